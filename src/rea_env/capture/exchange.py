@@ -1,0 +1,47 @@
+"""A capture as every later layer sees it, whichever file it came from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from rea_env.jsonvalue import ABSENT, Json
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """One recorded request with its answer."""
+
+    ordinal: int
+    method: str
+    #: Scheme, host and port, as in `http://127.0.0.1:8080`.
+    origin: str
+    #: As recorded: still percent-encoded, dot segments kept.
+    path: str
+    #: As recorded, without the `?`. None when the URL had no `?`.
+    query: str | None = None
+    #: Seconds since the epoch.
+    started: float | None = None
+    ended: float | None = None
+    request_content_type: str | None = None
+    #: The JSON sent, a form as an object of its fields, other text as a string, or ABSENT.
+    request_body: Json = ABSENT
+    #: None when the request failed or the status is unknown.
+    status: int | None = None
+    content_type: str | None = None
+    #: Lower-case names, in order, without credentials.
+    response_headers: tuple[tuple[str, str], ...] = ()
+    #: Decoded and decompressed. Empty for an answer known to have no body; None when it was not kept.
+    response_bytes: bytes | None = None
+    #: The answer's value when it is whole JSON, by content or by label; otherwise ABSENT.
+    response_json: Json = ABSENT
+
+
+@dataclass(frozen=True, slots=True)
+class Capture:
+    """The exchanges of one authenticated Evidence document, by ascending ordinal."""
+
+    evidence_id: str
+    #: The SHA-256 of the captured file, or the Evidence id's digest when there was no file.
+    sha256: str
+    exchanges: tuple[Exchange, ...]
+    warnings: tuple[str, ...] = ()

@@ -1,0 +1,79 @@
+"""JSON text in and out, with exact numbers and bounded depth."""
+
+from __future__ import annotations
+
+import re
+from decimal import Decimal, InvalidOperation
+from itertools import accumulate
+
+import simplejson
+
+from rea_env.jsonvalue.values import Json
+from rea_env.limits import LIMITS
+
+_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.S)
+_NOT_BRACKET = re.compile(r"[^\[\]{}]+")
+_DEPTH_STEP = {"[": 1, "{": 1, "]": -1, "}": -1}
+
+
+class JsonError(ValueError):
+    """Text that is not JSON, or is past a bound. The message never quotes the text."""
+
+
+def _bounded(literal: str) -> str:
+    if len(literal) > LIMITS.number_characters:
+        raise JsonError(f"a number is longer than {LIMITS.number_characters} characters")
+    return literal
+
+
+def _parse_int(literal: str) -> int:
+    return int(_bounded(literal))
+
+
+def _parse_float(literal: str) -> float | Decimal:
+    number = float(_bounded(literal))
+    if repr(number) == literal:
+        return number
+    try:
+        exact = Decimal(literal)
+    except InvalidOperation as error:
+        raise JsonError("a number's exponent is out of range") from error
+    return number if Decimal(repr(number)) == exact else exact
+
+
+_decoder = simplejson.JSONDecoder(parse_float=_parse_float, parse_int=_parse_int)
+_encoder = simplejson.JSONEncoder(
+    ensure_ascii=False, separators=(",", ":"), check_circular=False, namedtuple_as_object=False
+)
+
+
+def _too_deep(text: str, depth: int) -> bool:
+    if text.count("[") + text.count("{") <= depth:
+        return False
+    brackets = _NOT_BRACKET.sub("", _STRING.sub("", text))
+    return max(accumulate(map(_DEPTH_STEP.__getitem__, brackets)), default=0) > depth
+
+
+def loads(data: str | bytes | bytearray, *, depth: int = LIMITS.json_depth) -> Json:
+    """Parse JSON text, given as a string or as UTF-8. A number that no float holds becomes a Decimal."""
+    try:
+        text = data if isinstance(data, str) else data.decode()
+        if _too_deep(text, depth):
+            raise JsonError(f"it is nested deeper than {depth} levels")
+        return _decoder.decode(text)
+    except UnicodeDecodeError as error:
+        raise JsonError(f"byte {error.start} is not UTF-8") from error
+    except simplejson.JSONDecodeError as error:
+        ended = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
+        problem = "it ends early" if ended else "it has a syntax error"
+        raise JsonError(f"{problem} at line {error.lineno}, column {error.colno}") from error
+
+
+def dumps(value: Json) -> str:
+    """Compact JSON text. It may hold lone surrogates; `dumps_bytes` escapes them."""
+    return _encoder.encode(value)
+
+
+def dumps_bytes(value: Json) -> bytes:
+    """Compact JSON as valid UTF-8."""
+    return _encoder.encode(value).encode("utf-8", "backslashreplace")
