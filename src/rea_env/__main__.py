@@ -1,0 +1,3 @@
+from rea_env.cli.main import main
+
+main()

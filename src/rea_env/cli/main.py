@@ -1,0 +1,137 @@
+"""The `rea-env` command: finds a subcommand, imports only that one, and turns failures into messages."""
+
+from __future__ import annotations
+
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NoReturn
+
+import click
+
+from rea_env.cli import output
+from rea_env.errors import Cancelled, ReaError, ResourceConstraint
+
+_COMMANDS = {
+    "serve": "Serve a recording as an agent environment.",
+    "tools": "List the tools of a running server.",
+    "call": "Call one tool of a running server.",
+    "record": "Record an application by clicking through it.",
+    "capture": "Record an application by playing a browser scenario.",
+    "scrub": "Replace the credentials in a recording.",
+    "report": "Show what was learned, and what to record next.",
+    "compare": "Measure fidelity against other recordings.",
+    "tasks": "Generate and prove tasks with rewards.",
+    "export": "Write a bundle that agent-env runs.",
+    "inspect": "Turn a HAR file into Evidence.",
+    "view": "Project a manifest, state or coverage view from Evidence.",
+    "conformance": "Check a running server against the specification.",
+}
+_LONG_NAMES = {
+    "environment-serve": "serve",
+    "inspect-web-network-capture": "inspect",
+    "inspect-analysis-view": "view",
+    "capture-browser-scenario": "capture",
+    "environment-export": "export",
+    "environment-build": "export",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        name = _LONG_NAMES.get(cmd_name, cmd_name)
+        if name not in _COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"rea_env.cli.{name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_COMMANDS.items()))
+        with formatter.section("Long names"):
+            formatter.write_dl(list(_LONG_NAMES.items()))
+
+
+@click.group(cls=_LazyGroup, invoke_without_command=True)
+@click.version_option(package_name="rea-env", message="rea-env %(version)s")
+@click.pass_context
+def group(context: click.Context) -> None:
+    """Turn one recording of a web application into a stateful copy of its API, served over MCP.
+
+    To see one at work: rea-env serve --example
+    """
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
+
+
+def _fail(error: ReaError, status: int = 1) -> int:
+    output.report_failure(error, {"error": "Application workflow failed", **error.document()})
+    return status
+
+
+def _fail_usage(error: click.ClickException) -> int:
+    context = getattr(error, "ctx", None)
+    message = " ".join(error.format_message().split())
+    if context is not None and type(error).__name__ == "NoArgsIsHelpError":
+        message = "Missing command."
+    remedy = f"See `{context.command_path if context else 'rea-env'} --help`."
+    output.report_failure(f"{message} {remedy}", {"code": "VALIDATION_ERROR", "message": message})
+    return 1
+
+
+class _InternalError(ReaError):
+    code = category = "internal_error"
+
+
+def _dispatch(arguments: list[str]) -> int:
+    try:
+        # Not `group.main`, which has its own wording and exit statuses for each failure below.
+        with group.make_context("rea-env", arguments, help_option_names=["-h", "--help"]) as context:
+            group.invoke(context)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except SystemExit as done:
+        return done.code if isinstance(done.code, int) else int(done.code is not None)
+    except click.ClickException as error:
+        return _fail_usage(error)
+    except ReaError as error:
+        return _fail(error)
+    except (KeyboardInterrupt, click.Abort):
+        return _fail(Cancelled("The command was interrupted.", "Run it again to finish."), 130)
+    except MemoryError:
+        return _fail(ResourceConstraint("Memory ran out.", "Use a smaller capture, or allow more memory."))
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        if os.environ.get("REA_LOG_LEVEL") in ("debug", "trace"):
+            raise
+        remedy = "This is a fault in rea-env: report it, with the traceback that REA_LOG_LEVEL=debug shows."
+        return _fail(_InternalError(f"Unexpected {type(error).__name__}: {error}", remedy))
+    return 0
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line and return its exit status."""
+    # Read before parsing, so that a usage error is reported in the format asked for.
+    asked = {"--json", "--format=json"} & set(arguments) or ("--format", "json") in pairwise(arguments)
+    output.start(json_requested=bool(asked))
+    try:
+        status = _dispatch(list(arguments))
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The interpreter flushes once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return status
+
+
+def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))

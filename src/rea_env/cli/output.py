@@ -1,0 +1,114 @@
+"""What commands print: tables for a terminal, one JSON document for a program."""
+
+from __future__ import annotations
+
+import re
+import shlex
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import simplejson
+
+from rea_env.jsonvalue import Json, dumps
+
+# Control characters, direction overrides and lone surrogates: captured text must not steer a terminal.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+@dataclass
+class _Settings:
+    json_requested: bool = False
+    stdout_reserved: bool = False
+
+
+_settings = _Settings()
+
+
+def start(*, json_requested: bool) -> None:
+    """Begin one run of the command line."""
+    _settings.json_requested = json_requested
+    _settings.stdout_reserved = False
+
+
+def reserve_stdout() -> None:
+    """Keep error documents off standard output, which carries a protocol."""
+    _settings.stdout_reserved = True
+
+
+def json_mode() -> bool:
+    return _settings.json_requested or not sys.stdout.isatty()
+
+
+def printable(text: object) -> str:
+    """One line that a terminal shows and does not obey."""
+    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", str(text))
+
+
+def print_json(document: Json) -> None:
+    """Indented on a terminal, compact otherwise, and UTF-8 whatever the locale."""
+    if sys.stdout.isatty():
+        lines = simplejson.dumps(document, ensure_ascii=False, indent=2).split("\n")
+        text = "\n".join(map(printable, lines))
+    else:
+        text = dumps(document)
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode("utf-8", "backslashreplace") + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def emit(document: Json, show: Callable[[], object] | None = None) -> None:
+    """Print a command's result: `document` for a program, or whatever `show` prints for a person."""
+    if show is None or json_mode():
+        print_json(document)
+    else:
+        show()
+
+
+def say(text: object = "") -> None:
+    print(printable(text))
+
+
+def warn(text: object) -> None:
+    print(f"warning: {printable(text)}", file=sys.stderr)
+
+
+def next_step(*words: object) -> None:
+    """Suggest the command to run next, quoted for a shell."""
+    say()
+    say("Next: " + shlex.join(map(str, words)))
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, title: str | None = None) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    heading = Text(printable(title), style="bold") if title else None
+    grid = Table(title=heading, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column in columns:
+        grid.add_column(Text(printable(column)), overflow="fold")
+    for row in rows:
+        grid.add_row(*(Text(printable(cell)) for cell in row))
+    Console().print(grid)
+
+
+@contextmanager
+def progress(activity: str) -> Iterator[None]:
+    """Say on a terminal what is taking time, and clear the line afterwards."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    print(f"{printable(activity)}...", end="\r", file=sys.stderr, flush=True)
+    try:
+        yield
+    finally:
+        print("\x1b[2K", end="", file=sys.stderr, flush=True)
+
+
+def report_failure(line: object, document: Json) -> None:
+    print(f"error: {printable(line)}", file=sys.stderr)
+    if json_mode() and not _settings.stdout_reserved:
+        print_json(document)
