@@ -1,0 +1,1 @@
+"""Finding credentials in a capture, and replacing them."""
