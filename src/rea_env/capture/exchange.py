@@ -6,6 +6,9 @@ from dataclasses import dataclass
 
 from rea_env.jsonvalue import ABSENT, Json
 
+HAR_OPERATION = "inspect_web_network_capture"
+SCENARIO_OPERATION = "capture_browser_scenario"
+
 
 @dataclass(frozen=True, slots=True)
 class Exchange:
@@ -35,6 +38,22 @@ class Exchange:
     #: The answer's value when it is whole JSON, by content or by label; otherwise ABSENT.
     response_json: Json = ABSENT
 
+    @property
+    def succeeded(self) -> bool:
+        return self.status is not None and 200 <= self.status < 300
+
+
+@dataclass(frozen=True, slots=True)
+class Provenance:
+    """What a view's Evidence repeats from the capture's."""
+
+    operation: str = HAR_OPERATION
+    authority: str = "historical-reference"
+    #: In the shape of generation C, whichever generation was read.
+    subject: Json = None
+    artifact_path: str = ""
+    artifact_sha256: str | None = None
+
 
 @dataclass(frozen=True, slots=True)
 class Capture:
@@ -45,3 +64,6 @@ class Capture:
     sha256: str
     exchanges: tuple[Exchange, ...]
     warnings: tuple[str, ...] = ()
+    provenance: Provenance = Provenance()
+    #: How many answers the HAR keeps in separate files that were not there.
+    missing_body_files: int = 0

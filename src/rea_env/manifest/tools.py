@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 from rea_env.jsonvalue import Json
+from rea_env.manifest.options import ManifestOptions
 
 #: What one call sent, whichever face it came through. Each member is left out when nothing was sent:
 #: `{"path": {parameter: decoded text}, "query": {name: text, or a list of texts when repeated},
@@ -21,14 +22,28 @@ class PathParameter:
     name: str
     rule: str
     observed_values: tuple[str, ...]
+    #: Literal text around the value, within its segment: `Things(` and `)`, or only `.json`.
+    prefix: str = ""
+    suffix: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Operation:
     """One of several operations that share a URL."""
 
-    kind: Literal["graphql", "json-rpc"]
+    #: An `action` is chosen by one query parameter or body member, as in `?action=addNote`.
+    kind: Literal["graphql", "json-rpc", "action"]
     name: str
+    #: What tells this operation from the others on its URL.
+    key: str = ""
+    #: Where an `action` is named, such as `("query", "action")`.
+    selector: tuple[str, ...] = ()
+    #: What every call sends besides its arguments, in the shape of a `Sent`. See `operations.with_envelope`.
+    envelope: Sent = field(default_factory=dict, compare=False)
+    #: The body member that holds the arguments: `variables` or `params`. None for an `action`.
+    arguments_member: str | None = None
+    #: True for a GraphQL query, which by definition changes nothing.
+    is_query: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +55,7 @@ class Tool:
     api_surface_template: str
     params: tuple[PathParameter, ...]
     query_parameter_names: tuple[str, ...]
-    #: The JSON type's name for each top-level member of the earliest body.
+    #: The JSON type's name for each top-level member of the earliest body, or of an operation's arguments.
     body_shape: Mapping[str, str] | None
     statuses: tuple[int, ...]
     content_types: tuple[str, ...]
@@ -63,3 +78,11 @@ class Manifest:
     template_rules: tuple[str, ...]
     tools: tuple[Tool, ...]
     excluded: tuple[Exclusion, ...]
+    options: ManifestOptions = field(default_factory=ManifestOptions)
+    #: Tools that `include` or `exclude` left out. They are not served, but their records still teach.
+    deselected: tuple[Tool, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    def unfiltered(self) -> Manifest:
+        """The manifest with its deselected tools back, for learning from the whole timeline."""
+        return replace(self, tools=self.tools + self.deselected, deselected=())

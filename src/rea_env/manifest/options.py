@@ -1,0 +1,30 @@
+"""The choices that shape a manifest: the members of its view."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+#: In the order in which they apply.
+RULE_NAMES = (
+    "after-uid-literal",
+    "opaque-token",
+    "sibling-pair-variance",
+    "sibling-variance",
+    "prefix-variance",
+    "value-flow",
+    "operations",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class ManifestOptions:
+    template_rules: tuple[str, ...] = RULE_NAMES
+    include_query_parameter_names: bool = True
+    #: The origin to serve. None chooses the one with the most JSON answers.
+    origin: str | None = None
+    #: Shell patterns, each matched against a tool's name, its path template, and its method and template.
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+
+ALL_RULES = ManifestOptions()
