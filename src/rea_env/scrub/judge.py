@@ -13,13 +13,17 @@ from rea_env.scrub.shapes import is_random, is_stand_in, is_token, is_word
 
 class Zone(enum.Enum):
     URL = enum.auto()
+    #: A URL in an answer.
+    LINK = enum.auto()
     HEADER = enum.auto()
     COOKIE = enum.auto()
     SENT = enum.auto()
     ANSWER = enum.auto()
+    #: The rest of the file: comments, page titles, a producer's own members.
+    OTHER = enum.auto()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Place:
     zone: Zone
     #: Where in the file. A path into a body follows the path to that body.
@@ -58,16 +62,19 @@ def judge(name: str, value: str, place: Place) -> Verdict | None:
         return _judge_cookie(meaning, value)
     if meaning in (Meaning.NONE, Meaning.IDENTITY) or is_stand_in(value):
         return None
-    in_transport = place.zone in (Zone.URL, Zone.HEADER)
+    in_transport = place.zone in (Zone.URL, Zone.LINK, Zone.HEADER)
+    sent = in_transport or place.zone is Zone.SENT
     match meaning:
         case Meaning.PASSWORD | Meaning.SECRET:
-            found = place.zone is not Zone.ANSWER or not _describes_field(name, value, place)
+            found = sent or not _describes_field(name, value, place)
         case Meaning.PIN:
-            found = place.zone is not Zone.ANSWER and bool(_PIN.fullmatch(value))
+            found = sent and bool(_PIN.fullmatch(value))
         case Meaning.TOKEN:
             found = place.zone is Zone.HEADER or (is_token(value) and not _ADDRESS.fullmatch(value))
         case Meaning.SESSION:
             return Verdict.LIKELY if (in_transport or place.suspect) and is_token(value) else None
+        case _ if place.zone is Zone.LINK and not place.suspect:
+            return None  # the application hands the link out as data, and a bare `key` in it is part of that
         case _:
             looks_right = is_token(value) if place.zone is Zone.HEADER else is_random(value)
             return Verdict.LIKELY if (in_transport or place.suspect) and looks_right else None

@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Generic, TypeVar
+from urllib.parse import unquote_plus
 
 from rea_env.jsonvalue import Path, pointer
 from rea_env.scrub.judge import Place, Verdict, Zone
@@ -90,9 +92,14 @@ def _choose(survey: _Survey, given: Iterable[str]) -> tuple[list[Secret], dict[s
     """The values to look for everywhere; every value's placeholder; and where the others stand."""
     stand_ins: dict[str, str] = {}
     secrets, unsought = [], []
+    numbers = count(survey.placeholders_used + 1)
 
     def stand_in(value: str) -> str:
-        return stand_ins.setdefault(value, placeholder(value, survey.placeholders_used + len(stand_ins) + 1))
+        # Some producers list parameters still encoded, beside the URL or form that holds them.
+        plain = decoded if (decoded := unquote_plus(value)) in survey.suspects else value
+        if plain not in stand_ins:
+            stand_ins[plain] = placeholder(plain, next(numbers))
+        return stand_ins.setdefault(value, stand_ins[plain])
 
     given = list(given)
     for value, (verdict, path) in survey.suspects.items():

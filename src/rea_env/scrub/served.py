@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
+import string
 from collections.abc import Sequence
 
 from rea_env.capture.exchange import Capture, Exchange
 from rea_env.jsonvalue import ABSENT
 from rea_env.manifest.tools import Manifest
 from rea_env.scrub.judge import Place, Zone
-from rea_env.scrub.names import hands_out_credentials
+from rea_env.scrub.names import Meaning, hands_out_credentials, meaning_of
 from rea_env.scrub.scrubber import Finding, scrub
+from rea_env.scrub.shapes import SHAPES
 from rea_env.scrub.walker import Walker
 
 _LOCATIONS_SHOWN = 3
+_NAME_BYTES = (string.ascii_letters + "_-").encode()
+_NAMES_APART = bytes(byte if byte in _NAME_BYTES else ord(" ") for byte in range(256))
+_HARMLESS = (Meaning.NONE, Meaning.IDENTITY, Meaning.KEY, Meaning.PIN)
 
 
 def find_credentials(capture: Capture, manifest: Manifest) -> list[Finding]:
     """Each location reads `/records/ORDINAL/url` or `/records/ORDINAL/response/…`."""
     cited = {ordinal for tool in manifest.tools for ordinal in tool.record_ordinals}
-    exchanges = [exchange for exchange in capture.exchanges if exchange.ordinal in cited]
+    screen = _Screen()
+    exchanges = [(each, screen.flags(each)) for each in capture.exchanges if each.ordinal in cited]
     findings = scrub(lambda walker: _walk(walker, exchanges)).findings
     # A request's body is not served. It is read so that an echo of it is recognized.
     return [finding for finding in findings if finding.location.split("/")[3] != "request"]
@@ -37,14 +43,32 @@ def credential_warning(capture: Capture, manifest: Manifest) -> str | None:
     )
 
 
-def _walk(walker: Walker, exchanges: Sequence[Exchange]) -> None:
-    for exchange in exchanges:
+class _Screen:
+    """Tells cheaply which answers are worth a walk, since a server waits for this before it listens."""
+
+    def __init__(self) -> None:
+        self._harmless: set[bytes] = set()
+
+    def flags(self, exchange: Exchange) -> bool:
+        # A `key` in the query is judged by whether the answer uses it as an id.
+        if hands_out_credentials(exchange.method, exchange.path) or "key=" in (exchange.query or "").lower():
+            return True
+        body = exchange.response_bytes or b""
+        for word in set(body.translate(_NAMES_APART).split()) - self._harmless:
+            if meaning_of(word.decode()) not in _HARMLESS or word.lower().endswith(b"cookie"):
+                return True
+            self._harmless.add(word)
+        text = body.decode("latin-1").replace("\\/", "/")
+        return any(shape.search(text) for shape in SHAPES)
+
+
+def _walk(walker: Walker, exchanges: Sequence[tuple[Exchange, bool]]) -> None:
+    for exchange, flagged in exchanges:
         record = ("records", exchange.ordinal)
         suspect = hands_out_credentials(exchange.method, exchange.path)
         walker.text(f"{exchange.path}?{exchange.query or ''}", Place(Zone.URL, (*record, "url")))
         walker.value(exchange.request_body, Place(Zone.SENT, (*record, "request"), suspect=suspect))
-        answer = Place(Zone.ANSWER, (*record, "response"), (exchange.status or 0) >= 400, suspect)
-        if exchange.response_json is not ABSENT:
-            walker.value(exchange.response_json, answer)
-        elif exchange.response_bytes:
-            walker.text(exchange.response_bytes.decode(errors="replace"), answer)
+        text = (exchange.response_bytes or b"").decode(errors="replace")
+        if flagged or walker.conceals(text):
+            answer = Place(Zone.ANSWER, (*record, "response"), (exchange.status or 0) >= 400, suspect)
+            walker.value(text if exchange.response_json is ABSENT else exchange.response_json, answer)

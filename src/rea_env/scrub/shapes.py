@@ -18,9 +18,10 @@ _ISSUED = [
     r"\$2[abxy]\$\d\d\$[./A-Za-z0-9]{53}|\$argon2(?:id|i|d)\$[\w$=,+/]{30,}",
     r"pbkdf2_sha\d+\$\d+\$[\w$=+/]{20,}",
 ]
+_WORD_START = r"(?<![\w-](?<!%[0-9A-F]{2})(?<!\\n))"
 #: In each pattern, the group `value` is the credential.
 SHAPES = [
-    re.compile(rf"(?:(?<![\w-])|(?<=%[0-9A-F]{{2}})|(?<=\\n))(?P<value>{'|'.join(_ISSUED)})", re.A),
+    re.compile(rf"{_WORD_START}(?P<value>{'|'.join(_ISSUED)})", re.A),
     re.compile(r"(?P<value>-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\w\s+/=:,\\-]*?-----END [A-Z ]+-----)"),
     re.compile(r"Bearer (?=[\w.~+/-]{0,64}\d)(?P<value>[\w.~+/-]{12,}=*)", re.A),
     re.compile(r"://[^\s:/?#@\"'<>]*+:(?P<value>[^\s/?#\"'<>{}]{1,256})@(?=[\w\[])"),

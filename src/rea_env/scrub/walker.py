@@ -11,6 +11,7 @@ from dataclasses import replace
 from urllib.parse import quote, unquote, unquote_plus
 
 from rea_env.jsonvalue import Json, JsonError, dumps, loads
+from rea_env.limits import LIMITS
 from rea_env.scrub.judge import Place, Verdict, Zone, holds_credentials, judge
 from rea_env.scrub.names import Meaning, meaning_of
 from rea_env.scrub.shapes import SHAPES, is_random, is_stand_in, is_token, is_word
@@ -40,6 +41,8 @@ _MAY_NAME_A_VALUE = re.compile(r"[=:<]")
 _PAIR_MEMBERS = [(name, value) for value in ("value", "Value") for name in ("name", "key", "Name", "Key")]
 #: Text inside text (JSON in a string, a URL in a parameter) is followed this many levels down.
 _NESTING = 3
+#: Past any body's depth. What lies deeper, such as the rest of a call stack, is dropped unread.
+_DEPTH = LIMITS.json_depth + 16
 
 
 class Walker:
@@ -67,6 +70,8 @@ class Walker:
         """Walk a JSON value that stands under `name`."""
         if type(value) is str:
             return self.named(name, value, place, depth)
+        if len(place.path) > _DEPTH:
+            return None
         if type(value) is list:
             return [self.value(item, place.at(index), name, depth) for index, item in enumerate(value)]
         if type(value) is dict:
@@ -158,7 +163,8 @@ class Walker:
 
     def _named_values(self, text: str, place: Place, depth: int) -> str:
         if _URL_OR_FORM.fullmatch(text):
-            within = replace(place, zone=Zone.URL) if "?" in text or "://" in text else place
+            zone = Zone.LINK if place.zone in (Zone.ANSWER, Zone.LINK) else Zone.URL
+            within = replace(place, zone=zone) if "?" in text or "://" in text else place
             return _PARAMETER.sub(lambda match: self._parameter(match, within, depth), text)
         for pattern in _DELIMITED:
             text = pattern.sub(lambda match: self._found(match, place), text)
