@@ -1,0 +1,233 @@
+"""The expression language in which everything learned is written.
+
+An expression gives a JSON value, an entity, a list of entities, or ABSENT. These variables exist:
+
+- `sent`: the call. `input`: the part of it that describes the entity.
+- `this`: the entity that the call is about, as it now stands. `old`: the same before the call.
+- `item`: the current element inside `Each`, or of a bulk call.
+- `all`: every entity that the call wrote. `listed` and `matched`: a list's page, and all its matches.
+- the names that a plan's address binds.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal
+
+from rea_env.jsonvalue import ABSENT, Json, Path
+from rea_env.model.clocks import ClockFormat
+from rea_env.model.query import Query
+
+
+@dataclass(frozen=True, slots=True)
+class Expr:
+    """Base of every expression."""
+
+
+@dataclass(frozen=True, slots=True)
+class Const(Expr):
+    value: Json = field(hash=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Read(Expr):
+    """A variable, or the value at a path inside it."""
+
+    variable: str
+    path: Path = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Get(Expr):
+    """The value at a path inside another expression's value."""
+
+    of: Expr
+    path: Path
+
+
+@dataclass(frozen=True, slots=True)
+class Follow(Expr):
+    """The entity, or entities, to which a field refers."""
+
+    of: Expr
+    slot: Path
+
+
+@dataclass(frozen=True, slots=True)
+class Rows(Expr):
+    """Entities whose fields have the given values, in state order. A list stands for any of its members."""
+
+    type: str
+    where: tuple[tuple[Path, Expr], ...] = ()
+    take: Literal["all", "first", "count"] = "all"
+
+
+@dataclass(frozen=True, slots=True)
+class Select(Expr):
+    """The entities that the call's own parameters pick out, read as a list's parameters."""
+
+    among: Expr
+    query: Query = field(hash=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Show(Expr):
+    """An entity's fields, without some and with others replaced."""
+
+    of: Expr
+    omit: tuple[Path, ...] = ()
+    overrides: tuple[tuple[Path, Expr], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Object(Expr):
+    """Members that come out ABSENT are left out."""
+
+    members: tuple[tuple[str, Expr], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Array(Expr):
+    items: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Each(Expr):
+    """`element` for each `item` of a list."""
+
+    over: Expr
+    element: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class First(Expr):
+    """The first option that is not ABSENT."""
+
+    options: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Choice(Expr):
+    """The case named by the text of `on`."""
+
+    on: Expr
+    cases: tuple[tuple[str, Expr], ...]
+    otherwise: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class Apply(Expr):
+    """A pure function from `runtime.plans.functions`."""
+
+    function: str
+    arguments: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Clock(Expr):
+    format: ClockFormat
+    #: Seconds after the episode's time: an expiry, or a local time that names no zone.
+    shift: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Sequence(Expr):
+    """One past the largest number that a field holds or has held, among the rows that `where` picks."""
+
+    type: str
+    slot: Path
+    where: tuple[tuple[Path, Expr], ...] = ()
+    #: The field holds the number inside base64 text.
+    encoded: bool = False
+    start: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Token(Expr):
+    """A new opaque value. In `pattern`, each character that `alphabets` lists is drawn from its alphabet."""
+
+    name: str
+    pattern: str
+
+
+@dataclass(frozen=True, slots=True)
+class Guess(Expr):
+    """A value that the capture does not establish. Using it marks the answer approximate."""
+
+    value: Expr
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Unknown(Expr):
+    """A value that was not learned. Needing it refuses the call."""
+
+    what: str
+
+
+#: Private-use characters, so that a token's literal parts need no escaping.
+TOKEN_ALPHABETS = {
+    "\ue000": "0123456789",
+    "\ue001": "0123456789abcdef",
+    "\ue002": "0123456789ABCDEF",
+    "\ue003": "0123456789abcdefghijklmnopqrstuvwxyz",
+    "\ue004": "0123456789ABCDEFGHJKMNPQRSTVWXYZ",
+    "\ue005": "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ",
+    "\ue006": "89ab",
+}
+
+NOTHING = Const(ABSENT)
+THIS = Read("this")
+ITEM = Read("item")
+
+
+def apply(function: str, *arguments: Expr) -> Apply:
+    return Apply(function, arguments)
+
+
+def first(*options: Expr) -> Expr:
+    useful = tuple(option for option in options if option != NOTHING)
+    return First(useful) if len(useful) > 1 else useful[0] if useful else NOTHING
+
+
+def get(of: Expr, path: Path) -> Expr:
+    if isinstance(of, Read):
+        return Read(of.variable, of.path + path)
+    return Get(of, path) if path else of
+
+
+def walk(node: Any) -> Iterator[Expr]:
+    """An expression and all those inside it."""
+    if isinstance(node, Expr):
+        yield node
+        if not isinstance(node, Const | Read):
+            for member in fields(node):
+                yield from walk(getattr(node, member.name))
+    elif type(node) is tuple:
+        for part in node:
+            yield from walk(part)
+
+
+def rewrite(node: Any, change: Callable[[Expr], Expr]) -> Any:
+    """A copy with `change` applied to every expression, innermost first."""
+    if isinstance(node, Const | Read):
+        return change(node)
+    if isinstance(node, Expr):
+        return change(replace(node, **{m.name: rewrite(getattr(node, m.name), change) for m in fields(node)}))
+    return tuple(rewrite(part, change) for part in node) if type(node) is tuple else node
+
+
+def reads(expression: Expr, variable: str) -> list[Path]:
+    """The paths that an expression reads from one variable."""
+    paths = []
+    for node in walk(expression):
+        if isinstance(node, Read) and node.variable == variable:
+            paths.append(node.path)
+        elif isinstance(node, Follow) and node.of == Read(variable):
+            paths.append(node.slot)
+    return paths
+
+
+def generates(expression: Expr) -> bool:
+    return any(isinstance(node, Clock | Sequence | Token) for node in walk(expression))

@@ -1,0 +1,29 @@
+"""Everything learned from one capture."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from rea_env.jsonvalue import Path
+from rea_env.model.plans import Plan, Withheld
+from rea_env.model.types import EntityType, Row
+
+#: Rises whenever a release derives another model from the same capture.
+LEARNER = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Model:
+    types: Mapping[str, EntityType]
+    plans: Mapping[str, Plan]
+    withheld: Mapping[str, Withheld]
+    #: The initial rows of each type by serial number, in state order. No two rows share a number.
+    rows: Mapping[str, Mapping[int, Row]]
+    #: The records that showed each initial row.
+    citations: Mapping[int, tuple[int, ...]]
+    #: The episode's time before its first write, in seconds since the epoch.
+    clock_start: int
+    #: Fields of initial rows that no record showed, and whose values are therefore guesses.
+    guessed: Mapping[int, tuple[Path, ...]] = field(default_factory=dict)
+    timeline: str = "recorded-start-time"

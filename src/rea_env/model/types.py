@@ -1,0 +1,122 @@
+"""Entity types: how entities are identified, how they refer to each other, and what is computed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+from rea_env.jsonvalue import Json, Path, dig, text_of
+from rea_env.model.expressions import Expr
+
+#: An entity as the application shows it, plus the members below, which no answer shows.
+Row: TypeAlias = dict[str, Json]
+
+#: Values that only one tool shows: `{tool: {member: value}}`.
+VIEWS = "\0views"
+#: The serial number of the entity under which this one lives, when no field says so.
+OWNER = "\0owner"
+#: Not a member, but readable as one: the number under which the store holds the row.
+SERIAL = "\0serial"
+#: A document's row holds the whole answer under this name.
+DOCUMENT = "value"
+
+
+def slot_name(slot: Path) -> str:
+    """A field's name for people."""
+    if slot[:1] == (OWNER,):
+        return "owner"
+    return ".".join(map(str, slot[2:] if slot[:1] == (VIEWS,) else slot)) or "body"
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """A field that refers to other entities, by id or by an embedded copy."""
+
+    slot: Path
+    target: str
+    #: Where the field's value (or each element) holds the target's `keys`.
+    inner: tuple[Path, ...]
+    keys: tuple[Path, ...]
+    #: The field's value for a target, which it reads as `this`.
+    shape: Expr
+    many: bool = False
+    embedded: bool = False
+    #: What deleting the target does to the entity that refers to it.
+    on_delete: Literal["keep", "clear", "cascade"] = "keep"
+    #: False when `on_delete` follows convention, as the capture deleted no such target.
+    on_delete_observed: bool = False
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return tuple(self.slot + inner for inner in self.inner)
+
+
+@dataclass(frozen=True, slots=True)
+class Derived:
+    """A field computed on reading. For a counter the row holds an offset, which is added to it."""
+
+    value: Expr
+    counter: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Home:
+    """How an entity's collection follows from the entity that it lives under."""
+
+    link: Path
+    #: One for each parameter of the type's template; they read the owner as `this`.
+    arguments: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """Marks a type with one row: an answer that holds no identified entity."""
+
+    tool: str
+    path: str
+    ordinal: int
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    """What the capture showed of one field."""
+
+    kinds: tuple[str, ...]
+    #: The values seen, when they are few and repeat.
+    values: tuple[Json, ...] = ()
+
+
+@dataclass(frozen=True)
+class EntityType:
+    #: The collection's path template, which also names the type.
+    name: str
+    #: What a person would call one of them.
+    noun: str
+    key: tuple[Path, ...]
+    id_basis: Literal["path-parameter", "field-name"] = "field-name"
+    init_before_ordinal: int | None = None
+    fields: Mapping[Path, Field] = field(default_factory=dict)
+    links: Mapping[Path, Link] = field(default_factory=dict)
+    derived: Mapping[Path, Derived] = field(default_factory=dict)
+    #: How a field spells "nothing", where that is not null or, for a list, `[]`.
+    blanks: Mapping[Path, Json] = field(default_factory=dict)
+    #: List fields that stay sorted, with the path to sort their elements by.
+    orders: Mapping[Path, Path] = field(default_factory=dict)
+    volatile: tuple[Path, ...] = ()
+    home: Home | None = None
+    document: Document | None = None
+
+    @property
+    def id_field(self) -> str:
+        return "/".join(map(slot_name, self.key))
+
+    def id_of(self, row: Row) -> str:
+        return "/".join([text_of(dig(row, path)) for path in self.key])
+
+    @cached_property
+    def computed(self) -> Mapping[str | int, tuple[Path, ...]]:
+        """The fields that reading works out, by the top-level member that holds them."""
+        slots = dict.fromkeys([*(link.slot for link in self.links.values() if link.embedded), *self.derived])
+        return {top: tuple(slot for slot in slots if slot[0] == top) for top, *_ in slots}

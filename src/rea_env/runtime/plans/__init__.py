@@ -1,0 +1,1 @@
+"""The interpreter: runs plans on a store, for serving and for learning alike."""

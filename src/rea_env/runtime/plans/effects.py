@@ -1,0 +1,135 @@
+"""Applying effects: new and changed rows, and what follows for the rows that refer to them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, same
+from rea_env.model.expressions import generates
+from rea_env.model.plans import Effect
+from rea_env.model.types import OWNER, VIEWS, EntityType, Link, Row
+from rea_env.runtime.plans.context import Context, Entity, Variables, not_learned
+from rea_env.runtime.store import key_text
+
+# A generated id that is taken is drawn again this often before the write is given up.
+_DRAWS = 64
+
+
+def write(
+    context: Context,
+    effect: Effect,
+    old: Entity | None,
+    variables: Variables,
+    known: Collection[str],
+    pinned: Mapping[Path, Json],
+) -> Entity:
+    """Create an entity, or change `old`. `pinned` stands in for generated values when a capture is replayed."""
+    entity_type = context.model.types[effect.type]
+    serial = old.serial if old else context.store.next_serial
+    entity = Entity(context, entity_type, serial, old.row if old else {})
+    variables = {**variables, "this": entity, "old": old or ABSENT}
+    if effect.keeps_unknown is not None:
+        entity.row = _with_unknown_members(entity, effect, variables.get("input"), known)
+    for assignment in effect.assignments:
+        slot = assignment.slot
+        if old and assignment.after and all(_unchanged(old, entity, path) for path in assignment.after):
+            continue
+        for _ in range(_DRAWS):
+            value = context.evaluate(assignment.value, variables)
+            if slot in pinned and generates(assignment.value):
+                value = pinned[slot]
+            entity.row = put(entity.row, slot, context.settle(entity_type, slot, value))
+            if (slot,) != entity_type.key or not _taken(entity) or not generates(assignment.value):
+                break
+    if entity_type.key and not (old and all(_unchanged(old, entity, path) for path in entity_type.key)):
+        if any(dig(entity.row, path) in (ABSENT, None) for path in entity_type.key):
+            raise not_learned(f"a {entity_type.noun} without its {entity_type.id_field}")
+        if _taken(entity):
+            raise not_learned(f"a second {entity_type.noun} with the same {entity_type.id_field}")
+    context.store.put(effect.type, serial, entity.row)
+    if old:
+        _carry_references(context, old, entity)
+    return entity
+
+
+def delete(context: Context, entity: Entity) -> None:
+    pending = [entity]
+    while pending:
+        gone = pending.pop()
+        referrers = list(_referrers(context, gone))
+        context.store.put(gone.type.name, gone.serial, None)
+        for holder_type, link, serial in referrers:
+            holder = context.entity(holder_type.name, serial)
+            if holder is ABSENT:
+                continue
+            if not link.on_delete_observed:
+                context.approximate[f"{holder_type.noun} of a deleted {gone.type.noun}"] = None
+            if link.on_delete == "cascade":
+                pending.append(holder)
+            elif link.on_delete == "clear":
+                _replace_reference(context, holder, link, gone, None)
+
+
+def identity_index(entity_type: EntityType) -> tuple[Path, ...]:
+    """The fields within which no two entities agree: the key, and the owner if it has one."""
+    return (*entity_type.key, (OWNER,)) if (OWNER,) in entity_type.links else entity_type.key
+
+
+def _taken(entity: Entity) -> bool:
+    index = identity_index(entity.type)
+    bucket = tuple(key_text(dig(entity.row, path)) for path in index)
+    return any(
+        serial != entity.serial for serial in entity.context.store.find(entity.type.name, index, bucket)
+    )
+
+
+def _unchanged(old: Entity, new: Entity, path: Path) -> bool:
+    return same(dig(old.row, path), dig(new.row, path))
+
+
+def _with_unknown_members(entity: Entity, effect: Effect, sent: Json, known: Collection[str]) -> Row:
+    path = effect.keeps_unknown or ()
+    held = dig(entity.row, path)
+    members = dict(held) if type(held) is dict else {}
+    if effect.replaces:
+        lasting = (*entity.type.fields, *entity.type.key, (VIEWS,), (OWNER,))
+        names = {slot[len(path)] for slot in lasting if slot[: len(path)] == path and slot != path}
+        members = {name: value for name, value in members.items() if name in names}
+    if type(sent) is dict:
+        members.update({n: value for n, value in sent.items() if n not in known and not n.startswith("\0")})
+    row: Row = put(entity.row, path, members)
+    return row
+
+
+def _links_to(context: Context, type_name: str) -> Iterator[tuple[EntityType, Link]]:
+    for holder_type in context.model.types.values():
+        for link in holder_type.links.values():
+            if link.target == type_name and link.slot not in holder_type.derived:
+                yield holder_type, link
+
+
+def _referrers(context: Context, target: Entity) -> Iterator[tuple[EntityType, Link, int]]:
+    for holder_type, link in _links_to(context, target.type.name):
+        for serial in context.serials(holder_type.name, link.paths, [target.read(key) for key in link.keys]):
+            yield holder_type, link, serial
+
+
+def _carry_references(context: Context, old: Entity, new: Entity) -> None:
+    """A reference by name follows a rename."""
+    for holder_type, link in _links_to(context, old.type.name):
+        if not all(_unchanged(old, new, key) for key in link.keys):
+            for serial in context.serials(holder_type.name, link.paths, [old.read(key) for key in link.keys]):
+                _replace_reference(context, context.entity(holder_type.name, serial), link, old, new)
+
+
+def _replace_reference(context: Context, holder: Entity, link: Link, old: Entity, new: Entity | None) -> None:
+    held = dig(holder.row, link.slot)
+    value: Json = new
+    keys = [key_text(old.read(key)) for key in link.keys]
+    if type(held) is list:
+        items = (
+            new if [key_text(dig(item, inner)) for inner in link.inner] == keys else item for item in held
+        )
+        value = [item for item in items if item is not None]
+    row = put(holder.row, link.slot, context.settle(holder.type, link.slot, value))
+    context.store.put(holder.type.name, holder.serial, row)

@@ -1,0 +1,263 @@
+"""The pure functions that `Apply` can name. Given values that do not suit it, each one gives ABSENT."""
+
+from __future__ import annotations
+
+import base64
+import html
+import re
+import unicodedata
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+from urllib.parse import quote
+
+from rea_env.jsonvalue import ABSENT, Json, JsonError, Path, dumps, kind_of, loads, same, text_of
+from rea_env.model.clocks import ClockFormat, read_clock
+from rea_env.runtime.store import key_text
+
+FUNCTIONS: dict[str, Callable[..., Json]] = {}
+
+_LEADING_NUMBER = re.compile(r"\d{1,18}")
+_SCALARS = ("string", "number", "boolean")
+
+
+def _function(function: Callable[..., Json]) -> Callable[..., Json]:
+    FUNCTIONS[function.__name__.rstrip("_")] = function
+    return function
+
+
+def _on_text(name: str, change: Callable[[str], Json]) -> None:
+    FUNCTIONS[name] = lambda value: change(value) if type(value) is str else None if value is None else ABSENT
+
+
+def at(value: Any, path: Path) -> Any:
+    """Like `dig`, but an entity on the way reads its own fields."""
+    for position, step in enumerate(path):
+        if type(value) is dict:
+            value = value.get(step, ABSENT)
+        elif type(value) is list:
+            value = value[step] if type(step) is int and -len(value) <= step < len(value) else ABSENT
+        else:
+            return value.read(path[position:]) if hasattr(value, "serial") else ABSENT
+    return value
+
+
+def is_blank(value: Json) -> bool:
+    return value is ABSENT or value is None or (type(value) in (str, list, dict) and not value)
+
+
+def sort_key(value: Json) -> tuple[int, Any]:
+    if type(value) is str:
+        return 2, value.casefold()
+    return (1, value) if type(value) in (int, float, Decimal, bool) else (0, 0)
+
+
+def _slug(text: str, separator: str) -> str:
+    plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return re.sub(r"[\W_]+", separator, re.sub("['’]", "", plain.casefold())).strip(separator)
+
+
+def _parsed(text: str) -> Json:
+    try:
+        return loads(text)
+    except JsonError:
+        return ABSENT
+
+
+_on_text("lower", str.lower)
+_on_text("upper", str.upper)
+_on_text("trim", str.strip)
+_on_text("slug", lambda text: _slug(text, "-"))
+_on_text("snake", lambda text: _slug(text, "_"))
+_on_text("unhash", lambda text: text.removeprefix("#"))
+_on_text("quote", lambda text: quote(text, safe="", errors="replace"))
+_on_text("escape", html.escape)
+_on_text("base64", lambda text: base64.b64encode(text.encode("utf-8", "replace")).decode())
+_on_text("parse", _parsed)
+_on_text("split", lambda text: [part.strip() for part in text.split(",") if part.strip()])
+
+
+@_function
+def text(value: Json) -> Json:
+    if kind_of(value) in ("object", "array"):
+        return dumps(value)
+    return value if value is None or value is ABSENT else text_of(value)
+
+
+@_function
+def number(value: Json) -> Json:
+    if type(value) is bool:
+        return int(value)
+    parsed = _parsed(value) if type(value) is str else value
+    return parsed if parsed is None or kind_of(parsed) == "number" else ABSENT
+
+
+@_function
+def real(value: Json) -> Json:
+    parsed = number(value)
+    return float(parsed) if type(parsed) is int and abs(parsed) < 2**53 else parsed
+
+
+@_function
+def boolean(value: Json) -> Json:
+    spellings = {"true": True, "1": True, "false": False, "0": False, "null": None}
+    return ABSENT if value is ABSENT else spellings.get(text_of(value).lower(), ABSENT)
+
+
+@_function
+def concat(*parts: Json) -> Json:
+    return "".join(map(text_of, parts)) if all(kind_of(part) in _SCALARS for part in parts) else ABSENT
+
+
+@_function
+def reformat(value: Json, spelling: ClockFormat) -> Json:
+    """A moment in another spelling."""
+    clock = read_clock(value)
+    try:
+        return spelling.write(clock[0]) if clock else None if value is None else ABSENT
+    except OverflowError:
+        return ABSENT
+
+
+@_function
+def add(*terms: Json) -> Json:
+    if not all(type(term) in (int, float) for term in terms):
+        return ABSENT
+    return round(sum(terms), 9)
+
+
+@_function
+def sum_(terms: Json) -> Json:
+    return add(*(term for term in terms if type(term) in (int, float))) if type(terms) is list else ABSENT
+
+
+@_function
+def leading_number(value: Json) -> Json:
+    match = _LEADING_NUMBER.match(value) if type(value) is str else None
+    return int(match[0]) if match else ABSENT
+
+
+@_function
+def count(items: Json) -> Json:
+    return len(items) if type(items) is list else 0 if is_blank(items) else ABSENT
+
+
+@_function
+def head(items: Json) -> Json:
+    return items[0] if type(items) is list and items else None
+
+
+@_function
+def tail(items: Json) -> Json:
+    """The last element, as a list of at most one."""
+    return items[-1:] if type(items) is list else ABSENT
+
+
+@_function
+def reverse(items: Json) -> Json:
+    return items[::-1] if type(items) is list else items
+
+
+@_function
+def sort(items: Json, by: Path) -> Json:
+    return sorted(items, key=lambda item: sort_key(at(item, by))) if type(items) is list else items
+
+
+@_function
+def distinct(items: Json) -> Json:
+    """The different values in a list and in the lists that it holds."""
+    nested = (item if type(item) is list else [item] for item in _listed(items))
+    return list({key_text(value): value for part in nested for value in part if not is_blank(value)}.values())
+
+
+@_function
+def where(items: Json, by: Path, value: Json) -> Json:
+    return [item for item in _listed(items) if key_text(at(item, by)) == key_text(value)]
+
+
+@_function
+def merge(items: Json, additions: Json, by: Path | None) -> Json:
+    """A list with more elements, each of which replaces one that has the same value at `by`."""
+    merged = list(_listed(items))
+    for addition in _listed(additions):
+        keys = [] if by is None else [at(item, by) for item in merged]
+        if by is not None and at(addition, by) in keys:
+            merged[keys.index(at(addition, by))] = addition
+        else:
+            merged.append(addition)
+    return merged
+
+
+@_function
+def without(items: Json, values: Json, by: Path) -> Json:
+    unwanted = {key_text(value) for value in _listed(values)}
+    return [item for item in _listed(items) if key_text(at(item, by)) not in unwanted]
+
+
+@_function
+def overlay(members: Json, changes: Json) -> Json:
+    """An object with another's members set on it."""
+    if type(changes) is not dict:
+        return changes
+    return {**members, **changes} if type(members) is dict else changes
+
+
+@_function
+def entry(name: Json, value: Json) -> Json:
+    return ABSENT if type(name) is not str or value is ABSENT else {name: value}
+
+
+@_function
+def drop(members: Json, name: Json) -> Json:
+    return {key: value for key, value in members.items() if key != name} if type(members) is dict else members
+
+
+@_function
+def or_(value: Json, blank: Json) -> Json:
+    """A value, or another spelling of nothing."""
+    return blank if is_blank(value) else value
+
+
+@_function
+def absent(value: Json) -> bool:
+    return value is ABSENT
+
+
+@_function
+def blank(value: Json) -> bool:
+    return is_blank(value.strip() if type(value) is str else value)
+
+
+@_function
+def not_(value: Json) -> Json:
+    return not value if type(value) is bool else ABSENT
+
+
+@_function
+def all_(*conditions: Json) -> bool:
+    return all(condition is True for condition in conditions)
+
+
+@_function
+def equal(left: Json, right: Json) -> bool:
+    return same(left, right) or (kind_of(left) in _SCALARS and key_text(left) == key_text(right))
+
+
+@_function
+def mentions(value: Json, word: str) -> bool:
+    """Whether a parameter such as `include=a,b` lists a word."""
+    return any(word in re.split(r"[,\s]+", text_of(part)) for part in _listed(value))
+
+
+@_function
+def is_moment(value: Json) -> bool:
+    return read_clock(value) is not None
+
+
+@_function
+def kind(value: Json) -> str:
+    return kind_of(value)
+
+
+def _listed(value: Json) -> list[Json]:
+    return value if type(value) is list else [] if value is None or value is ABSENT else [value]

@@ -1,0 +1,196 @@
+"""Running one plan for one call."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps_bytes, put, text_of
+from rea_env.manifest.tools import Sent
+from rea_env.model.model import Model
+from rea_env.model.plans import Guard, Plan, Reply, View
+from rea_env.runtime.plans import effects
+from rea_env.runtime.plans.admission import call_text, check_fixed, check_input
+from rea_env.runtime.plans.context import Context, Entity, Variables, not_learned
+from rea_env.runtime.plans.interpreter import Interpreter
+from rea_env.runtime.plans.render import shape_of, whole
+from rea_env.runtime.query import decorate, project, select
+from rea_env.runtime.store import Store
+
+Pins = Mapping[str, Mapping[Path, Json]]
+Headers = tuple[tuple[str, str], ...]
+
+_NO_PINS: Mapping[Any, Any] = {}
+
+
+@dataclass(slots=True)
+class Outcome:
+    reply: Reply
+    #: The plan's kind, or `missing` or `refused` when a guard answered.
+    view: str
+    #: The body; unchanged entities stand in it already serialized.
+    body: Json
+    headers: Headers
+    #: The entity that the call read or wrote last, and for a list the one that it lies under.
+    entity: Entity | None
+    listed: int | None
+    approximate: tuple[str, ...]
+
+    def encode(self) -> bytes:
+        if self.body is ABSENT:
+            return b""
+        return dumps_bytes(self.body) if self.reply.is_json else text_of(self.body).encode("utf-8", "replace")
+
+
+class _Refused(Exception):
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+
+
+def run_plan(
+    model: Model, plan: Plan, sent: Sent, store: Store, *, pins: Pins = _NO_PINS, serialized: bool = True
+) -> Outcome:
+    """Answer a call. A refusal, the application's or ours, leaves the store as it was.
+
+    The learner replays a capture with `pins`, the recorded values of generated fields by type, and
+    without `serialized` entities so that it can compare the body.
+    """
+    if plan.fixed:
+        check_fixed(plan, sent)
+    if plan.unreproduced and call_text(plan, sent) in plan.unreproduced:
+        raise not_learned("how this call's answer follows from the state", "list-differs")
+    context = Interpreter(model, store, plan.seed)
+    variables: Variables = {"sent": sent}
+    try:
+        if not plan.effects:
+            _admit(context, plan, variables)
+            return _answer(context, plan, variables, serialized)
+        with store.transaction():
+            store.writes += plan.writes
+            _write(context, plan, variables, pins)
+            return _answer(context, plan, variables, serialized)
+    except _Refused as refusal:
+        return refusal.outcome
+
+
+def _admit(context: Context, plan: Plan, variables: Variables) -> bool:
+    """Bind the address and check the guards. False when a bulk call passes over an absent entity."""
+    for name, expression in plan.address:
+        variables[name] = context.evaluate(expression, variables)
+    for guard in plan.guards:
+        if context.evaluate(guard.when, variables) is True:
+            if guard.reply is None and plan.each is not None and guard.subject == "this":
+                context.approximate["ids that name nothing"] = None
+                return False
+            raise _Refused(_refusal(context, guard, variables))
+    return True
+
+
+def _refusal(context: Context, guard: Guard, variables: Variables) -> Outcome:
+    if guard.reply is None:
+        if guard.kind == "missing":
+            raise not_learned("how the application answers for an entity that does not exist", "missing")
+        raise not_learned(f"how the application answers when {guard.subject!r} is {guard.kind}")
+    variables = {**variables, "value": context.evaluate(guard.value, variables)}
+    body = context.evaluate(guard.reply.body, variables)
+    view = "missing" if guard.kind == "missing" else "refused"
+    return Outcome(guard.reply, view, body, (), None, None, tuple(context.approximate))
+
+
+def _write(context: Context, plan: Plan, variables: Variables, pins: Pins) -> None:
+    items = [ABSENT] if plan.each is None else context.evaluate(plan.each, variables)
+    if type(items) is not list or (not items and plan.members is not None):
+        raise not_learned("this call without its list of entities", "required-member")
+    written: list[Entity] = []
+    for item in items:
+        variables["item"] = item
+        if not _admit(context, plan, variables):
+            continue
+        check_input(plan, variables.get("input", ABSENT))
+        variables["old"] = variables.get("this", ABSENT)
+        _apply(context, plan, variables, pins)
+        written.append(variables["this"])
+    variables["all"] = written
+    if written:
+        variables["this"] = written[-1]
+
+
+def _apply(context: Context, plan: Plan, variables: Variables, pins: Pins) -> None:
+    known = plan.members or ()
+    # Targets are chosen first: an upsert's update must not meet the entity that its create has made.
+    own = [context.evaluate(effect.target, variables) for effect in plan.effects]
+    for effect, before in zip(plan.effects, own, strict=True):
+        pinned = pins.get(effect.type, _NO_PINS)
+        if effect.kind == "create":
+            if before is ABSENT:
+                created = effects.write(context, effect, None, variables, known, pinned)
+                if effect.type == plan.type:
+                    variables["this"] = created
+            continue
+        subject = effect.type == plan.type and before is variables["old"]
+        targets = before if subject or effect.kind == "delete" else context.evaluate(effect.target, variables)
+        for target in targets if type(targets) is list else [targets]:
+            current = context.entity(effect.type, target.serial) if type(target) is Entity else ABSENT
+            if current is ABSENT:
+                continue
+            if effect.kind == "delete":
+                effects.delete(context, current)
+                continue
+            changed = effects.write(context, effect, current, variables, known, pinned)
+            variables.update(
+                {n: changed for n, value in variables.items() if n != "old" and changed == value}
+            )
+
+
+def _answer(context: Context, plan: Plan, variables: Variables, serialized: bool) -> Outcome:
+    reply, view = plan.reply, plan.view
+    headers: Headers = ()
+    listed = None
+    if view is None:
+        body = context.evaluate(reply.body, variables)
+    elif view.many:
+        body, headers, listed = _list(context, plan, view, variables, serialized)
+    else:
+        entity = context.evaluate(view.entities, variables)
+        shown = _element(context, view, entity, variables, serialized) if type(entity) is Entity else None
+        body = put(context.evaluate(reply.body, variables), view.path, shown) if view.path else shown
+    for name, expression in reply.headers:
+        if (value := context.evaluate(expression, variables)) is not ABSENT:
+            headers += ((name, text_of(value)),)
+    subject = variables.get("this") or variables.get("parent")
+    approximate = plan.approximate + tuple(context.approximate)
+    return Outcome(reply, plan.kind, body, headers, subject or None, listed, approximate)
+
+
+def _list(
+    context: Context, plan: Plan, view: View, variables: Variables, serialized: bool
+) -> tuple[Json, Headers, int]:
+    entities = context.evaluate(view.entities, variables) or []
+    sent, page = variables["sent"], None
+    if not plan.writes:
+        links = context.links(context.model.types[plan.type], whole)
+        page = select(view.query, sent, [whole(entity) for entity in entities], links, ignored=plan.ignored)
+        context.approximate.update(dict.fromkeys(page.approximate))
+        variables["matched"] = [entities[position] for position in page.matched]
+        entities = [entities[position] for position in page.listed]
+    variables["listed"] = entities
+    body = context.evaluate(plan.reply.body, variables)
+    if not view.counts_only:
+        serialized = serialized and not view.query.touches_elements
+        elements = [_element(context, view, entity, variables, serialized) for entity in entities]
+        body = put(body, view.path, elements or ([] if view.empty == () else view.empty))
+    if page is None:
+        return body, (), len(entities)
+    return *decorate(view.query, page, sent, body), len(entities)
+
+
+def _element(context: Context, view: View, entity: Entity, variables: Variables, serialized: bool) -> Json:
+    shown = shape_of(context, view.element).show(entity, variables)
+    if shown.approximate:
+        context.approximate.update(dict.fromkeys(shown.approximate))
+    if view.query.selects and (fields := dig(shown.value, view.entity_path)) is not ABSENT:
+        projected = project(view.query, variables["sent"], fields, context.links(entity.type, whole))
+        if projected is not fields:
+            return put(shown.value, view.entity_path, projected)
+    return shown.text if serialized else shown.value
