@@ -30,6 +30,31 @@ class Limits:
     request_body_bytes: int = 4 * MIB
     batch_messages: int = 100
     response_bytes: int = 64 * MIB
+    queued_calls: int = 1000
+    # Connections
+    connections: int = 4096
+    head_bytes: int = 16 * KIB
+    message_bytes: int = 4 * MIB
+    buffered_bytes: int = 256 * MIB
+    #: What one body may hold however full the server's buffers are.
+    assured_bytes: int = 64 * KIB
+    write_bytes: int = 256 * KIB
+    # Deadlines
+    head_seconds: float = 10
+    body_seconds: float = 30
+    write_seconds: float = 30
+    keep_alive_seconds: float = 65
+    websocket_idle_seconds: float = 3600
+    linger_seconds: float = 2
+    # Episodes
+    #: Past this a trace drops its oldest calls.
+    trace_bytes: int = MIB
+    #: Larger arguments are traced as null.
+    traced_call_bytes: int = 64 * KIB
+    episodes: int = 100_000
+    total_state_bytes: int = 1024 * MIB
+    episode_idle_seconds: float = 3600
+    longest_episode_idle_seconds: float = 7 * 24 * 3600
 
 
 LIMITS = Limits()

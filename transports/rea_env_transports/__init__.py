@@ -1,0 +1,1 @@
+"""Transports for the protocol core. They move bytes and decide nothing."""

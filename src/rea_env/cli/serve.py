@@ -1,0 +1,84 @@
+"""`rea-env serve`: load an environment and serve it until a signal comes."""
+
+from __future__ import annotations
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
+from typing import Any
+
+import click
+
+from rea_env.cli import options, output
+from rea_env.errors import Cancelled
+from rea_env.limits import LIMITS
+
+
+class Signalled(BaseException):
+    """Not an Exception, so that no handler between the signal and the command swallows it."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
+@contextmanager
+def _signals_raise() -> Iterator[None]:
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        raise Signalled(number)
+
+    previous = {number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+@click.command()
+@options.source_options
+@options.serving_options
+@click.option("--tasks", metavar="FILE", help="Offer these tasks at POST /episodes and /ws.")
+@click.option("--host", metavar="HOST", help="Where to listen. Default: MCP_HOST, or 127.0.0.1.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), metavar="PORT", help="Default: MCP_PORT, or a free one."
+)
+@click.option("--stdio", is_flag=True, help="Speak MCP on standard input and output instead.")
+@click.option("--public-url", metavar="URL", help="The base of the URLs that the server returns.")
+@click.option(
+    "--load-dir",
+    metavar="DIR",
+    help="Beyond loopback and without a token, load only from here. Default: /data.",
+)
+@click.option(
+    "--max-episodes",
+    type=click.IntRange(0),
+    default=LIMITS.episodes,
+    show_default=True,
+    help="How many episodes may be open.",
+)
+@click.option(
+    "--max-state-bytes",
+    type=click.IntRange(0),
+    default=LIMITS.total_state_bytes,
+    show_default=True,
+    help="What all episodes' changes, traces and loaded states may take.",
+)
+@options.output_options
+def command(**flags: Any) -> None:
+    """Serve a recording as an agent environment.
+
+    SOURCE is a HAR file or capture Evidence, or a manifest with --evidence.
+    """
+    if flags["stdio"]:
+        output.reserve_stdout()
+    try:
+        with _signals_raise():
+            from rea_env.cli import serving
+
+            status = serving.serve(**flags)
+    except Signalled as signalled:
+        error = Cancelled("A signal stopped the server.", "Run the command again to serve.")
+        output.report_failure(error, {"error": "Application workflow failed", **error.document()})
+        status = 128 + signalled.number
+    raise SystemExit(status)

@@ -1,0 +1,188 @@
+"""The work of `rea-env serve`. It is imported once signals are handled, since importing takes a while."""
+
+from __future__ import annotations
+
+import gc
+import os
+import signal
+import sys
+from contextlib import suppress
+from dataclasses import replace
+from io import BufferedIOBase
+from typing import Any, cast
+
+import anyio
+import click
+
+from rea_env.api import Environment
+from rea_env.cli import options, output
+from rea_env.errors import ConfigurationInvalid
+from rea_env.limits import LIMITS
+from rea_env.protocol.access import DEFAULT_LOAD_DIR, LOOPBACK_NAMES, Access
+from rea_env.protocol.service import Service
+from rea_env.scrub.served import credential_warning
+from rea_env_transports import sockets
+from rea_env_transports.loads import Loader
+from rea_env_transports.log import Log
+from rea_env_transports.stdio import serve_stdio
+
+# Descriptors left for loads, the event loop and connections that are being refused.
+_SPARE_FILES = 64
+
+
+def serve(
+    *,
+    tasks: str | None,
+    host: str | None,
+    port: int | None,
+    stdio: bool,
+    public_url: str | None,
+    load_dir: str | None,
+    max_episodes: int,
+    max_state_bytes: int,
+    **source: Any,
+) -> int:
+    """Serve until the end, and return the exit status."""
+    log = Log(_setting("REA_LOG_LEVEL") or "info")
+    if stdio:
+        _check_stdio_flags({"--host": host, "--port": port, "--public-url": public_url, "--tasks": tasks})
+        service = Service(_load(source, log).world, new_id=_new_id, on_fault=log.fault)
+        log.write("info", "MCP transport listening", transport="stdio")
+        serve_stdio(service, cast(BufferedIOBase, sys.stdin.buffer), cast(BufferedIOBase, sys.stdout.buffer))
+        return 0
+
+    host = host or _setting("MCP_HOST") or "127.0.0.1"
+    address = sockets.Address.resolve(host, _port_setting() if port is None else port)
+    data_dir = _setting("REA_DATA_DIR")
+    access = _access(host, address, load_dir or data_dir or DEFAULT_LOAD_DIR, public_url)
+    environment = _load(source, log)
+    limits = replace(
+        LIMITS, episodes=max_episodes, total_state_bytes=max_state_bytes, connections=_connection_limit()
+    )
+    service = Service(environment.world, new_id=_new_id, access=access, limits=limits, on_fault=log.fault)
+    server = sockets.SocketServer(service, Loader(data_dir=data_dir))
+    return _serve_until_signal(server, address, environment, log)
+
+
+def _new_id() -> str:
+    return os.urandom(16).hex()
+
+
+def _setting(name: str) -> str | None:
+    return os.environ.get(name, "").strip() or None
+
+
+def _invalid(name: str, problem: str, remedy: str) -> ConfigurationInvalid:
+    return ConfigurationInvalid(f"{name} {problem}.", remedy, {"settings": [{"setting": name}]})
+
+
+def _port_setting() -> int:
+    text = _setting("MCP_PORT") or "0"
+    if not (text.isascii() and text.isdigit() and float(text) <= 65535):
+        raise _invalid("MCP_PORT", "is not a port", "Set it to a number from 0 to 65535, or unset it.")
+    return int(text)
+
+
+def _check_stdio_flags(flags: dict[str, object]) -> None:
+    for flag, value in flags.items():
+        if value is not None:
+            raise click.UsageError(f"{flag} needs HTTP, so it cannot go with --stdio.")
+
+
+def _access(host: str, address: sockets.Address, load_dir: str, public_url: str | None) -> Access:
+    names = [name.strip() for name in os.environ.get("MCP_ALLOWED_HOSTS", "").split(",") if name.strip()]
+    if address.loopback:
+        names += [*LOOPBACK_NAMES, host, address.host]
+    return Access.configure(
+        loopback=address.loopback,
+        allowed_hosts=names or ["*", *LOOPBACK_NAMES],
+        control_token=os.environ.get("REA_CONTROL_TOKEN"),
+        load_dir=load_dir,
+        public_url=public_url,
+    )
+
+
+def _connection_limit() -> int:
+    """As many connections as the limit allows and the system gives descriptors for."""
+    if sys.platform == "win32":
+        return LIMITS.connections
+    import resource
+
+    wanted = 2 * LIMITS.connections
+    allowed, most = (
+        wanted if n == resource.RLIM_INFINITY else n for n in resource.getrlimit(resource.RLIMIT_NOFILE)
+    )
+    if allowed < min(wanted, most):
+        with suppress(OSError, ValueError):
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE, (min(wanted, most), resource.getrlimit(resource.RLIMIT_NOFILE)[1])
+            )
+            allowed = min(wanted, most)
+    return max(1, min(LIMITS.connections, allowed - _SPARE_FILES))
+
+
+def _load(source: dict[str, Any], log: Log) -> Environment:
+    name = os.environ.get("ENVIRONMENT_NAME")
+    if name is not None and not name.strip():
+        raise _invalid("ENVIRONMENT_NAME", "is blank", "Give it a name, or unset it.")
+    environment = options.load_environment(**source, name=name and name.strip())
+    world = environment.world
+    if world.unavailable is not None:
+        error = world.unavailable
+        message = f"The state is unavailable, so recordings are replayed ({error.code}): {error.message}"
+        _warn(log, message, code=error.code, message=error.message)
+    for warning in (*world.warnings, credential_warning(environment.capture, environment.manifest)):
+        if warning is not None:
+            _warn(log, warning)
+    # What is loaded lives as long as the process, and the collector need not walk it again.
+    gc.freeze()
+    return environment
+
+
+def _warn(log: Log, text: str, /, **members: object) -> None:
+    if not sys.stderr.isatty():
+        log.write("warn", text, **members)
+    elif log.shows("warn"):
+        output.warn(text)
+
+
+def _serve_until_signal(
+    server: sockets.SocketServer, address: sockets.Address, environment: Environment, log: Log
+) -> int:
+    world = environment.world
+    listening = address.listen()
+    url = sockets.Address(*listening.getsockname()[:2]).url + "/mcp"
+
+    async def main() -> int:
+        received: list[int] = []
+
+        async def announce_and_wait() -> None:
+            log.write("info", "MCP transport listening", transport="streamable-http", url=url)
+            if not output.json_mode():
+                source = "from its state" if world.mode == "state" else "by replay"
+                output.say(
+                    f"Serving {world.name} {source}, with {len(world.catalog)} tools. Ctrl-C stops it."
+                )
+                output.next_step("rea-env", "tools", url)
+            received.append(await anext(signals))
+
+        with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+            await server.serve(listening, announce_and_wait)
+        # We are ending already, and a second signal must not cost the stopped document.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_IGN)
+        return 128 + received[0]
+
+    with listening:
+        status = sockets.run(main)
+    document = {
+        "status": "stopped",
+        "url": url,
+        "environment": world.name,
+        "tools": len(world.catalog),
+        "evidence_id": world.evidence_id,
+        "manifest_evidence_id": environment.manifest_evidence_id,
+        "state": world.state_status,
+    }
+    output.emit(document, lambda: output.say(f"Stopped {world.name}."))
+    return status

@@ -1,0 +1,285 @@
+"""One client's connection, as a state machine: HTTP/1.1 by h11, and a WebSocket after an upgrade."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from http import HTTPStatus
+from itertools import chain
+from typing import TYPE_CHECKING
+
+import h11
+
+from rea_env.errors import InvalidRequest, ReaError
+from rea_env.protocol import refusals
+from rea_env.protocol.dataplane import Pending
+from rea_env.protocol.exchange import Exchange
+from rea_env.protocol.messages import (
+    Headers,
+    Request,
+    Response,
+    join_headers,
+    pieces,
+    sends_body,
+    with_length,
+)
+from rea_env.protocol.service import Service
+
+if TYPE_CHECKING:
+    from rea_env.protocol.websocket import WebSocket
+
+_CONTINUE = h11.InformationalResponse(status_code=100, headers=[], reason=b"Continue")
+_END = h11.EndOfMessage()
+_CLOSE: Headers = ((b"connection", b"close"),)
+_REASONS = {status.value: status.phrase.encode() for status in HTTPStatus}
+_ABSOLUTE_FORM = re.compile(r"^https?://[^/?]*/?", re.IGNORECASE)
+
+
+@lru_cache(maxsize=4096)
+def _response_head(status: int, headers: Headers, size: int) -> h11.Response:
+    """h11 validates every header of a new event, which costs as much as a tool call."""
+    return h11.Response(
+        status_code=status, headers=list(with_length(status, headers, size)), reason=_REASONS.get(status, b"")
+    )
+
+
+class Connection:
+    """A transport drives it so:
+
+    1. Send what `data_to_send` returns, until that is empty. All work happens there, one response at a
+       time, so a peer that does not read makes no more work.
+    2. If `closed`, call `close`. If `closing`, shut the socket's sending side.
+    3. Wait for bytes (`receive_data`), their end (`receive_eof`) or `pending`, if there is one.
+
+    When `deadline` passes during step 1 or 3, call `time_out` and start again.
+    """
+
+    def __init__(self, service: Service, now: float) -> None:
+        self._service = service
+        self._limits = service.limits
+        self.deadline = now + self._limits.keep_alive_seconds
+        #: Nothing more will be sent. Input is dropped for a moment, lest a reset overtake the last response.
+        self.closing = False
+        self.closed = False
+        # h11 applies its bound only to an event that is incomplete, so `_feed` never gives it more than this.
+        self._h11 = h11.Connection(h11.SERVER, max_incomplete_event_size=self._limits.head_bytes - 1)
+        self._inbox = bytearray()
+        self._at_eof = False
+        self._head_due: float | None = None
+        self._exchange: Exchange | None = None
+        self._websocket: WebSocket | None = None
+        self._unsent: Iterator[bytes] | None = None
+        self._sending = False
+        self._counted = False
+        try:
+            service.connect()
+            self._counted = True
+        except ReaError as error:
+            self._refuse(error)
+
+    @property
+    def pending(self) -> Pending | None:
+        return self._exchange.pending if self._exchange else None
+
+    @property
+    def busy(self) -> bool:
+        """Whether a response is awaited or on its way."""
+        return self._sending or self.pending is not None
+
+    @property
+    def wants_data(self) -> bool:
+        """False once enough input waits behind a pending request."""
+        return len(self._inbox) < self._limits.assured_bytes
+
+    def receive_data(self, data: bytes) -> None:
+        if not self.closing:
+            self._inbox += data
+
+    def receive_eof(self) -> None:
+        """The peer has left, or will send no more. Whole requests that it sent are still answered."""
+        self._at_eof = True
+
+    def data_to_send(self, now: float) -> bytes:
+        data = b""
+        if self._unsent is not None:
+            data = next(self._unsent, b"")
+        if not data and not self.closing:
+            self._unsent = None
+            data = self._advance(now) if self._websocket is None else self._converse(self._websocket, now)
+        self._sending = data != b""
+        if data:
+            self.deadline = now + self._limits.write_seconds
+        elif self.closing and self._at_eof:
+            self.closed = True
+        return data
+
+    def time_out(self, now: float) -> None:
+        if now < self.deadline:
+            return
+        self.deadline = now + self._limits.write_seconds
+        if self._sending or self.closing:
+            self.close()
+        elif self._websocket is not None:
+            self._websocket.time_out()
+        elif self._exchange is not None:
+            self._exchange.time_out()
+        elif self._head_due is not None:
+            self._refuse(refusals.too_slow("head", self._limits.head_seconds))
+        else:
+            self.close()
+
+    def close(self) -> None:
+        """Release all that the connection holds. A pending request is cancelled."""
+        self.closing = self.closed = True
+        self._unsent = None
+        self._release()
+        if self._counted:
+            self._counted = False
+            self._service.disconnect()
+
+    def _release(self) -> None:
+        self._inbox.clear()
+        for held in (self._exchange, self._websocket):
+            if held is not None:
+                held.close()
+        self._exchange = self._websocket = None
+
+    def _start_closing(self, now: float) -> bytes:
+        self._release()
+        self.closing = True
+        self.deadline = now + self._limits.linger_seconds
+        return b""
+
+    def _advance(self, now: float) -> bytes:
+        """Go on from the last response, which has been sent, to the next."""
+        parser, exchange = self._h11, self._exchange
+        state = parser.our_state
+        if state is h11.DONE:
+            assert exchange is not None
+            exchange.close()
+            exchange = self._exchange = None
+            parser.start_next_cycle()
+        elif state is h11.MUST_CLOSE:
+            return self._start_closing(now)
+        if exchange is None:
+            if not self._inbox and not parser.trailing_data[0]:
+                return self._await_head(now, begun=False)
+        elif exchange.pending is not None:
+            if exchange.pending.response is None and not self._at_eof:
+                self.deadline = math.inf
+                return b""
+            exchange.resume()
+        return self._read(exchange, now)
+
+    def _read(self, exchange: Exchange | None, now: float) -> bytes:
+        parser = self._h11
+        while exchange is None or exchange.response is None:
+            if self._inbox:
+                self._feed()
+            try:
+                event = parser.next_event()
+            except (h11.RemoteProtocolError, ValueError) as error:
+                # ValueError: a Content-Length of thousands of digits.
+                self._refuse(self._malformed(getattr(error, "error_status_hint", 400)))
+                return self.data_to_send(now)
+            if type(event) is h11.Request:
+                self._head_due = None
+                exchange = self._exchange = Exchange(self._service, _request_of(event), now)
+                if parser.client_is_waiting_for_100_continue and exchange.response is None:
+                    return parser.send(_CONTINUE)
+            elif exchange is None:
+                return self._await_head(now, begun=True)
+            elif type(event) is h11.Data:
+                exchange.receive_body(event.data)
+            elif type(event) is h11.EndOfMessage:
+                if exchange.request.headers.get(b"upgrade", b"").lower() == b"websocket":
+                    return self._upgrade(exchange, now)
+                exchange.receive_end(now)
+                if exchange.response is None:
+                    return self._advance(now)
+            elif not self._inbox:
+                return self._await(exchange.deadline, now)
+        return self._respond(exchange, exchange.response)
+
+    def _feed(self) -> None:
+        room = self._limits.head_bytes - len(self._h11.trailing_data[0])
+        if room:
+            self._h11.receive_data(self._inbox[:room])  # type: ignore[arg-type]
+            del self._inbox[:room]
+
+    def _await_head(self, now: float, *, begun: bool) -> bytes:
+        if not begun:
+            return self._await(now + self._limits.keep_alive_seconds, now)
+        if self._head_due is None:
+            self._head_due = now + self._limits.head_seconds
+        return self._await(self._head_due, now)
+
+    def _await(self, deadline: float, now: float) -> bytes:
+        self.deadline = deadline
+        return self._start_closing(now) if self._at_eof else b""
+
+    def _malformed(self, status_hint: int) -> ReaError:
+        if status_hint == 431:
+            return refusals.head_too_large(self._limits.head_bytes)
+        return InvalidRequest("The request is not well-formed HTTP/1.1.", "Send plain HTTP, not HTTPS.")
+
+    def _refuse(self, error: ReaError) -> None:
+        """Answer with `error` and close, when no whole request is there to answer."""
+        request = self._exchange.request if self._exchange else Request("", "", {})
+        self._unsent = self._stream(request.method, refusals.refuse(request.target, error), _CLOSE)
+
+    def _respond(self, exchange: Exchange, response: Response) -> bytes:
+        parser = self._h11
+        status, parts, headers = response
+        method = exchange.request.method
+        unread = parser.their_state is h11.SEND_BODY
+        if len(parts) == 1 and len(parts[0]) <= self._limits.assured_bytes and not unread:
+            data = parser.send(_response_head(status, headers, len(parts[0])))
+            if sends_body(method, status):
+                data += parser.send(h11.Data(parts[0]))
+            return data + parser.send(_END)
+        exchange.hold(response.size)
+        self._unsent = self._stream(method, response, _CLOSE if unread else ())
+        return next(self._unsent)
+
+    def _stream(self, method: str, response: Response, more_headers: Headers) -> Iterator[bytes]:
+        parser = self._h11
+        status, parts, headers = response
+
+        def framed() -> Iterator[bytes]:
+            yield parser.send(_response_head(status, headers + more_headers, response.size))
+            if sends_body(method, status):
+                yield from chain.from_iterable(
+                    parser.send_with_data_passthrough(h11.Data(part)) or () for part in parts
+                )
+            yield parser.send(_END)
+
+        return pieces(framed(), self._limits.write_bytes)
+
+    def _upgrade(self, exchange: Exchange, now: float) -> bytes:
+        from rea_env.protocol.websocket import WebSocket
+
+        try:
+            self._websocket = WebSocket(self._service, exchange.request, now)
+        except ReaError as error:
+            exchange.refuse(error)
+            return self._read(exchange, now)
+        exchange.close()
+        self._exchange = None
+        self._inbox[:0] = self._h11.trailing_data[0]
+        return self._websocket.acceptance
+
+    def _converse(self, websocket: WebSocket, now: float) -> bytes:
+        self._unsent = websocket.next_reply(self._inbox, now)
+        if self._unsent is not None:
+            return next(self._unsent)
+        return self._start_closing(now) if websocket.finished else self._await(websocket.deadline, now)
+
+
+def _request_of(event: h11.Request) -> Request:
+    target = event.target.decode()
+    if target[0] != "/":
+        target = _ABSOLUTE_FORM.sub("/", target)
+    return Request(event.method.decode(), target, join_headers(event.headers.raw_items()))

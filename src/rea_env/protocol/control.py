@@ -1,0 +1,56 @@
+"""The routes that open, inspect, grade and close episodes."""
+
+from __future__ import annotations
+
+from decimal import Decimal
+
+from rea_env.errors import InvalidRequest
+from rea_env.jsonvalue import Json, JsonError, kind_of, loads
+from rea_env.protocol.episodes import Hosted
+from rea_env.protocol.messages import Response, json_response
+from rea_env.protocol.service import Service
+
+
+def _read_members(body: bytes, kinds: dict[str, str]) -> dict[str, Json]:
+    """The members of a JSON object, each of its stated kind. No body, and a null, mean omitted."""
+    remedy = "Send a JSON object with any of: " + ", ".join(f"{n} ({k})" for n, k in kinds.items()) + "."
+    try:
+        document = loads(body) if body.strip() else {}
+    except JsonError as error:
+        raise InvalidRequest(f"The body is not JSON: {error}.", remedy) from error
+    if type(document) is not dict:
+        raise InvalidRequest("The body is not a JSON object.", remedy)
+    for name, value in document.items():
+        if name not in kinds:
+            raise InvalidRequest(f"The body has an unknown member, {name[:64]!r}.", remedy)
+        if kind_of(value) not in (kinds[name], "null"):
+            raise InvalidRequest(f"The body's {name} has the wrong type.", remedy)
+    return {name: value for name, value in document.items() if value is not None}
+
+
+def _idle_seconds(service: Service, asked: float | Decimal | None) -> float:
+    longest = service.limits.longest_episode_idle_seconds
+    if asked is None:
+        return service.limits.episode_idle_seconds
+    if not 0 < asked <= longest:
+        raise InvalidRequest("ttl_seconds is out of range.", f"Send more than 0 and at most {longest:.0f}.")
+    return float(asked)
+
+
+def open_episode(service: Service, body: bytes, base_url: str, now: float) -> Response:
+    asked = _read_members(body, {"from": "string", "task": "string", "ttl_seconds": "number"})
+    idle_seconds = _idle_seconds(service, asked.get("ttl_seconds"))
+    if "from" in asked:
+        parent = service.episodes.find(asked["from"], now)
+        hosted = service.episodes.open(parent.episode.fork, idle_seconds, now)
+    else:
+        hosted = service.episodes.open(service.world.open, idle_seconds, now)
+    agent_url = f"{base_url}/episodes/{hosted.handle}"
+    return json_response({"id": hosted.id, "mcp_url": f"{agent_url}/mcp", "app_url": f"{agent_url}/app"}, 201)
+
+
+def close_episode(service: Service, hosted: Hosted) -> Response:
+    if hosted is service.episodes.default:
+        raise InvalidRequest("The shared state cannot be closed.", "Restore it with data/reset.")
+    service.episodes.close(hosted)
+    return Response(204, (), ())

@@ -1,0 +1,147 @@
+"""The episodes that one server holds: their names, their expiry and the capacity that they share."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from rea_env.errors import NotFound, ResourceConstraint
+from rea_env.jsonvalue import Json
+from rea_env.limits import Limits
+from rea_env.protocol.refusals import Ended
+from rea_env.runtime.episode import Episode
+
+if TYPE_CHECKING:
+    from rea_env.protocol.dataplane import Pending
+
+DEFAULT_ID = "default"
+
+
+@dataclass(eq=False, slots=True)
+class Hosted:
+    """An episode, with what the server keeps about it."""
+
+    episode: Episode
+    #: The controller's name for it, which opens every route.
+    id: str
+    #: The agent's name for it, which opens only the tools and the application.
+    handle: str
+    idle_seconds: float = math.inf
+    last_used: float = 0
+    task: Json = None
+    grade: dict[str, Json] | None = None
+    #: The data plane's requests, the running one first. None while there are none, to keep episodes small.
+    queue: deque[Pending] | None = None
+    #: `episode.size` when it was last counted.
+    counted_bytes: int = 0
+
+    def playing(self) -> Episode:
+        """The episode, for a call that may change it."""
+        if self.grade is not None:
+            raise Ended("The episode was graded, and takes no more calls.", "Open another episode.")
+        return self.episode
+
+    def cancel_queue(self) -> None:
+        # From the back, so that no request gets its turn because an earlier one was cancelled.
+        while self.queue:
+            self.queue[-1].cancel()
+
+
+class Episodes:
+    def __init__(self, shared: Episode, limits: Limits, new_id: Callable[[], str]) -> None:
+        self.default = Hosted(shared, DEFAULT_ID, DEFAULT_ID)
+        self._limits = limits
+        self._new_id = new_id
+        self._by_id = {DEFAULT_ID: self.default}
+        self._by_handle: dict[str, Hosted] = {}
+        # A use does not reorder the heap: an entry that comes up early is put back with its true time.
+        self._expiries: list[tuple[float, str]] = []
+        # Sizes are counted only when capacity is in question, and then only where they may have changed.
+        self._used: set[Hosted] = set()
+        self._bytes = 0
+
+    def __len__(self) -> int:
+        """How many are open, besides the shared one."""
+        return len(self._by_handle)
+
+    def __iter__(self) -> Iterator[Hosted]:
+        return iter(self._by_id.values())
+
+    def find(self, name: str, now: float, *, for_agent: bool = False) -> Hosted:
+        """The episode with this id or, for an agent's routes, this handle. Finding it counts as a use."""
+        hosted = (self._by_handle.get(name) if for_agent else None) or self._by_id.get(name)
+        if hosted is not None:
+            if now - hosted.last_used < hosted.idle_seconds or hosted.queue:
+                hosted.last_used = now
+                self._used.add(hosted)
+                return hosted
+            self.close(hosted)
+        raise NotFound(
+            "There is no such episode: it was never opened, was closed or has expired.",
+            "Open one with POST /episodes.",
+        )
+
+    def open(self, start: Callable[[], Episode], idle_seconds: float, now: float) -> Hosted:
+        """Hold the episode that `start` makes, if there is room for it."""
+        self.expire(now)
+        if len(self) >= self._limits.episodes:
+            raise ResourceConstraint(
+                f"The server holds {self._limits.episodes} episodes, which is its limit.",
+                "Close finished episodes with DELETE /episodes/ID, or raise --max-episodes.",
+                {"max_episodes": self._limits.episodes},
+            )
+        episode = start()
+        if episode.size > self.room():
+            raise self.full()
+        hosted = Hosted(episode, self._new_id(), self._new_id(), idle_seconds, now)
+        self._by_id[hosted.id] = self._by_handle[hosted.handle] = hosted
+        self._used.add(hosted)
+        heapq.heappush(self._expiries, (now + idle_seconds, hosted.id))
+        return hosted
+
+    def close(self, hosted: Hosted) -> None:
+        if self._by_handle.pop(hosted.handle, None) is None:
+            return
+        del self._by_id[hosted.id]
+        hosted.cancel_queue()
+        self._used.discard(hosted)
+        self._bytes -= hosted.counted_bytes
+        if len(self._expiries) > 2 * len(self):
+            self._expiries = [entry for entry in self._expiries if entry[1] in self._by_id]
+            heapq.heapify(self._expiries)
+
+    def expire(self, now: float) -> None:
+        """Free the episodes that have been idle for too long."""
+        while self._expiries and self._expiries[0][0] <= now:
+            hosted = self._by_id.get(heapq.heappop(self._expiries)[1])
+            if hosted is None:
+                continue
+            expiry = (now if hosted.queue else hosted.last_used) + hosted.idle_seconds
+            if expiry <= now:
+                self.close(hosted)
+            else:
+                heapq.heappush(self._expiries, (expiry, hosted.id))
+
+    def recount(self, hosted: Hosted) -> None:
+        """Note that an episode may have changed since it was found."""
+        self._used.add(hosted)
+
+    def room(self) -> int:
+        """By how many bytes all episodes together may still grow. It is negative past the limit."""
+        for hosted in (self.default, *self._used):
+            size = hosted.episode.size
+            self._bytes += size - hosted.counted_bytes
+            hosted.counted_bytes = size
+        self._used.clear()
+        return self._limits.total_state_bytes - self._bytes
+
+    def full(self) -> ResourceConstraint:
+        return ResourceConstraint(
+            f"The episodes together would hold over {self._limits.total_state_bytes} bytes.",
+            "Close finished episodes with DELETE /episodes/ID, or raise --max-state-bytes.",
+            {"max_state_bytes": self._limits.total_state_bytes},
+        )

@@ -1,0 +1,146 @@
+"""OpenEnv's WebSocket protocol: one episode a connection, and one reply a message."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from simplejson import RawJSON
+
+from rea_env.errors import InvalidRequest, NotFound, ReaError, ResourceConstraint
+from rea_env.jsonvalue import Json, JsonError, dumps, dumps_bytes, loads
+from rea_env.protocol.episodes import Hosted
+from rea_env.protocol.jsonrpc import RpcError
+from rea_env.protocol.refusals import Ended
+from rea_env.protocol.service import Service
+
+
+class _Refused(Exception):
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+def _message(kind: str, data: Json) -> Sequence[bytes]:
+    return (dumps_bytes({"type": kind, "data": data}),)
+
+
+def _error(code: str, message: object) -> Sequence[bytes]:
+    return _message("error", {"message": str(message), "code": code})
+
+
+def _member(data: dict[str, Json], name: str, kind: type, what: str) -> Json:
+    value = data.get(name)
+    if value is not None and type(value) is not kind:
+        raise _Refused("VALIDATION_ERROR", f"{name} must be {what}")
+    return value
+
+
+def _tool_result(text: str, value: Json, *, failed: bool = False) -> dict[str, Json]:
+    content = [{"type": "text", "text": text}]
+    return {"content": content, "structured_content": value, "data": value, "is_error": failed}
+
+
+def _error_type(error: ReaError) -> str:
+    if isinstance(error, NotFound):
+        return "tool_not_found"
+    is_invalid = isinstance(error, InvalidRequest) and not isinstance(error, Ended)
+    return "invalid_args" if is_invalid else "execution_error"
+
+
+class OpenEnvSession:
+    def __init__(self, service: Service) -> None:
+        self.subprotocol: str | None = None
+        self.finished = False
+        self._service = service
+        self._hosted: Hosted | None = None
+        self._episode_id: str | None = None
+        self._steps = 0
+
+    def receive_message(self, message: bytes | str, now: float) -> Sequence[bytes]:
+        try:
+            self._service.check_running()
+            return self._dispatch(loads(message), now)
+        except JsonError as error:
+            return _error("INVALID_JSON", f"the message is not JSON: {error}")
+        except _Refused as error:
+            return _error(error.code, error)
+        except ResourceConstraint as error:
+            return _error("CAPACITY_REACHED", error)
+        except ReaError as error:
+            return _error("SESSION_ERROR", error)
+        except Exception as error:
+            return _error("EXECUTION_ERROR", self._service.fault(error))
+
+    def close(self) -> None:
+        if self._hosted is not None:
+            self._service.episodes.close(self._hosted)
+            self._hosted = None
+
+    def _dispatch(self, message: Json, now: float) -> Sequence[bytes]:
+        if type(message) is not dict:
+            raise _Refused("VALIDATION_ERROR", "a message must be an object")
+        kind = message.get("type")
+        if kind == "close":
+            self.finished = True
+            return ()
+        if kind == "state":
+            return _message("state", {"episode_id": self._episode_id, "step_count": self._steps})
+        if kind == "mcp":
+            return self._relay(message.get("data"), now)
+        if kind not in ("reset", "step"):
+            raise _Refused("UNKNOWN_TYPE", "type must be reset, step, state, mcp or close")
+        data = _member(message, "data", dict, "an object") or {}
+        return self._reset(data, now) if kind == "reset" else self._step(data, now)
+
+    def _current(self, now: float) -> Hosted:
+        """The connection's episode. Before the first reset it is the base state, with no task."""
+        episodes = self._service.episodes
+        if self._hosted is None:
+            self._hosted = episodes.open(self._service.world.open, math.inf, now)
+            self._episode_id = self._hosted.id
+        return episodes.find(self._hosted.id, now)
+
+    def _reset(self, data: dict[str, Json], now: float) -> Sequence[bytes]:
+        episode_id = _member(data, "episode_id", str, "a string")
+        self.close()
+        hosted = self._current(now)
+        self._episode_id, self._steps = episode_id or hosted.id, 0
+        return _message("observation", {"observation": {"metadata": {}}, "reward": None, "done": False})
+
+    def _relay(self, request: Json, now: float) -> Sequence[bytes]:
+        service = self._service
+        try:
+            response = service.mcp.respond_to_value(
+                self._current(now), request, None, service.response_budget()
+            )
+        except RpcError as error:
+            response = error.response()
+        return (b'{"type":"mcp","data":', *(response.parts or [b"null"]), b"}")
+
+    def _step(self, action: dict[str, Json], now: float) -> Sequence[bytes]:
+        kind = action.get("type")
+        name = _member(action, "tool_name", str, "a string")
+        arguments = _member(action, "arguments", dict, "an object") or {}
+        if kind != "list_tools" and (kind not in ("call_tool", None) or name is None):
+            raise _Refused("VALIDATION_ERROR", "an action must be list_tools, or call_tool with a tool_name")
+        hosted = self._current(now)
+        self._steps += 1
+        observation = self._list_tools() if kind == "list_tools" else self._call_tool(hosted, name, arguments)
+        return _message("observation", {"observation": observation, "reward": None, "done": False})
+
+    def _list_tools(self) -> dict[str, Json]:
+        tools = [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.input_schema}
+            for tool in self._service.world.catalog.tools
+        ]
+        return {"tools": tools}
+
+    def _call_tool(self, hosted: Hosted, name: str, arguments: dict[str, Json]) -> dict[str, Json]:
+        try:
+            text = hosted.playing().call(name, arguments).encode(self._service.world.plain).decode()
+        except ReaError as error:
+            result = _tool_result(dumps(error.document()), None, failed=True)
+            failure = {"error_type": _error_type(error), "message": str(error)}
+            return {"tool_name": name, "result": result, "error": failure}
+        return {"tool_name": name, "result": _tool_result(text, RawJSON(text)), "error": None}

@@ -1,0 +1,146 @@
+"""Which function answers which request, and who may ask."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rea_env.errors import NotFound
+from rea_env.protocol import application, control, dataplane
+from rea_env.protocol.card import card
+from rea_env.protocol.dataplane import Pending
+from rea_env.protocol.episodes import Hosted
+from rea_env.protocol.mcp import check_media_types
+from rea_env.protocol.messages import Request, Response, json_response
+from rea_env.protocol.refusals import UpgradeRequired, WrongMethod
+from rea_env.protocol.service import Service
+
+_EPISODES = "/episodes/"
+
+
+class Caller(enum.Enum):
+    #: Needs no token, and may name an episode by its handle.
+    AGENT = enum.auto()
+    #: Needs the control token, if one is set, and the episode's id.
+    CONTROLLER = enum.auto()
+
+
+@dataclass(slots=True)
+class Routed:
+    """A whole request, and the episode that it names."""
+
+    service: Service
+    request: Request
+    hosted: Hosted
+    #: The part of the path that names the episode: empty, or `/episodes/NAME`.
+    scope: str
+    body: bytes
+    now: float
+
+
+class Route(NamedTuple):
+    #: None for any.
+    methods: tuple[str, ...] | None
+    caller: Caller
+    answer: Callable[[Routed], Response | Pending]
+
+
+def _mcp(routed: Routed) -> Response:
+    service, headers = routed.service, routed.request.headers
+    check_media_types(headers.get(b"content-type", b""), headers.get(b"accept", b""))
+    return service.mcp.respond(routed.hosted, routed.body, headers, service.response_budget())
+
+
+def _application(routed: Routed) -> Response:
+    mount = f"{routed.scope}/app"
+    target = routed.request.target.removeprefix(mount)
+    return application.respond(
+        routed.hosted.playing(),
+        routed.request,
+        target if target.startswith("/") else f"/{target}",
+        routed.body,
+        routed.service.world.origin,
+        routed.service.access.base_url(routed.request) + mount,
+    )
+
+
+def _data_plane(routed: Routed) -> Response | Pending:
+    return dataplane.submit(routed.service, routed.hosted, routed.body)
+
+
+def _card(routed: Routed) -> Response:
+    return card(routed.service.world, routed.service.access.base_path(routed.request))
+
+
+def _probe(status: str, routed: Routed) -> Response:
+    world = routed.service.world
+    return json_response(
+        {"status": status, "environment": world.name, "mode": world.mode, "fingerprint": world.fingerprint}
+    )
+
+
+def _open_episode(routed: Routed) -> Response:
+    base_url = routed.service.access.base_url(routed.request)
+    return control.open_episode(routed.service, routed.body, base_url, routed.now)
+
+
+def _needs_websocket(routed: Routed) -> Response:
+    raise UpgradeRequired("This route is a WebSocket.", "Connect with an OpenEnv client.")
+
+
+_GET = ("GET", "HEAD")
+_POST = ("POST",)
+_FACES = {
+    "/mcp": Route(_POST, Caller.AGENT, _mcp),
+    "/app": Route(None, Caller.AGENT, _application),
+    "/agentenv": Route(_POST, Caller.CONTROLLER, _data_plane),
+}
+_SERVER_ROUTES = _FACES | {
+    "/.well-known/agent-env.json": Route(_GET, Caller.AGENT, _card),
+    "/health": Route(_GET, Caller.AGENT, lambda routed: _probe("healthy", routed)),
+    "/ready": Route(_GET, Caller.AGENT, lambda routed: _probe("ready", routed)),
+    "/episodes": Route(_POST, Caller.CONTROLLER, _open_episode),
+    "/ws": Route(("GET",), Caller.CONTROLLER, _needs_websocket),
+}
+_EPISODE_ROUTES = _FACES | {
+    "": Route(("DELETE",), Caller.CONTROLLER, lambda r: control.close_episode(r.service, r.hosted)),
+    "/diff": Route(_GET, Caller.CONTROLLER, lambda routed: json_response(routed.hosted.episode.diff())),
+    "/trace": Route(_GET, Caller.CONTROLLER, lambda routed: json_response(routed.hosted.episode.trace())),
+}
+
+
+def locate(service: Service, request: Request, now: float) -> tuple[str, Route, Hosted, str]:
+    """The route's path, the route, the episode and its scope, if the sender may reach them."""
+    service.check_running()
+    path = request.target.partition("?")[0]
+    routes, scope = _SERVER_ROUTES, ""
+    if path.startswith(_EPISODES):
+        name = path[len(_EPISODES) :].partition("/")[0]
+        routes, scope = _EPISODE_ROUTES, _EPISODES + name
+        path = path[len(scope) :]
+    if path.startswith("/app/"):
+        path = "/app"
+    route = routes.get(path)
+    if route is None:
+        raise NotFound(
+            "There is no such route.", "MCP is at /mcp, and the application's own API is beneath /app."
+        )
+    for_agent = route.caller is Caller.AGENT
+    if not for_agent:
+        service.access.check_control(request)
+    hosted = service.episodes.find(name, now, for_agent=for_agent) if scope else service.episodes.default
+    return path, route, hosted, scope
+
+
+def dispatch(service: Service, request: Request, body: bytes, now: float) -> Response | Pending:
+    """Answer a whole request, or raise the ReaError that refuses it."""
+    _, route, hosted, scope = locate(service, request, now)
+    if route.methods is not None and request.method not in route.methods:
+        raise WrongMethod(
+            "This route does not take that method.",
+            f"Use {route.methods[0]}.",
+            {"allow": list(route.methods)},
+        )
+    return route.answer(Routed(service, request, hosted, scope, body, now))

@@ -1,0 +1,87 @@
+"""One served world: everything that its connections share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from rea_env.errors import ReaError
+from rea_env.limits import LIMITS, Limits
+from rea_env.protocol.access import Access
+from rea_env.protocol.episodes import Episodes
+from rea_env.protocol.mcp import McpServer
+from rea_env.protocol.messages import Request
+from rea_env.protocol.refusals import Fault, Unavailable, head_too_large, too_many_connections
+from rea_env.runtime.world import World
+
+
+class Service:
+    """`new_id` makes unguessable names for episodes.
+
+    `on_fault` is told of each exception that is our own mistake, and the caller gets an internal error.
+    Without it the exception propagates, which is what a test or a fuzzer wants.
+    """
+
+    def __init__(
+        self,
+        world: World,
+        *,
+        new_id: Callable[[], str],
+        access: Access | None = None,
+        limits: Limits = LIMITS,
+        on_fault: Callable[[Exception], None] | None = None,
+    ) -> None:
+        self.world = world
+        self.access = access or Access()
+        self.limits = limits
+        self.episodes = Episodes(world.open(), limits, new_id)
+        self.mcp = McpServer(world, limits, self.fault)
+        self.stopped = False
+        #: The size of all bodies and messages that are partly received or partly sent.
+        self.buffered_bytes = 0
+        self._connections = 0
+        self._on_fault = on_fault
+
+    def connect(self) -> None:
+        """Count a connection until `disconnect`, or refuse it."""
+        if self._connections >= self.limits.connections:
+            raise too_many_connections(self.limits.connections)
+        self._connections += 1
+
+    def disconnect(self) -> None:
+        self._connections -= 1
+
+    def screen(self, request: Request) -> None:
+        """Refuse what no route may be asked."""
+        if request.head_bytes > self.limits.head_bytes:
+            raise head_too_large(self.limits.head_bytes)
+        self.access.check_site(request.headers)
+
+    def check_running(self) -> None:
+        if self.stopped:
+            raise Unavailable("The server is stopping.", "Send the request to a running server.")
+
+    def can_buffer(self, held: int, more: int) -> bool:
+        """Whether a body of which `held` bytes are buffered may grow by `more`."""
+        limits = self.limits
+        return held + more <= limits.assured_bytes or self.buffered_bytes + more <= limits.buffered_bytes
+
+    def response_budget(self) -> int:
+        """The bytes of replies that a response may carry: fewer while slow readers fill the buffers."""
+        limits = self.limits
+        free = limits.buffered_bytes - self.buffered_bytes
+        if free >= limits.response_bytes:
+            return limits.response_bytes
+        # Any one tool's answer and the whole catalog fit in twice the catalog's reservation.
+        return min(limits.response_bytes, max(free, 2 * limits.catalog_bytes))
+
+    def fault(self, error: Exception) -> ReaError:
+        if self._on_fault is None:
+            raise error
+        self._on_fault(error)
+        return Fault("The server failed to answer.", "This is a fault in rea-env: report it, with the log.")
+
+    def stop(self) -> None:
+        """Cancel every pending call, and refuse what comes later."""
+        self.stopped = True
+        for hosted in self.episodes:
+            hosted.cancel_queue()

@@ -1,0 +1,179 @@
+"""The h11-over-anyio transport: one task a connection, and one coarse clock for all deadlines."""
+
+from __future__ import annotations
+
+import errno
+import importlib.util
+import os
+import socket
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from time import monotonic
+from typing import NamedTuple, TypeVar
+
+import anyio
+from anyio.abc import SocketListener, SocketStream, TaskGroup
+
+from rea_env.errors import ResourceConstraint
+from rea_env.protocol.access import is_loopback
+from rea_env.protocol.connection import Connection
+from rea_env.protocol.dataplane import Pending
+from rea_env.protocol.service import Service
+from rea_env_transports.loads import Loader
+
+_T = TypeVar("_T")
+
+_TICK_SECONDS = 0.25
+_STOP_GRACE_SECONDS = 0.5
+_BACKLOG = 4096
+# Errors of one accept, after which the listener is as good as before.
+_PASSING = {
+    errno.EMFILE,
+    errno.ENFILE,
+    errno.ENOBUFS,
+    errno.ENOMEM,
+    errno.ECONNABORTED,
+    errno.ECONNRESET,
+    errno.ENOTCONN,
+    errno.EPROTO,
+}
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    @classmethod
+    def resolve(cls, host: str, port: int) -> Address:
+        """The address that a bind to `host` takes. IPv4 comes first, as more clients reach it."""
+        try:
+            found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
+        except (OSError, ValueError) as error:
+            remedy = "Give --host or MCP_HOST an address of this machine, such as 127.0.0.1."
+            raise ResourceConstraint(f"The host {host!r} could not be resolved.", remedy) from error
+        return cls(str(min(found, key=lambda entry: entry[0] != socket.AF_INET)[4][0]), port)
+
+    @property
+    def loopback(self) -> bool:
+        return is_loopback(self.host)
+
+    @property
+    def url(self) -> str:
+        return f"http://[{self.host}]:{self.port}" if ":" in self.host else f"http://{self.host}:{self.port}"
+
+    def listen(self) -> socket.socket:
+        everywhere = self.host == "::"
+        if everywhere and not socket.has_dualstack_ipv6():
+            return self._replace(host="0.0.0.0").listen()
+        family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
+        try:
+            return socket.create_server(
+                tuple(self), family=family, backlog=_BACKLOG, dualstack_ipv6=everywhere
+            )
+        except OSError as error:
+            raise ResourceConstraint(
+                f"Cannot listen on {self.host} port {self.port}: {os.strerror(error.errno or 0).lower()}.",
+                "Choose another --host or --port; port 0 takes a free one.",
+            ) from error
+
+
+def run(main: Callable[[], Awaitable[_T]]) -> _T:
+    """Run `main` on the fastest event loop that is installed."""
+    return anyio.run(main, backend_options={"use_uvloop": importlib.util.find_spec("uvloop") is not None})
+
+
+class SocketServer:
+    def __init__(self, service: Service, loader: Loader | None = None) -> None:
+        self._service = service
+        self._loader = loader or Loader()
+        self._scopes: dict[Connection, anyio.CancelScope] = {}
+        self._failure: OSError | None = None
+
+    async def serve(self, listening: socket.socket, until: Callable[[], Awaitable[object]]) -> None:
+        """Serve on a listening socket until `until` returns, then close it and every connection."""
+        async with (
+            await SocketListener.from_socket(listening) as listener,
+            anyio.create_task_group() as tasks,
+        ):
+            tasks.start_soon(self._accept, listener, tasks)
+            tasks.start_soon(self._keep_time)
+            await until()
+            self._service.stop()
+            with anyio.move_on_after(_STOP_GRACE_SECONDS):
+                while any(connection.busy for connection in self._scopes):
+                    await anyio.sleep(0.01)
+            tasks.cancel_scope.cancel()
+        if self._failure is not None:
+            raise ResourceConstraint(f"The listener failed: {self._failure}.", "Start the server again.")
+
+    async def _accept(self, listener: SocketListener, tasks: TaskGroup) -> None:
+        while True:
+            try:
+                stream = await listener.accept()
+            except OSError as error:
+                if error.errno not in _PASSING:
+                    self._failure = error
+                    tasks.cancel_scope.cancel()
+                await anyio.sleep(0.05)
+            else:
+                # anyio reads ahead without bound on an accepted stream, until a receive has had to wait.
+                with suppress(AttributeError):
+                    stream._transport.pause_reading()  # type: ignore[attr-defined]
+                tasks.start_soon(self._converse, stream)
+
+    async def _keep_time(self) -> None:
+        """A timer for each request would cost more than most requests do."""
+        while True:
+            await anyio.sleep(_TICK_SECONDS)
+            now = monotonic()
+            self._service.episodes.expire(now)
+            for connection, scope in self._scopes.items():
+                if connection.deadline <= now:
+                    connection.time_out(now)
+                    scope.cancel()
+
+    async def _converse(self, stream: SocketStream) -> None:
+        connection = Connection(self._service, monotonic())
+        try:
+            while not connection.closed:
+                with anyio.CancelScope() as self._scopes[connection]:
+                    await self._move_bytes(stream, connection)
+        except (anyio.BrokenResourceError, anyio.ClosedResourceError, OSError):
+            pass
+        except Exception as error:
+            self._service.fault(error)
+        finally:
+            self._scopes.pop(connection, None)
+            connection.close()
+            await anyio.aclose_forcefully(stream)
+
+    async def _move_bytes(self, stream: SocketStream, connection: Connection) -> None:
+        while True:
+            while data := connection.data_to_send(monotonic()):
+                await stream.send(data)
+            if connection.closing:
+                if connection.closed:
+                    return
+                with suppress(RuntimeError):  # uvloop's word for a socket that the peer has reset
+                    await stream.send_eof()
+            if (pending := connection.pending) is not None:
+                await self._await_response(stream, connection, pending)
+                continue
+            try:
+                connection.receive_data(await stream.receive())
+            except anyio.EndOfStream:
+                connection.receive_eof()
+
+    async def _await_response(self, stream: SocketStream, connection: Connection, pending: Pending) -> None:
+        async def notice_departure() -> None:
+            try:
+                while connection.wants_data:
+                    connection.receive_data(await stream.receive())
+            except (anyio.EndOfStream, anyio.BrokenResourceError):
+                connection.receive_eof()
+                tasks.cancel_scope.cancel()
+
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(notice_departure)
+            await self._loader.settle(pending)
+            tasks.cancel_scope.cancel()
