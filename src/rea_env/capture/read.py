@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from rea_env.capture.evidence import file_subject, invalid, malformed
 from rea_env.capture.exchange import HAR_OPERATION, SCENARIO_OPERATION, Capture, Exchange, Provenance
 from rea_env.capture.fields import Notes, string_at
@@ -9,6 +11,8 @@ from rea_env.capture.har import HarReader
 from rea_env.capture.scenario import scenario_exchanges
 from rea_env.errors import UnsupportedTarget
 from rea_env.jsonvalue import Json, dig
+
+_SHA256 = re.compile(r"[0-9a-f]{64}")
 
 
 def _subject(subject: Json) -> Json:
@@ -19,6 +23,15 @@ def _subject(subject: Json) -> Json:
     if sha256 is None:
         return None
     return {**file_subject(string_at(subject, "name") or "", sha256), "local_path": subject.get("local_path")}
+
+
+def _original_sha256(evidence: dict[str, Json]) -> str | None:
+    """A scrubbed capture names the one that it was made from, so that states saved from that one still load."""
+    log = dig(evidence, ["normalized_result", "container", "reported", "log"])
+    named = (
+        string_at(holder, "original_sha256") for holder in (evidence["parameters"], dig(log, ["_scrubbed"]))
+    )
+    return next((digest for digest in named if digest and _SHA256.fullmatch(digest)), None)
 
 
 def _har_exchanges(evidence: dict[str, Json], reader: HarReader) -> list[Exchange]:
@@ -73,7 +86,9 @@ def read_capture(evidence: dict[str, Json]) -> Capture:
     )
     return Capture(
         evidence_id=evidence["evidence_id"],
-        sha256=provenance.artifact_sha256 or evidence["evidence_id"].removeprefix("ev_"),
+        sha256=_original_sha256(evidence)
+        or provenance.artifact_sha256
+        or evidence["evidence_id"].removeprefix("ev_"),
         exchanges=tuple(exchanges),
         warnings=notes.warnings(),
         provenance=provenance,

@@ -38,10 +38,6 @@ class Operation:
     key: str = ""
     #: Where an `action` is named, such as `("query", "action")`.
     selector: tuple[str, ...] = ()
-    #: What every call sends besides its arguments, in the shape of a `Sent`. See `operations.with_envelope`.
-    envelope: Sent = field(default_factory=dict, compare=False)
-    #: The body member that holds the arguments: `variables` or `params`. None for an `action`.
-    arguments_member: str | None = None
     #: True for a GraphQL query, which by definition changes nothing.
     is_query: bool = False
 

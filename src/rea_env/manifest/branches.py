@@ -1,0 +1,92 @@
+"""The routes that share one segment after one prefix, and what the capture says of that segment."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable
+from functools import cached_property
+from urllib.parse import unquote
+
+from rea_env.capture.exchange import Exchange
+from rea_env.manifest.likeness import Outline, answers_of, outline_of
+from rea_env.manifest.routes import Route, Slot
+from rea_env.manifest.segments import FORMAT_RULES, Affixed, split_affixes
+from rea_env.manifest.sightings import Sighting, Sightings
+
+#: How applications refuse an id that names nothing or has the wrong form.
+_BAD_ID_STATUSES = (400, 404, 410, 422)
+
+
+class Branch:
+    def __init__(self, routes: list[Route], index: int, sightings: Sightings, *, whole: bool = False) -> None:
+        self.routes = routes
+        self.index = index
+        self.segment = routes[0].segments[index]
+        # A file called `report.pdf` is not the report in another format.
+        whole = whole or any(sighting.identifies for sighting in sightings.of(self.segment))
+        self.parts = Affixed("", self.segment, "") if whole else split_affixes(self.segment)
+        self.affixes = (self.parts.prefix, self.parts.suffix)
+        self.text = unquote(self.parts.core)
+        self.sightings = sightings.of(self.parts.core)
+        self.exchanges = [exchange for route in routes for exchange in route.exchanges]
+        slots = [route.slots[index] for route in routes if index in route.slots]
+        #: What an earlier rule made of the segment.
+        self.proposal: Slot | None = slots[0] if slots and not any(self.affixes) else None
+
+    @property
+    def has_format(self) -> bool:
+        return self.proposal is not None and self.proposal.rule in FORMAT_RULES
+
+    def ends(self, route: Route) -> bool:
+        return not any(route.segments[self.index + 1 :])
+
+    @cached_property
+    def ending(self) -> list[Exchange]:
+        """The requests for the segment itself, not for something beneath it."""
+        return [exchange for route in self.routes if self.ends(route) for exchange in route.exchanges]
+
+    @cached_property
+    def succeeded(self) -> bool:
+        return any(exchange.succeeded for exchange in self.exchanges)
+
+    @property
+    def only_refused(self) -> bool:
+        return not self.succeeded and any(exchange.status in _BAD_ID_STATUSES for exchange in self.exchanges)
+
+    @property
+    def came_and_went(self) -> bool:
+        """Whether the client put something here that was also, at another time, not found."""
+        calls = {(exchange.method, exchange.succeeded or exchange.status) for exchange in self.ending}
+        return {("PUT", True), ("GET", True), ("GET", 404)} <= calls
+
+    @cached_property
+    def own_field(self) -> str | None:
+        """The identity member in which the segment's own answer repeats it."""
+        ordinals = {exchange.ordinal for exchange in self.ending}
+        return next(
+            (s.field for s in self.sightings if s.sole and s.identifies and s.ordinal in ordinals), None
+        )
+
+    @cached_property
+    def echoes(self) -> list[str]:
+        """The members in which reads through the segment repeat it."""
+        ordinals = {exchange.ordinal for exchange in self.exchanges if exchange.method == "GET"}
+        return list(dict.fromkeys(s.field for s in self.sightings if s.field and s.ordinal in ordinals))
+
+    def listing(self, nouns: set[str]) -> Sighting | None:
+        """Where the capture shows the segment as the identity of a thing that one of `nouns` names."""
+        return next((s for s in self.sightings if s.identifies and not nouns.isdisjoint(s.nouns)), None)
+
+    @cached_property
+    def continuations(self) -> dict[Hashable, list[Exchange]]:
+        """The exchanges by everything in their request lines from here on, but the value."""
+        found = defaultdict(list)
+        for route in self.routes:
+            found[route.method, self.affixes, route.shape()[self.index + 1 :]].extend(route.exchanges)
+        return dict(found)
+
+    @cached_property
+    def outlines(self) -> dict[Hashable, Outline]:
+        """What each continuation answered, where it succeeded."""
+        answered = ((key, answers_of(exchanges)) for key, exchanges in self.continuations.items())
+        return {key: outline_of(answers) for key, answers in answered if answers}

@@ -1,0 +1,50 @@
+"""What a tool's method and name say about its effect."""
+
+from __future__ import annotations
+
+import re
+
+from rea_env.manifest.segments import split_path, without_extension, words_of
+from rea_env.manifest.tools import Tool
+
+SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "TRACE"})
+
+_ASKING = frozenset(
+    {"search", "msearch", "query", "list", "find", "count", "filter", "get", "mget", "fetch", "lookup"}
+    | {"describe", "aggregate", "paginate", "exists", "info", "retrieve"}
+)
+_CHANGING = frozenset(
+    {"create", "add", "new", "insert", "update", "edit", "modify", "set", "put", "save", "upsert", "replace"}
+    | {"delete", "remove", "clear", "reset", "rename", "move"}
+)
+#: `getTask` asks, and so does `multi-search`; but a `mailing-list` and a `saved-filter` are things.
+_ASKING_LAST = frozenset({"search", "query", "get"})
+
+
+def _asks(name: str) -> bool:
+    verb = words_of(re.split(r"[.:/]", name)[-1])
+    if not verb or not _CHANGING.isdisjoint(verb) or "saved" in verb:
+        return False
+    return verb[0] in _ASKING or verb[-1] in _ASKING_LAST
+
+
+def only_asks(tool: Tool) -> bool:
+    """Whether the tool reads by its own account: a safe method, a query POST or a GraphQL query."""
+    operation = tool.operation
+    if tool.method in SAFE_METHODS:
+        # Single-endpoint APIs write with GET too.
+        return (
+            operation is None or operation.kind != "action" or _CHANGING.isdisjoint(words_of(operation.name))
+        )
+    if tool.method != "POST" or 201 in tool.statuses:
+        return tool.method in ("QUERY", "SEARCH", "PROPFIND", "REPORT")
+    if operation is not None and operation.kind == "graphql":
+        return operation.is_query
+    if operation is not None and _asks(operation.name):
+        return True
+    *before, last = map(without_extension, split_path(tool.path_template.rstrip("/")) or [""])
+    if operation is not None and not _CHANGING.isdisjoint(words_of(operation.name)):
+        return False
+    if _asks(re.sub(r"\{\w+\}", "", last)) and operation is None:
+        return True
+    return not {"search", "_search", "query"}.isdisjoint(before) and _CHANGING.isdisjoint(words_of(last))

@@ -1,0 +1,138 @@
+"""Where the text of a path segment shows in the capture's bodies."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from rea_env.capture.exchange import Exchange
+from rea_env.capture.fields import header
+from rea_env.jsonvalue import Json
+from rea_env.manifest.likeness import WRAPPERS
+from rea_env.manifest.segments import noun_of, split_path, words_of
+
+_IDENTITY_WORDS = frozenset(
+    {"id", "ids", "uid", "uuid", "guid", "gid", "sid", "pk", "key", "slug", "name", "code", "identifier"}
+    | {"login", "username", "handle", "nickname", "email", "sku", "isbn", "symbol", "alias", "ref", "token"}
+    | {"path", "hostname", "filename", "shortname", "number", "version"}
+)
+#: A member so named says what an entity is, and so repeats the name of its route.
+_KIND_WORDS = frozenset(
+    {"type", "typename", "kind", "object", "class", "collection", "entity", "resource", "model", "table"}
+    | {"action", "method", "operation", "rel", "endpoint", "route", "controller"}
+)
+#: Members that may hold a whole address, such as `shelves/7/books/dune`.
+_ADDRESSES = frozenset({"name", "id", "@id", "uri", "url", "href", "self", "resource_uri"})
+
+
+class Sighting(NamedTuple):
+    ordinal: int
+    #: The member that holds the text. Empty for an item of a list of strings, or a key of a map.
+    field: str
+    #: What the holder may be an instance of, by the member that it is in and the path that answered it.
+    nouns: frozenset[str]
+    #: Whether the holder is the one thing that the answer is about.
+    sole: bool = False
+
+    @property
+    def identifies(self) -> bool:
+        return not self.field or _names_identity(self.field)
+
+
+@lru_cache(maxsize=4096)
+def _names_identity(field: str) -> bool:
+    return not _IDENTITY_WORDS.isdisjoint(words_of(field)[-1:])
+
+
+@lru_cache(maxsize=4096)
+def _names_kind(field: str) -> bool:
+    return not _KIND_WORDS.isdisjoint(words_of(field))
+
+
+def _is_map(holder: dict[str, Json]) -> bool:
+    """Whether an object's keys are data: its members are all objects with the same names."""
+    first = next(iter(holder.values()))
+    return len(holder) > 1 and all(
+        type(item) is dict and item.keys() == first.keys() for item in holder.values()
+    )
+
+
+class Sightings:
+    """One pass over every body, noting only the texts that some path holds."""
+
+    def __init__(self, texts: Iterable[str], exchanges: Iterable[Exchange]) -> None:
+        self._wanted = {spelling for text in texts for spelling in self._spellings(text)}
+        self._found: dict[str, dict[Sighting, None]] = defaultdict(dict)
+        self._ordinal = 0
+        self._subjects: frozenset[str] = frozenset()
+        for exchange in exchanges:
+            if exchange.succeeded:
+                self._read(exchange)
+
+    @staticmethod
+    def _spellings(text: str) -> Iterable[str]:
+        decoded = unquote(text)
+        return dict.fromkeys(
+            [decoded, text, unquote(text.replace("+", " ")), decoded.upper(), decoded.lower()]
+        )
+
+    def of(self, text: str) -> list[Sighting]:
+        return [sighting for spelling in self._spellings(text) for sighting in self._found.get(spelling, ())]
+
+    def _read(self, exchange: Exchange) -> None:
+        self._ordinal = exchange.ordinal
+        # The last word may be a verb or a value, as in `/flows/filter`.
+        self._subjects = frozenset(map(noun_of, split_path(exchange.path.rstrip("/"))[-2:]))
+        self._visit(exchange.response_json, "", main=True, sole=True, listed=False)
+        self._visit(exchange.request_body, "", main=True, sole=False, listed=False)
+        if exchange.status == 201 and (location := header(exchange.response_headers, "location")):
+            self._note_address(location)
+
+    def _note(self, text: str, field: str, within: str, main: bool, sole: bool = False) -> None:
+        nouns = self._subjects | {noun_of(within)} if main else frozenset({noun_of(within)})
+        self._found[text][Sighting(self._ordinal, field, nouns - {""}, sole)] = None
+
+    def _note_address(self, address: str) -> None:
+        *_, parent, last = "", "", *address.rstrip("/").rsplit("/", 2)
+        if last in self._wanted:
+            self._note(last, "id", parent, main=False)
+
+    def _visit(self, value: Json, within: str, *, main: bool, sole: bool, listed: bool) -> None:
+        """`main` holds for what the request is about, as opposed to the entities embedded in it."""
+        if type(value) is list:
+            for item in value:
+                if type(item) is not str:
+                    self._visit(item, within, main=main, sole=sole and len(value) == 1, listed=True)
+                elif item in self._wanted:
+                    self._note(item, "", within, main and not listed)
+        elif type(value) is dict:
+            self._visit_object(value, within, main, sole, listed)
+
+    def _visit_object(
+        self, holder: dict[str, Json], within: str, main: bool, sole: bool, listed: bool
+    ) -> None:
+        wanted, is_map = self._wanted, None
+        for name, member in holder.items():
+            kind = type(member)
+            if kind is str:
+                if member in wanted:
+                    if not _names_kind(name):
+                        self._note(member, name, within, main, sole and main)
+                # An answer links to itself and to its actions too, so only the links of listed things count.
+                elif name in _ADDRESSES and "/" in member and (listed or "id" in name or name == "name"):
+                    if "rel" not in holder and "link" not in within:
+                        self._note_address(member)
+            elif (kind is dict or kind is list) and member:
+                if kind is dict and main and name in wanted:
+                    is_map = _is_map(holder) if is_map is None else is_map
+                    if is_map:
+                        self._note(name, "", within, main)
+                wraps = name in WRAPPERS
+                envelope = not listed and (
+                    kind is list or len(holder) == 1 or noun_of(name) in self._subjects
+                )
+                inner = within if wraps else name
+                self._visit(member, inner, main=main and (wraps or envelope), sole=sole, listed=listed)
