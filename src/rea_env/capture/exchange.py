@@ -65,5 +65,7 @@ class Capture:
     exchanges: tuple[Exchange, ...]
     warnings: tuple[str, ...] = ()
     provenance: Provenance = Provenance()
+    #: The ordinals of records that are no exchange: preflights, other schemes, unreadable entries.
+    skipped: frozenset[int] = frozenset()
     #: How many answers the HAR keeps in separate files that were not there.
     missing_body_files: int = 0

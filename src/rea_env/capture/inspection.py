@@ -25,7 +25,7 @@ _RESPONSE_BODY = ("response", "content")
 _REQUEST_BODY = ("request", "postData")
 
 
-class _Attachments:
+class Attachments:
     """Embeds the bodies that a HAR keeps in separate files."""
 
     def __init__(self, read: ReadAttachment) -> None:
@@ -89,7 +89,7 @@ def _record(ordinal: int, entry: Json, sensitive_values: Sequence[str]) -> Json:
     }
 
 
-def _as_har(document: Json, name: str) -> dict[str, Json]:
+def as_har(document: Json, name: str) -> dict[str, Json]:
     """Some tools save the log alone, or only its entries."""
     if type(document) is list and any(dig(item, ["request", "url"]) for item in document):
         document = {"entries": document}
@@ -126,10 +126,10 @@ def inspect_bytes(
             message = f"{name} is Evidence already, so nothing can be selected or removed"
             raise invalid(["capture"], message, "Inspect the HAR that it was made from.")
         return authenticate(document)
-    har = _as_har(document, name)
+    har = as_har(document, name)
     entries = har["log"]["entries"]
     ordinals = _selected(records, len(entries))
-    attachments = _Attachments(read_attachment)
+    attachments = Attachments(read_attachment)
     try:
         kept = [
             _record(ordinal, attachments.embed(entries[ordinal]), sensitive_values) for ordinal in ordinals

@@ -34,7 +34,7 @@ def _original_sha256(evidence: dict[str, Json]) -> str | None:
     return next((digest for digest in named if digest and _SHA256.fullmatch(digest)), None)
 
 
-def _har_exchanges(evidence: dict[str, Json], reader: HarReader) -> list[Exchange]:
+def _har_exchanges(evidence: dict[str, Json], reader: HarReader) -> dict[int, Exchange | None]:
     result = evidence.get("normalized_result")
     if dig(result, ["format"]) != "har":
         message = "The capture Evidence is of another format than HAR"
@@ -54,8 +54,7 @@ def _har_exchanges(evidence: dict[str, Json], reader: HarReader) -> list[Exchang
             path: list[str | int] = ["normalized_result", "records", index, "ordinal"]
             raise malformed("evidence", path, "must be a whole number that no other record has")
         by_ordinal[ordinal] = record
-    found = (reader.exchange(ordinal, by_ordinal[ordinal]) for ordinal in sorted(by_ordinal))
-    return [exchange for exchange in found if exchange is not None]
+    return {ordinal: reader.exchange(ordinal, by_ordinal[ordinal]) for ordinal in sorted(by_ordinal)}
 
 
 def read_capture(evidence: dict[str, Json]) -> Capture:
@@ -89,7 +88,8 @@ def read_capture(evidence: dict[str, Json]) -> Capture:
         sha256=_original_sha256(evidence)
         or provenance.artifact_sha256
         or evidence["evidence_id"].removeprefix("ev_"),
-        exchanges=tuple(exchanges),
+        exchanges=tuple(filter(None, exchanges.values())),
+        skipped=frozenset(ordinal for ordinal, exchange in exchanges.items() if exchange is None),
         warnings=notes.warnings(),
         provenance=provenance,
         missing_body_files=reader.missing_body_files,

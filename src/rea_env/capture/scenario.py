@@ -104,7 +104,7 @@ def _exchange(ordinal: int, request: Json, events: _Events, notes: Notes) -> Exc
     )
 
 
-def scenario_exchanges(result: Json, notes: Notes) -> list[Exchange]:
+def scenario_exchanges(result: Json, notes: Notes) -> dict[int, Exchange | None]:
     """One exchange for each request event, which takes the next ordinal even if it is then skipped."""
     items = dig(result, ["events", "items"])
     if type(items) is not list:
@@ -116,5 +116,6 @@ def scenario_exchanges(result: Json, notes: Notes) -> list[Exchange]:
             'Set capture.events to ["network"] and capture.network.response_body to true, and capture again.',
         )
     events = _Events(items)
-    found = (_exchange(ordinal, request, events, notes) for ordinal, request in enumerate(events.requests))
-    return [exchange for exchange in found if exchange is not None]
+    return {
+        ordinal: _exchange(ordinal, request, events, notes) for ordinal, request in enumerate(events.requests)
+    }

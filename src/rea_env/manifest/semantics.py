@@ -45,6 +45,6 @@ def only_asks(tool: Tool) -> bool:
     *before, last = map(without_extension, split_path(tool.path_template.rstrip("/")) or [""])
     if operation is not None and not _CHANGING.isdisjoint(words_of(operation.name)):
         return False
-    if _asks(re.sub(r"\{\w+\}", "", last)) and operation is None:
+    if _asks(re.sub(r"\{[\w-]+\}", "", last)) and operation is None:
         return True
     return not {"search", "_search", "query"}.isdisjoint(before) and _CHANGING.isdisjoint(words_of(last))

@@ -33,7 +33,7 @@ class Operation:
 
     #: An `action` is chosen by one query parameter or body member, as in `?action=addNote`.
     kind: Literal["graphql", "json-rpc", "action"]
-    name: str
+    name: str = field(compare=False)
     #: What tells this operation from the others on its URL.
     key: str = ""
     #: Where an `action` is named, such as `("query", "action")`.

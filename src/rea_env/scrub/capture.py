@@ -15,7 +15,7 @@ from rea_env.capture.evidence import authenticate, evidence_id_of, invalid, is_e
 from rea_env.capture.exchange import SCENARIO_OPERATION
 from rea_env.capture.fields import string_at
 from rea_env.capture.har_bodies import attachment_name
-from rea_env.capture.inspection import _as_har, _Attachments, inspect_bytes
+from rea_env.capture.inspection import Attachments, as_har, inspect_bytes
 from rea_env.capture.read import read_capture
 from rea_env.jsonvalue import ABSENT, Json, dig, dumps_bytes, put
 from rea_env.scrub.har import HarWalk
@@ -51,7 +51,7 @@ def scrub_file(path: files.FilePath, secrets: Sequence[str] = ()) -> Scrubbed:
         document, read_attachment = open_capture(data, name, files.attachments_beside(path))
         if is_evidence(document):
             return _scrub_evidence(authenticate(document), name, secrets)
-        har, attachments = _as_har(document, name), _Attachments(read_attachment)
+        har, attachments = as_har(document, name), Attachments(read_attachment)
         try:
             har = put(har, ("log", "entries"), list(map(attachments.embed, har["log"]["entries"])))
         except TooLarge as error:
