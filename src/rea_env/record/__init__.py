@@ -1,0 +1,1 @@
+"""Recording an application in a real browser: by scenario, or by hand."""

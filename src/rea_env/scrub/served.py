@@ -11,12 +11,11 @@ from rea_env.manifest.tools import Manifest
 from rea_env.scrub.judge import Place, Zone
 from rea_env.scrub.names import Meaning, hands_out_credentials, meaning_of
 from rea_env.scrub.scrubber import Finding, scrub
-from rea_env.scrub.shapes import SHAPES
+from rea_env.scrub.shapes import SHAPES, SHORTEST_SHAPE
 from rea_env.scrub.walker import Walker
 
 _LOCATIONS_SHOWN = 3
-_NAME_BYTES = (string.ascii_letters + "_-").encode()
-_NAMES_APART = bytes(byte if byte in _NAME_BYTES else ord(" ") for byte in range(256))
+_NAMES_APART = bytes(byte if chr(byte) in string.ascii_letters + "_-" else ord(" ") for byte in range(256))
 _HARMLESS = (Meaning.NONE, Meaning.IDENTITY, Meaning.KEY, Meaning.PIN)
 
 
@@ -47,7 +46,9 @@ class _Screen:
     """Tells cheaply which answers are worth a walk, since a server waits for this before it listens."""
 
     def __init__(self) -> None:
+        # Answers repeat themselves, so each word and each string is examined once.
         self._harmless: set[bytes] = set()
+        self._shapeless: set[bytes] = set()
 
     def flags(self, exchange: Exchange) -> bool:
         # A `key` in the query is judged by whether the answer uses it as an id.
@@ -58,8 +59,12 @@ class _Screen:
             if meaning_of(word.decode()) not in _HARMLESS or word.lower().endswith(b"cookie"):
                 return True
             self._harmless.add(word)
-        text = body.decode("latin-1").replace("\\/", "/")
-        return any(shape.search(text) for shape in SHAPES)
+        strings = set(body.split(b'"')) - self._shapeless
+        text = b'"'.join(each for each in strings if len(each) >= SHORTEST_SHAPE).replace(b"\\/", b"/")
+        if any(shape.search(text.decode("latin-1")) for shape in SHAPES):
+            return True
+        self._shapeless |= strings
+        return False
 
 
 def _walk(walker: Walker, exchanges: Sequence[tuple[Exchange, bool]]) -> None:

@@ -27,6 +27,7 @@ SHAPES = [
     re.compile(r"://[^\s:/?#@\"'<>]*+:(?P<value>[^\s/?#\"'<>{}]{1,256})@(?=[\w\[])"),
     re.compile(r"hooks\.slack\.com/services/\w+/\w+/(?P<value>\w{16,})"),
 ]
+SHORTEST_SHAPE = 14
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 _LONG_HEX = re.compile(r"[0-9a-f]{32,}", re.I)

@@ -43,15 +43,23 @@ def _any_spelling(character: str) -> str:
     ]
     if code < 256:
         escapes.append(f"{_PERCENT}{code:02x}|{_BACKSLASH}{{1,4}}x{code:02x}")
-    # Bytes that are not text are searched as Latin-1.
-    pattern = f"(?i:{'|'.join(escapes)})|{re.escape(utf8.decode('latin-1'))}|{re.escape(character)}"
-    if character == "\\":
-        return f"(?:{_BACKSLASH}{{1,2}}|{pattern})"
-    if character in "\"'/":
-        return f"{_BACKSLASH}{{0,3}}(?:{pattern})"
+    escapes = [f"(?i:{'|'.join(escapes)})"]
     if character in _SHORT_ESCAPES:
-        return f"(?:{_BACKSLASH}{{1,4}}{_SHORT_ESCAPES[character]}|{pattern})"
-    return f"(?:{pattern}|{_any_spelling('+')})" if character == " " else f"(?:{pattern})"
+        escapes.append(f"{_BACKSLASH}{{1,4}}{_SHORT_ESCAPES[character]}")
+    if character == " ":
+        escapes.append(_any_spelling("+"))
+    # Bytes that are not text are searched as Latin-1.
+    plain = dict.fromkeys(map(re.escape, (utf8.decode("latin-1"), character)))
+    pattern = f"(?:{'|'.join([*escapes, *plain])})"
+    return f"{_BACKSLASH}{{0,3}}{pattern}" if character in "\"'/" else pattern
+
+
+def _any_escaping(text: str) -> str:
+    """A pattern for a text. Backslashes go by the run: one by one, they would match in too many ways."""
+    return "".join(
+        f"{_BACKSLASH}{{{len(piece)},{4 * len(piece)}}}" if piece[0] == "\\" else _any_spelling(piece)
+        for piece in re.findall(r"\\+|.", text, re.S)
+    )
 
 
 class _Spelling:
@@ -64,7 +72,7 @@ class _Spelling:
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
-        pattern = "".join(map(_any_spelling, self.text))
+        pattern = _any_escaping(self.text)
         if self.secret.whole_word:
             pattern = rf"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-F]{{2}})|(?<=\\[nrt])){pattern}(?![A-Za-z0-9])"
         return re.compile(pattern)

@@ -14,7 +14,7 @@ from rea_env.jsonvalue import Json, JsonError, dumps, loads
 from rea_env.limits import LIMITS
 from rea_env.scrub.judge import Place, Verdict, Zone, holds_credentials, judge
 from rea_env.scrub.names import Meaning, meaning_of
-from rea_env.scrub.shapes import SHAPES, is_random, is_stand_in, is_token, is_word
+from rea_env.scrub.shapes import SHAPES, SHORTEST_SHAPE, is_random, is_stand_in, is_token, is_word
 
 #: JSON may follow a byte order mark or a guard against cross-site inclusion.
 _JSON_START = re.compile(r"\ufeff?(?:\)\]\}',?|while\(1\);|for\(;;\);)?\s*(?=[\[{])")
@@ -146,7 +146,7 @@ class Walker:
                 return rewritten
             if _MAY_NAME_A_VALUE.search(text):
                 text = self._named_values(text, place, depth)
-            for shape in SHAPES if len(text) >= 14 else ():
+            for shape in SHAPES if len(text) >= SHORTEST_SHAPE else ():
                 text = shape.sub(lambda match: self._met(match, "", Verdict.CERTAIN, place), text)
         return self.literal(text, place)
 
