@@ -1,0 +1,24 @@
+"""Turn one recording of a web application into a stateful, deterministic copy of its API."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rea_env.api import EXAMPLE, Answer, Environment, Episode, load
+
+from rea_env.errors import ReaError
+
+__all__ = ["EXAMPLE", "Answer", "Environment", "Episode", "ReaError", "load"]
+
+
+def __getattr__(name: str) -> Any:
+    # On demand, so that a command which learns nothing does not wait for the learner's imports.
+    if name in __all__:
+        return getattr(import_module("rea_env.api"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

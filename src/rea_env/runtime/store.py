@@ -70,7 +70,7 @@ class Base:
 class Store:
     """One episode's rows. Forking copies the overlay's tables, and nothing that grows with the base."""
 
-    __slots__ = ("_deltas", "_undo", "base", "changed", "next_serial", "sequences", "writes")
+    __slots__ = ("_deltas", "_undo", "base", "changed", "journal", "next_serial", "sequences", "writes")
 
     def __init__(self, base: Base) -> None:
         self.base = base
@@ -80,6 +80,8 @@ class Store:
         #: The largest number that each sequence has given.
         self.sequences: dict[Hashable, int] = {}
         self.writes = 0
+        #: While a dictionary, it collects the rows that `put` replaces, as they first were.
+        self.journal: dict[tuple[str, int], Row | None] | None = None
         self._deltas: dict[str, dict[Index, _Delta]] = {}
         self._undo: list[Callable[[], object]] | None = None
 
@@ -128,6 +130,8 @@ class Store:
 
     def put(self, type_name: str, serial: int, row: Row | None) -> None:
         """Replace a row, or with None delete it."""
+        if self.journal is not None:
+            self.journal.setdefault((type_name, serial), self.get(type_name, serial))
         table = self.changed.setdefault(type_name, {})
         previous = table.get(serial, ABSENT)
         if self._undo is not None:

@@ -1,0 +1,315 @@
+"""The Python API: load an environment from files, and run episodes of it in this process."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+from urllib.parse import urlencode
+
+import simplejson
+
+from rea_env import files
+from rea_env.capture.exchange import Capture
+from rea_env.errors import InvalidRequest, ReaError, UnsupportedTarget
+from rea_env.files import FilePath
+from rea_env.jsonvalue import ABSENT, Json, dig, dumps_bytes, loads
+from rea_env.limits import LIMITS
+from rea_env.manifest.build import build_manifest
+from rea_env.manifest.options import ManifestOptions
+from rea_env.manifest.tools import Manifest
+from rea_env.model.model import Model
+from rea_env.runtime import episode as runtime
+from rea_env.runtime.answer import Answer
+from rea_env.runtime.documents import read_state
+from rea_env.runtime.state.snapshot import Derivation, Snapshot
+from rea_env.runtime.world import World
+from rea_env.views.manifest import derive, open_pair
+from rea_env.views.state import derive_state
+
+__all__ = [
+    "EXAMPLE",
+    "Answer",
+    "Environment",
+    "Episode",
+    "from_capture",
+    "from_evidence",
+    "load",
+    "read_pair",
+]
+
+#: The packaged recording of a lending library.
+EXAMPLE = Path(__file__).parent / "example" / "library.har.gz"
+
+_STRICT_ENCODER = simplejson.JSONEncoder(allow_nan=False, namedtuple_as_object=False)
+
+
+class Episode:
+    """One isolated copy of the environment's state. Use it from one thread at a time.
+
+    Values are copied on the way in and out, so changing one changes no state. A refused call raises
+    a `ReaError` and changes nothing; the application's own 404 or 422 is an answer like any other.
+    """
+
+    __slots__ = ("_episode",)
+
+    def __init__(self, episode: runtime.Episode) -> None:
+        self._episode: runtime.Episode | None = episode
+
+    def _open(self) -> runtime.Episode:
+        if self._episode is None:
+            raise InvalidRequest("The episode is closed", "Open another with Environment.episode().")
+        return self._episode
+
+    def call(self, tool: str, arguments: Mapping[str, Json] | None = None) -> Answer:
+        """Call a tool, as an agent does over MCP."""
+        if not isinstance(tool, str) or not (arguments is None or isinstance(arguments, Mapping)):
+            raise InvalidRequest("call takes a tool's name and a mapping", 'Write call("tool", {"id": 3}).')
+        return self._open().call(tool, _copy_json(dict(arguments or ())))
+
+    def request(
+        self, method: str, target: str, *, json: Json = ABSENT, form: Mapping[str, Json] | None = None
+    ) -> Answer:
+        """Send a request in the application's own API. `target` is a path, with any query."""
+        if not (isinstance(method, str) and isinstance(target, str) and target.startswith("/")):
+            raise InvalidRequest(
+                "request takes a method and a path", 'Write request("GET", "/books?year=1").'
+            )
+        if form is not None and json is not ABSENT:
+            raise InvalidRequest("A request has one body", "Give json or form, not both.")
+        content_type, data = None, b""
+        if form is not None:
+            content_type, data = "application/x-www-form-urlencoded", urlencode(form, doseq=True).encode()
+        elif json is not ABSENT and json is not None:
+            content_type, data = "application/json", dumps_bytes(_copy_json(json))
+        return self._open().request(method.upper(), target, content_type, data)
+
+    def fork(self) -> Episode:
+        """An independent episode that goes on from here, with the same baseline, clock and sequences."""
+        return Episode(self._open().fork())
+
+    def reset(self) -> None:
+        """Return to the environment's base state, with an empty trace."""
+        self._open().reset()
+
+    def diff(self) -> dict[str, Json]:
+        """What was `created`, `updated` and `deleted` since the baseline, and the changed `documents`."""
+        return self._open().diff()
+
+    def trace(self) -> list[dict[str, Json]]:
+        """The calls made, each with its status and source."""
+        return self._open().trace()
+
+    def state(self) -> dict[str, Json]:
+        """The current state as a rea-state/v1 document, which `load(state=...)` accepts."""
+        document: dict[str, Json] = loads(b"".join(self._open().state_parts()))
+        return document
+
+    def close(self) -> None:
+        """Free the episode's state. Its forks go on."""
+        self._episode = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.close()
+
+
+class Environment:
+    """What was learned from one capture. It never changes, and any number of episodes share it."""
+
+    def __init__(
+        self,
+        world: World,
+        capture: Capture,
+        manifest: Manifest,
+        model: Model | None,
+        manifest_evidence_id: str,
+    ) -> None:
+        self.world = world
+        self.capture = capture
+        self.manifest = manifest
+        self.model = model
+        self.manifest_evidence_id = manifest_evidence_id
+
+    @property
+    def name(self) -> str:
+        return self.world.name
+
+    @property
+    def fingerprint(self) -> str:
+        """Tool names and answers are fixed for one fingerprint."""
+        return self.world.fingerprint
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self.world.warnings
+
+    @property
+    def tools(self) -> list[dict[str, Json]]:
+        """Each tool's `name`, `description`, `inputSchema` and `annotations`, as MCP lists them."""
+        tools: list[dict[str, Json]] = loads(self.world.catalog.listing)
+        return tools
+
+    def episode(self) -> Episode:
+        """A new episode, on the base state."""
+        return Episode(self.world.open())
+
+    def __repr__(self) -> str:
+        return f"<Environment {self.name}: {len(self.world.catalog)} tools, from {self.world.mode}>"
+
+
+def load(
+    source: FilePath,
+    *,
+    evidence: FilePath | None = None,
+    origin: str | None = None,
+    include: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    state: FilePath | Mapping[str, Json] | None = None,
+    answers: str = "full",
+    name: str | None = None,
+    replay_only: bool = False,
+    require_state: bool = True,
+) -> Environment:
+    """Build an environment from a capture, or from a manifest and the capture `evidence` that it cites.
+
+    `origin`, `include` and `exclude` choose a capture's tools. `state`, a rea-state/v1 document or
+    its file, replaces the base state. With `answers="plain"`, agents see no provenance. When no state
+    can be derived this raises, unless `require_state` is false: then the environment replays.
+    """
+    settings = _Settings(state, answers, name, replay_only, require_state)
+    with files.within_memory(source):
+        options = _selection(evidence, origin, include, exclude)
+        if evidence is None:
+            capture, manifest, projected = derive(files.inspect_capture(source), options)
+        else:
+            projected = files.read_evidence(source, "manifest")
+            capture, manifest = open_pair(projected, files.read_evidence(evidence))
+        return _build(capture, manifest, projected["evidence_id"], settings)
+
+
+def read_pair(
+    source: FilePath,
+    *,
+    evidence: FilePath | None = None,
+    origin: str | None = None,
+    include: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+) -> tuple[dict[str, Json], dict[str, Json]]:
+    """The capture's Evidence and the manifest's: read from two files, or made from a capture alone."""
+    options = _selection(evidence, origin, include, exclude)
+    if evidence is not None:
+        return files.read_evidence(evidence), files.read_evidence(source, "manifest")
+    capture_evidence = files.inspect_capture(source)
+    return capture_evidence, derive(capture_evidence, options).evidence
+
+
+def from_evidence(
+    capture_evidence: dict[str, Json],
+    manifest_evidence: dict[str, Json],
+    *,
+    state: FilePath | Mapping[str, Json] | None = None,
+    answers: str = "full",
+    name: str | None = None,
+    replay_only: bool = False,
+    require_state: bool = True,
+) -> Environment:
+    """Like `load`, from authenticated Evidence."""
+    settings = _Settings(state, answers, name, replay_only, require_state)
+    capture, manifest = open_pair(manifest_evidence, capture_evidence)
+    return _build(capture, manifest, manifest_evidence["evidence_id"], settings)
+
+
+def from_capture(capture: Capture) -> Environment:
+    """Like `load`, from a capture in memory. Its manifest has no Evidence id."""
+    return _build(capture, build_manifest(capture), "", _Settings())
+
+
+@dataclass(frozen=True)
+class _Settings:
+    state: FilePath | Mapping[str, Json] | None = None
+    answers: str = "full"
+    name: str | None = None
+    replay_only: bool = False
+    require_state: bool = True
+
+    def __post_init__(self) -> None:
+        if self.answers not in ("full", "plain"):
+            raise InvalidRequest(f"There are no {self.answers!r} answers", 'Choose "full" or "plain".')
+        if self.replay_only and self.state is not None:
+            raise InvalidRequest("Replay has no state to replace", "Give --state or --replay-only, not both.")
+        if self.name is not None and not self.name.strip():
+            raise InvalidRequest("The environment's name is blank", "Give a name, or leave it out.")
+
+
+def _selection(
+    evidence: FilePath | None, origin: str | None, include: Sequence[str], exclude: Sequence[str]
+) -> ManifestOptions:
+    if evidence is not None and (origin is not None or include or exclude):
+        raise InvalidRequest(
+            "--origin, --include and --exclude choose from a capture, and a manifest has chosen already",
+            "Give the capture alone, or put them in the view that projects the manifest.",
+        )
+    kept, dropped = ((given,) if isinstance(given, str) else tuple(given) for given in (include, exclude))
+    return ManifestOptions(origin=origin, include=kept, exclude=dropped)
+
+
+def _build(
+    capture: Capture, manifest: Manifest, manifest_evidence_id: str, settings: _Settings
+) -> Environment:
+    """Every way of loading ends here."""
+    make_world = partial(World, capture, manifest, name=settings.name, plain=settings.answers == "plain")
+    if settings.replay_only:
+        return Environment(make_world(), capture, manifest, None, manifest_evidence_id)
+    try:
+        derivation = _derive(capture, manifest)
+        world = make_world(_base(derivation, settings.state))
+    except ReaError as error:
+        if settings.require_state or settings.state is not None:
+            raise
+        return Environment(make_world(unavailable=error), capture, manifest, None, manifest_evidence_id)
+    return Environment(world, capture, manifest, derivation.model, manifest_evidence_id)
+
+
+def _derive(capture: Capture, manifest: Manifest) -> Derivation:
+    try:
+        model, evidence = derive_state(capture, manifest)
+        return Derivation(capture, model, evidence["evidence_id"])
+    except (ReaError, MemoryError):
+        raise
+    except Exception as fault:
+        # A capture that the learner trips over can still be replayed.
+        raise UnsupportedTarget(
+            f"A fault in rea-env kept it from deriving this capture's state ({type(fault).__name__})",
+            "Report it. Meanwhile, --replay-only serves the recordings.",
+        ) from fault
+
+
+def _base(derivation: Derivation, state: FilePath | Mapping[str, Json] | None) -> Snapshot:
+    if state is None:
+        return derivation.snapshot
+    if isinstance(state, Mapping):
+        document = _copy_json(dict(state))
+    else:
+        document = files.read_json(state, what="state", limit=LIMITS.state_bytes)
+    # People save the whole reply to data/get as often as the document inside it.
+    for wrapper in (("result", "parts", 0, "data"), ("parts", 0, "data")):
+        document = dig(document, wrapper) or document
+    return read_state(derivation, document)
+
+
+def _copy_json(value: object) -> Json:
+    """A caller's value as plain JSON that shares nothing with it, within the bounds of the wire."""
+    if type(value) is dict and all(type(key) is str and type(one) is str for key, one in value.items()):
+        return value.copy()
+    try:
+        return loads(_STRICT_ENCODER.encode(value))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InvalidRequest(f"The value is not JSON: {error}", "Send JSON values only.") from error

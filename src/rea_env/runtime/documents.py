@@ -1,0 +1,224 @@
+"""Reading rea-state/v1 documents. An error locates the first problem, and never quotes the document."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from functools import cache
+
+from rea_env.errors import InvalidRequest, ResourceConstraint
+from rea_env.jsonvalue import ABSENT, Json, JsonError, Path, dig, dumps_bytes, kind_of, loads, pointer, same
+from rea_env.limits import LIMITS
+from rea_env.model.model import LEARNER, Model
+from rea_env.model.types import DOCUMENT, VIEWS, EntityType
+from rea_env.runtime.plans.rows import Described
+from rea_env.runtime.state.snapshot import Derivation, Key, Snapshot, key_of, may_be_unportable, unportable
+
+_ROOT = ("rea_state",)
+_FROM_GET = "Start from what data/get reports."
+_ARTICLES = {"object": "an object", "array": "an array", "string": "a string", "number": "a number"}
+_PARAMETER = re.compile(r"\{[^{}/]*\}")
+
+
+class InvalidState(InvalidRequest):
+    """A state document is wrong at the JSON pointer `path`."""
+
+    def __init__(self, where: Path, problem: str, remedy: str = _FROM_GET) -> None:
+        self.path = pointer(where)
+        subject = f"Invalid state document at {self.path}" if where else "Invalid state document"
+        super().__init__(f"{subject}: {problem}", remedy, {"path": self.path})
+
+
+def parse_state(data: bytes) -> Json:
+    if len(data) > LIMITS.state_bytes:
+        raise InvalidState((), f"it is larger than {LIMITS.state_bytes} bytes", "Load fewer entities.")
+    try:
+        return loads(data.removeprefix(b"\xef\xbb\xbf"))
+    except JsonError as error:
+        raise InvalidState((), f"it is not JSON, since {error}", "Save it as UTF-8 JSON.") from error
+
+
+def read_state(derivation: Derivation, document: Json) -> Snapshot:
+    """The state that a document describes. It keeps the document's values."""
+    entities = _Reader(derivation, document).read()
+    try:
+        return derivation.snapshot_of(entities)
+    except ResourceConstraint as error:
+        problem = f"as data/get would report it, it is larger than {LIMITS.state_bytes} bytes"
+        raise InvalidState(_ROOT, problem, "Load fewer or smaller entities.") from error
+
+
+def _expect(value: Json, where: Path, kind: str) -> Json:
+    if kind_of(value) != kind:
+        raise InvalidState(where, f"it is {'missing' if value is ABSENT else 'not ' + _ARTICLES[kind]}")
+    return value
+
+
+def _members(value: Json, where: Path, required: dict[str, str], optional: Collection[str] = ()) -> Json:
+    """An object with these members and no others."""
+    _expect(value, where, "object")
+    for name, kind in required.items():
+        if kind_of(value.get(name, ABSENT)) != kind:
+            _expect(value.get(name, ABSENT), (*where, name), kind)
+    if any(name not in required and name not in optional for name in value):
+        raise InvalidState(where, f"it has a member other than {', '.join([*required, *optional])}")
+    return value
+
+
+@cache
+def _collection_pattern(template: str) -> re.Pattern[str]:
+    return re.compile("[^/]*".join(map(re.escape, _PARAMETER.split(template))))
+
+
+def _holds(entity_type: EntityType, collection: str) -> bool:
+    if entity_type.home is None:
+        return collection == entity_type.name
+    return _collection_pattern(entity_type.name).fullmatch(collection) is not None
+
+
+def _view_tools(model: Model) -> dict[str, set[str]]:
+    """For each type, the tools that may show values of their own."""
+    tools = {
+        name: {t for row in model.rows.get(name, {}).values() for t in row.get(VIEWS, ())}
+        for name in model.types
+    }
+    for entity_type in model.types.values():
+        tools[entity_type.name].update(str(s[1]) for s in entity_type.derived if s[0] == VIEWS)
+    for plan in model.plans.values():
+        if not plan.writes:
+            tools[plan.type].add(plan.tool)
+        for effect in plan.effects:
+            tools[effect.type].update(str(a.slot[1]) for a in effect.assignments if a.slot[:1] == (VIEWS,))
+    return tools
+
+
+class _Reader:
+    def __init__(self, derivation: Derivation, document: Json) -> None:
+        self._derivation = derivation
+        self._document = document
+        self._types = {each.name: each for each in derivation.entity_types}
+        self._view_tools = _view_tools(derivation.model)
+        self._seen: set[Key] = set()
+        #: Whether another derivation of this capture wrote the document, with other ids and citations.
+        self._inherited = False
+        self._may_be_unportable = not derivation.admits_unportable and may_be_unportable(
+            dumps_bytes(document)
+        )
+
+    def read(self) -> list[Described]:
+        state = _members(self._document, (), {"rea_state": "object"})["rea_state"]
+        if not same(state.get("version"), 1):
+            raise InvalidState((*_ROOT, "version"), "it is not 1")
+        lists = {"entities": "array", "documents": "array"}
+        _members(state, _ROOT, lists, ("version", "state_evidence_id", "origin", "types"))
+        self._check_provenance(state)
+        entities = [self._entity(one, (*_ROOT, "entities", n)) for n, one in enumerate(state["entities"])]
+        return entities + [
+            self._held(one, (*_ROOT, "documents", n)) for n, one in enumerate(state["documents"])
+        ]
+
+    def _check_provenance(self, state: dict[str, Json]) -> None:
+        derivation, where = self._derivation, (*_ROOT, "origin")
+        origin = state.get("origin", {"capture_sha256": derivation.capture_sha256, "learner": LEARNER})
+        _members(origin, where, {"capture_sha256": "string", "learner": "number"})
+        same_capture = origin["capture_sha256"] == derivation.capture_sha256
+        if "origin" in state and same_capture:
+            earlier, this = origin["learner"] < LEARNER, origin["learner"] == LEARNER
+            ours = state.get("state_evidence_id") == derivation.evidence_id
+            self._inherited = earlier or (this and derivation.is_scrubbed and not ours)
+        if self._inherited:
+            return
+        remedy = (
+            "Serve the capture that it came from, or remove state_evidence_id, origin, types and citations."
+        )
+        if state.get("state_evidence_id", derivation.evidence_id) != derivation.evidence_id:
+            raise InvalidState((*_ROOT, "state_evidence_id"), "it is not the served state's", remedy)
+        if not same_capture:
+            raise InvalidState((*where, "capture_sha256"), "it names another capture", remedy)
+        if origin["learner"] != LEARNER:
+            raise InvalidState((*where, "learner"), "a later release wrote the document", "Upgrade rea-env.")
+        if not same(state.get("types", derivation.types), derivation.types):
+            raise InvalidState((*_ROOT, "types"), "they are not the served state's", remedy)
+
+    def _entity(self, entry: Json, where: Path) -> Described:
+        required = {"type": "string", "collection": "string", "id": "string", "fields": "object"}
+        _members(entry, where, required, ("view_fields", "record_ordinals"))
+        entity_type = self._type_of(entry, where)
+        fields = self._values(entry["fields"], (*where, "fields"))
+        if any(kind_of(dig(fields, key)) in ("absent", "null") for key in entity_type.key):
+            raise InvalidState((*where, "fields"), "they lack the type's identity field")
+        if entity_type.id_of(fields) != entry["id"]:
+            raise InvalidState((*where, "id"), "it is not the value of the entity's identity field")
+        views = self._views(entity_type, entry, (*where, "view_fields"))
+        entity = Described(entity_type.name, entry["collection"], entry["id"], fields, views)
+        # Entities whose owners are gone all lie under `-`, where their ids may meet.
+        if key_of(entity) in self._seen and "-" not in entity.collection.split("/"):
+            raise InvalidState((*where, "id"), "an earlier entity has the same type, collection and id")
+        self._seen.add(key_of(entity))
+        cited = entry.get("record_ordinals", [])
+        if not (self._inherited or cited == [] or same(cited, self._derivation.citations(key_of(entity)))):
+            problem = "they are not the Evidence's citations for this entity"
+            raise InvalidState((*where, "record_ordinals"), problem, "Leave them out.")
+        return entity
+
+    def _type_of(self, entry: dict[str, Json], where: Path) -> EntityType:
+        named = self._types.get(entry["type"])
+        if named is not None and _holds(named, entry["collection"]):
+            return named
+        if self._inherited:
+            fitting = [each for each in self._types.values() if _holds(each, entry["collection"])]
+            if fitting:
+                return min(fitting, key=lambda each: each.name.count("{"))
+        elif named is None:
+            raise InvalidState((*where, "type"), "it is not the collection_template of a state type")
+        raise InvalidState((*where, "collection"), "it does not match its type's collection_template")
+
+    def _views(self, entity_type: EntityType, entry: dict[str, Json], where: Path) -> dict[str, Json]:
+        views: dict[str, Json] = {}
+        for index, view in enumerate(_expect(entry.get("view_fields", []), where, "array")):
+            _members(view, (*where, index), {"tool": "string", "fields": "object"})
+            if view["tool"] not in self._view_tools[entity_type.name]:
+                if self._inherited:
+                    continue
+                raise InvalidState((*where, index, "tool"), "it is not an item or list view of the type")
+            if view["tool"] in views:
+                raise InvalidState((*where, index, "tool"), "an earlier element names the same view")
+            views[view["tool"]] = self._values(view["fields"], (*where, index, "fields"))
+            if entity_type.id_of(entry["fields"] | view["fields"]) != entry["id"]:
+                raise InvalidState((*where, index, "fields"), "they give the entity another identity")
+        return views
+
+    def _held(self, entry: Json, where: Path) -> Described:
+        """An element of `documents`."""
+        _members(entry, where, {"tool": "string", "path": "string"}, ("value", "record_ordinal"))
+        known = [(each.name, each.document) for each in self._derivation.document_types if each.document]
+        of_tool = [(name, document) for name, document in known if document.tool == entry["tool"]]
+        if not of_tool and not self._inherited:
+            raise InvalidState((*where, "tool"), "it is not a document view")
+        found = [(name, document) for name, document in of_tool or known if document.path == entry["path"]]
+        if not found:
+            raise InvalidState((*where, "path"), "it is not the path of the view's document")
+        name, document = found[0]
+        if "value" not in entry:
+            raise InvalidState((*where, "value"), "it is missing")
+        self._check_portable(entry["value"], (*where, "value"))
+        held = Described(name, name, "", {DOCUMENT: entry["value"]})
+        if key_of(held) in self._seen:
+            raise InvalidState((*where, "tool"), "an earlier document names the same view")
+        self._seen.add(key_of(held))
+        if not (self._inherited or same(entry.get("record_ordinal", document.ordinal), document.ordinal)):
+            problem = "it is not the Evidence's citation for this document"
+            raise InvalidState((*where, "record_ordinal"), problem, "Leave it out.")
+        return held
+
+    def _values(self, fields: dict[str, Json], where: Path) -> dict[str, Json]:
+        if any(name.startswith("\0") for name in fields):
+            raise InvalidState(where, "a member's name starts with U+0000", "Rename it.")
+        self._check_portable(fields, where)
+        return fields
+
+    def _check_portable(self, value: Json, where: Path) -> None:
+        if self._may_be_unportable and (problem := unportable(value)):
+            raise InvalidState(
+                where, f"it holds {problem}", "Write such a number as a string, or leave it out."
+            )

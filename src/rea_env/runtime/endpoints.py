@@ -1,0 +1,195 @@
+"""One tool, ready to answer: by replay, or from the state with replay behind it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TypeAlias
+from urllib.parse import quote, unquote
+
+from rea_env.errors import NotLearned, ResourceConstraint
+from rea_env.jsonvalue import ABSENT, Json, dig, dumps_bytes, text_of
+from rea_env.limits import LIMITS
+from rea_env.manifest.tools import Sent, Tool
+from rea_env.model.expressions import NOTHING, reads
+from rea_env.model.model import Model
+from rea_env.model.plans import Plan
+from rea_env.runtime.answer import Answer, Provenance
+from rea_env.runtime.arguments import Binder
+from rea_env.runtime.numbers import loses_precision
+from rea_env.runtime.plans.admission import call_text
+from rea_env.runtime.plans.rows import collection_of, collection_under
+from rea_env.runtime.plans.run import Outcome, run_plan
+from rea_env.runtime.replay import Recording, select, select_closest
+from rea_env.runtime.state.live import LiveState
+
+#: An answer, and whether it shows a gap of ours: a recording that is stale, or is of another request.
+Result: TypeAlias = tuple[Answer, bool]
+
+_PARAMETER = re.compile(r"\{[^{}/]*\}")
+
+
+class Endpoint:
+    """A tool of an environment that only replays.
+
+    `decoded` tells each method whether path values are known to be percent-decoded, as a request's
+    are. A tool's caller may spell them either way.
+    """
+
+    def __init__(self, tool: Tool, binder: Binder, recordings: Sequence[Recording]) -> None:
+        self.tool = tool
+        self.binder = binder
+        self.recordings = recordings
+
+    def replay(self, sent: Sent, decoded: bool) -> Result:
+        recording = select(self.recordings, sent, decoded)
+        return recording.answer(recording.is_exact(sent, decoded)), not recording.is_same_request(
+            sent, decoded
+        )
+
+    def answer(self, sent: Sent, decoded: bool, state: LiveState) -> Result:
+        return self.replay(sent, decoded)
+
+    def _fall_back(self, sent: Sent, decoded: bool, reason: str, stale: bool) -> Result:
+        recording = select_closest(self.recordings, sent, decoded)
+        marks = {"source": "recording", "reason": reason} | ({"stale": True} if stale else {})
+        answer = recording.answer(recording.is_exact(sent, decoded), b',"state":' + dumps_bytes(marks), stale)
+        return answer, stale or not recording.is_same_request(sent, decoded)
+
+
+class RecordedEndpoint(Endpoint):
+    """A read that the state does not back."""
+
+    def __init__(
+        self, tool: Tool, binder: Binder, recordings: Sequence[Recording], reason: str, type_name: str | None
+    ) -> None:
+        super().__init__(tool, binder, recordings)
+        self._reason = reason
+        self._type = type_name
+
+    def answer(self, sent: Sent, decoded: bool, state: LiveState) -> Result:
+        return self._fall_back(sent, decoded, self._reason, state.outdates(self._type))
+
+
+class PlannedEndpoint(Endpoint):
+    """A tool with a plan."""
+
+    def __init__(
+        self, tool: Tool, binder: Binder, by_ordinal: Mapping[int, Recording], model: Model, plan: Plan
+    ) -> None:
+        super().__init__(tool, binder, [by_ordinal[ordinal] for ordinal in tool.record_ordinals])
+        self.plan = plan
+        self._by_ordinal = by_ordinal
+        self._type = model.types[plan.type]
+        self._provenances: dict[tuple[int, int, bool], tuple[Provenance, Provenance]] = {}
+        self._type_json = dumps_bytes(plan.type)
+
+    def answer(self, sent: Sent, decoded: bool, state: LiveState) -> Result:
+        try:
+            return self.from_state(sent, decoded, state), False
+        except NotLearned as gap:
+            reason = gap.details.get("reason", "unrecorded-request")
+            if self.plan.writes or reason == "missing":
+                raise
+            return self._fall_back(sent, decoded, reason, state.outdates(self.plan.type))
+
+    def from_state(self, sent: Sent, decoded: bool, state: LiveState) -> Answer:
+        if self.plan.effects:
+            return state.write(self.plan, lambda: self._run(sent, decoded, state))
+        return self._run(sent, decoded, state)
+
+    def _run(self, sent: Sent, decoded: bool, state: LiveState) -> Answer:
+        if not decoded and "path" in sent and "%" in "".join(sent["path"].values()):
+            outcome = self._run_either_spelling(sent, state)
+        else:
+            outcome = run_plan(state.snapshot.model, self.plan, sent, state.store)
+        content = outcome.encode()
+        if len(content) > LIMITS.answer_body_bytes:
+            raise ResourceConstraint(
+                f"The answer would take {len(content)} bytes, over the limit of {LIMITS.answer_body_bytes}",
+                "Ask for a page or fewer entities, or send smaller values.",
+                {"max_answer_bytes": LIMITS.answer_body_bytes},
+            )
+        if outcome.body is ABSENT:
+            body = b"null"
+        elif outcome.reply.is_json and not loses_precision(content):
+            body = content
+        else:
+            body = dumps_bytes(content.decode())
+        provenance, marks = self._provenance(outcome, sent, decoded), self._marks(outcome, sent)
+        return Answer(provenance, content, body, marks, "state", outcome.headers, False, outcome.approximate)
+
+    def _run_either_spelling(self, sent: Sent, state: LiveState) -> Outcome:
+        """Percent-decoded, and if that names nothing, as written."""
+        model = state.snapshot.model
+        unquoted = sent | {"path": {name: unquote(value) for name, value in sent["path"].items()}}
+        try:
+            outcome = run_plan(model, self.plan, unquoted, state.store)
+            if outcome.view != "missing":
+                return outcome
+        except NotLearned as gap:
+            if gap.details.get("reason") != "missing":
+                raise
+        return run_plan(model, self.plan, sent, state.store)
+
+    @cached_property
+    def _checked_lines(self) -> dict[str, Recording]:
+        """The requests that a list or document reproduces, each with its first record."""
+        checked = [r for r in reversed(self.recordings) if r.exchange.ordinal in self.plan.evidence]
+        return {
+            call_text(self.plan, r.sent): r for r in checked if r.exchange.status == self.plan.reply.status
+        }
+
+    def _provenance(self, outcome: Outcome, sent: Sent, decoded: bool) -> Provenance:
+        recording = self._by_ordinal[outcome.reply.ordinal]
+        if outcome.view in ("list", "document"):
+            line = self._checked_lines.get(call_text(self.plan, sent))
+            recording, exact = line or recording, line is not None
+        else:
+            exact = recording.tool is self.tool and recording.is_exact(sent, decoded)
+        key = (recording.exchange.ordinal, outcome.reply.status, outcome.body is not ABSENT)
+        provenances = self._provenances.get(key)
+        if provenances is None:
+            provenances = self._provenances[key] = recording.provenance(*key[1:])
+        return provenances[exact]
+
+    def _marks(self, outcome: Outcome, sent: Sent) -> bytes:
+        """The answer's `state` member."""
+        entity = outcome.entity
+        if outcome.view == "item" and entity is not None and not outcome.approximate:
+            # Item reads are the hot path, so their usual case is spliced.
+            collection = self._type_json if self._type.home is None else dumps_bytes(collection_of(entity))
+            return b',"state":{"source":"state","view":"item","type":%b,"collection":%b,"id":%b}' % (
+                self._type_json,
+                collection,
+                dumps_bytes(entity.type.id_of(entity.row)),
+            )
+        marks = {"source": "state", "view": outcome.view, **self._subject(outcome, sent)}
+        if outcome.approximate:
+            marks["approximate"] = list(outcome.approximate)
+        return b',"state":' + dumps_bytes(marks)
+
+    def _subject(self, outcome: Outcome, sent: Sent) -> dict[str, Json]:
+        own, entity = self._type, outcome.entity
+        if own.document is not None:
+            return {"path": own.document.path}
+        if entity is not None and entity.type is own and outcome.view != "list":
+            return {"type": own.name, "collection": collection_of(entity), "id": own.id_of(entity.row)}
+        if (
+            entity is not None
+            and own.home is not None
+            and entity.type.name == own.links[own.home.link].target
+        ):
+            collection = collection_under(own, entity)
+        else:
+            values = (quote(value, safe=":@=", errors="replace") for value in sent.get("path", {}).values())
+            collection = _PARAMETER.sub(lambda parameter: next(values, parameter[0]), own.name)
+        subject: dict[str, Json] = {"type": own.name, "collection": collection}
+        if outcome.view == "list":
+            narrowed = sent.keys() - {"path"}
+            return subject | {"membership": "query" if narrowed else "all", "listed": outcome.listed}
+        named = [dig(sent, place) for place in reads(dict(self.plan.address).get("this", NOTHING), "sent")]
+        if named and type(named[-1]) in (str, int):
+            subject["id"] = text_of(named[-1])
+        return subject

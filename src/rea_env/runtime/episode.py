@@ -1,0 +1,182 @@
+"""One isolated run of an environment."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal
+
+from rea_env.capture.bodies import parse_request_body
+from rea_env.errors import (
+    InvalidRequest,
+    NotFound,
+    NotLearned,
+    ReaError,
+    ResourceConstraint,
+    UnsupportedTarget,
+)
+from rea_env.jsonvalue import ABSENT, Json
+from rea_env.manifest.tools import Sent, Tool
+from rea_env.runtime.answer import Answer
+from rea_env.runtime.arguments import nearest
+from rea_env.runtime.display import quoted, shown
+from rea_env.runtime.documents import read_state
+from rea_env.runtime.endpoints import Endpoint, PlannedEndpoint, Result
+from rea_env.runtime.state.live import LiveState
+from rea_env.runtime.trace import Trace
+
+if TYPE_CHECKING:
+    from rea_env.runtime.world import World
+
+
+class Episode:
+    """Takes ownership of the values that it is handed. A refused call raises, and changes no state."""
+
+    __slots__ = ("_state", "_trace", "tampered", "unsupported_calls", "world")
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self._state = None if world.base is None else LiveState(world.base)
+        self._trace = Trace()
+        #: Well-formed calls refused as not learned, or answered from a stale or non-matching recording.
+        self.unsupported_calls = 0
+        #: Whether a reset or a load ever came after a call.
+        self.tampered = False
+
+    def call(self, tool: str, arguments: dict[str, Json]) -> Answer:
+        try:
+            endpoint = self._endpoint(tool)
+            answer, unsupported = self._answer(endpoint, endpoint.binder.bind(arguments), decoded=False)
+        except ReaError as error:
+            self._note_refusal(tool, "arguments", arguments, error)
+            raise
+        self.unsupported_calls += unsupported
+        self._trace.add(tool, "arguments", arguments, answer.status, answer.source, unsupported)
+        return answer
+
+    def request(self, method: str, target: str, content_type: str | None = None, data: bytes = b"") -> Answer:
+        """Answer a request in the application's own API as the tool call that it amounts to."""
+        name, traced = None, {"method": method, "target": target}
+        try:
+            body = parse_request_body(content_type, data) if data else ABSENT
+            if body is not ABSENT:
+                traced["body"] = body
+            tool, sent = self._route(method, target, body)
+            name = tool.name
+            answer, unsupported = self._answer_request(self._endpoint(name), sent)
+        except ReaError as error:
+            self._note_refusal(name, "request", traced, error)
+            raise
+        self.unsupported_calls += unsupported
+        self._trace.add(name, "request", traced, answer.status, answer.source, unsupported)
+        return answer
+
+    def _endpoint(self, tool: str) -> Endpoint:
+        endpoint = self.world.endpoints.get(tool)
+        if endpoint is not None:
+            return endpoint
+        if (withheld := self.world.withheld.get(tool)) is not None:
+            raise NotLearned(
+                f"The capture does not confirm what {tool} changes ({withheld.reason}), so it is not served",
+                "`rea-env report` tells what to record so that it is.",
+                {"reason": withheld.reason},
+            )
+        meant = nearest(tool, self.world.endpoints)
+        raise NotFound(
+            f"There is no tool {quoted(tool)}", f"Did you mean {meant}?" if meant else "List the tools."
+        )
+
+    def _route(self, method: str, target: str, body: Json) -> tuple[Tool, Sent]:
+        path, mark, query = target.partition("?")
+        for asked in ("HEAD", "GET") if method == "HEAD" else (method,):
+            if (found := self.world.router.match(asked, path, query if mark else None, body)) is not None:
+                return found
+        raise NotFound(
+            f"The capture has no request like {shown(method)} {shown(path)}",
+            "Each tool's description names its method and path.",
+        )
+
+    def _answer(self, endpoint: Endpoint, sent: Sent, *, decoded: bool) -> Result:
+        if self._state is None:
+            return endpoint.replay(sent, decoded)
+        return endpoint.answer(sent, decoded, self._state)
+
+    def _answer_request(self, endpoint: Endpoint, sent: Sent) -> Result:
+        try:
+            admitted = endpoint.binder.admit(sent)
+        except InvalidRequest as unknown_name:
+            # A learned query understands more spellings than a schema has room to list.
+            if (
+                self._state is None
+                or not isinstance(endpoint, PlannedEndpoint)
+                or endpoint.plan.kind != "list"
+            ):
+                raise
+            try:
+                return endpoint.from_state(sent, True, self._state), False
+            except NotLearned:
+                raise unknown_name from None
+        return self._answer(endpoint, admitted, decoded=True)
+
+    def _note_refusal(
+        self, tool: str | None, face: Literal["arguments", "request"], sent: Json, error: ReaError
+    ) -> None:
+        unsupported = isinstance(error, NotLearned)
+        self.unsupported_calls += unsupported
+        self._trace.add(tool and shown(tool), face, sent, error.http_status, "refused", unsupported)
+
+    def fork(self) -> Episode:
+        twin = Episode(self.world)
+        twin._state = None if self._state is None else self._state.fork()
+        twin._trace = self._trace.copy()
+        twin.unsupported_calls, twin.tampered = self.unsupported_calls, self.tampered
+        return twin
+
+    def reset(self) -> None:
+        """Start again from the world's base state."""
+        self._restart(None if self.world.base is None else LiveState(self.world.base))
+
+    def load_state(self, document: Json, *, room: int | None = None) -> None:
+        """Start again from a rea-state/v1 document, unless that adds more than `room` to `size`."""
+        snapshot = read_state(self._live().snapshot.derivation, document)
+        if room is not None and snapshot.document_bytes - self.size > max(room, 0):
+            raise ResourceConstraint(
+                "The server has no room for this state", "Close other episodes, or raise --max-state-bytes."
+            )
+        self._restart(LiveState(snapshot, snapshot.document_bytes))
+
+    def _restart(self, state: LiveState | None) -> None:
+        self.tampered |= self._trace.calls > 0
+        self._state, self._trace, self.unsupported_calls = state, Trace(), 0
+
+    def take_baseline(self) -> None:
+        """Keep the state, and count changes and calls from here."""
+        if self._state is not None:
+            self._state.take_baseline()
+        self._trace, self.unsupported_calls = Trace(), 0
+
+    def diff(self) -> dict[str, Json]:
+        if self._state is None:
+            return {"created": [], "updated": [], "deleted": [], "documents": []}
+        return self._state.diff()
+
+    def trace(self) -> list[dict[str, Json]]:
+        return self._trace.entries()
+
+    @property
+    def size(self) -> int:
+        """The bytes of this episode's overlay, trace and loaded state."""
+        return self._trace.size + (0 if self._state is None else self._state.size)
+
+    def state_parts(self) -> Iterator[bytes]:
+        """The state as it is now, as a rea-state/v1 document in bounded parts."""
+        return self._live().document_parts()
+
+    def state_bytes(self) -> int:
+        return self._live().document_bytes()
+
+    def _live(self) -> LiveState:
+        if self._state is None:
+            raise UnsupportedTarget(
+                "This environment replays, and holds no state", "Serve it from its state."
+            )
+        return self._state

@@ -1,0 +1,179 @@
+"""The state of one episode: a snapshot, the overlay written on it, and the bounds on that overlay."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from rea_env.errors import InvalidRequest, ResourceConstraint
+from rea_env.jsonvalue import ABSENT, Json, JsonError, dumps_bytes, loads
+from rea_env.limits import LIMITS
+from rea_env.model.expressions import Sequence, walk
+from rea_env.model.plans import Plan
+from rea_env.model.types import Row, slot_name
+from rea_env.runtime.display import utf8_length
+from rea_env.runtime.plans.context import Entity
+from rea_env.runtime.plans.interpreter import Interpreter
+from rea_env.runtime.plans.rows import Described
+from rea_env.runtime.state.diff import diff
+from rea_env.runtime.state.snapshot import Snapshot, in_parts, may_be_unportable, unportable
+from rea_env.runtime.store import Store
+
+_T = TypeVar("_T")
+
+# What the history charges for each collection and sequence key, and the overlay for each row.
+_RECORD_BYTES = 64
+# A document, and a JSON-RPC batch that carries it back, wrap each entity in further levels.
+_DEEPEST_ENTRY = LIMITS.json_depth - 16
+
+
+class LiveState:
+    __slots__ = (
+        "_baseline",
+        "_bound",
+        "_bound_is_exact",
+        "_history",
+        "_history_bytes",
+        "_row_bytes",
+        "size",
+        "snapshot",
+        "store",
+    )
+
+    def __init__(self, snapshot: Snapshot, size: int = 0) -> None:
+        """`size` is what the snapshot counts for: nothing when every episode shares it."""
+        self.snapshot = snapshot
+        self.store = Store(snapshot.base)
+        self.size = size
+        self._baseline: Store | None = None
+        #: The document is at most this long. Measuring it takes long, so that waits until the limit is near.
+        self._bound = snapshot.document_bytes
+        self._bound_is_exact = True
+        self._row_bytes: dict[int, int] = {}
+        #: The collections that creates have added to the snapshot's.
+        self._history: dict[str, None] = {}
+        self._history_bytes = 0
+
+    def fork(self) -> LiveState:
+        twin = LiveState(self.snapshot, self.size)
+        twin.store, twin._baseline = self.store.fork(), self._baseline
+        twin._bound, twin._bound_is_exact = self._bound, self._bound_is_exact
+        twin._row_bytes = self._row_bytes.copy()
+        twin._history, twin._history_bytes = self._history.copy(), self._history_bytes
+        return twin
+
+    def take_baseline(self) -> None:
+        self._baseline = self.store.fork()
+
+    def diff(self) -> dict[str, Json]:
+        return diff(self.snapshot, self._baseline or Store(self.snapshot.base), self.store)
+
+    def outdates(self, type_name: str | None) -> bool:
+        """Whether a recording of a type may no longer hold. One of an unknown type may show anything."""
+        changed = self.store.changed.keys() | self.snapshot.edited
+        if type_name is None:
+            return bool(changed)
+        return not changed.isdisjoint(self.snapshot.derivation.dependencies.shown_in.get(type_name, ()))
+
+    def document_bytes(self) -> int:
+        if not self._bound_is_exact:
+            self._bound, self._bound_is_exact = self.snapshot.measure(self.store), True
+        return self._bound
+
+    def document_parts(self) -> Iterator[bytes]:
+        return in_parts(self.snapshot.pieces(self.store.fork()))
+
+    def write(self, plan: Plan, run: Callable[[], _T]) -> _T:
+        """Call `run`, and undo what it wrote if it fails, or if the state would not load again."""
+        store = self.store
+        store.journal = journal = {}
+        try:
+            with store.transaction():
+                result = run()
+                self._admit(plan, journal)
+        finally:
+            store.journal = None
+        return result
+
+    def _admit(self, plan: Plan, journal: dict[tuple[str, int], Row | None]) -> None:
+        """Check every bound, and only then count the write."""
+        snapshot = self.snapshot
+        context = Interpreter(snapshot.model, self.store)
+        row_bytes: dict[int, int] = {}
+        history: dict[str, int] = {}
+        growth = 0
+        for (type_name, serial), before in journal.items():
+            entity = context.entity(type_name, serial)
+            if (None if entity is ABSENT else entity.row) is before:
+                continue
+            row_bytes[serial] = _RECORD_BYTES
+            if entity is not ABSENT:
+                described = snapshot.describe(entity)
+                entry = snapshot.entry(entity.type, described)
+                self._check_loadable(described, entry)
+                row_bytes[serial] += len(entry)
+                growth += row_bytes[serial] + self._growth_of_copies(entity, before)
+                collection = described.collection
+                if (
+                    before is None
+                    and collection not in snapshot.collections
+                    and collection not in self._history
+                ):
+                    history[collection] = _history_charge(plan, type_name, collection)
+        if not row_bytes:
+            return
+        history_bytes = self._history_bytes + sum(history.values())
+        if history_bytes > LIMITS.collection_history_bytes:
+            raise ResourceConstraint(
+                f"Creates would add more than {LIMITS.collection_history_bytes} bytes of collection history",
+                "Reset the state, and use fewer distinct collection paths.",
+                {"max_history_bytes": LIMITS.collection_history_bytes},
+            )
+        near_limit = self._bound + growth > LIMITS.state_bytes
+        self._bound = snapshot.measure(self.store) if near_limit else self._bound + growth
+        self._bound_is_exact = near_limit
+        self.size += sum(size - self._row_bytes.get(serial, 0) for serial, size in row_bytes.items())
+        self.size += history_bytes - self._history_bytes
+        self._row_bytes.update(row_bytes)
+        self._history.update(dict.fromkeys(history))
+        self._history_bytes = history_bytes
+
+    def _growth_of_copies(self, entity: Entity, before: Row | None) -> int:
+        copies = self.snapshot.derivation.dependencies.copies(entity)
+        if not copies:
+            return 0
+        # Member by member, since a copy may show the one that grew and not the one that shrank.
+        held = before or {}
+        written = (name for name, value in entity.row.items() if value is not held.get(name, ABSENT))
+        return copies * sum(max(0, _length(entity.row, name) - _length(held, name)) for name in written)
+
+    def _check_loadable(self, described: Described, entry: bytes) -> None:
+        problem = None
+        if not self.snapshot.derivation.admits_unportable and may_be_unportable(entry):
+            problem = unportable([described.fields, described.view_fields])
+        if entry.count(b"[") + entry.count(b"{") > _DEEPEST_ENTRY:
+            try:
+                loads(entry, depth=_DEEPEST_ENTRY)
+            except JsonError:
+                problem = f"a value nested deeper than {_DEEPEST_ENTRY} levels"
+        if problem is not None:
+            raise InvalidRequest(
+                f"The write would store {problem}, which data/add would not load again",
+                "Send that value as a string, or leave it out.",
+            )
+
+
+def _length(row: Row, name: str) -> int:
+    return len(name) + len('"":,') + len(dumps_bytes(row[name])) if name in row else 0
+
+
+def _history_charge(plan: Plan, type_name: str, collection: str) -> int:
+    """A collection's spelling, and the key of each sequence that it may come to have."""
+    sequenced = {
+        slot_name(node.slot)
+        for effect in plan.effects
+        for assignment in effect.assignments
+        for node in walk(assignment.value)
+        if isinstance(node, Sequence) and node.type == type_name
+    }
+    return sum(utf8_length(collection + field) + _RECORD_BYTES for field in ("", *sequenced))
