@@ -118,7 +118,7 @@ def _replace(target: Path, data: bytes, mode: int) -> None:
 
 
 def attachments_beside(path: FilePath) -> ReadAttachment:
-    """A reader of the body files that a HAR names. A HAR is untrusted: only visible files beneath its folder."""
+    """Reads the body files that a HAR names. It is untrusted: only visible files beneath its folder."""
     folder = Path(os.path.realpath(Path(path).parent))
 
     def read_attachment(name: str, limit: int) -> bytes | None:

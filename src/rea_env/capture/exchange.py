@@ -60,7 +60,7 @@ class Capture:
     """The exchanges of one authenticated Evidence document, by ascending ordinal."""
 
     evidence_id: str
-    #: The SHA-256 of the captured file before any scrubbing, or the Evidence id's digest when there was no file.
+    #: The SHA-256 of the captured file before any scrubbing; without a file, the Evidence id's digest.
     sha256: str
     exchanges: tuple[Exchange, ...]
     warnings: tuple[str, ...] = ()

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import TypeAlias
 
 from rea_env.capture.redaction import is_credential_header
-from rea_env.jsonvalue import Json, kind_of, text_of
+from rea_env.jsonvalue import Json, kind_of
 
 Headers: TypeAlias = tuple[tuple[str, str], ...]
 
@@ -77,9 +77,11 @@ def headers_of(listed: Json) -> Headers:
         name = string_at(item, "name")
         if name and name[0] != ":" and not is_credential_header(name):
             value = item.get("value")
-            for part in value if type(value) is list else (value,):
-                if kind_of(part) in ("string", "number"):
-                    headers.append((name.lower(), text_of(part)))
+            if type(value) is str:
+                headers.append((name.lower(), value))
+            else:
+                parts = value if type(value) is list else [value]
+                headers += [(name.lower(), str(p)) for p in parts if kind_of(p) in ("string", "number")]
     return tuple(headers)
 
 

@@ -26,7 +26,7 @@ def _subject(subject: Json) -> Json:
 
 
 def _original_sha256(evidence: dict[str, Json]) -> str | None:
-    """A scrubbed capture names the one that it was made from, so that states saved from that one still load."""
+    """A scrubbed capture names its original, so that states saved from that one still load."""
     log = dig(evidence, ["normalized_result", "container", "reported", "log"])
     named = (
         string_at(holder, "original_sha256") for holder in (evidence["parameters"], dig(log, ["_scrubbed"]))
@@ -35,7 +35,7 @@ def _original_sha256(evidence: dict[str, Json]) -> str | None:
 
 
 def _har_exchanges(evidence: dict[str, Json], reader: HarReader) -> dict[int, Exchange | None]:
-    result = evidence.get("normalized_result")
+    result: Json = evidence.get("normalized_result")
     if dig(result, ["format"]) != "har":
         message = "The capture Evidence is of another format than HAR"
         raise invalid(["evidence", "normalized_result", "format"], message, "Inspect a HAR file instead.")

@@ -53,7 +53,11 @@ class Redactor:
                 return self._object(value, path, within)
             if within == "headers" and len(value) == 2 and _names_credential(value[0]):
                 return [value[0], self._remove((*path, 1))]
-            return [self.copy(item, (*path, index), within) for index, item in enumerate(value)]
+            plain = within == "headers" and not self._sensitive_values
+            return [
+                item if plain and _is_plain_header(item) else self.copy(item, (*path, index), within)
+                for index, item in enumerate(value)
+            ]
         if value is None or kind is bool:
             return value
         literal = {"pointer": pointer(path), "producer_type": "json-number", "literal": str(value)}
@@ -73,7 +77,7 @@ class Redactor:
         if within == "cookies" and path[-1] not in ("name", "path", "domain", "expires", "sameSite"):
             return self._remove(path)
         # Some producers add the raw header block as well.
-        if within and ":" in text and any(map(is_credential_header, _HEADER_LINE.findall(text))):
+        if within and path[-1] != "value" and any(map(is_credential_header, _HEADER_LINE.findall(text))):
             return self._remove(path)
         if "@" in text and path[-1:] != ("text",) and (bare := _USERINFO.sub(r"\1", text)) != text:
             self._remove(path)
@@ -91,6 +95,14 @@ class Redactor:
             else:
                 copied[name] = self.copy(member, (*path, name), within or _section(name))
         return copied
+
+
+def _is_plain_header(item: Json) -> bool:
+    """Most of a HAR's values are headers with nothing to remove or note."""
+    if type(item) is not dict or len(item) != 2:
+        return False
+    name, value = item.get("name"), item.get("value")
+    return type(name) is str and type(value) is str and "@" not in value and not is_credential_header(name)
 
 
 def _names_credential(name: Json) -> bool:

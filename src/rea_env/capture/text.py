@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import json
 import re
+import sys
 
 from rea_env.jsonvalue import Json, JsonError, loads
 
-#: Chrome nests the call stack that started a request hundreds of levels deep.
-_FILE_DEPTH = 700
+#: A HAR may be deeper than any other JSON we read: Chrome nests a request's call stack hundreds of levels.
+_SAFE_RECURSION = 3000
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _WINDOWS_1252 = {
     chr(0xDC00 + byte): bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 256)
@@ -29,10 +30,15 @@ def decode_text(data: bytes) -> str:
     return text.lstrip("\ufeff")
 
 
-def parse_file_text(text: str, *, depth: int = _FILE_DEPTH) -> Json:
-    """The one JSON value in a file's text. Raises JsonError."""
-    try:
+def parse_file_text(text: str, *, depth: int | None = None) -> Json:
+    """The one JSON value in a file's text, by default as deep as the stack allows. Raises JsonError."""
+    if depth is None:
+        # Measuring the depth costs more than parsing, and is needed only where the stack is not guarded.
+        depth = len(text) if sys.getrecursionlimit() <= _SAFE_RECURSION else _SAFE_RECURSION
+    if text.endswith(("\x00", "\x1a")):
         # DOS tools end a file with Ctrl-Z, and some writers pad it with NUL.
-        return loads(text.rstrip("\x00\x1a \t\r\n") if text.endswith(("\x00", "\x1a")) else text, depth=depth)
+        text = text.rstrip("\x00\x1a \t\r\n")
+    try:
+        return loads(text, depth=depth)
     except RecursionError as error:
         raise JsonError("it is nested too deeply") from error

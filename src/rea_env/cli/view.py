@@ -39,7 +39,7 @@ def _read_view_file(argument: str) -> tuple[str, ManifestOptions, dict[str, Json
         raise invalid(["view"], f"{argument:.200} is a capture or Evidence, not a view file", remedy)
     kind, options, source = parse_view_file(document)
     if isinstance(source, str):
-        # REA's guide has a path relative to the working directory; a file that moves wants one relative to itself.
+        # A relative path is tried beside the view file, then from the working directory.
         beside = folder / source
         source = files.inspect_capture(beside if beside.is_file() else source)
     return kind, options, source

@@ -57,6 +57,10 @@ def _guarded(kind: str, hook: Callable[[Json, Any], Any]) -> Callable[[Json, Any
     return lambda value, shape: hook(expect(value, kind), shape)
 
 
+def _is_a(origin: object) -> Callable[[Any], bool]:
+    return lambda shape: get_origin(shape) is origin
+
+
 def strict_converter(*, forbid_extras: bool = True) -> cattrs.Converter:
     """A converter for dataclasses, lists, literals and scalars that coerces nothing."""
     converter = cattrs.Converter()
@@ -64,10 +68,10 @@ def strict_converter(*, forbid_extras: bool = True) -> cattrs.Converter:
     converter.register_structure_hook(bool, lambda value, _: expect(value, "boolean"))
     converter.register_structure_hook(int, _whole)
     converter.register_structure_hook_func(
-        lambda shape: get_origin(shape) is Literal, lambda value, shape: one_of(value, get_args(shape))
+        _is_a(Literal), lambda value, shape: one_of(value, get_args(shape))
     )
     converter.register_structure_hook_factory(
-        lambda shape: get_origin(shape) is list,
+        _is_a(list),
         lambda shape: _guarded("array", list_structure_factory(shape, converter)),
     )
     converter.register_structure_hook_factory(

@@ -80,7 +80,7 @@ class Branch:
     @cached_property
     def continuations(self) -> dict[Hashable, list[Exchange]]:
         """The exchanges by everything in their request lines from here on, but the value."""
-        found = defaultdict(list)
+        found: dict[Hashable, list[Exchange]] = defaultdict(list)
         for route in self.routes:
             found[route.method, self.affixes, route.shape()[self.index + 1 :]].extend(route.exchanges)
         return dict(found)

@@ -120,7 +120,9 @@ def build_manifest(capture: Capture, options: ManifestOptions = ALL_RULES) -> Ma
         else:
             cited += exchanges
             slots = _slots(routes)
-            operations = splitter.split(exchanges) if splitter else {None: exchanges}
+            operations: dict[Operation | None, list[Exchange]] = (
+                splitter.split(exchanges) if splitter else {None: exchanges}
+            )
             for operation in sorted(operations, key=lambda operation: operation.name if operation else ""):
                 records = _without_failed_attempts(operations[operation])
                 tools.append(_tool(template, slots, operation, records, options))

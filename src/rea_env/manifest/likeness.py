@@ -55,10 +55,13 @@ class Columns:
     always: frozenset[Path]
     ever: frozenset[Path]
 
-    def differ_from(self, other: Columns) -> bool:
-        """Optional members make one side richer. Only two tables each have members that the other never has."""
-        fewest = min(len(self.always - other.ever), len(other.always - self.ever))
-        return fewest >= (1 if min(self.count, other.count) > 1 else 2)
+    def differ_from(self, other: Columns, *, suspected: bool) -> bool:
+        """Optional members make one side richer, so each must have members that the other never has.
+
+        Where the route has said that these are tables, one side's are enough.
+        """
+        own = (len(self.always - other.ever), len(other.always - self.ever))
+        return (max(own) if suspected else min(own)) >= (1 if min(self.count, other.count) > 1 else 2)
 
 
 def _lists(value: Json, path: Path = ()) -> Iterator[tuple[Path, list[Json]]]:

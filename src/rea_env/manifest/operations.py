@@ -62,7 +62,7 @@ def _graphql(sent: Sent) -> Operation | None:
 
 
 def _json_rpc(sent: Sent) -> Operation | None:
-    body = sent.get("body")
+    body: Json = sent.get("body")
     method = string_at(body, "method")
     # Version 1.0 does not name itself, but has exactly these members.
     if method and ("jsonrpc" in body or ("params" in body and body.keys() <= {"method", "params", "id"})):
@@ -124,7 +124,7 @@ class Splitter:
 
     @cached_property
     def _stored(self) -> set[tuple[str, str]]:
-        """Members that entities hold. A payment's `method` and a rule's `action` are data, and choose nothing."""
+        """A payment's `method` and a rule's `action` are held by entities, and choose nothing."""
         return {pair for exchange in self._exchanges for pair in _stored_choices(exchange.response_json)}
 
     def split(self, exchanges: list[Exchange]) -> dict[Operation | None, list[Exchange]]:

@@ -101,6 +101,6 @@ def require_answers(capture: Capture, origin: str, cited: Sequence[Exchange]) ->
     if not cited:
         also = f" ({unusable[0]})" if unusable else ""
         raise UnsupportedTarget(
-            f"The capture has no JSON API calls on {origin}, only pages, assets or other non-JSON answers{also}",
+            f"The capture has no JSON API calls on {origin}, only pages, assets or other answers{also}",
             _RECORD_CALLS,
         )

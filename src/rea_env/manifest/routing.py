@@ -108,7 +108,7 @@ def _called(tools: list[Tool], request: Sent) -> Tool | None:
 
 
 class Router:
-    """Lenient, as servers are: a parameter takes any segment, literals outrank it, and a last slash is optional."""
+    """A parameter takes any segment, literals outrank it, and a last slash is optional."""
 
     def __init__(self, manifest: Manifest) -> None:
         self._roots: dict[str, _Node] = {}

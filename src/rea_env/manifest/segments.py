@@ -24,9 +24,10 @@ _API_BASE = re.compile(r"apis?|rest|odata|[0-9.]*")
 _DIGITS = re.compile(r"[0-9]+")
 _RUN = re.compile(r"[A-Za-z0-9]{8,}")
 _WORD = re.compile(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z]+[0-9]*|[0-9]+")
-#: An email address, a key such as PROJ-12, a negative number or a list of numbers, text beyond a route's alphabet.
+#: An email address, a key such as PROJ-12, signed or listed numbers, or text with a space, slash or accent.
 _NEVER_A_ROUTE_WORD = re.compile(r"[^@]+@[^@]+\.\w+|[A-Z][A-Z0-9]*-[0-9]+|-?[0-9]+(?:,[0-9]+)*|.*[^!-.0-~].*")
 _EXTENSION = r"\.(?:json|jsonld|geojson|xml|csv|txt|ya?ml|html|atom|rss|ics|pdf|diff|patch)"
+_LAST_EXTENSION = re.compile(rf"(?:{_EXTENSION}|\.(?:php|aspx?|ashx|jsp|cgi))$")
 _AFFIXED = tuple(
     re.compile(pattern, re.S)
     for pattern in (
@@ -98,7 +99,7 @@ def split_affixes(segment: str) -> Affixed:
 
 
 def without_extension(segment: str) -> str:
-    return re.sub(f"{_EXTENSION}$", "", segment)
+    return _LAST_EXTENSION.sub("", segment)
 
 
 def words_of(name: str) -> list[str]:
@@ -107,6 +108,7 @@ def words_of(name: str) -> list[str]:
 
 
 def singular(word: str) -> str:
+    """As the specification has it, which leaves `indexe` of `indexes`."""
     return word[:-3] + "y" if word.endswith("ies") else word[:-1] if is_plural(word) else word
 
 

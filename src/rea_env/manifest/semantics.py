@@ -21,7 +21,8 @@ _CHANGING = frozenset(
 _ASKING_LAST = frozenset({"search", "query", "get"})
 
 
-def _asks(name: str) -> bool:
+def asks(name: str) -> bool:
+    """Whether a segment or an operation's name is a verb that only reads."""
     verb = words_of(re.split(r"[.:/]", name)[-1])
     if not verb or not _CHANGING.isdisjoint(verb) or "saved" in verb:
         return False
@@ -40,11 +41,11 @@ def only_asks(tool: Tool) -> bool:
         return tool.method in ("QUERY", "SEARCH", "PROPFIND", "REPORT")
     if operation is not None and operation.kind == "graphql":
         return operation.is_query
-    if operation is not None and _asks(operation.name):
+    if operation is not None and asks(operation.name):
         return True
     *before, last = map(without_extension, split_path(tool.path_template.rstrip("/")) or [""])
     if operation is not None and not _CHANGING.isdisjoint(words_of(operation.name)):
         return False
-    if _asks(re.sub(r"\{[\w-]+\}", "", last)) and operation is None:
+    if asks(re.sub(r"\{[\w-]+\}", "", last)) and operation is None:
         return True
     return not {"search", "_search", "query"}.isdisjoint(before) and _CHANGING.isdisjoint(words_of(last))

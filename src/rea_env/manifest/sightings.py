@@ -12,7 +12,8 @@ from rea_env.capture.exchange import Exchange
 from rea_env.capture.fields import header
 from rea_env.jsonvalue import Json
 from rea_env.manifest.likeness import WRAPPERS
-from rea_env.manifest.segments import noun_of, split_path, words_of
+from rea_env.manifest.segments import has_digit, noun_of, split_path, words_of
+from rea_env.manifest.semantics import asks
 
 _IDENTITY_WORDS = frozenset(
     {"id", "ids", "uid", "uuid", "guid", "gid", "sid", "pk", "key", "slug", "name", "code", "identifier"}
@@ -68,6 +69,7 @@ class Sightings:
         self._found: dict[str, dict[Sighting, None]] = defaultdict(dict)
         self._ordinal = 0
         self._subjects: frozenset[str] = frozenset()
+        self._envelopes: set[str] = set()
         for exchange in exchanges:
             if exchange.succeeded:
                 self._read(exchange)
@@ -84,8 +86,11 @@ class Sightings:
 
     def _read(self, exchange: Exchange) -> None:
         self._ordinal = exchange.ordinal
-        # The last word may be a verb or a value, as in `/flows/filter`.
-        self._subjects = frozenset(map(noun_of, split_path(exchange.path.rstrip("/"))[-2:]))
+        *_, parent, last = "", "", *split_path(exchange.path.rstrip("/"))
+        self._envelopes = {noun_of(parent), noun_of(last)}
+        # `/flows/filter` and `/flows/7` are about flows, but `/admin/menu` is not about admins.
+        after_noun = asks(last) or last == "all" or not last[:1].isalpha() or has_digit(last)
+        self._subjects = frozenset(self._envelopes if after_noun else {noun_of(last)})
         self._visit(exchange.response_json, "", main=True, sole=True, listed=False)
         self._visit(exchange.request_body, "", main=True, sole=False, listed=False)
         if exchange.status == 201 and (location := header(exchange.response_headers, "location")):
@@ -122,17 +127,18 @@ class Sightings:
                     if not _names_kind(name):
                         self._note(member, name, within, main, sole and main)
                 # An answer links to itself and to its actions too, so only the links of listed things count.
-                elif name in _ADDRESSES and "/" in member and (listed or "id" in name or name == "name"):
-                    if "rel" not in holder and "link" not in within:
+                elif name in _ADDRESSES and "/" in member:
+                    is_link = "rel" in holder or "link" in within or not (listed or name in ("id", "name"))
+                    if not is_link:
                         self._note_address(member)
             elif (kind is dict or kind is list) and member:
                 if kind is dict and main and name in wanted:
                     is_map = _is_map(holder) if is_map is None else is_map
                     if is_map:
                         self._note(name, "", within, main)
-                wraps = name in WRAPPERS
+                wraps = name in WRAPPERS or name == "metadata"
                 envelope = not listed and (
-                    kind is list or len(holder) == 1 or noun_of(name) in self._subjects
+                    kind is list or len(holder) == 1 or noun_of(name) in self._envelopes
                 )
                 inner = within if wraps else name
                 self._visit(member, inner, main=main and (wraps or envelope), sole=sole, listed=listed)

@@ -1,12 +1,14 @@
 """The `value-flow` rule: a segment is a parameter when the capture's bodies show it as an identity.
 
-The paths form a tree. At each fork the rule sorts the branches into values and literals, joins the values into one
-parameter, and goes on beneath it. It runs last, and so also withdraws a guess by looks that the bodies contradict.
+The paths form a tree. At each fork the rule sorts the branches into values and literals, joins the values
+into one parameter, and goes on beneath it. It runs after the rules that judge by looks, and withdraws a guess
+of theirs that the bodies do not bear out.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from itertools import islice
 
@@ -29,6 +31,9 @@ from rea_env.manifest.segments import (
 )
 from rea_env.manifest.sightings import Sightings
 
+_TABLE_NOUNS = frozenset(
+    map(noun_of, ("tables", "collections", "indexes", "databases", "classes", "entities"))
+)
 #: A branch is compared with this many others, which keeps the rule linear in the size of the capture.
 _PEERS = 8
 
@@ -61,14 +66,18 @@ def _agreeing(branches: list[Branch]) -> list[Branch]:
     ]
 
 
-def _tables(values: list[Branch]) -> list[Branch]:
+def _tables(values: list[Branch], parent: str) -> list[Branch]:
     """The values that name tables or databases, if some of them list entities of different kinds."""
     seen: dict[tuple[Hashable, Path], list[Columns]] = defaultdict(list)
-    named = [branch for branch in values if not branch.has_format and not format_rule(branch.text)]
+    suspected = noun_of(parent) in _TABLE_NOUNS
+    named = [branch for branch in values if suspected or not format_rule(branch.text)]
     for branch in named if len(named) > 1 else ():
         for key, exchanges in branch.continuations.items():
             for path, columns in columns_of(answers_of(exchanges)).items():
-                if any(map(columns.differ_from, seen[key, path][:_PEERS])):
+                if any(
+                    columns.differ_from(peer, suspected=suspected and not branch.has_format)
+                    for peer in seen[key, path][:_PEERS]
+                ):
                     return [other for other in named if key in other.outlines or _is_filled(other)]
                 seen[key, path].append(columns)
     return []
@@ -102,7 +111,7 @@ class _Fork:
     def settle(self) -> list[tuple[list[Route], tuple[str | None, ...]]]:
         """Mark the parameters of this fork, and return the forks beneath it."""
         values = self._values()
-        tables = set(_tables(values))
+        tables = set(_tables(values, self._parent))
         parameters: dict[tuple[str, str], list[Branch]] = defaultdict(list)
         for branch in values:
             if branch not in tables or self._is_described(branch):
@@ -149,6 +158,8 @@ class _Fork:
             return True
         if branch.proposal is not None and branch.proposal.rule == "after-uid-literal":
             return True
+        if is_api_base(branch.text) and not (is_plural(self._parent) or listing):
+            return False
         if branch.own_field and (self._parent or listing):
             return True
         if is_reserved(branch.text):
@@ -159,7 +170,9 @@ class _Fork:
         if not self._parent:
             return False
         missing = branch.only_refused and any(exchange.status == 404 for exchange in branch.ending)
-        return listing is not None or branch.came_and_went or (missing and is_plural(self._parent))
+        if missing and (is_plural(self._parent) or has_digit(branch.text)):
+            return True
+        return listing is not None or branch.came_and_went
 
     def _echoed(self, branches: list[Branch]) -> list[Branch]:
         """Siblings that one member repeats, and that answer alike: `/issues/state/open`, `…/closed`."""
@@ -175,7 +188,7 @@ class _Fork:
         return found
 
     def _guessed(self, branches: list[Branch]) -> list[Branch]:
-        """Guesses by looks that no body shows. Verbs such as `set-tag` are written to, or answer each its own way."""
+        """Guesses that no body shows. Verbs such as `set-tag` are only written to, or answer unalike."""
         guessed = [branch for branch in branches if branch.proposal is not None]
         coded = [branch for branch in guessed if has_digit(branch.text)]
         read = [b for b in guessed if has_digit(b.text) or any(route.method == "GET" for route in b.routes)]
@@ -183,7 +196,7 @@ class _Fork:
         return [*(coded if is_plural(self._parent) and alone else ()), *_agreeing(read)]
 
     def _joining(self, rest: list[Branch], values: list[Branch]) -> list[Branch]:
-        """The branches that are used as the proven values are. An alias such as `me` shows in no body, and stays."""
+        """The branches used as the proven values are. An alias such as `me` shows in no body, and stays."""
         continuations = {key for branch in values for key in branch.continuations}
         affixes = {branch.affixes for branch in values}
         fields = {self._fields[branch] for branch in values if branch in self._fields}
@@ -220,9 +233,10 @@ class _Fork:
         return own
 
     def _name(self, branches: list[Branch]) -> str:
-        fields = [self._fields.get(branch, "id") for branch in branches if branch in self._fields]
+        fields = Counter(self._fields[branch] for branch in branches if branch in self._fields)
         numbered = any(format_rule(branch.text) for branch in branches)
-        field = "id" if numbered or not fields else "_".join(words_of(max(fields, key=fields.count))) or "id"
+        shown_as = words_of(fields.most_common(1)[0][0]) if fields and not numbered else []
+        field = "_".join(shown_as) or "id"
         prefix = branches[0].parts.prefix
         if "(" in prefix:
             owner = prefix.partition("(")[0]
@@ -230,7 +244,7 @@ class _Fork:
             return field
         else:
             owner = next(filter(is_plural, reversed(self._owners)), self._parent)
-        stem = stem_of("_".join(words_of(owner)))
+        stem = stem_of(re.sub(r"(?<=x)es$|(?<=ss|sh|ch)es$", "", "_".join(words_of(owner))))
         return clean(field if "_" in field or field == stem else f"{stem}_{field}")
 
 

@@ -25,7 +25,7 @@ _UNKNOWNS = {
 
 
 def view_document(kind: str, options: ManifestOptions) -> dict[str, Json]:
-    """A view with its defaults filled. Our own members appear only when set, so that REA can read the rest."""
+    """A view with its defaults filled. Our own members appear only when set, since REA refuses them."""
     view: dict[str, Json] = {"kind": kind, "template_rules": list(options.template_rules)}
     if kind == MANIFEST:
         view["include_query_parameter_names"] = options.include_query_parameter_names

@@ -1,4 +1,4 @@
-"""Reading a manifest back from its Evidence. An id proves only that nobody edited a file, so all is checked."""
+"""Reading a manifest back from its Evidence. Anyone can seal one, so everything in it is checked."""
 
 from __future__ import annotations
 
