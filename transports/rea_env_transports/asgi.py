@@ -105,6 +105,7 @@ class Application:
         request = _request_of(scope)
         websocket = scope["type"] == "websocket"
         if websocket:
+            request.headers[b"sec-websocket-protocol"] = ",".join(scope.get("subprotocols", ())).encode()
             await receive()
         try:
             self._service.connect()

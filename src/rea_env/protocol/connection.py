@@ -50,16 +50,17 @@ class Connection:
 
     1. Send what `data_to_send` returns, until that is empty. All work happens there, one response at a
        time, so a peer that does not read makes no more work.
-    2. If `closed`, call `close`. If `closing`, shut the socket's sending side.
+    2. If `closed`, close the socket. If `closing`, shut the socket's sending side.
     3. Wait for bytes (`receive_data`), their end (`receive_eof`) or `pending`, if there is one.
 
-    When `deadline` passes during step 1 or 3, call `time_out` and start again.
+    When `deadline` passes during step 1 or 3, call `time_out` and start again. When the socket fails, call
+    `close`.
     """
 
     def __init__(self, service: Service, now: float) -> None:
         self._service = service
         self._limits = service.limits
-        self.deadline = now + self._limits.keep_alive_seconds
+        self.deadline = self._idle_until = now + self._limits.keep_alive_seconds
         #: Nothing more will be sent. Input is dropped for a moment, lest a reset overtake the last response.
         self.closing = False
         self.closed = False
@@ -72,12 +73,13 @@ class Connection:
         self._websocket: WebSocket | None = None
         self._unsent: Iterator[bytes] | None = None
         self._sending = False
-        self._counted = False
+        # A refused peer is given a moment to speak first: clients mistrust a response that nothing asked for.
+        self._refusal: ReaError | None = None
         try:
             service.connect()
-            self._counted = True
         except ReaError as error:
-            self._refuse(error)
+            self._refusal = error
+            self.deadline = self._idle_until = now + self._limits.linger_seconds
 
     @property
     def pending(self) -> Pending | None:
@@ -112,7 +114,7 @@ class Connection:
         if data:
             self.deadline = now + self._limits.write_seconds
         elif self.closing and self._at_eof:
-            self.closed = True
+            self.close()
         return data
 
     def time_out(self, now: float) -> None:
@@ -125,19 +127,18 @@ class Connection:
             self._websocket.time_out()
         elif self._exchange is not None:
             self._exchange.time_out()
-        elif self._head_due is not None:
-            self._refuse(refusals.too_slow("head", self._limits.head_seconds))
+        elif self._refusal is not None or self._head_due is not None:
+            self._refuse(self._refusal or refusals.too_slow("head", self._limits.head_seconds))
         else:
             self.close()
 
     def close(self) -> None:
         """Release all that the connection holds. A pending request is cancelled."""
+        if not self.closed and self._refusal is None:
+            self._service.disconnect()
         self.closing = self.closed = True
         self._unsent = None
         self._release()
-        if self._counted:
-            self._counted = False
-            self._service.disconnect()
 
     def _release(self) -> None:
         self._inbox.clear()
@@ -161,11 +162,15 @@ class Connection:
             exchange.close()
             exchange = self._exchange = None
             parser.start_next_cycle()
+            self._idle_until = now + self._limits.keep_alive_seconds
         elif state is h11.MUST_CLOSE:
             return self._start_closing(now)
         if exchange is None:
             if not self._inbox and not parser.trailing_data[0]:
-                return self._await_head(now, begun=False)
+                return self._await(self._idle_until, now)
+            if self._refusal is not None:
+                self._refuse(self._refusal)
+                return self.data_to_send(now)
         elif exchange.pending is not None:
             if exchange.pending.response is None and not self._at_eof:
                 self.deadline = math.inf
@@ -190,7 +195,7 @@ class Connection:
                 if parser.client_is_waiting_for_100_continue and exchange.response is None:
                     return parser.send(_CONTINUE)
             elif exchange is None:
-                return self._await_head(now, begun=True)
+                return self._await_head(now)
             elif type(event) is h11.Data:
                 exchange.receive_body(event.data)
             elif type(event) is h11.EndOfMessage:
@@ -209,9 +214,7 @@ class Connection:
             self._h11.receive_data(self._inbox[:room])  # type: ignore[arg-type]
             del self._inbox[:room]
 
-    def _await_head(self, now: float, *, begun: bool) -> bytes:
-        if not begun:
-            return self._await(now + self._limits.keep_alive_seconds, now)
+    def _await_head(self, now: float) -> bytes:
         if self._head_due is None:
             self._head_due = now + self._limits.head_seconds
         return self._await(self._head_due, now)
