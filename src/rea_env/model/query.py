@@ -1,16 +1,236 @@
-"""What a list's parameters mean, as plain data."""
+"""What a list's parameters mean, as plain data. `runtime.query` runs it and `learn.query` finds it."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import TypeAlias
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
 
 from rea_env.jsonvalue import Json, Path
 
 #: For each field that holds another entity's id, a list of ids or an embedded copy: from the field's
 #: value to that entity's whole row (a list of rows for a list), or ABSENT.
 Links: TypeAlias = Mapping[Path, Callable[[Json], Json]]
+
+#: Member names from a row down to a value. Lists fan out, links are followed, and a list of
+#: `{key, value}` objects reads as an object.
+Field: TypeAlias = tuple[str, ...]
+
+#: A place in a call once brackets and JSON text are unfolded: `?filter[price][lt]=` is at
+#: `("query", "filter", "price", "lt")`.
+Steps: TypeAlias = Path
+
+#: What a condition is looked up by: its steps, the field that a filter language named, and last the
+#: operator that stood between name and value, or "".
+Key: TypeAlias = Path
+
+Operator: TypeAlias = Literal[
+    "eq", "ieq", "gt", "gte", "lt", "lte", "between", "null", "present",
+    "contains", "contains_case", "contains_plain", "prefix", "suffix", "like", "pattern", "regex",
+    "words", "whole_words", "word_prefixes", "any_word",
+]  # fmt: skip
+
+Role: TypeAlias = Literal[
+    "limit", "last", "offset", "end", "page", "cursor", "before",
+    "sort", "descending", "ascending", "reverse", "select", "omit",
+]  # fmt: skip
+
+Collation: TypeAlias = Literal["binary", "folded", "unaccented", "letters"]
+Nulls: TypeAlias = Literal["low", "high", "last", "first"]
+Ties: TypeAlias = Literal["oldest", "default", "along", "newest", "identity", "default_along"]
+Form: TypeAlias = Literal["number", "page", "cursor", "link", "exists", "missing", "range", "open_range"]
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """Holds for a row when some value of `fields` stands in `operator` to the operand."""
+
+    fields: tuple[Field, ...]
+    operator: Operator = "eq"
+    negated: bool = False
+    #: Of several operands every one must hold, not just one.
+    every: bool = False
+    #: What joins several operands in one text. None when the capture never showed several.
+    separator: str | None = None
+    #: Further fields to search, which the capture neither needs nor rules out.
+    guessed: tuple[Field, ...] = ()
+    #: A date as the operand covers its whole day, not just its midnight.
+    whole_days: bool = False
+    #: The JSON type of the fields, where an operand of another type must be a word that we do not know.
+    kind: Literal["", "number", "boolean"] = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Fixed:
+    """A comparison with a constant."""
+
+    comparison: Comparison
+    operand: Json
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    """A value with a meaning of its own, as in `state=all` or `is:unread`."""
+
+    condition: Fixed | None = None
+    #: The fields whose default conditions it switches off.
+    lifts: tuple[Field, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    """What one key means: a word where the value is one, otherwise the comparison."""
+
+    comparison: Comparison | None = None
+    lifts: tuple[Field, ...] = ()
+    words: Mapping[str, Word] = field(default_factory=dict)
+    #: No value changes the list, so unseen ones are taken not to either.
+    inert: bool = False
+    #: It fails on some recorded calls or, if inert, was seen with few values.
+    doubtful: bool = False
+    #: Of a search: the other text fields that no answer rules out, and whether it takes in all of those.
+    unlikely: tuple[Field, ...] = ()
+    everywhere: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Convention:
+    """A way to name fields and operators that serves the fields that the capture did not filter by."""
+
+    scope: Steps
+    #: How operators attach to names, as in `{field}__{operator}`.
+    style: str
+    #: How many fields were seen filtered this way.
+    support: int = 1
+    #: The operators seen, by their spelling.
+    operators: Mapping[str, Comparison] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Syntax:
+    """How a call is taken apart."""
+
+    controls: Mapping[Steps, Role] = field(default_factory=dict)
+    #: The parameters that hold a filter language, each with what a comma means in it.
+    languages: Mapping[Steps, Literal["and", "or"]] = field(default_factory=dict)
+    #: Values may start with an operator, as in `price=gte.5` or `subject=~word`.
+    prefixed: bool = False
+    #: The controls that only other lists of the application showed.
+    borrowed: tuple[Role, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class SortKey:
+    #: None is the row's position in the state.
+    field: Field | None
+    descending: bool = False
+    #: The values of an enumeration, lowest first, where that is not their alphabetical order.
+    ranks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    default: tuple[SortKey, ...] = ()
+    #: The sort names seen, each with its direction when none is sent. None when it was not explained.
+    named: Mapping[str, SortKey | None] = field(default_factory=dict)
+    #: The direction of other names when none is sent.
+    descending: bool = False
+    identity: Field | None = None
+    #: A field that rises with each new entity.
+    age: Field | None = None
+    #: Of each of these three, all that fit the capture; the first is used.
+    collations: tuple[Collation, ...] = ("binary", "folded", "unaccented", "letters")
+    nulls: tuple[Nulls, ...] = ("low", "last", "high", "first")
+    ties: tuple[Ties, ...] = ("oldest", "default", "along", "newest", "identity", "default_along")
+    #: The default order fails on recorded calls.
+    doubtful: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Cursor:
+    """How a position is written: `prefix`, a value and `suffix`, then encoded."""
+
+    #: The value is the position plus `plus`, or `field` of the row before or at the position.
+    #: An opaque cursor is a recorded one where there is one, and otherwise ours.
+    holds: Literal["opaque", "position", "previous_row", "row"] = "opaque"
+    encoding: Literal["plain", "number", "base64", "base64url", "hex"] = "base64url"
+    prefix: str = "position:"
+    suffix: str = ""
+    plus: int = 0
+    field: Field = ()
+    #: Recorded cursors whose make-up is unknown, with their positions.
+    known: tuple[tuple[str, int], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Paging:
+    default_size: int | None = None
+    #: The size when a page is asked for without one, where lists are otherwise whole.
+    page_size: int | None = None
+    max_size: int | None = None
+    #: Whether a size of 0 lists everything. None when the capture does not show.
+    zero_is_all: bool | None = None
+    first_page: int = 1
+    first_offset: int = 0
+    cursor: Cursor = Cursor()
+    #: Entities that totals count but no recorded answer showed.
+    unseen: int = 0
+    #: The most rows that a call without a size listed.
+    longest: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    #: Where in the entity the selectable members lie, as in `("attributes",)`.
+    within: Field = ()
+    #: Members shown whether asked for or not.
+    always: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class LinkStyle:
+    """How the URL of another page is spelled."""
+
+    #: Up to the `?`, split at slashes. `{name}` stands for a path parameter.
+    base: tuple[str, ...]
+    order: Literal["sorted", "sent", "paging_last", "paging_first", "paging_only"] = "sorted"
+    #: The first page is addressed by leaving the position out.
+    bare_first: bool = False
+    adds_size: bool = False
+    space: str = "+"
+    unescaped: str = ""
+    #: Parameters that every link carries, sent or not.
+    extra: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """A value outside the list that follows the page: a total, a cursor, a link."""
+
+    #: A path in the body or in each element, a header's name, or a relation in the Link header.
+    path: Path
+    #: A name in `runtime.query.envelope.QUANTITIES`.
+    quantity: str
+    form: Form = "number"
+    place: Literal["body", "element", "header", "link"] = "body"
+    plus: int = 0
+    #: When set, the number is written as text after this prefix.
+    text: str | None = None
+    #: What stands there when the quantity does not exist: one value, or none to leave the member out.
+    otherwise: tuple[Json, ...] = (None,)
+    #: Zero and false count as not existing.
+    omits_zero: bool = False
+    #: Only the rows for which this holds are counted.
+    among: Fixed | None = None
+    #: The member is the sorted values of this field, not a number of rows.
+    values_of: Field | None = None
+    link: LinkStyle | None = None
+    #: Shown only when one of these is sent: a parameter, with the word that it must hold, if any.
+    when: tuple[tuple[Steps, str | None], ...] = ()
+    #: Other quantities that fit the capture as well.
+    rivals: tuple[str, ...] = ()
+    #: The capture never showed it with a value, so its form is a guess.
+    blind: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,16 +242,58 @@ class Parameter:
     json_type: str
     sortable: tuple[str, ...] = ()
     values: tuple[Json, ...] = ()
+    #: Its effect on which entities are listed and shown.
+    effect: Literal["list", "fields", "none"] = "list"
 
 
 @dataclass(frozen=True, slots=True)
 class Query:
-    inert: frozenset[Path] = frozenset()
-    selects: frozenset[Path] = frozenset()
-    envelope_paths: frozenset[Path] = frozenset()
-    touches_elements: bool = False
-    #: The recorded calls that the query does not reproduce.
+    """All that is known of one list. `Query()` lists everything in state order and takes no parameter."""
+
+    syntax: Syntax = Syntax()
+    filters: Mapping[Key, Filter] = field(default_factory=dict)
+    default_filter: tuple[Fixed, ...] = ()
+    conventions: tuple[Convention, ...] = ()
+    #: The fields seen in the rows, against which names are resolved.
+    fields: tuple[Field, ...] = ()
+    #: Those of them that hold text for people to read.
+    prose: tuple[Field, ...] = ()
+    #: Those of them that hold numbers or clocks.
+    quantities: tuple[Field, ...] = ()
+    order: Order = Order()
+    paging: Paging = Paging()
+    selection: Selection = Selection()
+    members: tuple[Member, ...] = ()
+    list_path: Path = ()
+    described: tuple[Parameter, ...] = ()
+    #: What the capture leaves in doubt in every answer.
+    doubts: tuple[str, ...] = ()
+    #: The ordinals of the recorded calls that were tried and are not reproduced.
     unexplained: tuple[int, ...] = ()
 
+    @property
+    def envelope_paths(self) -> frozenset[Path]:
+        """The members of the body that `decorate` owns."""
+        return frozenset(member.path for member in self.members if member.place == "body")
+
+    @property
+    def element_paths(self) -> frozenset[Path]:
+        """The members of each element that `decorate` owns."""
+        return frozenset(member.path for member in self.members if member.place == "element")
+
+    @property
+    def touches_elements(self) -> bool:
+        return any(member.place == "element" for member in self.members)
+
+    @property
+    def inert(self) -> frozenset[Path]:
+        """The places in a call that were seen to change neither membership nor order."""
+        return frozenset(each.place for each in self.described if each.effect == "none")
+
+    @property
+    def selects(self) -> frozenset[Path]:
+        """The places in a call that select fields."""
+        return frozenset(each.place for each in self.described if each.effect == "fields")
+
     def parameters(self) -> tuple[Parameter, ...]:
-        return ()
+        return self.described

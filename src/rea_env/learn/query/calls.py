@@ -1,0 +1,165 @@
+"""Recorded list calls, in the form in which the proposers study them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from rea_env.errors import NotLearned
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps
+from rea_env.manifest.tools import Sent
+from rea_env.model.query import Field, Fixed, Links, Query, Syntax
+from rea_env.runtime.query.comparing import compile_comparison
+from rea_env.runtime.query.fields import reader
+from rea_env.runtime.query.listing import run
+from rea_env.runtime.query.paging import Page
+from rea_env.runtime.query.request import Request, nodes, read_request, unfold
+
+#: More calls than these add time and no knowledge.
+_CALLS_ALIKE = 8
+_MAX_ENVELOPE_DEPTH = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """One recorded call of a list, with the state in which it was made."""
+
+    ordinal: int
+    sent: Sent
+    #: Every entity in scope, in state order.
+    rows: Sequence[Json]
+    links: Links
+    #: The indexes that the answer showed, in order. None for a route that only counts.
+    listed: Sequence[int] | None
+    body: Json
+    list_path: Path = ()
+    #: Where each element of the list holds its entity.
+    entity_path: Path = ()
+    headers: Sequence[tuple[str, str]] = ()
+
+
+class Table:
+    """One state's rows, remembering what was read from them: many hypotheses ask the same."""
+
+    def __init__(self, rows: Sequence[Json], links: Links) -> None:
+        self.rows, self.links = rows, links
+        self.everything = frozenset(range(len(rows)))
+        self._columns: dict[Field, list[Sequence[Json]]] = {}
+        self._matches: dict[object, frozenset[int]] = {}
+
+    def column(self, name: Field) -> list[Sequence[Json]]:
+        if name not in self._columns:
+            self._columns[name] = list(map(reader(name, self.links), self.rows))
+        return self._columns[name]
+
+    def matching(self, fixed: Fixed) -> frozenset[int]:
+        comparison = fixed.comparison
+        key = (comparison, repr(fixed.operand))
+        if key not in self._matches:
+            first, *others = map(self.column, comparison.fields + comparison.guessed)
+            cells = (
+                [[v for part in row for v in part] for row in zip(first, *others, strict=True)]
+                if others
+                else first
+            )
+            try:
+                test = compile_comparison(comparison, fixed.operand)
+                self._matches[key] = frozenset(index for index, values in enumerate(cells) if test(values))
+            except NotLearned:
+                self._matches[key] = frozenset()
+        return self._matches[key]
+
+
+@dataclass(slots=True, eq=False)
+class Call:
+    example: Example
+    table: Table
+    tree: dict[str, Json]
+    listed: Sequence[int]
+    #: The scalars around the list, by their paths.
+    envelope: dict[Path, Json]
+    #: The answer of a route that only counts.
+    count: int | None = None
+    request: Request = field(default=Request({}, {}, None))
+
+    @property
+    def counts(self) -> bool:
+        return self.example.listed is None
+
+    def elements(self) -> list[Json]:
+        elements = dig(self.example.body, self.example.list_path)
+        return elements if type(elements) is list and not self.counts else []
+
+    def replay(self, query: Query) -> Page | None:
+        try:
+            return run(query, self.request, self.table.rows, self.table.links)
+        except NotLearned:
+            return None
+
+    def agrees(self, page: Page | None) -> bool:
+        if page is None:
+            return False
+        return self.count in (None, page.total) if self.counts else list(page.listed) == list(self.listed)
+
+
+def _envelope(value: Json, path: Path, list_path: Path | None) -> Iterator[tuple[Path, Json]]:
+    if path == list_path or len(path) > _MAX_ENVELOPE_DEPTH:
+        return
+    if type(value) is dict:
+        for name, member in value.items():
+            yield from _envelope(member, (*path, name), list_path)
+    elif type(value) is list and len(value) == 1 and type(value[0]) is dict:
+        yield from _envelope(value[0], (*path, 0), list_path)
+    elif value is not ABSENT:
+        yield path, value
+
+
+def _count(envelope: dict[Path, Json]) -> int | None:
+    counts = [
+        (not any(word in str(path).lower() for word in ("count", "total")), path[-1:] == ("id",), int(value))
+        for path, value in envelope.items()
+        if type(value) is int
+        or (type(value) is str and value.isascii() and value.isdigit() and len(value) < 10)
+    ]
+    return min(counts, key=lambda count: count[:2])[2] if counts else None
+
+
+def _sample(calls: list[tuple[Example, dict[str, Json]]]) -> list[tuple[Example, dict[str, Json]]]:
+    """Of the calls that send the same parameters, a few: unlike ones, and the first and last of the rest."""
+    groups: dict[object, dict[object, int]] = {}
+    for position, (example, tree) in enumerate(calls):
+        places = tuple(steps for steps, _ in nodes(tree))
+        shown = example.listed is None or tuple(example.listed)
+        groups.setdefault(places, {})[dumps(tree), len(example.rows), shown] = position
+    kept: list[int] = []
+    for alike in groups.values():
+        values = list({sent: position for (sent, *_), position in reversed(alike.items())}.values())  # type: ignore[misc]
+        positions = list(alike.values())
+        kept += values[-4 * _CALLS_ALIKE :] + positions[: _CALLS_ALIKE // 2] + positions[-_CALLS_ALIKE:]
+    return [calls[position] for position in sorted(set(kept))]
+
+
+def calls_of(examples: Sequence[Example], ignored: frozenset[Path]) -> list[Call]:
+    tables: dict[object, Table] = {}
+    calls = []
+    for example, tree in _sample([(example, unfold(example.sent, ignored)) for example in examples]):
+        state = (id(example.links) if example.links else None, *map(id, example.rows))
+        table = tables.get(state) or tables.setdefault(state, Table(example.rows, example.links))
+        counts = example.listed is None
+        envelope = dict(_envelope(example.body, (), None if counts else example.list_path))
+        calls.append(
+            Call(example, table, tree, example.listed or (), envelope, _count(envelope) if counts else None)
+        )
+    return calls
+
+
+def read_with(calls: Sequence[Call], syntax: Syntax) -> list[Call]:
+    """Take each call apart by `syntax`, and give those that it can read."""
+    readable = []
+    for call in calls:
+        try:
+            call.request = read_request(syntax, call.tree)
+        except NotLearned:
+            continue
+        readable.append(call)
+    return readable

@@ -1,0 +1,178 @@
+"""Says in words what each recorded parameter does, for tool schemas and reports."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, kind_of
+from rea_env.learn.query.calls import Call
+from rea_env.manifest.tools import Sent
+from rea_env.model.query import Comparison, Filter, Fixed, Key, Parameter, Query, Role, Steps, Word
+from rea_env.runtime.query.conditions import spelled, terms_of
+from rea_env.runtime.query.readings import INFIX, PLAIN
+from rea_env.runtime.query.request import steps_of
+
+_MAX_VALUES = 6
+_MAX_SORTABLE = 24
+_MAX_UNRECORDED = 32
+_ROLES: dict[Role, str] = {
+    "limit": "how many to list",
+    "last": "how many to list from the end",
+    "offset": "how many to skip",
+    "end": "the position at which to stop",
+    "page": "the page's number",
+    "cursor": "the cursor from the previous page",
+    "before": "the cursor before which to list",
+    "sort": "what to sort by",
+    "descending": "the direction of the sort",
+    "ascending": "whether to sort ascending",
+    "reverse": "whether to reverse the order",
+    "select": "the fields to show",
+    "omit": "the fields to leave out",
+}
+_OPERATORS = {
+    "eq": "equals", "ieq": "equals, in any case,", "gt": "is above", "gte": "is at least", "lt": "is below",
+    "lte": "is at most", "between": "lies between", "prefix": "starts with", "suffix": "ends with",
+    "like": "matches the pattern", "pattern": "matches", "regex": "matches the regular expression",
+    "null": "is null", "present": "is set",
+}  # fmt: skip
+
+
+def places_of(steps: Steps, sent: Sent) -> list[Path]:
+    """The places in a call that unfold to `steps`, or to something that holds them."""
+    if steps[0] == "query":
+        names = {name: tuple(step for step in steps_of(name)) for name in sent.get("query", {})}
+        return [("query", name) for name, own in names.items() if own[: len(steps)] == steps[: len(own)]]
+    while len(steps) > 1 and dig(sent, steps) is ABSENT:
+        steps = steps[:-1]
+    return [steps]
+
+
+def _compared(comparison: Comparison, operand: str) -> str:
+    fields = " or ".join(".".join(field) for field in comparison.fields)
+    verb = _OPERATORS.get(comparison.operator, "contains")
+    operand = (
+        "" if comparison.operator in ("null", "present") else f" {'each of ' * comparison.every}{operand}"
+    )
+    return f"{'not: ' * comparison.negated}{fields} {verb}{operand}"
+
+
+def in_words(fixed: Fixed) -> str:
+    return _compared(fixed.comparison, dumps(fixed.operand))
+
+
+def _changes_nothing(meaning: Filter) -> bool:
+    return meaning.comparison is None and all(word == Word() for word in meaning.words.values())
+
+
+def _filter_role(meaning: Filter) -> str:
+    parts = [f"lists those where {_compared(meaning.comparison, 'it')}"] if meaning.comparison else []
+    for value, word in meaning.words.items():
+        if word.condition or word.lifts:
+            parts.append(
+                f"{value}: {in_words(word.condition) if word.condition else 'also those hidden by default'}"
+            )
+    return "; ".join(parts)
+
+
+def _sortable(query: Query) -> tuple[str, ...]:
+    names = [name for name, key in query.order.named.items() if key]
+    # Where the recorded names are the fields' own, the other fields' names work too.
+    if any((name,) in query.fields for name in names):
+        names += [field[0] for field in query.fields if len(field) == 1]
+    return tuple(dict.fromkeys(names))[:_MAX_SORTABLE]
+
+
+def describe(calls: Sequence[Call], query: Query) -> tuple[Parameter, ...]:
+    roles: dict[Path, Role] = {}
+    keys: dict[Path, dict[Key, Steps]] = {}
+    values: dict[Path, dict[str, Json]] = {}
+    for call in calls:
+        sent = call.example.sent
+        places = []
+        for steps, role in query.syntax.controls.items():
+            for place in places_of(steps, sent) if dig(call.tree, steps) is not ABSENT else ():
+                roles[place] = role
+                places.append(place)
+        for term in terms_of(call.request.condition):
+            for place in places_of(term.origin, sent):
+                keys.setdefault(place, {})[term.key] = term.origin
+                places.append(place)
+        for place in places:
+            values.setdefault(place, {}).setdefault(dumps(dig(sent, place)), dig(sent, place))
+    described = []
+    for place, seen in values.items():
+        known = {key: query.filters[key] for key in keys.get(place, ()) if key in query.filters}
+        effect: Literal["list", "fields", "none"] = "list"
+        if place in roles:
+            role, effect = _ROLES[roles[place]], "fields" if roles[place] in ("select", "omit") else "list"
+        elif not known:
+            continue
+        elif len(known) == len(keys[place]) and all(map(_changes_nothing, known.values())):
+            role, effect = "changes neither which entities are listed nor their order", "none"
+        elif all(len(key) == len(keys[place][key]) + 1 and not key[-1] for key in known) and len(known) == 1:
+            role = _filter_role(next(iter(known.values())))
+        else:
+            fields = [field for each in known.values() if each.comparison for field in each.comparison.fields]
+            role = (
+                "a condition, seen on " + ", ".join(dict.fromkeys(map(".".join, fields)))
+                if fields
+                else "a condition"
+            )
+        sample = () if roles.get(place) in ("cursor", "before") else tuple(seen.values())[:_MAX_VALUES]
+        sortable = _sortable(query) if roles.get(place) == "sort" else ()
+        described.append(Parameter(place, role, kind_of(next(iter(seen.values()))), sortable, sample, effect))
+    return tuple(described)
+
+
+def _by_convention(query: Query) -> Iterator[Parameter]:
+    """The query parameters that the recorded operators make with the other fields."""
+    for convention in query.conventions:
+        if convention.scope[0] != "query" or convention.scope in query.syntax.languages:
+            continue
+        for operator, template in convention.operators.items():
+            ordered = template.operator in ("gt", "gte", "lt", "lte", "between")
+            for field in query.quantities if ordered else query.fields:
+                name, steps = field[0] if field else "", convention.scope
+                if len(field) != 1 or (convention.style == PLAIN and convention.support < 2):
+                    continue
+                if convention.style == INFIX:
+                    yield Parameter(("query", spelled((*steps, name))), f"a condition on {name}", "string")
+                    continue
+                bracketed = convention.style.endswith("]")
+                steps += (
+                    (name, operator)
+                    if bracketed
+                    else (convention.style.format(field=name, operator=operator),)
+                )
+                role = _filter_role(Filter(replace(template, fields=(field,))))
+                yield Parameter(("query", spelled(steps)), role, "string")
+
+
+def _borrowed(query: Query, sibling: Query) -> Iterator[Parameter]:
+    for parameter in sibling.described:
+        steps = steps_of(str(parameter.place[1])) if parameter.place[0] == "query" else parameter.place
+        if (role := query.syntax.controls.get(steps)) and role == sibling.syntax.controls.get(steps):
+            sortable = (
+                tuple(field[0] for field in query.fields if len(field) == 1) if parameter.sortable else ()
+            )
+            yield replace(parameter, sortable=sortable[:_MAX_SORTABLE], values=())
+        elif known := query.filters.get((*steps, "")):
+            yield parameter if known.inert else replace(parameter, role=_filter_role(known), values=())
+        elif steps in query.syntax.languages:
+            yield replace(parameter, role="a condition, written as on other lists")
+
+
+def describe_unrecorded(query: Query, siblings: Sequence[Query]) -> tuple[Parameter, ...]:
+    """The parameters that this list's own calls never sent, and that it takes by convention."""
+    found = {parameter.place: parameter for parameter in query.described}
+    posted = any(parameter.place[0] == "body" for parameter in query.described)
+    for parameter in [
+        *(each for sibling in siblings for each in _borrowed(query, sibling)),
+        *_by_convention(query),
+    ]:
+        if (parameter.place[0] == "body") == posted:
+            found.setdefault(parameter.place, parameter)
+    return tuple(found.values())[len(query.described) :][:_MAX_UNRECORDED]

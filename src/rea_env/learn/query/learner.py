@@ -1,0 +1,135 @@
+"""Learns one list's query, part by part, each from evidence that the later parts cannot disturb."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rea_env.jsonvalue import ABSENT, Path, dig
+from rea_env.learn.query.calls import Call, Example, calls_of, read_with
+from rea_env.learn.query.controls import Uses, propose_positions, propose_size, propose_sorting, uses_of
+from rea_env.learn.query.cursors import learn_cursor
+from rea_env.learn.query.describing import describe
+from rea_env.learn.query.dialect import learn_conventions, propose_syntaxes
+from rea_env.learn.query.envelope import learn_members
+from rea_env.learn.query.evidence import MISS, gather
+from rea_env.learn.query.filters import learn_filters
+from rea_env.learn.query.order import learn_order
+from rea_env.learn.query.paging import learn_paging, skipping_role
+from rea_env.learn.query.selection import Sighting, propose_selection
+from rea_env.learn.query.survey import Survey
+from rea_env.model.query import Query, Role, Steps, Syntax
+from rea_env.runtime.query.conditions import terms_of
+from rea_env.runtime.query.paging import Page
+
+
+def _sightings(calls: Sequence[Call]) -> list[Sighting]:
+    shown = [(call, dig(call.elements(), (0, *call.example.entity_path))) for call in calls]
+    shown = [(call, entity) for call, entity in shown if type(entity) is dict]
+    # The members that every call with the fewest parameters shows are the ones that a selection can drop.
+    fewest = min((len(str(call.tree)) for call, _ in shown), default=0)
+    default = next((entity for call, entity in shown if len(str(call.tree)) == fewest), ABSENT)
+    return [Sighting(call.tree, default, entity) for call, entity in shown]
+
+
+def _with_filters(calls: Sequence[Call], uses: dict[Steps, Uses], query: Query, survey: Survey) -> Query:
+    best = (float("inf"), query)
+    for syntax in propose_syntaxes(query.syntax, uses, survey):
+        readable = read_with(calls, syntax)
+        evidence = gather(readable, query)
+        found = learn_filters(evidence, survey)
+        unknown = sum(any(term.key not in found.filters for term in each.terms) for each in evidence)
+        loss = found.loss(evidence) + MISS * unknown + 3 * MISS * (len(calls) - len(readable))
+        if loss < best[0]:
+            best = (loss, replace(query, syntax=syntax, filters=found.filters, default_filter=found.default))
+        if not loss:
+            break
+    return replace(best[1], conventions=learn_conventions(best[1].filters, survey))
+
+
+def _listing(
+    calls: Sequence[Call], uses: dict[Steps, Uses], query: Query, survey: Survey
+) -> tuple[Query, list[Steps]]:
+    query = _with_filters(calls, uses, query, survey)
+    readable = read_with(calls, query.syntax)
+    query = replace(query, paging=replace(query.paging, cursor=learn_cursor(readable, query, survey)))
+    return learn_paging(readable, query)
+
+
+def _with_controls(query: Query, controls: dict[Steps, Role]) -> Query:
+    return replace(query, syntax=Syntax(controls))
+
+
+def _with_doubts(query: Query, pages: Sequence[tuple[Call, Page | None]]) -> Query:
+    """Note where the recorded calls show the query to be unreliable."""
+    disordered = {
+        call
+        for call, page in pages
+        if page and not call.agrees(page) and set(page.listed) == set(call.listed)
+    }
+    unsorted = [call for call, _ in pages if "sort" not in call.request.controls and len(call.listed) > 1]
+    plain = [call for call in unsorted if call.request.condition is None] or unsorted
+    order = replace(query.order, doubtful=3 * len(disordered.intersection(plain)) > len(plain))
+    filters = dict(query.filters)
+    for key, meaning in query.filters.items():
+        # A search that ranks by relevance lists the right rows in another order.
+        used = [
+            call for call in unsorted if any(term.key == key for term in terms_of(call.request.condition))
+        ]
+        if meaning.comparison and 3 * len(disordered.intersection(used)) > len(used):
+            filters[key] = replace(meaning, doubtful=True)
+    bare = [
+        (call, page)
+        for call, page in pages
+        if call.request.condition is None and page and call not in disordered
+    ]
+    missed = sum(not call.agrees(page) for call, page in bare)
+    doubts = ("which entities are listed",) if 2 * missed > len(bare) else ()
+    unexplained = tuple(call.example.ordinal for call, page in pages if not call.agrees(page))
+    return replace(query, order=order, filters=filters, doubts=doubts, unexplained=unexplained)
+
+
+def learn_query(examples: Sequence[Example], *, identity: Path, ignored: frozenset[Path]) -> Query:
+    """The query that explains most of the examples. `ignored` are the places in a call that are not its own."""
+    calls = calls_of(examples, ignored)
+    if not calls:
+        return Query()
+    survey, uses = Survey(calls, identity), uses_of(calls)
+    controls, selection = propose_selection(_sightings(calls))
+    controls = propose_size(uses, propose_sorting(uses, controls, survey), survey)
+    query = Query(
+        Syntax(controls),
+        fields=survey.fields,
+        prose=survey.prose,
+        quantities=survey.quantities,
+        selection=selection,
+        list_path=calls[0].example.list_path,
+    )
+    ordered = replace(query, order=learn_order(read_with(calls, query.syntax), query, survey))
+    controls = propose_positions(
+        calls, uses, controls, survey, lambda numbers: skipping_role(numbers, ordered)
+    )
+    query, refuted = _listing(calls, uses, _with_controls(ordered, controls), survey)
+    if refuted:
+        # What was named like a position may be a filter after all.
+        kept = {steps: role for steps, role in controls.items() if steps not in refuted}
+        other, _ = _listing(calls, uses, _with_controls(ordered, kept), survey)
+        agreeing = [
+            sum(call.agrees(call.replay(each)) for call in read_with(calls, each.syntax))
+            for each in (query, other)
+        ]
+        query = other if agreeing[1] > agreeing[0] else query
+    readable = read_with(calls, query.syntax)
+    pages = [(call, call.replay(query)) for call in readable]
+    measurable = [(call, page) for call, page in pages if page and call.agrees(page)]
+    measurable += [
+        (call, page)
+        for call, page in pages
+        if page and not call.agrees(page) and not call.counts and set(page.listed) == set(call.listed)
+    ]
+    query = replace(
+        query, members=learn_members(measurable, query, survey), described=describe(readable, query)
+    )
+    query = _with_doubts(query, pages)
+    unreadable = tuple(call.example.ordinal for call in calls if call not in readable)
+    return replace(query, unexplained=tuple(sorted(query.unexplained + unreadable)))

@@ -1,0 +1,347 @@
+"""Learns the default order, what each sort name sorts by, and how ties, nulls and letters fall.
+
+The evidence is pairs of neighbours in answers, which holds whatever the filter and the page were.
+An order costs its description, plus each pair that it gets wrong or leaves to chance; the cheapest wins.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+from typing import Any, TypeAlias
+
+from rea_env.errors import NotLearned
+from rea_env.jsonvalue import dig, text_of
+from rea_env.learn.query.calls import Call, Table
+from rea_env.learn.query.survey import Survey
+from rea_env.model.query import Collation, Field, Nulls, Order, Query, SortKey
+from rea_env.runtime.query.fields import NAMING, reader, stems
+from rea_env.runtime.query.ordering import (
+    Asked,
+    arrange,
+    asked_sort,
+    directions_of,
+    guess_key,
+    ranker,
+    sort_keys,
+)
+from rea_env.runtime.query.vocabulary import vocabulary
+
+Pair: TypeAlias = tuple[Table, int, int]
+
+_WRONG = 7.0
+_FURTHER_KEY = 1.0
+_MAX_KEYS = 4
+_BEAM = 4
+_MAX_PAIRS = 160
+_UNLIKELY = 6.0
+_NAME_COSTS = [
+    (vocabulary("created creation added inserted"), 1.0),
+    (vocabulary("position order sort rank weight index sequence number pinned"), 1.5),
+    (vocabulary("name title"), 2.0),
+    (vocabulary("updated update modified"), 2.8),
+    (vocabulary("status state priority key slug login username label email"), 3.0),
+]
+
+
+@dataclass(frozen=True, slots=True)
+class _Outcome:
+    """How one key orders the pairs, as sets of their indexes."""
+
+    key: SortKey
+    cost: float
+    right: frozenset[int]
+    wrong: frozenset[int]
+
+
+def _pairs(listings: Iterable[tuple[Table, Sequence[int]]], survey: Survey) -> list[Pair]:
+    seen: dict[tuple[str, str], list[Any]] = {}
+    pairs = []
+    for table, listed in listings:
+        for first, second in pairwise(listed):
+            rows = (table.rows[first], table.rows[second])
+            versions = seen.setdefault(
+                (text_of(dig(rows[0], survey.identity)), text_of(dig(rows[1], survey.identity))), []
+            )
+            if rows not in versions:
+                versions.append(rows)
+                pairs.append((table, first, second))
+    return pairs if len(pairs) <= _MAX_PAIRS else pairs[: _MAX_PAIRS // 2] + pairs[-_MAX_PAIRS // 2 :]
+
+
+def _outcomes(field: Field, cost: float, pairs: Sequence[Pair], survey: Survey) -> list[_Outcome]:
+    """The field ascending and descending, each under the collation and place of nulls that suit it best."""
+    collations: Sequence[Collation] = Order().collations if survey.kind(field) == "text" else ("binary",)
+    best: dict[bool, _Outcome] = {}
+    nulls: Nulls
+    for nulls in ("low", "high"):
+        has_nulls = False
+        for collation in collations:
+            rankers = {
+                table: ranker(SortKey(field), table.links, collation, nulls)
+                for table in {p[0] for p in pairs}
+            }
+            ranks = [(rankers[table](table.rows[a]), rankers[table](table.rows[b])) for table, a, b in pairs]
+            has_nulls = any(len(a) == 1 or len(b) == 1 for a, b in ranks)
+            rising = frozenset(index for index, (a, b) in enumerate(ranks) if a < b)
+            falling = frozenset(index for index, (a, b) in enumerate(ranks) if a > b)
+            for descending, right, wrong in ((False, rising, falling), (True, falling, rising)):
+                if descending not in best or len(wrong) < len(best[descending].wrong):
+                    best[descending] = _Outcome(SortKey(field, descending), cost, right, wrong)
+            # No collation mends an order that is wrong as often as right.
+            if not rising or not falling or min(len(rising), len(falling)) > 2 + len(pairs) // 3:
+                break
+        if not has_nulls:
+            break
+    return list(best.values())
+
+
+def _field_cost(field: Field, survey: Survey) -> float:
+    kind = survey.kind(field)
+    if field == survey.identity:
+        return 0.5 if kind == "number" else 2.2
+    words = stems(field[-1])
+    cost = next((cost for names, cost in _NAME_COSTS if not names.isdisjoint(words)), _UNLIKELY)
+    if words == ("id",):
+        cost = 0.7 if kind == "number" else 2.2
+    if kind == "clock":
+        cost = min(cost, 2.5) if cost != 2.8 else cost
+    elif kind == "text" and not survey.is_enumeration(field):
+        cost = min(cost, 4.0)
+    return cost + (3 if survey.is_foreign(field) else 0.1 * (len(field) - 1))
+
+
+def sortable(survey: Survey) -> list[tuple[float, Field]]:
+    """The fields by which a list could be ordered, likeliest first, each with its cost."""
+    fields = [
+        field
+        for field, values in survey.values.items()
+        if field and len(set(values)) > 0 and not survey.fans_out(field)
+        if not survey.is_foreign(field) or (len(field) == 2 and field[-1] in (*NAMING, "position"))
+    ]
+    return sorted(((_field_cost(field, survey), field) for field in fields), key=lambda each: each[0])
+
+
+def _age(calls: Sequence[Call], survey: Survey) -> Field | None:
+    """A field that rises as entities are created: a numeric id, or else a creation clock."""
+    for cost, field in sortable(survey):
+        if cost <= 1.3 and survey.kind(field) in ("number", "clock"):
+            return field
+    clocks = [
+        field
+        for _, field in sortable(survey)
+        if survey.kind(field) == "clock" and not survey.is_foreign(field)
+    ]
+    filled = [field for field in clocks if all(all(call.table.column(field)) for call in calls[-1:])]
+    return filled[0] if filled else None
+
+
+def _default_keys(pairs: Sequence[Pair], bits: float, survey: Survey) -> tuple[SortKey, ...]:
+    against_state = frozenset(index for index, (_, first, second) in enumerate(pairs) if first > second)
+
+    def price(spent: float, tied: frozenset[int]) -> float:
+        return spent + bits * len(tied) + _WRONG * len(tied & against_state)
+
+    everything = frozenset(range(len(pairs)))
+    best: tuple[float, tuple[SortKey, ...]] = (price(0, everything), ())
+    outcomes: list[_Outcome] = []
+    for cost, field in sortable(survey):
+        if cost >= best[0]:
+            break
+        for outcome in _outcomes(field, cost, pairs, survey):
+            outcomes.append(outcome)
+            total = price(cost + _WRONG * len(outcome.wrong), everything - outcome.right - outcome.wrong)
+            best = min(best, (total, (outcome.key,)), key=lambda each: each[0])
+    beam: list[tuple[float, tuple[SortKey, ...], frozenset[int]]] = [(-_FURTHER_KEY, (), everything)]
+    for _ in range(_MAX_KEYS):
+        longer = [
+            (
+                spent + _FURTHER_KEY + each.cost + _WRONG * len(each.wrong & tied),
+                (*keys, each.key),
+                tied - each.right - each.wrong,
+            )
+            for spent, keys, tied in beam
+            for each in outcomes
+            if len(each.right & tied) > 3 * len(each.wrong & tied)
+        ]
+        longer = [each for each in longer if each[0] < best[0]]
+        for spent, keys, tied in longer:
+            best = min(best, (price(spent, tied), keys), key=lambda each: each[0])
+        # A first key that settles few pairs, like a status, may still lead to the best order.
+        beam = (
+            sorted(longer, key=lambda each: price(each[0], each[2]))[:_BEAM]
+            + sorted(longer, key=lambda each: each[0])[:_BEAM]
+        )
+    return best[1]
+
+
+def _default_order(calls: Sequence[Call], survey: Survey, age: Field | None) -> tuple[SortKey, ...]:
+    unsorted = [
+        call
+        for call in calls
+        if not {"sort", "descending", "ascending", "reverse"} & call.request.controls.keys()
+    ]
+    keys: tuple[SortKey, ...] = ()
+    # A search may rank by relevance, so calls without a condition are asked first.
+    plain = [call for call in unsorted if call.request.condition is None]
+    for chosen in (unsorted, plain):
+        pairs = _pairs(((call.table, call.listed) for call in chosen), survey)
+        if not pairs:
+            break
+        rows = min(max(len(call.listed) for call in chosen), len(pairs) + 1)
+        keys = _default_keys(
+            pairs, max(math.lgamma(rows + 1) / math.log(2), 0.5 * len(pairs)) / len(pairs), survey
+        )
+        if all(first < second for _, first, second in pairs) and keys in ((), (SortKey(age),)):
+            return ()
+        order = Order()
+        if sum(not _is_ordered(call, keys, order) for call in chosen) <= len(chosen) // 8 or len(
+            plain
+        ) == len(chosen):
+            break
+    return keys
+
+
+def _is_ordered(call: Call, keys: Sequence[SortKey], order: Order) -> bool:
+    return list(arrange(sorted(call.listed), call.table.rows, call.table.links, keys, order)) == list(
+        call.listed
+    )
+
+
+def _enumeration(field: Field, listings: list[tuple[Table, Sequence[int]]]) -> tuple[str, ...]:
+    """The order of a field's values, if every answer keeps equal ones together and they agree."""
+    ranks: list[str] = []
+    for table, listed in sorted(listings, key=lambda listing: -len(listing[1])):
+        read = reader(field, table.links)
+        runs = [value for value, _ in groupby(value for index in listed for value in read(table.rows[index]))]
+        ranks = ranks or runs
+        if len(set(runs)) < len(runs) or [value for value in ranks if value in runs] != runs:
+            return ()
+    return tuple(ranks) if all(type(value) is str for value in ranks) else ()
+
+
+def _named_key(
+    name: str, uses: list[tuple[Call, bool | None]], query: Query, survey: Survey
+) -> SortKey | None:
+    table = uses[0][0].table
+    guess = guess_key(name, query, table.rows, table.links)
+    costs = {field: far for field, far in survey.named(name).items() if not survey.fans_out(field)}
+    if guess and guess.field:
+        costs.setdefault(guess.field, 1.0)
+    named = list(costs)
+    for cost, field in sortable(survey):
+        costs.setdefault(field, 3 + cost / 2)
+    directed = [
+        (call.table, call.listed[::-1] if down else call.listed) for call, down in uses if down is not None
+    ]
+    bare = [(call.table, call.listed) for call, down in uses if down is None]
+    told, untold = _pairs(directed, survey), _pairs(bare, survey)
+    pairs = len(told) + len(untold)
+    best: tuple[float, SortKey | None] = (4 + pairs if named else min(1.5 * pairs, 4 + pairs), None)
+    for field, cost in sorted(costs.items(), key=lambda each: each[1]):
+        if cost >= best[0]:
+            break
+        rising = _outcomes(field, cost, told, survey)[0]
+        for outcome in _outcomes(field, cost, untold, survey):
+            wrong = len(rising.wrong) + len(outcome.wrong)
+            tied = pairs - wrong - len(rising.right) - len(outcome.right)
+            surprise = 0.4 * (outcome.key.descending != bool(guess and guess.descending))
+            total = cost + surprise + _WRONG * wrong + (0.05 if field in named else 1) * tied
+            best = min(best, (total, outcome.key), key=lambda each: each[0])
+    if named and (best[1] is None or best[1].field not in named) and survey.is_enumeration(named[0]):
+        if ranks := _enumeration(named[0], directed + bare):
+            return SortKey(named[0], ranks=ranks)
+    return best[1]
+
+
+def _named_keys(calls: Sequence[Call], query: Query, survey: Survey) -> Order:
+    uses: dict[str, list[tuple[Call, bool | None]]] = {}
+    for call in calls:
+        for name, descending in _asked(call)[:1]:
+            uses.setdefault(name, []).append((call, descending))
+    named = {name: _named_key(name, used, query, survey) for name, used in uses.items()}
+    # Only a name that is a field's own tells the direction of the others; `newest` has its own.
+    bare = {
+        name
+        for name, used in uses.items()
+        if any(down is None and len(call.listed) > 1 for call, down in used)
+    }
+    shown = [
+        key.descending
+        for name, key in named.items()
+        if key and name in bare and key.field in survey.named(name)
+    ]
+    descending = bool(shown) and all(shown)
+    for name, key in named.items():
+        if key and name not in bare and key.field in survey.named(name):
+            named[name] = replace(key, descending=descending)
+    return replace(query.order, named=named, descending=descending)
+
+
+def _asked(call: Call) -> list[Asked]:
+    try:
+        directions_of(call.request.controls)
+        return asked_sort(call.request.controls)
+    except NotLearned:
+        return []
+
+
+def ordering_of(call: Call, query: Query) -> Sequence[int] | None:
+    """All rows in the order that the call asked for, if that is known."""
+    table = call.table
+    try:
+        keys = sort_keys(query, call.request.controls, table.rows, table.links)
+    except NotLearned:
+        return None
+    return arrange(range(len(table.rows)), table.rows, table.links, keys, query.order)
+
+
+def _misplaced(calls: Sequence[Call], query: Query) -> int:
+    """How many neighbours in the answers the query would put the other way round."""
+    wrong = 0
+    for call in calls:
+        table = call.table
+        try:
+            keys = sort_keys(query, call.request.controls, table.rows, table.links)
+        except NotLearned:
+            continue
+        listed = call.listed[:_MAX_PAIRS]
+        places = {
+            index: place
+            for place, index in enumerate(arrange(sorted(listed), table.rows, table.links, keys, query.order))
+        }
+        wrong += sum(places[first] > places[second] for first, second in pairwise(listed))
+    return wrong
+
+
+def _refined(calls: Sequence[Call], query: Query) -> Order:
+    """Keep, of the collations, places of nulls and tie-breaks, those that fit best."""
+    order = query.order
+    sorting = [
+        call
+        for call in calls
+        if call.request.controls.keys() & {"sort", "descending", "ascending", "reverse"}
+    ]
+    if order.default:
+        sorting += [call for call in calls if call not in sorting][:4]
+    for aspect in ("collations", "nulls", "ties"):
+        options = getattr(order, aspect)
+        variants: list[dict[str, Any]] = [{aspect: (option,)} for option in options]
+        wrong = [_misplaced(sorting, replace(query, order=replace(order, **each))) for each in variants]
+        fitting: dict[str, Any] = {
+            aspect: tuple(option for option, count in zip(options, wrong, strict=True) if count == min(wrong))
+        }
+        order = replace(order, **fitting)
+    return order
+
+
+def learn_order(calls: Sequence[Call], query: Query, survey: Survey) -> Order:
+    calls = [call for call in calls if not call.counts]
+    age = _age(calls, survey)
+    query = replace(
+        query, order=Order(_default_order(calls, survey, age), identity=survey.identity or None, age=age)
+    )
+    query = replace(query, order=_named_keys(calls, query, survey))
+    return _refined(calls, query)

@@ -1,0 +1,169 @@
+"""Learns how pages are counted, and the sizes that the application applies unasked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rea_env.jsonvalue import Json, text_of
+from rea_env.learn.query.calls import Call, read_with
+from rea_env.learn.query.order import ordering_of
+from rea_env.model.query import Paging, Query, Role, Steps
+from rea_env.runtime.query.comparing import number_of
+from rea_env.runtime.query.paging import UNLIMITED
+from rea_env.runtime.query.vocabulary import bare
+
+TOTAL = re.compile(
+    r"(x|xwp|estimated|odata)?(total(count|items|results|elements|records|rows|hits|docs|size|entries|objects)?|count|found|nbhits)"
+)
+SIZE_ECHO = re.compile(r"x?(\w*(limit|perpage|pagesize)|maxresults)")
+_COUNTINGS: list[tuple[Role, int]] = [("page", 1), ("page", 0), ("offset", 0), ("offset", 1)]
+
+
+def numbers_named(call: Call, pattern: re.Pattern[str]) -> list[int]:
+    """The whole numbers in an answer's envelope and headers whose names match."""
+    named: list[tuple[str | int, Json]] = [(path[-1], value) for path, value in call.envelope.items() if path]
+    numbers = [
+        number_of(value) for name, value in [*named, *call.example.headers] if pattern.fullmatch(bare(name))
+    ]
+    return [number for number in numbers if type(number) is int]
+
+
+def asked_size(call: Call) -> int | None:
+    controls = call.request.controls
+    size = number_of(controls.get("limit", controls.get("last")))
+    return size if type(size) is int and size > 0 else None
+
+
+def may_be_cut(calls: Sequence[Call]) -> set[Call]:
+    """The calls whose answers may end because the page did, and not the list."""
+    longest = max((len(call.listed) for call in calls if asked_size(call) is None), default=0)
+    cut = set()
+    for call in calls:
+        size, length = asked_size(call), len(call.listed)
+        sizes, totals = numbers_named(call, SIZE_ECHO), numbers_named(call, TOTAL)
+        if length == size or length in sizes or "end" in call.request.controls:
+            cut.add(call)
+        elif length and not sizes and length not in totals:
+            by_default = (
+                size is None
+                and length == longest
+                and (length % 5 == 0 or bool(totals) or "page" in call.request.controls)
+            )
+            if by_default or (length >= 20 and length % 10 == 0):
+                cut.add(call)
+    return cut
+
+
+def skipping_role(numbers: list[tuple[Call, int]], query: Query) -> Role | None:
+    """Whether a parameter with no telling name counts the rows or pages to skip."""
+    for role, base in _COUNTINGS:
+        starts = []
+        for call, number in numbers:
+            start = (number - base) * ((asked_size(call) or len(call.listed)) if role == "page" else 1)
+            ordering = ordering_of(call, query) or ()
+            if start < 0 or list(ordering[start : start + len(call.listed)]) != list(call.listed):
+                break
+            starts.append(start if len(call.listed) > 1 else 0)
+        else:
+            if any(starts):
+                return role
+    return None
+
+
+def _agreeing(calls: Sequence[Call], query: Query) -> int:
+    return sum(call.agrees(call.replay(query)) for call in calls)
+
+
+def _sizes(calls: Sequence[Call], query: Query) -> Paging:
+    unsized = [call for call in calls if not call.request.controls.keys() & {"limit", "last", "end"}]
+    paging = replace(query.paging, longest=max((len(call.listed) for call in unsized), default=0))
+    echoed = {size for call in unsized for size in numbers_named(call, SIZE_ECHO)}
+    if len(echoed) == 1 and max(echoed) >= max(paging.longest, 1):
+        paging = replace(paging, default_size=max(echoed))
+    for call in calls:
+        size, echoes = asked_size(call), numbers_named(call, SIZE_ECHO)
+        if size and len(echoes) == 1 and len(call.listed) <= echoes[0] < size and echoes[0] >= 10:
+            paging = replace(paging, max_size=echoes[0])
+        if text_of(call.request.controls.get("limit")) == "0":
+            paging = replace(paging, zero_is_all=bool(call.listed))
+    paged = [call for call in unsized if "page" in call.request.controls]
+    oversized = [
+        call
+        for call in calls
+        if (asked_size(call) or 0) > len(call.listed) >= 10
+        or text_of(call.request.controls.get("limit")) in UNLIMITED
+    ]
+    trials = [
+        (unsized, replace(paging, default_size=paging.default_size or paging.longest or None)),
+        (paged, replace(paging, page_size=max((len(call.listed) for call in paged), default=0) or None)),
+        (oversized, replace(paging, max_size=max((len(call.listed) for call in calls), default=0) or None)),
+    ]
+    for name, (concerned, trial) in zip(("default_size", "page_size", "max_size"), trials, strict=True):
+        trial = replace(paging, **{name: getattr(trial, name)})
+        if trial != paging and _agreeing(concerned, replace(query, paging=trial)) > _agreeing(
+            concerned, replace(query, paging=paging)
+        ):
+            paging = trial
+    return paging
+
+
+def _counted(steps: Steps, calls: Sequence[Call], query: Query) -> tuple[int, Query]:
+    """The way of counting (rows or pages, from 0 or 1) that reproduces most calls with this parameter."""
+    proposed = query.syntax.controls[steps]
+    concerned = [call for call in calls if proposed in call.request.controls]
+    best = (-1, query)
+    for role, base in sorted(_COUNTINGS, key=lambda counting: counting[0] != proposed):
+        if role != proposed and role in query.syntax.controls.values():
+            continue
+        syntax = replace(query.syntax, controls={**query.syntax.controls, steps: role})
+        paging = (
+            replace(query.paging, first_page=base)
+            if role == "page"
+            else replace(query.paging, first_offset=base)
+        )
+        trial = replace(query, syntax=syntax, paging=paging)
+        agreeing = _agreeing(read_with(concerned, syntax), trial)
+        if agreeing > best[0]:
+            best = (agreeing, trial)
+        if agreeing == len(concerned):
+            break
+    read_with(concerned, best[1].syntax)
+    return best[0] if concerned else 1, best[1]
+
+
+def _unseen(calls: Sequence[Call], query: Query) -> int:
+    """How many entities the totals count beyond the rows, where no answer ever reached the list's end."""
+    surplus = set()
+    for call in calls:
+        totals = numbers_named(call, TOTAL)
+        if totals and (page := call.replay(query)) and len(page.matched) == len(page.rows):
+            ended = page.size is None or len(call.listed) < page.size
+            surplus.add(0 if ended else max(totals) - page.total)
+    return max(surplus.pop(), 0) if len(surplus) == 1 else 0
+
+
+def learn_paging(calls: Sequence[Call], query: Query) -> tuple[Query, list[Steps]]:
+    """The query with its paging settled, and the position parameters that no way of counting explains."""
+    calls = [call for call in calls if not call.counts]
+    query = replace(query, paging=_sizes(calls, query))
+    refuted = []
+    for steps, role in query.syntax.controls.items():
+        if role in ("page", "offset"):
+            agreeing, query = _counted(steps, calls, query)
+            if not agreeing:
+                refuted.append(steps)
+    if query.paging.default_size is None and "limit" not in query.syntax.controls.values():
+        whole = [
+            call
+            for call in calls
+            if call.request.condition is None and len(call.listed) == query.paging.longest
+        ]
+        if (
+            whole
+            and query.paging.longest
+            and all(max(numbers_named(call, TOTAL), default=0) > len(call.table.rows) for call in whole)
+        ):
+            query = replace(query, paging=replace(query.paging, default_size=query.paging.longest))
+    return replace(query, paging=replace(query.paging, unseen=_unseen(calls, query))), refuted

@@ -1,0 +1,107 @@
+"""Finds the parameter that chooses which fields an answer shows."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rea_env.jsonvalue import ABSENT, Json, dig, kind_of
+from rea_env.learn.query.describing import places_of
+from rea_env.manifest.tools import Sent
+from rea_env.model.query import Field, Links, Parameter, Query, Role, Selection, Steps, Syntax
+from rea_env.runtime.query.request import nodes, unfold
+from rea_env.runtime.query.selection import parse_selection
+from rea_env.runtime.query.vocabulary import bare
+
+_SELECTS = re.compile(
+    r"(include|only|select|return)?(fields?|keys|columns|cols?|attributes|attrs|properties|props)(toretrieve|list)?"
+    r"|select|projection|only|output|fl|source|(read|field)mask"
+)
+_OMITS = re.compile(r"(omit|exclude|except|without|no)(fields?|keys|cols?|columns|attributes)?")
+#: An application adds at most an identity, a type and a revision to what was asked for.
+_MAX_UNASKED = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    tree: dict[str, Json]
+    #: The entity as it is shown when nothing is selected, if that is known, and as this call showed it.
+    default: Json
+    shown: Json
+
+
+def _unasked(value: Json, sighting: Sighting, within: Field, named: bool) -> list[str] | None:
+    """The members shown although `value` did not ask for them. None when it selected nothing here."""
+    wanted, unwanted = parse_selection(value)
+    shown, default = dig(sighting.shown, within), dig(sighting.default, within)
+    if type(shown) is not dict:
+        return None
+    if "*" in wanted or (unwanted and not wanted):
+        return [] if named and not any(dig(shown, field) is not ABSENT for field in unwanted) else None
+    unasked = [name for name in shown if name not in wanted]
+    narrowed = type(default) is dict and any(name not in shown for name in default)
+    if len(unasked) == len(shown) or len(unasked) > _MAX_UNASKED or not (named or narrowed):
+        return None
+    return unasked
+
+
+def _omitted(value: Json, sighting: Sighting) -> bool:
+    wanted, _ = parse_selection(value)
+    shown, default = sighting.shown, sighting.default
+    return (
+        bool(wanted)
+        and type(shown) is type(default) is dict
+        and default.keys() - shown.keys() == wanted.keys()
+    )
+
+
+def _selection(uses: list[tuple[Json, Sighting]], named: bool) -> Selection | None:
+    first = uses[0][1].shown
+    holders = (
+        [(name,) for name, member in first.items() if type(member) is dict] if type(first) is dict else []
+    )
+    for within in [(), *holders]:
+        fits = [
+            unasked for value, each in uses if (unasked := _unasked(value, each, within, named)) is not None
+        ]
+        if len(fits) > (0.5 if named else 0.99) * len(uses):
+            return Selection(within, tuple(dict.fromkeys(name for unasked in fits for name in unasked)))
+    return None
+
+
+def propose_selection(sightings: Sequence[Sighting]) -> tuple[dict[Steps, Role], Selection]:
+    uses: dict[Steps, list[tuple[Json, Sighting]]] = {}
+    for sighting in sightings:
+        for steps, value in nodes(sighting.tree):
+            if len(steps) > 1 and value and type(value) in (str, list, dict):
+                uses.setdefault(steps, []).append((value, sighting))
+    controls: dict[Steps, Role] = {}
+    found = None
+    # `fields[articles]` is named by its parent, and outranks that parent, which holds other types' fields too.
+    for steps in sorted(
+        uses, key=lambda steps: (not any(_SELECTS.fullmatch(bare(s)) for s in steps[-2:]), len(steps))
+    ):
+        named = any(_SELECTS.fullmatch(bare(step)) for step in steps[-2:])
+        if _OMITS.fullmatch(bare(steps[-1])) and any(_omitted(*use) for use in uses[steps]):
+            controls[steps] = "omit"
+        elif found is None and (named or type(uses[steps][0][0]) is not dict):
+            found = _selection(uses[steps], named)
+            if found:
+                controls[steps] = "select"
+    return controls, found or Selection()
+
+
+def learn_selection(examples: Sequence[tuple[Sent, Json, Json, Links]]) -> Query:
+    """Field selection on item reads, each given as sent, default form, shown form and links."""
+    sightings = [Sighting(unfold(sent), default, shown) for sent, default, shown, _ in examples]
+    controls, selection = propose_selection(sightings)
+    described = {
+        place: Parameter(
+            place, "the fields to show", kind_of(dig(sent, place)), (), (dig(sent, place),), "fields"
+        )
+        for sent, *_ in examples
+        for steps in controls
+        for place in places_of(steps, sent)
+    }
+    return Query(Syntax(controls), selection=selection, described=tuple(described.values()))

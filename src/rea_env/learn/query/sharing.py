@@ -1,0 +1,191 @@
+"""One application speaks one dialect, so what one list showed serves its siblings."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from rea_env.jsonvalue import Path
+from rea_env.learn.query.comparisons import is_search
+from rea_env.learn.query.describing import describe_unrecorded
+from rea_env.learn.query.filters import searching_everywhere
+from rea_env.model.query import (
+    Comparison,
+    Convention,
+    Cursor,
+    Filter,
+    Member,
+    Order,
+    Paging,
+    Query,
+    Role,
+    Selection,
+    Steps,
+)
+from rea_env.runtime.query.vocabulary import FILTER_WORDS, bare
+
+T = TypeVar("T")
+
+_POSITIONS = ("page", "offset", "cursor")
+#: In a large application the lists that showed most speak for the rest.
+_MAX_TEACHERS = 24
+
+
+def _agreed(own: tuple[T, ...], others: Iterable[tuple[T, ...]]) -> tuple[T, ...]:
+    """Of the options that fit this list, those that fit most of the others."""
+    votes = Counter(option for options in others for option in options)
+    return tuple(sorted(own, key=lambda option: -votes[option]))
+
+
+def _order(own: Order, siblings: Sequence[Query]) -> Order:
+    orders = [sibling.order for sibling in siblings]
+    return replace(
+        own,
+        descending=own.descending or (not own.named and any(order.descending for order in orders)),
+        collations=_agreed(own.collations, (order.collations for order in orders)),
+        nulls=_agreed(own.nulls, (order.nulls for order in orders)),
+        ties=_agreed(own.ties, (order.ties for order in orders)),
+    )
+
+
+def _paging(own: Query, sibling: Query, borrowed: Sequence[Role]) -> Paging:
+    paging, theirs = own.paging, sibling.paging
+    if "page" in borrowed:
+        paging = replace(paging, first_page=theirs.first_page)
+    if "offset" in borrowed:
+        paging = replace(paging, first_offset=theirs.first_offset)
+    if paging.cursor == Cursor() and theirs.cursor.holds == "position":
+        paging = replace(paging, cursor=replace(theirs.cursor, known=()))
+    # Only a list that was itself seen to page takes a size from another.
+    alike = any(
+        role in ("limit", "page")
+        and sibling.syntax.controls.get(steps) == role
+        and role not in own.syntax.borrowed
+        for steps, role in own.syntax.controls.items()
+    )
+    if alike and paging.default_size is None and (theirs.default_size or -1) >= paging.longest:
+        paging = replace(paging, default_size=theirs.default_size)
+    return replace(
+        paging,
+        page_size=paging.page_size or theirs.page_size,
+        max_size=paging.max_size or (theirs.max_size if alike else None),
+        zero_is_all=theirs.zero_is_all if paging.zero_is_all is None else paging.zero_is_all,
+    )
+
+
+def _beside(member: Member, query: Query) -> tuple[str, Path]:
+    """Where a member lies, seen from the list: envelopes differ in the list's own name."""
+    holder = query.list_path[:-1]
+    inside = member.place == "body" and member.path[: len(holder)] == holder
+    return member.place, member.path[len(holder) :] if inside else member.path
+
+
+def _members(own: Query, sibling: Query, controls: Mapping[Steps, Role]) -> tuple[Member, ...]:
+    theirs = {_beside(member, sibling): member for member in sibling.members if not member.blind}
+    members = []
+    for member in own.members:
+        other = theirs.pop(_beside(member, own), None)
+        if (other and member.blind and not other.link) or (
+            other
+            and other.quantity in member.rivals
+            and member.quantity not in other.rivals
+            and not other.link
+        ):
+            member = replace(other, path=member.path)
+        elif other and other.quantity == member.quantity and member.otherwise == (None,) and not other.link:
+            member = replace(member, otherwise=other.otherwise, omits_zero=other.omits_zero)
+        members.append(member)
+    # Members that stay away until they are asked for, or until there is a next page, may just not have come up.
+    if own.list_path[:-1] == sibling.list_path[:-1] and bool(own.list_path) == bool(sibling.list_path):
+        for member in theirs.values():
+            latent = member.when or (
+                member.quantity == "next" and not member.otherwise and "cursor" in controls.values()
+            )
+            if latent and not (member.link or member.among or member.values_of):
+                members.append(member)
+    return tuple(members)
+
+
+def _is_generic(scope: Steps) -> bool:
+    return all(bare(step) in FILTER_WORDS or step in ("variables", "params") for step in scope[1:])
+
+
+def _conventions(own: Query, sibling: Query) -> tuple[Convention, ...]:
+    merged = {(each.scope, each.style): each for each in own.conventions}
+    for theirs in sibling.conventions:
+        mine = merged.get((theirs.scope, theirs.style))
+        if mine:
+            operators = {**theirs.operators, **mine.operators}
+            merged[theirs.scope, theirs.style] = replace(
+                mine, support=mine.support + theirs.support, operators=operators
+            )
+        elif _is_generic(theirs.scope):
+            merged[theirs.scope, theirs.style] = theirs
+    return tuple(merged.values())
+
+
+def _filters(own: Query, sibling: Query) -> dict[Path, Filter]:
+    filters = dict(own.filters)
+    for key, theirs in sibling.filters.items():
+        mine, comparison = filters.get(key), theirs.comparison
+        if any(type(step) is int for step in key):
+            continue
+        if mine is None and theirs.inert and not theirs.doubtful:
+            filters[key] = theirs
+        elif mine and theirs.everywhere:
+            filters[key] = searching_everywhere(mine)
+        elif mine is None and comparison and is_search(key) and own.prose:
+            filters[key] = Filter(Comparison(own.prose, comparison.operator), doubtful=True)
+    return filters
+
+
+def _taught(own: Query, sibling: Query) -> Query:
+    syntax = own.syntax
+    taken = [*syntax.controls, *(key[:-1] for key in own.filters)]
+    # Where next links cannot be spelled for this list, it must not start to page.
+    unlinked = any(each.blind for each in own.members) and any(each.link for each in sibling.members)
+    borrowed = {
+        steps: role
+        for steps, role in sibling.syntax.controls.items()
+        if role not in syntax.controls.values() and not any(type(step) is int for step in steps)
+        if not any(steps[: len(other)] == other[: len(steps)] for other in taken)
+        if not (unlinked and role in ("limit", *_POSITIONS))
+        if role not in ("cursor", "before") or sibling.paging.cursor.holds in ("position", "opaque")
+    }
+    controls = {**syntax.controls, **borrowed}
+    languages = {
+        steps: comma for steps, comma in sibling.syntax.languages.items() if (*steps, "") not in own.filters
+    }
+    return replace(
+        own,
+        syntax=replace(
+            syntax,
+            controls=controls,
+            languages={**languages, **syntax.languages},
+            prefixed=syntax.prefixed or sibling.syntax.prefixed,
+            borrowed=syntax.borrowed
+            + tuple(role for role in borrowed.values() if role not in ("select", "omit")),
+        ),
+        filters=_filters(own, sibling),
+        conventions=_conventions(own, sibling),
+        paging=_paging(own, sibling, list(borrowed.values())),
+        selection=sibling.selection
+        if "select" in borrowed.values() and own.selection == Selection()
+        else own.selection,
+        members=_members(own, sibling, controls),
+    )
+
+
+def share_conventions(queries: Mapping[str, Query]) -> dict[str, Query]:
+    """Each query, with what its siblings showed and its own calls do not contradict."""
+    teachers = sorted(queries, key=lambda name: -len(queries[name].described))[:_MAX_TEACHERS]
+    shared = {}
+    for name, query in queries.items():
+        siblings = [queries[other] for other in teachers if other != name]
+        for sibling in siblings:
+            query = _taught(query, sibling)
+        described = query.described + describe_unrecorded(query, siblings)
+        shared[name] = replace(query, order=_order(query.order, siblings), described=described)
+    return shared

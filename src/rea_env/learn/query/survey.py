@@ -1,0 +1,163 @@
+"""The fields that a list's rows have, and what sort of values each holds."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TypeAlias
+
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, text_of
+from rea_env.learn.query.calls import Call, Table
+from rea_env.model.query import Field, Links
+from rea_env.runtime.query.comparing import NUMBERS, instant_of, number_of
+from rea_env.runtime.query.fields import pair_name, resolve, stems
+
+Flat: TypeAlias = dict[Field, list[Json]]
+
+_SAMPLE_ROWS = 24
+_MAX_DEPTH = 4
+_MAX_FIELDS = 600
+_TOKEN_LIKE = re.compile(r"\w+:/|/|[{\[#]|[\w=-]*\d[\w=-]*$|[\w=+/-]{20,}(@\w+)?$")
+_PROSE_WORDS = (
+    "name", "title", "subject", "description", "body", "content", "text", "summary", "note", "comment",
+    "mail", "login",
+)  # fmt: skip
+
+
+class Survey:
+    def __init__(self, calls: Sequence[Call], identity: Path) -> None:
+        self.identity: Field = tuple(map(str, identity))
+        self._flats: dict[tuple[int, int], Flat] = {}
+        #: Fields under which a list fans out, and under which another entity begins.
+        self._lists: set[Field] = set()
+        self._foreign: set[Field] = set()
+        sample: dict[str, tuple[Table, int]] = {}
+        for table in dict.fromkeys(call.table for call in calls):
+            ends = [
+                *range(len(table.rows))[: _SAMPLE_ROWS * 2 // 3],
+                *range(len(table.rows))[-_SAMPLE_ROWS // 3 :],
+            ]
+            for index in ends:
+                sample[text_of(dig(table.rows[index], identity))] = (table, index)
+        values: Flat = {}
+        chosen = list(sample.values())
+        for table, index in (
+            chosen if len(chosen) <= 2 * _SAMPLE_ROWS else chosen[:_SAMPLE_ROWS] + chosen[-_SAMPLE_ROWS:]
+        ):
+            for field, found in self.flat(table, index).items():
+                values.setdefault(field, []).extend(found)
+        holders = {field[:depth] for field in values for depth in range(1, len(field))}
+        kept = sorted((field for field, found in values.items() if found or field not in holders), key=len)
+        #: The sampled values of each field, shallow fields first.
+        self.values = {field: values[field] for field in kept[:_MAX_FIELDS]}
+        self.fields = tuple(self.values)
+
+    def flat(self, table: Table, index: int) -> Flat:
+        """Every field of one row, with its values."""
+        key = (id(table.rows[index]), id(table.links))
+        if key not in self._flats:
+            self._flats[key] = {}
+            self._flatten(table.rows[index], (), table.links, self._flats[key], _MAX_DEPTH)
+        return self._flats[key]
+
+    def _flatten(self, value: Json, field: Field, links: Links, flat: Flat, room: int) -> None:
+        if field in links and value is not None:
+            self._foreign.add(field)
+            if (linked := links[field](value)) is not ABSENT:
+                self._flatten(linked, field, {}, flat, min(room, 2))
+        if type(value) is dict:
+            if field and "id" in value and field != self.identity[:-1]:
+                self._foreign.add(field)
+            for name, member in value.items() if room else ():
+                if type(member) in (dict, list) or links:
+                    self._flatten(member, (*field, name), links, flat, room - 1)
+                else:
+                    flat.setdefault((*field, name), []).extend(() if member is None else (member,))
+        elif type(value) is list:
+            flat.setdefault(field, [])
+            for element in value[:_SAMPLE_ROWS]:
+                if type(element) is dict and type(name := pair_name(element)) is str:
+                    self._flatten(element["value"], (*field, name), {}, flat, 0)
+                elif type(element) is not list:
+                    self._lists.add(field)
+                    self._flatten(element, field, {}, flat, room)
+        else:
+            flat.setdefault(field, []).extend(() if value is None else (value,))
+
+    def named(self, name: str) -> dict[Field, float]:
+        return resolve(name, self.fields)
+
+    def fans_out(self, field: Field) -> bool:
+        return any(field[:depth] in self._lists for depth in range(1, len(field) + 1))
+
+    def is_foreign(self, field: Field) -> bool:
+        """Whether the field is another entity's, embedded or linked."""
+        return any(field[:depth] in self._foreign for depth in range(1, len(field)))
+
+    def kind(self, field: Field) -> str:
+        """`boolean`, `number`, `clock`, `text`, or `mixed`, which includes a field that is always null."""
+        return self._kinds.get(field, "mixed")
+
+    @cached_property
+    def _kinds(self) -> dict[Field, str]:
+        return {field: _kind(values) for field, values in self.values.items()}
+
+    def is_enumeration(self, field: Field) -> bool:
+        values = self.values.get(field, [])
+        distinct = set(values)
+        return (
+            len(distinct) <= 6
+            and len(distinct) < len(values)
+            and all(len(str(each)) < 24 for each in distinct)
+        )
+
+    def is_wordy(self, field: Field) -> bool:
+        """Whether the field holds words, as opposed to ids, URLs and clocks."""
+        texts = [value for value in self.values[field] if type(value) is str and value]
+        return self.kind(field) == "text" and 2 * sum(not _TOKEN_LIKE.match(text) for text in texts) > len(
+            texts
+        )
+
+    def is_category(self, field: Field) -> bool:
+        """Whether the field holds short words that rows share, such as states, countries or tags."""
+        values = self.values[field]
+        shared = len(set(values)) < len(values) and all(len(str(value)) < 24 for value in values)
+        return shared and not _is_named_as_prose(field)
+
+    def _is_prose(self, field: Field) -> bool:
+        if _is_named_as_prose(field):
+            return self.kind(field) in ("text", "mixed")
+        if not self.is_wordy(field) or field in self._lists:
+            return False
+        return len(set(self.values[field])) > 3 or any(" " in value for value in self.values[field])
+
+    @cached_property
+    def prose(self) -> tuple[Field, ...]:
+        """The row's own fields that a search is likely to look in."""
+        return tuple(
+            field for field in self.fields if field and not self.is_foreign(field) and self._is_prose(field)
+        )
+
+    @cached_property
+    def quantities(self) -> tuple[Field, ...]:
+        return tuple(
+            field for field in self.fields if len(field) == 1 and self.kind(field) in ("number", "clock")
+        )
+
+
+def _is_named_as_prose(field: Field) -> bool:
+    return "".join(stems(field[-1])).endswith(_PROSE_WORDS)
+
+
+def _kind(values: Sequence[Json]) -> str:
+    types = set(map(type, values))
+    if types == {bool}:
+        return "boolean"
+    if types and types <= set(NUMBERS):
+        return "clock" if min(values) > 1e9 and max(values) < 1e14 else "number"
+    if types != {str}:
+        return "mixed"
+    if all(instant_of(value) is not None for value in values if value) and any(values):
+        return "clock"
+    return "number" if all(number_of(value) is not None for value in values) else "text"

@@ -1,0 +1,232 @@
+"""Compiles a comparison and its operand, once, into a test of one row's values."""
+
+from __future__ import annotations
+
+import fnmatch
+import operator
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from decimal import Decimal
+from functools import lru_cache
+from typing import TypeAlias
+
+from rea_env.errors import NotLearned
+from rea_env.jsonvalue import Json, text_of
+from rea_env.model.query import Comparison
+from rea_env.runtime.query.vocabulary import FALSE_WORDS, NULL_WORDS, TRUE_WORDS
+
+Test: TypeAlias = Callable[[Sequence[Json]], bool]
+Number: TypeAlias = int | float | Decimal
+
+NUMBERS = (int, float, Decimal)
+_NUMBER = re.compile(r"-?[0-9]{1,40}(\.[0-9]{1,40})?")
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_LOST_PLUS = re.compile(r"(?<=:[0-9]{2}) (?=[0-9]{2}:?[0-9]{2}$)")
+_TOKEN = re.compile(r"\w+")
+_REGEX_PART = re.compile(r"\\\W|\.[*+]?|.", re.S)
+_DAY = 86400
+_ORDERS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
+
+
+def number_of(value: Json) -> Number | None:
+    if type(value) is str:
+        match = _NUMBER.fullmatch(value)
+        return None if not match else float(value) if match[1] else int(value)
+    return value if type(value) in NUMBERS else None
+
+
+def truth_of(value: Json) -> bool | None:
+    word = text_of(value).lower()
+    return True if word in TRUE_WORDS else False if word in FALSE_WORDS else None
+
+
+def instant_of(value: Json) -> float | None:
+    """Seconds since the epoch, for an ISO date or time."""
+    return _parse_instant(value) if type(value) is str and _DATE.match(value) else None
+
+
+@lru_cache(maxsize=65536)
+def _parse_instant(text: str) -> float | None:
+    try:
+        moment = datetime.fromisoformat(_LOST_PLUS.sub("+", text))
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    except (ValueError, OverflowError):
+        return None
+
+
+def unaccented(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    parts = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(part for part in parts if not unicodedata.combining(part))
+
+
+def _unquoted(operand: Json) -> Json:
+    quoted = type(operand) is str and len(operand) > 1 and operand[0] == operand[-1] == '"'
+    return operand[1:-1] if quoted else operand
+
+
+def _equal(operands: Sequence[Json], fold: bool) -> Test:
+    texts = {text_of(operand).casefold() if fold else text_of(operand) for operand in operands}
+    numbers = set(map(number_of, operands))
+    truths = set(map(truth_of, operands))
+    numbers |= {int(truth) for truth in truths if truth is not None and texts & {"true", "false"}}
+    instants = set(map(instant_of, operands)) - {None}
+    wants_null = not NULL_WORDS.isdisjoint(text.lower() for text in texts)
+
+    def test(values: Sequence[Json]) -> bool:
+        for value in values:
+            kind = type(value)
+            if kind is str:
+                if (value.casefold() if fold else value) in texts:
+                    return True
+                if instants and (value[:10] in texts or instant_of(value) in instants):
+                    return True
+            elif (value in truths) if kind is bool else (kind in NUMBERS and value in numbers):
+                return True
+        return wants_null and not values
+
+    return test
+
+
+def _seconds(value: Json) -> float | None:
+    """An instant, from ISO text or from an epoch in seconds or milliseconds."""
+    number = number_of(value)
+    if number is None or abs(number) > 1e15:
+        return instant_of(value)
+    return float(number) / 1000 if number > 1e11 else float(number)
+
+
+def _ordered(name: str, operand: Json, whole_days: bool) -> Test:
+    holds, text = _ORDERS[name], text_of(operand)
+    number, moment = number_of(operand), _seconds(operand)
+    if moment is not None and whole_days and name in ("gt", "lte") and _DATE.fullmatch(text):
+        moment += _DAY - 1e-6
+
+    def one(value: Json) -> bool:
+        if number is not None and (other := number_of(value)) is not None:
+            return bool(holds(other, number))
+        if moment is not None and (seconds := _seconds(value)) is not None:
+            return bool(holds(seconds, moment))
+        return type(value) is str and holds(value, text)
+
+    return lambda values: any(map(one, values))
+
+
+def _globs_of_regex(text: str) -> list[str]:
+    """Only the regular expressions that are globs: others could take exponential time on a caller's word."""
+    globs = []
+    for branch in text.removeprefix("(?i)").split("|"):
+        glob = "" if branch.startswith("^") else "*"
+        for part in _REGEX_PART.findall(branch.removeprefix("^").removesuffix("$")):
+            if part in "\\[](){}*+?^$":
+                raise NotLearned(
+                    "This regular expression is not simulated",
+                    "Use only literal text, ^, $, |, . and .* in it.",
+                )
+            glob += {".": "?", ".*": "*", ".+": "?*"}.get(part) or _literal_glob(part[-1])
+        globs.append(glob if branch.endswith("$") else glob + "*")
+    return globs
+
+
+def _literal_glob(text: str) -> str:
+    return re.sub(r"[*?\[]", r"[\g<0>]", text)
+
+
+def _text_matcher(name: str, text: str) -> Callable[[str], object]:
+    folded = text.casefold()
+    wild = "%" in text or "*" in text
+    if name == "contains_case":
+        return lambda value: text in value
+    if name == "contains_plain":
+        plain = unaccented(text)
+        return lambda value: plain in unaccented(value)
+    if name == "contains" or (name == "pattern" and not wild):
+        return lambda value: folded in value.casefold()
+    if name == "prefix":
+        return lambda value: value.casefold().startswith(folded)
+    if name == "suffix":
+        return lambda value: value.casefold().endswith(folded)
+    like = _literal_glob(folded.replace("*", "%")).replace("%", "*").replace("_", "?")
+    globs = _globs_of_regex(folded) if name == "regex" else [like]
+    match = re.compile("|".join(map(fnmatch.translate, globs))).match
+    return lambda value: match(value.casefold())
+
+
+def _searched(name: str, text: str) -> Test:
+    """Each word of the operand is somewhere among the values."""
+
+    def joined(values: Sequence[Json]) -> str:
+        return "\n".join([value for value in values if type(value) is str])
+
+    if name == "words":
+        parts = [phrase or word for phrase, word in re.findall(r'"([^"]+)"|(\S+)', text.casefold())]
+        return lambda values: all(map(joined(values).casefold().__contains__, parts))
+    ending = " " if name == "whole_words" else ""
+    tokens = [f" {token}{ending}" for token in _TOKEN.findall(unaccented(text))]
+    enough = any if name == "any_word" else all
+
+    def test(values: Sequence[Json]) -> bool:
+        return enough(map(f" {' '.join(_TOKEN.findall(unaccented(joined(values))))} ".__contains__, tokens))
+
+    return test
+
+
+def _single(comparison: Comparison, operand: Json) -> Test:
+    name = comparison.operator
+    if name in ("eq", "ieq"):
+        return _equal([_unquoted(operand)], name == "ieq")
+    if name in _ORDERS:
+        return _ordered(name, _unquoted(operand), comparison.whole_days)
+    if name in ("null", "present"):
+        wanted = truth_of(operand) is not False
+        return (
+            (lambda values: wanted != bool(values))
+            if name == "null"
+            else lambda values: wanted == any(values)
+        )
+    if name in ("words", "whole_words", "word_prefixes", "any_word"):
+        return _searched(name, text_of(operand))
+    matches = _text_matcher(name, text_of(operand))
+    return lambda values: any(type(value) is str and matches(value) for value in values)
+
+
+def operands_of(comparison: Comparison, operand: Json) -> list[Json]:
+    if type(operand) is list:
+        return operand
+    if type(operand) is str and comparison.separator:
+        return [part.strip() for part in operand.split(comparison.separator)]
+    return [operand]
+
+
+def _between(comparison: Comparison, bounds: Sequence[Json]) -> Test:
+    if len(bounds) == 1:
+        bounds = re.split(r"\.\.|[,|]", text_of(bounds[0]))
+    if len(bounds) != 2:
+        raise NotLearned("A range needs two bounds", "Send the lowest and the highest value.")
+    tests = [
+        _ordered(name, bound, comparison.whole_days)
+        for name, bound in zip(("gte", "lte"), bounds, strict=True)
+        if bound not in ("", "*", None)
+    ]
+    return lambda values: any(all(test((value,)) for test in tests) for value in values)
+
+
+def _combined(comparison: Comparison, operands: Sequence[Json]) -> Test:
+    if comparison.operator == "between":
+        return _between(comparison, operands)
+    if len(operands) == 1:
+        return _single(comparison, operands[0])
+    if comparison.operator in ("eq", "ieq") and not comparison.every:
+        return _equal(operands, comparison.operator == "ieq")
+    tests = [_single(comparison, operand) for operand in operands]
+    enough = all if comparison.every else any
+    return lambda values: enough(test(values) for test in tests)
+
+
+def compile_comparison(comparison: Comparison, operand: Json) -> Test:
+    """A test of the values that a row has in the comparison's fields."""
+    test = _combined(comparison, operands_of(comparison, operand))
+    return (lambda values: not test(values)) if comparison.negated else test

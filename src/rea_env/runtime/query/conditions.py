@@ -1,0 +1,53 @@
+"""The one condition tree that every filter syntax is read into."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from rea_env.jsonvalue import Json
+from rea_env.model.query import Key, Steps
+
+Logic: TypeAlias = Literal["and", "or", "not"]
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """One name with its operand, as sent. What it means is looked up by its key."""
+
+    key: Key
+    operand: Json
+    #: The parameter that held it.
+    origin: Steps
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    #: `not` negates the conjunction of the parts.
+    logic: Logic
+    parts: tuple[Condition, ...]
+
+
+Condition: TypeAlias = Term | Group
+
+
+def group(logic: Logic, parts: Iterable[Condition | None]) -> Condition | None:
+    kept = tuple(part for part in parts if part is not None)
+    if not kept:
+        return None
+    return kept[0] if len(kept) == 1 and logic != "not" else Group(logic, kept)
+
+
+def terms_of(condition: Condition | None) -> Iterator[Term]:
+    if isinstance(condition, Term):
+        yield condition
+    elif condition is not None:
+        for part in condition.parts:
+            yield from terms_of(part)
+
+
+def spelled(steps: Steps) -> str:
+    """Steps as a query string names them: `filter[price][lt]`."""
+    names = [step for step in steps[1:] if step != ""] or list(steps[:1])
+    return str(names[0]) + "".join(f"[{name}]" for name in names[1:])

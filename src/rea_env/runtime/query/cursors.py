@@ -1,0 +1,74 @@
+"""Writes a position as a cursor, and finds the position that a cursor names."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Sequence
+
+from rea_env.errors import NotLearned
+from rea_env.jsonvalue import Json, text_of
+from rea_env.model.query import Cursor, Links
+from rea_env.runtime.query.comparing import number_of
+from rea_env.runtime.query.fields import reader
+
+
+def encode(text: str, encoding: str) -> Json:
+    data = text.encode("utf-8", "replace")
+    if encoding == "base64":
+        return base64.b64encode(data).decode()
+    if encoding == "base64url":
+        return base64.urlsafe_b64encode(data).decode().rstrip("=")
+    if encoding == "number":
+        return number_of(text)
+    return data.hex() if encoding == "hex" else text
+
+
+def decode(cursor: Json, encoding: str) -> str | None:
+    text = text_of(cursor)
+    try:
+        if encoding.startswith("base64"):
+            return base64.b64decode(text.rstrip("=") + "=" * (-len(text.rstrip("=")) % 4), b"-_").decode()
+        return bytes.fromhex(text).decode() if encoding == "hex" else text
+    except ValueError:
+        return None
+
+
+def cursor_at(
+    cursor: Cursor, position: int, matched: Sequence[int], rows: Sequence[Json], links: Links
+) -> Json:
+    """The cursor with which a list resumes at `position`, or None when no row can name it."""
+    for text, known in cursor.known:
+        if known == position and cursor.holds == "opaque":
+            return text
+    if cursor.holds in ("position", "opaque"):
+        value = position + cursor.plus
+    else:
+        index = position - (cursor.holds == "previous_row")
+        values = reader(cursor.field, links)(rows[matched[index]]) if 0 <= index < len(matched) else ()
+        if not values:
+            return None
+        value = values[0]
+    return encode(cursor.prefix + text_of(value) + cursor.suffix, cursor.encoding)
+
+
+def position_of(
+    cursor: Cursor, sent: Json, matched: Sequence[int], rows: Sequence[Json], links: Links
+) -> int:
+    for known, position in cursor.known:
+        if known == sent:
+            return position
+    text = decode(sent, cursor.encoding)
+    if text is not None and text.startswith(cursor.prefix) and text.endswith(cursor.suffix):
+        value = text.removeprefix(cursor.prefix).removesuffix(cursor.suffix)
+        if cursor.holds in ("position", "opaque"):
+            number = number_of(value)
+            if type(number) is int and number >= cursor.plus:
+                return number - cursor.plus
+        else:
+            read = reader(cursor.field, links)
+            for position, index in enumerate(matched):
+                if value in map(text_of, read(rows[index])):
+                    return position + (cursor.holds == "previous_row")
+    raise NotLearned(
+        "The cursor names no place in this list", "Use a cursor from the previous page's answer."
+    )

@@ -1,0 +1,163 @@
+"""The members and headers around a list that follow the page: totals, page numbers, cursors, links.
+
+Each is a quantity (a count, or a position in the list) in a form (a number, a page, a cursor, a link, a flag).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, text_of
+from rea_env.manifest.tools import Sent
+from rea_env.model.query import Member, Query
+from rea_env.runtime.query.cursors import cursor_at
+from rea_env.runtime.query.fields import reader
+from rea_env.runtime.query.listing import keep
+from rea_env.runtime.query.meanings import word_of
+from rea_env.runtime.query.page_links import link_to
+from rea_env.runtime.query.paging import Page
+
+
+def _stop(page: Page) -> int:
+    return page.start + len(page.listed)
+
+
+def _pages(page: Page) -> int:
+    return -(-page.total // page.size) if page.size else min(page.total, 1)
+
+
+def _last(page: Page) -> int:
+    return max(_pages(page) - 1, 0) * (page.size or 0)
+
+
+def _more(page: Page) -> bool:
+    return _stop(page) < page.total
+
+
+#: The sets of rows that can be counted.
+ROWS: dict[str, Callable[[Page], Sequence[int]]] = {
+    "total": lambda page: page.matched,
+    "listed": lambda page: page.listed,
+    "all": lambda page: range(len(page.rows)),
+}
+#: Positions in the list. None where there is no such place.
+POSITIONS: dict[str, Callable[[Page], int | None]] = {
+    "start": lambda page: page.start,
+    "next": lambda page: _stop(page) if _more(page) else None,
+    "next_if_full": lambda page: _stop(page) if len(page.listed) == page.size else None,
+    "previous": lambda page: max(page.start - (page.size or page.start), 0) if page.start else None,
+    "first": lambda page: 0,
+    "last": _last,
+    "first_if_previous": lambda page: 0 if page.start else None,
+    "last_if_next": lambda page: _last(page) if _more(page) else None,
+    "first_if_paged": lambda page: 0 if _pages(page) > 1 else None,
+    "last_if_paged": lambda page: _last(page) if _pages(page) > 1 else None,
+    "after_first_row": lambda page: page.start + 1 if page.listed else None,
+    "after_last_row": lambda page: _stop(page) if page.listed else None,
+    "stop": _stop,
+    "after_page": lambda page: page.start + (page.size or len(page.listed)),
+}
+QUANTITIES: dict[str, Callable[[Page], int | None]] = {
+    "total": lambda page: page.total,
+    "listed": lambda page: len(page.listed),
+    "all": lambda page: len(page.rows),
+    "size": lambda page: page.size,
+    "size_or_listed": lambda page: len(page.listed) if page.size is None else page.size,
+    "pages": _pages,
+    "pages_or_one": lambda page: max(_pages(page), 1),
+    "remaining": lambda page: max(page.total - _stop(page), 0),
+    "total_from_start": lambda page: max(page.total - page.start, 0),
+    "any_listed": lambda page: len(page.listed) or None,
+    "sorted": lambda page: 1 if "sort" in page.request.controls else None,
+    "as_sent": lambda page: page.start,
+    **POSITIONS,
+}
+
+
+def is_asked(member: Member, page: Page) -> bool:
+    for steps, word in member.when:
+        value = dig(page.request.tree, steps)
+        if value is not ABSENT and (word is None or not {word, "*"}.isdisjoint(word_of(value).split(","))):
+            return True
+    return not member.when
+
+
+def _of_rows(member: Member, page: Page) -> Json:
+    indexes = ROWS[member.quantity](page)
+    if member.among:
+        return len(keep(member.among, indexes, page.rows, page.links))
+    read = reader(member.values_of or (), page.links)
+    values = {value for index in indexes for value in read(page.rows[index]) if type(value) is str}
+    return sorted(values, key=lambda value: (value.lower(), value))
+
+
+def measure(query: Query, member: Member, page: Page, sent: Sent) -> Json:
+    """The member's value for this page, or None where its quantity does not exist."""
+    value = _of_rows(member, page) if member.among or member.values_of else QUANTITIES[member.quantity](page)
+    form = member.form
+    if form in ("exists", "missing"):
+        return (value is None) == (form == "missing")
+    if value is None or member.values_of:
+        return value
+    if form == "cursor":
+        return cursor_at(query.paging.cursor, value, page.matched, page.rows, page.links)
+    if form == "link" and member.link:
+        return link_to(query, member.link, page, sent, None if member.quantity == "as_sent" else value)
+    if form in ("range", "open_range"):
+        span = f"{page.start}-{_stop(page) - 1}" if page.listed else "*"
+        return f"{member.text or ''}{span}/{value if form == 'range' else '*'}"
+    number = (value // page.size if page.size else 0) if form == "page" else value
+    return number + member.plus if member.text is None else f"{member.text}{number + member.plus}"
+
+
+def render(query: Query, member: Member, page: Page, sent: Sent) -> Json:
+    """What the answer holds for a member, or ABSENT."""
+    if not is_asked(member, page):
+        return ABSENT
+    value = measure(query, member, page, sent)
+    if value is None or (member.omits_zero and not value):
+        return member.otherwise[0] if member.otherwise else ABSENT
+    return value
+
+
+def _without(body: Json, path: Path) -> Json:
+    """The body without a member, and without the objects that held nothing else."""
+    while path and dig(body, path) is not ABSENT:
+        body, path = put(body, path, ABSENT), path[:-1]
+        if dig(body, path) != {}:
+            break
+    return body
+
+
+def _with_cursors(query: Query, member: Member, page: Page, body: Json) -> Json:
+    elements = dig(body, query.list_path)
+    if type(elements) is not list:
+        return body
+    cursor = query.paging.cursor
+    marked = [
+        put(element, member.path, cursor_at(cursor, position, page.matched, page.rows, page.links))
+        for position, element in enumerate(elements, page.start + 1)
+    ]
+    return put(body, query.list_path, marked)
+
+
+def decorate(query: Query, page: Page, sent: Sent, body: Json) -> tuple[Json, tuple[tuple[str, str], ...]]:
+    """The body with its paging members set or removed, and the paging headers."""
+    headers, relations = [], []
+    for member in query.members:
+        if member.place == "element":
+            body = _with_cursors(query, member, page, body)
+            continue
+        value = render(query, member, page, sent)
+        if member.place == "body" and value is not ABSENT:
+            body = put(body, member.path, value)
+        elif member.place == "body":
+            body = _without(body, member.path) if member.when else put(body, member.path, ABSENT)
+        elif value is not ABSENT and value is not None:
+            if member.place == "link":
+                relations.append(f'<{value}>; rel="{member.path[0]}"')
+            else:
+                headers.append((str(member.path[0]), text_of(value)))
+    if relations:
+        headers.append(("link", ", ".join(relations)))
+    return body, tuple(headers)

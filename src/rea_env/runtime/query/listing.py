@@ -1,0 +1,94 @@
+"""Filters, sorts and pages the rows for one call."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rea_env.jsonvalue import Json, Path
+from rea_env.manifest.tools import Sent
+from rea_env.model.query import Field, Fixed, Links, Query, Word
+from rea_env.runtime.query.comparing import compile_comparison
+from rea_env.runtime.query.conditions import Condition, Term, terms_of
+from rea_env.runtime.query.fields import reader
+from rea_env.runtime.query.meanings import Interpreter
+from rea_env.runtime.query.ordering import arrange, sort_keys
+from rea_env.runtime.query.paging import Page, window
+from rea_env.runtime.query.request import Request, read_request, unfold
+
+
+def keep(
+    fixed: Fixed, indexes: Sequence[int], rows: Sequence[Json], links: Links, *, guess: bool = True
+) -> list[int]:
+    """Those of `indexes` whose rows meet the condition."""
+    comparison = fixed.comparison
+    test = compile_comparison(comparison, fixed.operand)
+    fields = comparison.fields + comparison.guessed if guess else comparison.fields
+    readers = [reader(field, links) for field in fields]
+    if len(readers) == 1:
+        read = readers[0]
+        return [index for index in indexes if test(read(rows[index]))]
+    return [index for index in indexes if test([value for read in readers for value in read(rows[index])])]
+
+
+class _Sieve:
+    def __init__(self, interpreter: Interpreter, condition: Condition | None) -> None:
+        self.interpreter = interpreter
+        self.meanings: dict[int, Word] = {id(term): interpreter.meaning(term) for term in terms_of(condition)}
+
+    def lifted(self) -> set[Field]:
+        return {field for meaning in self.meanings.values() for field in meaning.lifts}
+
+    def sift(self, condition: Condition, indexes: Sequence[int]) -> Sequence[int]:
+        if isinstance(condition, Term):
+            return self.sift_term(condition, indexes)
+        if condition.logic == "or":
+            kept = {index for part in condition.parts for index in self.sift(part, indexes)}
+            return [index for index in indexes if index in kept]
+        narrowed = indexes
+        for part in condition.parts:
+            narrowed = self.sift(part, narrowed)
+        if condition.logic == "and":
+            return narrowed
+        dropped = set(narrowed)
+        return [index for index in indexes if index not in dropped]
+
+    def sift_term(self, term: Term, indexes: Sequence[int]) -> Sequence[int]:
+        fixed, rows, links = self.meanings[id(term)].condition, self.interpreter.rows, self.interpreter.links
+        if fixed is None:
+            return indexes
+        kept = keep(fixed, indexes, rows, links)
+        if fixed.comparison.guessed and len(keep(fixed, kept, rows, links, guess=False)) != len(kept):
+            self.interpreter.doubts.append("which fields are searched")
+        return kept
+
+
+def run(query: Query, request: Request, rows: Sequence[Json], links: Links) -> Page:
+    doubts = list(query.doubts)
+    matched: Sequence[int] = range(len(rows))
+    lifted: set[Field] = set()
+    if request.condition is not None:
+        sieve = _Sieve(Interpreter(query, rows, links, doubts), request.condition)
+        matched, lifted = sieve.sift(request.condition, matched), sieve.lifted()
+    narrowed = len(matched) < len(rows)
+    for fixed in query.default_filter:
+        if fixed.comparison.fields[0] not in lifted:
+            matched = keep(fixed, matched, rows, links)
+    controls = request.controls
+    matched = arrange(matched, rows, links, sort_keys(query, controls, rows, links), query.order)
+    if query.order.doubtful and "sort" not in controls and len(matched) > 1:
+        doubts.append("the order")
+    doubts += [f"the {role}, seen only on other lists" for role in query.syntax.borrowed if role in controls]
+    start, stop, size = window(query.paging, controls, matched, rows, links)
+    unseen = query.paging.unseen
+    if unseen and (narrowed or "sort" in controls or stop is None or stop > len(matched)):
+        doubts.append("entities that the capture never showed")
+    total = len(matched) + (0 if narrowed else unseen)
+    approximate = tuple(dict.fromkeys(doubts))
+    return Page(matched[start:stop], matched, approximate, start, size, total, rows, links, request)
+
+
+def select(
+    query: Query, sent: Sent, rows: Sequence[Json], links: Links, *, ignored: frozenset[Path] = frozenset()
+) -> Page:
+    """The rows that a call lists. Raises NotLearned for a parameter or value whose meaning is unknown."""
+    return run(query, read_request(query.syntax, unfold(sent, ignored)), rows, links)

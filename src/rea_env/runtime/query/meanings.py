@@ -1,0 +1,181 @@
+"""What one term asks for: as learned, or else by the conventions that the application was seen to follow."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from rea_env.errors import NotLearned
+from rea_env.jsonvalue import Json, text_of
+from rea_env.model.query import Comparison, Convention, Field, Filter, Fixed, Key, Links, Query, Word
+from rea_env.runtime.query.comparing import number_of, operands_of, truth_of
+from rea_env.runtime.query.conditions import Term, spelled
+from rea_env.runtime.query.fields import locate, reader, stems
+from rea_env.runtime.query.readings import PLAIN, Reading, readings
+from rea_env.runtime.query.request import steps_of
+from rea_env.runtime.query.vocabulary import ALL_WORDS, NULL_WORDS, operator_meanings, opposed, words_of
+
+_SEVERAL = re.compile(r"[^,|]+(?:([,|])[^\s,|][^,|]*)+")
+
+
+def word_of(operand: Json) -> str:
+    """An operand as `Filter.words` spells it."""
+    return ",".join(map(text_of, operand)) if type(operand) is list else text_of(operand)
+
+
+def negation(fixed: Fixed) -> Fixed:
+    return Fixed(replace(fixed.comparison, negated=not fixed.comparison.negated), fixed.operand)
+
+
+def overlapping(default: Sequence[Fixed], fields: Sequence[Field]) -> tuple[Field, ...]:
+    """The default conditions on the same members as `fields`: asking about a member replaces its default."""
+    tested = (fixed.comparison.fields[0] for fixed in default)
+    return tuple(
+        field
+        for field in tested
+        if any(field[: len(each) - 1 or 1] == each[: len(each) - 1 or 1] for each in fields)
+    )
+
+
+@dataclass(slots=True)
+class Interpreter:
+    """Gives the terms of one call their meanings, and notes each guess in `doubts`."""
+
+    query: Query
+    rows: Sequence[Json]
+    links: Links
+    doubts: list[str]
+
+    def meaning(self, term: Term) -> Word:
+        text = word_of(term.operand)
+        known = self.query.filters.get(term.key)
+        if known is None and text == "" and term.key[-1] == "":
+            return Word()
+        known = known or self.conventional(term.key)
+        if known is None:
+            raise NotLearned(
+                f"The capture does not show what {_label(term)} does",
+                "Leave it out, or record a call that uses it.",
+            )
+        if known.doubtful and not (known.inert and text in known.words):
+            self.doubt(term)
+        if text in known.words:
+            return known.words[text]
+        if known.inert or (text == "" and term.key[-1] == "" and known.comparison):
+            return Word()
+        comparison = known.comparison and self.split(known.comparison, term)
+        every = text.lower() in ALL_WORDS and bool(known.lifts or known.words)
+        if comparison and not every and suits(comparison, term.operand):
+            return Word(Fixed(comparison, term.operand), known.lifts)
+        guess = self.unseen_word(known, text)
+        if guess is None:
+            seen = ", ".join(list(known.words)[:8])
+            raise NotLearned(
+                f"The capture does not show what this value of {_label(term)} does",
+                f"Use a value like those recorded{f' ({seen})' if seen else ''}, or record a call with it.",
+            )
+        self.doubt(term)
+        return guess
+
+    def doubt(self, term: Term) -> None:
+        self.doubts.append(f"the meaning of {_label(term)}")
+
+    def split(self, comparison: Comparison, term: Term) -> Comparison:
+        """`a,b` where the capture showed only single values is two values, unless a row has it whole."""
+        operand = term.operand
+        if comparison.separator is not None or comparison.operator not in ("eq", "ieq"):
+            return comparison
+        several = _SEVERAL.fullmatch(operand) if type(operand) is str else None
+        read = reader(comparison.fields[0], self.links)
+        if not several or any(operand in read(row) for row in self.rows):
+            return comparison
+        self.doubt(term)
+        # Several labels narrow a list; several ids or states widen it.
+        narrows = comparison.kind != "number" and any(len(read(row)) > 1 for row in self.rows)
+        return replace(comparison, separator=several[1], every=comparison.every or narrows)
+
+    def unseen_word(self, known: Filter, text: str) -> Word | None:
+        word = text.lower()
+        lifts = known.lifts or next((each.lifts for each in known.words.values() if each.lifts), ())
+        if word in ALL_WORDS and (known.comparison or any(each.condition for each in known.words.values())):
+            return Word(None, lifts)
+        for seen, meaning in known.words.items():
+            if opposed(word, seen.lower()):
+                if meaning.condition:
+                    return Word(negation(meaning.condition), meaning.lifts)
+                return Word() if meaning.lifts else None
+        for seen, meaning in known.words.items():
+            if meaning.condition and (analogous := self.analogous(seen, meaning.condition, text)):
+                return Word(analogous, meaning.lifts)
+        return None
+
+    def analogous(self, seen: str, condition: Fixed, text: str) -> Fixed | None:
+        """`ACTIVE_ONLY` by analogy with `DELETED_ONLY`, or `has:notes` with `has:attachment`."""
+        comparison = condition.comparison
+        if comparison.operator == "present":
+            field = locate(text, self.query.fields, self.rows, self.links)
+            return Fixed(Comparison((field,), "present"), True) if field else None
+        if type(condition.operand) is str and condition.operand.lower() in words_of(seen):
+            read = reader(comparison.fields[0], self.links)
+            for value in (value for row in self.rows for value in read(row)):
+                if type(value) is str and value.lower() in words_of(text):
+                    return Fixed(replace(comparison, negated=False), value)
+        return None
+
+    def conventional(self, key: Key) -> Filter | None:
+        for reading in readings(key):
+            scoped = [each for each in self.query.conventions if each.scope == reading.scope]
+            convention = next((each for each in scoped if each.style == reading.style), None)
+            if convention is None and scoped and reading.style == PLAIN:
+                convention = Convention(reading.scope, PLAIN, support=0)
+            if convention is None or not (fields := self.fields_named(reading)):
+                continue
+            seen = convention.operators.get(reading.operator)
+            template = seen or next(iter(operator_meanings(reading.operator or "=")), None)
+            if template is not None:
+                return Filter(
+                    replace(template, fields=fields),
+                    overlapping(self.query.default_filter, fields),
+                    doubtful=convention.support < 2 or (reading.style == PLAIN and len(reading.scope) == 1),
+                )
+        return None
+
+    def fields_named(self, reading: Reading) -> tuple[Field, ...]:
+        """The fields that this name stood for with another operator, or else the one that it spells."""
+        name = stems(reading.name)
+        for key, known in self.query.filters.items():
+            if known.comparison and any(
+                each.scope == reading.scope and stems(each.name) == name for each in readings(key)
+            ):
+                return known.comparison.fields
+        field = locate(reading.name, self.query.fields, self.rows, self.links)
+        return (field,) if field else ()
+
+
+def _label(term: Term) -> str:
+    inner = " ".join(str(step) for step in term.key[len(term.origin) :] if step != "")
+    return (f"{inner} in {spelled(term.origin)}" if inner else spelled(term.origin))[:120]
+
+
+def suits(comparison: Comparison, operand: Json) -> bool:
+    """Whether an operand is of the fields' type, and not a word such as `me`."""
+    if not comparison.kind:
+        return True
+    parse = number_of if comparison.kind == "number" else truth_of
+    return all(
+        parse(each) is not None or text_of(each).lower() in NULL_WORDS
+        for each in operands_of(comparison, operand)
+    )
+
+
+def understands(query: Query, name: str) -> bool:
+    """Whether a query parameter of this name has a meaning, although the capture may never have sent it."""
+    steps = steps_of(name)
+    if any(steps[:depth] in query.syntax.controls for depth in range(2, len(steps) + 1)):
+        return True
+    if steps in query.syntax.languages or (*steps, "") in query.filters:
+        return True
+    interpreter = Interpreter(query, (), {}, [])
+    operators = ("", "eq") if query.syntax.prefixed else ("",)
+    return any(interpreter.conventional((*steps, operator)) for operator in operators)

@@ -1,0 +1,81 @@
+"""Which part of the ordered matches a call shows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from rea_env.errors import NotLearned
+from rea_env.jsonvalue import Json, text_of
+from rea_env.model.query import Links, Paging, Role
+from rea_env.runtime.query.comparing import number_of
+from rea_env.runtime.query.cursors import position_of
+from rea_env.runtime.query.request import Request
+
+UNLIMITED = ("all", "-1", "none")
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    #: Indexes into the rows: those shown, and all that the filter kept, both in order.
+    listed: Sequence[int]
+    matched: Sequence[int]
+    #: What is in doubt about this answer, in words.
+    approximate: tuple[str, ...] = ()
+    start: int = 0
+    size: int | None = None
+    #: The matches, with those that the capture counted but never showed.
+    total: int = 0
+    rows: Sequence[Json] = field(default=(), repr=False)
+    links: Links = field(default_factory=dict, repr=False)
+    request: Request = field(default=Request({}, {}, None), repr=False)
+
+
+def _whole(controls: Mapping[Role, Json], role: Role, lowest: int) -> int:
+    number = number_of(controls[role])
+    if type(number) is not int or number < lowest:
+        raise NotLearned(
+            f"The capture does not show how the application takes such a value for the {role}",
+            f"Send a whole number from {lowest} up.",
+        )
+    return number - lowest
+
+
+def page_size(paging: Paging, controls: Mapping[Role, Json]) -> int | None:
+    role: Role = "last" if "last" in controls else "limit"
+    if role not in controls:
+        return paging.default_size or (paging.page_size if "page" in controls else None)
+    if text_of(controls[role]).lower() in UNLIMITED:
+        return paging.max_size
+    size = _whole(controls, role, 0)
+    if size == 0 and paging.zero_is_all is None:
+        raise NotLearned("The capture does not show what a size of 0 lists", "Send a size from 1 up.")
+    if size == 0 and paging.zero_is_all:
+        return paging.max_size
+    return min(size, paging.max_size or size)
+
+
+def window(
+    paging: Paging, controls: Mapping[Role, Json], matched: Sequence[int], rows: Sequence[Json], links: Links
+) -> tuple[int, int | None, int | None]:
+    """The position of the first row shown, that after the last, and the page's size."""
+    size, start, stop = page_size(paging, controls), 0, None
+    if "cursor" in controls:
+        start = position_of(paging.cursor, controls["cursor"], matched, rows, links)
+    if "offset" in controls:
+        start += _whole(controls, "offset", paging.first_offset)
+    if "page" in controls and (before := _whole(controls, "page", paging.first_page)):
+        if size is None and "limit" not in controls:
+            raise NotLearned("The capture does not show how long a page is", "Send the page's size too.")
+        start += before * (len(matched) if size is None else size)
+    if "end" in controls:
+        stop = max(start, _whole(controls, "end", 0))
+        return start, stop, stop - start
+    if "before" in controls:
+        at = position_of(paging.cursor, controls["before"], matched, rows, links)
+        stop = max(start, at - (paging.cursor.holds != "row"))
+    elif "last" in controls:
+        stop = len(matched)
+    if size is None:
+        return start, stop, size
+    return (start, start + size, size) if stop is None else (max(start, stop - size), stop, size)

@@ -1,0 +1,112 @@
+"""Field selection: `fields=id,customer.name`, `select=id,customer(name)`, `{"id": 1}`, `omit=body`."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import TypeAlias
+
+from rea_env.jsonvalue import ABSENT, Json, dig, put, text_of
+from rea_env.manifest.tools import Sent
+from rea_env.model.query import Field, Links, Query, Selection
+from rea_env.runtime.query.comparing import truth_of
+from rea_env.runtime.query.request import unfold
+
+#: The members wanted, each with those wanted of it; an empty tree takes a member whole.
+Tree: TypeAlias = dict[str, "Tree"]
+
+_TOKEN = re.compile(r"[()]|[^\s,;()]+")
+_MAX_DEPTH = 16
+
+
+def _text(value: Json) -> str:
+    """Every form of a selection as the textual one."""
+    if type(value) is list:
+        return ",".join(map(_text, value))
+    if type(value) is not dict:
+        return text_of(value)
+    return ",".join(
+        f"{name}({_text(member)})"
+        if type(member) in (dict, list)
+        else f"{'' if truth_of(member) else '-'}{name}"
+        for name, member in value.items()
+    )
+
+
+@lru_cache(maxsize=256)
+def _parse(text: str) -> tuple[Tree, tuple[Field, ...]]:
+    wanted: Tree = {}
+    unwanted = []
+    holders: list[Field] = [()]
+    field: Field = ()
+    for token in _TOKEN.findall(text):
+        if token == "(":
+            holders.append(field)
+        elif token == ")":
+            holders = holders[:-1] or [()]
+        else:
+            field = (*holders[-1], *re.split(r"[./]", token.lstrip("-+")))[:_MAX_DEPTH]
+            if token.startswith("-"):
+                unwanted.append(field)
+                continue
+            node = wanted
+            for name in field:
+                node = node.setdefault(name, {})
+    return wanted, tuple(unwanted)
+
+
+def parse_selection(value: Json) -> tuple[Tree, tuple[Field, ...]]:
+    """The members asked for, and those asked to be left out. The result is shared: do not change it."""
+    return _parse(_text(value))
+
+
+def _picked(value: Json, wanted: Tree, at: Field, links: Links) -> Json:
+    if not wanted or value is None:
+        return value
+    if at in links and (linked := links[at](value)) is not ABSENT:
+        value = linked
+    if type(value) is list:
+        return [_members(each, wanted, at, links) for each in value]
+    return _members(value, wanted, at, links)
+
+
+def _members(value: Json, wanted: Tree, at: Field, links: Links) -> Json:
+    if type(value) is not dict:
+        return value
+    picked = dict(value) if "*" in wanted else {}
+    for name, inner in wanted.items():
+        if name in value:
+            picked[name] = _picked(value[name], inner, (*at, name), links)
+        elif inner and (key := next((each for each in _link_names(name) if (*at, each) in links), None)):
+            # `author(name)` reaches the author through `author_id`.
+            linked = _picked(value.get(key), inner, (*at, key), links)
+            picked[name] = linked if type(linked) in (dict, list) else None
+    return picked
+
+
+def _link_names(name: str) -> list[str]:
+    return [stem + suffix for stem in (name, name.removesuffix("s")) for suffix in ("_id", "Id")]
+
+
+def apply_selection(selection: Selection, value: Json, shown: Json, links: Links, *, omit: bool) -> Json:
+    wanted, unwanted = parse_selection(value)
+    members = dig(shown, selection.within)
+    if type(members) is not dict:
+        return shown
+    if omit:
+        wanted, unwanted = {}, tuple((name,) for name in wanted)
+    if wanted:
+        members = _members(members, {name: {} for name in selection.always} | wanted, selection.within, links)
+    for field in unwanted:
+        members = put(members, field, ABSENT)
+    return put(shown, selection.within, members)
+
+
+def project(query: Query, sent: Sent, shown: Json, links: Links) -> Json:
+    """An entity with only the fields that the call selects; `shown` itself when it selects none."""
+    for steps, role in query.syntax.controls.items():
+        if role in ("select", "omit") and sent.get(str(steps[0])):
+            value = dig(sent, steps) or dig(unfold(sent), steps)
+            if value:
+                shown = apply_selection(query.selection, value, shown, links, omit=role == "omit")
+    return shown
