@@ -87,6 +87,8 @@ def load_environment(
     """Load what the flags above describe; `settings` are those of `rea_env.load`."""
     from rea_env.api import load
 
+    if settings.get("replay_only") and settings.get("require_state"):
+        raise click.UsageError("--replay-only derives no state, and the other flags require one.")
     path = source_path(source, example)
     with output.progress("Learning from the recording"):
         return load(path, answers=answers or "full", **settings)

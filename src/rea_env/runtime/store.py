@@ -154,7 +154,8 @@ class Store:
     def transaction(self) -> Iterator[None]:
         """Undo every change made inside if an exception leaves it. Transactions nest."""
         outer, counters = self._undo, (self.next_serial, self.writes)
-        self._undo = undo = []
+        undo: list[Callable[[], object]] = []
+        self._undo = undo
         try:
             yield
         except BaseException:

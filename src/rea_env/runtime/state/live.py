@@ -86,7 +86,8 @@ class LiveState:
     def write(self, plan: Plan, run: Callable[[], _T]) -> _T:
         """Call `run`, and undo what it wrote if it fails, or if the state would not load again."""
         store = self.store
-        store.journal = journal = {}
+        journal: dict[tuple[str, int], Row | None] = {}
+        store.journal = journal
         try:
             with store.transaction():
                 result = run()
