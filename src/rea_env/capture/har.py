@@ -112,8 +112,10 @@ class HarReader:
     def _answer(
         self, ordinal: int, content: Json, content_type: str | None, headers: Headers
     ) -> tuple[bytes | None, Json]:
+        # JSON that starts like gzip is gzip, with or without the header.
+        packing = header(headers, "content-encoding") or ("gzip" if labelled_json(content_type) else "")
         try:
-            data = self._bodies.read(content, header(headers, "content-encoding") or "")
+            data = self._bodies.read(content, packing)
         except Unusable as error:
             self._notes.add(ordinal, f"answer not kept, because {error}")
             return None, ABSENT

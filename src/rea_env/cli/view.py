@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -25,15 +26,11 @@ def _read_view_file(argument: str) -> tuple[str, ManifestOptions, dict[str, Json
     from rea_env.views.request import parse_view_file
 
     if argument.lstrip().startswith("{"):
-        folder, document = (
-            Path(),
-            files.parse_json(argument.encode(errors="replace"), what="view", path="(inline)"),
-        )
+        folder = Path()
+        document = files.parse_json(argument.encode(errors="replace"), what="view", path="given inline")
     else:
-        folder, document = (
-            Path(argument).parent,
-            files.read_json(argument, what="view", limit=files.EVIDENCE_BYTES),
-        )
+        folder = Path(argument).parent
+        document = files.read_json(argument, what="view", limit=files.EVIDENCE_BYTES)
     if is_evidence(document) or (type(document) is dict and "log" in document):
         remedy = "Wrap it in a view file, or add --kind environment-manifest to apply every rule."
         raise invalid(["view"], f"{argument:.200} is a capture or Evidence, not a view file", remedy)
@@ -41,7 +38,7 @@ def _read_view_file(argument: str) -> tuple[str, ManifestOptions, dict[str, Json
     if isinstance(source, str):
         # A relative path is tried beside the view file, then from the working directory.
         beside = folder / source
-        source = files.inspect_capture(beside if beside.is_file() else source)
+        source = files.inspect_capture(beside if os.path.isfile(beside) else source)
     return kind, options, source
 
 

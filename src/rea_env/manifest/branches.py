@@ -21,6 +21,7 @@ class Branch:
     def __init__(self, routes: list[Route], index: int, sightings: Sightings, *, whole: bool = False) -> None:
         self.routes = routes
         self.index = index
+        self._is_identity = sightings.is_own_identity
         self.segment = routes[0].segments[index]
         # A file called `report.pdf` is not the report in another format.
         whole = whole or any(sighting.identifies for sighting in sightings.of(self.segment))
@@ -71,7 +72,7 @@ class Branch:
     def echoes(self) -> list[str]:
         """The members in which reads through the segment repeat it."""
         ordinals = {exchange.ordinal for exchange in self.exchanges if exchange.method == "GET"}
-        return list(dict.fromkeys(s.field for s in self.sightings if s.field and s.ordinal in ordinals))
+        return list(dict.fromkeys(s.label for s in self.sightings if s.field and s.ordinal in ordinals))
 
     def listing(self, nouns: set[str]) -> Sighting | None:
         """Where the capture shows the segment as the identity of a thing that one of `nouns` names."""
@@ -82,7 +83,9 @@ class Branch:
         """The exchanges by everything in their request lines from here on, but the value."""
         found: dict[Hashable, list[Exchange]] = defaultdict(list)
         for route in self.routes:
-            found[route.method, self.affixes, route.shape()[self.index + 1 :]].extend(route.exchanges)
+            # The forks beneath are not settled yet, but two owners' repositories must compare as one route.
+            rest = (None if s and self._is_identity(s) else s for s in route.shape()[self.index + 1 :])
+            found[route.method, self.affixes, tuple(rest)].extend(route.exchanges)
         return dict(found)
 
     @cached_property

@@ -18,6 +18,7 @@ _TOKEN = re.compile(
     re.S,
 )
 _OPERATION_TYPES = ("query", "mutation", "subscription")
+_SELECTION_MARKS = (":", "@", "...", "(", ")", "{", "}")
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _TYPE_NAMES = {"string": "String", "number": "Float", "boolean": "Boolean", "array": "[JSON]"}
 _CACHED_DOCUMENT_LENGTH = 64 * KIB
@@ -56,7 +57,10 @@ def _definitions(tokens: list[str]) -> Iterator[tuple[int, int]]:
 
 
 def _root_fields(tokens: list[str], selection: int) -> str:
+    """The fields that a selection names. Empty for filters in other languages that start with a brace."""
     level = [tokens[position] for position in _top_level(tokens, selection, 1)]
+    if not all(token.isidentifier() or token in _SELECTION_MARKS for token in level):
+        return ""
     around = zip(["", *level], level, [*level[1:], ""], strict=False)
     names = (name for before, name, after in around if name.isidentifier() and before != "@" and after != ":")
     return "_".join(dict.fromkeys(names))
@@ -132,9 +136,8 @@ def _read(text: str, operation_name: str | None) -> Document | None:
         return None
     if tokens[:2] == ["query", "{"]:
         del tokens[0]
-    # A filter in JSON, sent as `query`, starts with a brace too.
     chosen = _chosen(tokens, operation_name)
-    if chosen is None or not (fields := _root_fields(tokens, chosen[1])) or tokens[chosen[1] + 1][0] == '"':
+    if chosen is None or not (fields := _root_fields(tokens, chosen[1])):
         return None
     operation_type = "query" if tokens[chosen[0]] == "{" else tokens[chosen[0]]
     name = _own_name(tokens, *chosen) or fields

@@ -37,6 +37,12 @@ class Sighting(NamedTuple):
     nouns: frozenset[str]
     #: Whether the holder is the one thing that the answer is about.
     sole: bool = False
+    #: The member that the holder is embedded in, as `owner` is in a repository.
+    within: str = ""
+
+    @property
+    def label(self) -> str:
+        return f"{self.within}_{self.field}" if self.within else self.field
 
     @property
     def identifies(self) -> bool:
@@ -67,7 +73,9 @@ class Sightings:
     def __init__(self, texts: Iterable[str], exchanges: Iterable[Exchange]) -> None:
         self._wanted = {spelling for text in texts for spelling in self._spellings(text)}
         self._found: dict[str, dict[Sighting, None]] = defaultdict(dict)
+        self._own_identities: set[str] = set()
         self._ordinal = 0
+        self._last = ""
         self._subjects: frozenset[str] = frozenset()
         self._envelopes: set[str] = set()
         for exchange in exchanges:
@@ -84,9 +92,14 @@ class Sightings:
     def of(self, text: str) -> list[Sighting]:
         return [sighting for spelling in self._spellings(text) for sighting in self._found.get(spelling, ())]
 
+    def is_own_identity(self, segment: str) -> bool:
+        """Whether some path ends in the segment, and is answered with the thing that it identifies."""
+        return unquote(segment) in self._own_identities
+
     def _read(self, exchange: Exchange) -> None:
         self._ordinal = exchange.ordinal
         *_, parent, last = "", "", *split_path(exchange.path.rstrip("/"))
+        self._last = unquote(last)
         self._envelopes = {noun_of(parent), noun_of(last)}
         # `/flows/filter` and `/flows/7` are about flows, but `/admin/menu` is not about admins.
         after_noun = asks(last) or last == "all" or not last[:1].isalpha() or has_digit(last)
@@ -98,7 +111,9 @@ class Sightings:
 
     def _note(self, text: str, field: str, within: str, main: bool, sole: bool = False) -> None:
         nouns = self._subjects | {noun_of(within)} if main else frozenset({noun_of(within)})
-        self._found[text][Sighting(self._ordinal, field, nouns - {""}, sole)] = None
+        self._found[text][Sighting(self._ordinal, field, nouns - {""}, sole, "" if main else within)] = None
+        if sole and text == self._last and _names_identity(field):
+            self._own_identities.add(text)
 
     def _note_address(self, address: str) -> None:
         *_, parent, last = "", "", *address.rstrip("/").rsplit("/", 2)

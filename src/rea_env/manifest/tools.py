@@ -77,7 +77,7 @@ class Manifest:
     options: ManifestOptions = field(default_factory=ManifestOptions)
     #: Tools that `include` or `exclude` left out. They are not served, but their records still teach.
     deselected: tuple[Tool, ...] = ()
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = field(default=(), compare=False)
 
     def unfiltered(self) -> Manifest:
         """The manifest with its deselected tools back, for learning from the whole timeline."""

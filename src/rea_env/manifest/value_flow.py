@@ -158,7 +158,7 @@ class _Fork:
             return True
         if branch.proposal is not None and branch.proposal.rule == "after-uid-literal":
             return True
-        if is_api_base(branch.text) and not (is_plural(self._parent) or listing):
+        if is_api_base(branch.text) and not is_plural(self._parent):
             return False
         if branch.own_field and (self._parent or listing):
             return True
@@ -206,7 +206,7 @@ class _Fork:
         for split in rest:
             whole = any(split.affixes) and split.affixes not in affixes
             branch = Branch(split.routes, self._index, self._sightings, whole=True) if whole else split
-            shown = any(sighting.identifies or sighting.field in fields for sighting in branch.sightings)
+            shown = any(sighting.identifies or sighting.label in fields for sighting in branch.sightings)
             if branch.only_refused:
                 joins = not continuations.isdisjoint(branch.continuations)
             elif shown or chosen_by_client or has_digit(branch.text):

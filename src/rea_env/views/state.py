@@ -43,12 +43,12 @@ def _require_bodies(capture: Capture, manifest: Manifest) -> None:
 
 def derive_state(capture: Capture, manifest: Manifest) -> DerivedState:
     """Learn from every record, deselected tools' too. Raises a ReaError when the state is unavailable."""
+    whole = manifest.unfiltered()
+    _require_bodies(capture, whole)
     # Replay never learns, and so starts without these.
     from rea_env.learn.learner import learn
     from rea_env.learn.state_view import state_result
 
-    whole = manifest.unfiltered()
-    _require_bodies(capture, whole)
     model = learn(capture, whole)
     members = state_result(model)
     evidence = seal_view(STATE, capture, whole, members, examined=len(whole.tools), limitations=_LIMITATIONS)
