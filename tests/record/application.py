@@ -49,6 +49,7 @@ PAGES = {
     "/auth": SIGN_IN,
     "/": MEMOS,
     "/m/1": "<script>fetch('/api/memos/1').then((reply) => reply.json())</script>",
+    "/sure": "<button onclick=\"confirm('Sure?') && fetch('/api/echo?sure')\">Go</button>",
     "/live": "<script>new EventSource('/api/events')</script>",
     "/storage": """<script>
         fetch(`/api/echo?local=${localStorage.theme}&session=${sessionStorage.tab}&${document.cookie}`

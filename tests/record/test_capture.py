@@ -3,6 +3,7 @@
 import base64
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -157,6 +158,18 @@ def test_limits_and_a_failed_step_give_partial_evidence_and_say_so(app):
     )
     assert "max_network_transactions" in warnings[1]
     assert "max_network_body_bytes" in warnings[2]
+
+
+def test_the_manuals_scenario_works_as_written(app):
+    manual = (Path(__file__).parents[2] / "docs" / "recording.md").read_text("utf-8")
+    text = manual.partition("```json")[2].partition("```")[0].replace("http://127.0.0.1:5230", app.origin)
+    evidence, warnings = capture(json.loads(text))
+    assert (warnings, exchanges(evidence)[-1].response_json) == ([], {"id": 3, "title": "Oil the gate"})
+
+
+def test_a_confirmation_is_accepted(app):
+    click = {"step_id": "go", "action": "click", "locator": {"kind": "css", "selector": "button"}}
+    assert exchanges(capture(scenario(f"{app.origin}/sure", click))[0])[-1].query == "sure"
 
 
 def test_connecting_records_one_tab_and_leaves_the_browser_running(app, chromium, tmp_path):

@@ -52,11 +52,17 @@ SERVED = [
     (TOKEN, entry(answer=f'<meta name="csrf-token" content="{TOKEN}">')),
     (TOKEN, entry(answer=f"<script>window.apiKey = '{TOKEN}'</script>")),
     (HEX, entry("/api/users/1/tokens", {"name": "ci", "sha1": HEX})),
+    ("tok_42", entry("/api/login", {"token": "tok_42"})),
+    (HEX, entry(answer={"remote": f"https://{HEX}@git.test/a.git"})),
     (UUID, entry("/api/login", {"session_id": UUID})),
     ("swordfish", entry(answer=[{"id": 1, "password": "swordfish"}])),
     ("swordfish", entry(sent={"password": "swordfish"}, answer={"error": "swordfish is wrong"})),
 ]
 ORDINARY = [
+    entry(f"/api/runs?token={JWT}", {"next_page_token": JWT}),
+    entry(
+        f"/api/commits?sha={HEX}", answer_headers={"X-Error-Code": "NOT_FOUND", "X-Cache-Key": "posts-1234"}
+    ),
     entry("/api/runs?page_token=eyJvZmZzZXQiOiA0fQ%3D%3D", {"next_page_token": "eyJvZmZzZXQiOiA0fQ=="}),
     entry(f"/api/runs?$skiptoken={TOKEN}", {"NextToken": TOKEN, "continuationToken": TOKEN, "cursor": TOKEN}),
     entry(f"/api/docs/{UUID}?rev=2-{HEX}", {"_id": UUID, "_rev": f"2-{HEX}", "sha": HEX, "session_id": UUID}),

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from playwright import async_api
-from playwright.async_api import Browser, Page, Playwright, Route, async_playwright
+from playwright.async_api import Browser, Dialog, Page, Playwright, Route, async_playwright
 
 from rea_env.errors import InvalidRequest, Timeout
 from rea_env.record import scenario as spec
@@ -140,6 +140,12 @@ async def _seed(page: Page, storage: spec.Storage, values: Values) -> None:
             await page.unroute("**/*")
 
 
+async def _accept(dialog: Dialog) -> None:
+    """A scenario that clicks Delete means it, and has no action with which to say so."""
+    with suppress(async_api.Error):
+        await dialog.accept()
+
+
 async def _start(scenario: spec.Scenario, page: Page, log: NetworkLog, values: Values) -> StepResult:
     before, started, timeout_ms = page.url, time.monotonic(), scenario.command_timeout_ms
     page.set_default_timeout(timeout_ms)
@@ -155,6 +161,7 @@ async def _start(scenario: spec.Scenario, page: Page, log: NetworkLog, values: V
         log.listen(page.context)
         page.context.on("page", log.hold_answers)
     await log.hold_answers(page)
+    page.on("dialog", _accept)
     address = redact(scenario.start_url.url)
     try:
         await page.goto(values.url(scenario.start_url.url, scenario.start_url.query))

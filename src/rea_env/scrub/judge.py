@@ -60,7 +60,7 @@ def judge(name: str, value: str, place: Place) -> Verdict | None:
     meaning = meaning_of(name)
     if place.zone is Zone.COOKIE:
         return _judge_cookie(meaning, value)
-    if meaning in (Meaning.NONE, Meaning.IDENTITY) or is_stand_in(value):
+    if meaning in (Meaning.NONE, Meaning.IDENTITY, Meaning.CURSOR) or is_stand_in(value):
         return None
     in_transport = place.zone in (Zone.URL, Zone.LINK, Zone.HEADER)
     sent = in_transport or place.zone is Zone.SENT
@@ -70,14 +70,18 @@ def judge(name: str, value: str, place: Place) -> Verdict | None:
         case Meaning.PIN:
             found = sent and bool(_PIN.fullmatch(value))
         case Meaning.TOKEN:
-            found = place.zone is Zone.HEADER or (is_token(value) and not _ADDRESS.fullmatch(value))
+            brief = place.suspect and len(value) >= 4 and not is_word(value) and " " not in value
+            found = place.zone is Zone.HEADER or (
+                (brief or is_token(value)) and not _ADDRESS.fullmatch(value)
+            )
         case Meaning.SESSION:
             return Verdict.LIKELY if (in_transport or place.suspect) and is_token(value) else None
-        case _ if place.zone is Zone.LINK and not place.suspect:
-            return None  # the application hands the link out as data, and a bare `key` in it is part of that
+        case Meaning.KEY if place.zone is Zone.HEADER:
+            return Verdict.LIKELY if is_token(value) else None
         case _:
-            looks_right = is_token(value) if place.zone is Zone.HEADER else is_random(value)
-            return Verdict.LIKELY if (in_transport or place.suspect) and looks_right else None
+            # Not in a link: the application hands that out as data, and a bare `key` is part of it.
+            suspect = place.suspect or (meaning is Meaning.KEY and place.zone is Zone.URL)
+            return Verdict.LIKELY if suspect and is_random(value) else None
     return Verdict.CERTAIN if found else None
 
 

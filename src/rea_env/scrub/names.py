@@ -14,7 +14,9 @@ class Meaning(enum.Enum):
     TOKEN = enum.auto()  # also a word of lexers, language models and ledgers
     SESSION = enum.auto()  # as often the id of a chat or of a lecture
     KEY = enum.auto()  # usually data: a credential only when random, and where credentials travel
-    IDENTITY = enum.auto()  # ids, revisions and paging tokens
+    VAGUE = enum.auto()  # a credential only when random, and among credentials
+    CURSOR = enum.auto()  # a paging token, whatever it looks like
+    IDENTITY = enum.auto()
     NONE = enum.auto()
 
 
@@ -36,7 +38,8 @@ _KEY_USES = (
 )
 #: Each pattern is matched against the end of the name's lower-case words, joined by `_`. The first wins.
 _RULES = [
-    (Meaning.IDENTITY, rf"(^|_)({_PAGING})_?(page_?)?tokens?|pagetoken|(idempotency|socket|public)_?key"),
+    (Meaning.CURSOR, rf"(^|_)({_PAGING})_?(page_?)?tokens?|pagetoken|cursor|bookmark|^next"),
+    (Meaning.IDENTITY, r"(idempotency|socket|public|cache|surrogate|partition|routing|start|end)_?key"),
     (Meaning.PASSWORD, r"pass_?(words?|wd|phrase|code)|(^|_)(pwd?|secret_answer|security_answer)"),
     (Meaning.PASSWORD, r"^pass|(^|_)(user|admin|db|smtp|auth|new|old|current|confirm|login)_?pass"),
     (Meaning.PIN, r"(^|_)(pin|t?otp|cvv|cvc|(pin|t?otp|mfa|fa|verification|security)_?code)"),
@@ -46,8 +49,9 @@ _RULES = [
     (Meaning.SECRET, r"saml_?response|client_assertion|(phpsess|jsession)id"),
     (Meaning.TOKEN, r"tokens?|credentials?|(^|_)(auth|authentication)"),
     (Meaning.SESSION, r"sess(ion)?(_?id)?|(^|_)(sid|sig|signature|hmac)"),
-    (Meaning.KEY, r"(^|_)(key|code|ticket|sha|value|raw|plain(text)?)"),
-    (Meaning.IDENTITY, r"(^|_)([gu]?u?ids?|rev|revision|etag|hash|slug|cursor|bookmark|login|role)|name"),
+    (Meaning.KEY, r"(^|_)(key|ticket)|^code"),
+    (Meaning.VAGUE, r"(^|_)(code|sha|value|raw|plain(text)?)"),
+    (Meaning.IDENTITY, r"(^|_)([gu]?u?ids?|rev|revision|etag|hash|slug|login|role)|name"),
 ]
 _PATTERNS = [(meaning, re.compile(f"(?:{pattern})$")) for meaning, pattern in _RULES]
 _CREDENTIAL_ROUTE = re.compile(

@@ -11,6 +11,7 @@ from urllib.parse import unquote_plus
 
 from rea_env.jsonvalue import Path, pointer
 from rea_env.scrub.judge import Place, Verdict, Zone
+from rea_env.scrub.names import Meaning, meaning_of
 from rea_env.scrub.shapes import is_word, last_placeholder, placeholder
 from rea_env.scrub.spellings import Secret, Sweeper
 from rea_env.scrub.walker import Walker
@@ -19,6 +20,8 @@ T = TypeVar("T")
 
 #: A shorter value turns up by chance too often to be looked for away from its name.
 _SHORTEST_SOUGHT = 6
+#: A longer value is a document rather than a key, and its pattern would take seconds to compile.
+_LONGEST_SOUGHT = 8192
 #: From this length, a value that is not a plain word is replaced inside longer words too.
 _SHORTEST_UNMISTAKABLE = 8
 _URL_WORD = re.compile(r"[^\W_]+")
@@ -53,7 +56,7 @@ def scrub(walk: Callable[[Walker], T], given: Iterable[str] = ()) -> Outcome[T]:
     replacer = _Replacer(stand_ins, Sweeper(secrets))
     scrubbed = walk(replacer)
     warnings = tuple(
-        f"The credential at {replacer.location(path)} is too short or too ordinary to look for elsewhere, "
+        f"The credential at {replacer.location(path)} is too short, long or ordinary to look for elsewhere, "
         "so it was replaced only under its name. Give it with --secret to replace it everywhere."
         for path in unsought
     )
@@ -65,12 +68,17 @@ class _Survey(Walker):
     #: The strongest verdict on each value, with a place where it stands, in the order first met.
     suspects: dict[str, tuple[Verdict, Path]] = field(default_factory=dict)
     identities: set[str] = field(default_factory=set)
+    cursors: set[str] = field(default_factory=set)
+    #: Credentials even if they also stand where a paging token would.
+    named_plainly: set[str] = field(default_factory=set)
     vocabulary: set[str] = field(default_factory=set)
     placeholders_used: int = 0
 
     def credential(self, value: str, name: str, verdict: Verdict, place: Place) -> str:
         if value not in self.suspects or verdict.value < self.suspects[value][0].value:
             self.suspects[value] = verdict, place.path
+        if name and (place.zone is Zone.HEADER or meaning_of(name) in (Meaning.PASSWORD, Meaning.SECRET)):
+            self.named_plainly.add(value)
         return value
 
     def literal(self, text: str, place: Place) -> str:
@@ -86,6 +94,9 @@ class _Survey(Walker):
 
     def identity(self, value: str) -> None:
         self.identities.add(value)
+
+    def cursor(self, value: str) -> None:
+        self.cursors.add(value)
 
 
 def _choose(survey: _Survey, given: Iterable[str]) -> tuple[list[Secret], dict[str, str], list[Path]]:
@@ -103,14 +114,15 @@ def _choose(survey: _Survey, given: Iterable[str]) -> tuple[list[Secret], dict[s
 
     given = list(given)
     for value, (verdict, path) in survey.suspects.items():
-        if verdict is Verdict.LIKELY and value in survey.identities:
+        paging = value in survey.cursors and value not in survey.named_plainly
+        if paging or (verdict is Verdict.LIKELY and value in survey.identities):
             continue
         replacement = stand_in(value)
         if verdict is Verdict.LOCAL or value in given:
             continue
         weak = is_word(value) or len(value) < _SHORTEST_UNMISTAKABLE
         ordinary = is_word(value) and (value in survey.vocabulary or value in survey.identities)
-        if len(value) < _SHORTEST_SOUGHT or ordinary:
+        if ordinary or not _SHORTEST_SOUGHT <= len(value) <= _LONGEST_SOUGHT:
             unsought.append(path)
         else:
             secrets.append(Secret(value, replacement, whole_word=weak))

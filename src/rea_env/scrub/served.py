@@ -16,7 +16,7 @@ from rea_env.scrub.walker import Walker
 
 _LOCATIONS_SHOWN = 3
 _NAMES_APART = bytes(byte if chr(byte) in string.ascii_letters + "_-" else ord(" ") for byte in range(256))
-_HARMLESS = (Meaning.NONE, Meaning.IDENTITY, Meaning.KEY, Meaning.PIN)
+_HARMLESS = (Meaning.NONE, Meaning.IDENTITY, Meaning.CURSOR, Meaning.VAGUE, Meaning.KEY, Meaning.PIN)
 
 
 def find_credentials(capture: Capture, manifest: Manifest) -> list[Finding]:

@@ -19,12 +19,14 @@ _ISSUED = [
     r"pbkdf2_sha\d+\$\d+\$[\w$=+/]{20,}",
 ]
 _WORD_START = r"(?<![\w-](?<!%[0-9A-F]{2})(?<!\\n))"
+_PEM_BODY = r"(?:[\w\s+/=:,\\]|-(?!----))*+"
 #: In each pattern, the group `value` is the credential.
 SHAPES = [
     re.compile(rf"{_WORD_START}(?P<value>{'|'.join(_ISSUED)})", re.A),
-    re.compile(r"(?P<value>-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\w\s+/=:,\\-]*?-----END [A-Z ]+-----)"),
+    re.compile(rf"(?P<value>-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----{_PEM_BODY}-----END [A-Z ]+-----)"),
     re.compile(r"Bearer (?=[\w.~+/-]{0,64}\d)(?P<value>[\w.~+/-]{12,}=*)", re.A),
     re.compile(r"://[^\s:/?#@\"'<>]*+:(?P<value>[^\s/?#\"'<>{}]{1,256})@(?=[\w\[])"),
+    re.compile(r"://(?=[\w-]{0,64}\d)(?P<value>[\w-]{20,}+):?@"),
     re.compile(r"hooks\.slack\.com/services/\w+/\w+/(?P<value>\w{16,})"),
 ]
 SHORTEST_SHAPE = 14

@@ -62,6 +62,9 @@ class Walker:
     def identity(self, value: str) -> None:
         """A value that the application uses to name something."""
 
+    def cursor(self, value: str) -> None:
+        """A paging token."""
+
     def conceals(self, text: str) -> bool:
         """Whether `literal` would change the text."""
         return False
@@ -102,6 +105,8 @@ class Walker:
         text = str(number)
         if meaning_of(name) in (Meaning.PASSWORD, Meaning.PIN) and (verdict := judge(name, text, place)):
             return number if self.credential(text, name, verdict, place) == text else 0
+        if meaning_of(name) is Meaning.IDENTITY:
+            self.identity(text)
         return number if self.literal(text, place) == text else 0
 
     def named(self, name: str, text: str, place: Place, depth: int = 0) -> str:
@@ -120,6 +125,8 @@ class Walker:
                 return replaced
             if verdict is Verdict.CERTAIN:
                 return text
+        elif meaning_of(name) is Meaning.CURSOR:
+            self.cursor(text)
         elif place.zone is Zone.ANSWER and not place.suspect and meaning_of(name) is not Meaning.NONE:
             self.identity(text)
         return self.text(text, place, depth)
