@@ -183,7 +183,7 @@ def test_connecting_records_one_tab_and_leaves_the_browser_running(app, chromium
             }
             evidence, _ = capture(scenario(f"{app.origin}/auth", browser=connect))
             assert [each.path for each in exchanges(evidence)] == ["/auth", "/api/echo"]
-            assert chromium.tab("about:")["id"] == connect["target_id"]
+            assert chromium.tab(app.origin)["id"] == connect["target_id"]
         finally:
             browser.terminate()
 

@@ -52,10 +52,11 @@ def _assess(path: str) -> tuple[int, list[str]]:
     from rea_env.api import load
 
     try:
-        environment = load(path)
+        environment = load(path, require_state=False)
     except ReaError as error:
         return 0, [str(error)]
-    return len(environment.tools), list(environment.warnings)
+    unavailable = environment.world.unavailable
+    return len(environment.tools), [str(unavailable)] if unavailable else list(environment.warnings)
 
 
 def _show(document: Json) -> None:

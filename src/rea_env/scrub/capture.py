@@ -50,7 +50,7 @@ def scrub_file(path: files.FilePath, secrets: Sequence[str] = ()) -> Scrubbed:
         data = files.read_bytes(path, what="capture")
         document, read_attachment = open_capture(data, name, files.attachments_beside(path))
         if is_evidence(document):
-            return _scrub_evidence(authenticate(document), name, secrets)
+            return scrub_evidence(authenticate(document), name, secrets)
         har, attachments = as_har(document, name), Attachments(read_attachment)
         try:
             har = put(har, ("log", "entries"), list(map(attachments.embed, har["log"]["entries"])))
@@ -76,7 +76,8 @@ def _scrub_har(har: dict[str, Json], name: str, original: str, secrets: Sequence
     return Scrubbed(data, name, outcome.findings, (*warnings, *outcome.warnings))
 
 
-def _scrub_evidence(evidence: dict[str, Json], name: str, secrets: Sequence[str]) -> Scrubbed:
+def scrub_evidence(evidence: dict[str, Json], name: str, secrets: Sequence[str] = ()) -> Scrubbed:
+    """Scrub authenticated capture Evidence. `name` is that of the file that it will be written to."""
     original = read_capture(evidence).sha256
     if evidence["operation"] != SCENARIO_OPERATION:
         scrubbed = _scrub_har(_har_within(evidence["normalized_result"]), name, original, secrets)
