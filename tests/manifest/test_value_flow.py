@@ -85,6 +85,10 @@ CASES = {
         ],
         "GET /v1/customers; DELETE /v1/customers/{customer_id}; GET /v1/customers/search",
     ),
+    "an identity named after its collection": (
+        [entry("GET /domains", [{"domain": "shop"}]), entry("DELETE /domains/shop", status=204)],
+        "GET /domains; DELETE /domains/{domain}",
+    ),
     "an id that the client sent earlier": (
         [entry("POST /queues", sent={"name": "mail"}, status=204), entry("GET /queues/mail/depth", {"n": 0})],
         "POST /queues; GET /queues/{queue_name}/depth",

@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from rea_env.capture.compression import Corrupt, TooLarge, chunks_of, codec_by_magic, collect, decompress
 from rea_env.capture.evidence import invalid
-from rea_env.capture.text import decode_text, parse_file_text
+from rea_env.capture.text import NotQuiteJson, decode_text, parse_file_text, without_non_numbers
 from rea_env.errors import InvalidRequest, ResourceConstraint
 from rea_env.jsonvalue import Json, JsonError
 from rea_env.limits import LIMITS, MIB
@@ -117,11 +117,20 @@ def _not_json(name: str, text: str, error: JsonError) -> InvalidRequest:
     if _MITMPROXY_FLOW.match(start):
         remedy = "Convert it with `mitmdump -nr FILE --set hardump=session.har`."
         return not_a_har(name, "it is not JSON, and looks like a mitmproxy flow file", remedy)
+    if isinstance(error, NotQuiteJson):
+        return not_a_har(name, f"it is not JSON: {error}", "Remove that, or save the HAR again.")
     if not start.startswith(("{", "[")):
         return not_a_har(name, "it is not JSON")
     problem = "is truncated, so it is not valid JSON" if "ends early" in str(error) else "is not valid JSON"
     remedy = "Save or copy the HAR again, and let it finish."
     return invalid(["capture"], f"{name} {problem}: {error}", remedy, "invalid_format")
+
+
+def _parse(text: str) -> Json:
+    try:
+        return parse_file_text(text)
+    except NotQuiteJson:
+        return parse_file_text(without_non_numbers(text))
 
 
 def open_capture(data: bytes, name: str, beside: ReadAttachment) -> tuple[Json, ReadAttachment]:
@@ -142,6 +151,6 @@ def open_capture(data: bytes, name: str, beside: ReadAttachment) -> tuple[Json, 
     if call := _HAR_VIEWER_CALL.match(text):
         text = text[call.end() : text.rfind(")")]
     try:
-        return parse_file_text(text), beside
+        return _parse(text), beside
     except JsonError as error:
         raise _not_json(name, text, error) from error

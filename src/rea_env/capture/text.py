@@ -10,10 +10,22 @@ from rea_env.jsonvalue import Json, JsonError, loads
 
 #: A HAR may be deeper than any other JSON we read: Chrome nests a request's call stack hundreds of levels.
 _SAFE_RECURSION = 3000
+_HABITS = {
+    "a comment": re.compile(r"//|/\*|#"),
+    "a Markdown code fence": re.compile("```"),
+    "a trailing comma": re.compile(r",\s*[\]}]"),
+    "a NaN or an Infinity": re.compile("NaN|-?Infinity"),
+    "a single quote": re.compile("'"),
+}
+_STRING_OR_NON_NUMBER = re.compile(r'("[^"\\]*+(?:\\.[^"\\]*+)*+"?)|NaN|-?Infinity', re.S)
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _WINDOWS_1252 = {
     chr(0xDC00 + byte): bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 256)
 }
+
+
+class NotQuiteJson(JsonError):
+    """JSON with a habit of another language, which the message names."""
 
 
 def decode_text(data: bytes) -> str:
@@ -42,3 +54,14 @@ def parse_file_text(text: str, *, depth: int | None = None) -> Json:
         return loads(text, depth=depth)
     except RecursionError as error:
         raise JsonError("it is nested too deeply") from error
+    except JsonError as error:
+        position = getattr(error.__cause__, "pos", 0)
+        for habit, pattern in _HABITS.items():
+            if pattern.match(text, position):
+                raise NotQuiteJson(str(error).replace("a syntax error", habit)) from error
+        raise
+
+
+def without_non_numbers(text: str) -> str:
+    """Python writes a timing that it does not know as NaN, where JSON has null."""
+    return _STRING_OR_NON_NUMBER.sub(lambda match: match[1] or "null", text)

@@ -11,7 +11,7 @@ from rea_env.capture.exchange import Exchange
 from rea_env.manifest.likeness import Outline, answers_of, outline_of
 from rea_env.manifest.routes import Route, Slot
 from rea_env.manifest.segments import FORMAT_RULES, Affixed, split_affixes
-from rea_env.manifest.sightings import Sighting, Sightings
+from rea_env.manifest.sightings import Sightings
 
 #: How applications refuse an id that names nothing or has the wrong form.
 _BAD_ID_STATUSES = (400, 404, 410, 422)
@@ -24,11 +24,11 @@ class Branch:
         self._is_identity = sightings.is_own_identity
         self.segment = routes[0].segments[index]
         # A file called `report.pdf` is not the report in another format.
-        whole = whole or any(sighting.identifies for sighting in sightings.of(self.segment))
+        whole = whole or sightings.of(self.segment).identifies
         self.parts = Affixed("", self.segment, "") if whole else split_affixes(self.segment)
         self.affixes = (self.parts.prefix, self.parts.suffix)
         self.text = unquote(self.parts.core)
-        self.sightings = sightings.of(self.parts.core)
+        self.shown = sightings.of(self.parts.core)
         self.exchanges = [exchange for route in routes for exchange in route.exchanges]
         slots = [route.slots[index] for route in routes if index in route.slots]
         #: What an earlier rule made of the segment.
@@ -63,20 +63,13 @@ class Branch:
     @cached_property
     def own_field(self) -> str | None:
         """The identity member in which the segment's own answer repeats it."""
-        ordinals = {exchange.ordinal for exchange in self.ending}
-        return next(
-            (s.field for s in self.sightings if s.sole and s.identifies and s.ordinal in ordinals), None
-        )
+        return next((s.field for s in self.shown.within(self.ending) if s.sole and s.identifies), None)
 
     @cached_property
     def echoes(self) -> list[str]:
         """The members in which reads through the segment repeat it."""
-        ordinals = {exchange.ordinal for exchange in self.exchanges if exchange.method == "GET"}
-        return list(dict.fromkeys(s.label for s in self.sightings if s.field and s.ordinal in ordinals))
-
-    def listing(self, nouns: set[str]) -> Sighting | None:
-        """Where the capture shows the segment as the identity of a thing that one of `nouns` names."""
-        return next((s for s in self.sightings if s.identifies and not nouns.isdisjoint(s.nouns)), None)
+        reads = (exchange for exchange in self.exchanges if exchange.method == "GET")
+        return list(dict.fromkeys(sighting.label for sighting in self.shown.within(reads) if sighting.field))
 
     @cached_property
     def continuations(self) -> dict[Hashable, list[Exchange]]:

@@ -6,6 +6,7 @@ import hashlib
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from rea_env.jsonvalue import Json, JsonError, kind_of, loads
@@ -21,6 +22,8 @@ _OPERATION_TYPES = ("query", "mutation", "subscription")
 _SELECTION_MARKS = (":", "@", "...", "(", ")", "{", "}")
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _TYPE_NAMES = {"string": "String", "number": "Float", "boolean": "Boolean", "array": "[JSON]"}
+#: Any client can send a document, and reading it holds up all the others.
+_MAX_TOKENS = 50_000
 _CACHED_DOCUMENT_LENGTH = 64 * KIB
 
 
@@ -131,7 +134,8 @@ def _chosen(tokens: list[str], operation_name: str | None) -> tuple[int, int] | 
 
 
 def _read(text: str, operation_name: str | None) -> Document | None:
-    tokens = [token for token in _TOKEN.findall(text) if token[0] != "#"]
+    scanned = [match[0] for match in islice(_TOKEN.finditer(text), _MAX_TOKENS + 1)]
+    tokens = [token for token in scanned if token[0] != "#"] if len(scanned) <= _MAX_TOKENS else []
     if len(tokens) < 3 or tokens[0] not in (*_OPERATION_TYPES, "fragment", "{") or tokens[-1] != "}":
         return None
     if tokens[:2] == ["query", "{"]:

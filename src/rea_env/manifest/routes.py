@@ -10,6 +10,9 @@ from rea_env.capture.exchange import Exchange
 from rea_env.manifest.naming import distinct
 from rea_env.manifest.segments import FORMAT_RULES, format_rule, split_path
 
+#: The rules that compare routes look no deeper, so that one absurd path cannot make them quadratic.
+COMPARED_SEGMENTS = 32
+
 
 class Slot(NamedTuple):
     """A rule's decision that a segment holds a parameter."""

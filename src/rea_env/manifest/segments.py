@@ -25,7 +25,9 @@ _DIGITS = re.compile(r"[0-9]+")
 _RUN = re.compile(r"[A-Za-z0-9]{8,}")
 _WORD = re.compile(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z]+[0-9]*|[0-9]+")
 #: An email address, a key such as PROJ-12, signed or listed numbers, or text with a space, slash or accent.
-_NEVER_A_ROUTE_WORD = re.compile(r"[^@]+@[^@]+\.\w+|[A-Z][A-Z0-9]*-[0-9]+|-?[0-9]+(?:,[0-9]+)*|.*[^!-.0-~].*")
+_NEVER_A_ROUTE_WORD = re.compile(
+    r"[^@]++@[^@.]++\..+|[A-Z][A-Z0-9]*-[0-9]+|-?[0-9]+(?:,[0-9]+)*|.*[^!-.0-~].*", re.S
+)
 _EXTENSION = r"\.(?:json|jsonld|geojson|xml|csv|txt|ya?ml|html|atom|rss|ics|pdf|diff|patch)"
 _LAST_EXTENSION = re.compile(rf"(?:{_EXTENSION}|\.(?:php|aspx?|ashx|jsp|cgi))$")
 _AFFIXED = tuple(

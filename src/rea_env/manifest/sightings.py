@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -46,7 +47,33 @@ class Sighting(NamedTuple):
 
     @property
     def identifies(self) -> bool:
-        return not self.field or _names_identity(self.field)
+        return not self.field or _names_identity(self.field) or noun_of(self.field) in self.nouns
+
+
+class Shown:
+    """The sightings of one text, indexed, since a common word is asked about at every fork."""
+
+    def __init__(self, sightings: Iterable[Sighting]) -> None:
+        self._by_ordinal: dict[int, list[Sighting]] = defaultdict(list)
+        self._by_noun: dict[str, list[Sighting]] = defaultdict(list)
+        self.labels: set[str] = set()
+        self.identifies = False
+        for sighting in sightings:
+            self._by_ordinal[sighting.ordinal].append(sighting)
+            self.labels.add(sighting.label)
+            if sighting.identifies:
+                self.identifies = True
+                for noun in sighting.nouns:
+                    self._by_noun[noun].append(sighting)
+
+    def within(self, exchanges: Iterable[Exchange]) -> Iterator[Sighting]:
+        for exchange in exchanges:
+            yield from self._by_ordinal.get(exchange.ordinal, ())
+
+    def as_identity_of(self, nouns: Iterable[str]) -> Iterator[Sighting]:
+        """Where the text identifies a thing that one of `nouns` names."""
+        for noun in nouns:
+            yield from self._by_noun.get(noun, ())
 
 
 @lru_cache(maxsize=4096)
@@ -73,6 +100,7 @@ class Sightings:
     def __init__(self, texts: Iterable[str], exchanges: Iterable[Exchange]) -> None:
         self._wanted = {spelling for text in texts for spelling in self._spellings(text)}
         self._found: dict[str, dict[Sighting, None]] = defaultdict(dict)
+        self._shown: dict[str, Shown] = {}
         self._own_identities: set[str] = set()
         self._ordinal = 0
         self._last = ""
@@ -89,8 +117,11 @@ class Sightings:
             [decoded, text, unquote(text.replace("+", " ")), decoded.upper(), decoded.lower()]
         )
 
-    def of(self, text: str) -> list[Sighting]:
-        return [sighting for spelling in self._spellings(text) for sighting in self._found.get(spelling, ())]
+    def of(self, text: str) -> Shown:
+        if text not in self._shown:
+            found = (self._found.get(spelling, ()) for spelling in self._spellings(text))
+            self._shown[text] = Shown(chain.from_iterable(found))
+        return self._shown[text]
 
     def is_own_identity(self, segment: str) -> bool:
         """Whether some path ends in the segment, and is answered with the thing that it identifies."""

@@ -16,7 +16,7 @@ from rea_env.jsonvalue import Path
 from rea_env.manifest.branches import Branch
 from rea_env.manifest.likeness import Columns, Outline, alike, answers_of, columns_of
 from rea_env.manifest.naming import clean, stem_of
-from rea_env.manifest.routes import Route, Slot
+from rea_env.manifest.routes import COMPARED_SEGMENTS, Route, Slot
 from rea_env.manifest.segments import (
     FORMAT_RULES,
     format_rule,
@@ -104,7 +104,7 @@ class _Fork:
         self._parent = "" if parent is None or is_api_base(parent) else parent
         # The collection may be one step further up, as in `/posts/slug/…` and `/repos/OWNER/…`.
         self._owners = [literal for literal in above[-2:] if literal and not is_api_base(literal)]
-        self._nouns = set(map(noun_of, self._owners))
+        self._nouns = [noun_of(owner) for owner in self._owners]
         #: The member that showed each value, where one did.
         self._fields: dict[Branch, str] = {}
 
@@ -135,7 +135,7 @@ class _Fork:
     def _is_described(self, table: Branch) -> bool:
         """Whether a table is an entity too, which its own route describes and its parent lists."""
         own = {exchange.ordinal for exchange in table.exchanges}
-        listed = (s for s in table.sightings if s.field and s.ordinal not in own and self._nouns & s.nouns)
+        listed = (s for s in table.shown.as_identity_of(self._nouns) if s.field and s.ordinal not in own)
         return table.own_field is not None and any(listed)
 
     def _values(self) -> list[Branch]:
@@ -151,7 +151,7 @@ class _Fork:
 
     def _is_value(self, branch: Branch) -> bool:
         """Whether the branch proves by itself to be a value."""
-        listing = branch.listing(self._nouns)
+        listing = next(branch.shown.as_identity_of(self._nouns), None)
         if field := branch.own_field or (listing and listing.field):
             self._fields[branch] = field
         if branch.has_format or branch.parts.prefix or looks_generated(branch.text):
@@ -164,8 +164,7 @@ class _Fork:
             return True
         if is_reserved(branch.text):
             return False
-        identifies = any(sighting.identifies for sighting in branch.sightings)
-        if identifies and (branch.proposal or (has_digit(branch.text) and self._parent)):
+        if branch.shown.identifies and (branch.proposal or (has_digit(branch.text) and self._parent)):
             return True
         if not self._parent:
             return False
@@ -206,7 +205,7 @@ class _Fork:
         for split in rest:
             whole = any(split.affixes) and split.affixes not in affixes
             branch = Branch(split.routes, self._index, self._sightings, whole=True) if whole else split
-            shown = any(sighting.identifies or sighting.label in fields for sighting in branch.sightings)
+            shown = branch.shown.identifies or not fields.isdisjoint(branch.shown.labels)
             if branch.only_refused:
                 joins = not continuations.isdisjoint(branch.continuations)
             elif shown or chosen_by_client or has_digit(branch.text):
@@ -257,5 +256,6 @@ def value_flow(routes: list[Route]) -> None:
     forks: list[tuple[list[Route], tuple[str | None, ...]]] = [(routes, ())]
     while forks:
         group, above = forks.pop()
-        if reaching := [route for route in group if len(route.segments) > len(above)]:
+        reaching = [route for route in group if len(route.segments) > len(above)]
+        if reaching and len(above) < COMPARED_SEGMENTS:
             forks.extend(_Fork(reaching, above, sightings).settle())

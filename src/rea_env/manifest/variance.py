@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 from rea_env.manifest.naming import stem_of
-from rea_env.manifest.routes import Route, Slot
+from rea_env.manifest.routes import COMPARED_SEGMENTS, Route, Slot
 from rea_env.manifest.segments import has_digit, is_plural, is_reserved
 
 #: Before this index a path names its API and version.
@@ -29,10 +29,9 @@ def _open_segments(routes: list[Route]) -> Iterator[tuple[Route, int]]:
 
 def _by_index(routes: list[Route], start: int) -> Iterator[tuple[int, list[Route]]]:
     """Each index from `start` on, with the routes that reach it."""
-    index = start
-    while routes := [route for route in routes if len(route.segments) > index]:
+    for index in range(start, COMPARED_SEGMENTS):
+        routes = [route for route in routes if len(route.segments) > index]
         yield index, routes
-        index += 1
 
 
 def _siblings(routes: list[Route], index: int, width: int) -> list[list[Route]]:
