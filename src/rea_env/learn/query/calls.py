@@ -96,6 +96,10 @@ class Call:
         except NotLearned:
             return None
 
+    def has_the_rows_of(self, page: Page) -> bool:
+        """Whether the page shows what the answer did, in whichever order."""
+        return self.agrees(page) if self.counts else set(page.listed) == set(self.listed)
+
     def agrees(self, page: Page | None) -> bool:
         if page is None:
             return False
@@ -126,17 +130,17 @@ def _count(envelope: dict[Path, Json]) -> int | None:
 
 def _sample(calls: list[tuple[Example, dict[str, Json]]]) -> list[tuple[Example, dict[str, Json]]]:
     """Of the calls that send the same parameters, a few: unlike ones, and the first and last of the rest."""
-    groups: dict[object, dict[object, int]] = {}
+    groups: dict[object, dict[tuple[str, object], int]] = {}
     for position, (example, tree) in enumerate(calls):
         places = tuple(steps for steps, _ in nodes(tree))
-        shown = example.listed is None or tuple(example.listed)
-        groups.setdefault(places, {})[dumps(tree), len(example.rows), shown] = position
-    kept: list[int] = []
+        outcome = (len(example.rows), example.listed is None or tuple(example.listed))
+        groups.setdefault(places, {})[dumps(tree), outcome] = position
+    kept: set[int] = set()
     for alike in groups.values():
-        values = list({sent: position for (sent, *_), position in reversed(alike.items())}.values())  # type: ignore[misc]
+        unlike = list({sent: position for (sent, _), position in reversed(alike.items())}.values())
         positions = list(alike.values())
-        kept += values[-4 * _CALLS_ALIKE :] + positions[: _CALLS_ALIKE // 2] + positions[-_CALLS_ALIKE:]
-    return [calls[position] for position in sorted(set(kept))]
+        kept.update(unlike[-4 * _CALLS_ALIKE :], positions[: _CALLS_ALIKE // 2], positions[-_CALLS_ALIKE:])
+    return [calls[position] for position in sorted(kept)]
 
 
 def calls_of(examples: Sequence[Example], ignored: frozenset[Path]) -> list[Call]:

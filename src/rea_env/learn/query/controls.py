@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
-from urllib.parse import unquote_plus
 
 from rea_env.jsonvalue import Json, dig, text_of
 from rea_env.learn.query.calls import Call
+from rea_env.learn.query.page_links import parameters_of
 from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Role, SortKey, Steps
 from rea_env.runtime.query.comparing import instant_of, number_of, truth_of
@@ -41,7 +41,6 @@ _FLAGS: dict[Role, re.Pattern[str]] = {
     "ascending": re.compile(r"(sort|order|is)?(by)?asc(ending)?(order)?"),
     "reverse": re.compile(r"(sort|order)?reversed?(order|sort)?"),
 }
-LINK_PARAMETER = re.compile(r"[?&]([^=&#>]+)=([^&#>]*)")
 
 
 def uses_of(calls: Sequence[Call]) -> dict[Steps, Uses]:
@@ -126,7 +125,7 @@ def _names_a_field(steps: Steps, survey: Survey) -> bool:
 
 def propose_size(uses: dict[Steps, Uses], controls: dict[Steps, Role], survey: Survey) -> dict[Steps, Role]:
     """The size is the parameter that no answer is longer than, and that most answers are as long as."""
-    candidates = []
+    candidates: list[tuple[int, bool, int, Steps]] = []
     for steps, used in uses.items():
         numbers = whole_numbers(used)
         if numbers is None or not is_free(steps, controls):
@@ -149,15 +148,10 @@ def propose_size(uses: dict[Steps, Uses], controls: dict[Steps, Role], survey: S
     return found
 
 
-def link_parameters(call: Call) -> list[tuple[str, str]]:
+def _link_parameters(call: Call) -> list[tuple[str, str]]:
     """The query parameters of the URLs in an answer's envelope and headers."""
     texts = [*call.envelope.values(), *(value for _, value in call.example.headers)]
-    return [
-        (unquote_plus(name), unquote_plus(value))
-        for text in texts
-        if type(text) is str and "?" in text
-        for name, value in LINK_PARAMETER.findall(text)
-    ]
+    return [parameter for text in texts for parameter in parameters_of(text)]
 
 
 def _handed_out(calls: Sequence[Call]) -> dict[str, int]:
@@ -166,7 +160,7 @@ def _handed_out(calls: Sequence[Call]) -> dict[str, int]:
     for call in calls:
         values = [
             *call.envelope.values(),
-            *(value for _, value in (*call.example.headers, *link_parameters(call))),
+            *(value for _, value in (*call.example.headers, *_link_parameters(call))),
         ]
         for element in call.elements() if call.example.entity_path else ():
             values += element.values() if type(element) is dict else ()
@@ -237,7 +231,7 @@ def _offered(calls: Sequence[Call], controls: dict[Steps, Role]) -> dict[Steps, 
     """Add the paging parameters that only the application's own links used."""
     found = dict(controls)
     patterns: dict[Role, re.Pattern[str]] = {"cursor": CURSOR, "page": PAGE, "offset": OFFSET, "limit": SIZE}
-    for name, value in (parameter for call in calls for parameter in link_parameters(call)):
+    for name, value in (parameter for call in calls for parameter in _link_parameters(call)):
         steps = steps_of(name)
         for role, pattern in patterns.items():
             fits = pattern.fullmatch(bare(steps[-1])) and (role == "cursor" or value.isdigit())

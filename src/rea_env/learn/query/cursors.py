@@ -10,7 +10,8 @@ from typing import Literal
 from rea_env.errors import NotLearned
 from rea_env.jsonvalue import Json, text_of
 from rea_env.learn.query.calls import Call
-from rea_env.learn.query.controls import CURSOR, link_parameters
+from rea_env.learn.query.controls import CURSOR
+from rea_env.learn.query.page_links import parameters_of
 from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Cursor, Query
 from rea_env.runtime.query.cursors import cursor_at, decode
@@ -20,6 +21,7 @@ from rea_env.runtime.query.request import steps_of
 from rea_env.runtime.query.vocabulary import bare
 
 _BACKWARD = re.compile(r"prev|start|before|first|self|current")
+_NEXT_LINK = re.compile(r'<([^>]*)>\s*;\s*rel="?next')
 _COUNTING = re.compile(r"offset|connection|skip|index|position|start", re.I)
 _Encoding = Literal["plain", "number", "base64", "base64url", "hex"]
 _ENCODINGS: tuple[_Encoding, ...] = ("base64", "base64url", "hex", "plain")
@@ -44,14 +46,12 @@ def _given(call: Call, query: Query) -> Iterator[Json]:
         )
         if forward and type(value) is str and value and "?" not in value and not value.isdigit():
             yield value
-    sent = call.request.controls.get("cursor")
-    linked = [
-        value
-        for name, value in link_parameters(call)
-        if query.syntax.controls.get(steps_of(name)) == "cursor"
-    ]
-    if sent is None and len(set(linked)) == 1:
-        yield linked[0]
+    onward = [value for path, value in call.envelope.items() if "next" in str(path).lower()]
+    for header, text in call.example.headers:
+        onward += [text] if "next" in header.lower() else _NEXT_LINK.findall(text)
+    for name, value in (each for url in onward for each in parameters_of(url)):
+        if query.syntax.controls.get(steps_of(name)) == "cursor":
+            yield value
 
 
 def _samples(calls: Sequence[Call], query: Query) -> Iterator[_Sample]:

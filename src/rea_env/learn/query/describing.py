@@ -92,9 +92,9 @@ def describe(calls: Sequence[Call], query: Query) -> tuple[Parameter, ...]:
     for call in calls:
         sent = call.example.sent
         places = []
-        for steps, role in query.syntax.controls.items():
+        for steps, control in query.syntax.controls.items():
             for place in places_of(steps, sent) if dig(call.tree, steps) is not ABSENT else ():
-                roles[place] = role
+                roles[place] = control
                 places.append(place)
         for term in terms_of(call.request.condition):
             for place in places_of(term.origin, sent):

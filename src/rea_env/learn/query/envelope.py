@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, same, text_of
 from rea_env.learn.query.calls import Call
-from rea_env.learn.query.page_links import is_url, propose_link_styles
+from rea_env.learn.query.page_links import is_url, propose_link_styles, without_cursor
 from rea_env.learn.query.paging import SIZE_ECHO, TOTAL
 from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Comparison, Filter, Fixed, Form, Member, Query, Steps
@@ -100,6 +100,20 @@ def _condition(
     return tuple(found)
 
 
+def _matches(member: Member, expected: Json, value: Json, query: Query) -> bool:
+    if same(expected, value) or (member.place != "body" and text_of(expected) == value):
+        return True
+    if type(value) is not str or not value:
+        return False
+    # Any cursor will do where ours is not the application's, as under a sort that it spells differently.
+    cursor = query.paging.cursor
+    if member.form == "cursor":
+        return cursor.holds == "opaque" or any(value == text for text, _ in cursor.known)
+    if member.form == "link" and "cursor" in query.syntax.controls.values():
+        return without_cursor(expected, query) == without_cursor(value, query)
+    return False
+
+
 def _fitted(member: Member, seen: Seen, query: Query, tolerance: int) -> tuple[int, Member] | None:
     """The member with its exceptions filled in, and on how many calls it fails, if those are few enough."""
     wrong, hits = 0, 0
@@ -114,13 +128,7 @@ def _fitted(member: Member, seen: Seen, query: Query, tolerance: int) -> tuple[i
             omits_zero = True
         else:
             existing.append((call, page, value))
-            opaque = (
-                member.form == "cursor"
-                and query.paging.cursor.holds == "opaque"
-                and type(value) is str
-                and value
-            )
-            if opaque or same(expected, value) or (member.place != "body" and text_of(expected) == value):
+            if _matches(member, expected, value, query):
                 hits += 1
             elif value is not ABSENT and (wrong := wrong + 1) > tolerance:
                 return None

@@ -224,6 +224,7 @@ class _KeySearch:
         comparison, survey = meaning.comparison, self.survey
         if comparison is None or comparison.operator not in TEXTUAL:
             return meaning
+        likely: Sequence[Field]
         possible: Sequence[Field] = ()
         if is_search(self.key) or len(comparison.fields) > 1:
             likely = survey.prose

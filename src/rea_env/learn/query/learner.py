@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from rea_env.jsonvalue import ABSENT, Path, dig
 from rea_env.learn.query.calls import Call, Example, calls_of, read_with
-from rea_env.learn.query.controls import Uses, propose_positions, propose_size, propose_sorting, uses_of
+from rea_env.learn.query.controls import (
+    Uses,
+    is_free,
+    propose_positions,
+    propose_size,
+    propose_sorting,
+    uses_of,
+    whole_numbers,
+)
 from rea_env.learn.query.cursors import learn_cursor
 from rea_env.learn.query.describing import describe
 from rea_env.learn.query.dialect import learn_conventions, propose_syntaxes
@@ -21,6 +30,8 @@ from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Query, Role, Steps, Syntax
 from rea_env.runtime.query.conditions import terms_of
 from rea_env.runtime.query.paging import Page
+
+_MAX_SECOND_THOUGHTS = 3
 
 
 def _sightings(calls: Sequence[Call]) -> list[Sighting]:
@@ -56,16 +67,10 @@ def _listing(
     return learn_paging(readable, query)
 
 
-def _with_controls(query: Query, controls: dict[Steps, Role]) -> Query:
-    return replace(query, syntax=Syntax(controls))
-
-
 def _with_doubts(query: Query, pages: Sequence[tuple[Call, Page | None]]) -> Query:
     """Note where the recorded calls show the query to be unreliable."""
     disordered = {
-        call
-        for call, page in pages
-        if page and not call.agrees(page) and set(page.listed) == set(call.listed)
+        call for call, page in pages if page and not call.agrees(page) and call.has_the_rows_of(page)
     }
     unsorted = [call for call, _ in pages if "sort" not in call.request.controls and len(call.listed) > 1]
     plain = [call for call in unsorted if call.request.condition is None] or unsorted
@@ -85,19 +90,34 @@ def _with_doubts(query: Query, pages: Sequence[tuple[Call, Page | None]]) -> Que
     ]
     missed = sum(not call.agrees(page) for call, page in bare)
     doubts = ("which entities are listed",) if 2 * missed > len(bare) else ()
-    unexplained = tuple(call.example.ordinal for call, page in pages if not call.agrees(page))
-    return replace(query, order=order, filters=filters, doubts=doubts, unexplained=unexplained)
+    return replace(query, order=order, filters=filters, doubts=doubts)
 
 
-def learn_query(examples: Sequence[Example], *, identity: Path, ignored: frozenset[Path]) -> Query:
-    """The query that explains most of the examples. `ignored` are the places in a call that are not its own."""
-    calls = calls_of(examples, ignored)
-    if not calls:
-        return Query()
-    survey, uses = Survey(calls, identity), uses_of(calls)
+def _agreeing(calls: Sequence[Call], query: Query) -> int:
+    return sum(call.agrees(call.replay(query)) for call in read_with(calls, query.syntax))
+
+
+def _second_thoughts(
+    uses: dict[Steps, Uses], query: Query, refuted: list[Steps]
+) -> Iterator[dict[Steps, Role]]:
+    """What was named like a position may be a filter after all, and the other way round."""
+    controls = dict(query.syntax.controls)
+    if refuted:
+        yield {steps: role for steps, role in controls.items() if steps not in refuted}
+    if {"page", "offset"}.isdisjoint(controls.values()):
+        for steps, used in uses.items():
+            meaning = query.filters.get((*steps, ""))
+            settled = meaning and meaning.comparison and not meaning.doubtful
+            if is_free(steps, controls) and whole_numbers(used) and not settled:
+                yield {**controls, steps: "offset"}
+
+
+def _listing_query(calls: Sequence[Call], survey: Survey) -> Query:
+    """All that decides which rows are listed, in which order and with which fields."""
+    uses = uses_of(calls)
     controls, selection = propose_selection(_sightings(calls))
     controls = propose_size(uses, propose_sorting(uses, controls, survey), survey)
-    query = Query(
+    start = Query(
         Syntax(controls),
         fields=survey.fields,
         prose=survey.prose,
@@ -105,31 +125,33 @@ def learn_query(examples: Sequence[Example], *, identity: Path, ignored: frozens
         selection=selection,
         list_path=calls[0].example.list_path,
     )
-    ordered = replace(query, order=learn_order(read_with(calls, query.syntax), query, survey))
-    controls = propose_positions(
-        calls, uses, controls, survey, lambda numbers: skipping_role(numbers, ordered)
-    )
-    query, refuted = _listing(calls, uses, _with_controls(ordered, controls), survey)
-    if refuted:
-        # What was named like a position may be a filter after all.
-        kept = {steps: role for steps, role in controls.items() if steps not in refuted}
-        other, _ = _listing(calls, uses, _with_controls(ordered, kept), survey)
-        agreeing = [
-            sum(call.agrees(call.replay(each)) for call in read_with(calls, each.syntax))
-            for each in (query, other)
-        ]
-        query = other if agreeing[1] > agreeing[0] else query
+    start = replace(start, order=learn_order(read_with(calls, start.syntax), start, survey))
+    controls = propose_positions(calls, uses, controls, survey, lambda numbers: skipping_role(numbers, start))
+    query, refuted = _listing(calls, uses, replace(start, syntax=Syntax(controls)), survey)
+    agreeing = _agreeing(calls, query)
+    for controls in islice(_second_thoughts(uses, query, refuted), _MAX_SECOND_THOUGHTS):
+        if agreeing == len(calls):
+            break
+        other, _ = _listing(calls, uses, replace(start, syntax=Syntax(controls)), survey)
+        if (count := _agreeing(calls, other)) > agreeing:
+            query, agreeing = other, count
+    return query
+
+
+def learn_query(examples: Sequence[Example], *, identity: Path, ignored: frozenset[Path]) -> Query:
+    """The query that explains most examples. `ignored` are the places in a call that are not the query's."""
+    calls = calls_of(examples, ignored)
+    if not calls:
+        return Query()
+    survey = Survey(calls, identity)
+    query = _listing_query(calls, survey)
     readable = read_with(calls, query.syntax)
     pages = [(call, call.replay(query)) for call in readable]
-    measurable = [(call, page) for call, page in pages if page and call.agrees(page)]
-    measurable += [
-        (call, page)
-        for call, page in pages
-        if page and not call.agrees(page) and not call.counts and set(page.listed) == set(call.listed)
-    ]
-    query = replace(
-        query, members=learn_members(measurable, query, survey), described=describe(readable, query)
+    measurable = [(call, page) for call, page in pages if page and call.has_the_rows_of(page)]
+    explained = {call for call, page in pages if call.agrees(page)}
+    return replace(
+        _with_doubts(query, pages),
+        members=learn_members(measurable, query, survey),
+        described=describe(readable, query),
+        unexplained=tuple(call.example.ordinal for call in calls if call not in explained),
     )
-    query = _with_doubts(query, pages)
-    unreadable = tuple(call.example.ordinal for call in calls if call not in readable)
-    return replace(query, unexplained=tuple(sorted(query.unexplained + unreadable)))

@@ -34,7 +34,7 @@ Pair: TypeAlias = tuple[Table, int, int]
 _WRONG = 7.0
 _FURTHER_KEY = 1.0
 _MAX_KEYS = 4
-_BEAM = 4
+_BEAM = 6
 _MAX_PAIRS = 160
 _UNLIKELY = 6.0
 _NAME_COSTS = [
@@ -60,7 +60,9 @@ def _pairs(listings: Iterable[tuple[Table, Sequence[int]]], survey: Survey) -> l
     seen: dict[tuple[str, str], list[Any]] = {}
     pairs = []
     for table, listed in listings:
-        for first, second in pairwise(listed):
+        # Neighbours alone would let a field that rises in two runs pass with a single fault.
+        distant = zip(listed, listed[len(listed) // 2 :] if len(listed) > 3 else (), strict=False)
+        for first, second in (*pairwise(listed), *distant):
             rows = (table.rows[first], table.rows[second])
             versions = seen.setdefault(
                 (text_of(dig(rows[0], survey.identity)), text_of(dig(rows[1], survey.identity))), []
@@ -138,43 +140,51 @@ def _age(calls: Sequence[Call], survey: Survey) -> Field | None:
     return filled[0] if filled else None
 
 
+@dataclass(frozen=True, slots=True)
+class _Partial:
+    """Some leading keys, what they have cost, and the pairs that they leave tied."""
+
+    keys: tuple[SortKey, ...]
+    spent: float
+    faults: int
+    tied: frozenset[int]
+
+    def then(self, outcome: _Outcome) -> _Partial:
+        faults = len(outcome.wrong & self.tied)
+        spent = self.spent + _FURTHER_KEY * bool(self.keys) + outcome.cost + _WRONG * faults
+        tied = self.tied - outcome.right - outcome.wrong
+        return _Partial((*self.keys, outcome.key), spent, self.faults + faults, tied)
+
+
 def _default_keys(pairs: Sequence[Pair], bits: float, survey: Survey) -> tuple[SortKey, ...]:
+    """`bits` is what it costs to leave one pair to the state's order."""
     against_state = frozenset(index for index, (_, first, second) in enumerate(pairs) if first > second)
 
-    def price(spent: float, tied: frozenset[int]) -> float:
-        return spent + bits * len(tied) + _WRONG * len(tied & against_state)
+    def price(partial: _Partial) -> float:
+        if partial.faults and not against_state:
+            return math.inf
+        return partial.spent + bits * len(partial.tied) + _WRONG * len(partial.tied & against_state)
 
-    everything = frozenset(range(len(pairs)))
-    best: tuple[float, tuple[SortKey, ...]] = (price(0, everything), ())
+    best = start = _Partial((), 0, 0, frozenset(range(len(pairs))))
     outcomes: list[_Outcome] = []
     for cost, field in sortable(survey):
-        if cost >= best[0]:
+        if cost >= price(best):
             break
-        for outcome in _outcomes(field, cost, pairs, survey):
-            outcomes.append(outcome)
-            total = price(cost + _WRONG * len(outcome.wrong), everything - outcome.right - outcome.wrong)
-            best = min(best, (total, (outcome.key,)), key=lambda each: each[0])
-    beam: list[tuple[float, tuple[SortKey, ...], frozenset[int]]] = [(-_FURTHER_KEY, (), everything)]
+        outcomes += _outcomes(field, cost, pairs, survey)
+        best = min(best, *map(start.then, outcomes[-2:]), key=price)
+    beam = [start]
     for _ in range(_MAX_KEYS):
         longer = [
-            (
-                spent + _FURTHER_KEY + each.cost + _WRONG * len(each.wrong & tied),
-                (*keys, each.key),
-                tied - each.right - each.wrong,
-            )
-            for spent, keys, tied in beam
-            for each in outcomes
-            if len(each.right & tied) > 3 * len(each.wrong & tied)
+            partial.then(outcome)
+            for partial in beam
+            for outcome in outcomes
+            if len(outcome.right & partial.tied) > 3 * len(outcome.wrong & partial.tied)
         ]
-        longer = [each for each in longer if each[0] < best[0]]
-        for spent, keys, tied in longer:
-            best = min(best, (price(spent, tied), keys), key=lambda each: each[0])
+        best = min([best, *longer], key=price)
+        longer = [partial for partial in longer if partial.spent < price(best)]
         # A first key that settles few pairs, like a status, may still lead to the best order.
-        beam = (
-            sorted(longer, key=lambda each: price(each[0], each[2]))[:_BEAM]
-            + sorted(longer, key=lambda each: each[0])[:_BEAM]
-        )
-    return best[1]
+        beam = sorted(longer, key=price)[:_BEAM] + sorted(longer, key=lambda each: each.spent)[:_BEAM]
+    return best.keys
 
 
 def _default_order(calls: Sequence[Call], survey: Survey, age: Field | None) -> tuple[SortKey, ...]:
@@ -250,10 +260,9 @@ def _named_key(
             surprise = 0.4 * (outcome.key.descending != bool(guess and guess.descending))
             total = cost + surprise + _WRONG * wrong + (0.05 if field in named else 1) * tied
             best = min(best, (total, outcome.key), key=lambda each: each[0])
-    if named and (best[1] is None or best[1].field not in named) and survey.is_enumeration(named[0]):
-        if ranks := _enumeration(named[0], directed + bare):
-            return SortKey(named[0], ranks=ranks)
-    return best[1]
+    unsorted = named and (best[1] is None or best[1].field not in named) and survey.is_enumeration(named[0])
+    ranks = _enumeration(named[0], directed + bare) if unsorted else ()
+    return SortKey(named[0], ranks=ranks) if ranks else best[1]
 
 
 def _named_keys(calls: Sequence[Call], query: Query, survey: Survey) -> Order:

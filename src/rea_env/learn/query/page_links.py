@@ -10,13 +10,26 @@ from urllib.parse import unquote, unquote_plus
 
 from rea_env.jsonvalue import text_of
 from rea_env.learn.query.calls import Call
-from rea_env.learn.query.controls import LINK_PARAMETER
 from rea_env.model.query import LinkStyle, Query
 from rea_env.runtime.query.request import steps_of
 
 _ORDERS: tuple[Literal["sorted", "sent", "paging_last", "paging_first", "paging_only"], ...] = (
     "sorted", "sent", "paging_last", "paging_first", "paging_only",
 )  # fmt: skip
+
+
+_PARAMETER = re.compile(r"[?&]([^=&#>]+)=([^&#>]*)")
+
+
+def parameters_of(text: object) -> list[tuple[str, str]]:
+    """The query parameters of any URLs in a value."""
+    found = _PARAMETER.findall(text) if type(text) is str and "?" in text else []
+    return [(unquote_plus(name), unquote_plus(value)) for name, value in found]
+
+
+def without_cursor(url: str, query: Query) -> list[tuple[str, str]]:
+    """A link's parameters, less the cursor: an opaque one cannot be reproduced."""
+    return [each for each in parameters_of(url) if query.syntax.controls.get(steps_of(each[0])) != "cursor"]
 
 
 def is_url(value: object) -> bool:
@@ -30,13 +43,14 @@ def propose_link_styles(seen: Sequence[tuple[Call, str]], query: Query) -> Itera
     queries = "".join(text.partition("?")[2] for _, text in seen)
     unescaped = "".join(mark for mark in "[]$,:/*@()'!;" if mark in queries)
     extra = tuple(
-        (unquote_plus(name), unquote_plus(value))
-        for name, value in LINK_PARAMETER.findall(url)
-        if unquote_plus(name) not in call.example.sent.get("query", {})
-        if query.syntax.controls.get(steps_of(unquote_plus(name)))
-        not in ("page", "offset", "cursor", "limit")
+        (name, value)
+        for name, value in parameters_of(url)
+        if name not in call.example.sent.get("query", {})
+        if query.syntax.controls.get(steps_of(name)) not in ("page", "offset", "cursor", "limit")
     )
-    for adds_size, bare_first, order in product((False, True), (False, True), _ORDERS):
+    # An offset says little without a size, so such links tend to carry one even when the call did not.
+    sizes = (True, False) if "offset" in query.syntax.controls.values() else (False, True)
+    for adds_size, bare_first, order in product(sizes, (False, True), _ORDERS):
         yield LinkStyle(
             base, order, bare_first, adds_size, "%20" if "%20" in queries else "+", unescaped, extra
         )

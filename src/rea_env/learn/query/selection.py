@@ -38,7 +38,8 @@ def _unasked(value: Json, sighting: Sighting, within: Field, named: bool) -> lis
     if type(shown) is not dict:
         return None
     if "*" in wanted or (unwanted and not wanted):
-        return [] if named and not any(dig(shown, field) is not ABSENT for field in unwanted) else None
+        gone = all(dig(shown, field) is ABSENT and dig(default, field) is not ABSENT for field in unwanted)
+        return [] if named and gone else None
     unasked = [name for name in shown if name not in wanted]
     narrowed = type(default) is dict and any(name not in shown for name in default)
     if len(unasked) == len(shown) or len(unasked) > _MAX_UNASKED or not (named or narrowed):
@@ -78,7 +79,7 @@ def propose_selection(sightings: Sequence[Sighting]) -> tuple[dict[Steps, Role],
                 uses.setdefault(steps, []).append((value, sighting))
     controls: dict[Steps, Role] = {}
     found = None
-    # `fields[articles]` is named by its parent, and outranks that parent, which holds other types' fields too.
+    # `fields[articles]` is named by its parent, which holds the fields of other types too.
     for steps in sorted(
         uses, key=lambda steps: (not any(_SELECTS.fullmatch(bare(s)) for s in steps[-2:]), len(steps))
     ):

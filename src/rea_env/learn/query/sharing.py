@@ -97,7 +97,7 @@ def _members(own: Query, sibling: Query, controls: Mapping[Steps, Role]) -> tupl
         elif other and other.quantity == member.quantity and member.otherwise == (None,) and not other.link:
             member = replace(member, otherwise=other.otherwise, omits_zero=other.omits_zero)
         members.append(member)
-    # Members that stay away until they are asked for, or until there is a next page, may just not have come up.
+    # Members that stay away until asked for, or until there is a next page, may just not have come up.
     if own.list_path[:-1] == sibling.list_path[:-1] and bool(own.list_path) == bool(sibling.list_path):
         for member in theirs.values():
             latent = member.when or (

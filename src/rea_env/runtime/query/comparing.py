@@ -94,7 +94,7 @@ def _equal(operands: Sequence[Json], fold: bool) -> Test:
 def _seconds(value: Json) -> float | None:
     """An instant, from ISO text or from an epoch in seconds or milliseconds."""
     number = number_of(value)
-    if number is None or abs(number) > 1e15:
+    if number is None or not -1e15 < number < 1e15:
         return instant_of(value)
     return float(number) / 1000 if number > 1e11 else float(number)
 

@@ -1,6 +1,6 @@
 """The members and headers around a list that follow the page: totals, page numbers, cursors, links.
 
-Each is a quantity (a count, or a position in the list) in a form (a number, a page, a cursor, a link, a flag).
+Each is a quantity (a count, or a position in the list) in a form (number, page, cursor, link or flag).
 """
 
 from __future__ import annotations

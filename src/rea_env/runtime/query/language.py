@@ -44,7 +44,7 @@ _WORDED_OPERATORS = re.compile(
 )
 
 _QUOTED = re.compile(r"""\s*(?:'((?:[^'\\]|\\.|'')*+)'|"((?:[^"\\]|\\.)*+)"|`([^`]*+)`)""", re.S)
-_BARE = re.compile(r"\s*((?:[^\s,;+()\[\]{}&|]|\+(?=\d)|&(?!&)|\|(?!\|))++)")
+_BARE = re.compile(r"\s*+(?!['\"])((?:[^\s,;+()\[\]{}&|]|\+(?=\d)|&(?!&)|\|(?!\|))++)")
 _REST = re.compile(r"[^,()]*+")
 _LIST_OPEN = re.compile(r"\s*[(\[{]")
 _LIST_CLOSE = re.compile(r"\s*[)\]}]")
@@ -146,7 +146,7 @@ class _Parser:
         return Term((*self.scope, *names, operator), operand, self.scope)
 
     def rest(self, *, listed: bool) -> Json:
-        values = []
+        values: list[str] = []
         while not values or (listed and self.take(_COMMA)):
             match = self.take(_REST)
             values.append(match[0] if match else "")

@@ -55,11 +55,11 @@ def _tokens(value: Json, holder: str = "") -> Iterator[str]:
 
 
 def _names_a_field(name: str, value: Json) -> bool:
-    return bare(name) in FIELD_MEMBERS and type(value) is str and value.lower() not in DIRECTIONS
+    return bare(name) in (*FIELD_MEMBERS, "id") and type(value) is str and value.lower() not in DIRECTIONS
 
 
 def parse_sort(value: Json) -> list[Asked]:
-    """Reads `-a,b`, `a desc`, `a:desc`, `a.desc`, `a,desc`, `A_DESC`, `desc(a)`, `{a: -1}`, `{field, dir}`."""
+    """Reads `-a,b`, `a desc`, `a.desc`, `a,desc`, `A_DESC`, `desc(a)`, `{a: -1}`, `{field, dir}`."""
     asked: list[Asked] = []
     pending = None
     for token in _tokens(value):

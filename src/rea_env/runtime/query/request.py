@@ -1,4 +1,4 @@
-"""Takes a call apart into controls (paging, sorting, selection) and one condition, wherever they were sent."""
+"""Takes a call apart into controls (paging, sorting, selection) and one condition."""
 
 from __future__ import annotations
 

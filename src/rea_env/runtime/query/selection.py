@@ -17,6 +17,7 @@ Tree: TypeAlias = dict[str, "Tree"]
 
 _TOKEN = re.compile(r"[()]|[^\s,;()]+")
 _MAX_DEPTH = 16
+_EVERYTHING = ("all", "_all", "extend", "full")
 
 
 def _text(value: Json) -> str:
@@ -57,7 +58,8 @@ def _parse(text: str) -> tuple[Tree, tuple[Field, ...]]:
 
 def parse_selection(value: Json) -> tuple[Tree, tuple[Field, ...]]:
     """The members asked for, and those asked to be left out. The result is shared: do not change it."""
-    return _parse(_text(value))
+    text = _text(value)
+    return _parse("*" if text.lower() in _EVERYTHING else text)
 
 
 def _picked(value: Json, wanted: Tree, at: Field, links: Links) -> Json:

@@ -1,0 +1,76 @@
+from dataclasses import replace
+
+import pytest
+
+from rea_env.errors import NotLearned
+from rea_env.learn.query import learn_query
+from rea_env.runtime.query.ordering import parse_sort
+from tests.query.shelf import BOOKS, Application, Ask, doubts, listed_ids
+
+NEW = {**BOOKS[1], "id": 13, "title": "Middle Way", "year": 2016, "created_at": "2024-04-01T00:00:00Z"}
+
+
+def in_state_order(application):
+    """The state holds the rows as the first whole list showed them."""
+    return [BOOKS[index] for index in application.example(Ask("")).listed]
+
+
+@pytest.mark.parametrize("by", ["id", "-id", "title", "-year", "status -year", "-featured title"])
+def test_the_default_order_places_a_new_entity(by):
+    application = Application(by=by)
+    rows = in_state_order(application)
+    query = application.learn(Ask("", rows=rows))
+    application.check(query, Ask("", rows=[*rows, NEW]))
+
+
+def test_an_order_that_no_field_explains_is_kept():
+    rows = [BOOKS[index] for index in (4, 0, 9, 2, 7, 11, 1, 5, 10, 3, 8, 6)]
+    query = Application().learn(Ask("", rows=rows))
+    assert query.order.default == ()
+    assert doubts(query, "", rows) == ()
+
+
+def test_an_order_that_cannot_be_reproduced_is_in_doubt():
+    rows = [{**book, "hidden": book["id"] * 5 % 13} for book in BOOKS]
+    example = Application(by="hidden").example(Ask("", rows=rows))
+    query = learn_query([replace(example, rows=BOOKS)], identity=("id",), ignored=frozenset())
+    assert doubts(query, "") == ("the order",)
+
+
+@pytest.mark.parametrize("ties", ["id", "-id"])
+def test_ties_fall_as_recorded(ties):
+    application = Application()
+    query = application.learn(Ask(""), Ask("sort=status", by=f"status {ties}"))
+    application.check(query, Ask("sort=author_id", by=f"author_id {ties}"))
+
+
+def test_letters_sort_as_recorded():
+    rows = [{"id": id, "title": title} for id, title in enumerate(["pear", "Émile", "Zinc", "apple", "Fig"])]
+    for key, expected in (("title", [4, 2, 3, 0, 1]), ("plain", [3, 1, 4, 0, 2])):
+        keyed = [{**row, "plain": row["title"].lower().replace("é", "e")} for row in rows]
+        example = replace(Application().example(Ask("sort=title", by=key, rows=keyed)), rows=rows)
+        query = learn_query([example], identity=("id",), ignored=frozenset())
+        assert listed_ids(query, "sort=-title", rows) == expected[::-1]
+
+
+def test_sort_names_that_are_not_fields():
+    application = Application()
+    query = application.learn(Ask(""), Ask("sort=cheapest", by="price"), Ask("sort=newest", by="-id"))
+    application.check(
+        query, Ask("sort=cheapest", by="price", rows=[*BOOKS, NEW]), Ask("sort=oldest", by="id")
+    )
+    with pytest.raises(NotLearned, match="popular"):
+        listed_ids(query, "sort=popular")
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        "-a,+b", "a desc, b asc", "a:desc,b:asc", "a.desc.nullslast,b.asc", "desc(a),asc(b)",
+        "`a` DESC NULLS LAST, b ASC", ["a,desc", "b,asc"], ["a_DESC", "b_ASC"], ["aDesc", "bAsc"],
+        {"a": -1, "b": 1}, [{"a": {"order": "desc"}}, {"b": "asc"}],
+        [{"field": "a", "dir": "DESC"}, {"id": "b", "desc": False}],
+    ],
+)  # fmt: skip
+def test_spellings_of_a_sort(sent):
+    assert parse_sort(sent) == [("a", True), ("b", False)]
