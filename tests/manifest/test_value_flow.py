@@ -167,6 +167,14 @@ CASES = {
         ],
         "GET /api/v1/articles; GET /api/v1/people",
     ),
+    "like things that each link to their own collection": (
+        [
+            entry(f"GET /v2/{kind}", rows("name", _links={"collection": [{"href": f"http://a/v2/{kind}"}]}))
+            for kind in ("tags", "categories")
+        ],
+        "GET /v2/tags; GET /v2/categories",
+    ),
+    "a verb whose argument was not found": ([missing("GET /runs/get?id=7")], "GET /runs/get"),
     "a menu that names routes": (
         [
             entry("GET /admin/menu", [{"name": "users"}, {"name": "config"}]),

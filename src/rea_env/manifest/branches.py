@@ -11,6 +11,7 @@ from rea_env.capture.exchange import Exchange
 from rea_env.manifest.likeness import Outline, answers_of, outline_of
 from rea_env.manifest.routes import Route, Slot
 from rea_env.manifest.segments import FORMAT_RULES, Affixed, split_affixes
+from rea_env.manifest.semantics import asks
 from rea_env.manifest.sightings import Sightings
 
 #: How applications refuse an id that names nothing or has the wrong form.
@@ -53,6 +54,12 @@ class Branch:
     @property
     def only_refused(self) -> bool:
         return not self.succeeded and any(exchange.status in _BAD_ID_STATUSES for exchange in self.exchanges)
+
+    @property
+    def only_missing(self) -> bool:
+        """Whether the segment was not found. In `things/get?id=7` it is the 7 that was not."""
+        named_elsewhere = asks(self.text) or any(e.query or e.request_body for e in self.ending)
+        return self.only_refused and not named_elsewhere and any(e.status == 404 for e in self.ending)
 
     @property
     def came_and_went(self) -> bool:

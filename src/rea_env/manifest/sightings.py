@@ -32,7 +32,7 @@ _ADDRESSES = frozenset({"name", "id", "@id", "uri", "url", "href", "self", "reso
 
 class Sighting(NamedTuple):
     ordinal: int
-    #: The member that holds the text. Empty for an item of a list of strings, or a key of a map.
+    #: The member that holds the text. Empty in a list of strings, a key of a map or an address.
     field: str
     #: What the holder may be an instance of, by the member that it is in and the path that answered it.
     nouns: frozenset[str]
@@ -149,7 +149,7 @@ class Sightings:
     def _note_address(self, address: str) -> None:
         *_, parent, last = "", "", *address.rstrip("/").rsplit("/", 2)
         if last in self._wanted:
-            self._note(last, "id", parent, main=False)
+            self._note(last, "", parent, main=False)
 
     def _visit(self, value: Json, within: str, *, main: bool, sole: bool, listed: bool) -> None:
         """`main` holds for what the request is about, as opposed to the entities embedded in it."""
@@ -173,7 +173,7 @@ class Sightings:
                     if not _names_kind(name):
                         self._note(member, name, within, main, sole and main)
                 # An answer links to itself and to its actions too, so only the links of listed things count.
-                elif name in _ADDRESSES and "/" in member:
+                elif main and name in _ADDRESSES and "/" in member:
                     is_link = "rel" in holder or "link" in within or not (listed or name in ("id", "name"))
                     if not is_link:
                         self._note_address(member)

@@ -168,8 +168,7 @@ class _Fork:
             return True
         if not self._parent:
             return False
-        missing = branch.only_refused and any(exchange.status == 404 for exchange in branch.ending)
-        if missing and (is_plural(self._parent) or has_digit(branch.text)):
+        if branch.only_missing and (any(map(is_plural, self._owners)) or has_digit(branch.text)):
             return True
         return listing is not None or branch.came_and_went
 

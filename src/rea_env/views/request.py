@@ -20,7 +20,7 @@ class _Source:
 
 
 @dataclass
-class _View:
+class StoredView:
     kind: Literal["environment-manifest", "environment-state", "environment-coverage"]
     template_rules: list[str] = field(default_factory=list)
     include_query_parameter_names: bool = True
@@ -28,11 +28,20 @@ class _View:
     include: list[str] = field(default_factory=list)
     exclude: list[str] = field(default_factory=list)
 
+    def options(self) -> ManifestOptions:
+        return ManifestOptions(
+            template_rules=tuple(self.template_rules),
+            include_query_parameter_names=self.include_query_parameter_names,
+            origin=self.origin,
+            include=tuple(self.include),
+            exclude=tuple(self.exclude),
+        )
+
 
 @dataclass
 class _File:
     source: _Source
-    view: _View
+    view: StoredView
 
 
 class ViewRequest(NamedTuple):
@@ -69,11 +78,4 @@ def parse_view_file(document: Json) -> ViewRequest:
             raise _refusal(("view", "template_rules", position), f"must be one of: {', '.join(RULE_NAMES)}")
         if rule in view.template_rules[:position]:
             raise _refusal(("view", "template_rules", position), f"repeats the rule {rule}")
-    options = ManifestOptions(
-        template_rules=tuple(view.template_rules),
-        include_query_parameter_names=view.include_query_parameter_names,
-        origin=view.origin,
-        include=tuple(view.include),
-        exclude=tuple(view.exclude),
-    )
-    return ViewRequest(view.kind, options, _source(stored.source))
+    return ViewRequest(view.kind, view.options(), _source(stored.source))

@@ -15,9 +15,9 @@ from rea_env.errors import InvalidRequest
 from rea_env.jsonvalue import Json, Path
 from rea_env.jsonvalue.typed import MISFITS, first_problem, strict_converter
 from rea_env.manifest.operations import action, protocol_operation, request_of
-from rea_env.manifest.options import ManifestOptions
 from rea_env.manifest.segments import split_path
 from rea_env.manifest.tools import Exclusion, Manifest, Operation, PathParameter, Tool
+from rea_env.views.request import StoredView
 
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
 _PARAMETER_SEGMENT = re.compile(r"(.*?)\{[^{}]+\}(.*)", re.S)
@@ -58,19 +58,10 @@ class _Tool:
 
 
 @dataclass
-class _View:
-    template_rules: list[str] = field(default_factory=list)
-    include_query_parameter_names: bool = True
-    origin: str | None = None
-    include: list[str] = field(default_factory=list)
-    exclude: list[str] = field(default_factory=list)
-
-
-@dataclass
 class _Result:
     name: str
     origin: str
-    view: _View
+    view: StoredView
     tools: list[_Tool]
     excluded: list[Exclusion] = field(default_factory=list)
     deselected_tools: list[_Tool] = field(default_factory=list)
@@ -145,19 +136,13 @@ def read_manifest(result: Json, capture: Capture) -> Manifest:
         problem = first_problem(error)
         raise _refusal(problem.path, problem.text) from error
     names: set[str] = set()
-    view = stored.view
+    options = stored.view.options()
     return Manifest(
         name=stored.name,
         origin=stored.origin,
-        template_rules=tuple(view.template_rules),
+        template_rules=options.template_rules,
         tools=tuple(_tools(stored.tools, "tools", capture, names)),
         excluded=tuple(stored.excluded),
-        options=ManifestOptions(
-            template_rules=tuple(view.template_rules),
-            include_query_parameter_names=view.include_query_parameter_names,
-            origin=view.origin,
-            include=tuple(view.include),
-            exclude=tuple(view.exclude),
-        ),
+        options=options,
         deselected=tuple(_tools(stored.deselected_tools, "deselected_tools", capture, names)),
     )
