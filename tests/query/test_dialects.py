@@ -527,3 +527,60 @@ def test_names_in_another_language():
             Ask("suche=night", mentions("night")),
         ],
     )
+
+
+def test_a_whole_query_in_rison():
+    holds(
+        Application(lambda shown: {"count": shown.total, "result": shown.items}, ("result",), size=20),
+        [
+            Ask(""),
+            Ask("q=(page:1,page_size:4)", start=4, size=4),
+            Ask("q=(filters:!((col:title,opr:ct,value:'salt har')))", equal("id", 1)),
+            Ask("q=(order_column:price,order_direction:desc)", by="-price"),
+        ],
+        [
+            Ask(
+                "q=(filters:!((col:featured,opr:eq,value:!t)),page:0,page_size:3)",
+                equal("featured", True),
+                size=3,
+            ),
+            Ask(
+                "q=(order_column:title,order_direction:asc,page_size:5,page:2)", by="title", start=10, size=5
+            ),
+        ],
+    )
+
+
+def test_boolean_clauses():
+    def ask(clauses, *meaning, **more):
+        return Ask({"filter": clauses, **more.pop("body", {})}, *meaning, **more)
+
+    def match(key, value):
+        return {"key": key, "match": {"value": value}}
+
+    holds(
+        Application(
+            lambda shown: {"hits": {"total": {"value": shown.total}, "hits": shown.items}}, ("hits", "hits")
+        ),
+        [
+            ask({}),
+            ask({"must": [match("status", "draft")]}, DRAFT),
+            ask({"must": [{"key": "price", "range": {"gte": 18}}]}, above("price", 17.9)),
+            ask({}, start=2, size=3, body={"from": 2, "size": 3}),
+        ],
+        [
+            ask({"should": [match("tags", "space"), match("status", "archived")]}, equal("id", 2, 4, 7, 9)),
+            ask(
+                {"must": [{"key": "year", "range": {"lt": 2002}}], "must_not": [match("id", 1)]},
+                equal("id", 9, 12),
+            ),
+        ],
+    )
+
+
+def test_a_parameter_for_each_direction():
+    holds(
+        Application(),
+        [Ask(""), Ask("_sort=price", by="price"), Ask("_sort_desc=year", by="-year")],
+        [Ask("_sort_desc=price", by="-price"), Ask("_sort=year", by="year")],
+    )

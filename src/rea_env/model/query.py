@@ -32,7 +32,7 @@ Operator: TypeAlias = Literal[
 
 Role: TypeAlias = Literal[
     "limit", "last", "offset", "end", "page", "cursor", "before",
-    "sort", "descending", "ascending", "reverse", "select", "omit",
+    "sort", "sort_down", "descending", "ascending", "reverse", "select", "omit",
 ]  # fmt: skip
 
 Collation: TypeAlias = Literal["binary", "folded", "unaccented", "letters"]

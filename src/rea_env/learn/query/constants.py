@@ -20,6 +20,8 @@ _STATES = _HIDING | vocabulary(
 _WITNESSES = 3
 #: A condition on a field whose name says nothing costs this much.
 UNNAMED = 6.0
+#: No more hypotheses than these are tried for one purpose.
+MAX_CANDIDATES = 40
 
 
 def _cost(field: Field, value: Json, hint: set[str], survey: Survey) -> float:
@@ -80,7 +82,7 @@ def propose_constants(
     for name, negated in ((hint, False), (hint.removeprefix("un"), True)) if hint else ():
         near = [field for field, distance in survey.named(name).items() if distance <= NEAR]
         found += [(1.5, Fixed(Comparison((field,), "present", negated), True)) for field in near[:1]]
-    return sorted(found, key=lambda each: each[0])
+    return sorted(found, key=lambda each: each[0])[:MAX_CANDIDATES]
 
 
 def _leaning(fixed: Fixed, value: Json, hint: str) -> float:

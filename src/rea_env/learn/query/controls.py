@@ -22,11 +22,11 @@ from rea_env.runtime.query.vocabulary import bare
 Uses: TypeAlias = list[tuple[Call, Json]]
 
 SIZE = re.compile(
-    r"\w*(limit|perpage|pagesize|pagelen(gth)?)|size|count|top|take|first|rows|n|num|length|per|items|amount"
+    r"\w*(limit|perpage|pagesize|pagelen(gth)?|batchsize)|b?size|count|top|take|first|rows|n|num|length|per|items|amount"
     r"|max(results|items|count|records|rows|keys|entries)?"
 )
 PAGE = re.compile(r"(current)?page(number|num|no|index|d)?|p|number|current")
-OFFSET = re.compile(r"\w*offset|skip|start(index|at|row|position)?|from|first(result)?|index")
+OFFSET = re.compile(r"\w*offset|skip(count)?|b?start(index|at|row|position)?|from|first(result)?|index")
 CURSOR = re.compile(
     r"\w*(cursor|bookmark|marker)|\w*(page|next|skip|continuation|paging)token|token|continue"
 )
@@ -89,6 +89,8 @@ def _sort_role(steps: Steps, uses: Uses, survey: Survey) -> Role | None:
         for role, pattern in _FLAGS.items():
             if pattern.fullmatch(name):
                 return role
+    elif _FLAGS["descending"].fullmatch(name) and all(type(v) is str and survey.named(v) for v in values):
+        return "sort_down"
     named = _SORT.fullmatch(name)
     words = {word for value in values for word in re.findall(r"-?\w+", str(value).lower())}
     if words and words <= DIRECTIONS.keys() and (named or words - {"1", "-1"}):

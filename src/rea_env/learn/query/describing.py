@@ -26,6 +26,7 @@ _ROLES: dict[Role, str] = {
     "cursor": "the cursor from the previous page",
     "before": "the cursor before which to list",
     "sort": "what to sort by",
+    "sort_down": "what to sort by, descending",
     "descending": "the direction of the sort",
     "ascending": "whether to sort ascending",
     "reverse": "whether to reverse the order",

@@ -61,7 +61,9 @@ def _suggested(path: Path) -> list[str]:
     names = [bare(step) for step in path if type(step) is str] or ["count"]
     # In `next: {href}` and `count: {id}` it is the holder that tells.
     holder = names[-2] if len(names) > 1 else ""
-    if (names[-1] in _WRAPPED and re.search("next|prev|first|last|self", holder)) or holder.startswith(
+    if names[-1] == "value" and holder:
+        names.pop()
+    elif (names[-1] in _WRAPPED and re.search("next|prev|first|last|self", holder)) or holder.startswith(
         "count"
     ):
         names = ["count" if holder.startswith("count") else holder]
@@ -154,7 +156,8 @@ def _forms(base: Member, sample: Json, seen: Seen, query: Query) -> Iterator[Mem
     elif is_url(sample):
         if positional or base.quantity == "as_sent":
             urls = [(call, value) for call, _, value in seen if is_url(value)]
-            yield from (replace(base, form="link", link=style) for style in propose_link_styles(urls, query))
+            styles = propose_link_styles(urls, query, "".join(map(bare, base.path[-1:])))
+            yield from (replace(base, form="link", link=style) for style in styles)
     elif type(sample) is int or (type(sample) is str and sample.isdigit()):
         base = replace(base, text=None if type(sample) is int else "")
         roles = query.syntax.controls.values()

@@ -36,7 +36,8 @@ def is_url(value: object) -> bool:
     return type(value) is str and bool(re.match(r"https?://|/|\?\w", value))
 
 
-def propose_link_styles(seen: Sequence[tuple[Call, str]], query: Query) -> Iterator[LinkStyle]:
+def propose_link_styles(seen: Sequence[tuple[Call, str]], query: Query, name: str) -> Iterator[LinkStyle]:
+    """`name` is that of the member in which the links were seen."""
     call, url = seen[0]
     parameters = {text_of(value): f"{{{name}}}" for name, value in call.example.sent.get("path", {}).items()}
     base = tuple(parameters.get(unquote(segment), segment) for segment in url.partition("?")[0].split("/"))
@@ -50,7 +51,9 @@ def propose_link_styles(seen: Sequence[tuple[Call, str]], query: Query) -> Itera
     )
     # An offset says little without a size, so such links tend to carry one even when the call did not.
     sizes = (True, False) if "offset" in query.syntax.controls.values() else (False, True)
-    for adds_size, bare_first, order in product(sizes, (False, True), _ORDERS):
+    # Frameworks that spell out `previous` tend to address the first page without a position.
+    firsts = (True, False) if name == "previous" else (False, True)
+    for adds_size, bare_first, order in product(sizes, firsts, _ORDERS):
         yield LinkStyle(
             base, order, bare_first, adds_size, "%20" if "%20" in queries else "+", unescaped, extra
         )

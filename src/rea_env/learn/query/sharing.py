@@ -10,7 +10,7 @@ from typing import TypeVar
 from rea_env.jsonvalue import Path
 from rea_env.learn.query.comparisons import is_search
 from rea_env.learn.query.describing import describe_unrecorded
-from rea_env.learn.query.filters import searching_everywhere
+from rea_env.learn.query.searches import searching_everywhere
 from rea_env.model.query import (
     Comparison,
     Convention,

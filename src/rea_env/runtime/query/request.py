@@ -8,11 +8,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from rea_env.errors import NotLearned
-from rea_env.jsonvalue import ABSENT, Json, JsonError, Path, loads
+from rea_env.jsonvalue import Json, JsonError, Path, loads
 from rea_env.manifest.tools import Sent
 from rea_env.model.query import Role, Steps, Syntax
 from rea_env.runtime.query.conditions import Condition, Logic, Term, group
 from rea_env.runtime.query.language import parse_filter
+from rea_env.runtime.query.rison import is_rison, parse_rison
 from rea_env.runtime.query.vocabulary import FIELD_MEMBERS, bare, operator_meanings
 
 _MAX_DEPTH = 32
@@ -22,7 +23,7 @@ _LOGIC: dict[str, Logic] = {
     "and": "and", "must": "and", "or": "or", "should": "or", "not": "not", "nor": "not", "mustnot": "not",
 }  # fmt: skip
 _LOGIC_MEMBERS = ("operator", "op", "logic", "conjunction", "combinator", "condition")
-_OPERATOR_MEMBERS = ("operator", "op", "comparator", "comparison", "condition", "type")
+_OPERATOR_MEMBERS = ("operator", "op", "opr", "comparator", "comparison", "condition", "type")
 _VALUE_MEMBERS = ("value", "values", "val")
 _POSITIONAL = (("body",), ("body", "params"))
 
@@ -45,9 +46,9 @@ def steps_of(name: str) -> Steps:
 
 
 def _decoded(value: Json) -> Json:
-    if type(value) is str and value[:1] in ("{", "["):
+    if type(value) is str and value[:1] in ("{", "[", "("):
         with suppress(JsonError):
-            return loads(value, depth=_MAX_DEPTH)
+            return parse_rison(value, _MAX_DEPTH) if is_rison(value) else loads(value, depth=_MAX_DEPTH)
     return value
 
 
@@ -134,7 +135,9 @@ class _Reader:
         if depth > _MAX_DEPTH:
             raise NotLearned(f"The filter is nested deeper than {_MAX_DEPTH} levels", "Send a flatter one.")
         if role := self.syntax.controls.get(steps):
-            if value not in (None, "", [], {}):
+            if role == "sort_down" and type(value) is str and value:
+                self.controls |= {"sort": value, "descending": "desc"}
+            elif value not in (None, "", [], {}):
                 self.controls[role] = value
             return None
         if type(value) is dict:
@@ -165,7 +168,9 @@ class _Reader:
     def members(self, steps: Steps, value: dict[str, Json], depth: int) -> Condition | None:
         parts: list[Condition | None] = []
         logic: Logic = "and"
-        if len(steps) > 1 and (described := self.described(steps, value)):
+        if len(steps) > 2 and list(value) == ["value"] and operator_meanings(str(steps[-1])):
+            return self.read(steps, value["value"], depth)
+        if len(steps) > 1 and (described := self.described(steps, value, depth)):
             term, value = described
             parts.append(term)
         if (joiner := _first(value, _LOGIC_MEMBERS)) and bare(str(value[joiner])) in ("and", "or"):
@@ -173,7 +178,9 @@ class _Reader:
             value = {name: member for name, member in value.items() if name != joiner}
         for name, member in value.items():
             word = bare(name)
-            if word in _LOGIC and type(member) in (dict, list):
+            if word == "range" and type(member) is dict:
+                parts.append(self.read(steps, member, depth))
+            elif word in _LOGIC and type(member) in (dict, list):
                 parts.append(self.logical(steps, word, member, depth))
             elif word in ("and", "or") and type(member) is str and member.startswith("("):
                 parts.append(parse_filter(word + member, steps))
@@ -189,17 +196,23 @@ class _Reader:
         parts = [self.read(steps, each, depth) for each in member]
         return group("not", [group("or", parts)]) if _LOGIC[word] == "not" else group(_LOGIC[word], parts)
 
-    def described(self, steps: Steps, value: dict[str, Json]) -> tuple[Term | None, dict[str, Json]] | None:
-        """An object such as `{field, operator, value}` as a term, and its other members."""
+    def described(
+        self, steps: Steps, value: dict[str, Json], depth: int
+    ) -> tuple[Condition | None, dict[str, Json]] | None:
+        """An object such as `{field, operator, value}` as a condition, and its other members."""
         field, operand = _first(value, FIELD_MEMBERS), _first(value, _VALUE_MEMBERS)
-        if field is None or operand is None or type(value[field]) is not str:
+        if field is None or type(value[field]) is not str:
             return None
         operator = _first(value, _OPERATOR_MEMBERS)
+        named = (*steps, *value[field].split("."))
         rest = {name: member for name, member in value.items() if name not in (field, operand, operator)}
-        if value[operand] in (None, "", ABSENT) and operator is None:
+        if operand is None:
+            # In `{key, range: {gte}}` the other members are the operators.
+            operators = rest and bare(field) != "name" and all(operator_meanings(str(name)) for name in rest)
+            return (self.members(named, rest, depth), {}) if operators else None
+        if value[operand] in (None, "") and operator is None:
             return None, rest
-        key = (*steps, *value[field].split("."), str(value[operator]) if operator else "")
-        return Term(key, value[operand], steps), rest
+        return Term((*named, str(value[operator]) if operator else ""), value[operand], steps), rest
 
 
 def read_request(syntax: Syntax, tree: dict[str, Json]) -> Request:

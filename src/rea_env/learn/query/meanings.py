@@ -1,0 +1,205 @@
+"""Searches for one key's meaning: nothing, a comparison, or a word for each value.
+
+A meaning costs its description (little when the name spells it) plus the calls that it fails on.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TypeAlias
+
+from rea_env.learn.query.comparisons import (
+    TEXTUAL,
+    field_cost,
+    is_search,
+    named_comparisons,
+    on_field,
+    unnamed_operators,
+    witnessed_fields,
+)
+from rea_env.learn.query.constants import MAX_CANDIDATES, propose_constants
+from rea_env.learn.query.evidence import MISS, Evidence, Hypothesis
+from rea_env.learn.query.survey import Survey
+from rea_env.model.query import Comparison, Field, Filter, Key, Word
+from rea_env.runtime.query.comparing import number_of, truth_of
+from rea_env.runtime.query.meanings import overlapping, suits, word_of
+from rea_env.runtime.query.vocabulary import ALL_WORDS, bare
+
+Priced: TypeAlias = tuple[float, Filter]
+
+#: Parameters that shape an answer, or address the server, and leave the list alone.
+_SHAPING = re.compile(
+    r"(include|expand|embed|populate|with|append|select|fields?|format|meta|extra|depth|pretty|callback)\w*"
+    r"|locale|lang|language|context|view|t|ts|timestamp|nonce|cachebuster|v|(api)?version|apikey|(access)?token"
+    r"|auth|jsonrpc|(skip)?(count|total)|options|mode|timezone|tz|"
+)
+_INERT = 4.0
+_CALLS_PER_KEY = 16
+_MAX_UNION = 6
+
+
+def _cheapest(first: Priced, second: Priced) -> Priced:
+    return second if second[0] < first[0] - 1e-9 else first
+
+
+class KeySearch:
+    """The search for one key's meaning, the other keys' being given."""
+
+    def __init__(self, key: Key, evidence: Sequence[Evidence], given: Hypothesis, survey: Survey) -> None:
+        self.key, self.given, self.survey = key, given, survey
+        self.evidence = sorted(evidence, key=lambda each: len(each.terms))[:_CALLS_PER_KEY]
+        terms = [(each, term) for each in self.evidence for term in each.terms if term.key == key]
+        self.operands = {word_of(term.operand): term.operand for _, term in terms}
+        self.by_value: dict[str, list[Evidence]] = {}
+        for each, term in terms:
+            self.by_value.setdefault(word_of(term.operand), []).append(each)
+        self.defaults = tuple(fixed.comparison.fields[0] for fixed in given.default)
+        self._words: dict[str, tuple[float, Word]] = {}
+
+    def loss(self, meaning: Filter, evidence: Sequence[Evidence]) -> float:
+        return self.given.having(self.key, meaning).loss(evidence)
+
+    def value_loss(self, meaning: Filter, value: str) -> float:
+        unfit = meaning.comparison and value and not suits(meaning.comparison, self.operands[value])
+        return self.loss(meaning, self.by_value[value]) + (2 * MISS if unfit else 0)
+
+    def may_be_word(self, value: str) -> bool:
+        return not is_search(self.key) and len(value) <= 40 and (number_of(value) is None or len(value) < 3)
+
+    def allowed(self, value: str, loss: float) -> float:
+        """The loss on one value, allowing that it may turn out to be a word."""
+        if not self.may_be_word(value) or number_of(value) is not None:
+            return loss
+        return min(loss, 0.5 if value.lower() in ALL_WORDS else MISS / 2 + loss / 3)
+
+    def price(self, cost: float, comparison: Comparison) -> Priced:
+        """A comparison with the lifting of defaults that suits it best."""
+        natural = overlapping(self.given.default, comparison.fields)
+        best: Priced = (math.inf, Filter())
+        for lifts in dict.fromkeys((natural, (), self.defaults)):
+            meaning = Filter(comparison, lifts)
+            total = cost + (0 if lifts == natural else 1)
+            for value in self.by_value:
+                total += self.allowed(value, self.value_loss(meaning, value))
+            best = _cheapest(best, (total, meaning))
+            if total <= cost + 1:
+                break
+        return best
+
+    def widened(self, best: Priced, cost: float, fields: Sequence[Field]) -> Priced:
+        """Let further fields match too, for as long as that explains more."""
+        for _ in range(_MAX_UNION):
+            comparison, before = best[1].comparison, best
+            if comparison is None or comparison.negated or best[0] - cost < 1:
+                break
+            step = 0.7 if is_search(self.key) else 2.5
+            cost += step
+            for field in fields:
+                if field not in comparison.fields:
+                    wider = replace(comparison, fields=(*comparison.fields, field))
+                    best = _cheapest(
+                        best, self.price(cost + field_cost(self.key, field, self.survey) / 4, wider)
+                    )
+            if best is before:
+                break
+        return best
+
+    def comparison(self, ceiling: float) -> Priced:
+        """The best comparison, if it beats `ceiling`."""
+        operands = [operand for value, operand in self.operands.items() if value != ""]
+        best: Priced = (ceiling, Filter())
+        if not operands:
+            return best
+        named: dict[Comparison, tuple[float, Priced]] = {}
+        for cost, comparison in named_comparisons(self.key, operands, self.survey):
+            if cost < best[0]:
+                priced = self.price(cost, comparison)
+                best = _cheapest(best, priced)
+                template = replace(comparison, fields=(), kind="")
+                if template not in named or priced[0] < named[template][1][0]:
+                    named[template] = (cost, priced)
+        for cost, template in unnamed_operators(self.key, operands):
+            if cost - 2 >= best[0]:
+                break
+            fields = witnessed_fields(self.key, template, self.evidence, self.survey)[:MAX_CANDIDATES]
+            spent, single = named.get(template, (cost, (math.inf, Filter())))
+            for field in fields:
+                total = cost + field_cost(self.key, field, self.survey)
+                if total < min(single[0], best[0] + MISS):
+                    priced = self.price(total, on_field(template, field, self.survey))
+                    if priced[0] < single[0]:
+                        spent, single = total, priced
+            if template.operator in TEXTUAL or template.operator in ("eq", "ieq"):
+                single = self.widened(single, spent, fields)
+            if is_search(self.key) and not fields and self.survey.prose:
+                single = self.price(cost + 1, on_field(template, self.survey.prose[0], self.survey))
+            best = _cheapest(best, single)
+        return best
+
+    def word_options(self, value: str) -> Iterator[tuple[float, Word]]:
+        everything = value.lower() in ALL_WORDS
+        yield 0.5 if everything else _INERT, Word()
+        for lifts in dict.fromkeys([self.defaults, *((field,) for field in self.defaults)]):
+            if lifts:
+                yield 0.2 if everything else 2.5, Word(None, lifts)
+        # In `unread=true` it is the name that tells.
+        telling = value and truth_of(value) is None and number_of(value) is None
+        hint = value if telling else str(self.key[-2])
+        opened = self.given.having(self.key, Filter(words={value: Word(None, self.defaults)}))
+        for cost, fixed in propose_constants(self.by_value[value], opened, self.survey, hint):
+            natural = overlapping(self.given.default, fixed.comparison.fields)
+            for lifts in dict.fromkeys((natural, self.defaults)):
+                yield cost + 1 + (lifts != natural), Word(fixed, lifts)
+
+    def word(self, value: str) -> tuple[float, Word]:
+        """The best meaning for one value on its own."""
+        if value not in self._words:
+            best = (math.inf, Word())
+            for cost, word in sorted(self.word_options(value), key=lambda option: option[0]):
+                if cost >= best[0]:
+                    break
+                total = cost + self.loss(Filter(words={value: word}), self.by_value[value])
+                best = min(best, (total, word), key=lambda option: option[0])
+            self._words[value] = best
+        return self._words[value]
+
+    def with_words(self, price: float, meaning: Filter) -> Priced:
+        """The values on which a comparison fails as words, at their true price."""
+        words = {}
+        for value in self.by_value:
+            loss = self.value_loss(meaning, value)
+            price += loss - self.allowed(value, loss)
+            if loss and self.may_be_word(value):
+                total, word = self.word(value)
+                # A number on which the comparison nearly works is a flaw in the state, not a word.
+                exact = not self.loss(Filter(words={value: word}), self.by_value[value])
+                if total < loss and (exact or number_of(value) is None):
+                    words[value] = word
+                    price += total - loss
+        return price, replace(meaning, words=words)
+
+    def inert(self) -> Priced:
+        shaping = any(_SHAPING.fullmatch(bare(step)) for step in self.key[1:-1][-2:] if type(step) is str)
+        if shaping or len(self.by_value) > 3:
+            meaning = Filter(inert=True)
+        else:
+            several = len(self.by_value) > 1 and any(truth_of(value) is None for value in self.by_value)
+            meaning = Filter(words=dict.fromkeys(self.by_value, Word()), inert=several, doubtful=several)
+        return (1 if shaping else _INERT) + self.loss(meaning, self.evidence), meaning
+
+    def best(self) -> Priced:
+        best = self.inert()
+        cost, compared = self.comparison(best[0] + 1e-6)
+        if compared.comparison:
+            best = _cheapest(self.with_words(cost, compared), best)
+        if best[0] > 2 and len(self.by_value) <= 8 and all(map(self.may_be_word, self.by_value)):
+            words = {value: self.word(value) for value in self.by_value}
+            total = 0.5 + sum(cost for cost, _ in words.values())
+            if any(word != Word() for _, word in words.values()):
+                best = _cheapest(
+                    best, (total, Filter(words={value: word for value, (_, word) in words.items()}))
+                )
+        return best
