@@ -1,0 +1,1 @@
+"""Exports an environment as a bundle that the agentenv framework runs."""

@@ -1,0 +1,100 @@
+"""Writes a bundle's folder whole or not at all, readable only by its owner."""
+
+from __future__ import annotations
+
+import errno
+import os
+import shutil
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+
+from rea_env.capture.evidence import invalid
+from rea_env.errors import AccessDenied, InvalidRequest, ReaError, UnwritableOutput
+
+_STAGING_PREFIX = ".rea-env-unfinished-"
+
+
+def require_vacant(directory: Path, *, besides: Path | None = None) -> None:
+    try:
+        entries = [entry.name for entry in directory.iterdir() if entry != besides]
+    except FileNotFoundError:
+        if directory.is_symlink():
+            raise _occupied(directory, "is a link to nothing") from None
+        return
+    except NotADirectoryError:
+        raise _occupied(directory, "is a file, or lies beneath one") from None
+    except OSError as error:
+        raise _unwritable(directory, error) from error
+    if entries and all(name.startswith(_STAGING_PREFIX) for name in entries):
+        raise _occupied(directory, f"holds {entries[0]}, from an export that is running or was killed")
+    if entries:
+        raise _occupied(directory, "is not empty")
+
+
+def write_folder(directory: Path, contents: Mapping[str, bytes]) -> None:
+    """Files appear in the order of `contents`, so put last what makes the folder runnable.
+
+    They are staged in a hidden folder. A new `directory` then appears by one rename. An existing one may be
+    a mount point or someone's working directory, so it is kept and the entries move in.
+    """
+    require_vacant(directory)
+    try:
+        if directory.exists():
+            _stage_and_publish(directory, directory, contents)
+        else:
+            directory.parent.mkdir(parents=True, exist_ok=True)
+            _stage_and_publish(directory, directory.parent, contents)
+    except OSError as error:
+        if error.errno in (errno.ENOTEMPTY, errno.EEXIST):
+            raise _occupied(directory, "was filled by something else during the export") from error
+        raise _unwritable(directory, error) from error
+
+
+def _stage_and_publish(directory: Path, near: Path, contents: Mapping[str, bytes]) -> None:
+    staging = Path(tempfile.mkdtemp(prefix=_STAGING_PREFIX, dir=near))
+    try:
+        for name, data in contents.items():
+            _write_private(staging, PurePosixPath(name), data)
+        if near == directory:
+            require_vacant(directory, besides=staging)
+            _move_in(staging, directory, [*dict.fromkeys(PurePosixPath(name).parts[0] for name in contents)])
+        else:
+            staging.rename(directory)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _write_private(root: Path, name: PurePosixPath, data: bytes) -> None:
+    for folder in reversed(name.parents[:-1]):
+        (root / folder).mkdir(mode=0o700, exist_ok=True)
+    with open(root / name, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    if (root / name).read_bytes() != data:
+        raise OSError(errno.EIO, f"{name} does not read back as it was written")
+
+
+def _move_in(staging: Path, directory: Path, entries: list[str]) -> None:
+    try:
+        for entry in entries:
+            (staging / entry).rename(directory / entry)
+    except BaseException:
+        for entry in reversed(entries):
+            if not (staging / entry).exists():
+                (directory / entry).rename(staging / entry)
+        raise
+
+
+def _occupied(directory: Path, problem: str) -> InvalidRequest:
+    remedy = "Name a directory that is empty or does not exist yet."
+    return invalid(["directory"], f"The bundle directory {directory} {problem}", remedy)
+
+
+def _unwritable(directory: Path, error: OSError) -> ReaError:
+    kind = AccessDenied if isinstance(error, PermissionError) else UnwritableOutput
+    return kind(
+        f"The bundle could not be written to {directory}: {error.strerror}",
+        "Name a directory that you may write to, on a disk with free space.",
+    )
