@@ -1,0 +1,1 @@
+"""Conformance cases for agent environment servers, and the drivers that play them."""

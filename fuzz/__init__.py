@@ -1,0 +1,1 @@
+"""Fuzz targets and their runner. docs/conformance.md says how to use them."""
