@@ -50,6 +50,10 @@ PAGES = {
     "/": MEMOS,
     "/m/1": "<script>fetch('/api/memos/1').then((reply) => reply.json())</script>",
     "/sure": "<button onclick=\"confirm('Sure?') && fetch('/api/echo?sure')\">Go</button>",
+    "/upload": """<script>
+        const body = new FormData();
+        body.append("file", new Blob(["fern"]), "notes.txt");
+        fetch("/api/echo", {method: "POST", body})</script>""",
     "/live": "<script>new EventSource('/api/events')</script>",
     "/storage": """<script>
         fetch(`/api/echo?local=${localStorage.theme}&session=${sessionStorage.tab}&${document.cookie}`
@@ -79,7 +83,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer(self):
         path = self.path.partition("?")[0]
-        sent = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        sent = json.loads(body) if self.headers.get_content_type() == "application/json" else None
         self.server.seen.append((self.command, self.path, self.headers, sent))
         if path in PAGES:
             page = f"<!doctype html><meta charset=utf-8><link rel=icon href=data:,>{PAGES[path]}"

@@ -167,6 +167,11 @@ def test_the_manuals_scenario_works_as_written(app):
     assert (warnings, exchanges(evidence)[-1].response_json) == ([], {"id": 3, "title": "Oil the gate"})
 
 
+def test_an_upload_keeps_its_form_and_its_unread_answer(app):
+    upload = exchanges(capture(scenario(f"{app.origin}/upload"))[0])[1]
+    assert (upload.request_body, upload.response_json) == ({"file": "notes.txt"}, {"sent": None})
+
+
 def test_a_confirmation_is_accepted(app):
     click = {"step_id": "go", "action": "click", "locator": {"kind": "css", "selector": "button"}}
     assert exchanges(capture(scenario(f"{app.origin}/sure", click))[0])[-1].query == "sure"

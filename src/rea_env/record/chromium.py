@@ -46,7 +46,7 @@ def find_chromium(named: str | None = None) -> str | None:
 
 def cause_of(error: Exception) -> str:
     """Playwright's first line. The call log that follows it repeats what was typed."""
-    return re.sub(r"^\w+\.\w+: (Error: )?", "", str(error).partition("\n")[0]).rstrip(".")
+    return re.sub(r"^\w+\.\w+: (Error: )?", "", str(error).partition("\n")[0]).rstrip(".:")
 
 
 async def launch(

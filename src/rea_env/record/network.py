@@ -5,11 +5,11 @@ from __future__ import annotations
 import base64
 import math
 import time
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Container, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import anyio
 from playwright.async_api import BrowserContext, Error, Page, Request, Response
@@ -25,8 +25,13 @@ _PATIENCE_SECONDS = 5.0
 _POLL_SECONDS = 0.02
 _API_ANSWERS = [{"resourceType": kind, "requestStage": "Response"} for kind in ("XHR", "Fetch")]
 
-#: Tells a held answer's request from others: method, URL, request body and the answer's date.
-_Key = tuple[str, str, bytes, str | None]
+#: What Playwright and the protocol both know of a transaction: method, URL and the answer's date.
+_Key = tuple[str, str, str | None]
+
+
+class _Held(NamedTuple):
+    sent: bytes
+    answer: bytes
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ class NetworkLog:
         self._keeping = keeping
         self._by_request: dict[Request, Transaction] = {}
         self._open: set[Transaction] = set()
-        self._held: dict[_Key, deque[bytes]] = defaultdict(deque)
+        self._held: dict[_Key, list[_Held]] = defaultdict(list)
         self._reading = 0
         self._last_activity = time.monotonic()
 
@@ -92,9 +97,19 @@ class NetworkLog:
         sent = b"".join(
             base64.b64decode(part.get("bytes", "")) for part in request.get("postDataEntries", ())
         )
-        key = (request["method"], request["url"], sent, header_value(headers, "date"))
-        body = answer["body"]
-        self._held[key].append(base64.b64decode(body) if answer["base64Encoded"] else body.encode())
+        key = (request["method"], request["url"], header_value(headers, "date"))
+        body = base64.b64decode(answer["body"]) if answer["base64Encoded"] else answer["body"].encode()
+        self._held[key].append(_Held(sent, body))
+
+    def _claim(self, response: Response) -> _Held | None:
+        request = response.request
+        alike = self._held.get((request.method, request.url, response.headers.get("date")), [])
+        # Playwright is not shown a form that holds a file.
+        sent = request.post_data_buffer
+        held = next((held for held in alike if sent in (None, held.sent)), None)
+        if held is not None:
+            alike.remove(held)
+        return held
 
     def _note(self, kind: Kind, transaction: Transaction) -> None:
         self.events.append(Event(kind, transaction, self.step_index))
@@ -149,9 +164,9 @@ class NetworkLog:
         transaction.status, transaction.status_text = response.status, response.status_text
         transaction.response_headers = list(response.headers.items())
         self._note("response", transaction)
-        key = (request.method, request.url, request.post_data_buffer or b"", response.headers.get("date"))
-        if held := self._held.get(key):
-            transaction.response_body = self._within_limit(held.popleft())
+        if held := self._claim(response):
+            transaction.request_body = self._within_limit(held.sent) if held.sent else None
+            transaction.response_body = self._within_limit(held.answer)
             self._end("request-finished", transaction)
         return self._read_headers(transaction, response)
 
