@@ -2,37 +2,13 @@
 
 from __future__ import annotations
 
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
-from types import FrameType
 from typing import Any
 
 import click
 
-from rea_env.cli import options, output
+from rea_env.cli import options, output, signals
 from rea_env.errors import Cancelled
 from rea_env.limits import LIMITS
-
-
-class Signalled(BaseException):
-    """Not an Exception, so that no handler between the signal and the command swallows it."""
-
-    def __init__(self, number: int) -> None:
-        self.number = number
-
-
-@contextmanager
-def _signals_raise() -> Iterator[None]:
-    def interrupt(number: int, frame: FrameType | None) -> None:
-        raise Signalled(number)
-
-    previous = {number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
 
 
 @click.command()
@@ -72,13 +48,7 @@ def command(**flags: Any) -> None:
     """
     if flags["stdio"]:
         output.reserve_stdout()
-    try:
-        with _signals_raise():
-            from rea_env.cli import serving
+    with signals.cancelling(Cancelled("A signal stopped the server.", "Run the command again to serve.")):
+        from rea_env.cli import serving
 
-            status = serving.serve(**flags)
-    except Signalled as signalled:
-        error = Cancelled("A signal stopped the server.", "Run the command again to serve.")
-        output.report_failure(error, {"error": "Application workflow failed", **error.document()})
-        status = 128 + signalled.number
-    raise SystemExit(status)
+        raise SystemExit(serving.serve(**flags))

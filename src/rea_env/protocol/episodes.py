@@ -120,7 +120,9 @@ class Episodes:
             hosted = self._by_id.get(heapq.heappop(self._expiries)[1])
             if hosted is None:
                 continue
-            expiry = (now if hosted.queue else hosted.last_used) + hosted.idle_seconds
+            if hosted.queue:
+                hosted.last_used = now
+            expiry = hosted.last_used + hosted.idle_seconds
             if expiry <= now:
                 self.close(hosted)
             else:
