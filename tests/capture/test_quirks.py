@@ -18,19 +18,35 @@ REFUSED = {
 SERVED = [name for name in CASES if name not in REFUSED]
 
 
-@pytest.mark.parametrize("replay_only", [False, True], ids=["state", "replay"])
-@pytest.mark.parametrize("name", SERVED)
-def test_each_call_gets_its_right_answer(name, replay_only):
-    if replay_only and name == "out-of-order.har":
-        pytest.skip("replay has no timeline")
-    environment = rea_env.load(QUIRKS / name, replay_only=replay_only)
-    for expected in (CASES[name]["expect"], *CASES[name].get("also", ())):
-        body = {key: expected[key] for key in ("json", "form") if key in expected}
-        answer = environment.episode().request(*expected["call"].split(), **body)
-        if expected.get("recorded") is False:
-            assert not answer.content, expected
+def calls(name):
+    return (CASES[name]["expect"], *CASES[name].get("also", ()))
+
+
+def send(environment, call):
+    body = {key: call[key] for key in ("json", "form") if key in call}
+    return environment.episode().request(*call["call"].split(), **body)
+
+
+# Replay has no timeline, so it cannot put entries in order.
+@pytest.mark.parametrize("name", [name for name in SERVED if name != "out-of-order.har"])
+def test_replay_gives_each_call_its_right_answer(name):
+    environment = rea_env.load(QUIRKS / name, replay_only=True)
+    for call in calls(name):
+        answer = send(environment, call)
+        if "body" in call:
+            assert (answer.status, answer.body) == (call["status"], call["body"]), call
         else:
-            assert (answer.status, answer.body) == (expected["status"], expected["body"]), expected
+            assert answer["replay"]["body_recorded"] is False, call
+
+
+@pytest.mark.parametrize("name", SERVED)
+def test_the_state_gives_each_recorded_read_its_right_answer(name):
+    # These files hold no read after their writes, so the state serves none of those.
+    environment = rea_env.load(QUIRKS / name)
+    for call in calls(name):
+        if "body" in call and call["call"].startswith("GET"):
+            answer = send(environment, call)
+            assert (answer.status, answer.body) == (call["status"], call["body"]), call
 
 
 @pytest.mark.parametrize("name", REFUSED)
