@@ -180,6 +180,7 @@ TOKEN_ALPHABETS = {
 NOTHING = Const(ABSENT)
 THIS = Read("this")
 ITEM = Read("item")
+WHOLE = Show(THIS)
 
 
 def apply(function: str, *arguments: Expr) -> Apply:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from rea_env.jsonvalue import Json, Path
-from rea_env.model.expressions import NOTHING, THIS, Expr
+from rea_env.model.expressions import NOTHING, THIS, WHOLE, Expr
 from rea_env.model.query import Query
 
 Kind: TypeAlias = Literal["item", "list", "document", "create", "update", "delete", "document-write"]
@@ -47,6 +47,8 @@ class Assignment:
     value: Expr
     #: When given, it applies only if one of these fields has changed.
     after: tuple[Path, ...] = ()
+    #: When given, it applies only if the input holds this.
+    given: Path | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +94,8 @@ class View:
     entity_path: Path = ()
     #: What stands in the hole when a list is empty.
     empty: Json = ()
+    #: An entity as the query sees it.
+    row: Expr = WHOLE
     #: A count route selects entities but shows none.
     counts_only: bool = False
 
@@ -118,6 +122,11 @@ class Plan:
     ignored: frozenset[Path] = frozenset()
     #: Places in `sent` whose effect is not known, with the only values that are safe.
     fixed: Mapping[Path, tuple[Json, ...]] = field(default_factory=dict)
+    #: The query names that the capture shows, with their words unless any value is understood. Another
+    #: makes a read approximate and refuses a write. None when the view's query judges them.
+    query_words: Mapping[str, frozenset[str] | None] | None = None
+    #: An upsert's reply when it creates, if its status differs.
+    created_reply: Reply | None = None
     #: Calls, in canonical form, whose recordings the plan does not reproduce. They are replayed.
     unreproduced: frozenset[str] = frozenset()
     #: Names that every answer marks as approximate.

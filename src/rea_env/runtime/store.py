@@ -85,8 +85,14 @@ class Store:
         self._deltas: dict[str, dict[Index, _Delta]] = {}
         self._undo: list[Callable[[], object]] | None = None
 
-    def fork(self) -> Store:
+    def fork(self, *, indexes: bool = False) -> Store:
+        """A store that starts as this one is. With `indexes` it takes more memory and less time to use."""
         twin = Store(self.base)
+        for name, deltas in self._deltas.items() if indexes else ():
+            twin._deltas[name] = {
+                index: {bucket: rows.copy() for bucket, rows in delta.items()}
+                for index, delta in deltas.items()
+            }
         twin.changed = {name: table.copy() for name, table in self.changed.items()}
         twin.next_serial, twin.writes, twin.sequences = self.next_serial, self.writes, self.sequences.copy()
         return twin

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from rea_env.errors import InvalidRequest, NotLearned
-from rea_env.jsonvalue import ABSENT, Json, dig, dumps, kind_of, same
+from rea_env.jsonvalue import ABSENT, Json, dig, dumps, kind_of, same, text_of
 from rea_env.manifest.tools import Sent
 from rea_env.model.plans import Member, Plan
 from rea_env.runtime.plans.context import not_learned
@@ -23,6 +23,24 @@ def check_fixed(plan: Plan, sent: Sent) -> None:
     for place, values in plan.fixed.items():
         if not any(same(dig(sent, place), value) for value in values):
             raise not_learned(f"this call with another value for {_quoted([place[-1]])}")
+
+
+def check_query(plan: Plan, query: Json, known: Mapping[str, frozenset[str] | None]) -> list[str]:
+    """The query names whose effect is unknown. A read goes on without them."""
+    unknown = [
+        name
+        for name, value in query.items()
+        if name not in known or ((words := known[name]) is not None and not words >= words_in(value))
+    ]
+    if unknown and plan.writes:
+        raise not_learned(f"what this value of {_quoted(unknown)} would do")
+    return unknown
+
+
+def words_in(value: Json) -> frozenset[str]:
+    return frozenset(
+        word for part in (value if type(value) is list else [value]) for word in text_of(part).split(",")
+    )
 
 
 def check_input(plan: Plan, sent: Json) -> None:

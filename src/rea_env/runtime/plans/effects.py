@@ -34,6 +34,8 @@ def write(
         slot = assignment.slot
         if old and assignment.after and all(_unchanged(old, entity, path) for path in assignment.after):
             continue
+        if assignment.given is not None and dig(variables.get("input"), assignment.given) is ABSENT:
+            continue
         for _ in range(_DRAWS):
             value = context.evaluate(assignment.value, variables)
             if slot in pinned and generates(assignment.value):

@@ -127,6 +127,11 @@ def add(*terms: Json) -> Json:
 
 
 @_function
+def negative(value: Json) -> Json:
+    return -value if type(value) in (int, float) else ABSENT
+
+
+@_function
 def sum_(terms: Json) -> Json:
     return add(*(term for term in terms if type(term) in (int, float))) if type(terms) is list else ABSENT
 
@@ -145,6 +150,31 @@ def count(items: Json) -> Json:
 @_function
 def head(items: Json) -> Json:
     return items[0] if type(items) is list and items else None
+
+
+@_function
+def only(items: Json) -> Json:
+    return items[0] if type(items) is list and items else ABSENT
+
+
+@_function
+def listed(value: Json) -> list[Json]:
+    return _listed(value)
+
+
+@_function
+def has_other(entities: Json, own: Json) -> bool:
+    return any(entity != own for entity in _listed(entities))
+
+
+@_function
+def padded(value: int, width: int) -> str:
+    return str(value).zfill(width)
+
+
+@_function
+def is_negative(value: Json) -> bool:
+    return kind_of(value) == "number" and value < 0
 
 
 @_function
@@ -168,11 +198,6 @@ def distinct(items: Json) -> Json:
     """The different values in a list and in the lists that it holds."""
     nested = (item if type(item) is list else [item] for item in _listed(items))
     return list({key_text(value): value for part in nested for value in part if not is_blank(value)}.values())
-
-
-@_function
-def where(items: Json, by: Path, value: Json) -> Json:
-    return [item for item in _listed(items) if key_text(at(item, by)) == key_text(value)]
 
 
 @_function

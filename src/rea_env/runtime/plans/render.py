@@ -5,12 +5,9 @@ from __future__ import annotations
 from simplejson import RawJSON
 
 from rea_env.jsonvalue import ABSENT, Json, dig, dumps
-from rea_env.model.expressions import THIS, Expr, Show, reads
+from rea_env.model.expressions import WHOLE, Expr, reads
 from rea_env.runtime.plans.context import Context, Entity, Lookup, Variables
 from rea_env.runtime.store import Store
-
-#: Every field of an entity, as queries see it.
-WHOLE = Show(THIS)
 
 
 class Shown:

@@ -47,7 +47,7 @@ def collection_of(entity: Entity) -> str:
 
 
 def describe(entity: Entity) -> Described:
-    views = entity.read((VIEWS,))
+    views = entity.row.get(VIEWS)
     identity = entity.type.id_of(entity.row)
     return Described(entity.type.name, collection_of(entity), identity, entity.fields(), views or {})
 

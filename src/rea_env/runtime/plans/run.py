@@ -11,7 +11,7 @@ from rea_env.manifest.tools import Sent
 from rea_env.model.model import Model
 from rea_env.model.plans import Guard, Plan, Reply, View
 from rea_env.runtime.plans import effects
-from rea_env.runtime.plans.admission import call_text, check_fixed, check_input
+from rea_env.runtime.plans.admission import call_text, check_fixed, check_input, check_query
 from rea_env.runtime.plans.context import Context, Entity, Variables, not_learned
 from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.runtime.plans.render import shape_of, whole
@@ -61,6 +61,8 @@ def run_plan(
     if plan.unreproduced and call_text(plan, sent) in plan.unreproduced:
         raise not_learned("how this call's answer follows from the state", "list-differs")
     context = Interpreter(model, store, plan.seed)
+    if "query" in sent and plan.query_words is not None:
+        context.approximate.update(dict.fromkeys(check_query(plan, sent["query"], plan.query_words)))
     variables: Variables = {"sent": sent}
     try:
         if not plan.effects:
@@ -145,6 +147,8 @@ def _apply(context: Context, plan: Plan, variables: Variables, pins: Pins) -> No
 
 def _answer(context: Context, plan: Plan, variables: Variables, serialized: bool) -> Outcome:
     reply, view = plan.reply, plan.view
+    if plan.created_reply and variables["old"] is ABSENT:
+        reply = plan.created_reply
     headers: Headers = ()
     listed = None
     if view is None:
@@ -170,7 +174,9 @@ def _list(
     sent, page = variables["sent"], None
     if not plan.writes:
         links = context.links(context.model.types[plan.type], whole)
-        page = select(view.query, sent, [whole(entity) for entity in entities], links, ignored=plan.ignored)
+        shape = shape_of(context, view.row)
+        rows = [shape.show(entity, variables).value for entity in entities]
+        page = select(view.query, sent, rows, links, ignored=plan.ignored)
         context.approximate.update(dict.fromkeys(page.approximate))
         variables["matched"] = [entities[position] for position in page.matched]
         entities = [entities[position] for position in page.listed]

@@ -1,0 +1,75 @@
+"""Values that depend on a flag or on one of a few words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from rea_env.learn import names
+from rea_env.learn.explain.atoms import Atom, atoms
+from rea_env.learn.explain.cases import Case, Explain, Search, is_constant
+from rea_env.learn.values import is_moment, is_opaque
+from rea_env.model.expressions import Choice, Expr, Guess
+from rea_env.runtime.store import key_text
+
+_MOST_BRANCHES = 4
+_MOST_TRIES = 6
+
+
+def choices(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
+    if not search.may_branch or len(cases) < 2 or is_constant(cases):
+        return
+    flags = {
+        atom.expression: atom
+        for case in (cases[0], cases[-1])
+        for atom in atoms(case, search)
+        if _is_flag(atom)
+    }
+    splits = []
+    for expression, atom in flags.items():
+        groups: dict[str, list[Case]] = {}
+        for case in cases:
+            groups.setdefault(key_text(case.evaluate(expression)), []).append(case)
+            if len(groups) > _MOST_BRANCHES:
+                break
+        else:
+            if len(groups) > 1 and _is_credible(groups, atom, search):
+                mixed = sum(len({_look(case) for case in group}) > 1 for group in groups.values())
+                splits.append(((mixed, len(groups), atom.hops), expression, groups))
+    inner = replace(search, may_branch=False, may_guess=False, quorum=1.0)
+    for _, expression, groups in sorted(splits, key=lambda split: split[0])[:_MOST_TRIES]:
+        branches = []
+        for text, group in sorted(groups.items(), key=lambda pair: -len(pair[1])):
+            if (branch := explain(group, inner)) is None:
+                break
+            branches.append((text, branch))
+        else:
+            if len({repr(branch) for _, branch in branches}) > 1:
+                yield Choice(
+                    expression, tuple(branches), Guess(search.previous or branches[0][1], search.name)
+                )
+
+
+def _is_flag(atom: Atom) -> bool:
+    value = atom.value
+    word = type(value) is str and 0 < len(value) < 24 and " " not in value and not is_opaque(value)
+    return (
+        type(value) is bool
+        or (word and not is_moment(value))
+        or (type(value) is int and 0 <= value < 8 and names.key_rank(atom.name) is None)
+    )
+
+
+def _look(case: Case) -> tuple[type, object]:
+    value = case.value
+    return type(value), value if type(value) is bool else None
+
+
+def _is_credible(groups: dict[str, list[Case]], atom: Atom, search: Search) -> bool:
+    """A few cases can be split by anything, unless the word that splits them names the field."""
+    if any(names.alike(text, search.name) for text in groups) or (
+        atom.sent and names.alike(atom.name, search.name)
+    ):
+        return True
+    sizes = sorted(map(len, groups.values()))
+    return sum(sizes) >= 2 * len(sizes) + 1 and sizes[-2] >= 2

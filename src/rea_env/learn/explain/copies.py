@@ -1,0 +1,136 @@
+"""Values that repeat another, as it is or respelled."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from rea_env.jsonvalue import ABSENT, same
+from rea_env.learn import names
+from rea_env.learn.explain.atoms import Atom, anchors, atoms
+from rea_env.learn.explain.cases import Case, Explain, Search, agrees, fits, holds_entities, is_constant
+from rea_env.learn.values import is_telling
+from rea_env.model.clocks import read_clock
+from rea_env.model.expressions import NOTHING, Const, Expr, apply, first
+from rea_env.runtime.plans.functions import FUNCTIONS, is_blank
+
+_FROM_TEXT = ("unhash", "lower", "trim", "slug", "snake", "upper", "escape", "quote", "base64")
+_BY_TYPES: dict[tuple[type, type], tuple[str, ...]] = {
+    (str, str): _FROM_TEXT,
+    (str, int): ("number",),
+    (str, float): ("real",),
+    (str, bool): ("boolean",),
+    (str, list): ("split", "parse"),
+    (str, dict): ("parse",),
+    (int, str): ("text",),
+    (int, bool): ("boolean",),
+    (float, str): ("text",),
+    (bool, int): ("number",),
+    (bool, bool): ("not",),
+    (dict, str): ("text",),
+    (list, str): ("text",),
+    (list, int): ("count",),
+}
+
+
+def copies(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
+    constant = is_constant(cases)
+    for anchor in anchors(cases):
+        candidates = [
+            (atom, expression)
+            for atom in atoms(anchor, search)
+            if _is_plausible(atom, anchor, len(cases), constant, search)
+            for expression in _spellings(atom, anchor, search)
+        ]
+        candidates.sort(key=lambda pair: (pair[0].expression != pair[1], _distance(pair[0], search)))
+        for _, expression in candidates[:24]:
+            yield from (
+                form for form in _with_defaults(expression, cases, search) if fits(form, cases, search)
+            )
+
+
+def constants(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
+    if is_constant(cases) and not holds_entities(cases[0].value):
+        yield Const(cases[0].value)
+
+
+def _distance(atom: Atom, search: Search) -> tuple[bool, bool, bool, int]:
+    unnamed = names.plain(atom.name) != names.plain(search.name)
+    return (
+        not atom.sent and search.purpose == "field",
+        unnamed,
+        not names.alike(atom.name, search.name),
+        atom.hops,
+    )
+
+
+def _is_plausible(atom: Atom, anchor: Case, count: int, constant: bool, search: Search) -> bool:
+    """Whether agreement with this atom would be more than chance."""
+    value = anchor.value
+    if holds_entities(value):
+        return not (constant and count > 1 and atom.hops and not names.alike(atom.name, search.name))
+    if search.purpose == "field" and not atom.sent and (clock := read_clock(value)):
+        # A time that is now was taken from the clock, whichever field also holds it.
+        if anchor.call and anchor.call.happened_at(clock[0], 1 + clock[1].resolution):
+            return False
+    if names.alike(atom.name, search.name):
+        return atom.sent or not constant or (search.purpose != "rule" and not atom.hops)
+    if constant:
+        chosen = atom.sent or (count == 1 and search.purpose != "rule") or search.purpose == "answer"
+        return chosen and (is_telling(value) or (atom.sent and search.purpose == "answer" and not atom.name))
+    return is_telling(value) or count >= (
+        5 if search.purpose == "rule" else 2 if atom.sent or search.purpose == "answer" else 3
+    )
+
+
+def _spellings(atom: Atom, anchor: Case, search: Search) -> Iterator[Expr]:
+    value, source = anchor.value, atom.value
+    if type(value) is float and type(source) is int and value == source:
+        yield apply("real", atom.expression)
+    elif agrees(source, anchor, search):
+        yield atom.expression
+        # Another case may show a respelling that this one does not need.
+        if type(value) is str and not read_clock(value):
+            yield from (
+                apply(name, atom.expression) for name in _FROM_TEXT[:5] if FUNCTIONS[name](source) == value
+            )
+        elif type(value) in (int, float) and search.purpose != "rule":
+            yield apply("number", atom.expression)
+    elif (clock := read_clock(value)) and read_clock(source):
+        if FUNCTIONS["reformat"](source, clock[1]) == value:
+            yield apply("reformat", atom.expression, Const(clock[1]))
+    elif type(source) is list and source and same(source[0], value):
+        yield apply("head", atom.expression)
+    elif type(value) is not bool or names.alike(atom.name, search.name) or atom.sent:
+        for name in _BY_TYPES.get((type(source), type(value)), ()):
+            if _may_respell(name, source, value) and same(FUNCTIONS[name](source), value):
+                yield apply(name, atom.expression)
+
+
+def _may_respell(function: str, source: Any, value: Any) -> bool:
+    if function in _FROM_TEXT:
+        return bool(source) and len(source) < 4 * len(value) + 4 and len(value) < 10 * len(source)
+    if function == "text" and type(source) in (list, dict):
+        return value[:1] in ("[", "{") and not holds_entities(source)
+    if function in ("parse", "number", "real") and type(source) is str:
+        return source[:1] in ("[", "{") if function == "parse" else source[-1:].isdigit()
+    return True
+
+
+def _with_defaults(expression: Expr, cases: Sequence[Case], search: Search) -> Iterator[Expr]:
+    """The expression, and then the same with what stands in for it when its source is missing or blank."""
+    yield expression
+    values = [case.evaluate(expression) for case in cases[:40]]
+    for is_lacking in (lambda value: value is ABSENT, is_blank):
+        lacking = [case for case, value in zip(cases, values, strict=False) if is_lacking(value)]
+        if (
+            lacking
+            and len(lacking) < len(values)
+            and is_constant(lacking)
+            and not holds_entities(lacking[0].value)
+        ):
+            default = Const(lacking[0].value)
+            if is_lacking is is_blank:
+                yield apply("or", expression, default)
+            elif default != NOTHING and search.purpose != "rule":
+                yield first(expression, default)

@@ -1,0 +1,89 @@
+"""Values that the application makes: clocks, tokens, and numbers that count up."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from rea_env.jsonvalue import ABSENT, Json
+from rea_env.learn.explain.atoms import atoms
+from rea_env.learn.explain.cases import Case, Explain, Search, fits
+from rea_env.learn.values import is_opaque, token_pattern
+from rea_env.model.clocks import read_clock
+from rea_env.model.expressions import Clock, Const, Expr, Token, apply, first
+
+_REVISION = re.compile(r"(\d+)([-.:])(\w{8,})")
+# Zones differ by quarter hours; a recorder's clock and a server's may differ by a little.
+_ZONE_STEP, _SKEW = 900, 120
+
+
+def clocks(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
+    readings = [read_clock(case.value) for case in cases]
+    moments = [reading for reading in readings if reading]
+    if len(moments) < len(cases):
+        return
+    # Some applications trim a fraction's zeros, so the longest spelling is the whole one.
+    spelling = max((moment[1] for moment in moments), key=lambda each: each.fraction)
+    starts = [case.call.exchange.started if case.call else None for case in cases]
+    if search.purpose == "rule":
+        if not search.may_branch and spelling.resolution == 1:
+            yield Clock(spelling)
+    elif None in starts:
+        if any(case.value not in search.peers for case in cases):
+            yield Clock(spelling)
+    else:
+        lags = [moment[0] - (start or 0) for moment, start in zip(moments, starts, strict=True)]
+        step = max(_ZONE_STEP, spelling.resolution)
+        shift = (
+            0
+            if all(-spelling.resolution - _SKEW < lag < _SKEW for lag in lags)
+            else round(lags[0] / step) * step
+        )
+        steady = all(-spelling.resolution - _SKEW < lag - shift < _SKEW for lag in lags)
+        fresh = spelling.resolution > 1 or any(case.value not in search.peers for case in cases)
+        if steady and fresh and (not shift or (spelling.resolution == 1 and abs(shift) < 400 * 86400)):
+            yield Clock(spelling, shift)
+
+
+def tokens(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
+    values = [case.value for case in cases]
+    if search.purpose == "rule" or not are_new(values, search.peers) or _REVISION.fullmatch(values[0]):
+        return
+    samples = [*values, *(peer for peer in search.peers if type(peer) is str and peer)]
+    if 2 * sum(map(is_opaque, samples)) >= len(samples):
+        yield Token(search.name, token_pattern(samples))
+
+
+def revisions(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
+    """`3-9b39…`: a generation that counts up, and a token."""
+    values = [case.value for case in cases]
+    if search.purpose == "rule" or not are_new(values, search.peers):
+        return
+    parts = [match for value in values if (match := _REVISION.fullmatch(value))]
+    if len(parts) < len(cases):
+        return
+    generations = [case.wanting(int(match[1])) for case, match in zip(cases, parts, strict=True)]
+    earlier = [atom.expression for atom in atoms(cases[0], search) if _REVISION.fullmatch(str(atom.value))]
+    candidates = [apply("add", apply("leading_number", source), Const(1)) for source in earlier]
+    for generation in [*candidates, Const(generations[0].value)]:
+        if fits(generation, generations, search):
+            token = Token(search.name, token_pattern([match[3] for match in parts]))
+            yield apply("concat", generation, Const(parts[0][2]), token)
+
+
+def increments(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
+    if search.previous is None or any(type(case.value) not in (int, float) for case in cases):
+        return
+    before = cases[0].evaluate(search.previous)
+    held = first(search.previous, Const(0)) if before is ABSENT else search.previous
+    sent = [
+        atom.expression for atom in atoms(cases[0], search) if atom.sent and type(atom.value) in (int, float)
+    ]
+    for step in (Const(1), Const(-1), *sent, *(apply("negative", amount) for amount in sent)):
+        if fits(apply("add", held, step), cases, search):
+            yield apply("add", held, step)
+
+
+def are_new(values: Sequence[Json], peers: Sequence[Json]) -> bool:
+    texts = [value for value in values if type(value) is str and value]
+    return len(set(texts)) == len(values) and not any(value in peers for value in texts)

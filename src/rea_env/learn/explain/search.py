@@ -1,0 +1,53 @@
+"""The search itself: proposers offer candidates, simplest first, and the first that fits is taken."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rea_env.jsonvalue import ABSENT
+from rea_env.learn.explain import choices, copies, entities, generated, structures, text
+from rea_env.learn.explain.cases import Case, Proposer, Search, holds_entities, is_constant
+from rea_env.model.expressions import Array, Const, Expr, Guess
+from rea_env.runtime.plans.context import Entity
+
+_PROPOSERS: tuple[Proposer, ...] = (
+    copies.copies,
+    entities.lookups,
+    generated.clocks,
+    generated.revisions,
+    text.concatenations,
+    generated.tokens,
+    structures.objects,
+    structures.mapped_lists,
+    structures.edited_lists,
+    structures.fixed_lists,
+    entities.fixed_entities,
+    copies.constants,
+    generated.increments,
+    structures.optional_values,
+    choices.choices,
+)
+
+
+def explain(cases: Sequence[Case], search: Search) -> Expr | None:
+    """The simplest expression that gives each case's value. With `may_guess` there always is one."""
+    if not cases:
+        return None
+    value = cases[0].value
+    if (value is None or value is ABSENT) and is_constant(cases):
+        return Const(value)
+    for proposer in _PROPOSERS:
+        for expression in proposer(cases, search, explain):
+            return expression
+    return guess(cases, search.name) if search.may_guess else None
+
+
+def guess(cases: Sequence[Case], name: str) -> Expr:
+    """The most usual recorded value, marked as approximate."""
+    values = [case.value for case in cases]
+    usual = max(values, key=values.count)
+    if type(usual) is Entity:
+        return Guess(entities.lookup_of(usual), name)
+    return Guess(
+        Array(tuple(map(entities.lookup_of, usual))) if holds_entities(usual) else Const(usual), name
+    )

@@ -1,0 +1,120 @@
+"""Text put together from other values: URLs, full names, messages."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from rea_env.learn.explain.atoms import Atom, anchors, atoms
+from rea_env.learn.explain.cases import Case, Explain, Search, fits, is_constant
+from rea_env.learn.values import UUID, is_moment, is_opaque, is_scalar, is_telling, token_pattern
+from rea_env.model.expressions import Const, Expr, Token, apply
+from rea_env.runtime.plans.functions import FUNCTIONS
+from rea_env.runtime.store import key_text
+
+Part = str | Expr
+
+_WORD = re.compile(rf"({UUID.pattern}|[A-Za-z0-9]{{12,}})")
+_LONGEST = 4000
+
+
+def concatenations(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
+    if any(
+        type(case.value) is not str or not 0 < len(case.value) < _LONGEST or is_moment(case.value)
+        for case in cases
+    ):
+        return
+    constant = is_constant(cases)
+    if constant and search.purpose == "rule":
+        return
+    for anchor in anchors(cases, 4):
+        pieces = [
+            piece
+            for atom in atoms(anchor, search)
+            for piece in _pieces(atom, anchor.value, constant, len(cases))
+        ]
+        pieces = [(text, expression) for text, expression in pieces if _is_in_most(expression, cases, search)]
+        if not pieces:
+            return
+        for parts in _cuts(anchor.value, sorted(pieces, key=lambda piece: -len(piece[0]))):
+            if fits(expression := _joined(parts), cases, search):
+                yield expression
+            elif search.purpose != "rule":
+                yield from _with_tokens(parts, cases, search)
+
+
+def _pieces(atom: Atom, value: str, constant: bool, count: int) -> Iterator[tuple[str, Expr]]:
+    if not is_scalar(atom.value):
+        return
+    # When nothing varies, only what the caller chose or what one entity alone holds can be told from chance.
+    if constant and not (atom.sent or (count == 1 and not atom.hops and is_telling(atom.value))):
+        return
+    text = key_text(atom.value)
+    if text in value:
+        yield text, atom.expression
+    elif type(atom.value) is str and len(text) < 200 and not atom.hops and text[:1].lower() in value.lower():
+        for name in ("slug", "lower", "quote", "escape"):
+            if len(respelled := FUNCTIONS[name](text)) > 2 and respelled in value:
+                yield respelled, apply(name, atom.expression)
+                return
+
+
+def _is_in_most(expression: Expr, cases: Sequence[Case], search: Search) -> bool:
+    values = [(case.evaluate(expression), case.value) for case in cases[:24]]
+    known = [(key_text(part), whole) for part, whole in values if is_scalar(part)]
+    if len(known) < (min(2, len(values)) if search.purpose == "rule" else len(values)):
+        return False
+    varies = len({part for part, _ in known}) > 1 or len({whole for _, whole in known}) == 1
+    return varies and sum(part in whole for part, whole in known) >= search.quorum * len(known)
+
+
+def _cuts(value: str, pieces: list[tuple[str, Expr]]) -> Iterator[list[Part]]:
+    """The text with the pieces cut out of it. A number may also be part of an address or a version."""
+    for every in (True, False):
+        parts: list[Part] = [value]
+        for text, expression in pieces:
+            edge = "0-9." if text.isdigit() else "A-Za-z0-9"
+            before = "A-Za-z0-9." if text.isdigit() and every else edge
+            pattern = re.compile(
+                rf"(?<![{before}]){re.escape(text)}(?![0-9A-Za-z]|\.[0-9])"
+                if len(text) < 12
+                else re.escape(text)
+            )
+            parts = _cut(parts, pattern, expression, every)
+        if any(type(part) is not str for part in parts):
+            yield parts
+
+
+def _cut(parts: list[Part], pattern: re.Pattern[str], expression: Expr, every: bool) -> list[Part]:
+    result: list[Part] = []
+    wanted = True
+    for part in reversed(parts):
+        while wanted and type(part) is str and (found := list(pattern.finditer(part))):
+            result += [part[found[-1].end() :], expression]
+            part, wanted = part[: found[-1].start()], every
+        result.append(part)
+    return [part for part in reversed(result) if part != ""]
+
+
+def _joined(parts: list[Part]) -> Expr:
+    return apply("concat", *(Const(part) if isinstance(part, str) else part for part in parts))
+
+
+def _with_tokens(parts: list[Part], cases: Sequence[Case], search: Search) -> Iterator[Expr]:
+    """The same text, where the opaque words that differ between cases are new tokens."""
+    split: list[Part] = []
+    for part in parts:
+        for word in _WORD.split(part) if isinstance(part, str) else [part]:
+            random = (
+                isinstance(word, str) and is_opaque(word) and not all(word in case.value for case in cases)
+            )
+            split.append(Token(search.name, token_pattern([str(word)])) if random else word)
+
+    def pattern(case: Case) -> str:
+        texts = (p if isinstance(p, str | Token) else key_text(case.evaluate(p)) for p in split)
+        return "".join(re.escape(text) if isinstance(text, str) else r"[\w-]+" for text in texts)
+
+    if any(isinstance(part, Token) for part in split) and all(
+        re.fullmatch(pattern(c), c.value) for c in cases
+    ):
+        yield _joined(split)

@@ -1,0 +1,129 @@
+"""The learner's steps, in order."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from rea_env.capture.exchange import Capture
+from rea_env.learn.observe.calls import Call, by_tool, timeline
+from rea_env.learn.observe.history import observe
+from rea_env.learn.observe.records import Kind
+from rea_env.learn.planning.cascades import settle_cascades
+from rea_env.learn.planning.derived import derive
+from rea_env.learn.planning.guards import Guards
+from rea_env.learn.planning.lists import list_plans
+from rea_env.learn.planning.reads import Draft, document_plan, item_plan
+from rea_env.learn.planning.rules import Rules, derive_views, fill_unseen
+from rea_env.learn.planning.setters import Setter
+from rea_env.learn.planning.stage import Stage
+from rea_env.learn.planning.subjects import Subject, subject_of
+from rea_env.learn.planning.verify import verify_read, verify_write
+from rea_env.learn.planning.writes import KindWriter, supplied_links
+from rea_env.manifest.semantics import only_asks
+from rea_env.manifest.tools import Manifest, Tool
+from rea_env.model.model import Model
+from rea_env.model.plans import Plan, Withheld
+
+
+def learn(capture: Capture, manifest: Manifest) -> Model:
+    calls, timed = timeline(capture, manifest)
+    every = by_tool(calls)
+    passed = by_tool([call for call in calls if not call.failed])
+    stage = _settled_stage(calls)
+    drafts = _read_drafts(stage, passed)
+    subjects = {
+        name: found
+        for name, group in passed.items()
+        if group[0].writes and (found := subject_of(stage, group, drafts))
+    }
+    writes, setters = _write_drafts(stage, list(subjects.values()))
+    drafts |= writes
+    settle_cascades(stage, supplied_links(writes))
+    guards = Guards(stage, drafts, setters, every)
+    plans: dict[str, Plan] = {}
+    withheld: dict[str, Withheld] = {}
+    for tool in manifest.tools:
+        verdict: Plan | Withheld
+        if draft := drafts.get(tool.name):
+            plan = replace(draft.plan, guards=guards.of(draft), seed=_seed(tool))
+            verdict = (
+                verify_write(stage, plan, subjects[tool.name])
+                if plan.writes
+                else verify_read(stage, plan, every[tool.name])
+            )
+        else:
+            verdict = _without_plan(stage, tool, passed.get(tool.name, []))
+        if isinstance(verdict, Plan):
+            plans[tool.name] = verdict
+        else:
+            withheld[tool.name] = verdict
+    return _model(stage, plans, withheld, timed)
+
+
+def _settled_stage(calls: list[Call]) -> Stage:
+    stage = Stage(observe(calls))
+    settle_cascades(stage)
+    derive(stage)
+    stage.replay()
+    fill_unseen(stage)
+    derive_views(stage)
+    return stage
+
+
+def _read_drafts(stage: Stage, passed: dict[str, list[Call]]) -> dict[str, Draft]:
+    drafts = list_plans(stage, passed)
+    for name, site in stage.history.sites.items():
+        if name not in drafts and not site.answers_a_write:
+            draft = item_plan(stage, site) if site.role == "item" else document_plan(stage, site)
+            drafts |= {name: draft} if draft else {}
+    return drafts
+
+
+def _write_drafts(stage: Stage, subjects: list[Subject]) -> tuple[dict[str, Draft], dict[str, list[Setter]]]:
+    by_kind: dict[Kind, list[Subject]] = {}
+    for subject in subjects:
+        by_kind.setdefault(subject.kind, []).append(subject)
+    rules = Rules(stage)
+    writers = [KindWriter(stage, rules, kind, group) for kind, group in by_kind.items()]
+    # An application that stores one type without a schema does so for every type that shows no schema.
+    if any(writer.schemaless for writer in writers):
+        for writer in writers:
+            writer.schemaless = writer.may_be_schemaless()
+    drafts = {name: draft for writer in writers for name, draft in writer.plans().items()}
+    return drafts, {name: found for writer in writers for name, found in writer.setters.items()}
+
+
+def _seed(tool: Tool) -> str:
+    return " ".join([tool.method, tool.path_template, *([tool.operation.name] if tool.operation else [])])
+
+
+def _without_plan(stage: Stage, tool: Tool, calls: list[Call]) -> Withheld:
+    ordinals = tuple(call.ordinal for call in calls)
+    if only_asks(tool):
+        return Withheld("no-identity" if calls else "body-unusable", False, None, ordinals)
+    if not calls:
+        return Withheld("no-call", True)
+    changed = any(stage.changes(call) or call in stage.history.born for call in calls)
+    return Withheld("unexplained-change" if changed else "no-observation", True, None, ordinals)
+
+
+def _model(stage: Stage, plans: dict[str, Plan], withheld: dict[str, Withheld], timed: bool) -> Model:
+    """The model, without the documents that nothing serves."""
+    used = {plan.type for plan in plans.values()}
+    types = {name: each for name, each in stage.types.items() if not each.document or name in used}
+    rows = {name: stage.model.rows[name] for name in types}
+    citations = {}
+    for serial in (serial for table in rows.values() for serial in table):
+        thing = stage.things[serial]
+        touched = types[thing.kind.name].init_before_ordinal
+        seen = list(dict.fromkeys(sighting.call for sighting in thing.sightings))
+        limit = next(
+            (call.index for call in stage.history.lifetimes.writes if call.ordinal == touched),
+            len(stage.history.calls),
+        )
+        citations[serial] = tuple(
+            sorted(call.ordinal for call in [c for c in seen if c.index < limit] or seen[:1])
+        )
+    guessed = {serial: tuple(slots) for serial, slots in stage.guessed.items() if slots}
+    order = "recorded-start-time" if timed else "record-order"
+    return Model(types, plans, withheld, rows, citations, stage.model.clock_start, guessed, order)

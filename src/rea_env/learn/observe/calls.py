@@ -1,0 +1,170 @@
+"""The capture as a timeline of calls."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from rea_env.capture.exchange import Capture, Exchange
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves
+from rea_env.learn import names
+from rea_env.learn.values import is_scalar
+from rea_env.manifest.routing import sent_of
+from rea_env.manifest.segments import split_path
+from rea_env.manifest.semantics import only_asks
+from rea_env.manifest.tools import Manifest, Sent, Tool
+from rea_env.runtime.plans.functions import is_blank
+from rea_env.runtime.store import key_text
+
+_CARRIERS = {
+    "graphql": ("query", "operationName", "extensions"),
+    "json-rpc": ("jsonrpc", "method", "id", "auth", "session"),
+}
+# These answers say nothing about the state: the caller was not let in, or was sent elsewhere.
+_BESIDE_THE_POINT = frozenset({301, 304, 307, 308, 401, 407, 429, 502, 503, 504})
+
+
+@dataclass(eq=False)
+class Call:
+    #: The position on the timeline.
+    index: int
+    exchange: Exchange
+    tool: Tool
+    sent: Sent
+    #: JSON, other text, or ABSENT.
+    body: Json
+    failed: bool
+    asks: bool
+
+    @property
+    def ordinal(self) -> int:
+        return self.exchange.ordinal
+
+    @property
+    def writes(self) -> bool:
+        return not self.asks and not self.failed
+
+    @cached_property
+    def scalars(self) -> list[tuple[Path, Json]]:
+        """Each scalar that the caller chose, with its place."""
+        skipped = carriers(self.tool)
+        return [(at, value) for at, value in leaves(self.sent) if is_scalar(value) and at[:2] not in skipped]
+
+    @cached_property
+    def texts(self) -> frozenset[str]:
+        return frozenset(key_text(value) for _, value in self.scalars)
+
+    @cached_property
+    def path_values(self) -> tuple[str, ...]:
+        return tuple(self.sent["path"].get(parameter.name, "") for parameter in self.tool.params)
+
+    def happened_at(self, seconds: float, slack: float = 1.0) -> bool:
+        started, ended = self.exchange.started, self.exchange.ended
+        return started is not None and started - slack <= seconds <= (ended or started) + slack
+
+
+def carriers(tool: Tool) -> frozenset[Path]:
+    """The places in `sent` that name an operation or carry it, as opposed to its arguments."""
+    operation = tool.operation
+    if operation is None:
+        return frozenset()
+    part = "query" if tool.method == "GET" else "body"
+    places: set[Path] = {(part, name) for name in _CARRIERS.get(operation.kind, ())}
+    return frozenset(places | {operation.selector} if operation.selector else places)
+
+
+def route_of(tool: Tool) -> tuple[str, ...]:
+    """A template's segments, with `{}` for each parameter and without extensions."""
+    segments = [segment.removesuffix(".json") for segment in split_path(tool.path_template)]
+    for parameter in tool.params:
+        own = parameter.prefix + "{}" + (parameter.suffix if parameter.suffix[:1] == ":" else "")
+        segments[parameter.index] = own
+    return tuple(part for segment in segments for part in segment.replace("{}:", "{}/").split("/") if part)
+
+
+def verbs_of(tool: Tool) -> frozenset[str]:
+    """The words with which a tool says what it does."""
+    said = tool.operation.name if tool.operation else (route_of(tool) or ("",))[-1]
+    return frozenset(names.words(said))
+
+
+def deletes(tool: Tool) -> bool:
+    return tool.method == "DELETE" or not names.DELETING.isdisjoint(verbs_of(tool))
+
+
+def updates(tool: Tool) -> bool:
+    return tool.method in ("PUT", "PATCH") or not names.UPDATING.isdisjoint(verbs_of(tool))
+
+
+def timeline(capture: Capture, manifest: Manifest) -> tuple[list[Call], bool]:
+    """The usable calls in order, and whether that order comes from their start times."""
+    tools = {ordinal: tool for tool in manifest.tools for ordinal in tool.record_ordinals}
+    exchanges = [exchange for exchange in capture.exchanges if exchange.ordinal in tools]
+    timed = all(exchange.started is not None for exchange in exchanges)
+    if timed:
+        exchanges.sort(key=lambda exchange: exchange.started or 0)
+    asks = {tool.name: only_asks(tool) for tool in manifest.tools}
+    calls: list[Call] = []
+    for exchange in exchanges:
+        tool, status = tools[exchange.ordinal], exchange.status
+        if status is None or status in _BESIDE_THE_POINT or _is_unusable(exchange, asks[tool.name]):
+            continue
+        body = _body(exchange)
+        failed = status >= 400 or _reports_failure(body)
+        calls.append(Call(len(calls), exchange, tool, sent_of(tool, exchange), body, failed, asks[tool.name]))
+    for call in _empty_handed(calls):
+        call.failed = True
+    return calls, timed
+
+
+def by_tool(calls: list[Call]) -> dict[str, list[Call]]:
+    groups: dict[str, list[Call]] = {}
+    for call in calls:
+        groups.setdefault(call.tool.name, []).append(call)
+    return groups
+
+
+def _is_unusable(exchange: Exchange, asks: bool) -> bool:
+    """A read whose answer was lost or cut short teaches nothing; such a write still happened."""
+    cut = exchange.response_json is ABSENT and (exchange.response_bytes or b"").lstrip()[:1] in (b"{", b"[")
+    return asks and (exchange.status or 0) < 400 and (exchange.response_bytes is None or cut)
+
+
+def _body(exchange: Exchange) -> Json:
+    if exchange.response_json is not ABSENT or not exchange.response_bytes:
+        return exchange.response_json
+    return exchange.response_bytes.decode("utf-8", "replace")
+
+
+def _reports_failure(body: Json) -> bool:
+    """Whether an answer says, under a successful status, that the call failed."""
+    if type(body) is not dict:
+        return False
+    if any(body.get(name) is False for name in ("ok", "success")):
+        return True
+    if "message" in body and body.get("status") in ("error", "fail"):
+        return True
+    if type(data := body.get("data")) is dict:
+        if any(dig(result, [name]) for result in data.values() for name in ("userErrors", "errors")):
+            return len(data) == 1
+        data = [result for result in data.values() if result is not None]
+    rest = [value for name, value in body.items() if name not in ("error", "errors", "data", "extensions")]
+    complains = body.get("error") or body.get("errors")
+    bare = len(body) <= 4 and not any(type(value) in (dict, list) and value for value in rest)
+    return bool(complains) and not data and bare and ("id" not in body or "jsonrpc" in body)
+
+
+def _empty_handed(calls: list[Call]) -> Iterator[Call]:
+    """Operations that give null or false where their other calls give a result."""
+    for group in by_tool([call for call in calls if call.tool.operation and not call.failed]).values():
+        results = [_result(call.body) for call in group]
+        if any(not is_blank(result) and result is not False for result in results):
+            yield from (
+                call for call, result in zip(group, results, strict=True) if result is None or result is False
+            )
+
+
+def _result(body: Json) -> Json:
+    data = dig(body, ["data"])
+    return next(iter(data.values())) if type(data) is dict and len(data) == 1 else dig(body, ["result"])

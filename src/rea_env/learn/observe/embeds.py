@@ -1,0 +1,121 @@
+"""Finding the copies of entities that other entities embed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rea_env.jsonvalue import Json, Path, dig
+from rea_env.learn import names
+from rea_env.learn.observe.calls import Call
+from rea_env.learn.observe.kinds import Sample, name_kinds, sample_of
+from rea_env.learn.observe.records import Kind, Site
+from rea_env.learn.observe.sites import own_id
+from rea_env.learn.values import is_opaque, is_scalar
+from rea_env.runtime.store import key_text
+
+# Copies inside copies are followed this deep, and objects inside an entity this deep.
+_ROUNDS = 3
+_DEPTH = 3
+
+
+def find_embeds(kinds: list[Kind]) -> None:
+    """Add a site for every embedded copy, and a kind for shared entities that no route shows alone."""
+    samples = {kind: [sample_of(site) for site in kind.sites] for kind in kinds if not kind.is_document}
+    decided: dict[tuple[Kind, Path], Kind | None] = {}
+    pending = [site for kind in kinds for site in kind.sites]
+    for _ in range(_ROUNDS):
+        candidates: dict[tuple[Kind, Path], list[Site]] = {}
+        for holder in pending:
+            for site in _nested(holder):
+                assert holder.kind is not None
+                candidates.setdefault((holder.kind, site.path), []).append(site)
+        pending = []
+        for (kind, slot), sites in sorted(candidates.items(), key=lambda pair: len(pair[0][1])):
+            if any(slot[:length] in kind.embeds for length in range(1, len(slot))):
+                continue
+            if (kind, slot) not in decided:
+                decided[kind, slot] = _target(kind, slot, sites, samples, kinds)
+            if target := decided[kind, slot]:
+                kind.embeds[slot] = target
+                for site in sites:
+                    assert site.holder is not None
+                    site.kind, site.holder.embedded[slot] = target, site
+                    target.sites.append(site)
+                pending += sites
+
+
+def _nested(holder: Site) -> Iterator[Site]:
+    found: dict[Path, Site] = {}
+    seen: list[Json] = []
+    for call, value in holder.objects:
+        if call in holder.partial or value in seen[-40:]:
+            continue
+        seen.append(value)
+        for slot, copy in _objects_in(value, ()):
+            if slot not in found:
+                found[slot] = Site(holder.tool, "embedded", slot, holder=holder)
+            found[slot].objects.append((call, copy))
+    return iter(found.values())
+
+
+def _objects_in(value: Json, path: Path) -> Iterator[tuple[Path, Json]]:
+    for name, member in value.items():
+        if type(member) is dict and member:
+            yield (*path, name), member
+            if len(path) + 1 < _DEPTH and not own_id(member):
+                yield from _objects_in(member, (*path, name))
+        elif type(member) is list and member and type(member[0]) is dict:
+            yield from (((*path, name), item) for item in member if type(item) is dict)
+
+
+def _target(
+    holder: Kind, slot: Path, sites: list[Site], samples: dict[Kind, list[Sample]], kinds: list[Kind]
+) -> Kind | None:
+    if any(key[: len(slot)] == slot for key in holder.key):
+        return None
+    objects = [placed for site in sites for placed in site.objects]
+    richest = max((value for _, value in objects), key=len)
+    sample = Sample(value for _, value in objects)
+    able = [kind for kind in samples if all(is_scalar(dig(richest, key)) for key in kind.key)]
+    able.sort(key=lambda kind: not names.refers_to(names.last_name(slot), kind.noun))
+    bare = all(names.key_rank(name) is not None and not names.plain(name) == "name" for name in richest)
+    for kind in able:
+        if len(richest) > 1 and any(sample.shares_entities(other) for other in samples[kind]):
+            samples[kind].append(sample)
+            return kind
+    for kind in able:
+        if bare and _is_stub_of(kind, slot, objects):
+            return kind
+    if not (identity := own_id(richest)) or len(richest) < 2 or not _is_shared(holder, slot, identity):
+        return None
+    kind = Kind([sites[0]], key=((identity,),))
+    kinds.append(kind)
+    name_kinds(kinds)
+    kind.sites.clear()
+    samples[kind] = [sample]
+    return kind
+
+
+def _is_stub_of(kind: Kind, slot: Path, objects: list[tuple[Call, Json]]) -> bool:
+    """Whether objects that hold only an id name entities of this kind."""
+    held = {key_text(dig(value, kind.key[0])) for site in kind.sites for _, value in site.objects}
+    ids = [dig(value, kind.key[0]) for _, value in objects]
+    known = [value for value in ids if key_text(value) in held]
+    named = any(names.refers_to(step, kind.noun) for step in slot)
+    return 2 * len(known) > len(ids) and (named or is_opaque(known[0]))
+
+
+def _is_shared(holder: Kind, slot: Path, identity: str) -> bool:
+    """Whether one copy shows under two holders. What each holder has for itself stays part of it."""
+    holders: dict[str, set[str]] = {}
+    contents: dict[str, Json] = {}
+    for site in holder.sites:
+        for _, value in site.objects:
+            held = dig(value, slot)
+            for copy in held if type(held) is list else [held]:
+                if type(copy) is dict and is_scalar(copy.get(identity)):
+                    text = key_text(copy[identity])
+                    names_seen = contents.setdefault(text, copy)
+                    if 2 * sum(copy.get(name) == member for name, member in names_seen.items()) > len(copy):
+                        holders.setdefault(text, set()).add(str([dig(value, key) for key in holder.key]))
+    return any(len(each) > 1 for each in holders.values())

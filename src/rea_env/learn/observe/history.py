@@ -1,0 +1,147 @@
+"""Everything that the capture shows by itself, put together."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from rea_env.jsonvalue import Path, dumps
+from rea_env.learn.observe.calls import Call, by_tool, route_of
+from rea_env.learn.observe.changes import Change, find_changes
+from rea_env.learn.observe.embeds import find_embeds
+from rea_env.learn.observe.kinds import cluster, name_kinds
+from rea_env.learn.observe.lifetimes import Lifetimes
+from rea_env.learn.observe.links import find_links
+from rea_env.learn.observe.records import Kind, Site, Thing, view_slot
+from rea_env.learn.observe.routes import Routes
+from rea_env.learn.observe.scopes import Parent, Scope, find_scopes, parent_route
+from rea_env.learn.observe.sightings import flatten, sight
+from rea_env.learn.observe.sites import common, locate
+from rea_env.model.types import DOCUMENT, OWNER
+
+
+@dataclass
+class History:
+    calls: list[Call]
+    kinds: dict[str, Kind]
+    #: What each tool's answers are about.
+    sites: dict[str, Site]
+    routes: Routes
+    scopes: dict[Site, Scope]
+    lifetimes: Lifetimes
+    changes: dict[Call, list[Change]] = field(default_factory=dict)
+    born: dict[Call, list[Thing]] = field(default_factory=dict)
+    died: dict[Call, list[Thing]] = field(default_factory=dict)
+    volatile: dict[Kind, list[Path]] = field(default_factory=dict)
+
+
+def observe(calls: list[Call]) -> History:
+    groups = by_tool([call for call in calls if not call.failed])
+    sites = {name: site for name, group in groups.items() if (site := locate(group))}
+    kinds = cluster(list(sites.values()))
+    sites = {name: site for name, site in sites.items() if site.kind}
+    plain = [group for name, group in groups.items() if name not in sites and group[0].asks]
+    parts = [group for group in plain if _lies_under_an_entity(group, sites)]
+    for group in plain:
+        if group not in parts:
+            kinds.append(_document(group))
+            sites[group[0].tool.name] = kinds[-1].sites[0]
+    name_kinds(kinds)
+    find_embeds(kinds)
+    sight(kinds, calls)
+    routes = Routes(kinds, calls)
+    lifetimes = Lifetimes(kinds, calls, routes)
+    lifetimes.settle()
+    _number(kinds)
+    for group in parts:
+        if site := _part(group, routes):
+            sites[site.tool.name] = site
+    find_links(kinds)
+    history = History(
+        calls, {kind.name: kind for kind in kinds}, sites, routes, find_scopes(kinds, routes), lifetimes
+    )
+    for kind in kinds:
+        _adopt_created(kind, history)
+        for thing in kind.things:
+            for call, events in ((thing.born, history.born), (thing.died, history.died)):
+                if call:
+                    events.setdefault(call, []).append(thing)
+        changes, history.volatile[kind] = find_changes(kind, lifetimes)
+        for change in changes:
+            history.changes.setdefault(change.call, []).append(change)
+    return history
+
+
+def _lies_under_an_entity(group: list[Call], sites: dict[str, Site]) -> bool:
+    own = route_of(group[0].tool)
+    outer = (route_of(site.tool) for site in sites.values())
+    return bool(group[0].tool.params) and any(
+        "{}" in own[len(route) - 1 : len(route) + 1] and own[: len(route)] == route != own for route in outer
+    )
+
+
+def _document(group: list[Call]) -> Kind:
+    """A read that holds no entity is kept whole, for the request that was made most."""
+    line = common(dumps(call.scalars) for call in sorted(group, key=lambda call: len(call.scalars)))
+    calls = [call for call in group if dumps(call.scalars) == line]
+    tool = calls[0].tool
+    site = Site(tool, "document", objects=[(call, {DOCUMENT: call.body}) for call in calls], calls=calls)
+    site.kind = Kind([site], name=f"document:{tool.name}")
+    return site.kind
+
+
+def _part(group: list[Call], routes: Routes) -> Site | None:
+    """A read under an entity's route that holds no entity shows more fields of that one."""
+    route = parent_route(routes, group[0].tool)
+    if route is None:
+        return None
+    site = Site(group[0].tool, "part", view_slot(group[0].tool, DOCUMENT), kind=route.kind)
+    fewest = min(len(call.scalars) for call in group)
+    site.calls = [call for call in group if len(call.scalars) == fewest and route.thing(call)]
+    split = {site.path} if all(type(call.body) is dict and call.body for call in site.calls) else set()
+    for call in site.calls:
+        thing = route.thing(call)
+        assert thing is not None
+        site.shown[call] = [thing]
+        for slot, value in flatten({DOCUMENT: call.body}, split, site.path[:-1]):
+            thing.observe(slot, call.index, value)
+            site.slots[slot] = route.kind.slots[slot] = None
+    return site if site.calls else None
+
+
+def _number(kinds: list[Kind]) -> None:
+    """Number the entities in state order: as the plainest, earliest lists show them, then by creation."""
+    ordered: dict[Thing, None] = {}
+    for kind in kinds:
+        lists = [(call, site) for site in kind.reads("list") for call in site.calls]
+        lists.sort(key=lambda pair: (_is_sorted(pair[0]), -len(pair[1].shown[pair[0]]), pair[0].index))
+        first_write = min((thing.born.index for thing in kind.things if thing.born), default=None)
+        early = [pair for pair in lists if first_write is None or pair[0].index < first_write]
+        listed = (thing for call, site in early + lists for thing in site.shown[call] if thing)
+        ordered.update(dict.fromkeys(thing for thing in (*listed, *kind.things) if thing.born is None))
+    created = (thing for kind in kinds for thing in kind.things if thing.born)
+    ordered.update(dict.fromkeys(sorted(created, key=lambda thing: thing.born.index if thing.born else 0)))
+    for serial, thing in enumerate(ordered, 1):
+        thing.serial = serial
+    for kind in kinds:
+        kind.things.sort(key=lambda thing: thing.serial)
+        kind.forget_indexes()
+
+
+def _is_sorted(call: Call) -> bool:
+    said = " ".join(str(step).lower() for place, _ in call.scalars for step in place[1:])
+    return any(word in said for word in ("sort", "order", "desc"))
+
+
+def _adopt_created(kind: Kind, history: History) -> None:
+    """A created entity that no nested list showed still belongs to the parent that its create named."""
+    link = kind.links.get((OWNER,))
+    for thing in kind.things if link else ():
+        if link and thing.born and (OWNER,) not in thing.seen:
+            chain = history.routes.chain(thing.born.tool)
+            owners = (
+                Parent(route.kind, route).thing(thing.born)
+                for route in chain
+                if route.kind.name == link.target
+            )
+            if owner := next(owners, None):
+                thing.observe((OWNER,), thing.first_seen, owner.serial)

@@ -1,0 +1,182 @@
+"""The learner's working records: where entities were seen, as what, and what became of them."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from rea_env.jsonvalue import ABSENT, Json, Path, dig
+from rea_env.learn.observe.calls import Call
+from rea_env.manifest.tools import Tool
+from rea_env.model.types import VIEWS, Link
+from rea_env.runtime.store import key_text, values_at
+
+Identity = tuple[str, ...]
+
+
+@dataclass(eq=False)
+class Site:
+    """A place where one kind of entity shows: in a tool's answers, or embedded in another site."""
+
+    tool: Tool
+    role: Literal["item", "list", "embedded", "document", "part"]
+    #: Where the answer holds the entity or the list; for an embedded site, the holder's field.
+    path: Path = ()
+    #: Where a list's element holds the entity's own fields.
+    entity_path: Path = ()
+    #: Each object shown, with its call.
+    objects: list[tuple[Call, Json]] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
+    kind: Kind | None = None
+    holder: Site | None = None
+    #: The fields that it has shown.
+    slots: dict[Path, None] = field(default_factory=dict)
+    #: Fields that it shows differently from a better site, with where those values are kept, if at all.
+    divergent: dict[Path, Path | None] = field(default_factory=dict)
+    #: Members that show only when a parameter mentions a word.
+    optional: dict[str, tuple[Path, str]] = field(default_factory=dict)
+    #: Calls that selected some fields.
+    partial: set[Call] = field(default_factory=set)
+    #: The entities that each call showed, in order; None for one that it does not identify.
+    shown: dict[Call, list[Thing | None]] = field(default_factory=dict)
+    embedded: dict[Path, Site] = field(default_factory=dict)
+
+    @property
+    def answers_a_write(self) -> bool:
+        return bool(self.calls) and not self.calls[0].asks
+
+    def elements(self, call: Call) -> list[Json]:
+        found = dig(call.body, self.path)
+        if self.role != "list":
+            return [found]
+        return found if type(found) is list else []
+
+
+@dataclass(eq=False, slots=True)
+class Sighting:
+    call: Call
+    site: Site
+    values: dict[Path, Json]
+    raw: Json = ABSENT
+
+
+@dataclass(eq=False)
+class Thing:
+    """One entity, over the whole capture."""
+
+    kind: Kind
+    identity: Identity
+    serial: int = 0
+    sightings: list[Sighting] = field(default_factory=list)
+    #: The writes that created and deleted it.
+    born: Call | None = None
+    died: Call | None = None
+    #: It appeared during the capture, but no write asked for it.
+    incidental: bool = False
+    #: The read that showed it to be gone.
+    missed: Call | None = None
+    #: For each field: the timeline positions at which it was seen, and the values.
+    seen: dict[Path, tuple[list[int], list[Json]]] = field(default_factory=dict)
+    #: The path values of the nested routes that showed it.
+    scopes: set[tuple[str, ...]] = field(default_factory=set)
+
+    def __repr__(self) -> str:
+        return f"<{self.kind.noun} {'/'.join(self.identity)}>"
+
+    @property
+    def first_seen(self) -> int:
+        return self.sightings[0].call.index
+
+    @property
+    def last_seen(self) -> int:
+        return self.sightings[-1].call.index
+
+    def observe(self, slot: Path, index: int, value: Json) -> None:
+        positions, values = self.seen.setdefault(slot, ([], []))
+        at = bisect_left(positions, index + 1)
+        positions.insert(at, index)
+        values.insert(at, value)
+
+    def versions(self, slot: Path) -> list[Json]:
+        """The different values that a field was seen to have, one after another."""
+        values = self.seen[slot][1] if slot in self.seen else []
+        return [value for i, value in enumerate(values) if not i or value != values[i - 1]]
+
+    def values(self, path: Path) -> Iterator[Json]:
+        """Every value ever seen at a path, which may lead into a field and through its lists."""
+        for length in range(len(path), 0, -1):
+            if path[:length] in self.seen:
+                for value in self.versions(path[:length]):
+                    yield from values_at(value, path[length:])
+                return
+
+    def texts(self, path: Path) -> set[str]:
+        return {key_text(value) for value in self.values(path)} - {"null"}
+
+    def first_value(self, slot: Path) -> Json:
+        return self.seen[slot][1][0] if slot in self.seen else ABSENT
+
+    def exists_before(self, call: Call) -> bool:
+        born, died = self.born, self.died
+        return (born is None or born.index < call.index) and (died is None or died.index >= call.index)
+
+
+@dataclass(eq=False)
+class Kind:
+    """An entity type while it is being learned."""
+
+    sites: list[Site]
+    name: str = ""
+    noun: str = ""
+    key: tuple[Path, ...] = ()
+    #: Keys repeat under different parents, so this many path values belong to the identity.
+    scoped_by: int = 0
+    #: Nested objects whose members are fields of their own.
+    containers: set[Path] = field(default_factory=set)
+    slots: dict[Path, None] = field(default_factory=dict)
+    things: list[Thing] = field(default_factory=list)
+    embeds: dict[Path, Kind] = field(default_factory=dict)
+    links: dict[Path, Link] = field(default_factory=dict)
+    #: The field that is true while reads refuse an entity which later comes back.
+    hidden_flag: Path | None = None
+    _holders: dict[Path, dict[str, list[Thing]]] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"<kind {self.name}>"
+
+    @property
+    def is_document(self) -> bool:
+        return self.sites[0].role == "document"
+
+    def reads(self, role: str) -> list[Site]:
+        return [site for site in self.sites if site.role == role and not site.answers_a_write]
+
+    def own_slots(self) -> list[Path]:
+        return [slot for slot in self.slots if not str(slot[0]).startswith("\0")]
+
+    def holders(self, path: Path) -> dict[str, list[Thing]]:
+        """The entities that ever had each value at a path."""
+        if path not in self._holders:
+            found: dict[str, list[Thing]] = {}
+            for thing in self.things:
+                for text in sorted(thing.texts(path)):
+                    found.setdefault(text, []).append(thing)
+            self._holders[path] = found
+        return self._holders[path]
+
+    def is_unique(self, path: Path) -> bool:
+        holders = self.holders(path)
+        return bool(holders) and all(_never_together(things) for things in holders.values())
+
+    def forget_indexes(self) -> None:
+        self._holders.clear()
+
+
+def _never_together(things: list[Thing]) -> bool:
+    return all(earlier.died is not None for earlier in things[:-1])
+
+
+def view_slot(tool: Tool, *members: str | int) -> Path:
+    return (VIEWS, tool.name, *members)

@@ -1,0 +1,170 @@
+"""Addresses: which entity the values in a call name."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from rea_env.jsonvalue import Path, dig
+from rea_env.learn import names
+from rea_env.learn.observe.calls import Call, route_of
+from rea_env.learn.observe.records import Kind, Site, Thing
+from rea_env.learn.observe.sites import scalar_paths
+from rea_env.manifest.tools import Tool
+from rea_env.runtime.store import key_text
+
+#: For each value that names an entity, the fields that it may equal. One field must fit every call,
+#: unless the application takes either, as with an id or a slug.
+Matches = tuple[tuple[Path, ...], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    """A path prefix whose last parameters name an entity."""
+
+    segments: tuple[str, ...]
+    kind: Kind
+    matches: Matches
+
+    @property
+    def own(self) -> range:
+        """The positions, among a call's path values, of those that name the entity."""
+        end = sum("{}" in segment for segment in self.segments)
+        return range(end - len(self.matches), end)
+
+    def thing(self, call: Call) -> Thing | None:
+        """The entity that a call names by this prefix, as far as the capture has ever shown it."""
+        values = call.path_values
+        found = named(self.kind, self.matches, [values[position] for position in self.own])
+        outer = values[: self.own.start]
+        if outer:
+            inside = [thing for thing in found if any(scope[: len(outer)] == outer for scope in thing.scopes)]
+            found = inside or (found if self.matches == (self.kind.key,) and not self.kind.scoped_by else [])
+        return likeliest(found, call)
+
+
+def named(kind: Kind, matches: Matches, texts: list[str]) -> list[Thing]:
+    found: list[Thing] | None = None
+    for paths, text in zip(matches, texts, strict=True):
+        holders = [thing for path in paths for thing in kind.holders(path).get(text, ())]
+        found = holders if found is None else [thing for thing in found if thing in holders]
+    return found or []
+
+
+def likeliest(things: list[Thing], call: Call) -> Thing | None:
+    """Of entities that had one name in turn, the one that had it at the time of a call."""
+    alive = [thing for thing in things if thing.exists_before(call) or thing.born is call] or things
+    return alive[0] if alive else None
+
+
+def fields_equal_to(site: Site, place: Path) -> tuple[Path, ...]:
+    """The field of an item read's entity that a sent value repeats, or several that take turns."""
+    kind = site.kind
+    assert kind is not None
+    fits = []
+    for call, value in site.objects:
+        text = key_text(dig(call.sent, place))
+        if found := {path for path, member in scalar_paths(value) if key_text(member) == text != "null"}:
+            fits.append(found)
+        elif call not in site.partial:
+            return ()
+
+    def rank(path: Path) -> tuple[bool, bool, bool, int, int, str]:
+        sound = names.key_rank(path[-1])
+        unnamed = not names.alike(names.last_name(place), path[-1])
+        return (
+            path not in kind.key,
+            not kind.is_unique(path),
+            unnamed,
+            len(path),
+            99 if sound is None else sound,
+            str(path),
+        )
+
+    if fits and (always := set.intersection(*fits)):
+        return (min(always, key=rank),)
+    turns = sorted({min(found, key=rank) for found in fits}, key=rank)
+    return tuple(turns) if len(turns) <= 3 and all(map(kind.is_unique, turns)) else ()
+
+
+class Routes:
+    """Every path prefix that names an entity."""
+
+    def __init__(self, kinds: list[Kind], calls: list[Call]) -> None:
+        self._routes: dict[tuple[str, ...], Route] = {}
+        for kind in kinds:
+            for site in kind.reads("item"):
+                self._add_item_route(kind, site)
+        prefixes: dict[tuple[str, ...], list[Call]] = {}
+        for call in calls:
+            segments = route_of(call.tool) if call.tool.params and not call.failed else ()
+            for end in range(1, len(segments) + 1):
+                if "{}" in segments[end - 1] and segments[end : end + 1] != ("{}",):
+                    prefixes.setdefault(segments[:end], []).append(call)
+        for prefix, users in sorted(prefixes.items(), key=lambda pair: len(pair[0])):
+            if prefix not in self._routes:
+                self._add_implied_route(kinds, prefix, users)
+
+    def chain(self, tool: Tool) -> list[Route]:
+        """The entities that a tool's path names, outermost first."""
+        segments = route_of(tool)
+        return [
+            self._routes[segments[:end]] for end in range(len(segments) + 1) if segments[:end] in self._routes
+        ]
+
+    def own_route(self, tool: Tool) -> Route | None:
+        return self._routes.get(route_of(tool))
+
+    def is_item_route(self, tool: Tool, kind: Kind) -> bool:
+        """Whether a tool's whole path is where entities of a kind live, and not where they are attached."""
+        route = self.own_route(tool)
+        homes = [r.segments for r in self._routes.values() if r.kind is kind]
+        read = any(route_of(site.tool) == route_of(tool) for site in kind.reads("item"))
+        return (
+            route is not None and route.kind is kind and (read or len(route.segments) == min(map(len, homes)))
+        )
+
+    def _add_item_route(self, kind: Kind, site: Site) -> None:
+        segments = route_of(site.tool)
+        trailing = 0
+        while trailing < len(segments) and "{}" in segments[-1 - trailing]:
+            trailing += 1
+        matches: list[tuple[Path, ...]] = []
+        for parameter in site.tool.params[::-1][:trailing]:
+            if not (paths := fields_equal_to(site, ("path", parameter.name))):
+                break
+            matches.insert(0, paths)
+        if matches:
+            self._routes.setdefault(segments, Route(segments, kind, tuple(matches)))
+
+    def _add_implied_route(self, kinds: list[Kind], prefix: tuple[str, ...], users: list[Call]) -> None:
+        """A prefix that no item read has: it is the item route of a list, or is named after a kind."""
+        position = sum("{}" in segment for segment in prefix) - 1
+        texts = {call.path_values[position] for call in users}
+        literal = next((segment for segment in reversed(prefix) if segment != "{}"), "").replace("{}", "")
+        best: tuple[tuple[int, bool], Route] | None = None
+        for kind in kinds:
+            listed = any(route_of(site.tool)[: len(prefix) - 1] == prefix[:-1] for site in kind.reads("list")
+                         if len(site.tool.params) == position)  # fmt: skip
+            affinity = 2 * listed + names.refers_to(literal, kind.noun)
+            for path in [*kind.key, *kind.own_slots()] if affinity and not kind.is_document else ():
+                held = len(texts & kind.holders(path).keys())
+                identifies = (path,) == kind.key or (
+                    kind.is_unique(path) and names.key_rank(path[-1]) is not None
+                )
+                score = affinity, (path,) == kind.key
+                if identifies and 2 * held > len(texts) and (best is None or score > best[0]):
+                    best = score, Route(prefix, kind, ((path,),))
+        if best:
+            self._routes[prefix] = best[1]
+
+
+def item_places(site: Site) -> dict[Path, tuple[Path, ...]]:
+    """The places outside the path by which an item read names its entity, with the fields they equal."""
+    places = [place for place, _ in site.calls[0].scalars if place[0] != "path"]
+    found = {place: fields_equal_to(site, place) for place in places}
+    kind = site.kind
+    assert kind is not None
+    naming = {
+        p: paths for p, paths in found.items() if paths and (paths[0] in kind.key or kind.is_unique(paths[0]))
+    }
+    return {place: paths for place, paths in found.items() if paths} if not naming else naming

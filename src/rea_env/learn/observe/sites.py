@@ -1,0 +1,205 @@
+"""Finding, in each tool's answers, the entity or the list that they are about."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves, text_of
+from rea_env.learn import names
+from rea_env.learn.observe.calls import Call
+from rea_env.learn.observe.records import Site
+from rea_env.learn.values import is_scalar, is_telling, texts_in
+from rea_env.runtime.store import key_text
+
+Placed = list[tuple[Call, Json]]
+
+_DEEPEST_ENVELOPE = 6
+_SELECTING = frozenset({"fields", "field", "select", "output", "columns", "projection", "attributes", "only"})
+_INCLUDING = frozenset({"include", "expand", "embed", "with", "populate", "select", "fields", "context"})
+_WRAPPING = frozenset({"cursor", "typename", "score", "index", "type", "kind"})
+_TOKENS = re.compile(r"[,\s]+")
+
+
+def locate(calls: list[Call]) -> Site | None:
+    """The shallowest place in a tool's successful answers that holds an entity, or a list of them."""
+    frontier: list[tuple[Path, Placed]] = [((), [(call, call.body) for call in calls])]
+    fallback = None
+    for _ in range(_DEEPEST_ENVELOPE):
+        found: list[Site] = []
+        deeper: list[tuple[Path, Placed]] = []
+        for path, placed in frontier:
+            objects = [(call, value) for call, value in placed if type(value) is dict]
+            if site := _list_site(calls, path, placed):
+                found.append(site)
+            elif objects and _is_entity(objects, path):
+                found.append(Site(calls[0].tool, "item", path, (), objects, calls))
+            elif objects:
+                if fallback is None and not calls[0].asks and _sounds_identified(objects[0][1]):
+                    fallback = Site(calls[0].tool, "item", path, (), objects, calls)
+                deeper.extend(_members(path, objects))
+        if found:
+            return _with_variants(max(found, key=_weight))
+        frontier = deeper
+    return fallback
+
+
+def scalar_paths(value: Json, depth: int = 2) -> Iterator[tuple[Path, Json]]:
+    """The members of an object that are not containers, and those of the objects in it."""
+    for name, member in value.items():
+        if type(member) is dict:
+            if depth > 1:
+                yield from (((name, *path), leaf) for path, leaf in scalar_paths(member, depth - 1))
+        elif type(member) is not list:
+            yield (name,), member
+
+
+def own_id(value: Json) -> str | None:
+    """The member of an object that is plainly its id."""
+    found = [name for name, member in value.items() if names.is_id(name) and is_scalar(member)]
+    return min(found, key=lambda name: names.key_rank(name) or 0, default=None)
+
+
+def _members(path: Path, objects: Placed) -> Iterator[tuple[Path, Placed]]:
+    for name in dict.fromkeys(name for _, value in objects for name in value):
+        placed = [(call, value[name]) for call, value in objects if type(value.get(name)) in (dict, list)]
+        if placed:
+            yield (*path, name), placed
+
+
+def _weight(site: Site) -> tuple[bool, int]:
+    """Between places equally deep, the one that every answer has, and that holds the most."""
+    everywhere = all(dig(call.body, site.path) is not ABSENT for call in site.calls)
+    return everywhere, sum(len(value) for _, value in site.objects[:50])
+
+
+def _sounds_identified(value: Json) -> bool:
+    return len(value) > 3 and any(
+        names.key_rank(name) is not None and is_scalar(value[name]) for name in value
+    )
+
+
+def _is_entity(objects: Placed, path: Path) -> bool:
+    _, sample = max(objects, key=lambda placed: len(placed[1]))
+    if not path and (objects[0][0].tool.operation or "jsonrpc" in sample) and "result" in sample:
+        return False
+    if _only_holds_a_list(objects):
+        return False
+    if own_id(sample):
+        return True
+    return any(all(_repeats(call, name, value.get(name)) for call, value in objects) for name in sample)
+
+
+def _repeats(call: Call, name: str, value: Json) -> bool:
+    """Whether an answer's member gives back the value by which the call asked for it."""
+    places = [place for place, sent in call.scalars if is_scalar(value) and key_text(sent) == key_text(value)]
+    return any(place[0] == "path" or names.key_rank(name) is not None for place in places)
+
+
+def _only_holds_a_list(objects: Placed) -> bool:
+    """Whether an object is a parent's id around its children, as GraphQL gives a nested connection."""
+    sample = objects[0][1]
+    scalars = [name for name, member in sample.items() if type(member) not in (dict, list)]
+    if len(scalars) > 4 or any(is_telling(sample[n]) and not _is_label(n) for n in scalars):
+        return False
+    containers = [member for _, value in objects for member in value.values() if type(member) in (dict, list)]
+    nested = [m for c in containers for m in (c.values() if type(c) is dict else [c]) if type(m) is list]
+    return len(sample) - len(scalars) == 1 and any(type(item) is dict for items in nested for item in items)
+
+
+def _is_label(name: str) -> bool:
+    return names.is_id(name) or names.plain(name) in _WRAPPING
+
+
+def _list_site(calls: list[Call], path: Path, placed: Placed) -> Site | None:
+    lists = [(call, value) for call, value in placed if type(value) is list]
+    objects = [(call, item) for call, items in lists for item in items if type(item) is dict]
+    if not objects or len(objects) < sum(len(items) for _, items in lists):
+        return None
+    entity_path = _entity_path([item for _, item in objects])
+    if entity_path:
+        objects = [
+            (call, item) for call, element in objects if type(item := dig(element, entity_path)) is dict
+        ]
+    richest = max((item for _, item in objects), key=len)
+    if not any(names.key_rank(at[-1]) is not None for at, _ in scalar_paths(richest)):
+        return None
+    return Site(calls[0].tool, "list", path, entity_path, objects, calls)
+
+
+def _entity_path(elements: list[Json]) -> Path:
+    """The member that holds the entity, when the rest of an element only repeats it or marks its place."""
+    element = max(elements, key=len)
+    for name, inner in element.items():
+        if type(inner) is not dict or not any(names.key_rank(member) is not None for member in inner):
+            continue
+        rest = {n: member for n, member in element.items() if n != name and names.plain(n) not in _WRAPPING}
+        outer, own = own_id(element), own_id(inner)
+        if texts_in(rest) <= texts_in(inner) and (outer is None or (own and element[outer] == inner[own])):
+            repeats = (other for other in elements if outer and type(other.get(name)) is dict)
+            if all(other.get(outer) == other[name].get(own) for other in repeats):
+                return (name,)
+    return ()
+
+
+def _with_variants(site: Site) -> Site:
+    """Note the calls that selected fields, and the members that a parameter asks for."""
+    if site.answers_a_write:
+        return site
+    keys: dict[Call, set[str]] = {}
+    for call, value in site.objects:
+        keys.setdefault(call, set()).update(value)
+    known = set().union(*keys.values())
+    mentioned = {call: mentioned_words(call) for call in keys}
+    site.partial = {call for call in keys if _selects(mentioned[call], keys[call], known)}
+    whole = [call for call in keys if call not in site.partial]
+    for name in sorted(known):
+        having = [call for call in whole if name in keys[call]]
+        if not having or len(having) == len(whole):
+            continue
+        causes = set.intersection(*(mentioned[call] for call in having))
+        causes -= set().union(*(mentioned[call] for call in whole if name not in keys[call]))
+        if likely := sorted((cause for cause in causes if _asks_for(name, *cause)), key=str):
+            site.optional[name] = likely[0]
+    return site
+
+
+def mentioned_words(call: Call) -> set[tuple[Path, str]]:
+    """Each word that a call sent outside its path, with the parameter that holds it."""
+    found = set()
+    for place, value in leaves(call.sent):
+        if place and place[0] != "path" and not (place[1:2] == ("query",) and call.tool.operation):
+            parameter = place[:-1] if type(place[-1]) is int else place
+            found |= {(parameter, token) for token in _TOKENS.split(text_of(value))}
+    return found
+
+
+def _asks_for(member: str, place: Path, token: str) -> bool:
+    said = names.words(names.last_name(place))
+    return (
+        names.alike(member, token.split(".")[0])
+        or not _INCLUDING.isdisjoint(said)
+        or names.alike(member, place[-1])
+    )
+
+
+def _selects(mentions: Iterable[tuple[Path, str]], keys: set[str], known: set[str]) -> bool:
+    asked: dict[Path, set[str]] = {}
+    for place, token in mentions:
+        asked.setdefault(place, set()).add(re.split(r"[.(]", token)[0])
+    for place, tokens in asked.items():
+        selecting = not _SELECTING.isdisjoint(names.words(names.last_name(place)))
+        unasked = [
+            key for key in keys - tokens if names.key_rank(key) is None or not key.lower().endswith("id")
+        ]
+        if "*" in tokens and selecting and len(tokens) > 1:
+            return True
+        if tokens & keys and not unasked and (selecting or (len(tokens) > 1 and keys < known)):
+            return True
+    return False
+
+
+def common(values: Iterable[Json]) -> Json:
+    """The most frequent of some hashable values; the earliest wins a tie."""
+    return Counter(values).most_common(1)[0][0]

@@ -1,0 +1,174 @@
+"""Expressions that find the entities which a call names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+
+from rea_env.jsonvalue import ABSENT, Path, dig
+from rea_env.learn import names
+from rea_env.learn.explain.cases import Case
+from rea_env.learn.observe.calls import Call
+from rea_env.learn.observe.records import Kind
+from rea_env.learn.observe.routes import Route
+from rea_env.learn.observe.scopes import Scope
+from rea_env.learn.planning.stage import Stage
+from rea_env.manifest.tools import Tool
+from rea_env.model.expressions import ITEM, Each, Expr, Follow, Read, Rows, first, get, reads
+from rea_env.model.types import Link
+from rea_env.runtime.plans.context import Context, Variables
+from rea_env.runtime.store import key_text
+
+Where = tuple[tuple[Path, Expr], ...]
+
+
+@dataclass(frozen=True)
+class Binding:
+    name: str
+    kind: Kind
+    entity: Expr
+    #: The values by which the call names it, which a refusal may quote.
+    values: tuple[Expr, ...] = ()
+    #: The fields that those values are compared with.
+    by: tuple[Path, ...] = ()
+
+
+@dataclass
+class Address:
+    bindings: list[Binding] = field(default_factory=list)
+    #: The list whose every `item` names one entity.
+    each: Expr | None = None
+
+    def find(self, name: str) -> Binding | None:
+        return next((binding for binding in self.bindings if binding.name == name), None)
+
+    def places(self) -> set[Path]:
+        """The places in `sent` that it reads."""
+        expressions = [binding.entity for binding in self.bindings] + ([self.each] if self.each else [])
+        return {place for expression in expressions for place in reads(expression, "sent")}
+
+    def expressions(self) -> tuple[tuple[str, Expr], ...]:
+        return tuple((binding.name, binding.entity) for binding in self.bindings)
+
+    def bind(self, context: Context, call: Call) -> Iterator[Variables]:
+        """The variables of a call, once for each entity that it names."""
+        variables: Variables = {"sent": call.sent}
+        items = Case(context, variables).evaluate(self.each) if self.each else [ABSENT]
+        for item in items if type(items) is list else ():
+            bound = {**variables, "item": item}
+            for binding in self.bindings:
+                bound[binding.name] = context.evaluate(binding.entity, bound)
+            yield bound
+
+
+def path_address(stage: Stage, tool: Tool, own: Route | None) -> Address:
+    """The entities along a tool's path. `own` is bound as `this`, and the one before it as `parent`."""
+    chain = stage.history.routes.chain(tool)
+    split = chain.index(own) if own else len(chain)
+    labels = [*(f"outer{i}" for i in range(split - 1)), *(["parent"] if split else []), "this"]
+    labels += [f"inner{i}" for i in range(len(chain))]
+    bindings: list[Binding] = []
+    for position, route in enumerate(chain):
+        values = tuple(Read("sent", ("path", tool.params[index].name)) for index in route.own)
+        within = _within(stage, route, chain[position - 1], Read(labels[position - 1])) if position else ()
+        entity = lookup(route.kind, route.matches, values, within)
+        bindings.append(
+            Binding(labels[position], route.kind, entity, values, tuple(m[0] for m in route.matches))
+        )
+    return Address(bindings)
+
+
+def lookup(kind: Kind, matches: Sequence[Sequence[Path]], values: Sequence[Expr], within: Where = ()) -> Expr:
+    return first(
+        *(
+            Rows(kind.name, (*zip(paths, values, strict=True), *within), "first")
+            for paths in product(*matches)
+        )
+    )
+
+
+def refers(link: Link, target: Expr) -> Where:
+    """The condition that an entity's link leads to `target`."""
+    return tuple((path, get(target, key)) for path, key in zip(link.paths, link.keys, strict=True))
+
+
+def in_scope(stage: Stage, kind: Kind, scope: Scope, parent: Expr, also: Where = ()) -> Expr:
+    """The entities that lie under a parent."""
+    if scope.held_by == "parent":
+        return Follow(parent, scope.links[0].slot)
+    near, *far = scope.links
+    if not far:
+        return Rows(kind.name, refers(near, parent) + also)
+    between = Each(Rows(near.target, refers(far[0], parent)), get(ITEM, near.keys[0]))
+    return Rows(kind.name, ((near.paths[0], between), *also))
+
+
+def _within(stage: Stage, route: Route, outer: Route, parent: Expr) -> Where:
+    for site, scope in stage.history.scopes.items():
+        if site.kind is route.kind and scope.parent.kind is outer.kind and scope.held_by == "child":
+            rows = in_scope(stage, route.kind, scope, parent)
+            known = all(scope.links[0].slot in thing.seen for thing in route.kind.things)
+            if isinstance(rows, Rows) and (known or route.matches != (route.kind.key,)):
+                return rows.where
+    return ()
+
+
+def by_values(kind: Kind, call: Call, texts: dict[Path, set[str]]) -> Iterator[tuple[Address, bool]]:
+    """Addresses made of the values that one call sent and that an entity holds, likeliest first.
+
+    With each comes whether it names an entity by what identifies it, as opposed to all that have a value.
+    """
+
+    def places(slot: Path) -> list[Path]:
+        found = [place for place, value in call.scalars if key_text(value) in texts.get(slot, ())]
+        return sorted(found, key=lambda place: _unlikeness(names.last_name(place), slot, kind))
+
+    unique = [
+        (slot,) for slot in texts if (slot,) != kind.key and slot not in kind.links and kind.is_unique(slot)
+    ]
+    for key in [kind.key, *(key for key in unique if names.key_rank(key[0][-1]) is not None)]:
+        for chosen in product(*map(places, key)):
+            if len(set(chosen)) == len(chosen):
+                yield _naming(kind, key, chosen, call), True
+    for slot in texts:
+        for place in places(slot):
+            if place[0] == "path" or names.alike(names.last_name(place), slot[-1]):
+                yield (
+                    Address([Binding("this", kind, ITEM)], Rows(kind.name, ((slot, Read("sent", place)),))),
+                    False,
+                )
+
+
+def _unlikeness(name: str, slot: Path, kind: Kind) -> tuple[bool, bool, bool]:
+    named = names.plain(name) == names.plain(slot[-1])
+    return not (named or names.refers_to(name, kind.noun)), not named, not names.names_a_reference(name)
+
+
+def _naming(kind: Kind, key: tuple[Path, ...], places: Sequence[Path], call: Call) -> Address:
+    listed = max((at for at, step in enumerate(places[0]) if type(step) is int), default=None)
+    positional = (
+        listed is not None
+        and places[0][:listed] == ("body", "params")
+        and not is_homogeneous(dig(call.sent, places[0][:listed]))
+    )
+    values = tuple(Read("sent", place) for place in places)
+    each = None
+    if listed is not None and not positional:
+        prefix = places[0][: listed + 1]
+        each = Read("sent", prefix[:-1])
+        values = tuple(
+            Read("item", p[listed + 1 :]) if p[: listed + 1] == prefix else Read("sent", p) for p in places
+        )
+    return Address(
+        [Binding("this", kind, lookup(kind, [(path,) for path in key], values), values, key)], each
+    )
+
+
+def is_homogeneous(items: list[object]) -> bool:
+    """Whether a list could be several of one thing, and not an operation's positional arguments."""
+    return len({type(item) for item in items}) == 1 and (
+        type(items[0]) is not str
+        or all(str(i).isdigit() for i in items)
+        or len({len(str(i)) for i in items}) == 1
+    )

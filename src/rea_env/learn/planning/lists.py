@@ -1,0 +1,216 @@
+"""Plans for lists and for the routes that count them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves
+from rea_env.learn.observe.calls import Call, carriers, route_of
+from rea_env.learn.observe.records import Kind, Site
+from rea_env.learn.planning.addresses import Address, Binding, Where, in_scope, lookup, path_address
+from rea_env.learn.planning.reads import Draft, cases_of, fixed_places
+from rea_env.learn.planning.replies import reply_of
+from rea_env.learn.planning.shapes import element_shape, query_row
+from rea_env.learn.planning.stage import Stage
+from rea_env.learn.query import Example, learn_query, share_conventions
+from rea_env.model.expressions import THIS, Choice, Const, Expr, Guess, Read, Rows, get, reads
+from rea_env.model.plans import Plan, View
+from rea_env.model.query import Links, Query
+from rea_env.runtime.plans.context import Context, Entity
+from rea_env.runtime.plans.render import shape_of, whole
+from rea_env.runtime.store import key_text
+
+
+@dataclass
+class Listing:
+    site: Site
+    kind: Kind
+    calls: list[Call]
+    address: Address
+    entities: Expr
+    counts_only: bool = False
+    query: Query = field(default_factory=Query)
+
+    @property
+    def ignored(self) -> frozenset[Path]:
+        return carriers(self.calls[0].tool) | self.address.places()
+
+
+def list_plans(stage: Stage, calls: dict[str, list[Call]]) -> dict[str, Draft]:
+    """All lists are learned together, since one application's lists speak one dialect."""
+    listings: dict[str, Listing] = {}
+    for name, site in stage.history.sites.items():
+        if site.role == "list" and site.kind and not site.answers_a_write:
+            listings[name] = Listing(site, site.kind, site.calls, *_scope(stage, site))
+    for name, group in calls.items():
+        if counted := _counted_list(stage, group, list(listings.values())):
+            listings[name] = Listing(
+                counted.site, counted.kind, group, counted.address, counted.entities, True
+            )
+    queries = {
+        name: learn_query(_examples(stage, listing), identity=listing.kind.key[-1], ignored=listing.ignored)
+        for name, listing in listings.items()
+    }
+    for name, query in share_conventions(queries).items():
+        listings[name].query = query
+    return {name: _plan(stage, listing) for name, listing in listings.items()}
+
+
+def _scope(stage: Stage, site: Site) -> tuple[Address, Expr]:
+    kind, scope = site.kind, stage.history.scopes.get(site)
+    assert kind is not None
+    address = path_address(stage, site.tool, None)
+    if scope and scope.parent.route is None:
+        values, parent = (Read("sent", scope.parent.place),), scope.parent.kind
+        address.bindings.append(
+            Binding("parent", parent, lookup(parent, [parent.key], values), values, parent.key)
+        )
+    where = _path_filters(site, address) + (((kind.hidden_flag, Const(None)),) if kind.hidden_flag else ())
+    if scope is None:
+        return address, Rows(kind.name, where)
+    entities = in_scope(stage, kind, scope, Read("parent"), where)
+    if scope.held_by == "child" and all(other in stage.history.scopes for other in kind.reads("list")):
+        # Under a parent whose list was never recorded, the state may lack entities.
+        parents = (stage.history.scopes[other].parent for other in kind.reads("list"))
+        pairs = zip(kind.reads("list"), parents, strict=True)
+        covered = {parent.thing(call) for other, parent in pairs for call in other.calls}
+        unlisted = [t for t in scope.parent.kind.things if t not in covered and t.born is None]
+        doubtful = Guess(entities, f"{kind.noun} list of this {scope.parent.kind.noun}")
+        if unlisted and len(scope.parent.kind.key) == 1:
+            cases = tuple((thing.identity[-1], doubtful) for thing in unlisted)
+            entities = Choice(get(Read("parent"), scope.parent.kind.key[0]), cases, entities)
+    return address, entities
+
+
+def _path_filters(site: Site, address: Address) -> Where:
+    """Path values that name no entity but equal a field of every listed one."""
+    assert site.kind is not None
+    where = []
+    for place in (("path", parameter.name) for parameter in site.tool.params):
+        for slot in site.kind.own_slots() if place not in address.places() else ():
+            if all(key_text(dig(value, slot)) == dig(call.sent, place) for call, value in site.objects):
+                where.append((slot, Read("sent", place)))
+                break
+    return tuple(where)
+
+
+def _counted_list(stage: Stage, calls: list[Call], listings: list[Listing]) -> Listing | None:
+    """The list beside a route whose answers are only a number."""
+    site = stage.history.sites.get(calls[0].tool.name)
+    own = route_of(calls[0].tool)
+    if site is None or site.role != "document" or calls[0].tool.operation or len(site.calls) == len(calls):
+        return None
+    if not all(
+        len(found := [v for _, v in leaves(call.body)]) <= 3 and int in map(type, found) for call in calls
+    ):
+        return None
+    beside = (
+        each for each in listings if own[:-1] in (route_of(each.site.tool), route_of(each.site.tool)[:-1])
+    )
+    return next((each for each in beside if each.site.tool.params == calls[0].tool.params), None)
+
+
+def _examples(stage: Stage, listing: Listing) -> list[Example]:
+    site, examples = listing.site, []
+    row = query_row(site)
+    links: dict[Context, Links] = {}
+    for case in cases_of(stage, listing.address, listing.calls):
+        call, context = case.call, case.context
+        entities = case.evaluate(listing.entities) or []
+        assert call is not None
+        rows = [shape_of(context, row).show(entity, {}).value for entity in entities]
+        listed = None if listing.counts_only else _positions(site, call, entities, rows)
+        if listed is not None or listing.counts_only or not any(site.shown[call]):
+            if context not in links:
+                links[context] = context.links(stage.types[listing.kind.name], whole)
+            path = () if listing.counts_only else site.path
+            headers = call.exchange.response_headers
+            examples.append(
+                Example(
+                    call.ordinal,
+                    call.sent,
+                    rows,
+                    links[context],
+                    listed,
+                    call.body,
+                    path,
+                    site.entity_path,
+                    headers,
+                )
+            )
+    return examples
+
+
+def _positions(site: Site, call: Call, entities: Sequence[Entity], rows: Sequence[Json]) -> list[int] | None:
+    """Which rows a call listed. An element without its id is matched by what it does show."""
+    places = {entity.serial: position for position, entity in enumerate(entities)}
+    listed: list[int] = []
+    for thing, element in zip(site.shown[call], site.elements(call), strict=True):
+        shown = dig(element, site.entity_path)
+        members = (
+            [(name, v) for name, v in shown.items() if type(v) is not dict] if type(shown) is dict else []
+        )
+        alike = (
+            i
+            for i, row in enumerate(rows)
+            if i not in listed and members and all(row.get(n) == v for n, v in members)
+        )
+        position = places.get(thing.serial) if thing else next(alike, None)
+        if position is None:
+            return None
+        listed.append(position)
+    return listed
+
+
+def _plan(stage: Stage, listing: Listing) -> Draft:
+    site, query, tool = listing.site, listing.query, listing.calls[0].tool
+    calls = [call for call in listing.calls if listing.counts_only or any(site.shown[call])]
+    cases = cases_of(
+        stage, listing.address, sorted(calls or listing.calls, key=lambda call: len(call.scalars))
+    )
+    hole = None if listing.counts_only else site.path
+    understood = listing.ignored | set(reads(listing.entities, "sent"))
+    view = View(
+        site.path,
+        listing.entities,
+        THIS if listing.counts_only else element_shape(stage, site, query),
+        many=True,
+        query=query,
+        entity_path=site.entity_path,
+        empty=_empty(stage, site),
+        row=query_row(site),
+        counts_only=listing.counts_only,
+    )
+    plan = Plan(
+        tool.name,
+        "list",
+        listing.kind.name,
+        reply_of(cases, ("sent", "parent"), hole, query.envelope_paths),
+        view,
+        listing.address.expressions(),
+        ignored=listing.ignored,
+        fixed=fixed_places(listing.calls, understood, ("path",)),
+    )
+    return Draft(plan, listing.address, listing.kind)
+
+
+def _empty(stage: Stage, site: Site) -> Json:
+    """How an empty list shows. An application that never shows `[]` leaves it out."""
+    for call in site.calls:
+        if not site.elements(call):
+            found = dig(call.body, site.path)
+            return () if found == [] else found
+    blanks = [
+        blank
+        for each in stage.types.values()
+        for slot, blank in each.blanks.items()
+        if "array" in each.fields[slot].kinds
+    ]
+    if (
+        site.path
+        and blanks.count(ABSENT) > 1
+        and not any("[]" in str(call.body) for call in stage.history.calls)
+    ):
+        return ABSENT
+    return ()

@@ -1,0 +1,108 @@
+"""Numbers that count or add up other entities, and lists of the values that those hold."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rea_env.jsonvalue import Path, dig
+from rea_env.learn import names
+from rea_env.learn.explain.cases import Case, Search, fits
+from rea_env.model.expressions import ITEM, THIS, Const, Each, Expr, Rows, apply, get
+from rea_env.model.types import EntityType
+from rea_env.runtime.plans.context import Entity
+from rea_env.runtime.store import key_text
+
+#: How a number is taken from some entities: an operation, with a field and a value where it needs them.
+Measure = tuple[str, Path, str]
+
+_COUNT: Measure = ("count", (), "")
+_OPERATIONS = ("count", "having", "sum", "lacking")
+
+
+@dataclass(frozen=True)
+class Population:
+    """Some entities of one type."""
+
+    type: EntityType
+    entities: Rows
+
+    def measure(self, measure: Measure) -> Expr:
+        operation, path, text = measure
+        entities = self.entities
+        if operation == "sum":
+            return apply("sum", Each(entities, get(ITEM, path)))
+        if operation == "lacking":
+            return apply("add", self.measure(_COUNT), apply("negative", self.measure(("having", path, text))))
+        return Rows(entities.type, entities.where + (((path, Const(text)),) if path else ()), "count")
+
+    def tally(self, case: Case) -> Counter[Measure]:
+        key = "tally", self.entities
+        if key not in case.memo:
+            case.memo[key] = _tally(self.type, case.evaluate(self.entities))
+        tally: Counter[Measure] = case.memo[key]
+        return tally
+
+    def value(self, case: Case, measure: Measure) -> float:
+        tally = self.tally(case)
+        if measure[0] == "lacking":
+            return tally[_COUNT] - tally["having", *measure[1:]]
+        return round(tally[measure], 9)
+
+    def measures(self, cases: Sequence[Case]) -> list[Measure]:
+        found = dict.fromkeys(measure for case in cases for measure in self.tally(case))
+        lacking = [("lacking", *measure[1:]) for measure in found if measure[0] == "having"]
+        return sorted([*found, *lacking], key=lambda measure: _OPERATIONS.index(measure[0]))
+
+
+def _tally(entity_type: EntityType, entities: list[Entity]) -> Counter[Measure]:
+    tally: Counter[Measure] = Counter({_COUNT: len(entities)})
+    for slot, seen in entity_type.fields.items():
+        link = entity_type.links.get(slot)
+        if slot in entity_type.derived or slot in entity_type.key or (link and not link.embedded):
+            continue
+        values = [dig(entity.row, slot) for entity in entities]
+        if link:
+            flags = [(name, flag) for copy in values if type(copy) is dict for name, flag in copy.items()]
+            tally.update(
+                ("having", (*slot, name), key_text(flag)) for name, flag in flags if type(flag) is bool
+            )
+        elif len(seen.values) > 1:
+            tally.update(("having", slot, key_text(value)) for value in values)
+        if "number" in seen.kinds:
+            tally["sum", slot, ""] = sum(value for value in values if type(value) in (int, float))  # type: ignore[assignment]
+    return tally
+
+
+def related(subject: EntityType, types: Sequence[EntityType]) -> list[Population]:
+    """The entities that refer to `this`, by each link; for a document, all those of each type."""
+    if subject.document:
+        return [Population(each, Rows(each.name)) for each in types if not each.document]
+    return [
+        Population(
+            each, Rows(each.name, tuple(zip(link.paths, [get(THIS, key) for key in link.keys], strict=True)))
+        )
+        for each in types
+        for link in each.links.values()
+        if link.target == subject.name and link.slot not in each.derived
+    ]
+
+
+def sounds_like_a_count(name: str, noun: str) -> bool:
+    said = names.words(name)
+    return names.stem(noun.split()[-1]) in map(names.stem, said) or names.stem(noun) in names.plain(name)
+
+
+def distinct_values(
+    cases: Sequence[Case], search: Search, populations: Sequence[Population]
+) -> Iterator[Expr]:
+    if not any(len(case.value) > 1 and type(case.value[0]) is str for case in cases):
+        return
+    for population in populations:
+        for slot, seen in population.type.fields.items():
+            if not {"string", "array"}.isdisjoint(seen.kinds) and slot not in population.type.computed:
+                values = apply("distinct", Each(population.entities, get(ITEM, slot)))
+                yield from (
+                    each for each in (apply("sort", values, Const(())), values) if fits(each, cases, search)
+                )

@@ -1,0 +1,194 @@
+"""Plans for the tools that only read."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves
+from rea_env.learn.explain.cases import Case, Search
+from rea_env.learn.explain.search import explain
+from rea_env.learn.observe.calls import Call, carriers
+from rea_env.learn.observe.records import Kind, Site
+from rea_env.learn.observe.routes import item_places
+from rea_env.learn.planning.addresses import Address, Binding, in_scope, lookup, path_address
+from rea_env.learn.planning.replies import reply_of
+from rea_env.learn.planning.shapes import entity_shape
+from rea_env.learn.planning.stage import Stage
+from rea_env.learn.query import learn_selection
+from rea_env.model.expressions import THIS, Const, Expr, Read, Rows, apply, first
+from rea_env.model.plans import Assignment, Effect, Plan, View
+from rea_env.model.query import Query
+from rea_env.model.types import DOCUMENT
+from rea_env.runtime.plans.admission import words_in
+from rea_env.runtime.plans.render import whole
+
+
+@dataclass
+class Draft:
+    """A plan that still lacks its guards, with the address from which they are made."""
+
+    plan: Plan
+    address: Address
+    kind: Kind
+
+
+def item_plan(stage: Stage, site: Site) -> Draft | None:
+    kind = site.kind
+    assert kind is not None
+    address = _item_address(stage, site)
+    if address is None:
+        return None
+    cases = cases_of(stage, address, site.calls)
+    element = entity_shape(stage, site)
+    query = _selection(stage, site, element)
+    understood = address.places() | carriers(site.tool) | query.selects
+    plan = Plan(
+        site.tool.name,
+        "item",
+        kind.name,
+        reply_of(cases, ("sent", "this"), site.path),
+        View(site.path, THIS, element, query=query),
+        address.expressions(),
+        effects=_side_effects(stage, site),
+        fixed=fixed_places(
+            site.calls, understood | {place for place, _ in site.optional.values()}, ("path", "body")
+        ),
+        query_words=query_words(site.calls, understood),
+        ignored=carriers(site.tool),
+    )
+    return Draft(plan, address, kind)
+
+
+def document_plan(stage: Stage, site: Site) -> Draft:
+    """A document, or the part of an entity that a route beneath it shows."""
+    kind = site.kind
+    assert kind is not None
+    address = whole_address(stage, site)
+    value = Read("this", site.path or (DOCUMENT,))
+    cases = cases_of(stage, address, site.calls)
+    reply = replace(reply_of(cases, (), ()), ordinal=site.calls[0].ordinal)
+    if ("body", "id") in carriers(site.tool):
+        value = apply("overlay", value, apply("entry", Const("id"), Read("sent", ("body", "id"))))
+    understood = address.places() | carriers(site.tool)
+    plan = Plan(
+        site.tool.name,
+        "document" if kind.is_document else "item",
+        kind.name,
+        reply,
+        View((), THIS, value),
+        address.expressions(),
+        fixed=fixed_places(site.calls, understood, ("path", "query", "body"), whole=True),
+        ignored=carriers(site.tool),
+    )
+    return Draft(plan, address, kind)
+
+
+def whole_address(stage: Stage, site: Site) -> Address:
+    assert site.kind is not None
+    if site.kind.is_document:
+        return Address([Binding("this", site.kind, Rows(site.kind.name, (), "first"))])
+    return path_address(stage, site.tool, stage.history.routes.chain(site.tool)[-1])
+
+
+def cases_of(stage: Stage, address: Address, calls: list[Call]) -> list[Case]:
+    return [
+        Case(
+            stage.after(call),
+            next(address.bind(stage.after(call), call), {"sent": call.sent}),
+            call.body,
+            call,
+        )
+        for call in calls
+    ]
+
+
+def fixed_places(
+    calls: list[Call], understood: set[Path] | frozenset[Path], parts: tuple[str, ...], whole: bool = False
+) -> dict[Path, tuple[Json, ...]]:
+    """The places that no expression reads, with the values that they were recorded with."""
+    places: dict[Path, None] = {}
+    for part in parts:
+        if whole and not any(place[0] == part for place in understood):
+            places[part,] = None
+            continue
+        for call in calls:
+            places.update(
+                {path: None for path, _ in leaves(call.sent.get(part, {}), (part,)) if len(path) > 1}
+            )
+    fixed = {}
+    for place in places:
+        if not any(place[: len(known)] == known for known in understood):
+            values = [dig(call.sent, place) for call in calls]
+            values += [ABSENT, {}] if whole and (ABSENT in values or {} in values) else []
+            fixed[place] = tuple(value for i, value in enumerate(values) if value not in values[:i])
+    return fixed
+
+
+def query_words(
+    calls: list[Call], understood: set[Path] | frozenset[Path]
+) -> dict[str, frozenset[str] | None]:
+    seen: dict[str, frozenset[str] | None] = {
+        str(p[1]): None for p in understood if p[:1] == ("query",) and p[1:]
+    }
+    for call in calls:
+        for name, value in call.sent.get("query", {}).items():
+            if (words := seen.get(name, frozenset())) is not None:
+                seen[name] = words | words_in(value)
+    return seen
+
+
+def _item_address(stage: Stage, site: Site) -> Address | None:
+    kind, history = site.kind, stage.history
+    assert kind is not None
+    route = history.routes.own_route(site.tool)
+    if route and route.kind is kind:
+        return path_address(stage, site.tool, route)
+    address = path_address(stage, site.tool, None)
+    if places := item_places(site):
+        values = tuple(Read("sent", place) for place in places)
+        entity = lookup(kind, list(places.values()), values)
+        address.bindings.append(
+            Binding("this", kind, entity, values, tuple(paths[0] for paths in places.values()))
+        )
+        return address
+    shown = [stage.entity(site.shown[call][0], stage.after(call)) for call in site.calls]
+    cases = [
+        case.wanting(entity) for case, entity in zip(cases_of(stage, address, site.calls), shown, strict=True)
+    ]
+    found: Expr | None
+    if scope := history.scopes.get(site):
+        found = first(apply("only", in_scope(stage, kind, scope, Read("parent"))))
+    else:
+        found = explain(cases, Search(kind.noun, (Read("parent"), Read("sent")), "answer", may_branch=False))
+    if found is None or ABSENT in shown:
+        return None
+    address.bindings.append(Binding("this", kind, found))
+    return address
+
+
+def _selection(stage: Stage, site: Site, element: Expr) -> Query:
+    examples = []
+    for call, value in site.objects if site.partial else ():
+        context = stage.after(call)
+        things = (
+            site.shown[call]
+            if site.shown[call][0]
+            else [t for t in (site.kind.things if site.kind else ()) if len(site.kind.things) == 1]
+        )
+        route = stage.history.routes.own_route(site.tool)
+        if entity := stage.entity(things[0] if things else route.thing(call) if route else None, context):
+            shown = context.evaluate(element, {"this": entity, "sent": call.sent})
+            examples.append((call.sent, shown, value, context.links(entity.type, whole)))
+    return learn_selection(examples) if examples else Query()
+
+
+def _side_effects(stage: Stage, site: Site) -> tuple[Effect, ...]:
+    """The flags that reading an entity sets."""
+    assert site.kind is not None
+    flags: dict[Path, set[bool]] = {}
+    for change in (change for call in site.calls for change in stage.changes(call)):
+        flags.setdefault(change.slot, set()).add(change.new)
+    assignments = tuple(
+        Assignment(slot, Const(values.pop())) for slot, values in flags.items() if len(values) == 1
+    )
+    return (Effect("update", site.kind.name, THIS, assignments),) if assignments else ()

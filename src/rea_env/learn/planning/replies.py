@@ -1,0 +1,51 @@
+"""Recorded answers with expressions in their holes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from rea_env.jsonvalue import ABSENT, Path, dig, put
+from rea_env.learn.explain.cases import Case, Search
+from rea_env.learn.explain.search import explain
+from rea_env.learn.observe.sites import common
+from rea_env.model.expressions import NOTHING, Expr, Guess, Read, walk
+from rea_env.model.plans import Reply
+
+_CASES = 12
+
+
+def reply_of(
+    cases: Sequence[Case], roots: Iterable[str], hole: Path | None = None, kept: Iterable[Path] = ()
+) -> Reply:
+    """The reply to the cases' calls. `hole` is left for the entities, and `kept` members stay as first seen."""
+    status = common(case.call.exchange.status for case in cases if case.call)
+    cases = [case for case in cases if case.call and case.call.exchange.status == status]
+    cases = cases[: _CASES // 2] + cases[_CASES // 2 :][-_CASES // 2 :]
+    calls = [case.call for case in cases if case.call]
+    bodies = []
+    for call in calls:
+        body = call.body if hole is None else put(call.body, hole, None)
+        if hole and type(hole[-1]) is int:
+            body = put(body, hole[:-1], [None])
+        for path in kept:
+            body = put(body, path, dig(calls[0].body, path))
+        bodies.append(body)
+    search = Search("body", tuple(map(Read, roots)), "answer", may_guess=True)
+    body = (
+        explain([case.wanting(value) for case, value in zip(cases, bodies, strict=True)], search) or NOTHING
+    )
+    exchange = calls[0].exchange
+    is_json = exchange.response_json is not ABSENT
+    return Reply(exchange.ordinal, status, exchange.content_type, body, is_json, _location(cases, search))
+
+
+def _location(cases: Sequence[Case], search: Search) -> tuple[tuple[str, Expr], ...]:
+    values = [dict(case.call.exchange.response_headers).get("location") for case in cases if case.call]
+    if None in values:
+        return ()
+    location = explain([case.wanting(value) for case, value in zip(cases, values, strict=True)], search)
+    return (
+        (("Location", location),)
+        if location and not any(isinstance(n, Guess) for n in walk(location))
+        else ()
+    )

@@ -1,0 +1,172 @@
+"""The state at every moment of the capture, as its reads showed it. Plans are judged against this."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from dataclasses import replace
+from math import ceil
+from typing import Any
+
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, put
+from rea_env.learn.explain.cases import Case
+from rea_env.learn.observe.calls import Call
+from rea_env.learn.observe.changes import Change
+from rea_env.learn.observe.history import History
+from rea_env.learn.observe.records import Kind, Thing
+from rea_env.learn.planning.types import describe_kind
+from rea_env.model.clocks import read_clock
+from rea_env.model.model import Model
+from rea_env.model.types import VIEWS, EntityType, Row
+from rea_env.runtime.plans import effects
+from rea_env.runtime.plans.context import Entity
+from rea_env.runtime.plans.interpreter import Interpreter
+from rea_env.runtime.store import Base, Store
+
+# 2026-01-01T00:00:00Z, for a capture that holds no time at all.
+_TIMELESS_START = 1767225600
+
+
+class Stage:
+    def __init__(self, history: History) -> None:
+        self.history = history
+        self.types: dict[str, EntityType] = {
+            name: describe_kind(kind, history) for name, kind in history.kinds.items()
+        }
+        #: Starting values that were worked out, not seen.
+        self.filled: dict[Thing, dict[Path, Json]] = {}
+        self.guessed: dict[int, list[Path]] = {}
+        self.things = {thing.serial: thing for kind in history.kinds.values() for thing in kind.things}
+        self._clock_start = _clock_start(history)
+        self._after: list[Interpreter] = []
+        self.replay()
+
+    def revise(self, kind: Kind, **changes: Any) -> None:
+        """Change what is known of a type. Entities read from now on follow it."""
+        self.types[kind.name] = replace(self.types[kind.name], **changes)
+
+    def replay(self) -> None:
+        """Build the state after each call again, from what is now known."""
+        rows: dict[str, dict[int, Row]] = {name: {} for name in self.types}
+        born, died = self.history.born, self.history.died
+        for thing in self.things.values():
+            if thing.born is None:
+                rows[thing.kind.name][thing.serial] = self._first_row(thing)
+        self.model = Model(self.types, {}, {}, rows, {}, self._clock_start)
+        context = self._start = Interpreter(self.model, Store(Base(rows)))
+        self._after = []
+        for call in self.history.calls:
+            changes = self.changes(call)
+            if changes or call in born or call in died:
+                store = context.store.fork(indexes=True)
+                context = Interpreter(self.model, store)
+                for thing in born.get(call, ()):
+                    store.put(thing.kind.name, thing.serial, self._first_row(thing))
+                for thing in died.get(call, ()):
+                    if entity := self.entity(thing, context):
+                        effects.delete(context, entity)
+                for change in changes:
+                    if (row := store.get(change.thing.kind.name, change.thing.serial)) is not None:
+                        store.put(
+                            change.thing.kind.name, change.thing.serial, put(row, change.slot, change.new)
+                        )
+            self._after.append(context)
+
+    def changes(self, call: Call) -> list[Change]:
+        """What a call changed, apart from the fields that are computed on reading."""
+        return [
+            c
+            for c in self.history.changes.get(call, ())
+            if c.slot not in self.types[c.thing.kind.name].derived
+        ]
+
+    def before(self, call: Call) -> Interpreter:
+        return self._after[call.index - 1] if call.index else self._start
+
+    def after(self, call: Call | int) -> Interpreter:
+        return self._after[call if isinstance(call, int) else call.index]
+
+    @staticmethod
+    def entity(thing: Thing | None, context: Interpreter) -> Any:
+        return ABSENT if thing is None else context.entity(thing.kind.name, thing.serial)
+
+    def observations(self, kind: Kind, slot: Path, most: int, *, changed: bool = True) -> list[Case]:
+        """Cases in which `this` is an entity as it stood when a field was seen: its first value, and later ones."""
+        earliest, later = [], []
+        for thing in kind.things:
+            positions, values = thing.seen.get(slot, ((), ()))
+            for at in range(len(values)):
+                if not at:
+                    earliest.append((thing, positions[at], values[at]))
+                elif changed and values[at] is not values[at - 1] and values[at] != values[at - 1]:
+                    later.append((thing, positions[at], values[at]))
+        later = _spread(later, most // 3)
+        cases = []
+        for thing, position, value in _spread(earliest, most - len(later)) + later:
+            if entity := self.entity(thing, self.after(position)):
+                cases.append(self.case_of(entity, value, slot, self.history.calls[position]))
+        return cases
+
+    def case_of(self, entity: Entity, value: Json, slot: Path, call: Call) -> Case:
+        """A case about one entity. Cases about the same row share what was worked out about it."""
+        memo = entity.context.store.base.memo.setdefault(("atoms", id(entity.row)), {None: entity.row})
+        return Case(entity.context, {"this": entity}, self.referents(entity, slot, value), call, memo)
+
+    @staticmethod
+    def referents(entity: Entity, slot: Path, value: Json) -> Any:
+        """A link's value as the entities that it refers to, when the state holds them all."""
+        link = entity.type.links.get(slot)
+        if link is None:
+            return value
+        targets = entity.context.resolve(link, value)
+        return value if targets is ABSENT or (type(value) is list and len(targets) < len(value)) else targets
+
+    def shows_effect(self, thing: Thing, slot: Path, call: Call) -> bool:
+        """Whether a field was seen after a write, before any other write to the entity could have changed it."""
+        positions = thing.seen[slot][0] if slot in thing.seen else []
+        at = bisect_left(positions, call.index)
+        if at == len(positions):
+            return False
+        lifetimes = self.history.lifetimes
+        others = [
+            c
+            for c in lifetimes.writes_between(call.index, positions[at])
+            if lifetimes.addresses(c, thing) > 1
+        ]
+        return not others or any(
+            c.thing is thing and c.slot == slot for c in self.history.changes.get(call, ())
+        )
+
+    def _first_row(self, thing: Thing) -> Row:
+        derived, filled = self.types[thing.kind.name].derived, self.filled.get(thing, {})
+        row: Row = {}
+        for slot in thing.kind.slots:
+            value = filled[slot] if slot in filled else thing.first_value(slot)
+            if slot[0] == VIEWS and slot in derived:
+                continue
+            if len(slot) == 1 and value is not ABSENT:
+                row[str(slot[0])] = value
+            elif value is not ABSENT:
+                row = put(row, slot, value)
+            elif slot[:-1] in thing.kind.containers and slot in thing.seen and dig(row, slot[:-1]) is ABSENT:
+                shown = any(dig(sighting.raw, slot[:-1]) == {} for sighting in thing.sightings[:3])
+                row = put(row, slot[:-1], {}) if shown else row
+        return row
+
+
+def _spread(items: list[Any], most: int) -> list[Any]:
+    """At most so many items, from all over a list and with its last."""
+    if len(items) <= most:
+        return items
+    return [items[round(i * (len(items) - 1) / max(1, most - 1))] for i in range(most)]
+
+
+def _clock_start(history: History) -> int:
+    """The first write's time, or else the latest that the capture knows of."""
+    starts = [call.exchange.started for call in history.lifetimes.writes[:1] or history.calls[-1:]]
+    if starts and starts[0] is not None:
+        return ceil(starts[0])
+    values = (t.first_value(slot) for kind in history.kinds.values() for t in kind.things for slot in t.seen)
+    clocks = [clock for value in values if (clock := read_clock(value))]
+    return ceil(
+        max((seconds for seconds, spelling in clocks if spelling.resolution == 1), default=_TIMELESS_START)
+    )

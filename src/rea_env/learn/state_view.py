@@ -1,0 +1,108 @@
+"""A model as the members of the `environment-state` view."""
+
+from __future__ import annotations
+
+from rea_env.jsonvalue import Json, pointer
+from rea_env.model.clocks import ClockFormat
+from rea_env.model.model import Model
+from rea_env.model.plans import Plan, Withheld
+from rea_env.model.types import DOCUMENT, EntityType, slot_name
+from rea_env.runtime.plans.interpreter import Interpreter
+from rea_env.runtime.plans.rows import describe
+from rea_env.runtime.store import Base, Store
+
+_UTC = ClockFormat("iso", "T", 3, "Z")
+_INAPPLICABLE = dict.fromkeys(
+    ("exemplar_ordinal", "observation", "response", "body", "rules", "collection", "insert", "merge")
+)
+
+
+def state_result(model: Model) -> dict[str, Json]:
+    context = Interpreter(model, Store(Base(model.rows)))
+    types = sorted(model.types.values(), key=lambda each: each.name)
+    entities, documents = [], []
+    for each in types:
+        for serial in model.rows[each.name]:
+            shown = describe(context.entity(each.name, serial))
+            if each.document:
+                place = {"tool": each.document.tool, "path": each.document.path}
+                documents.append(
+                    {**place, "value": shown.fields.get(DOCUMENT), "record_ordinal": each.document.ordinal}
+                )
+                continue
+            entities.append(
+                {
+                    "type": each.name,
+                    "collection": shown.collection,
+                    "id": shown.id,
+                    "fields": shown.fields,
+                    "view_fields": [
+                        {"tool": tool, "fields": fields} for tool, fields in shown.view_fields.items()
+                    ],
+                    "record_ordinals": list(model.citations[serial]),
+                }
+            )
+    verdicts = sorted({**model.plans, **model.withheld}.items())
+    return {
+        "timeline": model.timeline,
+        "write_clock": _UTC.write(model.clock_start),
+        "types": [_type(each) for each in types if not each.document],
+        "entities": sorted(entities, key=lambda entity: (entity["type"], entity["collection"])),
+        "documents": documents,
+        "views": [_view(model, tool, verdict) for tool, verdict in verdicts if not verdict.writes],
+        "writes": [_write(model, tool, verdict) for tool, verdict in verdicts if verdict.writes],
+    }
+
+
+def _type(entity_type: EntityType) -> dict[str, Json]:
+    return {
+        "collection_template": entity_type.name,
+        "id_field": entity_type.id_field,
+        "id_basis": entity_type.id_basis,
+        "init_before_ordinal": entity_type.init_before_ordinal,
+        "volatile_fields": [slot_name(slot) for slot in entity_type.volatile],
+    }
+
+
+def _view(model: Model, tool: str, plan: Plan | Withheld) -> dict[str, Json]:
+    if isinstance(plan, Withheld):
+        return {"tool": tool, "shape": "recorded", "reason": plan.reason}
+    view = {"tool": tool, "shape": plan.kind, "checked_record_ordinals": sorted(plan.evidence)}
+    if plan.kind == "document" or plan.view is None:
+        return view
+    fields = {
+        str(slot[0]): field
+        for slot, field in model.types[plan.type].fields.items()
+        if str(slot[0])[:1] != "\0"
+    }
+    view |= {
+        "type": plan.type,
+        "pointer": pointer(plan.view.path),
+        "fields": list(fields),
+        "required_fields": [name for name, field in fields.items() if "absent" not in field.kinds],
+    }
+    if plan.kind == "item":
+        return view | {"envelope_ordinal": plan.reply.ordinal}
+    return view | {"membership": "all", "counters": sorted(map(pointer, plan.view.query.envelope_paths))}
+
+
+def _write(model: Model, tool: str, plan: Plan | Withheld) -> dict[str, Json]:
+    document = model.types[plan.type].document if plan.type in model.types else None
+    common = {"tool": tool, **_INAPPLICABLE, "target": document.tool if document else plan.type}
+    if isinstance(plan, Withheld):
+        against = sorted(plan.ordinals) if plan.reason == "contradicted" else []
+        verdict = {"effect": "none", "served": False, "reason": plan.reason}
+        return common | verdict | {"checked_record_ordinals": [], "contradicted_by": against}
+    members = plan.members or {}
+    return common | {
+        "effect": plan.kind.removesuffix("-write"),
+        "served": True,
+        "reason": None,
+        "exemplar_ordinal": plan.reply.ordinal,
+        "body": {
+            "accepted": list(members),
+            "required": [name for name, member in members.items() if member.required],
+        },
+        "checked_record_ordinals": sorted(plan.evidence),
+        "contradicted_by": [],
+    }

@@ -1,0 +1,74 @@
+"""What values look like: which are telling, which were generated, and in what pattern."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from rea_env.jsonvalue import Json, leaves
+from rea_env.model.clocks import read_clock
+from rea_env.model.expressions import TOKEN_ALPHABETS
+from rea_env.runtime.plans.functions import is_blank
+from rea_env.runtime.store import key_text
+
+UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
+_TOKEN = re.compile(r"(?:[A-Za-z]{1,8}[_-])?[\w-]{8,}={0,2}", re.A)
+_PREFIX = re.compile(r"[A-Za-z]{1,8}_(?:[a-z]{1,8}_)?")
+_CLASS_CHANGE = re.compile(r"(?<=\d)[A-Za-z]|(?<=[A-Za-z])\d|(?<=[a-z])[A-Z]")
+_, _HEX, *_, _ANY, _VARIANT = TOKEN_ALPHABETS
+
+
+def is_scalar(value: Json) -> bool:
+    return type(value) not in (dict, list, bool) and not is_blank(value) and not hasattr(value, "serial")
+
+
+@lru_cache(maxsize=16384)
+def _opaque(text: str) -> bool:
+    if not _TOKEN.fullmatch(text):
+        return False
+    changes = len(_CLASS_CHANGE.findall(text))
+    return bool(UUID.fullmatch(text)) or changes >= 4 or (changes >= 2 and len(text) >= 12 and text.isalnum())
+
+
+def is_opaque(value: Json) -> bool:
+    """Whether a value looks like a token that no person chose."""
+    return type(value) is str and _opaque(value)
+
+
+def is_telling(value: Json) -> bool:
+    """Whether meeting a value twice is unlikely to be chance."""
+    if type(value) is str:
+        return len(value) >= 3 and not (value.isdigit() and len(value) < 4)
+    if type(value) in (dict, list):
+        return any(is_telling(leaf) for _, leaf in leaves(value) if not is_blank(leaf))
+    return is_scalar(value) and (abs(value) > 20 or value != int(value))
+
+
+def is_moment(value: Json) -> bool:
+    return read_clock(value) is not None
+
+
+def texts_in(value: Json) -> set[str]:
+    """The scalars inside a value, as text."""
+    return {key_text(leaf) for _, leaf in leaves(value) if is_scalar(leaf)}
+
+
+def token_pattern(samples: Sequence[str]) -> str:
+    """A pattern for new tokens that look like these."""
+    sample = samples[0]
+    if UUID.fullmatch(sample):
+        digit = _HEX if sample == sample.lower() else "\ue002"
+        groups = (digit * 8, digit * 4, sample[14] + digit * 3, "8" + digit * 3, digit * 12)
+        return "-".join(groups) if digit != _HEX else "-".join(groups).replace("-8", "-" + _VARIANT)
+    match = _PREFIX.match(sample)
+    prefix = match[0] if match and all(other.startswith(match[0]) for other in samples) else ""
+    used = {character for other in samples for character in other[len(prefix) :] if character.isalnum()}
+    alphabet = next((name for name, letters in TOKEN_ALPHABETS.items() if used <= set(letters)), _ANY)
+    body = sample[len(prefix) :]
+
+    def stays(position: int) -> bool:
+        everywhere = all(other[len(prefix) + position :][:1] == body[position] for other in samples)
+        return not body[position].isalnum() and everywhere
+
+    return prefix + "".join(body[i] if stays(i) else alphabet for i in range(len(body)))
