@@ -1,6 +1,7 @@
 """HARs from fifteen producers, which are not ours to copy. `.ci/checks/captures.sh` runs this."""
 
 import json
+import math
 import os
 from pathlib import Path
 
@@ -38,6 +39,8 @@ def test_served(item):
     assert len(exchanges) >= item["json_entries"]
     from_state = rea_env.load(PUBLIC / item["file"], require_state=False)
     assert from_state.tools
+    writes = (tool.record_ordinals[0] for tool in replayed.manifest.tools if not only_asks(tool))
+    first_write = min(writes, default=math.inf)
     for tool in replayed.manifest.tools:
         exchange = exchanges.get(tool.record_ordinals[0])
         if exchange is None:
@@ -45,5 +48,6 @@ def test_served(item):
         target = exchange.path + (f"?{exchange.query}" if exchange.query else "")
         answer = replayed.episode().request(exchange.method, target, json=exchange.request_body)
         assert (answer.status, answer.content) == (exchange.status, exchange.response_bytes)
-        if only_asks(tool):
-            assert from_state.episode().request(exchange.method, target, json=exchange.request_body).status
+        if exchange.ordinal < first_write:
+            answer = from_state.episode().request(exchange.method, target, json=exchange.request_body)
+            assert answer.status == exchange.status

@@ -41,6 +41,14 @@ def _require_bodies(capture: Capture, manifest: Manifest) -> None:
         )
 
 
+def _require_tools(manifest: Manifest, model: Model) -> None:
+    if all(tool.name in model.withheld and model.withheld[tool.name].writes for tool in manifest.tools):
+        raise UnsupportedTarget(
+            "The capture holds only writes, so it shows no state and confirms none of them",
+            "Record reads before and after each write, or serve the recordings with --replay-only.",
+        )
+
+
 def derive_state(capture: Capture, manifest: Manifest) -> DerivedState:
     """Learn from every record, deselected tools' too. Raises a ReaError when the state is unavailable."""
     whole = manifest.unfiltered()
@@ -50,6 +58,7 @@ def derive_state(capture: Capture, manifest: Manifest) -> DerivedState:
     from rea_env.learn.state_view import state_result
 
     model = learn(capture, whole)
+    _require_tools(whole, model)
     members = state_result(model)
     evidence = seal_view(STATE, capture, whole, members, examined=len(whole.tools), limitations=_LIMITATIONS)
     return DerivedState(model, evidence)
