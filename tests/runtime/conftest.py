@@ -3,6 +3,7 @@ import json
 import pytest
 
 import rea_env
+from tests.runtime.forum import capture
 
 
 @pytest.fixture
@@ -25,3 +26,15 @@ def replay(load):
 @pytest.fixture(scope="session")
 def library():
     return rea_env.load(rea_env.EXAMPLE)
+
+
+@pytest.fixture(scope="session")
+def forum_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("forum") / "forum.har"
+    path.write_text(capture())
+    return path
+
+
+@pytest.fixture(scope="session")
+def forum(forum_file):
+    return rea_env.load(forum_file)

@@ -104,6 +104,12 @@ class PlannedEndpoint(Endpoint):
             outcome = self._run_either_spelling(sent, state)
         else:
             outcome = run_plan(state.snapshot.model, self.plan, sent, state.store)
+        if outcome.view == "missing" and self._type.document is not None:
+            raise NotLearned(
+                f"The state holds no document for {self.tool.name}",
+                "Load a state that has it, or reset.",
+                {"reason": "missing"},
+            )
         content = outcome.encode()
         if len(content) > LIMITS.answer_body_bytes:
             raise ResourceConstraint(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import quote
 
 from rea_env.jsonvalue import ABSENT, Json, dig, put, text_of
@@ -68,7 +68,12 @@ def build_base(model: Model, entities: Iterable[Described]) -> Base:
 
 def with_offsets(model: Model, rows: Mapping[str, Mapping[int, Row]]) -> dict[str, dict[int, Row]]:
     """Rows in which each counter holds the difference between its shown value and the related count."""
-    context = Interpreter(model, Store(Base(rows)))
+    # A counter may sum others, and these rows still hold each one as it is shown.
+    as_shown = {
+        name: replace(each, derived={slot: rule for slot, rule in each.derived.items() if not rule.counter})
+        for name, each in model.types.items()
+    }
+    context = Interpreter(replace(model, types=as_shown), Store(Base(rows)))
     result = {name: dict(table) for name, table in rows.items()}
     for entity_type in model.types.values():
         table = result.get(entity_type.name, {})
