@@ -1,7 +1,8 @@
 import pytest
 
 from rea_env.limits import LIMITS
-from rea_env.protocol.messages import pieces
+from rea_env.protocol.exchange import Exchange
+from rea_env.protocol.messages import Request, pieces
 from tests.protocol.wire import BOOK, Client, decode, encode, rpc, serve
 
 PING = encode("POST", "/mcp", rpc("ping"))
@@ -29,7 +30,7 @@ STREAMS = {
     "body past the limit": (encode("POST", "/mcp", padded_ping(2001)) + PING, [413]),
     "chunks at the limit": (encode("POST", "/mcp", chunks(padded_ping(1999), b" "), CHUNKED), [200]),
     "chunks past the limit": (encode("POST", "/mcp", chunks(padded_ping(2000), b" "), CHUNKED) + PING, [413]),
-    "endless chunk line": (encode("POST", "/mcp", b"1;" + b"x" * 600 + b"\r\n", CHUNKED), [431]),
+    "endless chunk line": (encode("POST", "/mcp", b"1\r\nx\r\n1;" + b"x" * 2000 + b"\r\n", CHUNKED), [431]),
     "bad chunk": (encode("POST", "/mcp", b"1\r\nxyz\r\n", CHUNKED), [400]),
     "two framings": (encode("POST", "/mcp", chunks(b"{}"), {"transfer-encoding": "chunked"}), [400]),
     "expectation": (encode("POST", "/mcp", rpc("ping"), {"expect": "100-continue"}) + PING, [100, 200, 200]),
@@ -143,6 +144,14 @@ def test_full_buffers_refuse_large_bodies_and_admit_small_ones():
     assert Client(service).post("/mcp", padded_ping(100)).status == 200
     hoarder.connection.close()
     assert Client(service).post("/mcp", padded_ping(101)).status == 200
+
+
+def test_a_head_that_another_parser_read_has_the_same_bound():
+    def refusal(size):
+        return Exchange(serve(), Request("GET", "/health", {}, head_bytes=size), 0).response
+
+    assert refusal(LIMITS.head_bytes) is None
+    assert refusal(LIMITS.head_bytes + 1).status == 431
 
 
 @pytest.mark.parametrize("size", [1, 3, 4, 100])

@@ -37,12 +37,22 @@ _REASONS = {status.value: status.phrase.encode() for status in HTTPStatus}
 _ABSOLUTE_FORM = re.compile(r"^https?://[^/?]*/?", re.IGNORECASE)
 
 
-@lru_cache(maxsize=4096)
 def _response_head(status: int, headers: Headers, size: int) -> h11.Response:
-    """h11 validates every header of a new event, which costs as much as a tool call."""
     return h11.Response(
         status_code=status, headers=list(with_length(status, headers, size)), reason=_REASONS.get(status, b"")
     )
+
+
+@lru_cache(maxsize=256)
+def _usual_head(status: int, headers: Headers) -> bytes:
+    """The head that h11 writes on a connection that stays open, up to the digits of the body's length.
+
+    Sending a response through h11 costs more than the tool call that made it, and all heads are alike.
+    """
+    writer = h11.Connection(h11.SERVER)
+    writer.receive_data(b"GET / HTTP/1.1\r\nhost: localhost\r\n\r\n")
+    writer.next_event()
+    return writer.send(_response_head(status, headers, 0)).removesuffix(b"0\r\n\r\n")
 
 
 class Connection:
@@ -64,8 +74,7 @@ class Connection:
         #: Nothing more will be sent. Input is dropped for a moment, lest a reset overtake the last response.
         self.closing = False
         self.closed = False
-        # h11 applies its bound only to an event that is incomplete, so `_feed` never gives it more than this.
-        self._h11 = h11.Connection(h11.SERVER, max_incomplete_event_size=self._limits.head_bytes - 1)
+        self._h11 = self._new_parser()
         self._inbox = bytearray()
         self._at_eof = False
         self._head_due: float | None = None
@@ -153,20 +162,30 @@ class Connection:
         self.deadline = now + self._limits.linger_seconds
         return b""
 
+    def _new_parser(self) -> h11.Connection:
+        # h11 bounds only an incomplete event, so `_feed` never lets it hold more than one whole head.
+        return h11.Connection(h11.SERVER, self._limits.head_bytes - 1)
+
+    def _finish(self, exchange: Exchange, now: float) -> None:
+        """Be ready for the next request. Each has its own parser, which may not have seen the response."""
+        exchange.close()
+        self._exchange = None
+        self._inbox[:0] = self._h11.trailing_data[0]
+        self._h11 = self._new_parser()
+        self._idle_until = now + self._limits.keep_alive_seconds
+
     def _advance(self, now: float) -> bytes:
         """Go on from the last response, which has been sent, to the next."""
-        parser, exchange = self._h11, self._exchange
-        state = parser.our_state
+        exchange = self._exchange
+        state = self._h11.our_state
         if state is h11.DONE:
             assert exchange is not None
-            exchange.close()
-            exchange = self._exchange = None
-            parser.start_next_cycle()
-            self._idle_until = now + self._limits.keep_alive_seconds
+            self._finish(exchange, now)
+            exchange = None
         elif state is h11.MUST_CLOSE:
             return self._start_closing(now)
         if exchange is None:
-            if not self._inbox and not parser.trailing_data[0]:
+            if not self._inbox and self._head_due is None:
                 return self._await(self._idle_until, now)
             if self._refusal is not None:
                 self._refuse(self._refusal)
@@ -206,7 +225,7 @@ class Connection:
                     return self._advance(now)
             elif not self._inbox:
                 return self._await(exchange.deadline, now)
-        return self._respond(exchange, exchange.response)
+        return self._respond(exchange, exchange.response, now)
 
     def _feed(self) -> None:
         room = self._limits.head_bytes - len(self._h11.trailing_data[0])
@@ -233,18 +252,16 @@ class Connection:
         request = self._exchange.request if self._exchange else Request("", "", {})
         self._unsent = self._stream(request.method, refusals.refuse(request.target, error), _CLOSE)
 
-    def _respond(self, exchange: Exchange, response: Response) -> bytes:
-        parser = self._h11
+    def _respond(self, exchange: Exchange, response: Response, now: float) -> bytes:
         status, parts, headers = response
         method = exchange.request.method
-        unread = parser.their_state is h11.SEND_BODY
-        if len(parts) == 1 and len(parts[0]) <= self._limits.assured_bytes and not unread:
-            data = parser.send(_response_head(status, headers, len(parts[0])))
-            if sends_body(method, status):
-                data += parser.send(h11.Data(parts[0]))
-            return data + parser.send(_END)
+        their_state = self._h11.their_state
+        small = len(parts) == 1 and len(parts[0]) <= self._limits.assured_bytes
+        if small and their_state is h11.DONE and sends_body(method, status):
+            self._finish(exchange, now)
+            return b"%b%d\r\n\r\n%b" % (_usual_head(status, headers), len(parts[0]), parts[0])
         exchange.hold(response.size)
-        self._unsent = self._stream(method, response, _CLOSE if unread else ())
+        self._unsent = self._stream(method, response, _CLOSE if their_state is h11.SEND_BODY else ())
         return next(self._unsent)
 
     def _stream(self, method: str, response: Response, more_headers: Headers) -> Iterator[bytes]:
@@ -269,9 +286,7 @@ class Connection:
         except ReaError as error:
             exchange.refuse(error)
             return self._read(exchange, now)
-        exchange.close()
-        self._exchange = None
-        self._inbox[:0] = self._h11.trailing_data[0]
+        self._finish(exchange, now)
         return self._websocket.acceptance
 
     def _converse(self, websocket: WebSocket, now: float) -> bytes:

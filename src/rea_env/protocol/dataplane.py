@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from rea_env.errors import InvalidRequest, ReaError, ResourceConstraint
+from rea_env.errors import ReaError, ResourceConstraint
 from rea_env.jsonvalue import Json
 from rea_env.protocol import jsonrpc, loads
 from rea_env.protocol.episodes import Hosted
@@ -172,8 +172,6 @@ class Pending:
             episode.load_state(document, room=episodes.room())
         except InvalidState as error:
             raise jsonrpc.invalid_params(error.message, {"path": error.path}) from error
-        except InvalidRequest as error:
-            raise jsonrpc.invalid_params(error.message) from error
         except ResourceConstraint as error:
             raise episodes.full() from error
         self._acknowledge(call)
