@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint fuzz bench verify-docker
+
+run: .venv/.installed
+	$(BIN)/rea-env serve --example --port $(or $(MCP_PORT),8765)
+
+test: .venv/.installed-test
+	$(BIN)/python -m pytest -q
+
+lint: .venv/.installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+fuzz: .venv/.installed
+	fuzz/run.sh
+
+bench: .venv/.installed
+	benchmarks/run.sh
+
+verify-docker: .venv/.installed
+	$(BIN)/python .ci/verify_docker.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/.installed-test: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[test]'
+	touch $@
+
+.venv/.installed-lint: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[test,lint,browser]'
+	touch $@
