@@ -10,6 +10,7 @@ import brotli
 import pytest
 import zstandard
 
+import rea_env
 from rea_env import files
 from rea_env.cli.main import run
 from rea_env.jsonvalue import leaves
@@ -149,3 +150,16 @@ def test_a_mistake_writes_nothing(tmp_path, monkeypatch, capsys, arguments, caus
     assert run(["scrub", *arguments]) == 1
     assert cause in capsys.readouterr().err
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+
+
+def test_a_state_saved_from_the_original_loads_on_the_scrubbed_capture(tmp_path):
+    users = [{"id": 1, "name": "Mira", "api_key": TOKEN}, {"id": 2, "name": "Yuki", "api_key": TOKEN[::-1]}]
+    har = write(tmp_path, entry("/api/users", users), entry("/api/users/1", users[0]))
+    saved = rea_env.load(har).episode().state()
+    (tmp_path / "out.har").write_bytes(scrub_file(har).data)
+
+    def second_user(**settings):
+        return rea_env.load(tmp_path / "out.har", **settings).episode().request("GET", "/api/users/2").body
+
+    assert second_user() == {**users[1], "api_key": "scrubbed0002"}
+    assert second_user(state=saved) == users[1]
