@@ -45,7 +45,7 @@ def learn(capture: Capture, manifest: Manifest) -> Model:
     for tool in manifest.tools:
         verdict: Plan | Withheld
         if draft := drafts.get(tool.name):
-            plan = replace(draft.plan, guards=guards.of(draft), seed=_seed(tool))
+            plan = replace(guards.added_to(draft), seed=_seed(tool))
             verdict = (
                 verify_write(stage, plan, subjects[tool.name])
                 if plan.writes

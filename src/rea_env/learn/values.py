@@ -16,6 +16,7 @@ UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 _TOKEN = re.compile(r"(?:[A-Za-z]{1,8}[_-])?[\w-]{8,}={0,2}", re.A)
 _PREFIX = re.compile(r"[A-Za-z]{1,8}_(?:[a-z]{1,8}_)?")
 _CLASS_CHANGE = re.compile(r"(?<=\d)[A-Za-z]|(?<=[A-Za-z])\d|(?<=[a-z])[A-Z]")
+_CAMEL_CASE = re.compile(r"[a-z]{2,}(?:[A-Z][a-z]{2,}|By|Id|To|Of)+|(?:[A-Z][a-z]{2,}|By|Id|To|Of)+")
 _, _HEX, *_, _ANY, _VARIANT = TOKEN_ALPHABETS
 
 
@@ -28,6 +29,8 @@ def _opaque(text: str) -> bool:
     if not _TOKEN.fullmatch(text):
         return False
     changes = len(_CLASS_CHANGE.findall(text))
+    if _CAMEL_CASE.fullmatch(text):
+        return False
     return bool(UUID.fullmatch(text)) or changes >= 4 or (changes >= 2 and len(text) >= 12 and text.isalnum())
 
 

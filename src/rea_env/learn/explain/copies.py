@@ -14,7 +14,7 @@ from rea_env.model.clocks import read_clock
 from rea_env.model.expressions import NOTHING, Const, Expr, apply, first
 from rea_env.runtime.plans.functions import FUNCTIONS, is_blank
 
-_FROM_TEXT = ("unhash", "lower", "trim", "slug", "snake", "upper", "escape", "quote", "base64")
+_FROM_TEXT = ("unhash", "lower", "trim", "slug", "snake", "upper", "capitalize", "escape", "quote", "base64")
 _BY_TYPES: dict[tuple[type, type], tuple[str, ...]] = {
     (str, str): _FROM_TEXT,
     (str, int): ("number",),
@@ -68,7 +68,8 @@ def _is_plausible(atom: Atom, anchor: Case, count: int, constant: bool, search: 
     """Whether agreement with this atom would be more than chance."""
     value = anchor.value
     if holds_entities(value):
-        return not (constant and count > 1 and atom.hops and not names.alike(atom.name, search.name))
+        # A parent's author may be the signed-in user by chance; what always holds is a rule's to say.
+        return not constant or count == 1 or atom.slot is None or search.purpose == "answer"
     if search.purpose == "field" and not atom.sent and (clock := read_clock(value)):
         # A time that is now was taken from the clock, whichever field also holds it.
         if anchor.call and anchor.call.happened_at(clock[0], 1 + clock[1].resolution):

@@ -46,7 +46,9 @@ def _edited_objects(cases: Sequence[Case], search: Search, explain: Explain) -> 
         rest = {
             name: v for name, v in cases[0].value.items() if name not in (cases[0].evaluate(change) or ())
         }
-        named = isinstance(change, Read) and names.alike(names.last_name(change.path), search.name)
+        named = isinstance(change, Read) and names.alike(
+            names.last_name(change.path) or change.variable, search.name
+        )
         for base in [*held, *([Const(rest)] if named else [])]:
             if fits(edited := apply("overlay", base, change), cases, search):
                 yield edited

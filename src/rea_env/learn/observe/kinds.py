@@ -146,11 +146,19 @@ def cluster(sites: list[Site]) -> list[Kind]:
         if any(not site.answers_a_write for site in group):
             _unwrap_singles(kind)
             kind.key = choose_key(kind)
-        if kind.key:
+        if kind.key and not _is_one_changing_answer(kind):
             kinds.append(kind)
             for site in group:
                 site.kind = kind
     return kinds
+
+
+def _is_one_changing_answer(kind: Kind) -> bool:
+    """Whether one request gave objects with different ids, which are then no ids."""
+    site, *others = kind.sites
+    lines = {str(call.scalars) for call in site.calls}
+    ids = {str([dig(value, path) for path in kind.key]) for _, value in site.objects}
+    return not others and site.role == "item" and len(lines) == 1 and len(ids) > 1
 
 
 def _on_one_route(left: Site, right: Site, one: Sample, other: Sample) -> bool:

@@ -11,9 +11,22 @@ from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn.observe.calls import Call
 from rea_env.manifest.tools import Tool
 from rea_env.model.types import VIEWS, Link
+from rea_env.runtime.plans.functions import mentions
 from rea_env.runtime.store import key_text, values_at
 
 Identity = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Switch:
+    """A parameter that mentions a word, or with no word one that is sent at all."""
+
+    place: Path
+    word: str
+    shows: bool = True
+
+    def is_on(self, call: Call) -> bool:
+        return bool(mentions(dig(call.sent, self.place), self.word)) == self.shows
 
 
 @dataclass(eq=False)
@@ -35,8 +48,8 @@ class Site:
     slots: dict[Path, None] = field(default_factory=dict)
     #: Fields that it shows differently from a better site, with where those values are kept, if at all.
     divergent: dict[Path, Path | None] = field(default_factory=dict)
-    #: Members that show only when a parameter mentions a word.
-    optional: dict[str, tuple[Path, str]] = field(default_factory=dict)
+    #: Members, and members of those, that show or not as a parameter says.
+    optional: dict[Path, Switch] = field(default_factory=dict)
     #: Calls that selected some fields.
     partial: set[Call] = field(default_factory=set)
     #: The entities that each call showed, in order; None for one that it does not identify.
@@ -46,6 +59,9 @@ class Site:
     @property
     def answers_a_write(self) -> bool:
         return bool(self.calls) and not self.calls[0].asks
+
+    def switches(self, slot: Path) -> list[Switch]:
+        return [self.optional[slot[:depth]] for depth in (1, 2)[: len(slot)] if slot[:depth] in self.optional]
 
     def elements(self, call: Call) -> list[Json]:
         found = dig(call.body, self.path)

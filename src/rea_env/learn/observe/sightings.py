@@ -6,11 +6,10 @@ from collections.abc import Hashable, Iterator
 from itertools import accumulate, combinations, groupby
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves, same
-from rea_env.learn.observe.calls import Call
+from rea_env.learn.observe.calls import Call, deletes
 from rea_env.learn.observe.records import Identity, Kind, Sighting, Site, Thing, view_slot
 from rea_env.learn.values import is_scalar, is_telling
 from rea_env.model.types import DOCUMENT, slot_name
-from rea_env.runtime.plans.functions import mentions
 from rea_env.runtime.store import key_text
 
 _DEEPEST_SLOT = 3
@@ -36,6 +35,7 @@ def sight(kinds: list[Kind], calls: list[Call]) -> None:
     for kind in kinds:
         _drop_strangers(kind)
         _separate_views(kind, epochs)
+        _separate_farewells(kind)
         for thing in kind.things:
             index_values(thing)
 
@@ -125,8 +125,7 @@ class _Collector:
             # A selection may expand a reference into an object, which is not the field's own value.
             return {slot: member for slot, member in values.items() if not _holds_objects(member)}
         for slot in site.slots:
-            asked = site.optional.get(str(slot[0]))
-            if slot not in values and (asked is None or mentions(dig(call.sent, asked[0]), asked[1])):
+            if slot not in values and all(switch.is_on(call) for switch in site.switches(slot)):
                 values[slot] = ABSENT
         return values
 
@@ -231,6 +230,20 @@ def _separate_views(kind: Kind, epochs: list[int]) -> None:
             if camp is not camps[0] or slot in only_in_copies:
                 name = slot_name(camp[0].path + slot if camp[0].role == "embedded" else slot)
                 site.divergent[slot] = None if site.answers_a_write else view_slot(camp[0].tool, name)
+
+
+def _separate_farewells(kind: Kind) -> None:
+    """What only the answer to a delete shows, such as `deleted: true`, was never part of the state."""
+    lasting = {slot for site in kind.sites if not deletes(site.tool) for slot in site.slots}
+    for thing in kind.things:
+        last = thing.sightings[-1]
+        if deletes(last.site.tool) and last.site.role != "embedded":
+            earlier = {
+                slot: value for sighting in thing.sightings[:-1] for slot, value in sighting.values.items()
+            }
+            for slot, value in last.values.items():
+                if slot not in lasting or not same_value(kind, slot, earlier.get(slot, value), value):
+                    last.site.divergent[slot] = None
 
 
 def _place(site: Site) -> Hashable:

@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves, text_of
+from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn import names
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.records import Site
+from rea_env.learn.observe.variants import with_variants
 from rea_env.learn.values import is_scalar, is_telling, texts_in
 from rea_env.runtime.store import key_text
 
 Placed = list[tuple[Call, Json]]
 
 _DEEPEST_ENVELOPE = 6
-_SELECTING = frozenset({"fields", "field", "select", "output", "columns", "projection", "attributes", "only"})
-_INCLUDING = frozenset({"include", "expand", "embed", "with", "populate", "select", "fields", "context"})
 _WRAPPING = frozenset({"cursor", "typename", "score", "index", "type", "kind"})
-_TOKENS = re.compile(r"[,\s]+")
 
 
 def locate(calls: list[Call]) -> Site | None:
@@ -40,7 +37,7 @@ def locate(calls: list[Call]) -> Site | None:
                     fallback = Site(calls[0].tool, "item", path, (), objects, calls)
                 deeper.extend(_members(path, objects))
         if found:
-            return _with_variants(max(found, key=_weight))
+            return with_variants(max(found, key=_weight))
         frontier = deeper
     return fallback
 
@@ -141,63 +138,6 @@ def _entity_path(elements: list[Json]) -> Path:
             if all(other.get(outer) == other[name].get(own) for other in repeats):
                 return (name,)
     return ()
-
-
-def _with_variants(site: Site) -> Site:
-    """Note the calls that selected fields, and the members that a parameter asks for."""
-    if site.answers_a_write:
-        return site
-    keys: dict[Call, set[str]] = {}
-    for call, value in site.objects:
-        keys.setdefault(call, set()).update(value)
-    known = set().union(*keys.values())
-    mentioned = {call: mentioned_words(call) for call in keys}
-    site.partial = {call for call in keys if _selects(mentioned[call], keys[call], known)}
-    whole = [call for call in keys if call not in site.partial]
-    for name in sorted(known):
-        having = [call for call in whole if name in keys[call]]
-        if not having or len(having) == len(whole):
-            continue
-        causes = set.intersection(*(mentioned[call] for call in having))
-        causes -= set().union(*(mentioned[call] for call in whole if name not in keys[call]))
-        if likely := sorted((cause for cause in causes if _asks_for(name, *cause)), key=str):
-            site.optional[name] = likely[0]
-    return site
-
-
-def mentioned_words(call: Call) -> set[tuple[Path, str]]:
-    """Each word that a call sent outside its path, with the parameter that holds it."""
-    found = set()
-    for place, value in leaves(call.sent):
-        if place and place[0] != "path" and not (place[1:2] == ("query",) and call.tool.operation):
-            parameter = place[:-1] if type(place[-1]) is int else place
-            found |= {(parameter, token) for token in _TOKENS.split(text_of(value))}
-    return found
-
-
-def _asks_for(member: str, place: Path, token: str) -> bool:
-    said = names.words(names.last_name(place))
-    return (
-        names.alike(member, token.split(".")[0])
-        or not _INCLUDING.isdisjoint(said)
-        or names.alike(member, place[-1])
-    )
-
-
-def _selects(mentions: Iterable[tuple[Path, str]], keys: set[str], known: set[str]) -> bool:
-    asked: dict[Path, set[str]] = {}
-    for place, token in mentions:
-        asked.setdefault(place, set()).add(re.split(r"[.(]", token)[0])
-    for place, tokens in asked.items():
-        selecting = not _SELECTING.isdisjoint(names.words(names.last_name(place)))
-        unasked = [
-            key for key in keys - tokens if names.key_rank(key) is None or not key.lower().endswith("id")
-        ]
-        if "*" in tokens and selecting and len(tokens) > 1:
-            return True
-        if tokens & keys and not unasked and (selecting or (len(tokens) > 1 and keys < known)):
-            return True
-    return False
 
 
 def common(values: Iterable[Json]) -> Json:

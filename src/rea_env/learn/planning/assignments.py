@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
-from rea_env.learn.explain.cases import Case, Search, agrees
+from rea_env.learn.explain.cases import Case, Search, agrees, is_constant
 from rea_env.learn.explain.search import explain, guess
 from rea_env.learn.planning.rules import Rules
 from rea_env.learn.planning.sequences import new_key, sequence
@@ -139,8 +139,11 @@ class Assigner:
     def _created(self, slot: Path, acts: list[Act]) -> Expr:
         kind, search = self.subject.kind, self._search(slot, acts)
         cases = [outcome(self.stage, act, slot) for act in acts]
-        rule = None if slot in kind.key or slot in kind.links else self.rules.rule(kind, slot)
-        if rule is not None and _accounts_for(rule, cases, search):
+        rule = None if slot in kind.key or slot == (OWNER,) else self.rules.rule(kind, slot)
+        chosen_freely = (
+            isinstance(rule, Choice) and is_constant(cases) and any(s.slot == slot for s in self.setters)
+        )
+        if rule is not None and not chosen_freely and _accounts_for(rule, cases, search):
             return rule
         value = explain(cases, replace(search, may_branch=False))
         chosen = value is not None and any(reads(value, name) for name in ("input", "sent", "item"))
@@ -159,7 +162,7 @@ class Assigner:
     def _updated(self, slot: Path, acts: list[Act], settable: bool) -> list[Assignment]:
         kind = self.subject.kind
         moved = [act for act in acts if changed(act, slot)]
-        derivable = slot not in kind.key and slot not in kind.links and slot != kind.hidden_flag
+        derivable = slot not in kind.key and slot not in ((OWNER,), kind.hidden_flag)
         rule = self.rules.rule(kind, slot) if derivable and (moved or not settable) else None
         if rule is not None and (follows := self._following(slot, rule, acts, moved)):
             return [follows]
@@ -167,7 +170,7 @@ class Assigner:
             return []
         search = self._search(slot, acts)
         cases = [outcome(self.stage, act, slot) for act in acts]
-        if stamp := _stamp(slot, acts, cases, bool(moved)):
+        if (moved or self.subject.general) and (stamp := _stamp(slot, acts, cases, bool(moved))):
             return [Assignment(slot, stamp)]
         if not moved:
             return []
@@ -202,9 +205,10 @@ class Assigner:
         if not sources or any(act not in touched for act in moved):
             return None
         cases = [outcome(self.stage, act, slot) for act in touched]
-        if cases and not _accounts_for(rule, cases, self._search(slot, acts)):
+        if cases and not (moved and _accounts_for(rule, cases, self._search(slot, acts))):
             return None
-        if not cases and not generates(rule) and not self.rules.always_holds(kind, slot, rule):
+        stamped = "null" not in self.stage.types[kind.name].fields[slot].kinds and generates(rule)
+        if not cases and (stamped or not (generates(rule) or self.rules.always_holds(kind, slot, rule))):
             return None
         slug = not cases and any(getattr(node, "function", "") == "slug" for node in walk(rule))
         return Assignment(slot, Guess(Read("this", slot), slot_name(slot)) if slug else rule, sources)

@@ -56,7 +56,11 @@ def _relation(
     stage: Stage, kind: Kind, slot: Path, populations: list[Population], written: bool
 ) -> Derived | None:
     link, cases = kind.links[slot], stage.observations(kind, slot, _CASES)
-    if all(is_blank(case.value) for case in cases) or (written and not link.many) or slot[0] == VIEWS:
+    if (
+        all(is_blank(case.value) for case in cases)
+        or (written and not link.many and len(slot) == 1)
+        or slot[0] == VIEWS
+    ):
         return None
     lists: list[Expr] = [
         Follow(THIS, other.slot)
@@ -66,6 +70,14 @@ def _relation(
         and other.target == link.target
         and other.slot not in stage.types[kind.name].derived
     ]
+    beside = [
+        other
+        for other in kind.links.values()
+        if link.embedded and not other.embedded and other.target == link.target
+    ]
+    for other in beside:
+        if fits(Follow(THIS, other.slot), cases, Search("", (), "answer", holder=(kind.name, slot))):
+            return Derived(Follow(THIS, other.slot))
     for population in populations:
         back = [
             b

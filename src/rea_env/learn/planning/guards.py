@@ -30,7 +30,7 @@ from rea_env.model.expressions import (
     reads,
     walk,
 )
-from rea_env.model.plans import Guard, GuardKind, Reply
+from rea_env.model.plans import Guard, GuardKind, Plan, Reply
 from rea_env.model.types import OWNER, slot_name
 from rea_env.runtime.plans.functions import is_blank
 from rea_env.runtime.store import key_text
@@ -78,18 +78,22 @@ class Guards:
             ]
             self._suspects[name] = self._with_replies(draft, innocent, failed)
 
-    def of(self, draft: Draft) -> tuple[Guard, ...]:
+    def added_to(self, draft: Draft) -> Plan:
         guards = []
         for suspect in self._suspects[draft.plan.tool]:
             reply = suspect.guard.reply or self._borrowed(draft, suspect)
             if reply or suspect.blocks:
                 guards.append(replace(suspect.guard, reply=reply))
-        return tuple(
-            sorted(
-                guards,
-                key=lambda guard: (_ORDER.index(guard.kind), guard.kind != "missing" and guard.reply is None),
-            )
+        guards.sort(
+            key=lambda guard: (guard.kind != "missing" and guard.reply is None, _ORDER.index(guard.kind))
         )
+        words = draft.plan.query_words
+        if words is not None:
+            judged = (
+                place for guard in guards if guard.kind == "stale" for place in reads(guard.when, "sent")
+            )
+            words = {**words, **{str(place[1]): None for place in judged if place[0] == "query"}}
+        return replace(draft.plan, guards=tuple(guards), query_words=words)
 
     def _cases(self, draft: Draft, call: Call) -> list[Case]:
         context, source = self._stage.before(call), dict(draft.plan.address).get("input")
@@ -387,6 +391,7 @@ def _about_revisions(stage: Stage, draft: Draft, passed: list[Case]) -> Iterator
                 yield Suspect(
                     Guard("stale", slot_name(slot), when, None, Array((Read("sent", place),))),
                     ("stale", kind.name, (slot,)),
+                    blocks=place[0] == "query",
                 )
 
 

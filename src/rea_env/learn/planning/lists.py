@@ -14,6 +14,7 @@ from rea_env.learn.planning.replies import reply_of
 from rea_env.learn.planning.shapes import element_shape, query_row
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.query import Example, learn_query, share_conventions
+from rea_env.learn.values import is_scalar
 from rea_env.model.expressions import THIS, Choice, Const, Expr, Guess, Read, Rows, get, reads
 from rea_env.model.plans import Plan, View
 from rea_env.model.query import Links, Query
@@ -120,7 +121,8 @@ def _examples(stage: Stage, listing: Listing) -> list[Example]:
         entities = case.evaluate(listing.entities) or []
         assert call is not None
         rows = [shape_of(context, row).show(entity, {}).value for entity in entities]
-        listed = None if listing.counts_only else _positions(site, call, entities, rows)
+        counted = listing.counts_only or is_scalar(dig(call.body, site.path))
+        listed = None if counted else _positions(site, call, entities, rows)
         if listed is not None or listing.counts_only or not any(site.shown[call]):
             if context not in links:
                 links[context] = context.links(stage.types[listing.kind.name], whole)
@@ -200,7 +202,8 @@ def _empty(stage: Stage, site: Site) -> Json:
     for call in site.calls:
         if not site.elements(call):
             found = dig(call.body, site.path)
-            return () if found == [] else found
+            if found is None or found is ABSENT or found == []:
+                return () if found == [] else found
     blanks = [
         blank
         for each in stage.types.values()

@@ -51,9 +51,10 @@ def item_plan(stage: Stage, site: Site) -> Draft | None:
         address.expressions(),
         effects=_side_effects(stage, site),
         fixed=fixed_places(
-            site.calls, understood | {place for place, _ in site.optional.values()}, ("path", "body")
+            site.calls, understood | {switch.place for switch in site.optional.values()}, ("path", "body")
         ),
-        query_words=query_words(site.calls, understood),
+        query_words=query_words([call for other in kind.reads("item") for call in other.calls], understood)
+        | _switch_words(kind),
         ignored=carriers(site.tool),
     )
     return Draft(plan, address, kind)
@@ -135,6 +136,11 @@ def query_words(
             if (words := seen.get(name, frozenset())) is not None:
                 seen[name] = words | words_in(value)
     return seen
+
+
+def _switch_words(kind: Kind) -> dict[str, frozenset[str] | None]:
+    switches = [s for site in kind.sites for s in site.optional.values() if s.place[0] == "query"]
+    return {str(s.place[1]): frozenset(o.word for o in switches if o.place == s.place) for s in switches}
 
 
 def _item_address(stage: Stage, site: Site) -> Address | None:

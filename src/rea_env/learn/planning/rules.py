@@ -39,11 +39,16 @@ class Rules:
             if any(x.thing.kind is kind for x in changes)
         }
         sent = {text for call in calls if call.writes for text in call.texts if is_telling(text)}
-        said = {names.plain(names.last_name(place)) for call in calls for place, _ in call.scalars}
+        said = {
+            names.plain(names.last_name(at)) for call in calls for at, _ in call.scalars if at[0] != "path"
+        }
 
         def rank(slot: Path) -> tuple[int, float]:
             values = [value for thing in kind.things[-8:] for value in thing.versions(slot)]
-            named = names.plain(slot[-1]) in said and slot[0] != VIEWS
+            named = (
+                names.plain(slot[-1]) in said
+                or (slot in kind.links and names.stem(slot[-1]) in map(names.stem, said))
+            ) and slot[0] != VIEWS
             echoed = named and (slot not in kind.key or not sent.isdisjoint(texts_in(values)))
             group = (
                 0

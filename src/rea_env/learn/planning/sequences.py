@@ -38,7 +38,7 @@ def sequence(stage: Stage, kind: Kind, slot: Path, acts: list[Act], search: Sear
     if type(values[0]) is str and not identifies and not values[0].isdigit():
         return None
     best: tuple[float, Sequence] | None = None
-    for scope in _scopes(kind, search):
+    for scope in _scopes(stage, kind, search):
         steps = [_step(stage, act, slot, scope, encoded) for act in acts]
         held = [step for step in steps if step is not None]
         # Ids skip numbers that other tables or deleted rows took; any other field must count exactly.
@@ -67,9 +67,12 @@ def new_key(kind: Kind, slot: Path) -> Expr:
     return Token(slot_name(slot), token_pattern([key_text(value) for value in reversed(samples)]))
 
 
-def _scopes(kind: Kind, search: Search) -> Iterator[tuple[Path, ...]]:
+def _scopes(stage: Stage, kind: Kind, search: Search) -> Iterator[tuple[Path, ...]]:
     yield ()
-    for link in kind.links.values():
+    nesting = {scope.links[0].slot for site, scope in stage.history.scopes.items() if site.kind is kind}
+    for link in sorted(
+        kind.links.values(), key=lambda link: (link.slot not in nesting, link.slot not in kind.key)
+    ):
         if (
             not link.many
             and link.slot in (search.readable or ())

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from rea_env.jsonvalue import ABSENT, Path, dig, put
+from rea_env.jsonvalue import ABSENT, Path, dig, put, text_of
 from rea_env.learn import names
 from rea_env.learn.explain.cases import Case, Search
 from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.calls import Call
-from rea_env.learn.observe.records import Site
-from rea_env.learn.observe.sites import mentioned_words
+from rea_env.learn.observe.records import Site, Switch
+from rea_env.learn.observe.variants import causes, mentioned_words
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.types import copy_shape, object_of, richest_copy, shown_member
 from rea_env.model.expressions import (
@@ -35,17 +35,42 @@ _CASES = 24
 def entity_shape(stage: Stage, site: Site) -> Expr:
     kind = site.kind
     assert kind is not None
-    overrides = {
-        slot: shown for slot in site.slots if (shown := _member(stage, site, slot)) != Read("this", slot)
-    }
+    switched = _switched(site)
+    shown = {**(site.slots or dict.fromkeys(kind.own_slots())), **switched}
+    members = {slot: _member(stage, site, slot) for slot in shown}
+    for slot, switches in switched.items():
+        for switch in switches:
+            members[slot] = _only_with(members[slot], switch)
     operation = site.tool.operation
     if operation and operation.kind == "graphql":
-        return object_of({slot: overrides.get(slot, Read("this", slot)) for slot in site.slots})
-    shown = site.slots or dict.fromkeys(kind.own_slots())
+        return object_of(members)
+    overrides = {slot: value for slot, value in members.items() if value != Read("this", slot)}
+    for top in dict.fromkeys(slot[:1] for slot in switched if len(slot) > 1):
+        inner = {slot[1:]: value for slot, value in members.items() if slot[:1] == top}
+        overrides = {slot: value for slot, value in overrides.items() if slot[:1] != top}
+        overrides[top] = apply("or", object_of(inner), NOTHING)
     omit = tuple(slot for slot in kind.own_slots() if slot not in shown and _is_left_out(site, slot))
     unseen = {slot[:1] for slot in omit} - {slot[:1] for slot in kind.own_slots() if slot not in omit}
     omit = tuple(dict.fromkeys(slot[:1] if slot[:1] in unseen else slot for slot in omit))
     return Show(THIS, omit, tuple(overrides.items())) if omit or overrides else WHOLE
+
+
+def _switched(site: Site) -> dict[Path, list[Switch]]:
+    """The fields that parameters turn on or off. What one read takes, the type's other reads take too."""
+    assert site.kind is not None
+    switched: dict[Path, list[Switch]] = {}
+    siblings = (
+        []
+        if site.answers_a_write or site.tool.operation
+        else site.kind.reads("item") + site.kind.reads("list")
+    )
+    for other in (site, *siblings):
+        for slot in other.slots:
+            switches = other.switches(slot)
+            lent = all(s.place[0] == "query" and s.shows != (slot in site.slots) for s in switches)
+            if switches and (other is site or lent):
+                switched.setdefault(slot, switches)
+    return switched
 
 
 def query_row(site: Site) -> Expr:
@@ -75,13 +100,13 @@ def element_shape(stage: Stage, site: Site, query: Query) -> Expr:
 
 
 def _when_asked(shape: Expr, having: list[Call], lacking: list[Call]) -> Expr:
-    causes = set.intersection(*map(mentioned_words, dict.fromkeys(having)))
-    causes -= set().union(*map(mentioned_words, dict.fromkeys(lacking)))
-    return _only_with(shape, *min(causes, key=str)) if causes else shape
+    found = causes(*([mentioned_words(call) for call in dict.fromkeys(calls)] for calls in (having, lacking)))
+    return _only_with(shape, Switch(*found[0])) if found else shape
 
 
-def _only_with(value: Expr, place: Path, word: str) -> Expr:
-    return Choice(apply("mentions", Read("sent", place), Const(word)), (("true", value),), NOTHING)
+def _only_with(value: Expr, switch: Switch) -> Expr:
+    asked = apply("mentions", Read("sent", switch.place), Const(switch.word))
+    return Choice(asked, ((text_of(switch.shows), value),), NOTHING)
 
 
 def _member(stage: Stage, site: Site, slot: Path) -> Expr:
@@ -96,8 +121,7 @@ def _member(stage: Stage, site: Site, slot: Path) -> Expr:
             targets if kind.links[slot].many else apply("listed", targets), Show(ITEM, (), (((), shape),))
         )
         value = first(each if kind.links[slot].many else apply("head", each), value)
-    asked = site.optional.get(str(slot[0]))
-    return _only_with(value, *asked) if asked else value
+    return value
 
 
 def _differs_from_stored(copy: Site) -> bool:
@@ -110,7 +134,8 @@ def _differs_from_stored(copy: Site) -> bool:
 def _in_answer_to_write(stage: Stage, site: Site, slot: Path) -> Expr:
     cases = []
     for call, value in site.objects:
-        if entity := stage.entity(site.shown[call][0], stage.after(call)):
+        thing = site.shown[call][0]
+        if entity := stage.entity(thing, stage.after(call)) or stage.entity(thing, stage.before(call)):
             cases.append(Case(entity.context, {"this": entity}, dig(value, slot), call))
     return explain(cases, Search(names.last_name(slot), (THIS,), "answer", may_guess=True)) or Read(
         "this", slot

@@ -91,7 +91,7 @@ def _touch(
         ):
             touching.append(act)
             spelling = seen
-        elif seconds < act.call.exchange.started - 1:
+        elif int(seconds) < int(act.call.exchange.started):
             sparing.append(act)
     if spelling is None:
         return None

@@ -3,23 +3,43 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn.explain.cases import Case, Search
 from rea_env.learn.explain.search import explain
-from rea_env.learn.observe.calls import carriers
+from rea_env.learn.observe.calls import carriers, verbs_of
 from rea_env.learn.observe.records import Kind
 from rea_env.learn.planning.assignments import Assigner
 from rea_env.learn.planning.reads import Draft, fixed_places, query_words
 from rea_env.learn.planning.replies import reply_of
 from rea_env.learn.planning.rules import Rules
-from rea_env.learn.planning.setters import Setter, changed, find_setters, kinds_accepted, presumed_setters
+from rea_env.learn.planning.setters import (
+    Setter,
+    changed,
+    find_setters,
+    kinds_accepted,
+    presumed_setters,
+    previous,
+)
 from rea_env.learn.planning.shapes import entity_shape
 from rea_env.learn.planning.side_effects import side_effects
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act, Subject
 from rea_env.learn.values import is_moment, is_opaque
-from rea_env.model.expressions import NOTHING, THIS, Expr, Guess, Read, Rows, generates, reads, walk
+from rea_env.model.expressions import (
+    NOTHING,
+    THIS,
+    Const,
+    Expr,
+    Guess,
+    Read,
+    Rows,
+    apply,
+    generates,
+    reads,
+    walk,
+)
 from rea_env.model.plans import Assignment, Effect, Member, Plan, View
 from rea_env.model.plans import Kind as PlanKind
 from rea_env.model.types import DOCUMENT
@@ -104,9 +124,8 @@ class KindWriter:
         found = shared + [setter for setter in own if (setter.member[:1], setter.slot) not in taken]
         if not subject.does("create"):
             # A slug made from the title at creation need not follow the title afterwards.
-            found = [
-                s for s in found if s in own or s.member[-1] == s.slot[-1] or s.lookup or self._follows(s)
-            ]
+            found = [s for s in found if s in own or s.member[-1] in s.slot or s.lookup or self._follows(s)]
+            found = [_adding(subject, setter) for setter in found]
         return found
 
     def _follows(self, setter: Setter) -> bool:
@@ -280,6 +299,20 @@ class KindWriter:
         if subject.address.each and entities == THIS and site.path[-1:] == (0,):
             return View(site.path[:-1], Read("all"), entity_shape(stage, site), many=True)
         return View(site.path, entities, entity_shape(stage, site), many=site.role == "list")
+
+
+def _adding(subject: Subject, setter: Setter) -> Setter:
+    """Adding to an empty list looks like replacing it. POST beneath an entity means adding."""
+    tool = subject.calls[0].tool
+    rows = [(act.case.variables["old"].row, act.case.variables["this"].row) for act in subject.does("update")]
+    filled_empty = all(not dig(old, setter.slot) and type(dig(new, setter.slot)) is list for old, new in rows)
+    adds = "add" in verbs_of(tool) or (
+        tool.method == "POST" and bool(tool.params) and "set" not in verbs_of(tool)
+    )
+    if subject.general or not adds or not filled_empty or reads(setter.value, "old"):
+        return setter
+    merged = apply("merge", previous(subject.kind, setter.slot), setter.value, Const(()))
+    return replace(setter, value=merged)
 
 
 def _sets_key(act: Act, setter: Setter) -> bool:

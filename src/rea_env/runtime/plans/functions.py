@@ -66,6 +66,7 @@ def _parsed(text: str) -> Json:
 
 _on_text("lower", str.lower)
 _on_text("upper", str.upper)
+_on_text("capitalize", lambda text: text.replace("_", " ").capitalize())
 _on_text("trim", str.strip)
 _on_text("slug", lambda text: _slug(text, "-"))
 _on_text("snake", lambda text: _slug(text, "_"))
@@ -270,8 +271,8 @@ def equal(left: Json, right: Json) -> bool:
 
 @_function
 def mentions(value: Json, word: str) -> bool:
-    """Whether a parameter such as `include=a,b` lists a word."""
-    return any(word in re.split(r"[,\s]+", text_of(part)) for part in _listed(value))
+    """Whether a parameter such as `include=a,b` lists a word. Any value mentions the empty one."""
+    return any(not word or word in re.split(r"[,\s]+", text_of(part)) for part in _listed(value))
 
 
 @_function
