@@ -1,4 +1,4 @@
 #!/bin/sh
 # Under a 1 GiB address-space cap, oversized input is refused or held, and the server goes on answering.
 set -eu
-.venv/bin/pytest -q --durations=0 tests/conformance/check_memory_cap.py
+.venv/bin/pytest -q tests/conformance/check_memory_cap.py

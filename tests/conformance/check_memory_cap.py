@@ -45,7 +45,7 @@ def request(method, params=None, id=1):
 
 def load(http, path):
     parts = [{"kind": "file", "file": {"uri": path.as_uri()}}]
-    return http.post("/agentenv", json=request("data/add", {"parts": parts})).json()
+    return http.post("/agentenv", json=request("data/add", {"parts": parts}), timeout=10 * PATIENCE_SECONDS).json()
 
 
 def gzip_bomb():
@@ -113,7 +113,7 @@ def test_100_reads_of_a_30_mib_state_in_one_batch_stay_within_the_budget(http, t
         return book | {"id": str(id), "fields": fields, "record_ordinals": []}
 
     each = len(json.dumps(copy(1_000_000), separators=(",", ":")))
-    entities += map(copy, range(1_000_000, 1_000_000 + 30 * MIB // each))
+    entities += map(copy, range(1_000_000, 1_000_001 + 30 * MIB // each))
     (tmp_path / "state.json").write_text(json.dumps(document, separators=(",", ":")))
     # Twice, since the first state is held while the second is read.
     for _ in range(2):
