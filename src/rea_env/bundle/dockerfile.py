@@ -93,7 +93,9 @@ def _read_instruction(recipe: Recipe, keyword: str, rest: str) -> None:
         case "RUN":
             recipe.scripts.append(rest)
         case "ENV":
-            recipe.variables.update(word.split("=", 1) for word in shlex.split(rest))
+            for word in shlex.split(rest):
+                name, value = word.split("=", 1)
+                recipe.variables[name] = value
         case "CMD":
             recipe.command = list(map(str, json.loads(rest))) if rest.startswith("[") else shlex.split(rest)
 

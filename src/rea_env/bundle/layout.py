@@ -17,6 +17,7 @@ from rea_env.jsonvalue import Json
 
 SMOKE_TASK = "smoke"
 
+_EXPECTED = "EXPECTED: dict[str, Any]"
 _TASK_FLAGS = ("--require-state", "--answers", "plain")
 
 
@@ -50,7 +51,7 @@ def _verifier(template: str, expected: Mapping[str, str | int | None]) -> str:
     """The framework loads a verifier alone, so its values are written into it, as ASCII literals."""
     source = (resources.files(__package__) / "verifiers" / template).read_text(encoding="utf-8")
     members = "".join(f'    "{key}": {value!a},\n' for key, value in expected.items())
-    return source.replace("EXPECTED = {}", f"EXPECTED = {{\n{members}}}", 1)
+    return source.replace(f"{_EXPECTED} = {{}}", f"{_EXPECTED} = {{\n{members}}}", 1)
 
 
 def _prompt_steps(name: str, task: PromptTask) -> list[Json]:

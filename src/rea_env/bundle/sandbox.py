@@ -1,7 +1,8 @@
 """An agentenv sandbox provider that runs a bundle's server as a local process, for machines without Docker.
 
 The framework finds it by an entry point, as `--sandbox process`; nothing in rea-env imports it. It follows
-the Dockerfile's COPY, ENV and CMD, with the rea-env that is installed beside the framework in place of RUN.
+the Dockerfile's COPY, ENV and CMD. In place of RUN, the bundle's wheel goes first on the import path, over
+the dependencies installed beside the framework; a bundle with an sdist runs the rea-env installed there.
 It isolates nothing: the server runs as the current user, on loopback.
 """
 
@@ -11,13 +12,13 @@ import atexit
 import io
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tarfile
 import tempfile
 import threading
 import uuid
+import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -36,10 +37,40 @@ from rea_env.errors import InvalidRequest, Timeout
 
 _START_SECONDS = 600
 _STOP_SECONDS = 5
+_TEMPORARY_PREFIX = "rea-env-sandbox-"
+_EXPORT_AGAIN = "Export the bundle again."
 
-# Shared by all instances, because the framework makes a new provider to tear a run down.
-_IMAGES: dict[str, Any] = {}
+# Shared by all instances, because the framework makes a new provider for each deployment and teardown.
+_IMAGES: dict[str, _Image] = {}
+_BUILDING = threading.Lock()
 _RUNNING: dict[str, ProcessSandbox] = {}
+
+
+class _Image:
+    """A folder in place of an image: the files that the Dockerfile copies, with its wheel unpacked."""
+
+    def __init__(self, artifact: Any) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix=_TEMPORARY_PREFIX)
+        context, root, packages = (Path(self._folder.name, name) for name in ("context", "root", "packages"))
+        with tarfile.open(fileobj=io.BytesIO(_stored(artifact.build_context_object_url))) as archive:
+            archive.extractall(context, filter="data")
+        recipe = read_dockerfile(beneath(context, artifact.dockerfile_path).read_text(encoding="utf-8"))
+        recipe.copy_files(context, root)
+        for wheel in root.rglob("*.whl"):
+            try:
+                with zipfile.ZipFile(wheel) as members:
+                    members.extractall(packages)
+            except zipfile.BadZipFile as error:
+                raise InvalidRequest(f"The bundle's {wheel.name} is damaged", _EXPORT_AGAIN) from error
+        self.command = [sys.executable, "-m", "rea_env", *recipe.command_in(root)[1:]]
+        self.variables = {**recipe.variables, "PYTHONPATH": str(packages)}
+
+    @classmethod
+    def build_once(cls, artifact: Any) -> None:
+        """The framework derives an image's name from the digest of its sources."""
+        with _BUILDING:
+            if artifact.image_name not in _IMAGES:
+                _IMAGES[artifact.image_name] = cls(artifact)
 
 
 class ProcessSandbox(Sandbox):
@@ -48,42 +79,32 @@ class ProcessSandbox(Sandbox):
     platform = None
     vnc_url = None
 
-    def __init__(self) -> None:
+    def __init__(self, image: _Image, variables: Mapping[str, str], lifetime_seconds: float) -> None:
         self.sandbox_id = uuid.uuid4().hex
         self.tunnel_urls: dict[int, str] = {}
-        self._folder = Path(tempfile.mkdtemp(prefix="rea-env-sandbox-"))
-        self._root = self._folder / "root"
-        self._log = self._folder / "server.log"
-        self._server: subprocess.Popen[bytes] | None = None
-        self._expiry: threading.Timer | None = None
-        _RUNNING[self.sandbox_id] = self
-
-    def launch(self, image: Any, variables: Mapping[str, str], lifetime_seconds: float) -> None:
-        context = self._folder / "context"
-        with tarfile.open(fileobj=io.BytesIO(_stored(image.build_context_object_url))) as archive:
-            archive.extractall(context, filter="data")
-        recipe = read_dockerfile(beneath(context, image.dockerfile_path).read_text(encoding="utf-8"))
-        recipe.copy_files(context, self._root)
-        (self._root / "data").mkdir(parents=True, exist_ok=True)
+        self._folder = tempfile.TemporaryDirectory(prefix=_TEMPORARY_PREFIX, ignore_cleanup_errors=True)
+        self._root = Path(self._folder.name)
+        self._log = self._root / "server.log"
+        (self._root / "data").mkdir()
         # A container would not see the settings that the user keeps for a server of their own.
         inherited = {key: value for key, value in os.environ.items() if not key.startswith(("REA_", "MCP_"))}
         local = {"MCP_HOST": "127.0.0.1", "MCP_PORT": "0", "REA_DATA_DIR": str(self._root / "data")}
         with self._log.open("wb") as log:
             self._server = subprocess.Popen(
-                [sys.executable, "-m", "rea_env", *recipe.command_in(self._root)[1:]],
+                image.command,
                 cwd=self._root,
-                env={**inherited, **recipe.variables, **variables, **local},
+                env={**inherited, **image.variables, **variables, **local},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=log,
             )
+        _RUNNING[self.sandbox_id] = self
         self._expiry = threading.Timer(lifetime_seconds, self.stop)
         self._expiry.daemon = True
         self._expiry.start()
 
     async def listening_url(self) -> str:
         """Waits for the server's listening line, and fails at once with its own words if it exits."""
-        assert self._server is not None
         with anyio.move_on_after(_START_SECONDS):
             while True:
                 exit_code = self._server.poll()
@@ -91,7 +112,7 @@ class ProcessSandbox(Sandbox):
                 if exit_code is not None:
                     raise InvalidRequest(
                         f"The environment's server exited with {exit_code}: {lines[-1] if lines else ''}",
-                        "Export the bundle again.",
+                        _EXPORT_AGAIN,
                     )
                 for line in lines:
                     if line.startswith("{") and '"MCP transport listening"' in line:
@@ -111,16 +132,14 @@ class ProcessSandbox(Sandbox):
         await anyio.to_thread.run_sync(self.stop)
 
     def stop(self) -> None:
-        if self._expiry is not None:
-            self._expiry.cancel()
-        if self._server is not None:
-            self._server.terminate()
-            try:
-                self._server.wait(_STOP_SECONDS)
-            except subprocess.TimeoutExpired:
-                self._server.kill()
-                self._server.wait()
-        shutil.rmtree(self._folder, ignore_errors=True)
+        self._expiry.cancel()
+        self._server.terminate()
+        try:
+            self._server.wait(_STOP_SECONDS)
+        except subprocess.TimeoutExpired:
+            self._server.kill()
+            self._server.wait()
+        self._folder.cleanup()
         _RUNNING.pop(self.sandbox_id, None)
 
 
@@ -129,7 +148,7 @@ class ProcessProvider(SandboxProvider):
 
     async def prepare_image(self, image: Any, **_: object) -> None:
         if image.build_context_object_url:
-            _IMAGES[image.image_name] = image
+            await anyio.to_thread.run_sync(_Image.build_once, image)
 
     async def create_sandbox(
         self, *, image_name: str, port: int, env: dict[str, str], timeout: float = 7200, **_: object
@@ -139,10 +158,8 @@ class ProcessProvider(SandboxProvider):
                 f"The image {image_name} has no build context for the process sandbox to run",
                 "Run it on a sandbox that has Docker.",
             )
-        sandbox = ProcessSandbox()
+        sandbox = ProcessSandbox(_IMAGES[image_name], env, timeout)
         try:
-            # Not in a thread: a cancellation must not overtake the start of the process.
-            sandbox.launch(_IMAGES[image_name], env, timeout)
             sandbox.tunnel_urls[port] = await sandbox.listening_url()
         except BaseException:
             sandbox.stop()

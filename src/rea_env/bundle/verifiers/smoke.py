@@ -1,14 +1,15 @@
 """Checks that the deployed environment serves what `rea-env export` predicted."""
 
 import json
+from typing import Any
 
 from mcp import ClientSession
 from mcp.client.streamable_http import streamable_http_client
 
-EXPECTED = {}
+EXPECTED: dict[str, Any] = {}
 
 
-async def verify(mcp_url):
+async def verify(mcp_url: str) -> list[dict[str, Any]]:
     async with streamable_http_client(mcp_url) as streams, ClientSession(*streams[:2]) as session:
         await session.initialize()
         names = [tool.name for tool in (await session.list_tools()).tools]
@@ -18,7 +19,7 @@ async def verify(mcp_url):
     return [{"id": "serve", "result": len(names) == count and answered, "description": description}]
 
 
-async def call_one(session, names):
+async def call_one(session: ClientSession, names: list[str]) -> tuple[bool, str]:
     tool, expected = EXPECTED["tool"], EXPECTED["status"]
     if tool is None:
         return True, "no GET tool answers without arguments, so only the count was checked"

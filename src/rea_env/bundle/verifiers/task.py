@@ -1,13 +1,14 @@
 """Grades one task: the environment holds its checks against what changed and the agent's last reply."""
 
 import json
+from typing import Any
 
 import httpx
 
-EXPECTED = {}
+EXPECTED: dict[str, Any] = {}
 
 
-async def verify(mcp_url, run):
+async def verify(mcp_url: str, run: Any) -> list[dict[str, Any]]:
     reply = run.turns[-1].reply if run.turns else None
     # The checks stay JSON text, so that no number in them is rounded.
     body = f'{{"checks":{EXPECTED["checks"]},"answer":{json.dumps(reply.text if reply else "")}}}'
