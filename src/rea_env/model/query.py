@@ -38,6 +38,7 @@ Role: TypeAlias = Literal[
 Collation: TypeAlias = Literal["binary", "folded", "unaccented", "letters"]
 Nulls: TypeAlias = Literal["low", "high", "last", "first"]
 Ties: TypeAlias = Literal["oldest", "default", "along", "newest", "identity", "default_along"]
+Ranking: TypeAlias = Literal["field", "position", "brevity"]
 Form: TypeAlias = Literal["number", "page", "cursor", "link", "exists", "missing", "range", "open_range"]
 
 
@@ -69,6 +70,15 @@ class Fixed:
 
 
 @dataclass(frozen=True, slots=True)
+class SortKey:
+    #: None is the row's position in the state.
+    field: Field | None
+    descending: bool = False
+    #: The values of an enumeration, lowest first, where that is not their alphabetical order.
+    ranks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Word:
     """A value with a meaning of its own, as in `state=all` or `is:unread`."""
 
@@ -91,6 +101,11 @@ class Filter:
     #: Of a search: the other text fields that no answer rules out, and whether it takes in all of those.
     unlikely: tuple[Field, ...] = ()
     everywhere: bool = False
+    #: The order in which it lists when no sort is sent, if that is not the default order.
+    order: tuple[SortKey, ...] = ()
+    ranking: Ranking | None = None
+    #: Of a key with a word for everything: its field's values in the answers to calls without the key.
+    unasked: tuple[Json, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,15 +135,6 @@ class Syntax:
 
 
 @dataclass(frozen=True, slots=True)
-class SortKey:
-    #: None is the row's position in the state.
-    field: Field | None
-    descending: bool = False
-    #: The values of an enumeration, lowest first, where that is not their alphabetical order.
-    ranks: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
 class Order:
     default: tuple[SortKey, ...] = ()
     #: The sort names seen, each with its direction when none is sent. None when it was not explained.
@@ -142,6 +148,8 @@ class Order:
     collations: tuple[Collation, ...] = ("binary", "folded", "unaccented", "letters")
     nulls: tuple[Nulls, ...] = ("low", "last", "high", "first")
     ties: tuple[Ties, ...] = ("oldest", "default", "along", "newest", "identity", "default_along")
+    #: Where the lists were too short to prove the default order, the single keys that fit as well.
+    rivals: tuple[SortKey, ...] = ()
     #: The default order fails on recorded calls.
     doubtful: bool = False
 

@@ -9,7 +9,7 @@ from rea_env.errors import NotLearned
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps
 from rea_env.manifest.tools import Sent
 from rea_env.model.query import Field, Fixed, Links, Query, Syntax
-from rea_env.runtime.query.comparing import compile_comparison
+from rea_env.runtime.query.comparing import compile_comparison, number_of
 from rea_env.runtime.query.fields import reader
 from rea_env.runtime.query.listing import run
 from rea_env.runtime.query.paging import Page
@@ -80,6 +80,7 @@ class Call:
     envelope: dict[Path, Json]
     #: The answer of a route that only counts.
     count: int | None = None
+    count_path: Path | None = None
     request: Request = field(default=Request({}, {}, None))
 
     @property
@@ -118,14 +119,16 @@ def _envelope(value: Json, path: Path, list_path: Path | None) -> Iterator[tuple
         yield path, value
 
 
-def _count(envelope: dict[Path, Json]) -> int | None:
-    counts = [
-        (not any(word in str(path).lower() for word in ("count", "total")), path[-1:] == ("id",), int(value))
-        for path, value in envelope.items()
-        if type(value) is int
-        or (type(value) is str and value.isascii() and value.isdigit() and len(value) < 10)
-    ]
-    return min(counts, key=lambda count: count[:2])[2] if counts else None
+def _count(envelope: dict[Path, Json], list_path: Path) -> tuple[Path, int] | None:
+    """The number in an answer that only counts, and its place."""
+
+    def unlikelihood(path: Path) -> tuple[bool, bool, bool]:
+        named = any(word in str(path).lower() for word in ("count", "total"))
+        return path[: len(list_path)] != list_path, not named, path[-1:] == ("id",)
+
+    counts = {path: number for path, value in envelope.items() if type(number := number_of(value)) is int}
+    path = min(counts, key=unlikelihood, default=None)
+    return None if path is None else (path, counts[path])
 
 
 def _sample(calls: list[tuple[Example, dict[str, Json]]]) -> list[tuple[Example, dict[str, Json]]]:
@@ -151,9 +154,10 @@ def calls_of(examples: Sequence[Example], ignored: frozenset[Path]) -> list[Call
         table = tables.get(state) or tables.setdefault(state, Table(example.rows, example.links))
         counts = example.listed is None
         envelope = dict(_envelope(example.body, (), None if counts else example.list_path))
-        calls.append(
-            Call(example, table, tree, example.listed or (), envelope, _count(envelope) if counts else None)
-        )
+        call = Call(example, table, tree, example.listed or (), envelope)
+        if counts and (counted := _count(envelope, example.list_path)):
+            call.count_path, call.count = counted
+        calls.append(call)
     return calls
 
 

@@ -10,7 +10,7 @@ from typing import TypeAlias
 from rea_env.errors import NotLearned
 from rea_env.jsonvalue import Json, text_of
 from rea_env.learn.query.evidence import Evidence
-from rea_env.learn.query.survey import Survey
+from rea_env.learn.query.survey import Survey, is_named_as_prose
 from rea_env.model.query import Comparison, Field, Key, Operator
 from rea_env.runtime.query.comparing import compile_comparison, instant_of, number_of, truth_of
 from rea_env.runtime.query.fields import NAMING, stems
@@ -99,7 +99,7 @@ def on_field(template: Comparison, field: Field, survey: Survey) -> Comparison:
     kind = survey.kind(field)
     if template.operator in ("null", "present") or (kind == "boolean" and template.operator == "eq"):
         return replace(template, fields=(field,), kind="boolean")
-    numeric = kind == "number" and template.operator in ("eq", "gt", "gte", "lt", "lte")
+    numeric = kind == "number" and template.operator in ("eq", "ieq", "gt", "gte", "lt", "lte")
     return replace(template, fields=(field,), kind="number" if numeric else "")
 
 
@@ -141,6 +141,8 @@ def field_cost(key: Key, field: Field, survey: Survey) -> float:
     if any(word[:5] in asked for step in field for word in stems(step)):
         cost -= 1.5
     if field == survey.identity or field in survey.prose or (field and field[-1] in NAMING):
+        cost -= 0.3
+    if field in survey.prose and is_named_as_prose(field):
         cost -= 0.3
     return cost + (1 if is_search(key) and survey.is_foreign(field) else 0)
 

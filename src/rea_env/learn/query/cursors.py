@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -14,7 +15,7 @@ from rea_env.learn.query.controls import CURSOR
 from rea_env.learn.query.page_links import parameters_of
 from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Cursor, Query
-from rea_env.runtime.query.cursors import cursor_at, decode
+from rea_env.runtime.query.cursors import cursor_at, decode, position_of
 from rea_env.runtime.query.fields import reader
 from rea_env.runtime.query.listing import run
 from rea_env.runtime.query.request import steps_of
@@ -97,22 +98,32 @@ def _make_ups(sample: _Sample, query: Query, survey: Survey) -> Iterator[Cursor]
                 yield replace(cursor, prefix=text[: match.start()], suffix=text[match.end() :])
 
 
+def _is_read(cursor: Cursor, sample: _Sample) -> bool:
+    table = sample.call.table
+    with suppress(NotLearned):
+        return position_of(cursor, sample.cursor, sample.matched, table.rows, table.links) == sample.position
+    return False
+
+
+def _is_written(cursor: Cursor, sample: _Sample) -> bool:
+    table = sample.call.table
+    return bool(cursor_at(cursor, sample.position, sample.matched, table.rows, table.links) == sample.cursor)
+
+
 def learn_cursor(calls: Sequence[Call], query: Query, survey: Survey) -> Cursor:
     samples = list(_samples(calls, query))
 
-    def unexplained(cursor: Cursor) -> list[_Sample]:
-        return [
-            each
-            for each in samples
-            if cursor_at(cursor, each.position, each.matched, each.call.table.rows, each.call.table.links)
-            != each.cursor
-        ]
+    def merit(cursor: Cursor) -> tuple[int, int]:
+        return sum(_is_read(cursor, each) for each in samples), sum(
+            _is_written(cursor, each) for each in samples
+        )
 
     candidates = dict.fromkeys(
         cursor for sample in samples[:3] for cursor in _make_ups(sample, query, survey)
     )
-    best = min(candidates, key=lambda cursor: len(unexplained(cursor)), default=Cursor())
-    if 5 * len(unexplained(best)) > 2 * len(samples):
+    best = max(candidates, key=merit, default=Cursor())
+    if 5 * merit(best)[0] < 3 * len(samples):
         best = Cursor()
-    known = {each.cursor: each.position for each in reversed(unexplained(best)) if type(each.cursor) is str}
+    unexplained = [each for each in samples if not _is_written(best, each)]
+    known = {each.cursor: each.position for each in reversed(unexplained) if type(each.cursor) is str}
     return replace(best, known=tuple(reversed(known.items())))

@@ -59,14 +59,10 @@ _MAX_MEMBERS = 60
 
 def _suggested(path: Path) -> list[str]:
     names = [bare(step) for step in path if type(step) is str] or ["count"]
-    # In `next: {href}` and `count: {id}` it is the holder that tells.
+    # In `next: {href}` and `total: {value}` it is the holder that tells.
     holder = names[-2] if len(names) > 1 else ""
-    if names[-1] == "value" and holder:
-        names.pop()
-    elif (names[-1] in _WRAPPED and re.search("next|prev|first|last|self", holder)) or holder.startswith(
-        "count"
-    ):
-        names = ["count" if holder.startswith("count") else holder]
+    if names[-1] == "value" or (names[-1] in _WRAPPED and re.search("next|prev|first|last|self", holder)):
+        names.append(holder)
     return next((quantities for pattern, quantities in _NAMES if pattern.fullmatch(names[-1])), [])
 
 
@@ -214,6 +210,8 @@ def _explanations(place: Place, path: Path, seen: Seen, query: Query, survey: Su
     """The members that fit, one for each quantity, likeliest first."""
     values = [value for _, _, value in seen if value is not ABSENT and value is not None and value != ""]
     suggested, base = _suggested(path), Member(path, "", place=place)
+    if any(call.count_path == path for call, _, _ in seen):
+        suggested = ["total"]
     if not values:
         guess = _blind(base, suggested, query)
         return [fit[1]] if guess and (fit := _fitted(guess, seen, query, 0)) else []

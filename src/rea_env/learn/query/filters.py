@@ -9,20 +9,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
+from rea_env.jsonvalue import text_of
+from rea_env.learn.query.calls import Call
 from rea_env.learn.query.comparisons import named_comparisons
 from rea_env.learn.query.constants import UNNAMED, propose_constants
 from rea_env.learn.query.evidence import Evidence, Hypothesis
 from rea_env.learn.query.meanings import KeySearch
 from rea_env.learn.query.searches import with_guesses
 from rea_env.learn.query.survey import Survey
-from rea_env.model.query import Filter, Key
-from rea_env.runtime.query.conditions import Condition, Group
+from rea_env.model.query import Filter, Key, Query
+from rea_env.runtime.query.conditions import Condition, Group, terms_of
 from rea_env.runtime.query.meanings import word_of
+from rea_env.runtime.query.vocabulary import ALL_WORDS
 
 ByKey: TypeAlias = dict[Key, list[Evidence]]
 
 _MAX_DEFAULTS = 2
 _MAX_SWEEPS = 3
+_MAX_STATES = 16
 #: A meaning that costs less is spelled by its name and fails on nothing.
 _SETTLED = 1.5
 #: The share of its calls that a meaning must reproduce to be beyond doubt.
@@ -130,3 +134,15 @@ def learn_filters(evidence: Sequence[Evidence], survey: Survey) -> Hypothesis:
     hypothesis = _judged(hypothesis, by_key, costs)
     filters = {key: with_guesses(key, by_key[key], hypothesis, survey) for key in hypothesis.filters}
     return Hypothesis(filters, hypothesis.default)
+
+
+def with_unasked(calls: Sequence[Call], query: Query) -> Query:
+    """`state=all` hints at a default that this list never showed. Note what a sibling's must not hide."""
+    filters = dict(query.filters)
+    for key, meaning in query.filters.items():
+        if meaning.comparison and any(word.lower() in ALL_WORDS for word in meaning.words):
+            without = [c for c in calls if all(term.key != key for term in terms_of(c.request.condition))]
+            field = meaning.comparison.fields[0]
+            shown = [value for c in without for index in c.listed for value in c.table.column(field)[index]]
+            filters[key] = replace(meaning, unasked=tuple(dict.fromkeys(map(text_of, shown)))[:_MAX_STATES])
+    return replace(query, filters=filters)

@@ -22,9 +22,10 @@ from rea_env.learn.query.describing import describe
 from rea_env.learn.query.dialect import learn_conventions, propose_syntaxes
 from rea_env.learn.query.envelope import learn_members
 from rea_env.learn.query.evidence import MISS, gather
-from rea_env.learn.query.filters import learn_filters
+from rea_env.learn.query.filters import learn_filters, with_unasked
 from rea_env.learn.query.order import learn_order
 from rea_env.learn.query.paging import learn_paging, skipping_role
+from rea_env.learn.query.reordering import learn_reorderings
 from rea_env.learn.query.selection import Sighting, propose_selection
 from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Query, Role, Steps, Syntax
@@ -123,7 +124,7 @@ def _listing_query(calls: Sequence[Call], survey: Survey) -> Query:
         prose=survey.prose,
         quantities=survey.quantities,
         selection=selection,
-        list_path=calls[0].example.list_path,
+        list_path=max((call.example.list_path for call in calls), key=len),
     )
     start = replace(start, order=learn_order(read_with(calls, start.syntax), start, survey))
     controls = propose_positions(calls, uses, controls, survey, lambda numbers: skipping_role(numbers, start))
@@ -146,6 +147,7 @@ def learn_query(examples: Sequence[Example], *, identity: Path, ignored: frozens
     survey = Survey(calls, identity)
     query = _listing_query(calls, survey)
     readable = read_with(calls, query.syntax)
+    query = with_unasked(readable, learn_reorderings(readable, query, survey))
     pages = [(call, call.replay(query)) for call in readable]
     measurable = [(call, page) for call, page in pages if page and call.has_the_rows_of(page)]
     explained = {call for call, page in pages if call.agrees(page)}

@@ -98,7 +98,8 @@ class KeySearch:
             step = 0.7 if is_search(self.key) else 2.5
             cost += step
             for field in fields:
-                if field not in comparison.fields:
+                alike = self.survey.kind(field) == self.survey.kind(comparison.fields[0])
+                if field not in comparison.fields and (alike or is_search(self.key)):
                     wider = replace(comparison, fields=(*comparison.fields, field))
                     best = _cheapest(
                         best, self.price(cost + field_cost(self.key, field, self.survey) / 4, wider)

@@ -19,6 +19,7 @@ from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Collation, Field, Nulls, Order, Query, SortKey
 from rea_env.runtime.query.fields import NAMING, reader, stems
 from rea_env.runtime.query.ordering import (
+    SORTING,
     Asked,
     arrange,
     asked_sort,
@@ -29,6 +30,7 @@ from rea_env.runtime.query.ordering import (
 )
 from rea_env.runtime.query.vocabulary import vocabulary
 
+Listing: TypeAlias = tuple[Table, Sequence[int]]
 Pair: TypeAlias = tuple[Table, int, int]
 
 _WRONG = 7.0
@@ -37,6 +39,9 @@ _MAX_KEYS = 4
 _BEAM = 6
 _MAX_PAIRS = 160
 _UNLIKELY = 6.0
+#: A list this long is rarely in a likely order by chance.
+_CONVINCING = 5
+_MAX_CALLS = 24
 _NAME_COSTS = [
     (vocabulary("created creation added inserted"), 1.0),
     (vocabulary("position order sort rank weight index sequence number pinned"), 1.5),
@@ -56,7 +61,7 @@ class _Outcome:
     wrong: frozenset[int]
 
 
-def _pairs(listings: Iterable[tuple[Table, Sequence[int]]], survey: Survey) -> list[Pair]:
+def _pairs(listings: Iterable[Listing], survey: Survey) -> list[Pair]:
     seen: dict[tuple[str, str], list[Any]] = {}
     pairs = []
     for table, listed in listings:
@@ -187,31 +192,60 @@ def _default_keys(pairs: Sequence[Pair], bits: float, survey: Survey) -> tuple[S
     return best.keys
 
 
+def is_sorted(call: Call) -> bool:
+    return not SORTING.isdisjoint(call.request.controls)
+
+
+def _keys_of(listings: Sequence[Listing], survey: Survey) -> tuple[SortKey, ...]:
+    pairs = _pairs(listings, survey)
+    if not pairs:
+        return ()
+    # An order of n rows that no key explains takes log2(n!) bits to state.
+    rows = min(max(len(listed) for _, listed in listings), len(pairs) + 1)
+    return _default_keys(pairs, max(math.lgamma(rows + 1) / math.log(2) / len(pairs), 0.5), survey)
+
+
+def fit_keys(calls: Sequence[Call], survey: Survey) -> tuple[SortKey, ...]:
+    """The keys that best explain the order of these answers. None if the state's order does as well."""
+    return _keys_of([(call.table, call.listed) for call in calls], survey)
+
+
 def _default_order(calls: Sequence[Call], survey: Survey, age: Field | None) -> tuple[SortKey, ...]:
-    unsorted = [
-        call
-        for call in calls
-        if not {"sort", "descending", "ascending", "reverse"} & call.request.controls.keys()
-    ]
-    keys: tuple[SortKey, ...] = ()
-    # A search may rank by relevance, so calls without a condition are asked first.
-    plain = [call for call in unsorted if call.request.condition is None]
-    for chosen in (unsorted, plain):
-        pairs = _pairs(((call.table, call.listed) for call in chosen), survey)
-        if not pairs:
-            break
-        rows = min(max(len(call.listed) for call in chosen), len(pairs) + 1)
-        keys = _default_keys(
-            pairs, max(math.lgamma(rows + 1) / math.log(2), 0.5 * len(pairs)) / len(pairs), survey
+    def fit(keys: Sequence[SortKey], chosen: Sequence[Call]) -> bool:
+        return sum(not _is_ordered(call, keys, Order()) for call in chosen) <= len(chosen) // 8
+
+    keys = fit_keys(calls, survey)
+    # A condition may bring an order of its own, so where orders conflict the calls without one decide.
+    if not fit(keys, calls) and (plain := [call for call in calls if call.request.condition is None]):
+        calls, keys = plain, fit_keys(plain, survey)
+    stable = all(list(call.listed) == sorted(call.listed) for call in calls)
+    if calls and stable and not keys and all(len(call.listed) < _CONVINCING for call in calls):
+        # Short answers that follow the state's order share whatever explains that.
+        keys = _keys_of([(calls[0].table, range(len(calls[0].table.rows)))], survey)
+    if (
+        age
+        and len(keys) == 1
+        and keys[0].field == survey.identity != age
+        and not survey.is_wordy(survey.identity)
+    ):
+        # Ids that rise with time, as ours need not.
+        by_age = (SortKey(age, keys[0].descending),)
+        keys = (
+            by_age
+            if len(set(survey.values[age])) > 2 and all(_is_ordered(c, by_age, Order()) for c in calls)
+            else keys
         )
-        if all(first < second for _, first, second in pairs) and keys in ((), (SortKey(age),)):
-            return ()
-        order = Order()
-        if sum(not _is_ordered(call, keys, order) for call in chosen) <= len(chosen) // 8 or len(
-            plain
-        ) == len(chosen):
-            break
-    return keys
+    return () if stable and keys == (SortKey(age),) else keys
+
+
+def _rivals(calls: Sequence[Call], survey: Survey) -> tuple[SortKey, ...]:
+    if any(len(call.listed) >= _CONVINCING for call in calls):
+        return ()
+    pairs = _pairs([(call.table, call.listed) for call in calls], survey)
+    likely = [field for cost, field in sortable(survey) if cost < _UNLIKELY]
+    return tuple(
+        each.key for field in likely for each in _outcomes(field, 0, pairs, survey) if not each.wrong
+    )
 
 
 def _is_ordered(call: Call, keys: Sequence[SortKey], order: Order) -> bool:
@@ -220,7 +254,7 @@ def _is_ordered(call: Call, keys: Sequence[SortKey], order: Order) -> bool:
     )
 
 
-def _enumeration(field: Field, listings: list[tuple[Table, Sequence[int]]]) -> tuple[str, ...]:
+def _enumeration(field: Field, listings: list[Listing]) -> tuple[str, ...]:
     """The order of a field's values, if every answer keeps equal ones together and they agree."""
     ranks: list[str] = []
     for table, listed in sorted(listings, key=lambda listing: -len(listing[1])):
@@ -328,13 +362,8 @@ def _misplaced(calls: Sequence[Call], query: Query) -> int:
 def _refined(calls: Sequence[Call], query: Query) -> Order:
     """Keep, of the collations, places of nulls and tie-breaks, those that fit best."""
     order = query.order
-    sorting = [
-        call
-        for call in calls
-        if call.request.controls.keys() & {"sort", "descending", "ascending", "reverse"}
-    ]
-    if order.default:
-        sorting += [call for call in calls if call not in sorting][:4]
+    sorting = [call for call in calls if order.default or is_sorted(call)]
+    sorting = sorted(sorting, key=lambda call: (not is_sorted(call), -len(call.listed)))[:_MAX_CALLS]
     for aspect in ("collations", "nulls", "ties"):
         options = getattr(order, aspect)
         variants: list[dict[str, Any]] = [{aspect: (option,)} for option in options]
@@ -348,9 +377,8 @@ def _refined(calls: Sequence[Call], query: Query) -> Order:
 
 def learn_order(calls: Sequence[Call], query: Query, survey: Survey) -> Order:
     calls = [call for call in calls if not call.counts]
-    age = _age(calls, survey)
-    query = replace(
-        query, order=Order(_default_order(calls, survey, age), identity=survey.identity or None, age=age)
-    )
+    age, unsorted = _age(calls, survey), [call for call in calls if not is_sorted(call)]
+    default, rivals = _default_order(unsorted, survey, age), _rivals(unsorted, survey)
+    query = replace(query, order=Order(default, identity=survey.identity or None, age=age, rivals=rivals))
     query = replace(query, order=_named_keys(calls, query, survey))
     return _refined(calls, query)

@@ -21,10 +21,10 @@ from rea_env.model.query import (
     Paging,
     Query,
     Role,
-    Selection,
     Steps,
 )
-from rea_env.runtime.query.vocabulary import FILTER_WORDS, bare
+from rea_env.runtime.query.comparing import compile_comparison
+from rea_env.runtime.query.vocabulary import ALL_WORDS, FILTER_WORDS, bare
 
 T = TypeVar("T")
 
@@ -41,8 +41,10 @@ def _agreed(own: tuple[T, ...], others: Iterable[tuple[T, ...]]) -> tuple[T, ...
 
 def _order(own: Order, siblings: Sequence[Query]) -> Order:
     orders = [sibling.order for sibling in siblings]
+    proven = Counter(order.default for order in orders if not order.rivals and not order.doubtful)
     return replace(
         own,
+        default=max([own.default, *((key,) for key in own.rivals)], key=lambda keys: proven[keys]),
         descending=own.descending or (not own.named and any(order.descending for order in orders)),
         collations=_agreed(own.collations, (order.collations for order in orders)),
         nulls=_agreed(own.nulls, (order.nulls for order in orders)),
@@ -129,32 +131,61 @@ def _conventions(own: Query, sibling: Query) -> tuple[Convention, ...]:
 def _filters(own: Query, sibling: Query) -> dict[Path, Filter]:
     filters = dict(own.filters)
     for key, theirs in sibling.filters.items():
-        mine, comparison = filters.get(key), theirs.comparison
+        mine = filters.get(key)
         if any(type(step) is int for step in key):
             continue
         if mine is None and theirs.inert and not theirs.doubtful:
             filters[key] = theirs
         elif mine and theirs.everywhere:
             filters[key] = searching_everywhere(mine)
-        elif mine is None and comparison and is_search(key) and own.prose:
-            filters[key] = Filter(Comparison(own.prose, comparison.operator), doubtful=True)
     return filters
+
+
+def _with_search(own: Query, siblings: Sequence[Query]) -> Query:
+    """A search that most lists with parameters have is taken to be every list's."""
+    filters = dict(own.filters)
+    taught = [sibling for sibling in siblings if sibling.described]
+    searches = [(key, each.comparison) for s in taught for key, each in s.filters.items() if is_search(key)]
+    having = Counter(key for key, _ in searches)
+    for key, comparison in searches:
+        if comparison and own.prose and 2 * having[key] > len(taught) + bool(own.described):
+            filters.setdefault(key, Filter(Comparison(own.prose, comparison.operator), doubtful=True))
+    return replace(own, filters=filters)
+
+
+def _with_default_filter(own: Query, sibling: Query) -> Query:
+    """A list that was only ever asked for `state=all` hides what a sibling with that parameter hides."""
+    for key, mine in own.filters.items() if not own.default_filter else ():
+        theirs = sibling.filters.get(key)
+        if not (theirs and mine.comparison and any(word.lower() in ALL_WORDS for word in mine.words)):
+            continue
+        for fixed in sibling.default_filter:
+            lifts, allows = fixed.comparison.fields, compile_comparison(fixed.comparison, fixed.operand)
+            if lifts == theirs.lifts == mine.comparison.fields and all(
+                allows([each]) for each in mine.unasked
+            ):
+                words = {value: replace(word, lifts=lifts) for value, word in mine.words.items()}
+                filters = {**own.filters, key: replace(mine, lifts=lifts, words=words)}
+                return replace(own, filters=filters, default_filter=(fixed,))
+    return own
 
 
 def _taught(own: Query, sibling: Query) -> Query:
     syntax = own.syntax
     taken = [*syntax.controls, *(key[:-1] for key in own.filters)]
+    held = {(steps[0], role) for steps, role in syntax.controls.items()}
     # Where next links cannot be spelled for this list, it must not start to page.
     unlinked = any(each.blind for each in own.members) and any(each.link for each in sibling.members)
     borrowed = {
         steps: role
         for steps, role in sibling.syntax.controls.items()
-        if role not in syntax.controls.values() and not any(type(step) is int for step in steps)
+        if (steps[0], role) not in held and not any(type(step) is int for step in steps)
         if not any(steps[: len(other)] == other[: len(steps)] for other in taken)
         if not (unlinked and role in ("limit", *_POSITIONS))
         if role not in ("cursor", "before") or sibling.paging.cursor.holds in ("position", "opaque")
     }
     controls = {**syntax.controls, **borrowed}
+    new = [role for role in borrowed.values() if role not in syntax.controls.values()]
     languages = {
         steps: comma for steps, comma in sibling.syntax.languages.items() if (*steps, "") not in own.filters
     }
@@ -165,15 +196,12 @@ def _taught(own: Query, sibling: Query) -> Query:
             controls=controls,
             languages={**languages, **syntax.languages},
             prefixed=syntax.prefixed or sibling.syntax.prefixed,
-            borrowed=syntax.borrowed
-            + tuple(role for role in borrowed.values() if role not in ("select", "omit")),
+            borrowed=syntax.borrowed + tuple(role for role in new if role not in ("select", "omit")),
         ),
         filters=_filters(own, sibling),
         conventions=_conventions(own, sibling),
-        paging=_paging(own, sibling, list(borrowed.values())),
-        selection=sibling.selection
-        if "select" in borrowed.values() and own.selection == Selection()
-        else own.selection,
+        paging=_paging(own, sibling, new),
+        selection=sibling.selection if "select" in new else own.selection,
         members=_members(own, sibling, controls),
     )
 
@@ -185,7 +213,8 @@ def share_conventions(queries: Mapping[str, Query]) -> dict[str, Query]:
     for name, query in queries.items():
         siblings = [queries[other] for other in teachers if other != name]
         for sibling in siblings:
-            query = _taught(query, sibling)
+            query = _with_default_filter(_taught(query, sibling), sibling)
+        query = _with_search(query, siblings)
         described = query.described + describe_unrecorded(query, siblings)
         shared[name] = replace(query, order=_order(query.order, siblings), described=described)
     return shared

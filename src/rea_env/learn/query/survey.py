@@ -11,7 +11,7 @@ from rea_env.jsonvalue import ABSENT, Json, Path, dig, text_of
 from rea_env.learn.query.calls import Call, Table
 from rea_env.model.query import Field, Links
 from rea_env.runtime.query.comparing import NUMBERS, instant_of, number_of
-from rea_env.runtime.query.fields import pair_name, resolve, stems
+from rea_env.runtime.query.fields import pair_name, resolve, stems, subject_of
 
 Flat: TypeAlias = dict[Field, list[Json]]
 
@@ -19,6 +19,7 @@ _SAMPLE_ROWS = 24
 _MAX_DEPTH = 4
 _MAX_FIELDS = 600
 _TOKEN_LIKE = re.compile(r"\w+:/|/|[{\[#]|[\w=-]*\d[\w=-]*$|[\w=+/-]{20,}(@\w+)?$")
+_PATH_LIKE = re.compile(r"[^\s/]*+/\S*+")
 _PROSE_WORDS = (
     "name", "title", "subject", "description", "body", "content", "text", "summary", "note", "comment",
     "mail", "login",
@@ -123,14 +124,20 @@ class Survey:
         """Whether the field holds short words that rows share, such as states, countries or tags."""
         values = self.values[field]
         shared = len(set(values)) < len(values) and all(len(str(value)) < 24 for value in values)
-        return shared and not _is_named_as_prose(field)
+        return shared and not is_named_as_prose(field)
 
     def _is_prose(self, field: Field) -> bool:
-        if _is_named_as_prose(field):
+        values = self.values[field]
+        # A value that every row has, or a path, would match nearly any word.
+        if len(values) > 3 and (
+            (values[0] and len(set(values)) == 1) or all(_PATH_LIKE.fullmatch(str(v)) for v in values)
+        ):
+            return False
+        if is_named_as_prose(field):
             return self.kind(field) in ("text", "mixed")
         if not self.is_wordy(field) or field in self._lists:
             return False
-        return len(set(self.values[field])) > 3 or any(" " in value for value in self.values[field])
+        return len(set(values)) > 3 or any(" " in value for value in values)
 
     @cached_property
     def prose(self) -> tuple[Field, ...]:
@@ -146,8 +153,8 @@ class Survey:
         )
 
 
-def _is_named_as_prose(field: Field) -> bool:
-    return "".join(stems(field[-1])).endswith(_PROSE_WORDS)
+def is_named_as_prose(field: Field) -> bool:
+    return any("".join(stems(name)).endswith(_PROSE_WORDS) for name in (field[-1], subject_of(field)[-1]))
 
 
 def _kind(values: Sequence[Json]) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import re
 from collections.abc import Sequence
 
 from rea_env.errors import NotLearned
@@ -10,6 +11,8 @@ from rea_env.jsonvalue import Json, text_of
 from rea_env.model.query import Cursor, Links
 from rea_env.runtime.query.comparing import number_of
 from rea_env.runtime.query.fields import reader
+
+_LABEL = re.compile(r'("\w+": ?"?|\b\w+=)$')
 
 
 def encode(text: str, encoding: str) -> Json:
@@ -51,24 +54,32 @@ def cursor_at(
     return encode(cursor.prefix + text_of(value) + cursor.suffix, cursor.encoding)
 
 
+def _held(cursor: Cursor, sent: Json) -> str | None:
+    text = decode(sent, cursor.encoding) or ""
+    # Found by its label, the value is also read from cursors whose other members differ, such as a nonce.
+    if label := _LABEL.search(cursor.prefix):
+        value = re.search(re.escape(label[0]) + r'([^",}&\]]+)', text)
+        return value[1] if value else None
+    framed = text.startswith(cursor.prefix) and text.endswith(cursor.suffix)
+    return text.removeprefix(cursor.prefix).removesuffix(cursor.suffix) if framed else None
+
+
 def position_of(
     cursor: Cursor, sent: Json, matched: Sequence[int], rows: Sequence[Json], links: Links
 ) -> int:
     for known, position in cursor.known:
         if known == sent:
             return position
-    text = decode(sent, cursor.encoding)
-    if text is not None and text.startswith(cursor.prefix) and text.endswith(cursor.suffix):
-        value = text.removeprefix(cursor.prefix).removesuffix(cursor.suffix)
-        if cursor.holds in ("position", "opaque"):
-            number = number_of(value)
-            if type(number) is int and number >= cursor.plus:
-                return number - cursor.plus
-        else:
-            read = reader(cursor.field, links)
-            for position, index in enumerate(matched):
-                if value in map(text_of, read(rows[index])):
-                    return position + (cursor.holds == "previous_row")
+    value = _held(cursor, sent)
+    if cursor.holds in ("position", "opaque"):
+        number = number_of(value)
+        if type(number) is int and number >= cursor.plus:
+            return number - cursor.plus
+    else:
+        read = reader(cursor.field, links)
+        for position, index in enumerate(matched):
+            if any(text_of(each) == value for each in read(rows[index])):
+                return position + (cursor.holds == "previous_row")
     raise NotLearned(
         "The cursor names no place in this list", "Use a cursor from the previous page's answer."
     )

@@ -149,7 +149,14 @@ def decorate(query: Query, page: Page, sent: Sent, body: Json) -> tuple[Json, tu
             body = _with_cursors(query, member, page, body)
             continue
         value = render(query, member, page, sent)
-        if member.place == "body" and value is not ABSENT:
+        if (
+            member.place == "body"
+            and query.list_path
+            and member.path[: len(query.list_path)] == query.list_path
+        ):
+            # A count that a parameter asks for in place of the list.
+            body = body if value is ABSENT else put(put(body, query.list_path, ABSENT), member.path, value)
+        elif member.place == "body" and value is not ABSENT:
             body = put(body, member.path, value)
         elif member.place == "body":
             body = _without(body, member.path) if member.when else put(body, member.path, ABSENT)

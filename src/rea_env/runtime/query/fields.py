@@ -69,6 +69,12 @@ def stems(name: str) -> tuple[str, ...]:
     return tuple(word if word.endswith(("us", "ss", "is")) else _singular(word) for word in words_of(name))
 
 
+def subject_of(field: Field) -> Field:
+    """The member that a field stands for: `status` for `status.id`, but `info.name` for itself."""
+    names = len(field) > 1 and field[-1] in NAMING and "".join(stems(field[-2])) not in _WRAPPERS
+    return field[:-1] if names else field
+
+
 def _loose(words: Sequence[str]) -> str:
     return "~" + "".join(_SYNONYMS.get(word, word) for word in words if word not in _NOISE)
 

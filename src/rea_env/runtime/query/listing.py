@@ -11,8 +11,9 @@ from rea_env.runtime.query.comparing import compile_comparison
 from rea_env.runtime.query.conditions import Condition, Term, terms_of
 from rea_env.runtime.query.fields import reader
 from rea_env.runtime.query.meanings import Interpreter
-from rea_env.runtime.query.ordering import arrange, sort_keys
+from rea_env.runtime.query.ordering import SORTING, arrange, sort_keys
 from rea_env.runtime.query.paging import Page, window
+from rea_env.runtime.query.relevance import by_relevance
 from rea_env.runtime.query.request import Request, read_request, unfold
 
 
@@ -37,6 +38,17 @@ class _Sieve:
 
     def lifted(self) -> set[Field]:
         return {field for meaning in self.meanings.values() for field in meaning.lifts}
+
+    def reordered(self, condition: Condition | None, indexes: Sequence[int]) -> Sequence[int]:
+        """The matches in the order that one of the terms brings with it, if any does."""
+        query, rows, links = self.interpreter.query, self.interpreter.rows, self.interpreter.links
+        for term in terms_of(condition):
+            known, fixed = query.filters.get(term.key), self.meanings[id(term)].condition
+            if known and fixed and known.ranking:
+                return by_relevance(known.ranking, fixed, indexes, rows, links)
+            if known and known.order:
+                return arrange(indexes, rows, links, known.order, query.order)
+        return indexes
 
     def sift(self, condition: Condition, indexes: Sequence[int]) -> Sequence[int]:
         if isinstance(condition, Term):
@@ -66,6 +78,7 @@ def run(query: Query, request: Request, rows: Sequence[Json], links: Links) -> P
     doubts = list(query.doubts)
     matched: Sequence[int] = range(len(rows))
     lifted: set[Field] = set()
+    sieve = None
     if request.condition is not None:
         sieve = _Sieve(Interpreter(query, rows, links, doubts), request.condition)
         matched, lifted = sieve.sift(request.condition, matched), sieve.lifted()
@@ -75,6 +88,8 @@ def run(query: Query, request: Request, rows: Sequence[Json], links: Links) -> P
             matched = keep(fixed, matched, rows, links)
     controls = request.controls
     matched = arrange(matched, rows, links, sort_keys(query, controls, rows, links), query.order)
+    if sieve and SORTING.isdisjoint(controls):
+        matched = sieve.reordered(request.condition, matched)
     if query.order.doubtful and "sort" not in controls and len(matched) > 1:
         doubts.append("the order")
     doubts += [f"the {role}, seen only on other lists" for role in query.syntax.borrowed if role in controls]

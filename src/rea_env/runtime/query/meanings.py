@@ -11,7 +11,7 @@ from rea_env.jsonvalue import Json, text_of
 from rea_env.model.query import Comparison, Convention, Field, Filter, Fixed, Key, Links, Query, Word
 from rea_env.runtime.query.comparing import number_of, operands_of, truth_of
 from rea_env.runtime.query.conditions import Term, spelled
-from rea_env.runtime.query.fields import locate, reader, stems
+from rea_env.runtime.query.fields import locate, reader, stems, subject_of
 from rea_env.runtime.query.readings import PLAIN, Reading, readings
 from rea_env.runtime.query.request import steps_of
 from rea_env.runtime.query.vocabulary import ALL_WORDS, NULL_WORDS, operator_meanings, opposed, words_of
@@ -30,12 +30,9 @@ def negation(fixed: Fixed) -> Fixed:
 
 def overlapping(default: Sequence[Fixed], fields: Sequence[Field]) -> tuple[Field, ...]:
     """The default conditions on the same members as `fields`: asking about a member replaces its default."""
+    members = [subject_of(field) for field in fields]
     tested = (fixed.comparison.fields[0] for fixed in default)
-    return tuple(
-        field
-        for field in tested
-        if any(field[: len(each) - 1 or 1] == each[: len(each) - 1 or 1] for each in fields)
-    )
+    return tuple(field for field in tested if any(field[: len(member)] == member for member in members))
 
 
 @dataclass(slots=True)

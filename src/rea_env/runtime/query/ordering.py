@@ -19,6 +19,7 @@ from rea_env.runtime.query.vocabulary import FIELD_MEMBERS, bare
 Asked: TypeAlias = tuple[str, bool | None]
 Rank: TypeAlias = tuple[Any, ...]
 
+SORTING: frozenset[Role] = frozenset(("sort", "descending", "ascending", "reverse"))
 DIRECTIONS = {"asc": False, "ascending": False, "ascend": False, "1": False}
 DIRECTIONS |= {"desc": True, "descending": True, "descend": True, "-1": True}
 _DIRECTION_SUFFIX = re.compile(r"(.+?)(?:[._-]((?i:asc|desc))|(Asc|Desc))(?:[._]nulls_?(?:first|last))?")
@@ -131,7 +132,7 @@ def sort_keys(
 ) -> tuple[SortKey, ...]:
     """The whole order of a call, tie-breaks included. Rows that still tie stay in state order."""
     order = query.order
-    if not controls:
+    if SORTING.isdisjoint(controls):
         return order.default
     keys: tuple[SortKey, ...] = ()
     for name, descending in asked_sort(controls):
