@@ -66,7 +66,7 @@ class Episode:
 
     def call(self, tool: str, arguments: Mapping[str, Json] | None = None) -> Answer:
         """Call a tool, as an agent does over MCP."""
-        if not isinstance(tool, str) or not (arguments is None or isinstance(arguments, Mapping)):
+        if not isinstance(tool, str) or not (arguments is None or isinstance(arguments, (dict, Mapping))):
             raise InvalidRequest("call takes a tool's name and a mapping", 'Write call("tool", {"id": 3}).')
         return self._open().call(tool, _copy_json(dict(arguments or ())))
 
@@ -227,9 +227,11 @@ def from_evidence(
     return _build(capture, manifest, manifest_evidence["evidence_id"], settings)
 
 
-def from_capture(capture: Capture) -> Environment:
+def from_capture(
+    capture: Capture, manifest: Manifest | None = None, *, require_state: bool = True
+) -> Environment:
     """Like `load`, from a capture in memory. Its manifest has no Evidence id."""
-    return _build(capture, build_manifest(capture), "", _Settings())
+    return _build(capture, manifest or build_manifest(capture), "", _Settings(require_state=require_state))
 
 
 @dataclass(frozen=True)
@@ -307,8 +309,13 @@ def _base(derivation: Derivation, state: FilePath | Mapping[str, Json] | None) -
 
 def _copy_json(value: object) -> Json:
     """A caller's value as plain JSON that shares nothing with it, within the bounds of the wire."""
-    if type(value) is dict and all(type(key) is str and type(one) is str for key, one in value.items()):
-        return value.copy()
+    if type(value) is dict:
+        # Most calls send a few strings and ids, which need no round trip.
+        for key, one in value.items():
+            if type(key) is not str or not (type(one) is str or (type(one) is int and one.bit_length() < 64)):
+                break
+        else:
+            return value.copy()
     try:
         return loads(_STRICT_ENCODER.encode(value))
     except (TypeError, ValueError, RecursionError) as error:

@@ -24,6 +24,10 @@ def graphql(document, variables, data):
     return entry("POST /graphql", {"data": data}, sent=sent)
 
 
+def action(name, result):
+    return entry(f"POST /api.php?action={name}&lang=en", result, sent={"text": "a"})
+
+
 def rpc(method, params, result):
     sent = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
     return entry("POST /rpc", {"jsonrpc": "2.0", "id": 1, "result": result}, sent=sent)

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -154,3 +155,10 @@ def test_the_package_and_the_command_line_start_light():
     assert "rea_env.api" not in at_first.split()
     assert not {"mcp", "rich", "httpx", "anyio", "graphql"} & set(with_api.split())
     assert all(getattr(rea_env, name) for name in rea_env.__all__)
+
+
+def test_the_documented_example_runs_as_written():
+    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text("utf-8")
+    example = page.partition("```python\n")[2].partition("```")[0]
+    assert "assert" in example
+    exec(example, {})

@@ -1,8 +1,11 @@
+import json
+from urllib.parse import urlencode
+
 import pytest
 
 from rea_env.errors import InvalidRequest, NotFound
 from rea_env.runtime.arguments import name_arguments
-from tests.runtime.entries import entry, graphql, rpc
+from tests.runtime.entries import action, entry, graphql, rpc
 
 PETS = "query Pets($kind: String!, $first: Int = 5, $where: Filter) { pets(kind: $kind) { id } }"
 
@@ -122,3 +125,26 @@ def test_json_rpc_parameters_are_arguments(replay):
     named, positional = (tool["name"] for tool in environment.tools)
     assert bound(environment, named, {"pet_id": 2})["body"]["params"] == {"pet_id": 2}
     assert bound(environment, positional, {"params": "[3]"})["body"]["params"] == [3]
+
+
+def test_the_tool_of_an_action_names_it_for_its_caller(replay):
+    environment = replay(action("addNote", {"id": 1}), action("purge", {"purged": True}))
+    tool = environment.tools[1]
+    assert list(tool["inputSchema"]["properties"]) == ["lang", "body"]
+    assert bound(environment, tool["name"], {}) == {"query": {"action": "purge"}}
+    assert environment.episode().request("POST", "/api.php?action=purge").body == {"purged": True}
+
+
+def test_graphql_sent_with_get_takes_variables_too(replay):
+    queries = [urlencode({"query": PETS, "variables": json.dumps({"kind": kind})}) for kind in ("cat", "dog")]
+    environment = replay(*(entry(f"GET /graphql?{query}", {"data": n}) for n, query in enumerate(queries)))
+    [tool] = environment.tools
+    assert list(tool["inputSchema"]["properties"]) == ["kind", "first", "where"]
+    answer = environment.episode().call(tool["name"], {"kind": "dog"})
+    assert (answer.body, answer["replay"]["exact_match"]) == ({"data": 1}, True)
+
+
+@pytest.mark.parametrize(("data", "cause"), [(b'{"name": ', "ends early"), (b"[" * 1000, "nested")])
+def test_a_body_that_is_labelled_json_must_be_json(shop, data, cause):
+    with pytest.raises(InvalidRequest, match=cause):
+        shop.world.open().request("PUT", "/api/pets/1", "application/json", data)

@@ -108,8 +108,9 @@ def test_no_failure_shows_a_traceback(run, monkeypatch, raised, status, code):
 
     monkeypatch.delenv("REA_LOG_LEVEL", raising=False)
     monkeypatch.setattr(rea_env.api, "load", fail)
-    result, printed, line = run("environment-serve", "--example")
+    result, printed, line = run("serve", "--example")
     assert (result, json.loads(printed)["code"], line.count("\n")) == (status, code, 1)
+    assert json.loads(printed)["details"] == {"operation": "environment-serve"}
 
 
 def test_captured_text_does_not_steer_a_terminal(capsys):

@@ -252,9 +252,10 @@ def test_a_load_needs_room(forum, document):
     episode = forum.world.open()
     with pytest.raises(ResourceConstraint):
         episode.load_state(document, room=episode.state_bytes() - 1)
-    assert episode.size == 0
+    assert (episode.size, episode.loaded) == (0, None)
     episode.load_state(document, room=episode.state_bytes())
-    assert episode.size == episode.state_bytes()
+    assert episode.size == episode.state_bytes() == episode.loaded.document_bytes
+    assert episode.fork().loaded is episode.loaded
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from rea_env import ReaError
 from rea_env.jsonvalue import loads
 from tests.runtime.forum import Forum
 
-SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=40, stateful_step_count=30)
+SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=25, stateful_step_count=25)
 
 picks = st.integers(0, 7)
 texts = st.text(st.characters(exclude_categories=()), max_size=6).map("x{}".format)

@@ -70,8 +70,12 @@ def group(context: click.Context) -> None:
         click.echo(context.get_help())
 
 
-def _fail(error: ReaError, status: int = 1) -> int:
-    output.report_failure(error, {"error": "Application workflow failed", **error.document()})
+def _fail(error: ReaError, arguments: list[str], status: int = 1) -> int:
+    document = error.document()
+    if arguments:
+        long_names = (name for name, short in _LONG_NAMES.items() if short == arguments[0])
+        document["details"] = {"operation": next(long_names, arguments[0]), **error.details}
+    output.report_failure(error, {"error": "Application workflow failed", **document})
     return status
 
 
@@ -101,18 +105,20 @@ def _dispatch(arguments: list[str]) -> int:
     except click.ClickException as error:
         return _fail_usage(error)
     except ReaError as error:
-        return _fail(error)
+        return _fail(error, arguments)
     except (KeyboardInterrupt, click.Abort):
-        return _fail(Cancelled("The command was interrupted.", "Run it again to finish."), 130)
+        return _fail(Cancelled("The command was interrupted.", "Run it again to finish."), arguments, 130)
     except MemoryError:
-        return _fail(ResourceConstraint("Memory ran out.", "Use a smaller capture, or allow more memory."))
+        return _fail(
+            ResourceConstraint("Memory ran out.", "Use a smaller capture, or allow more memory."), arguments
+        )
     except BrokenPipeError:
         raise
     except Exception as error:
         if os.environ.get("REA_LOG_LEVEL") in ("debug", "trace"):
             raise
         remedy = "This is a fault in rea-env: report it, with the traceback that REA_LOG_LEVEL=debug shows."
-        return _fail(_InternalError(f"Unexpected {type(error).__name__}: {error}", remedy))
+        return _fail(_InternalError(f"Unexpected {type(error).__name__}: {error}", remedy), arguments)
     return 0
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 import sys
@@ -68,6 +69,17 @@ def emit(document: Json, show: Callable[[], object] | None = None) -> None:
 
 def say(text: object = "") -> None:
     print(printable(text))
+
+
+def paragraph(text: object, lead: str = "", *, bold: bool = False) -> None:
+    """Text wrapped to the terminal, hanging under the end of `lead`."""
+    import shutil
+    import textwrap
+
+    width = min(max(shutil.get_terminal_size().columns, 40), 120)
+    wrapper = textwrap.TextWrapper(width, lead, " " * len(lead), break_long_words=False, break_on_hyphens=False)
+    lines = wrapper.fill(printable(text))
+    print(f"\x1b[1m{lines}\x1b[0m" if bold and not os.environ.get("NO_COLOR") else lines)
 
 
 def warn(text: object) -> None:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from rea_env.errors import ReaError
-from rea_env.jsonvalue import Json, dumps_bytes, loads
+from rea_env.jsonvalue import ABSENT, Json, JsonError, dumps_bytes, loads
 from rea_env.limits import LIMITS
 
 Source: TypeAlias = Literal["state", "recording"]
@@ -46,6 +47,7 @@ class Answer(Mapping[str, Json]):
         "_document",
         "_provenance",
         "_state_member",
+        "_value",
         "approximate",
         "content",
         "headers",
@@ -68,6 +70,7 @@ class Answer(Mapping[str, Json]):
         self._body = body
         self._state_member = state_member
         self._document: dict[str, Json] | None = None
+        self._value: Json = ABSENT
         #: The whole body, as the application would send it.
         self.content = content
         self.source = source
@@ -88,13 +91,16 @@ class Answer(Mapping[str, Json]):
     @property
     def body(self) -> Json:
         """The body's value, with exact numbers and uncut when it is JSON; otherwise `self["body"]`."""
-        body = self["body"]
-        if type(body) is str and self.content[:1] in (b"{", b"[") and self._body[:1] == b'"':
-            try:
+        if self._value is ABSENT:
+            self._value = self._parse_body()
+        return self._value
+
+    def _parse_body(self) -> Json:
+        # Large numbers and the 256 KiB cut make text of JSON for MCP clients only.
+        if self._body[:1] == b'"' and self.content.lstrip()[:1] in (b"{", b"["):
+            with suppress(JsonError):
                 return loads(self.content, depth=_DEPTH)
-            except ValueError:
-                pass
-        return body
+        return loads(self._body, depth=_DEPTH)
 
     def encode(self, plain: bool = False) -> bytes:
         """The answer as JSON. A plain one has only `status`, `body` and any stale mark."""

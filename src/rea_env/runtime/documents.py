@@ -11,13 +11,12 @@ from rea_env.jsonvalue import ABSENT, Json, JsonError, Path, dig, dumps_bytes, k
 from rea_env.limits import LIMITS
 from rea_env.model.model import LEARNER, Model
 from rea_env.model.types import DOCUMENT, VIEWS, EntityType
-from rea_env.runtime.plans.rows import Described
+from rea_env.runtime.plans.rows import PARAMETER, Described
 from rea_env.runtime.state.snapshot import Derivation, Key, Snapshot, key_of, may_be_unportable, unportable
 
 _ROOT = ("rea_state",)
 _FROM_GET = "Start from what data/get reports."
 _ARTICLES = {"object": "an object", "array": "an array", "string": "a string", "number": "a number"}
-_PARAMETER = re.compile(r"\{[^{}/]*\}")
 
 
 class InvalidState(InvalidRequest):
@@ -60,14 +59,14 @@ def _members(value: Json, where: Path, required: dict[str, str], optional: Colle
     for name, kind in required.items():
         if kind_of(value.get(name, ABSENT)) != kind:
             _expect(value.get(name, ABSENT), (*where, name), kind)
-    if any(name not in required and name not in optional for name in value):
+    if len(value) > len(required) and value.keys() - required.keys() - set(optional):
         raise InvalidState(where, f"it has a member other than {', '.join([*required, *optional])}")
     return value
 
 
 @cache
 def _collection_pattern(template: str) -> re.Pattern[str]:
-    return re.compile("[^/]*".join(map(re.escape, _PARAMETER.split(template))))
+    return re.compile("[^/]*".join(map(re.escape, PARAMETER.split(template))))
 
 
 def _holds(entity_type: EntityType, collection: str) -> bool:
@@ -152,7 +151,8 @@ class _Reader:
         views = self._views(entity_type, entry, (*where, "view_fields"))
         entity = Described(entity_type.name, entry["collection"], entry["id"], fields, views)
         # Entities whose owners are gone all lie under `-`, where their ids may meet.
-        if key_of(entity) in self._seen and "-" not in entity.collection.split("/"):
+        orphaned = entity.collection.split("/").count("-") > entity.type.split("/").count("-")
+        if key_of(entity) in self._seen and not orphaned:
             raise InvalidState((*where, "id"), "an earlier entity has the same type, collection and id")
         self._seen.add(key_of(entity))
         cited = entry.get("record_ordinals", [])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TypeAlias
@@ -19,7 +18,7 @@ from rea_env.runtime.answer import Answer, Provenance
 from rea_env.runtime.arguments import Binder
 from rea_env.runtime.numbers import loses_precision
 from rea_env.runtime.plans.admission import call_text
-from rea_env.runtime.plans.rows import collection_of, collection_under
+from rea_env.runtime.plans.rows import PARAMETER, collection_of, collection_under
 from rea_env.runtime.plans.run import Outcome, run_plan
 from rea_env.runtime.replay import Recording, select, select_closest
 from rea_env.runtime.state.live import LiveState
@@ -27,7 +26,7 @@ from rea_env.runtime.state.live import LiveState
 #: An answer, and whether it shows a gap of ours: a recording that is stale, or is of another request.
 Result: TypeAlias = tuple[Answer, bool]
 
-_PARAMETER = re.compile(r"\{[^{}/]*\}")
+_ITEM_MARKS = b',"state":{"source":"state","view":"item","type":%b,"collection":%b,"id":%b}'
 
 
 class Endpoint:
@@ -166,11 +165,9 @@ class PlannedEndpoint(Endpoint):
         if outcome.view == "item" and entity is not None and not outcome.approximate:
             # Item reads are the hot path, so their usual case is spliced.
             collection = self._type_json if self._type.home is None else dumps_bytes(collection_of(entity))
-            return b',"state":{"source":"state","view":"item","type":%b,"collection":%b,"id":%b}' % (
-                self._type_json,
-                collection,
-                dumps_bytes(entity.type.id_of(entity.row)),
-            )
+            identity = entity.type.id_of(entity.row)
+            spelled = b'"%b"' % identity.encode() if identity.isalnum() else dumps_bytes(identity)
+            return _ITEM_MARKS % (self._type_json, collection, spelled)
         marks = {"source": "state", "view": outcome.view, **self._subject(outcome, sent)}
         if outcome.approximate:
             marks["approximate"] = list(outcome.approximate)
@@ -185,12 +182,13 @@ class PlannedEndpoint(Endpoint):
         if (
             entity is not None
             and own.home is not None
+            and own.home.link is not None
             and entity.type.name == own.links[own.home.link].target
         ):
             collection = collection_under(own, entity)
         else:
             values = (quote(value, safe=":@=", errors="replace") for value in sent.get("path", {}).values())
-            collection = _PARAMETER.sub(lambda parameter: next(values, parameter[0]), own.name)
+            collection = PARAMETER.sub(lambda parameter: next(values, parameter[0]), own.name)
         subject: dict[str, Json] = {"type": own.name, "collection": collection}
         if outcome.view == "list":
             narrowed = sent.keys() - {"path"}

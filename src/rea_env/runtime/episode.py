@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
 
-from rea_env.capture.bodies import parse_request_body
+from rea_env.capture.bodies import labelled_json, parse_request_body
 from rea_env.errors import (
     InvalidRequest,
     NotFound,
@@ -14,7 +14,7 @@ from rea_env.errors import (
     ResourceConstraint,
     UnsupportedTarget,
 )
-from rea_env.jsonvalue import ABSENT, Json
+from rea_env.jsonvalue import ABSENT, Json, JsonError, loads
 from rea_env.manifest.tools import Sent, Tool
 from rea_env.runtime.answer import Answer
 from rea_env.runtime.arguments import nearest
@@ -22,6 +22,7 @@ from rea_env.runtime.display import quoted, shown
 from rea_env.runtime.documents import read_state
 from rea_env.runtime.endpoints import Endpoint, PlannedEndpoint, Result
 from rea_env.runtime.state.live import LiveState
+from rea_env.runtime.state.snapshot import Snapshot
 from rea_env.runtime.trace import Trace
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ class Episode:
         """Answer a request in the application's own API as the tool call that it amounts to."""
         name, traced = None, {"method": method, "target": target}
         try:
-            body = parse_request_body(content_type, data) if data else ABSENT
+            body = _read_body(content_type, data)
             if body is not ABSENT:
                 traced["body"] = body
             tool, sent = self._route(method, target, body)
@@ -167,6 +168,12 @@ class Episode:
         """The bytes of this episode's overlay, trace and loaded state."""
         return self._trace.size + (0 if self._state is None else self._state.size)
 
+    @property
+    def loaded(self) -> Snapshot | None:
+        """The state that `load_state` gave. Its `document_bytes` are part of `size`, and forks share it."""
+        state = self._state
+        return None if state is None or state.snapshot is self.world.base else state.snapshot
+
     def state_parts(self) -> Iterator[bytes]:
         """The state as it is now, as a rea-state/v1 document in bounded parts."""
         return self._live().document_parts()
@@ -180,3 +187,14 @@ class Episode:
                 "This environment replays, and holds no state", "Serve it from its state."
             )
         return self._state
+
+
+def _read_body(content_type: str | None, data: bytes) -> Json:
+    body = parse_request_body(content_type, data)
+    if type(body) is str and labelled_json(content_type):
+        try:
+            loads(data)
+        except JsonError as error:
+            message = f"The body is labelled JSON, but {error}"
+            raise InvalidRequest(message, "Correct it, or label it with its own Content-Type.") from error
+    return body

@@ -50,6 +50,14 @@ def variables_of(tool: Tool, sent: Sent) -> dict[str, Json]:
     return variables if type(variables) is dict else {}
 
 
+def query_of(tool: Tool, sent: Sent) -> dict[str, Json]:
+    """The query parameters of a call, without those that only carry its operation."""
+    query: dict[str, Json] = sent.get("query", {})
+    if "body" in sent or not has_variables(tool):
+        return query
+    return {name: value for name, value in query.items() if name not in ENVELOPE_PARAMETERS}
+
+
 def with_variables(tool: Tool, recorded: Sent, variables: dict[str, Json]) -> Sent:
     """The recorded request of an operation, with other variables."""
     place = variables_place(tool, recorded)

@@ -16,7 +16,7 @@ from rea_env.manifest.tools import Sent, Tool
 from rea_env.runtime.answer import Answer, Provenance
 from rea_env.runtime.display import clip
 from rea_env.runtime.numbers import loses_precision
-from rea_env.runtime.operations import has_variables, variables_of
+from rea_env.runtime.operations import has_variables, query_of, variables_of
 
 # Those that describe the data. The others describe a connection, a cache or a browser policy.
 _DATA_HEADERS = frozenset({"link", "location", "content-range", "etag", "last-modified", "allow"})
@@ -54,7 +54,7 @@ class Recording:
             in_path += written or value == self.sent["path"][name]
         if "query" in sent:
             recorded = self.sent.get("query", {})
-            others += sum(recorded.get(name) == value for name, value in sent["query"].items())
+            others += sum(recorded.get(name) == value for name, value in query_of(self.tool, sent).items())
         if self._has_variables:
             recorded = variables_of(self.tool, self.sent)
             others += sum(same(recorded.get(name, ABSENT), value) for name, value in self._variables(sent))
@@ -68,11 +68,11 @@ class Recording:
         if sent == self.sent:
             return True
         if len(sent) == 1 and "path" in sent and "%" not in self.exchange.path:
+            # An item read, whose path has one spelling.
             return bool(sent["path"] == self.sent["path"])
         in_path, _, others = self.matches(sent, decoded)
-        return in_path + others == len(sent.get("path", ())) + len(sent.get("query", ())) + len(
-            self._variables(sent)
-        )
+        supplied = (sent.get("path", ()), query_of(self.tool, sent), self._variables(sent))
+        return in_path + others == sum(map(len, supplied))
 
     def is_same_request(self, sent: Sent, decoded: bool) -> bool:
         """Whether the call is the recorded request, with nothing added or left out."""

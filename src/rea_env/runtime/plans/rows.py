@@ -5,17 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from urllib.parse import quote
+from urllib.parse import unquote
 
 from rea_env.jsonvalue import ABSENT, Json, dig, put, text_of
 from rea_env.model.model import Model
 from rea_env.model.types import OWNER, VIEWS, EntityType, Row
 from rea_env.runtime.plans.context import Entity
-from rea_env.runtime.plans.functions import add
+from rea_env.runtime.plans.functions import add, path_of
 from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.runtime.store import Base, Store
 
-_PARAMETER = re.compile(r"\{[^{}/]*\}")
+PARAMETER = re.compile(r"\{[^{}/]*\}")
 #: Stands in a collection for an owner that the state does not hold.
 _NO_OWNER = "-"
 
@@ -38,12 +38,14 @@ def collection_under(entity_type: EntityType, owner: Json) -> str:
         return entity_type.name
     values = [owner.context.evaluate(a, {"this": owner}) for a in home.arguments] if owner else []
     texts = (quote(text_of(value), safe=":@=", errors="replace") for value in values)
-    return _PARAMETER.sub(lambda _: next(texts, _NO_OWNER), entity_type.name)
+    return PARAMETER.sub(lambda _: next(texts, _NO_OWNER), entity_type.name)
 
 
 def collection_of(entity: Entity) -> str:
     home = entity.type.home
-    return entity.type.name if home is None else collection_under(entity.type, entity.follow(home.link))
+    if home is None or home.link is None:
+        return _filled(entity.type.name, entity.row.get(OWNER, "")) if home else entity.type.name
+    return collection_under(entity.type, entity.follow(home.link))
 
 
 def describe(entity: Entity) -> Described:
@@ -60,8 +62,12 @@ def build_base(model: Model, entities: Iterable[Described]) -> Base:
         row = {name: value for name, value in entity.fields.items() if not name.startswith("\0")}
         rows[entity.type][serial] = {**row, VIEWS: dict(entity.view_fields)} if entity.view_fields else row
         collections[serial] = entity.collection
+        if (home := model.types[entity.type].home) and home.link is None:
+            pattern = "([^/]*)".join(map(re.escape, _PARAMETER.split(entity.type)))
+            match = re.fullmatch(pattern, entity.collection)
+            rows[entity.type][serial][OWNER] = path_of(*map(unquote, match.groups() if match else ()))
     for entity_type in sorted(model.types.values(), key=lambda each: each.name.count("{")):
-        if (OWNER,) in entity_type.links:
+        if (OWNER,) in entity_type.links and rows[entity_type.name]:
             _adopt(model, rows, entity_type, collections)
     return Base(with_offsets(model, rows))
 

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from simplejson import RawJSON
+
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps_bytes, put, text_of
 from rea_env.manifest.tools import Sent
 from rea_env.model.model import Model
@@ -40,6 +42,8 @@ class Outcome:
     def encode(self) -> bytes:
         if self.body is ABSENT:
             return b""
+        if type(self.body) is RawJSON and self.reply.is_json:
+            return self.body.encoded_json.encode("utf-8", "backslashreplace")
         return dumps_bytes(self.body) if self.reply.is_json else text_of(self.body).encode("utf-8", "replace")
 
 

@@ -69,11 +69,12 @@ class LiveState:
         return diff(self.snapshot, self._baseline or Store(self.snapshot.base), self.store)
 
     def outdates(self, type_name: str | None) -> bool:
-        """Whether a recording of a type may no longer hold. One of an unknown type may show anything."""
+        """Whether a recording of a type may no longer hold. One that is of no entity may show any."""
         changed = self.store.changed.keys() | self.snapshot.edited
-        if type_name is None:
+        shown = self.snapshot.model.types.get(type_name or "")
+        if shown is None or shown.document is not None:
             return bool(changed)
-        return not changed.isdisjoint(self.snapshot.derivation.dependencies.shown_in.get(type_name, ()))
+        return not changed.isdisjoint(self.snapshot.derivation.dependencies.shown_in[shown.name])
 
     def document_bytes(self) -> int:
         if not self._bound_is_exact:

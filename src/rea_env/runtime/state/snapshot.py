@@ -140,7 +140,7 @@ class Snapshot:
             home = self.model.types[name].home
             for serial in rows:
                 entity = context.entity(name, serial)
-                if serial in collections and home is not None and not entity.follow(home.link):
+                if serial in collections and home and home.link and not entity.follow(home.link):
                     self._orphans[serial] = collections[serial]
                 context.lookups = []
                 described = self.describe(entity)
@@ -156,7 +156,7 @@ class Snapshot:
     def describe(self, entity: Entity) -> Described:
         described = describe(entity)
         home = entity.type.home
-        if entity.serial in self._orphans and home is not None and not entity.follow(home.link):
+        if entity.serial in self._orphans and home and home.link and not entity.follow(home.link):
             return replace(described, collection=self._orphans[entity.serial])
         return described
 
