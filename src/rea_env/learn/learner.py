@@ -21,8 +21,10 @@ from rea_env.learn.planning.verify import verify_read, verify_write
 from rea_env.learn.planning.writes import KindWriter, supplied_links
 from rea_env.manifest.semantics import only_asks
 from rea_env.manifest.tools import Manifest, Tool
+from rea_env.model.expressions import Rows, walk
 from rea_env.model.model import Model
 from rea_env.model.plans import Plan, Withheld
+from rea_env.model.types import EntityType
 
 
 def learn(capture: Capture, manifest: Manifest) -> Model:
@@ -85,10 +87,10 @@ def _write_drafts(stage: Stage, subjects: list[Subject]) -> tuple[dict[str, Draf
         by_kind.setdefault(subject.kind, []).append(subject)
     rules = Rules(stage)
     writers = [KindWriter(stage, rules, kind, group) for kind, group in by_kind.items()]
-    # An application that stores one type without a schema does so for every type that shows no schema.
-    if any(writer.schemaless for writer in writers):
-        for writer in writers:
-            writer.schemaless = writer.may_be_schemaless()
+    # One odd member may be an optional field; several show an application that has no schema.
+    novelties = [novelty for writer in writers for novelty in writer.novelties()]
+    for writer in writers if len(novelties) > 1 else ():
+        writer.schemaless, writer.lenient = writer.stores_only_what_is_sent(), False in novelties
     drafts = {name: draft for writer in writers for name, draft in writer.plans().items()}
     return drafts, {name: found for writer in writers for name, found in writer.setters.items()}
 
@@ -107,10 +109,29 @@ def _without_plan(stage: Stage, tool: Tool, calls: list[Call]) -> Withheld:
     return Withheld("unexplained-change" if changed else "no-observation", True, None, ordinals)
 
 
+def _types_in(plan: Plan) -> set[str]:
+    parts = [plan.address, plan.view and plan.view.entities, *(guard.when for guard in plan.guards)]
+    parts += [(effect.target, *(each.value for each in effect.assignments)) for effect in plan.effects]
+    return {node.type for node in walk(tuple(parts)) if isinstance(node, Rows)} | {
+        e.type for e in plan.effects
+    }
+
+
+def _needed_by(entity_type: EntityType) -> set[str]:
+    computed = walk(tuple(derived.value for derived in entity_type.derived.values()))
+    return {link.target for link in entity_type.links.values()} | {
+        n.type for n in computed if isinstance(n, Rows)
+    }
+
+
 def _model(stage: Stage, plans: dict[str, Plan], withheld: dict[str, Withheld], timed: bool) -> Model:
-    """The model, without the documents that nothing serves."""
-    used = {plan.type for plan in plans.values()}
-    types = {name: each for name, each in stage.types.items() if not each.document or name in used}
+    """The model, without the types that no plan needs."""
+    used = {name for plan in plans.values() for name in (plan.type, *_types_in(plan))}
+    while (
+        missing := {name for each in map(stage.types.__getitem__, used) for name in _needed_by(each)} - used
+    ):
+        used |= missing
+    types = {name: each for name, each in stage.types.items() if name in used}
     rows = {name: stage.model.rows[name] for name in types}
     citations = {}
     for serial in (serial for table in rows.values() for serial in table):

@@ -230,5 +230,9 @@ def reads(expression: Expr, variable: str) -> list[Path]:
     return paths
 
 
+def guesses(expression: Expr) -> bool:
+    return any(isinstance(node, Guess) for node in walk(expression))
+
+
 def generates(expression: Expr) -> bool:
     return any(isinstance(node, Clock | Sequence | Token) for node in walk(expression))

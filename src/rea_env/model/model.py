@@ -27,3 +27,5 @@ class Model:
     #: Fields of initial rows that no record showed, and whose values are therefore guesses.
     guessed: Mapping[int, tuple[Path, ...]] = field(default_factory=dict)
     timeline: str = "recorded-start-time"
+    #: Loaded rows that lack these recorded fields, or hold view values that no plan reads.
+    irregular: Mapping[int, tuple[str, ...]] = field(default_factory=dict)

@@ -15,7 +15,7 @@ Row: TypeAlias = dict[str, Json]
 
 #: Values that only one tool shows: `{tool: {member: value}}`.
 VIEWS = "\0views"
-#: The serial number of the entity under which this one lives, when no field says so.
+#: What the entity lives under, when no field says so: another's serial number, or path values.
 OWNER = "\0owner"
 #: Not a member, but readable as one: the number under which the store holds the row.
 SERIAL = "\0serial"
@@ -65,9 +65,10 @@ class Derived:
 class Home:
     """How an entity's collection follows from the entity that it lives under."""
 
-    link: Path
+    #: None when the capture shows no such entity; the row's OWNER then holds the path values themselves.
+    link: Path | None
     #: One for each parameter of the type's template; they read the owner as `this`.
-    arguments: tuple[Expr, ...]
+    arguments: tuple[Expr, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -72,4 +72,6 @@ def _is_credible(groups: dict[str, list[Case]], atom: Atom, search: Search) -> b
     ):
         return True
     sizes = sorted(map(len, groups.values()))
-    return sum(sizes) >= 2 * len(sizes) + 1 and sizes[-2] >= 2
+    values = [case.value for group in groups.values() for case in group]
+    unusual = len(values) - max(map(values.count, values))
+    return sum(sizes) >= 2 * len(sizes) + 1 and sizes[-2] >= 2 and unusual >= 2

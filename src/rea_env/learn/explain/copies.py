@@ -133,5 +133,9 @@ def _with_defaults(expression: Expr, cases: Sequence[Case], search: Search) -> I
             default = Const(lacking[0].value)
             if is_lacking is is_blank:
                 yield apply("or", expression, default)
-            elif default != NOTHING and search.purpose != "rule":
+            elif (
+                default != NOTHING
+                and search.purpose != "rule"
+                and (len(lacking) > 1 or not is_telling(default.value))
+            ):
                 yield first(expression, default)

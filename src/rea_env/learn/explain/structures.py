@@ -11,7 +11,7 @@ from rea_env.learn import names
 from rea_env.learn.explain.atoms import anchors, atoms
 from rea_env.learn.explain.cases import Case, Explain, Search, fits, is_constant
 from rea_env.learn.values import is_scalar, is_telling, texts_in
-from rea_env.model.expressions import ITEM, Array, Choice, Const, Each, Expr, Object, Read, apply, reads
+from rea_env.model.expressions import ITEM, Array, Choice, Const, Each, Expr, Object, Read, apply, reads, walk
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.functions import is_blank
 
@@ -178,14 +178,23 @@ def optional_values(cases: Sequence[Case], search: Search, explain: Explain) -> 
     filled = [case for case in cases if not is_blank(case.value)]
     if not blank or not filled or not is_constant(blank) or not search.may_branch:
         return
+    tests = []
     for atom in atoms(filled[0], search):
-        test = apply("blank", atom.expression)
-        related = atom.sent or (is_telling(atom.value) and _contents(atom.value) & _contents(filled[0].value))
-        if related and all(c.evaluate(test) for c in blank) and not any(c.evaluate(test) for c in filled):
-            value = explain(filled, replace(search, may_branch=False))
-            if value is not None and (not isinstance(value, Const) or len(cases) > 3):
-                yield Choice(test, (("true", Const(blank[0].value)),), value)
-            return
+        kin = search.purpose == "rule" and names.words(atom.name)[:1] == names.words(search.name)[:1]
+        if (
+            atom.sent
+            or kin
+            or type(atom.value) is Entity
+            or (is_telling(atom.value) and _contents(atom.value) & _contents(filled[0].value))
+        ):
+            test = apply("blank", atom.expression)
+            if all(case.evaluate(test) for case in blank) and not any(case.evaluate(test) for case in filled):
+                tests.append((atom.expression, test))
+    value = explain(filled, replace(search, may_branch=False)) if tests else None
+    if value is not None and (not isinstance(value, Const) or len(cases) > 3):
+        used = set(map(repr, walk(value)))
+        _, test = min(tests, key=lambda pair: repr(pair[0]) not in used)
+        yield Choice(test, (("true", Const(blank[0].value)),), value)
 
 
 def _is_list_or_blank(case: Case) -> bool:

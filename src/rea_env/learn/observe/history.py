@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from rea_env.jsonvalue import Path, dumps
+from rea_env.jsonvalue import ABSENT, Json, Path, dumps
 from rea_env.learn.observe.calls import Call, by_tool, route_of
 from rea_env.learn.observe.changes import Change, find_changes
 from rea_env.learn.observe.embeds import find_embeds
 from rea_env.learn.observe.kinds import cluster, name_kinds
 from rea_env.learn.observe.lifetimes import Lifetimes
 from rea_env.learn.observe.links import find_links
+from rea_env.learn.observe.partitions import find_partition
 from rea_env.learn.observe.records import Kind, Site, Thing, view_slot
 from rea_env.learn.observe.routes import Routes
 from rea_env.learn.observe.scopes import Parent, Scope, find_scopes, parent_route
 from rea_env.learn.observe.sightings import flatten, sight
 from rea_env.learn.observe.sites import common, locate
-from rea_env.model.types import DOCUMENT, OWNER
+from rea_env.model.types import DOCUMENT, OWNER, Link
 
 
 @dataclass
@@ -40,6 +41,7 @@ def observe(calls: list[Call]) -> History:
     kinds = cluster(list(sites.values()))
     sites = {name: site for name, site in sites.items() if site.kind}
     plain = [group for name, group in groups.items() if name not in sites and group[0].asks]
+    plain = [group for group in plain if all(call.exchange.response_json is not ABSENT for call in group)]
     parts = [group for group in plain if _lies_under_an_entity(group, sites)]
     for group in plain:
         if group not in parts:
@@ -56,11 +58,11 @@ def observe(calls: list[Call]) -> History:
         if site := _part(group, routes):
             sites[site.tool.name] = site
     find_links(kinds)
-    history = History(
-        calls, {kind.name: kind for kind in kinds}, sites, routes, find_scopes(kinds, routes), lifetimes
-    )
+    scopes = _rehome(kinds, find_scopes(kinds, routes))
+    history = History(calls, {kind.name: kind for kind in kinds}, sites, routes, scopes, lifetimes)
     for kind in kinds:
         _adopt_created(kind, history)
+        find_partition(kind, routes)
         for thing in kind.things:
             for call, events in ((thing.born, history.born), (thing.died, history.died)):
                 if call:
@@ -95,8 +97,8 @@ def _part(group: list[Call], routes: Routes) -> Site | None:
     if route is None:
         return None
     site = Site(group[0].tool, "part", view_slot(group[0].tool, DOCUMENT), kind=route.kind)
-    fewest = min(len(call.scalars) for call in group)
-    site.calls = [call for call in group if len(call.scalars) == fewest and route.thing(call)]
+    plainest = min(map(_beside_the_path, group), key=len)
+    site.calls = [call for call in group if _beside_the_path(call) == plainest and route.thing(call)]
     split = {site.path} if all(type(call.body) is dict and call.body for call in site.calls) else set()
     for call in site.calls:
         thing = route.thing(call)
@@ -106,6 +108,10 @@ def _part(group: list[Call], routes: Routes) -> Site | None:
             thing.observe(slot, call.index, value)
             site.slots[slot] = route.kind.slots[slot] = None
     return site if site.calls else None
+
+
+def _beside_the_path(call: Call) -> list[tuple[Path, Json]]:
+    return [(place, value) for place, value in call.scalars if place[0] != "path"]
 
 
 def _number(kinds: list[Kind]) -> None:
@@ -130,6 +136,30 @@ def _number(kinds: list[Kind]) -> None:
 def _is_sorted(call: Call) -> bool:
     said = " ".join(str(step).lower() for place, _ in call.scalars for step in place[1:])
     return any(word in said for word in ("sort", "order", "desc"))
+
+
+def _rehome(kinds: list[Kind], scopes: dict[Site, Scope]) -> dict[Site, Scope]:
+    """A collection must name the owner when no field does, or a saved state would lose it."""
+    renamed: dict[str, str] = {}
+    for site, scope in scopes.items():
+        kind, owner = site.kind, scope.parent.kind
+        if (
+            kind
+            and scope.links[0].slot == (OWNER,)
+            and site.role == "list"
+            and kind.name not in renamed.values()
+        ):
+            nested = f"{renamed.get(owner.name, owner.name)}/{{id}}/{kind.name.rpartition('/')[2]}"
+            wanted = site.tool.path_template if scope.parent.route else nested
+            if kind.name.count("{") != wanted.count("{"):
+                renamed[kind.name] = kind.name = wanted
+
+    def follow(link: Link) -> Link:
+        return replace(link, target=renamed.get(link.target, link.target))
+
+    for kind in kinds:
+        kind.links = {slot: follow(link) for slot, link in kind.links.items()}
+    return {site: replace(scope, links=tuple(map(follow, scope.links))) for site, scope in scopes.items()}
 
 
 def _adopt_created(kind: Kind, history: History) -> None:

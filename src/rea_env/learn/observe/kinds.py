@@ -166,7 +166,11 @@ def _on_one_route(left: Site, right: Site, one: Sample, other: Sample) -> bool:
         return False
     routes = [_without_trailing_parameters(route_of(site.tool)) for site in (left, right)]
     shared = len(one.members & other.members)
-    return routes[0] == routes[1] and 2 * shared > min(len(one.members), len(other.members)) and shared > 1
+    return (
+        routes[0] == routes[1]
+        and 2 * shared > min(len(one.members), len(other.members))
+        and (shared > 1 or one.members == other.members)
+    )
 
 
 def _without_trailing_parameters(route: tuple[str, ...]) -> tuple[str, ...]:

@@ -58,7 +58,7 @@ def _scalar_target(kind: Kind, slot: Path, targets: list[Kind]) -> tuple[Kind, P
             share = len(texts & holders.keys()) / len(texts)
             is_key = (key,) == target.key
             natural = is_key and share == 1 and len(texts) > 1 and not key_text(sample).isdigit()
-            itself = target is kind and all(
+            itself = target is kind and any(
                 thing in holders.get(key_text(value), ()) for thing, value in pairs
             )
             if (
@@ -75,6 +75,8 @@ def _scalar_target(kind: Kind, slot: Path, targets: list[Kind]) -> tuple[Kind, P
 def _is_named_after(slot: Path, noun: str, many: bool) -> bool:
     """`customer` and `billing_customer_id` may hold a customer; `open_issues` more likely counts issues."""
     name = str(slot[-2] if len(slot) > 1 and names.is_id(slot[-1]) else slot[-1])
+    if names.words(name)[-1:] in (("name",), ("slug",), ("code",)) and len(names.words(name)) > 1:
+        return names.stem("_".join(names.words(name)[:-1])) == names.stem(noun)
     if not names.refers_to(name, noun):
         return False
     if many or names.names_a_reference(slot[-1]):

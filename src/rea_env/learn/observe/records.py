@@ -149,6 +149,8 @@ class Kind:
     key: tuple[Path, ...] = ()
     #: Keys repeat under different parents, so this many path values belong to the identity.
     scoped_by: int = 0
+    #: The route up to a parameter that picks a collection but names no recorded entity.
+    partition: tuple[str, ...] = ()
     #: Nested objects whose members are fields of their own.
     containers: set[Path] = field(default_factory=set)
     slots: dict[Path, None] = field(default_factory=dict)

@@ -119,10 +119,20 @@ def _list_site(calls: list[Call], path: Path, placed: Placed) -> Site | None:
         objects = [
             (call, item) for call, element in objects if type(item := dig(element, entity_path)) is dict
         ]
+    if any(own_id(item) for _, item in objects):
+        # The same route may also answer with totals in place of entities.
+        entities = {
+            call for call, item in objects if any(type(member) is not dict for member in item.values())
+        }
+        objects = [(call, item) for call, item in objects if call in entities and not _is_tally(item)]
     richest = max((item for _, item in objects), key=len)
     if not any(names.key_rank(at[-1]) is not None for at, _ in scalar_paths(richest)):
         return None
     return Site(calls[0].tool, "list", path, entity_path, objects, calls)
+
+
+def _is_tally(item: Json) -> bool:
+    return len(item) == 1 and "count" in names.words(next(iter(item)))
 
 
 def _entity_path(elements: list[Json]) -> Path:

@@ -10,13 +10,14 @@ from rea_env.jsonvalue import ABSENT, Path, dig
 from rea_env.learn import names
 from rea_env.learn.explain.cases import Case
 from rea_env.learn.observe.calls import Call
+from rea_env.learn.observe.partitions import partition_length
 from rea_env.learn.observe.records import Kind
 from rea_env.learn.observe.routes import Route
 from rea_env.learn.observe.scopes import Scope
 from rea_env.learn.planning.stage import Stage
 from rea_env.manifest.tools import Tool
-from rea_env.model.expressions import ITEM, Each, Expr, Follow, Read, Rows, first, get, reads
-from rea_env.model.types import Link
+from rea_env.model.expressions import ITEM, Each, Expr, Follow, Read, Rows, apply, first, get, reads
+from rea_env.model.types import OWNER, Link
 from rea_env.runtime.plans.context import Context, Variables
 from rea_env.runtime.store import key_text
 
@@ -72,11 +73,19 @@ def path_address(stage: Stage, tool: Tool, own: Route | None) -> Address:
     for position, route in enumerate(chain):
         values = tuple(Read("sent", ("path", tool.params[index].name)) for index in route.own)
         within = _within(stage, route, chain[position - 1], Read(labels[position - 1])) if position else ()
-        entity = lookup(route.kind, route.matches, values, within)
+        entity = lookup(route.kind, route.matches, values, within + partition(route.kind, tool))
         bindings.append(
             Binding(labels[position], route.kind, entity, values, tuple(m[0] for m in route.matches))
         )
     return Address(bindings)
+
+
+def partition(kind: Kind, tool: Tool) -> Where:
+    """The condition that an entity lies in the collection which a tool's path picks."""
+    values = [
+        Read("sent", ("path", parameter.name)) for parameter in tool.params[: partition_length(kind, tool)]
+    ]
+    return (((OWNER,), apply("path_of", *values)),) if values else ()
 
 
 def lookup(kind: Kind, matches: Sequence[Sequence[Path]], values: Sequence[Expr], within: Where = ()) -> Expr:

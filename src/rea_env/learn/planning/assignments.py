@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn.explain.cases import Case, Search, agrees, is_constant
 from rea_env.learn.explain.search import explain, guess
+from rea_env.learn.planning.addresses import partition
 from rea_env.learn.planning.rules import Rules
 from rea_env.learn.planning.sequences import new_key, sequence
 from rea_env.learn.planning.setters import Setter, changed, outcome, previous, stored_slots
@@ -33,7 +34,9 @@ from rea_env.model.expressions import (
 from rea_env.model.plans import Assignment
 from rea_env.model.types import OWNER, VIEWS, slot_name
 from rea_env.runtime.plans.functions import is_blank
+from rea_env.runtime.store import key_text
 
+_ASSOCIATED = 30
 _TOUCHED = re.compile(r"updat|modif|chang|edit", re.I)
 
 
@@ -45,6 +48,8 @@ class Assigner:
     setters: Sequence[Setter]
     #: The type stores whatever it is sent, and nothing else.
     schemaless: bool
+    #: The application was seen to create an entity without a field that all others have.
+    lenient: bool
 
     def for_create(self) -> tuple[list[Assignment], set[Path]]:
         """The assignments, and the members without which no value is known."""
@@ -54,6 +59,9 @@ class Assigner:
             own = [setter for setter in self.setters if setter.slot == slot]
             if self.stage.types[kind.name].derived.get(slot):
                 assignments.append(Assignment(slot, Const(0)))
+                continue
+            if slot == (OWNER,) and (where := partition(kind, self.subject.calls[0].tool)):
+                assignments.append(Assignment(slot, where[0][1]))
                 continue
             unsent = self._seen([act for act in acts if not _sends(act, own)], slot)
             value = self._created(slot, unsent) if unsent else self.default(slot)
@@ -93,11 +101,13 @@ class Assigner:
 
     def default(self, slot: Path) -> Expr | None:
         """What a field holds when its member is not sent, though every recorded create sent it."""
-        if self.schemaless:
-            return NOTHING
         values = [thing.first_value(slot) for thing in self.subject.kind.things if slot in thing.seen]
         empty = [value for value in values if is_blank(value) or value is False]
-        if slot == self.subject.kind.hidden_flag or not values:
+        if (
+            slot == self.subject.kind.hidden_flag
+            or not values
+            or (self.schemaless and (self.lenient or ABSENT in values))
+        ):
             return NOTHING
         return Guess(Const(max(empty, key=empty.count)), slot_name(slot)) if empty else None
 
@@ -131,7 +141,11 @@ class Assigner:
         mine = {act.thing for act in self.subject.acts} if creating else set()
         peers = [value for thing in kind.things if thing not in mine for value in thing.versions(slot)[:1]]
         held = None if creating else previous(kind, slot)
-        name = slot_name(slot[-1:]) if slot != (OWNER,) else self.stage.types[kind.links[slot].target].noun
+        name = (
+            slot_name(slot[-1:])
+            if slot != (OWNER,) or slot not in kind.links
+            else self.stage.types[kind.links[slot].target].noun
+        )
         return Search(
             name, roots, "field", self.rules.before(kind, slot), (kind.name, slot), held, peers[-40:]
         )
@@ -155,6 +169,8 @@ class Assigner:
             and not (value and (generates(value) or reads(value, "this") or len(kind.key) > 1))
         ):
             return new_key(kind, slot)
+        if value is None and (associated := self._association(slot, [])):
+            return associated[1]
         if isinstance(value, Const) and len(cases) == 1 and _is_personal(value.value, search.peers):
             return Guess(value, slot_name(slot))
         return _named(value or explain(cases, replace(search, may_guess=True)) or NOTHING, slot)
@@ -175,8 +191,10 @@ class Assigner:
         if not moved:
             return []
         some = [case for act, case in zip(acts, cases, strict=True) if act in moved]
+        if self.subject.general and (associated := self._association(slot, moved)):
+            return [Assignment(slot, associated[1], (associated[0],))]
         value = explain(cases, search) if len(moved) < len(acts) else None
-        if value is not None:
+        if value is not None and not (isinstance(value, Const) and self.subject.general):
             return [Assignment(slot, _named(value, slot))]
         value = _named(explain(some, replace(search, may_guess=True)) or NOTHING, slot)
         members = [path[:1] for path in reads(value, "input") if path]
@@ -212,6 +230,26 @@ class Assigner:
             return None
         slug = not cases and any(getattr(node, "function", "") == "slug" for node in walk(rule))
         return Assignment(slot, Guess(Read("this", slot), slot_name(slot)) if slug else rule, sources)
+
+    def _association(self, slot: Path, moved: list[Act]) -> tuple[Path, Expr] | None:
+        """A field that callers set, and whose value or emptiness has always decided this one's."""
+        kind = self.subject.kind
+        seen = [] if slot in kind.links else self.stage.observations(kind, slot, _ASSOCIATED)
+        for cause in dict.fromkeys(setter.slot for setter in self.setters if not setter.presumed):
+            if cause not in self.rules.before(kind, slot) or not all(changed(act, cause) for act in moved):
+                continue
+            for feature in (apply("blank", Read("this", cause)), Read("this", cause)):
+                groups: dict[str, list[Case]] = {}
+                for case in seen:
+                    groups.setdefault(key_text(case.evaluate(feature)), []).append(case)
+                if (
+                    1 < len(groups) <= len(seen) // 2
+                    and all(map(is_constant, groups.values()))
+                    and not is_constant(seen)
+                ):
+                    table = tuple((text, Const(group[0].value)) for text, group in groups.items())
+                    return cause, Choice(feature, table, Guess(table[0][1], slot_name(slot)))
+        return None
 
     def _causes(self, slot: Path, moved: list[Act], still: list[Act]) -> tuple[Path, ...]:
         earlier = [other for other in self.rules.before(self.subject.kind, slot) if other[0] != VIEWS]

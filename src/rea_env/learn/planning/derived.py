@@ -19,7 +19,9 @@ from rea_env.model.expressions import THIS, Const, Expr, Follow, apply
 from rea_env.model.types import OWNER, VIEWS, Derived
 from rea_env.runtime.plans.functions import is_blank
 
-_CASES = 36
+_CASES, _FINALISTS = 36, 4
+# An entity that was not read again after a write still has its old values on the stage.
+_MOSTLY = Search("", (), "answer", quorum=0.6)
 
 
 def derive(stage: Stage) -> None:
@@ -45,9 +47,7 @@ def derive(stage: Stage) -> None:
                 found = _counter(stage, kind, slot, populations, written)
             elif kinds == {"array"} and kind.is_document:
                 cases = stage.observations(kind, slot, _CASES)
-                found = next(
-                    map(Derived, distinct_values(cases, Search("", (), "answer"), populations)), None
-                )
+                found = next(map(Derived, distinct_values(cases, _MOSTLY, populations)), None)
             if found:
                 stage.revise(kind, derived={**entity_type.derived, slot: found})
 
@@ -106,21 +106,22 @@ def _counter(
     cases = [
         _afresh(case) for case in stage.observations(kind, slot, _CASES) if type(case.value) in (int, float)
     ]
-    best: tuple[tuple[float, bool], Population, Measure] | None = None
+    candidates = []
     for population in populations:
         named = sounds_like_a_count(str(slot[-1]), population.type.noun)
         for measure in population.measures(cases):
             hinted = named or names.alike(slot[-1], names.last_name(measure[1]) or "\0")
-            support = _support(population, measure, cases, hinted and not written)
-            score = support, hinted
-            if support and (best is None or score > best[0]):
-                best = score, population, measure
-    if best is None:
+            if support := _support(population, measure, cases, hinted and not written):
+                candidates.append((support, hinted, population.measure(measure)))
+    # The sample holds each change of the number; the rest show when it did not change.
+    ranked = sorted(candidates, key=lambda candidate: (-candidate[0], not candidate[1]))[:_FINALISTS]
+    checked = [(_offsets(stage, kind, slot, count), count) for *_, count in ranked]
+    (offsets, _), count = min(checked, key=lambda pair: pair[0][1], default=(({}, 0), None))
+    if count is None:
         return None
-    _, population, measure = best
-    for thing in kind.things:
-        _store_offset(stage, thing, slot, population.measure(measure))
-    return Derived(population.measure(measure), counter=True)
+    for thing, offset in offsets.items():
+        stage.filled.setdefault(thing, {})[slot] = offset
+    return Derived(count, counter=True)
 
 
 def _afresh(case: Case) -> Case:
@@ -150,15 +151,14 @@ def _support(population: Population, measure: Measure, cases: list[Case], hinted
     return len(exact) + tracked - inexact / 1000 if enough else 0
 
 
-def _store_offset(stage: Stage, thing: Thing, slot: Path, count: Expr) -> None:
-    offset = 0
-    positions, values = thing.seen.get(slot, ((), ()))
-    for position, value in zip(positions, values, strict=True):
-        context = stage.after(position)
-        if type(value) in (int, float) and (entity := stage.entity(thing, context)):
-            offset = round(value - context.evaluate(count, {"this": entity}), 9)
-            break
-    else:
-        if values:
-            return
-    stage.filled.setdefault(thing, {})[slot] = offset
+def _offsets(stage: Stage, kind: Kind, slot: Path, count: Expr) -> tuple[dict[Thing, float], int]:
+    """What each entity's number exceeds the count by, and how many sightings that fails to explain."""
+    offsets: dict[Thing, float] = {thing: 0 for thing in kind.things if slot not in thing.seen}
+    misses = 0
+    for thing in kind.things:
+        positions, values = thing.seen.get(slot, ((), ()))
+        for context, value in dict(zip(map(stage.after, positions), values, strict=True)).items():
+            if type(value) in (int, float) and (entity := stage.entity(thing, context)):
+                offset = round(value - context.evaluate(count, {"this": entity}), 9)
+                misses += offsets.setdefault(thing, offset) != offset
+    return offsets, misses

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from rea_env.jsonvalue import ABSENT, Path, dig, kind_of
 from rea_env.learn import names
@@ -38,13 +39,19 @@ from rea_env.runtime.store import key_text
 _ORDER: tuple[GuardKind, ...] = ("missing", "state", "required", "invalid", "dangling", "stale", "duplicate")
 
 
+class Topic(NamedTuple):
+    reason: str
+    type: str
+    fields: tuple[Path, ...]
+
+
 @dataclass(frozen=True)
 class Suspect:
     """A condition under which a tool might refuse."""
 
     guard: Guard
-    #: What other tools know it by, if they can share its refusal: a type, and a field.
-    topic: tuple[str, str, tuple[Path, ...]] | None = None
+    #: What other tools know it by, if they can share its refusal.
+    topic: Topic | None = None
     #: Whether the call cannot go on even when no refusal was recorded.
     blocks: bool = False
     #: The word that a refusal would have to mention, when nothing else speaks for the condition.
@@ -131,43 +138,34 @@ class Guards:
         return suspects
 
     def _borrowed(self, draft: Draft, suspect: Suspect) -> Reply | None:
-        """Another tool's refusal for the same reason: about the same type, or failing that about any."""
+        """Another tool's refusal for the same reason: about the same type, or one that several types share."""
         topic = suspect.topic
-        if topic is None or (
-            topic[0] == "missing"
-            and draft.plan.each
-            and suspect.guard.subject == "this"
-            and not draft.plan.ignored
-        ):
+        passes_over = draft.plan.each and suspect.guard.subject == "this" and not draft.plan.ignored
+        if topic is None or draft.kind.is_document or (topic.reason == "missing" and passes_over):
             return None
-        lenders = [(d, s) for d, s in self._shown if s.topic and s.topic[0] == topic[0]]
         lenders = [
-            (d, s)
-            for d, s in lenders
-            if s.topic == topic
-            or (s.topic and s.topic[1] == topic[1] and topic[0] != "duplicate")
-            or topic[0] == "missing"
+            (shown.topic, lender.plan.writes == draft.plan.writes, shown.guard.reply)
+            for lender, shown in self._shown
+            if shown.topic
+            and shown.guard.reply
+            and shown.topic.reason == topic.reason
+            and _protocol(lender) == _protocol(draft)
         ]
-        lenders = [
-            (d, s)
-            for d, s in lenders
-            if d.plan.ignored & {("body", "jsonrpc"), ("body", "query")}
-            == draft.plan.ignored & {("body", "jsonrpc"), ("body", "query")}
+        own = [
+            each
+            for each in lenders
+            if each[0] == topic or (each[0].type == topic.type and topic.reason != "duplicate")
         ]
-        if not lenders:
+        usual = len({each[0].type for each in lenders}) > 1 and len({each[2].status for each in lenders}) == 1
+        candidates = own or (lenders if usual and topic.reason in ("missing", "dangling") else [])
+        if not candidates:
             return None
-        lender, shown = min(
-            lenders,
-            key=lambda pair: (
-                pair[1].topic and pair[1].topic[1] != topic[1],
-                pair[1].topic != topic,
-                pair[0].plan.writes != draft.plan.writes,
-            ),
-        )
-        reply = shown.guard.reply
-        assert reply is not None and shown.topic is not None
-        certain = shown.topic == topic and lender.plan.writes == draft.plan.writes
-        return reply if certain else replace(reply, body=Guess(reply.body, "refusal"))
+        lent, alike, reply = min(candidates, key=lambda each: (each[0] != topic, not each[1]))
+        return reply if lent == topic and alike else replace(reply, body=Guess(reply.body, "refusal"))
+
+
+def _protocol(draft: Draft) -> frozenset[Path]:
+    return draft.plan.ignored & {("body", "jsonrpc"), ("body", "query")}
 
 
 def _is_mentioned(suspect: Suspect, said: str) -> bool:
@@ -207,7 +205,7 @@ def _suspects(
     suspects = [suspect for binding in draft.address.bindings for suspect in _about_entity(draft, binding)]
     if draft.plan.writes:
         suspects += _about_members(stage, draft, setters, passed, failed)
-        suspects += _about_references(stage, draft, setters)
+        suspects += _about_references(draft, setters)
         suspects += _about_revisions(stage, draft, passed)
         suspects += _about_state(stage, draft, failed)
     return suspects
@@ -221,7 +219,7 @@ def _about_entity(draft: Draft, binding: Binding) -> Iterator[Suspect]:
         missing = apply("all", apply("absent", entity), named) if unnamed else apply("absent", entity)
         yield Suspect(
             Guard("missing", binding.name, missing, None, value),
-            ("missing", binding.kind.name, binding.by),
+            Topic("missing", binding.kind.name, binding.by),
             True,
         )
     for each in unnamed:
@@ -229,7 +227,9 @@ def _about_entity(draft: Draft, binding: Binding) -> Iterator[Suspect]:
         yield Suspect(Guard("required", name, apply("absent", each), None), blocks=True, word=name)
     if flag := binding.kind.hidden_flag:
         hidden = apply("equal", Read(binding.name, flag), Const(True))
-        yield Suspect(Guard("state", binding.name, hidden, None, value), ("hidden", binding.kind.name, ()))
+        yield Suspect(
+            Guard("state", binding.name, hidden, None, value), Topic("hidden", binding.kind.name, ())
+        )
 
 
 def _about_members(
@@ -289,7 +289,7 @@ def _about_value(stage: Stage, draft: Draft, setter: Setter) -> Iterator[Suspect
         taken = apply("all", given, apply("has_other", holders, THIS))
         yield Suspect(
             Guard("duplicate", name, taken, None, Array((sent,))),
-            ("duplicate", kind.name, (setter.slot,)),
+            Topic("duplicate", kind.name, (setter.slot,)),
             word=name,
         )
 
@@ -325,47 +325,35 @@ def _uniqueness_scopes(stage: Stage, draft: Draft, slot: Path) -> Iterator[tuple
         yield ()
 
 
-def _about_references(stage: Stage, draft: Draft, setters: Sequence[Setter]) -> Iterator[Suspect]:
-    """A member that names an entity which does not exist."""
-    lookups: dict[Expr, tuple[str, bool]] = {}
-    for assignment in (
-        a for effect in draft.plan.effects if effect.type == draft.kind.name for a in effect.assignments
-    ):
-        for node in walk(assignment.value):
-            if isinstance(node, Each) and isinstance(node.element, Rows) and isinstance(node.over, Read):
-                lookups[node] = names.last_name(node.over.path), True
-            elif (
-                isinstance(node, Rows)
-                and node.take == "first"
-                and (places := reads(node, "input") + reads(node, "sent"))
-            ):
-                lookups[node] = names.last_name(places[0]), True
+def _about_references(draft: Draft, setters: Sequence[Setter]) -> Iterator[Suspect]:
+    """A member that names an entity which does not exist. Only a store without a schema takes that."""
+    lookups: dict[Expr, bool] = {}
+    effects = [effect for effect in draft.plan.effects if effect.type == draft.kind.name]
+    for node in (node for effect in effects for each in effect.assignments for node in walk(each.value)):
+        each = isinstance(node, Each) and isinstance(node.element, Rows) and isinstance(node.over, Read)
+        if each or (
+            isinstance(node, Rows) and node.take == "first" and (reads(node, "input") or reads(node, "sent"))
+        ):
+            lookups[node] = True
     for setter in setters:
         link = draft.kind.links.get(setter.slot)
-        if link and not setter.lookup and not link.many and not link.embedded:
-            lookups[Rows(link.target, ((link.keys[0], setter.value),), "first")] = (
-                names.last_name(setter.member),
-                False,
+        if link and not link.embedded and setter.value == Read("input", setter.member):
+            one = Rows(link.target, ((link.keys[0], ITEM if link.many else setter.value),), "first")
+            lookups[Each(setter.value, one) if link.many else one] = all(
+                e.keeps_unknown is None for e in effects
             )
-    for node, (name, blocks) in lookups.items():
+    for node, blocks in lookups.items():
         rows = node.element if isinstance(node, Each) else node
         assert isinstance(rows, Rows)
         sent = node.over if isinstance(node, Each) else rows.where[0][1]
-        when = (
-            apply("not", apply("equal", apply("count", sent), apply("count", node)))
-            if isinstance(node, Each)
-            else apply("absent", node)
-        )
+        name = names.last_name([*reads(sent, "input"), *reads(sent, "sent"), ()][0])
+        lost = apply("absent", node)
+        if isinstance(node, Each):
+            lost = apply("not", apply("equal", apply("count", sent), apply("count", node)))
         given = apply("not", apply("equal", apply("or", sent, Const(0)), Const(0)))
-        loose = stage.types[draft.kind.name].links and not blocks
-        guard = Guard("dangling", name, apply("all", given, when), None, Array((sent,)))
-        parental = not reads(node, "input") and not isinstance(node, Each)
-        yield Suspect(
-            guard,
-            ("missing", rows.type, (rows.where[0][0],)) if parental else None,
-            blocks and not (loose or ITEM == sent),
-            name,
-        )
+        guard = Guard("dangling", name, apply("all", given, lost), None, Array((sent,)))
+        topic = "dangling" if reads(sent, "input") else "missing"
+        yield Suspect(guard, Topic(topic, rows.type, (rows.where[0][0],)) if blocks else None, blocks, name)
 
 
 def _about_revisions(stage: Stage, draft: Draft, passed: list[Case]) -> Iterator[Suspect]:
@@ -390,7 +378,7 @@ def _about_revisions(stage: Stage, draft: Draft, passed: list[Case]) -> Iterator
                 when = apply("all", apply("not", apply("absent", THIS)), differs)
                 yield Suspect(
                     Guard("stale", slot_name(slot), when, None, Array((Read("sent", place),))),
-                    ("stale", kind.name, (slot,)),
+                    Topic("stale", kind.name, (slot,)),
                     blocks=place[0] == "query",
                 )
 

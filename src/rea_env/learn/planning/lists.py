@@ -6,21 +6,32 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves
-from rea_env.learn.observe.calls import Call, carriers, route_of
+from rea_env.learn.observe.calls import Call, carriers, route_of, verbs_of
+from rea_env.learn.observe.partitions import partition_of
 from rea_env.learn.observe.records import Kind, Site
-from rea_env.learn.planning.addresses import Address, Binding, Where, in_scope, lookup, path_address
+from rea_env.learn.planning.addresses import (
+    Address,
+    Binding,
+    Where,
+    in_scope,
+    lookup,
+    partition,
+    path_address,
+)
 from rea_env.learn.planning.reads import Draft, cases_of, fixed_places
 from rea_env.learn.planning.replies import reply_of
 from rea_env.learn.planning.shapes import element_shape, query_row
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.query import Example, learn_query, share_conventions
 from rea_env.learn.values import is_scalar
-from rea_env.model.expressions import THIS, Choice, Const, Expr, Guess, Read, Rows, get, reads
+from rea_env.model.expressions import THIS, Choice, Const, Expr, Guess, Read, Rows, Unknown, get, reads
 from rea_env.model.plans import Plan, View
 from rea_env.model.query import Links, Query
 from rea_env.runtime.plans.context import Context, Entity
 from rea_env.runtime.plans.render import shape_of, whole
 from rea_env.runtime.store import key_text
+
+_COUNTING = frozenset({"count", "total", "size", "num", "number", "length"})
 
 
 @dataclass
@@ -67,7 +78,19 @@ def _scope(stage: Stage, site: Site) -> tuple[Address, Expr]:
         address.bindings.append(
             Binding("parent", parent, lookup(parent, [parent.key], values), values, parent.key)
         )
-    where = _path_filters(site, address) + (((kind.hidden_flag, Const(None)),) if kind.hidden_flag else ())
+    where = (partition(kind, site.tool) or _path_filters(site, address)) + (
+        ((kind.hidden_flag, Const(None)),) if kind.hidden_flag else ()
+    )
+    if kind.partition:
+        # Nothing is known of a collection that was not recorded, until something is put into it.
+        recorded = tuple(
+            (text, Rows(kind.name, where))
+            for text in sorted({partition_of(kind, call) for call in site.calls})
+        )
+        unknown = Choice(
+            Rows(kind.name, where[:1], "count"), (("0", Unknown("this collection")),), Rows(kind.name, where)
+        )
+        return address, Choice(where[0][1], recorded, unknown)
     if scope is None:
         return address, Rows(kind.name, where)
     entities = in_scope(stage, kind, scope, Read("parent"), where)
@@ -105,6 +128,8 @@ def _counted_list(stage: Stage, calls: list[Call], listings: list[Listing]) -> L
     if not all(
         len(found := [v for _, v in leaves(call.body)]) <= 3 and int in map(type, found) for call in calls
     ):
+        return None
+    if _COUNTING.isdisjoint(verbs_of(calls[0].tool)):
         return None
     beside = (
         each for each in listings if own[:-1] in (route_of(each.site.tool), route_of(each.site.tool)[:-1])

@@ -97,7 +97,9 @@ def sounds_like_a_count(name: str, noun: str) -> bool:
 def distinct_values(
     cases: Sequence[Case], search: Search, populations: Sequence[Population]
 ) -> Iterator[Expr]:
-    if not any(len(case.value) > 1 and type(case.value[0]) is str for case in cases):
+    if not any(
+        type(case.value) is list and len(case.value) > 1 and type(case.value[0]) is str for case in cases
+    ):
         return
     for population in populations:
         for slot, seen in population.type.fields.items():

@@ -8,7 +8,7 @@ from rea_env.jsonvalue import ABSENT, Path, dig, put
 from rea_env.learn.explain.cases import Case, Search
 from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.sites import common
-from rea_env.model.expressions import NOTHING, Expr, Guess, Read, walk
+from rea_env.model.expressions import NOTHING, Expr, Read, guesses
 from rea_env.model.plans import Reply
 
 _CASES = 12
@@ -44,8 +44,4 @@ def _location(cases: Sequence[Case], search: Search) -> tuple[tuple[str, Expr], 
     if None in values:
         return ()
     location = explain([case.wanting(value) for case, value in zip(cases, values, strict=True)], search)
-    return (
-        (("Location", location),)
-        if location and not any(isinstance(n, Guess) for n in walk(location))
-        else ()
-    )
+    return (("Location", location),) if location and not guesses(location) else ()

@@ -14,7 +14,7 @@ from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act
 from rea_env.learn.values import is_moment, is_opaque, token_pattern
 from rea_env.model.expressions import Const, Expr, Read, Sequence, Token, apply
-from rea_env.model.types import slot_name
+from rea_env.model.types import OWNER, slot_name
 from rea_env.runtime.plans.generate import decoded, number_in
 from rea_env.runtime.store import key_text
 
@@ -47,7 +47,12 @@ def sequence(stage: Stage, kind: Kind, slot: Path, acts: list[Act], search: Sear
             and all(step == 1 for step in held)
             and _is_distinct(stage, kind, slot, scope, acts[-1])
         )
-        if exact or (identifies and all(step > 0 for step in held) and (slot,) == kind.key):
+        if exact or (
+            identifies
+            and all(step > 0 for step in held)
+            and (slot,) == kind.key
+            and bool(scope) == bool(kind.scoped_by)
+        ):
             start = min(
                 (n for n, step in zip(numbers, steps, strict=True) if step is None and n is not None),
                 default=1,
@@ -69,6 +74,8 @@ def new_key(kind: Kind, slot: Path) -> Expr:
 
 def _scopes(stage: Stage, kind: Kind, search: Search) -> Iterator[tuple[Path, ...]]:
     yield ()
+    if kind.partition:
+        yield ((OWNER,),)
     nesting = {scope.links[0].slot for site, scope in stage.history.scopes.items() if site.kind is kind}
     for link in sorted(
         kind.links.values(), key=lambda link: (link.slot not in nesting, link.slot not in kind.key)

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rea_env.jsonvalue import ABSENT, Json, Path, dig, kind_of
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, kind_of, same
 from rea_env.learn import names
 from rea_env.learn.explain.cases import Case, Search, holds_entities
 from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.records import Kind
 from rea_env.learn.observe.sightings import same_value
+from rea_env.learn.planning.rules import Rules
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act
 from rea_env.learn.values import is_telling, texts_in
@@ -26,6 +27,7 @@ from rea_env.model.expressions import (
     Rows,
     apply,
     first,
+    generates,
     reads,
     rewrite,
     walk,
@@ -68,7 +70,7 @@ def stored_slots(stage: Stage, kind: Kind) -> list[Path]:
 
 
 def find_setters(
-    stage: Stage, kind: Kind, acts: Sequence[Act], skip: frozenset[Path] = frozenset()
+    stage: Stage, rules: Rules, kind: Kind, acts: Sequence[Act], skip: frozenset[Path] = frozenset()
 ) -> list[Setter]:
     members = dict.fromkeys(path for act in acts for path in _member_paths(act.case.variables["input"], ()))
     setters: list[Setter] = []
@@ -86,6 +88,12 @@ def find_setters(
                 a for a in sending if all(dig(a.case.variables["input"], s.member) is ABSENT for s in found)
             ]
             if others and (setter := _setter(stage, kind, slot, member, others)):
+                if (
+                    _unlikeness(member, slot) > 1
+                    and slot not in kind.links
+                    and _is_built(rules.rule(kind, slot))
+                ):
+                    continue
                 found.append(setter)
         setters += found
     named = {setter.member for setter in setters if _unlikeness(setter.member, setter.slot) < 2}
@@ -95,6 +103,11 @@ def find_setters(
         for s in setters
         if s.member not in named or _unlikeness(s.member, s.slot) < 2 or _is_beyond_doubt(s, acts)
     ]
+
+
+def _is_built(rule: Expr | None) -> bool:
+    """Whether a field is made from the entity's other fields, and so holds a sent value only through them."""
+    return rule is not None and not isinstance(rule, Choice) and bool(reads(rule, "this"))
 
 
 def _is_beyond_doubt(setter: Setter, acts: Sequence[Act]) -> bool:
@@ -124,6 +137,10 @@ def _member_paths(value: Json, path: Path) -> Iterator[Path]:
 
 def _setter(stage: Stage, kind: Kind, slot: Path, member: Path, acts: list[Act]) -> Setter | None:
     cases = [outcome(stage, act, slot) for act in acts]
+    if (link := kind.links.get(slot)) and not link.embedded:
+        ids = [act.case.wanting(dig(act.case.variables["this"].row, slot)) for act in acts]
+        if all(same(dig(case.variables["input"], member), case.value) for case in ids):
+            cases = ids
     moved = [case for act, case in zip(acts, cases, strict=True) if changed(act, slot)]
     unlikeness = _unlikeness(member, slot)
     if unlikeness and not any(
@@ -138,7 +155,7 @@ def _setter(stage: Stage, kind: Kind, slot: Path, member: Path, acts: list[Act])
         "field",
         None,
         (kind.name, slot),
-        previous(kind, slot),
+        previous(kind, slot) if any(act.how == "update" for act in acts) else None,
         peers,
         may_branch=False,
     )
@@ -152,7 +169,12 @@ def _setter(stage: Stage, kind: Kind, slot: Path, member: Path, acts: list[Act])
         by_position = type(cases[0].value) is list and any(
             type(step) is int for p in paths for step in p[len(member) :]
         )
-        if value is not None and any(path[: len(member)] == member for path in paths) and not by_position:
+        renewed = value is not None and generates(value) and type(cases[0].value) is not list
+        if (
+            value is not None
+            and any(path[: len(member)] == member for path in paths)
+            and not (by_position or renewed)
+        ):
             return _completed(kind, member, slot, value)
     return None
 
@@ -198,7 +220,11 @@ def _completed(kind: Kind, member: Path, slot: Path, value: Expr, presumed: bool
     ):
         return Setter(member, slot, value, None, presumed)
     sent = Read("input", member)
-    cleared = Choice(apply("or", sent, Const(0)), (("0", Const(None)),), value)
+    cleared = Choice(
+        apply("or", sent, Const(0)),
+        (("0", Const([] if slot in kind.links and kind.links[slot].many else None)),),
+        value,
+    )
     return Setter(member, slot, cleared, value, presumed)
 
 

@@ -10,7 +10,7 @@ from rea_env.jsonvalue import ABSENT, Path, dig
 from rea_env.learn import names
 from rea_env.learn.explain.cases import Case
 from rea_env.learn.explain.entities import lookup_of
-from rea_env.learn.observe.calls import Call, carriers, deletes, route_of, updates
+from rea_env.learn.observe.calls import Call, carriers, deletes, route_of, updates, verbs_of
 from rea_env.learn.observe.records import Kind, Thing
 from rea_env.learn.observe.sites import common
 from rea_env.learn.planning.addresses import Address, Binding, by_values, path_address
@@ -80,7 +80,10 @@ def subject_of(stage: Stage, calls: list[Call], reads: Mapping[str, Draft]) -> S
     shared = listed is not None and address.each == Read("sent", path[:listed])
     source = get(ITEM, path[(listed or 0) + 1 :]) if shared else Read("sent", path)
     own_route = route is not None and route.segments == route_of(tool)
-    general = "create" in hows or (not deletes(tool) and (own_route or (updates(tool) and route is None)))
+    named_update = not names.UPDATING.isdisjoint(verbs_of(tool)) or (
+        updates(tool) and not isinstance(address.each, Read | Rows)
+    )
+    general = "create" in hows or (not deletes(tool) and (own_route or (named_update and route is None)))
     subject = Subject(kind, calls, address, path, source, [], general)
     for call in calls:
         subject.acts += _acts(

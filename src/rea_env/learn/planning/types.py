@@ -13,8 +13,8 @@ from rea_env.learn.observe.kinds import home_site
 from rea_env.learn.observe.records import Kind, Site
 from rea_env.learn.values import is_moment, is_opaque, is_scalar
 from rea_env.manifest.routing import target_of
-from rea_env.model.expressions import THIS, Expr, Follow, Object, Read, first, get
-from rea_env.model.types import OWNER, Document, EntityType, Field, Home
+from rea_env.model.expressions import THIS, Expr, Follow, Object, Read, first, get, rewrite
+from rea_env.model.types import OWNER, VIEWS, Document, EntityType, Field, Home
 from rea_env.runtime.plans.functions import at, sort
 
 _MOST_VALUES = 12
@@ -54,7 +54,7 @@ def describe_kind(kind: Kind, history: History) -> EntityType:
             slot: blank[0] for slot, values in versions.items() if (blank := _blank(values, slot in links))
         },
         orders={slot: order for slot, values in versions.items() if (order := _order(values)) is not None},
-        volatile=tuple(history.volatile[kind]),
+        volatile=tuple(slot for slot in history.volatile[kind] if slot[0] != VIEWS),
         home=_home(kind, history),
         document=Document(
             site.tool.name,
@@ -91,6 +91,15 @@ def object_of(members: Mapping[Path, Expr]) -> Expr:
     for path, value in members.items():
         grouped.setdefault(str(path[0]), {})[path[1:]] = value
     return Object(tuple((name, object_of(inner)) for name, inner in grouped.items()))
+
+
+def rebased(expression: Expr, entity: Expr) -> Expr:
+    """The same expression about another entity than `this`."""
+    moved: Expr = rewrite(
+        expression,
+        lambda node: get(entity, node.path) if isinstance(node, Read) and node.variable == "this" else node,
+    )
+    return moved
 
 
 def _field(values: list[Json]) -> Field:
@@ -135,6 +144,8 @@ def _order(values: list[Json]) -> Path | None:
 
 def _home(kind: Kind, history: History) -> Home | None:
     """For a type whose template has parameters: how they follow from the owner."""
+    if kind.partition:
+        return Home(None)
     site = home_site(kind)
     scopes = [
         scope for other, scope in history.scopes.items() if other.kind is kind and scope.held_by == "child"
@@ -151,7 +162,13 @@ def _home(kind: Kind, history: History) -> Home | None:
         owner = Follow(owner, link.slot)
     parent, route = scope.parent.kind, scope.parent.route
     if route is None:
-        return Home(scope.links[0].slot, (get(owner, parent.key[0]),))
+        outer_home = _home(parent, history) if "{" in parent.name and parent is not kind else None
+        inherited = (
+            tuple(rebased(each, Follow(owner, outer_home.link)) for each in outer_home.arguments)
+            if outer_home and outer_home.link
+            else ()
+        )
+        return Home(scope.links[0].slot, (*inherited, get(owner, parent.key[0])))
     while route:
         arguments[:0] = [get(owner, paths[0]) for paths in route.matches]
         outer = next(

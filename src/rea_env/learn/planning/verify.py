@@ -12,7 +12,7 @@ from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.sightings import same_value
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act, Subject
-from rea_env.model.expressions import generates
+from rea_env.model.expressions import generates, guesses
 from rea_env.model.plans import Plan, Withheld
 from rea_env.model.types import slot_name
 from rea_env.runtime.plans.admission import call_text
@@ -23,60 +23,53 @@ _MOST_APPROXIMATE = 8
 
 
 def verify_read(stage: Stage, plan: Plan, calls: list[Call]) -> Plan | Withheld:
-    entity_type = stage.types[plan.type]
-    identities = {names.last_name(path) for path in entity_type.key}
-    volatile = {names.last_name(slot) for each in stage.types.values() for slot in each.volatile}
-    approximate: dict[str, None] = dict.fromkeys(map(slot_name, entity_type.volatile))
+    approximate: dict[str, None] = dict.fromkeys(map(slot_name, stage.types[plan.type].volatile))
+    #: Whether each request's first recording, made before its type was written to, is reproduced.
     initial: dict[str, bool] = {}
+    sound: dict[str, bool] = {}
     agreeing, differing = [], []
     for call in calls:
-        store = stage.before(call).store
-        try:
-            outcome = run_plan(
-                stage.model, plan, call.sent, store.fork() if plan.effects else store, serialized=False
-            )
-        except ReaError:
-            wrong = None
-        else:
-            wrong = (
-                None
-                if outcome.reply.status != call.exchange.status
-                else set(_differences(outcome.body, call.body, ()))
-            )
-            if wrong is not None and (call.failed or generates(plan.reply.body)):
-                wrong = {
-                    path
-                    for path in wrong
-                    if plan.view and not call.failed and path[: len(plan.view.path)] == plan.view.path
-                }
-        fields = {names.last_name(path) for path in wrong or ()} - volatile
-        membership = plan.view is not None and plan.view.many and plan.view.path in (wrong or ())
-        sound = (
-            wrong is not None
-            and not membership
-            and not fields & identities
-            and len(fields) <= _MOST_APPROXIMATE
+        fields = _misread(stage, plan, call)
+        (differing if fields is None else agreeing).append(call.ordinal)
+        approximate.update(dict.fromkeys(fields or ()))
+        if not call.failed:
+            line = call_text(plan, call.sent)
+            sound[line] = sound.get(line, False) or fields is not None
+            if not stage.before(call).store.changed.get(plan.type):
+                initial.setdefault(line, fields == [])
+                sound[line] = sound[line] and initial[line]
+            elif fields is None and initial.get(line, True) and plan.kind == "list":
+                approximate["members after a write"] = None
+    if not any(sound.values()) or 2 * sum(sound.values()) < len(sound):
+        return Withheld(
+            "list-differs" if plan.kind == "list" else "fields-differ", False, plan.type, tuple(differing)
         )
-        (agreeing if sound else differing).append(call)
-        untouched = not store.changed.get(plan.type)
-        if sound:
-            approximate.update(dict.fromkeys(sorted(field or "body" for field in fields)))
-        if untouched and call_text(plan, call.sent) not in initial:
-            initial[call_text(plan, call.sent)] = sound and not fields
-    lines = [
-        {call_text(plan, call.sent) for call in group if not call.failed} for group in (agreeing, differing)
-    ]
-    if len(lines[0] - lines[1]) + len(lines[0] & lines[1]) < len(lines[1] - lines[0]) or not lines[0]:
-        reason = "list-differs" if plan.kind == "list" else "fields-differ"
-        return Withheld(reason, False, plan.type, tuple(call.ordinal for call in differing))
-    late = [call for call in differing if initial.get(call_text(plan, call.sent), True) and not call.failed]
-    if late and plan.kind == "list":
-        approximate["members after a write"] = None
-    return replace(
-        plan,
-        unreproduced=frozenset(line for line in lines[1] if not initial.get(line, True)),
-        approximate=tuple(approximate),
-        evidence=tuple(call.ordinal for call in agreeing),
+    unreproduced = frozenset(line for line, reproduced in initial.items() if not reproduced)
+    return replace(plan, unreproduced=unreproduced, approximate=tuple(approximate), evidence=tuple(agreeing))
+
+
+def _misread(stage: Stage, plan: Plan, call: Call) -> list[str] | None:
+    """The fields that a plan shows otherwise than a record, unannounced. None when it gives another answer."""
+    store, view = stage.before(call).store, plan.view
+    try:
+        outcome = run_plan(
+            stage.model, plan, call.sent, store.fork() if plan.effects else store, serialized=False
+        )
+    except ReaError:
+        return None
+    if outcome.reply.status != call.exchange.status or call.failed != (outcome.view != plan.kind):
+        return None
+    wrong = set() if call.failed or view is None else set(_differences(outcome.body, call.body, ()))
+    if view and not view.counts_only and (generates(plan.reply.body) or guesses(plan.reply.body)):
+        wrong = {
+            path for path in wrong if path[: len(view.path)] == view.path or path in view.query.envelope_paths
+        }
+    fields = {names.last_name(path) or "body" for path in wrong}
+    fields -= {names.last_name(slot) for each in stage.types.values() for slot in each.volatile}
+    identities = {names.last_name(path) for path in stage.types[plan.type].key}
+    other_entities = view and view.many and (view.path in wrong or (view.counts_only and wrong))
+    return (
+        None if other_entities or fields & identities or len(fields) > _MOST_APPROXIMATE else sorted(fields)
     )
 
 

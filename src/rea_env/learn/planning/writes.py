@@ -56,19 +56,16 @@ class KindWriter:
         self._pool = [
             act for subject in subjects if subject.general for act in subject.acts if act.how != "delete"
         ]
-        self._shared = find_setters(stage, kind, self._pool)
+        self._shared = find_setters(stage, rules, kind, self._pool)
         self._creation: list[Assignment] | None = None
-        self.schemaless = self._stores_only_what_is_sent() and self._stores_novelties()
+        self.schemaless = self.lenient = False
         #: The setters that each tool ended up with.
         self.setters: dict[str, list[Setter]] = {}
-
-    def may_be_schemaless(self) -> bool:
-        return self._stores_only_what_is_sent()
 
     def plans(self) -> dict[str, Draft]:
         return {subject.calls[0].tool.name: self._plan(subject) for subject in self._subjects}
 
-    def _stores_only_what_is_sent(self) -> bool:
+    def stores_only_what_is_sent(self) -> bool:
         stored = {setter.member for setter in self._shared if setter.member[-1] == setter.slot[-1]}
         own = {slot[self._kind.is_document :][:1] for slot in self._kind.own_slots()}
         for act in self._pool:
@@ -82,19 +79,19 @@ class KindWriter:
                 return False
         return bool(self._pool)
 
-    def _stores_novelties(self) -> bool:
-        """Whether a write stored a member that no entity had, or left out one that all had."""
+    def novelties(self) -> list[bool]:
+        """For each field that a write stored though no entity had it, True; if it left out one that all had, False."""
         initial = [thing for thing in self._kind.things if thing.born is None]
-        for slot in self._kind.own_slots():
+        found = []
+        for slot in self._kind.own_slots() if len(initial) > 2 and self.stores_only_what_is_sent() else ():
             held = {thing.first_value(slot) is not ABSENT for thing in initial if slot in thing.seen}
             written = {
                 dig(a.case.variables["this"].row, slot) is not ABSENT
                 for a in self._pool
                 if slot in a.thing.seen
             }
-            if len(held) == 1 and written - held and (len(initial) > 2 or self._kind.is_document):
-                return True
-        return False
+            found += written - held if len(held) == 1 else ()
+        return found
 
     def _setters(self, subject: Subject) -> list[Setter]:
         acts = [act for act in subject.acts if act.how != "delete"]
@@ -119,7 +116,11 @@ class KindWriter:
             and (setter.slot not in self._kind.key or any(_sets_key(act, setter) for act in acts))
         ]
         pooled_alone = subject.general and len(acts) == len(self._pool) and not naming
-        own = [] if pooled_alone else find_setters(self._stage, self._kind, acts, frozenset(naming))
+        own = (
+            []
+            if pooled_alone
+            else find_setters(self._stage, self._rules, self._kind, acts, frozenset(naming))
+        )
         taken = {(setter.member[:1], setter.slot) for setter in shared}
         found = shared + [setter for setter in own if (setter.member[:1], setter.slot) not in taken]
         if not subject.does("create"):
@@ -140,7 +141,7 @@ class KindWriter:
     def _plan(self, subject: Subject) -> Draft:
         stage, kind, tool = self._stage, self._kind, subject.calls[0].tool
         setters = self._setters(subject)
-        assigner = Assigner(stage, self._rules, subject, setters, self.schemaless)
+        assigner = Assigner(stage, self._rules, subject, setters, self.schemaless, self.lenient)
         if subject.general:
             made = self._made(assigner)
             assigner.setters = setters = setters + presumed_setters(stage, kind, setters, made)

@@ -74,7 +74,7 @@ def delete(context: Context, entity: Entity) -> None:
 
 def identity_index(entity_type: EntityType) -> tuple[Path, ...]:
     """The fields within which no two entities agree: the key, and the owner if it has one."""
-    return (*entity_type.key, (OWNER,)) if (OWNER,) in entity_type.links else entity_type.key
+    return (*entity_type.key, (OWNER,)) if (OWNER,) in entity_type.fields else entity_type.key
 
 
 def _taken(entity: Entity) -> bool:

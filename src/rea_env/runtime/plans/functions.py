@@ -111,6 +111,11 @@ def concat(*parts: Json) -> Json:
 
 
 @_function
+def path_of(*values: Json) -> str:
+    return "/".join(quote(text_of(value), safe=":@=", errors="replace") for value in values)
+
+
+@_function
 def reformat(value: Json, spelling: ClockFormat) -> Json:
     """A moment in another spelling."""
     clock = read_clock(value)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
 
-from rea_env.jsonvalue import ABSENT, Json, dig, put, text_of
+from rea_env.jsonvalue import ABSENT, Json, dig, put
 from rea_env.model.model import Model
 from rea_env.model.types import OWNER, VIEWS, EntityType, Row
 from rea_env.runtime.plans.context import Entity
@@ -37,8 +37,12 @@ def collection_under(entity_type: EntityType, owner: Json) -> str:
     if home is None:
         return entity_type.name
     values = [owner.context.evaluate(a, {"this": owner}) for a in home.arguments] if owner else []
-    texts = (quote(text_of(value), safe=":@=", errors="replace") for value in values)
-    return PARAMETER.sub(lambda _: next(texts, _NO_OWNER), entity_type.name)
+    return _filled(entity_type.name, path_of(*values))
+
+
+def _filled(template: str, path: str) -> str:
+    values = iter(path.split("/"))
+    return PARAMETER.sub(lambda _: next(values, "") or _NO_OWNER, template)
 
 
 def collection_of(entity: Entity) -> str:
@@ -63,7 +67,7 @@ def build_base(model: Model, entities: Iterable[Described]) -> Base:
         rows[entity.type][serial] = {**row, VIEWS: dict(entity.view_fields)} if entity.view_fields else row
         collections[serial] = entity.collection
         if (home := model.types[entity.type].home) and home.link is None:
-            pattern = "([^/]*)".join(map(re.escape, _PARAMETER.split(entity.type)))
+            pattern = "([^/]*)".join(map(re.escape, PARAMETER.split(entity.type)))
             match = re.fullmatch(pattern, entity.collection)
             rows[entity.type][serial][OWNER] = path_of(*map(unquote, match.groups() if match else ()))
     for entity_type in sorted(model.types.values(), key=lambda each: each.name.count("{")):

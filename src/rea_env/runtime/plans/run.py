@@ -16,7 +16,8 @@ from rea_env.runtime.plans import effects
 from rea_env.runtime.plans.admission import call_text, check_fixed, check_input, check_query
 from rea_env.runtime.plans.context import Context, Entity, Variables, not_learned
 from rea_env.runtime.plans.interpreter import Interpreter
-from rea_env.runtime.plans.render import shape_of, whole
+from rea_env.runtime.plans.loaded import show_irregular
+from rea_env.runtime.plans.render import Shown, shape_of, whole
 from rea_env.runtime.query import decorate, project, select
 from rea_env.runtime.store import Store
 
@@ -161,7 +162,9 @@ def _answer(context: Context, plan: Plan, variables: Variables, serialized: bool
         body, headers, listed = _list(context, plan, view, variables, serialized)
     else:
         entity = context.evaluate(view.entities, variables)
-        shown = _element(context, view, entity, variables, serialized) if type(entity) is Entity else None
+        shown = (
+            _element(context, plan, view, entity, variables, serialized) if type(entity) is Entity else None
+        )
         body = put(context.evaluate(reply.body, variables), view.path, shown) if view.path else shown
     for name, expression in reply.headers:
         if (value := context.evaluate(expression, variables)) is not ABSENT:
@@ -188,17 +191,21 @@ def _list(
     body = context.evaluate(plan.reply.body, variables)
     if not view.counts_only:
         serialized = serialized and not view.query.touches_elements
-        elements = [_element(context, view, entity, variables, serialized) for entity in entities]
+        elements = [_element(context, plan, view, entity, variables, serialized) for entity in entities]
         body = put(body, view.path, elements or ([] if view.empty == () else view.empty))
     if page is None:
         return body, (), len(entities)
     return *decorate(view.query, page, sent, body), len(entities)
 
 
-def _element(context: Context, view: View, entity: Entity, variables: Variables, serialized: bool) -> Json:
+def _element(
+    context: Context, plan: Plan, view: View, entity: Entity, variables: Variables, serialized: bool
+) -> Json:
     shown = shape_of(context, view.element).show(entity, variables)
     if shown.approximate:
         context.approximate.update(dict.fromkeys(shown.approximate))
+    if entity.serial in context.model.irregular:
+        shown = Shown(show_irregular(plan.tool, view, entity, shown.value), (), ())
     if view.query.selects and (fields := dig(shown.value, view.entity_path)) is not ABSENT:
         projected = project(view.query, variables["sent"], fields, context.links(entity.type, whole))
         if projected is not fields:

@@ -1,0 +1,77 @@
+"""Loaded entities of a shape that the capture never showed. They are found on loading, so others pay nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from rea_env.errors import UnsupportedTarget
+from rea_env.jsonvalue import Json, Path, dig, put
+from rea_env.model.expressions import THIS, Expr, Show, reads, walk
+from rea_env.model.model import Model
+from rea_env.model.plans import View
+from rea_env.model.types import VIEWS, EntityType
+from rea_env.runtime.display import quoted, sample
+from rea_env.runtime.plans.context import Entity
+from rea_env.runtime.plans.rows import Described
+
+
+def irregular_among(
+    model: Model, observed: Iterable[Described], loaded: Sequence[Described]
+) -> dict[int, tuple[str, ...]]:
+    """The value of `Model.irregular` for entities whose serial numbers count from 1."""
+    required: dict[str, list[str]] = {}
+    for entity in observed:
+        if entity.type not in required:
+            required[entity.type] = _always_written(model, model.types[entity.type])
+        required[entity.type] = [name for name in required[entity.type] if name in entity.fields]
+    view_slots = {name: _view_slots(entity_type) for name, entity_type in model.types.items()}
+    irregular = {}
+    for serial, entity in enumerate(loaded, 1):
+        lacking = tuple(name for name in required.get(entity.type, ()) if name not in entity.fields)
+        slots = {(VIEWS, tool, name) for tool, values in entity.view_fields.items() for name in values}
+        if lacking or not slots <= view_slots[entity.type]:
+            irregular[serial] = lacking
+    return irregular
+
+
+def show_irregular(tool: str, view: View, entity: Entity, shown: Json) -> Json:
+    """`shown` with the entity's own values for this view. Raises if the view would show it in part."""
+    row, learned = entity.row, _view_slots(entity.type)
+    own = {n: v for n, v in row.get(VIEWS, {}).get(tool, {}).items() if (VIEWS, tool, n) not in learned}
+    held = entity.fields() | own
+    lacking = [name for name in entity.context.model.irregular[entity.serial] if name not in held]
+    if lacking := [name for name in lacking if _shows(view.element, name)]:
+        raise UnsupportedTarget(
+            f"The loaded entity {quoted(entity.type.id_of(row))} of {quoted(entity.type.name)} lacks "
+            f"{sample(map(quoted, lacking))}, which every recording carried",
+            "Load a state in which it has every field.",
+        )
+    fields = dig(shown, view.entity_path)
+    return put(shown, view.entity_path, fields | own) if type(fields) is dict else shown
+
+
+def _always_written(model: Model, entity_type: EntityType) -> list[str]:
+    """The fields that no served write leaves out. A state that we reported must serve as it did before."""
+    names = [s[0] for s, field in entity_type.fields.items() if "absent" not in field.kinds]
+    for plan in model.plans.values():
+        for effect in plan.effects:
+            if effect.type == entity_type.name and effect.kind == "create":
+                assigned = {each.slot[0] for each in effect.assignments if each.slot and each.given is None}
+                optional = [member for member in (plan.members or {}).values() if not member.required]
+                assigned -= {slot[0] for member in optional for slot in member.slots if slot}
+                names = [name for name in names if name in assigned]
+            elif effect.type == entity_type.name and effect.replaces:
+                return []
+    return list(dict.fromkeys(map(str, names)))
+
+
+def _view_slots(entity_type: EntityType) -> set[Path]:
+    """The members of `view_fields` that the plans render themselves."""
+    return {slot[:3] for slot in (*entity_type.fields, *entity_type.derived) if slot[:1] == (VIEWS,)}
+
+
+def _shows(element: Expr, name: str) -> bool:
+    wholes = (node for node in walk(element) if isinstance(node, Show) and node.of == THIS)
+    return any((name,) not in whole.omit for whole in wholes) or any(
+        path[:1] == (name,) for path in reads(element, "this")
+    )
