@@ -40,11 +40,10 @@ def test_replay_gives_each_call_its_right_answer(name):
 
 
 @pytest.mark.parametrize("name", SERVED)
-def test_the_state_gives_each_recorded_read_its_right_answer(name):
-    # These files hold no read after their writes, so the state serves none of those.
+def test_the_state_gives_each_recorded_call_its_right_answer(name):
     environment = rea_env.load(QUIRKS / name)
     for call in calls(name):
-        if "body" in call and call["call"].startswith("GET"):
+        if "body" in call:
             answer = send(environment, call)
             assert (answer.status, answer.body) == (call["status"], call["body"]), call
 

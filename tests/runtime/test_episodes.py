@@ -9,6 +9,7 @@ from rea_env.errors import InvalidRequest, NotLearned, ResourceConstraint
 from rea_env.jsonvalue import loads
 from rea_env.limits import LIMITS
 from rea_env.runtime.state import live, snapshot
+from tests.runtime.entries import entry
 
 NEW_TOPIC = {"body": {"title": "Music", "author_id": 1}}
 NO_CHANGES = {"created": [], "updated": [], "deleted": [], "documents": []}
@@ -277,3 +278,26 @@ def test_a_write_that_would_not_load_again_is_refused(library, tags):
     with pytest.raises(InvalidRequest, match="would not load again"):
         episode.call("patch_books_by_id", {"id": 1, "body": {"tags": tags}})
     assert episode.diff() == NO_CHANGES
+
+
+def test_an_unconfirmed_write_repeats_its_recording_for_the_same_request_only(load):
+    reads = [entry(f"GET /api/pets/{n}", {"id": n, "name": name}) for n, name in enumerate(["Rex", "Tom"], 7)]
+    create = entry("POST /api/pets", {"id": 9, "name": "Ivy"}, sent={"name": "Ivy"}, status=201)
+    environment = load(*reads, create)
+    episode = environment.episode()
+    answer = episode.request("POST", "/api/pets", json={"name": "Ivy"})
+    assert (answer.status, answer["state"]) == (201, {"source": "recording", "reason": "unconfirmed"})
+    assert (episode.diff(), episode.trace()[0]["unsupported"]) == (NO_CHANGES, True)
+    assert "post_pets" not in environment.world.catalog
+    with pytest.raises(NotLearned):
+        episode.request("POST", "/api/pets", json={"name": "Oak"})
+
+
+def test_a_query_post_that_falls_back_says_so(load):
+    pets = [{"id": 1, "kind": "cat"}, {"id": 2, "kind": "dog"}, {"id": 3, "kind": "cat"}]
+    searches = [
+        entry("POST /api/pets/search", pets, sent={}),
+        entry("POST /api/pets/search", pets[1:2], sent={"kind": "dog"}),
+    ]
+    answer = load(*searches).episode().call("post_pets_search", {"body": {"near": {"km": 3}}})
+    assert answer["state"] == {"source": "recording", "reason": "query-body"}

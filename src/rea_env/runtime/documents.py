@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cache
 
 from rea_env.errors import InvalidRequest, ResourceConstraint
@@ -76,19 +76,25 @@ def _holds(entity_type: EntityType, collection: str) -> bool:
 
 
 def _view_tools(model: Model) -> dict[str, set[str]]:
-    """For each type, the tools that may show values of their own."""
+    """For each type, its views, and any other tool under whose name the model keeps values."""
     tools = {
         name: {t for row in model.rows.get(name, {}).values() for t in row.get(VIEWS, ())}
         for name in model.types
     }
     for entity_type in model.types.values():
-        tools[entity_type.name].update(str(s[1]) for s in entity_type.derived if s[0] == VIEWS)
+        slots = (*entity_type.fields, *entity_type.links, *entity_type.derived)
+        tools[entity_type.name].update(_tools_in(slots))
     for plan in model.plans.values():
         if not plan.writes:
             tools[plan.type].add(plan.tool)
         for effect in plan.effects:
-            tools[effect.type].update(str(a.slot[1]) for a in effect.assignments if a.slot[:1] == (VIEWS,))
+            written = (effect.keeps_unknown or (), *(assignment.slot for assignment in effect.assignments))
+            tools[effect.type].update(_tools_in(written))
     return tools
+
+
+def _tools_in(slots: Iterable[Path]) -> set[str]:
+    return {str(slot[1]) for slot in slots if len(slot) > 1 and slot[0] == VIEWS}
 
 
 class _Reader:

@@ -52,8 +52,7 @@ class Endpoint:
 
     def _fall_back(self, sent: Sent, decoded: bool, reason: str, stale: bool) -> Result:
         recording = select_closest(self.recordings, sent, decoded)
-        marks = {"source": "recording", "reason": reason} | ({"stale": True} if stale else {})
-        answer = recording.answer(recording.is_exact(sent, decoded), b',"state":' + dumps_bytes(marks), stale)
+        answer = _marked(recording, recording.is_exact(sent, decoded), reason, stale)
         return answer, stale or not recording.is_same_request(sent, decoded)
 
 
@@ -69,6 +68,19 @@ class RecordedEndpoint(Endpoint):
 
     def answer(self, sent: Sent, decoded: bool, state: LiveState) -> Result:
         return self._fall_back(sent, decoded, self._reason, state.outdates(self._type))
+
+
+def repeat_unconfirmed(recordings: Sequence[Recording], sent: Sent, state: LiveState) -> Result | None:
+    """The recording of a write that no read confirmed, for a request that repeats it. Nothing is written."""
+    for recording in recordings:
+        if recording.is_complete and recording.is_same_request(sent, decoded=True):
+            return _marked(recording, True, "unconfirmed", state.outdates(None)), True
+    return None
+
+
+def _marked(recording: Recording, exact: bool, reason: str, stale: bool) -> Answer:
+    marks = {"source": "recording", "reason": reason} | ({"stale": True} if stale else {})
+    return recording.answer(exact, b',"state":' + dumps_bytes(marks), stale)
 
 
 class PlannedEndpoint(Endpoint):
@@ -91,6 +103,8 @@ class PlannedEndpoint(Endpoint):
             reason = gap.details.get("reason", "unrecorded-request")
             if self.plan.writes or reason == "missing":
                 raise
+            if reason == "unrecorded-request" and "body" in sent and self.tool.operation is None:
+                reason = "query-body"
             return self._fall_back(sent, decoded, reason, state.outdates(self.plan.type))
 
     def from_state(self, sent: Sent, decoded: bool, state: LiveState) -> Answer:

@@ -20,7 +20,7 @@ from rea_env.runtime.answer import Answer
 from rea_env.runtime.arguments import nearest
 from rea_env.runtime.display import quoted, shown
 from rea_env.runtime.documents import read_state
-from rea_env.runtime.endpoints import Endpoint, PlannedEndpoint, Result
+from rea_env.runtime.endpoints import Endpoint, PlannedEndpoint, Result, repeat_unconfirmed
 from rea_env.runtime.state.live import LiveState
 from rea_env.runtime.state.snapshot import Snapshot
 from rea_env.runtime.trace import Trace
@@ -63,7 +63,7 @@ class Episode:
                 traced["body"] = body
             tool, sent = self._route(method, target, body)
             name = tool.name
-            answer, unsupported = self._answer_request(self._endpoint(name), sent)
+            answer, unsupported = self._answer_request(name, sent)
         except ReaError as error:
             self._note_refusal(name, "request", traced, error)
             raise
@@ -101,7 +101,11 @@ class Episode:
             return endpoint.replay(sent, decoded)
         return endpoint.answer(sent, decoded, self._state)
 
-    def _answer_request(self, endpoint: Endpoint, sent: Sent) -> Result:
+    def _answer_request(self, tool: str, sent: Sent) -> Result:
+        recordings = self.world.unconfirmed.get(tool)
+        if recordings and (repeated := repeat_unconfirmed(recordings, sent, self._live())):
+            return repeated
+        endpoint = self._endpoint(tool)
         try:
             admitted = endpoint.binder.admit(sent)
         except InvalidRequest as unknown_name:

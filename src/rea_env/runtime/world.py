@@ -55,6 +55,12 @@ class World:
         }
         served = [t for t in manifest.tools if not (t.name in self.withheld and self.withheld[t.name].writes)]
         cited = {tool.name: [recordings[ordinal] for ordinal in tool.record_ordinals] for tool in served}
+        #: The records of the writes that are withheld only because no read confirmed them.
+        self.unconfirmed = {
+            tool.name: [recordings[ordinal] for ordinal in tool.record_ordinals]
+            for tool in manifest.tools
+            if tool.name not in cited and self.withheld[tool.name].reason == "unconfirmed"
+        }
         learned = None
         if model is not None:
             learned = dict.fromkeys(self.withheld, Learned(writes=False))
