@@ -174,3 +174,19 @@ def test_a_comma_in_a_language_means_what_was_recorded():
             Ask(""), Ask("selector=status=draft,author_id=2", combine(DRAFT, equal("author_id", 2)))
         )
         assert listed_ids(query, "selector=status=archived,author_id=1") == expected
+
+
+def test_a_default_filter_whose_only_word_comes_with_another_key():
+    by_author = [Ask(f"author_id={id}", both(LIVE, equal("author_id", id))) for id in (1, 2)]
+    query = PLAIN.learn(*by_author, Ask("author_id=1&view=ARCHIVED_ONLY", equal("id", 4)))
+    assert listed_ids(query, "author_id=3") == [3, 6, 12]
+    assert listed_ids(query, "author_id=3&view=ARCHIVED_ONLY") == [9]
+
+
+def test_a_count_in_place_of_the_list():
+    wrapped = Application(lambda shown: {"result": shown.items}, ("result",))
+    counted = replace(wrapped.example(Ask("countOnly=true")), listed=None, body={"result": "12"})
+    examples = [wrapped.example(Ask("")), wrapped.example(Ask("status=draft", DRAFT)), counted]
+    query = learn_query(examples, identity=("id",), ignored=frozenset())
+    assert wrapped.answer(query, Ask("countOnly=true&status=archived"))[0] == {"result": "2"}
+    wrapped.check(query, Ask("status=archived", ARCHIVED))

@@ -5,7 +5,7 @@ import pytest
 from rea_env.errors import NotLearned
 from rea_env.learn.query import learn_query
 from rea_env.runtime.query.ordering import parse_sort
-from tests.query.shelf import BOOKS, Application, Ask, doubts, listed_ids
+from tests.query.shelf import BOOKS, Application, Ask, doubts, equal, listed_ids, mentions
 
 NEW = {**BOOKS[1], "id": 13, "title": "Middle Way", "year": 2016, "created_at": "2024-04-01T00:00:00Z"}
 
@@ -74,3 +74,18 @@ def test_sort_names_that_are_not_fields():
 )  # fmt: skip
 def test_spellings_of_a_sort(sent):
     assert parse_sort(sent) == [("a", True), ("b", False)]
+
+
+def test_a_filter_that_brings_its_own_order():
+    asks = [Ask(f"author_id={id}", equal("author_id", id), "title") for id in (1, 3)]
+    query = Application().learn(Ask(""), *asks)
+    assert listed_ids(query, "author_id=2") == [5, 2, 11, 8]
+    assert listed_ids(query, "") == list(range(1, 13))
+    assert doubts(query, "author_id=2") == ("the meaning of author_id",)
+
+
+def test_a_search_that_lists_matches_in_titles_first():
+    plain, searched = (Application().example(ask) for ask in (Ask(""), Ask("q=moon", mentions("moon"))))
+    examples = [plain, replace(searched, listed=[6, 1])]
+    query = learn_query(examples, identity=("id",), ignored=frozenset())
+    assert listed_ids(query, "q=bell") == [9, 1]

@@ -84,3 +84,11 @@ def test_totals_count_the_entities_that_were_never_shown():
     assert application.answer(query, Ask("limit=2", rows=BOOKS[:4]))[0]["total"] == 11
     assert doubts(query, "limit=2", BOOKS[:5]) == ()
     assert doubts(query, "limit=6", BOOKS[:5]) == ("entities that the capture never showed",)
+
+
+def test_a_position_is_read_from_a_cursor_with_a_nonce():
+    def write(position):
+        return base64.b64encode(b'{"offset":%d,"nonce":"n%dx"}' % (position, position * 7919)).decode()
+
+    _, query = tokens(write)
+    assert listed_ids(query, f"page_size=2&page_token={write(9)}") == [10, 11]

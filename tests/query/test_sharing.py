@@ -2,7 +2,7 @@ import pytest
 
 from rea_env.errors import NotLearned
 from rea_env.learn.query import share_conventions
-from tests.query.shelf import Application, Ask, above, doubts, equal, listed_ids, mentions
+from tests.query.shelf import BOOKS, Application, Ask, above, doubts, equal, listed_ids, mentions
 
 
 def envelope(shown):
@@ -53,3 +53,21 @@ def test_what_is_borrowed_is_marked_and_described(pupil):
 def test_what_no_list_showed_is_still_refused(pupil):
     with pytest.raises(NotLearned):
         listed_ids(pupil, "offset=2")
+
+
+def test_a_list_only_asked_for_everything_takes_its_siblings_default_filter():
+    plain = Application()
+    asks = [Ask("status=all"), Ask("status=draft", equal("status", "draft"))]
+    teacher = plain.learn(Ask("", equal("status", "published")), *asks)
+    shared = share_conventions(
+        {"teacher": teacher, "pupil": plain.learn(*asks), "other": plain.learn(Ask(""), *asks)}
+    )
+    assert [len(listed_ids(shared[name], "")) for name in ("pupil", "other")] == [7, 12]
+    assert len(listed_ids(shared["pupil"], "status=all")) == 12
+
+
+def test_a_short_list_takes_its_siblings_default_order():
+    newest_first = Application(by="-id")
+    short = newest_first.learn(Ask("", rows=[BOOKS[4], BOOKS[1]]))
+    shared = share_conventions({"long": newest_first.learn(Ask("", rows=BOOKS[::-1])), "short": short})
+    assert listed_ids(shared["short"], "", [BOOKS[4], BOOKS[1], BOOKS[7]]) == [8, 5, 2]

@@ -79,7 +79,7 @@ def propose_constants(
         if field
         for fixed, value in _separating(field, kept, dropped, survey)
     ]
-    for name, negated in ((hint, False), (hint.removeprefix("un"), True)) if hint else ():
+    for name, negated in ((hint, False), (hint.removeprefix("un"), True)) if hint and dropped else ():
         near = [field for field, distance in survey.named(name).items() if distance <= NEAR]
         found += [(1.5, Fixed(Comparison((field,), "present", negated), True)) for field in near[:1]]
     return sorted(found, key=lambda each: each[0])[:MAX_CANDIDATES]

@@ -89,22 +89,29 @@ class Hypothesis:
         common = parts[0].intersection(*parts[1:])
         return common if condition.logic == "and" else call.table.everything - common
 
-    def matched(self, call: Call) -> frozenset[int]:
+    def _bounds(self, call: Call) -> tuple[frozenset[int], frozenset[int]]:
+        """The rows that meet the call's condition, and those of them that the defaults leave."""
         lifted: set[Field] = set()
         condition = call.request.condition
         rows = None if condition is None else self._rows(condition, call, lifted)
-        rows = call.table.everything if rows is None else rows
+        asked = rows = call.table.everything if rows is None else rows
         for fixed in self.default:
             if fixed.comparison.fields[0] not in lifted:
                 rows &= call.table.matching(fixed)
-        return rows
+        return asked, rows
+
+    def matched(self, call: Call) -> frozenset[int]:
+        return self._bounds(call)[1]
 
     def errors(self, evidence: Evidence) -> tuple[int, int]:
         """How many rows it wrongly drops, and how many it wrongly keeps."""
-        rows, count = self.matched(evidence.call), evidence.call.count
+        (most, rows), count = self._bounds(evidence.call), evidence.call.count
+        # A key that has no meaning yet may turn out to lift the defaults.
+        if all(term.key in self.filters for term in evidence.terms):
+            most = rows
         if count is not None:
-            return max(count - len(rows), 0), max(len(rows) - count, 0)
-        return len(evidence.kept - rows), len(evidence.dropped & rows)
+            return max(count - len(most), 0), max(len(rows) - count, 0)
+        return len(evidence.kept - most), len(evidence.dropped & rows)
 
     def loss(self, evidence: Sequence[Evidence]) -> float:
         """A row wrongly kept may be another term's to drop; one wrongly dropped is lost for good."""

@@ -17,9 +17,9 @@ from rea_env.learn.query.evidence import Evidence, Hypothesis
 from rea_env.learn.query.meanings import KeySearch
 from rea_env.learn.query.searches import with_guesses
 from rea_env.learn.query.survey import Survey
-from rea_env.model.query import Filter, Key, Query
+from rea_env.model.query import Comparison, Field, Filter, Fixed, Key, Query
 from rea_env.runtime.query.conditions import Condition, Group, terms_of
-from rea_env.runtime.query.meanings import word_of
+from rea_env.runtime.query.meanings import overlapping, word_of
 from rea_env.runtime.query.vocabulary import ALL_WORDS
 
 ByKey: TypeAlias = dict[Key, list[Evidence]]
@@ -33,6 +33,19 @@ _SETTLED = 1.5
 _TRUSTED = 0.75
 
 
+def _lifting(meaning: Filter, default: Fixed) -> Filter:
+    """A meaning that switches a new default off wherever it asks about the same member, or for everything."""
+
+    def lifts(comparison: Comparison | None) -> tuple[Field, ...]:
+        return overlapping([default], comparison.fields) if comparison else ()
+
+    words = {}
+    for value, word in meaning.words.items():
+        own = lifts(word.condition.comparison) if word.condition else default.comparison.fields
+        words[value] = replace(word, lifts=word.lifts + own)
+    return replace(meaning, lifts=meaning.lifts + lifts(meaning.comparison), words=words)
+
+
 def _with_default(hypothesis: Hypothesis, evidence: Sequence[Evidence], survey: Survey) -> Hypothesis:
     """Add the conditions that explain why rows that nothing asked to drop are missing."""
     while len(hypothesis.default) < _MAX_DEFAULTS:
@@ -42,7 +55,8 @@ def _with_default(hypothesis: Hypothesis, evidence: Sequence[Evidence], survey: 
         for cost, fixed in propose_constants(failing, hypothesis, survey):
             # One row missing once is more likely a flaw in the state than a filter on some odd field.
             if cost < best[0] and (cost < UNNAMED or hidden > 1):
-                stricter = Hypothesis(hypothesis.filters, (*hypothesis.default, fixed))
+                filters = {key: _lifting(each, fixed) for key, each in hypothesis.filters.items()}
+                stricter = Hypothesis(filters, (*hypothesis.default, fixed))
                 best = min(best, (cost + stricter.loss(evidence), stricter), key=lambda each: each[0])
         if best[1] is hypothesis:
             break
@@ -125,8 +139,7 @@ def learn_filters(evidence: Sequence[Evidence], survey: Survey) -> Hypothesis:
     hypothesis, costs = _descend(Hypothesis(start, default), by_key, survey)
     # Where every call has a condition, the default shows only in what the conditions leave unexplained.
     if loss := hypothesis.loss(evidence):
-        lenient = [each for each in evidence if hypothesis.errors(each)[1] and not hypothesis.errors(each)[0]]
-        default = _with_default(hypothesis, lenient, survey).default
+        default = _with_default(hypothesis, evidence, survey).default
     if default != hypothesis.default:
         other, other_costs = _descend(Hypothesis(start, default), by_key, survey)
         saved = loss + sum(costs.values()) - other.loss(evidence) - sum(other_costs.values())

@@ -161,7 +161,7 @@ class _Partial:
         return _Partial((*self.keys, outcome.key), spent, self.faults + faults, tied)
 
 
-def _default_keys(pairs: Sequence[Pair], bits: float, survey: Survey) -> tuple[SortKey, ...]:
+def _default_keys(pairs: Sequence[Pair], bits: float, survey: Survey, rising: bool) -> tuple[SortKey, ...]:
     """`bits` is what it costs to leave one pair to the state's order."""
     against_state = frozenset(index for index, (_, first, second) in enumerate(pairs) if first > second)
 
@@ -175,8 +175,11 @@ def _default_keys(pairs: Sequence[Pair], bits: float, survey: Survey) -> tuple[S
     for cost, field in sortable(survey):
         if cost >= price(best):
             break
-        outcomes += _outcomes(field, cost, pairs, survey)
-        best = min(best, *map(start.then, outcomes[-2:]), key=price)
+        found = [
+            each for each in _outcomes(field, cost, pairs, survey) if not (rising and each.key.descending)
+        ]
+        best = min(best, *map(start.then, found), key=price)
+        outcomes += found
     beam = [start]
     for _ in range(_MAX_KEYS):
         longer = [
@@ -196,18 +199,18 @@ def is_sorted(call: Call) -> bool:
     return not SORTING.isdisjoint(call.request.controls)
 
 
-def _keys_of(listings: Sequence[Listing], survey: Survey) -> tuple[SortKey, ...]:
+def _keys_of(listings: Sequence[Listing], survey: Survey, rising: bool = False) -> tuple[SortKey, ...]:
     pairs = _pairs(listings, survey)
     if not pairs:
         return ()
     # An order of n rows that no key explains takes log2(n!) bits to state.
     rows = min(max(len(listed) for _, listed in listings), len(pairs) + 1)
-    return _default_keys(pairs, max(math.lgamma(rows + 1) / math.log(2) / len(pairs), 0.5), survey)
+    return _default_keys(pairs, max(math.lgamma(rows + 1) / math.log(2) / len(pairs), 0.5), survey, rising)
 
 
-def fit_keys(calls: Sequence[Call], survey: Survey) -> tuple[SortKey, ...]:
-    """The keys that best explain the order of these answers. None if the state's order does as well."""
-    return _keys_of([(call.table, call.listed) for call in calls], survey)
+def fit_keys(calls: Sequence[Call], survey: Survey, *, rising: bool = False) -> tuple[SortKey, ...]:
+    """The keys that best explain the order of these answers, if any do better than the state's order."""
+    return _keys_of([(call.table, call.listed) for call in calls], survey, rising)
 
 
 def _default_order(calls: Sequence[Call], survey: Survey, age: Field | None) -> tuple[SortKey, ...]:

@@ -18,9 +18,12 @@ def _proposals(meaning: Filter, calls: Sequence[Call], survey: Survey) -> Iterat
     comparison = meaning.comparison
     if comparison and comparison.operator in TEXTUAL:
         yield from (replace(meaning, ranking=ranking) for ranking in get_args(Ranking))
-    elif keys := fit_keys(calls, survey):
-        if comparison and comparison.operator == "eq" and not survey.fans_out(comparison.fields[0]):
-            yield replace(meaning, order=(SortKey(comparison.fields[0]), *keys))
+        return
+    # An index rises, and starts with the field that was asked for.
+    indexed = comparison and comparison.operator == "eq" and not survey.fans_out(comparison.fields[0])
+    if comparison and indexed and (keys := fit_keys(calls, survey, rising=True)):
+        yield replace(meaning, order=(SortKey(comparison.fields[0]), *keys))
+    if keys := fit_keys(calls, survey):
         yield replace(meaning, order=keys)
 
 
