@@ -120,3 +120,19 @@ def test_the_byte_limit_counts_writes_and_loads_until_they_are_freed():
     for scope in (writer, reader):
         client.request("DELETE", scope)
     assert client.service.episodes.room() == 50_000
+
+
+def test_a_loaded_state_counts_once_among_its_forks():
+    client = Client(serve(total_state_bytes=10**6))
+    room, parent, state = client.service.episodes.room, client.open(), client.state()
+    state["rea_state"]["entities"][0]["fields"]["name"] = "x" * 600_000
+    client.post(f"{parent}/agentenv", add_data(state))
+    left = room()
+    forks = [client.open(**{"from": parent.rpartition("/")[2]}) for _ in range(2)]
+    assert client.post(f"{parent}/agentenv", add_data(state)).status == 429
+    for scope in (parent, forks[0]):
+        client.request("DELETE", scope)
+        assert room() == left < 400_000
+    assert client.post(f"{forks[1]}/agentenv", add_data(state)).status == 200
+    client.post(f"{forks[1]}/agentenv", rpc("data/reset"))
+    assert room() == 10**6

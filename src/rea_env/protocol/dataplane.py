@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from rea_env.errors import ReaError, ResourceConstraint
+from rea_env.errors import ReaError
 from rea_env.jsonvalue import Json
 from rea_env.protocol import jsonrpc, loads
 from rea_env.protocol.episodes import Hosted
@@ -166,12 +166,10 @@ class Pending:
         self._replace_state(call, outcome)
 
     def _replace_state(self, call: Call, source: dict[str, Json] | bytes) -> None:
-        episode, episodes = self._hosted.playing(), self._service.episodes
+        episode = self._hosted.playing().fork()
         try:
-            document = parse_state(source) if isinstance(source, bytes) else source
-            episode.load_state(document, room=episodes.room())
+            episode.load_state(parse_state(source) if isinstance(source, bytes) else source)
         except InvalidState as error:
             raise jsonrpc.invalid_params(error.message, {"path": error.path}) from error
-        except ResourceConstraint as error:
-            raise episodes.full() from error
+        self._service.episodes.replace(self._hosted, episode)
         self._acknowledge(call)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -14,6 +14,7 @@ from rea_env.jsonvalue import Json
 from rea_env.limits import Limits
 from rea_env.protocol.refusals import Ended
 from rea_env.runtime.episode import Episode
+from rea_env.runtime.state.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from rea_env.protocol.dataplane import Pending
@@ -36,8 +37,8 @@ class Hosted:
     grade: dict[str, Json] | None = None
     #: The data plane's requests, the running one first. None while there are none, to keep episodes small.
     queue: deque[Pending] | None = None
-    #: `episode.size` when it was last counted.
-    counted_bytes: int = 0
+    #: What it held when it was last counted: bytes of its own, and a loaded state that forks share.
+    counted: tuple[int, Snapshot | None] = (0, None)
 
     def playing(self) -> Episode:
         """The episode, for a call that may change it."""
@@ -49,6 +50,11 @@ class Hosted:
         # From the back, so that no request gets its turn because an earlier one was cancelled.
         while self.queue:
             self.queue[-1].cancel()
+
+
+def _holdings(episode: Episode) -> tuple[int, Snapshot | None]:
+    loaded = episode.loaded
+    return episode.size - (0 if loaded is None else loaded.document_bytes), loaded
 
 
 class Episodes:
@@ -63,6 +69,7 @@ class Episodes:
         # Sizes are counted only when capacity is in question, and then only where they may have changed.
         self._used: set[Hosted] = set()
         self._bytes = 0
+        self._holders: Counter[Snapshot] = Counter()
 
     def __len__(self) -> int:
         """How many are open, besides the shared one."""
@@ -95,8 +102,8 @@ class Episodes:
                 {"max_episodes": self._limits.episodes},
             )
         episode = start()
-        if episode.size > self.room():
-            raise self.full()
+        if _holdings(episode)[0] > self.room():
+            raise self._full()
         hosted = Hosted(episode, self._new_id(), self._new_id(), idle_seconds, now)
         self._by_id[hosted.id] = self._by_handle[hosted.handle] = hosted
         self._used.add(hosted)
@@ -109,7 +116,7 @@ class Episodes:
         del self._by_id[hosted.id]
         hosted.cancel_queue()
         self._used.discard(hosted)
-        self._bytes -= hosted.counted_bytes
+        self._count(hosted, 0, None)
         if len(self._expiries) > 2 * len(self):
             self._expiries = [entry for entry in self._expiries if entry[1] in self._by_id]
             heapq.heapify(self._expiries)
@@ -128,6 +135,15 @@ class Episodes:
             else:
                 heapq.heappush(self._expiries, (expiry, hosted.id))
 
+    def replace(self, hosted: Hosted, episode: Episode) -> None:
+        """Let `hosted` go on as `episode`, unless that takes more room than there is."""
+        least = min(self.room(), 0)
+        self._count(hosted, *_holdings(episode))
+        if self._limits.total_state_bytes - self._bytes < least:
+            self._count(hosted, *_holdings(hosted.episode))
+            raise self._full()
+        hosted.episode = episode
+
     def recount(self, hosted: Hosted) -> None:
         """Note that an episode may have changed since it was found."""
         self._used.add(hosted)
@@ -135,13 +151,23 @@ class Episodes:
     def room(self) -> int:
         """By how many bytes all episodes together may still grow. It is negative past the limit."""
         for hosted in (self.default, *self._used):
-            size = hosted.episode.size
-            self._bytes += size - hosted.counted_bytes
-            hosted.counted_bytes = size
+            self._count(hosted, *_holdings(hosted.episode))
         self._used.clear()
         return self._limits.total_state_bytes - self._bytes
 
-    def full(self) -> ResourceConstraint:
+    def _count(self, hosted: Hosted, own_bytes: int, loaded: Snapshot | None) -> None:
+        (earlier_bytes, earlier), hosted.counted = hosted.counted, (own_bytes, loaded)
+        self._bytes += own_bytes - earlier_bytes
+        if loaded is not None:
+            self._bytes += 0 if loaded in self._holders else loaded.document_bytes
+            self._holders[loaded] += 1
+        if earlier is not None:
+            self._holders[earlier] -= 1
+            if not self._holders[earlier]:
+                del self._holders[earlier]
+                self._bytes -= earlier.document_bytes
+
+    def _full(self) -> ResourceConstraint:
         return ResourceConstraint(
             f"The episodes together would hold over {self._limits.total_state_bytes} bytes.",
             "Close finished episodes with DELETE /episodes/ID, or raise --max-state-bytes.",
