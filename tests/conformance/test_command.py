@@ -1,5 +1,6 @@
 """`rea-env conformance`, against servers on loopback."""
 
+import io
 import json
 import secrets
 import socket
@@ -89,9 +90,9 @@ def test_without_consent_it_warns_and_changes_nothing(conformance):
 
 @pytest.mark.parametrize(("typed", "passed"), [("y\n", 1), ("\n", 0)])
 def test_on_a_terminal_it_asks(conformance, monkeypatch, typed, passed):
+    monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
     monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    monkeypatch.setattr("click.termui.visible_prompt_func", lambda prompt: typed)
     with over_sockets(make_service(Settings())) as url:
         _, document, shown = conformance(url, "--only", "data/round-trip")
     assert "Run them?" in shown

@@ -1,14 +1,14 @@
-"""Loaded entities of a shape that the capture never showed. They are found on loading, so others pay nothing."""
+"""Loaded entities of a shape that the capture never showed. Loading finds them, so others pay nothing."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
 from rea_env.errors import UnsupportedTarget
-from rea_env.jsonvalue import Json, Path, dig, put
-from rea_env.model.expressions import THIS, Expr, Show, reads, walk
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, put
+from rea_env.model import expressions as e
 from rea_env.model.model import Model
-from rea_env.model.plans import View
+from rea_env.model.plans import Plan, View
 from rea_env.model.types import VIEWS, EntityType
 from rea_env.runtime.display import quoted, sample
 from rea_env.runtime.plans.context import Entity
@@ -52,17 +52,31 @@ def show_irregular(tool: str, view: View, entity: Entity, shown: Json) -> Json:
 
 def _always_written(model: Model, entity_type: EntityType) -> list[str]:
     """The fields that no served write leaves out. A state that we reported must serve as it did before."""
-    names = [s[0] for s, field in entity_type.fields.items() if "absent" not in field.kinds]
+    names = [slot[0] for slot in entity_type.fields if len(slot) == 1]
     for plan in model.plans.values():
         for effect in plan.effects:
             if effect.type == entity_type.name and effect.kind == "create":
-                assigned = {each.slot[0] for each in effect.assignments if each.slot and each.given is None}
-                optional = [member for member in (plan.members or {}).values() if not member.required]
-                assigned -= {slot[0] for member in optional for slot in member.slots if slot}
-                names = [name for name in names if name in assigned]
+                written = {a.slot for a in effect.assignments if a.given is None and _present(a.value, plan)}
+                names = [name for name in names if (name,) in written]
             elif effect.type == entity_type.name and effect.replaces:
                 return []
-    return list(dict.fromkeys(map(str, names)))
+    return list(map(str, names))
+
+
+def _present(value: e.Expr, plan: Plan) -> bool:
+    """Whether an expression surely has a value in every call that the plan admits."""
+    match value:
+        case e.Const(constant):
+            return constant is not ABSENT
+        case e.First(options):
+            return any(_present(option, plan) for option in options)
+        case e.Choice(e.Apply("absent", (sent,)), (("true", default),), otherwise) if otherwise == sent:
+            return _present(sent, plan) or _present(default, plan)
+        case e.Guess(guessed):
+            return _present(guessed, plan)
+        case e.Read("input", (str(name),)):
+            return plan.members is not None and name in plan.members and plan.members[name].required
+    return isinstance(value, e.Clock | e.Sequence | e.Token)
 
 
 def _view_slots(entity_type: EntityType) -> set[Path]:
@@ -70,8 +84,8 @@ def _view_slots(entity_type: EntityType) -> set[Path]:
     return {slot[:3] for slot in (*entity_type.fields, *entity_type.derived) if slot[:1] == (VIEWS,)}
 
 
-def _shows(element: Expr, name: str) -> bool:
-    wholes = (node for node in walk(element) if isinstance(node, Show) and node.of == THIS)
+def _shows(element: e.Expr, name: str) -> bool:
+    wholes = (node for node in e.walk(element) if isinstance(node, e.Show) and node.of == e.THIS)
     return any((name,) not in whole.omit for whole in wholes) or any(
-        path[:1] == (name,) for path in reads(element, "this")
+        path[:1] == (name,) for path in e.reads(element, "this")
     )

@@ -16,6 +16,7 @@ from rea_env.model.types import DOCUMENT, EntityType, slot_name
 from rea_env.runtime.numbers import is_unsafe, may_hold_unsafe
 from rea_env.runtime.plans.context import Entity, Lookup
 from rea_env.runtime.plans.interpreter import Interpreter
+from rea_env.runtime.plans.loaded import irregular_among
 from rea_env.runtime.plans.render import Shown
 from rea_env.runtime.plans.rows import Described, build_base, describe
 from rea_env.runtime.state.dependencies import Dependencies
@@ -103,7 +104,8 @@ class Derivation:
             for name, count in unchanged.items()
             if not count == len(base.rows[name]) == len(self.model.rows.get(name, ()))
         )
-        model = replace(self.model, rows=base.rows, guessed=guessed)
+        irregular = irregular_among(self.model, (one for _, one in self.observed.values()), entities)
+        model = replace(self.model, rows=base.rows, guessed=guessed, irregular=irregular)
         nested = {s: e.collection for s, e in enumerate(entities, 1) if e.collection != e.type}
         return Snapshot(self, model, base, nested, edited)
 
