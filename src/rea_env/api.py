@@ -27,6 +27,9 @@ from rea_env.runtime.answer import Answer
 from rea_env.runtime.documents import read_state
 from rea_env.runtime.state.snapshot import Derivation, Snapshot
 from rea_env.runtime.world import World
+from rea_env.tasks.format import Task
+from rea_env.tasks.grading import grade
+from rea_env.tasks.running import Brief, begin, find_task
 from rea_env.views.manifest import derive, open_pair
 from rea_env.views.state import derive_state
 
@@ -54,21 +57,38 @@ class Episode:
     a `ReaError` and changes nothing; the application's own 404 or 422 is an answer like any other.
     """
 
-    __slots__ = ("_episode",)
+    __slots__ = ("_brief", "_episode", "_grade", "_task")
 
-    def __init__(self, episode: runtime.Episode) -> None:
+    def __init__(
+        self, episode: runtime.Episode, task: Task | None = None, brief: Brief | None = None
+    ) -> None:
         self._episode: runtime.Episode | None = episode
+        self._task = task
+        self._brief = brief
+        self._grade: dict[str, Json] | None = None
 
     def _open(self) -> runtime.Episode:
         if self._episode is None:
             raise InvalidRequest("The episode is closed", "Open another with Environment.episode().")
         return self._episode
 
+    def _playing(self) -> runtime.Episode:
+        if self._grade is not None:
+            raise InvalidRequest(
+                "The episode was graded, and takes no more calls", "Reset it, or open another."
+            )
+        return self._open()
+
+    @property
+    def prompt(self) -> str | None:
+        """What the episode's task asks of an agent."""
+        return None if self._brief is None else self._brief.prompt
+
     def call(self, tool: str, arguments: Mapping[str, Json] | None = None) -> Answer:
         """Call a tool, as an agent does over MCP."""
         if not isinstance(tool, str) or not (arguments is None or isinstance(arguments, (dict, Mapping))):
             raise InvalidRequest("call takes a tool's name and a mapping", 'Write call("tool", {"id": 3}).')
-        return self._open().call(tool, _copy_json(dict(arguments or ())))
+        return self._playing().call(tool, _copy_json(dict(arguments or ())))
 
     def request(
         self, method: str, target: str, *, json: Json = ABSENT, form: Mapping[str, Json] | None = None
@@ -85,15 +105,31 @@ class Episode:
             content_type, data = "application/x-www-form-urlencoded", urlencode(form, doseq=True).encode()
         elif json is not ABSENT and json is not None:
             content_type, data = "application/json", dumps_bytes(_copy_json(json))
-        return self._open().request(method.upper(), target, content_type, data)
+        return self._playing().request(method.upper(), target, content_type, data)
 
     def fork(self) -> Episode:
-        """An independent episode that goes on from here, with the same baseline, clock and sequences."""
-        return Episode(self._open().fork())
+        """An independent episode that goes on from here, with the same task, baseline, clock and sequences."""
+        return Episode(self._open().fork(), self._task, self._brief)
 
     def reset(self) -> None:
-        """Return to the environment's base state, with an empty trace."""
+        """Return to the environment's base state, or to the task's start, with an empty trace."""
         self._open().reset()
+        self._grade = None
+        if self._task is not None:
+            self._brief = begin(self._task, self._open())
+
+    def grade(self, answer: str | float | None = None) -> dict[str, Json]:
+        """The task's `reward`, its `checks` and the count of `unsupported_calls`, given the agent's reply.
+
+        It ends the episode's calls, and a second grade repeats the first.
+        """
+        episode = self._open()
+        if self._brief is None:
+            raise InvalidRequest("The episode has no task", "Open one with Environment.episode(task=...).")
+        if self._grade is None:
+            self._grade = grade(self._brief.checks, episode, None if answer is None else str(answer))
+        graded: dict[str, Json] = _copy_json(self._grade)
+        return graded
 
     def diff(self) -> dict[str, Json]:
         """What was `created`, `updated` and `deleted` since the baseline, and the changed `documents`."""
@@ -137,6 +173,8 @@ class Environment:
         self.manifest = manifest
         self.model = model
         self.manifest_evidence_id = manifest_evidence_id
+        #: The tasks of the file given to `load`, by id, in file order.
+        self.tasks: Mapping[str, Task] = {}
 
     @property
     def name(self) -> str:
@@ -157,9 +195,20 @@ class Environment:
         tools: list[dict[str, Json]] = loads(self.world.catalog.listing)
         return tools
 
-    def episode(self) -> Episode:
-        """A new episode, on the base state."""
-        return Episode(self.world.open())
+    def episode(self, task: str | Task | Mapping[str, Json] | None = None) -> Episode:
+        """A new episode, on the base state or at the start of a task: one of `tasks`, its id, or a row."""
+        episode = self.world.open()
+        if task is None:
+            return Episode(episode)
+        if self.model is None:
+            raise UnsupportedTarget("This environment replays, and tasks need a state", "Load it with one.")
+        if isinstance(task, str):
+            task = find_task(self.tasks, task)
+        elif not isinstance(task, Task):
+            from rea_env.tasks.reading import read_task
+
+            task = read_task(_copy_json(dict(task) if isinstance(task, Mapping) else task))
+        return Episode(episode, task, begin(task, episode))
 
     def __repr__(self) -> str:
         return f"<Environment {self.name}: {len(self.world.catalog)} tools, from {self.world.mode}>"
@@ -173,7 +222,8 @@ def load(
     include: Sequence[str] = (),
     exclude: Sequence[str] = (),
     state: FilePath | Mapping[str, Json] | None = None,
-    answers: str = "full",
+    tasks: FilePath | None = None,
+    answers: str | None = None,
     name: str | None = None,
     replay_only: bool = False,
     require_state: bool = True,
@@ -181,10 +231,18 @@ def load(
     """Build an environment from a capture, or from a manifest and the capture `evidence` that it cites.
 
     `origin`, `include` and `exclude` choose a capture's tools. `state`, a rea-state/v1 document or
-    its file, replaces the base state. With `answers="plain"`, agents see no provenance. When no state
-    can be derived this raises, unless `require_state` is false: then the environment replays.
+    its file, replaces the base state. `tasks` is a task file. With `answers="plain"`, the default with
+    tasks, agents see no provenance. When no state can be derived this raises, unless `require_state` is
+    false: then the environment replays.
     """
-    settings = _Settings(state, answers, name, replay_only, require_state)
+    if tasks is not None and replay_only:
+        raise InvalidRequest(
+            "Tasks need a state, and replay has none", "Give --tasks or --replay-only, not both."
+        )
+    offered = {} if tasks is None else files.read_tasks(tasks)
+    if answers is None:
+        answers = "plain" if offered else "full"
+    settings = _Settings(state, answers, name, replay_only, require_state or bool(offered))
     with files.within_memory(source):
         options = _selection(evidence, origin, include, exclude)
         if evidence is None:
@@ -192,7 +250,9 @@ def load(
         else:
             projected = files.read_evidence(source, "manifest")
             capture, manifest = open_pair(projected, files.read_evidence(evidence))
-        return _build(capture, manifest, projected["evidence_id"], settings)
+        environment = _build(capture, manifest, projected["evidence_id"], settings)
+    environment.tasks = offered
+    return environment
 
 
 def read_pair(

@@ -7,7 +7,7 @@ import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from rea_env.capture import read
 from rea_env.capture.compression import TooLarge
@@ -19,6 +19,9 @@ from rea_env.capture.text import decode_text, parse_file_text
 from rea_env.errors import AccessDenied, InvalidRequest, ResourceConstraint, UnwritableOutput
 from rea_env.jsonvalue import Json, JsonError
 from rea_env.limits import LIMITS, MIB
+
+if TYPE_CHECKING:
+    from rea_env.tasks.format import Task
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
@@ -163,3 +166,11 @@ def read_capture(path: FilePath) -> Capture:
     """The exchanges in a HAR or in capture Evidence."""
     with within_memory(path):
         return read.read_capture(inspect_capture(path))
+
+
+def read_tasks(path: FilePath) -> dict[str, Task]:
+    """The tasks of a file by id, in file order."""
+    from rea_env.tasks import reading
+
+    with within_memory(path):
+        return reading.read_tasks(read_bytes(path, what="task"), os.fspath(path))

@@ -91,4 +91,4 @@ def load_environment(
         raise click.UsageError("--replay-only derives no state, and the other flags require one.")
     path = source_path(source, example)
     with output.progress("Learning from the recording"):
-        return load(path, answers=answers or "full", **settings)
+        return load(path, answers=answers, **settings)

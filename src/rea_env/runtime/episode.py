@@ -21,6 +21,8 @@ from rea_env.runtime.arguments import nearest
 from rea_env.runtime.display import quoted, shown
 from rea_env.runtime.documents import read_state
 from rea_env.runtime.endpoints import Endpoint, PlannedEndpoint, Result, repeat_unconfirmed
+from rea_env.runtime.plans.context import Entity
+from rea_env.runtime.state.diff import Written
 from rea_env.runtime.state.live import LiveState
 from rea_env.runtime.state.snapshot import Snapshot
 from rea_env.runtime.trace import Trace
@@ -163,6 +165,14 @@ class Episode:
         if self._state is None:
             return {"created": [], "updated": [], "deleted": [], "documents": []}
         return self._state.diff()
+
+    def written(self) -> Iterator[Written]:
+        """The entities behind the diff. Each holds only until the next call."""
+        return iter(()) if self._state is None else self._state.written()
+
+    def entities(self, type_name: str) -> list[Entity]:
+        """The entities of a type, in state order. Each holds only until the next call."""
+        return self._live().entities(type_name)
 
     def trace(self) -> list[dict[str, Json]]:
         return self._trace.entries()

@@ -1,0 +1,1 @@
+"""Tasks: their files, their rewards, their proofs and their generation."""

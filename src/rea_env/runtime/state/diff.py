@@ -13,6 +13,9 @@ from rea_env.runtime.plans.rows import Described
 from rea_env.runtime.state.snapshot import Key, Snapshot, key_of
 from rea_env.runtime.store import Store
 
+#: An entity as it was and as it is.
+Written = tuple[Entity | None, Entity | None]
+
 
 def diff(snapshot: Snapshot, baseline: Store, store: Store) -> dict[str, Json]:
     result: dict[str, Json] = {"created": [], "updated": [], "deleted": [], "documents": []}
@@ -29,6 +32,11 @@ def diff(snapshot: Snapshot, baseline: Store, store: Store) -> dict[str, Json]:
                 result["documents"].append(where | {"before": before, "after": after})
     copied: dict[str, Json] = loads(dumps(result), depth=2 * LIMITS.json_depth)
     return copied
+
+
+def written(snapshot: Snapshot, baseline: Store, store: Store) -> Iterator[Written]:
+    for name in sorted(store.changed.keys() | baseline.changed.keys()):
+        yield from _changed(snapshot, snapshot.model.types[name], baseline, store)
 
 
 def _changed(

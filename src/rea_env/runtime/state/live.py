@@ -15,7 +15,7 @@ from rea_env.runtime.display import utf8_length
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.runtime.plans.rows import Described
-from rea_env.runtime.state.diff import diff
+from rea_env.runtime.state.diff import Written, diff, written
 from rea_env.runtime.state.snapshot import Snapshot, in_parts, may_be_unportable, unportable
 from rea_env.runtime.store import Store
 
@@ -67,6 +67,13 @@ class LiveState:
 
     def diff(self) -> dict[str, Json]:
         return diff(self.snapshot, self._baseline or Store(self.snapshot.base), self.store)
+
+    def written(self) -> Iterator[Written]:
+        return written(self.snapshot, self._baseline or Store(self.snapshot.base), self.store)
+
+    def entities(self, type_name: str) -> list[Entity]:
+        context = Interpreter(self.snapshot.model, self.store)
+        return [context.entity(type_name, serial) for serial in self.store.find(type_name)]
 
     def outdates(self, type_name: str | None) -> bool:
         """Whether a recording of a type may no longer hold. One that is of no entity may show any."""

@@ -1,0 +1,103 @@
+"""Where a call names entities, and how to make it name others."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, text_of
+from rea_env.manifest.routing import target_of
+from rea_env.manifest.tools import Sent, Tool
+from rea_env.model.expressions import Expr, Read, Rows, walk
+from rea_env.model.plans import Plan
+from rea_env.runtime.plans.context import Entity
+from rea_env.tasks.changes import targets
+from rea_env.tasks.format import Step
+
+
+@dataclass(frozen=True)
+class Place:
+    """A place in a call that holds a field of an entity."""
+
+    #: The variable of the plan's address that the entity is bound to.
+    role: str
+    type: str
+    slot: Path
+    path: Path
+
+
+def _bases(plan: Plan) -> dict[str, Path]:
+    """Where in a call each variable that stands for a part of it lies. A bulk call has one item."""
+    bases: dict[str, Path] = {"sent": ()}
+    lists = [node for node in walk(plan.each) if isinstance(node, Read) and node.variable == "sent"]
+    if lists:
+        bases["item"] = (*lists[0].path, 0)
+    return bases | {"input": plan.input_path}
+
+
+def _paths(expression: Expr, bases: Mapping[str, Path]) -> list[Path]:
+    reads = (node for node in walk(expression) if isinstance(node, Read) and node.variable in bases)
+    return [bases[node.variable] + node.path for node in reads]
+
+
+def address_places(plan: Plan) -> list[Place]:
+    bases, places = _bases(plan), {}
+    for role, expression in plan.address:
+        # Of several ways to name one entity, such as by id or by slug, the first will do.
+        rows = next((node for node in walk(expression) if isinstance(node, Rows)), None)
+        for slot, value in rows.where if rows else ():
+            if rows and (paths := _paths(value, bases)):
+                places[paths[0]] = Place(role, rows.type, slot, paths[0])
+    return list(places.values())
+
+
+def revision_places(plan: Plan) -> list[Place]:
+    """Where a write must repeat the entity's current revision."""
+    bases, places = _bases(plan), {}
+    for guard in plan.guards:
+        held = [n.path for n in walk(guard.when) if isinstance(n, Read) and n.variable == "this" and n.path]
+        if guard.kind == "stale" and held:
+            places |= {path: Place("this", plan.type, held[0], path) for path in _paths(guard.when, bases)}
+    return list(places.values())
+
+
+def relatives(entity: Entity, type_name: str, depth: int = 3) -> Iterator[Entity]:
+    """The entity itself if it is of this type, then those that it refers to, its owner's first."""
+    if entity.type.name == type_name:
+        yield entity
+    home = entity.type.home
+    for slot in (
+        sorted(entity.type.links, key=lambda slot: home is None or slot != home.link) if depth else ()
+    ):
+        for target in targets(entity, slot)[:1]:
+            yield from relatives(target, type_name, depth - 1)
+
+
+def is_inner(place: Place) -> bool:
+    """Whether a place names a second entity, such as the label to take off an issue."""
+    return place.role.startswith("inner")
+
+
+def with_value(sent: Sent, path: Path, value: Json) -> Sent:
+    changed: Sent = put(sent, path, text_of(value) if path[0] in ("path", "query") else value)
+    return changed
+
+
+def aimed_at(plan: Plan, sent: Sent, entity: Entity) -> Sent:
+    """The same call about another entity, or under another."""
+    for place in (*address_places(plan), *revision_places(plan)):
+        named = None if is_inner(place) else next(relatives(entity, place.type), None)
+        if named is not None and dig(sent, place.path) is not ABSENT:
+            value = named.read(place.slot)
+            sent = sent if value is ABSENT else with_value(sent, place.path, value)
+    return sent
+
+
+def subject_type(plan: Plan) -> str | None:
+    """The type of the entity that a call's address ends at."""
+    places = {place.role: place.type for place in address_places(plan)}
+    return places.get("this") or places.get("parent")
+
+
+def step_of(tool: Tool, sent: Sent) -> Step:
+    return Step(tool.method, target_of(tool, sent), sent.get("body", ABSENT))

@@ -1,0 +1,50 @@
+"""The wrong answers that the state suggests: what other entities hold where one holds the right answer."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from weakref import WeakKeyDictionary
+
+from rea_env.jsonvalue import Json, Path, leaves
+from rea_env.model.types import Row
+from rea_env.runtime.episode import Episode
+from rea_env.runtime.state.snapshot import Snapshot
+
+#: The texts of each field of each type.
+_Columns = dict[tuple[str, Path], set[str]]
+
+_of_base: WeakKeyDictionary[Snapshot, _Columns] = WeakKeyDictionary()
+
+
+def other_candidates(episode: Episode, answer: Json) -> list[str]:
+    texts = {one for one in (answer if type(answer) is list else [answer]) if type(one) is str}
+    base = episode.world.base
+    if base is None or not texts:
+        return []
+    if base not in _of_base:
+        rows = base.base.rows
+        _of_base[base] = _columns((name, row) for name in rows for row in rows[name].values())
+    known = _of_base[base] | _differing_columns(episode, base, _of_base[base])
+    found = {text for column in known.values() if not texts.isdisjoint(column) for text in column}
+    return sorted(found - texts)
+
+
+def _differing_columns(episode: Episode, base: Snapshot, known: _Columns) -> _Columns:
+    """The columns to which a setup or a loaded state has added."""
+    rows = (
+        (name, entity.row)
+        for name, held in base.base.rows.items()
+        for entity in episode.entities(name)
+        if entity.row is not held.get(entity.serial)
+    )
+    return {field: texts | known.get(field, set()) for field, texts in _columns(rows).items()}
+
+
+def _columns(rows: Iterable[tuple[str, Row]]) -> _Columns:
+    columns: _Columns = defaultdict(set)
+    for type_name, row in rows:
+        for path, value in leaves(row):
+            if type(value) is str and value.strip():
+                columns[type_name, tuple(step for step in path if type(step) is str)].add(value)
+    return dict(columns)

@@ -1,0 +1,150 @@
+"""Which changes a caller chose, and which the application made because of them.
+
+The plans of the tools that were called tell the two apart. What they do not explain counts as chosen.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rea_env.jsonvalue import ABSENT, Json, JsonError, Path, dig, loads, same
+from rea_env.model.expressions import THIS, Const, Read, generates, reads, walk
+from rea_env.model.plans import Assignment, Effect, Plan
+from rea_env.runtime.episode import Episode
+from rea_env.runtime.plans.functions import is_blank
+from rea_env.tasks.changes import Change, is_within, targets
+
+
+@dataclass(frozen=True)
+class _Call:
+    plan: Plan
+    #: None when the trace no longer holds it, so that it may have been anything.
+    sent: Json
+
+    def values(self, member: str) -> list[Json]:
+        return [ABSENT] if self.sent is None else list(_named(self.sent, member))
+
+
+def _named(value: Json, name: str) -> Iterator[Json]:
+    """Every member of this name, at any depth: each face wraps the input in its own way."""
+    if type(value) is str and value.lstrip()[:1] in ("{", "["):
+        try:
+            value = loads(value)
+        except JsonError:
+            return
+    if type(value) is dict:
+        if name in value:
+            yield value[name]
+        value = list(value.values())
+    for inner in value if type(value) is list else ():
+        yield from _named(inner, name)
+
+
+def _calls(episode: Episode) -> list[_Call]:
+    plans = {} if episode.world.base is None else episode.world.base.model.plans
+    trace = episode.trace()
+    if trace and trace[0]["index"] > 0:
+        return [_Call(plan, None) for plan in plans.values() if plan.effects]
+    calls = []
+    for entry in trace:
+        plan = plans.get(entry["tool"])
+        if plan and plan.effects and entry["source"] == "state" and (entry["status"] or 0) < 400:
+            calls.append(_Call(plan, entry.get("arguments", entry.get("request"))))
+    return calls
+
+
+def _is_own(plan: Plan, effect: Effect) -> bool:
+    """Whether an effect is what the call is for, and not something that comes with it."""
+    return plan.writes and effect.type == plan.type and (effect.kind == "create" or effect.target == THIS)
+
+
+class Consequences:
+    def __init__(self, episode: Episode, changes: Sequence[Change]) -> None:
+        self._calls = _calls(episode) if changes else []
+        self._deleted = {change.subject for change in changes if change.new is None}
+
+    def chosen_slots(self, change: Change) -> list[Path]:
+        """The fields of a created or updated entity that hold the caller's choice."""
+        return [slot for slot in change.slots if not self._slot_follows(change, slot)]
+
+    def is_chosen(self, change: Change) -> bool:
+        if change.old and change.new:
+            return bool(self.chosen_slots(change))
+        if change.old and any(
+            link.on_delete == "cascade" and not self._deleted.isdisjoint(targets(change.old, slot))
+            for slot, link in change.type.links.items()
+        ):
+            return False
+        kind = "delete" if change.old else "create"
+        causes = [
+            call.plan.writes and call.plan.type == effect.type
+            for call, effect in self._effects(change)
+            if effect.kind == kind
+        ]
+        return not causes or any(causes)
+
+    def _effects(self, change: Change) -> Iterator[tuple[_Call, Effect]]:
+        for call in self._calls:
+            yield from ((call, effect) for effect in call.plan.effects if effect.type == change.type.name)
+
+    def _slot_follows(self, change: Change, slot: Path) -> bool:
+        if slot in change.type.derived or self._reference_stands(change, slot):
+            return True
+        rules = [
+            (call, effect, assignment)
+            for call, effect in self._effects(change)
+            if change.old is None or effect.kind != "create" or change.subject != change.new
+            for assignment in effect.assignments
+            if is_within(slot, assignment.slot) or is_within(assignment.slot, slot)
+        ]
+        if change.old is None and change.new is not None:
+            value = dig(change.new.row, slot)
+            if is_blank(value) or any(_is_default(value, slot, *rule[1:]) for rule in rules):
+                return True
+        return bool(rules) and not any(_chooses(*rule, change, slot) for rule in rules)
+
+    def _reference_stands(self, change: Change, slot: Path) -> bool:
+        """Whether a reference only followed a rename, or lost a target that was deleted."""
+        link = change.type.links.get(slot)
+        if link is None or change.old is None or change.new is None:
+            return False
+        before, after = targets(change.old, slot), targets(change.new, slot)
+        held = dig(change.new.row, slot)
+        dangles = len(held) > len(after) if type(held) is list else not (after or is_blank(held))
+        kept = {one for one in before if link.on_delete != "clear" or one not in self._deleted}
+        return bool(before) and not dangles and kept == set(after)
+
+
+def _is_default(value: Json, slot: Path, effect: Effect, assignment: Assignment) -> bool:
+    inner = slot[len(assignment.slot) :]
+    constants = (node.value for node in walk(assignment.value) if isinstance(node, Const))
+    return effect.kind == "create" and any(same(value, dig(constant, inner)) for constant in constants)
+
+
+def _chooses(call: _Call, effect: Effect, assignment: Assignment, change: Change, slot: Path) -> bool:
+    """Whether a call set a field on purpose."""
+    plan = call.plan
+    if not _is_own(plan, effect):
+        return False
+    members = plan.members or {}
+    own = [name for name, member in members.items() if member.slots[:1] == (assignment.slot,)]
+    before = dig(change.old.row, assignment.slot) if change.old else ABSENT
+    # Sending back what was read, as PUT demands, chooses nothing.
+    if any(value is ABSENT or not same(value, before) for name in own for value in call.values(name)):
+        return True
+    if effect.kind == "create" or generates(assignment.value) or assignment.after:
+        return False
+    if any(path and not is_within(path, assignment.slot) for path in reads(assignment.value, "this")):
+        return False
+    if any(node.variable in ("input", "sent", "item") for node in _variables(assignment)):
+        # A replacing write clears what it leaves out.
+        is_cleared = change.new is not None and is_blank(dig(change.new.row, slot))
+        is_foreign = any(assignment.slot in member.slots[1:] for member in members.values())
+        return not is_foreign and (not own or is_cleared or assignment.given is None)
+    # An action takes no value, and what it sets is its purpose.
+    return slot not in change.type.volatile and not any(member.slots for member in members.values())
+
+
+def _variables(assignment: Assignment) -> Iterator[Read]:
+    return (node for node in walk(assignment.value) if isinstance(node, Read))

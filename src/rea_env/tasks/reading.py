@@ -1,0 +1,161 @@
+"""Reading task files and checks, with each problem located."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, get_args, get_origin
+
+from rea_env.capture.text import decode_text
+from rea_env.errors import InvalidRequest
+from rea_env.jsonvalue import ABSENT, Json, JsonError, Path, dig, kind_of, loads, pointer
+from rea_env.jsonvalue.typed import MISFITS, Wrong, expect, first_problem, strict_converter
+from rea_env.runtime.display import quoted, shown
+from rea_env.tasks.format import CHECK_KINDS, VERSION, Answered, Check, Created, Deleted, Step, Task, Updated
+from rea_env.tasks.saved import NAME, names_in
+
+_converter = strict_converter()
+
+
+def _structure_check(value: Json, _: object) -> Check:
+    marks = [mark for mark in CHECK_KINDS if mark in expect(value, "object")]
+    if len(marks) != 1:
+        raise Wrong("invalid_value", f"must have exactly one of the members {', '.join(CHECK_KINDS)}")
+    check: Check = _converter.structure(value, CHECK_KINDS[marks[0]])
+    return check
+
+
+def _structure_object(value: Json, shape: Any) -> Json:
+    for name, member in expect(value, "object").items():
+        if get_args(shape)[1] is str and type(member) is not str:
+            raise Wrong("invalid_type", f"must be of type string, not {kind_of(member)}", name)
+    return value
+
+
+_converter.register_structure_hook_func(lambda shape: shape == Check, _structure_check)
+_converter.register_structure_hook_func(lambda shape: get_origin(shape) is dict, _structure_object)
+
+
+class _Flaw(Exception):
+    def __init__(self, path: Path, problem: str) -> None:
+        super().__init__(f"{shown(pointer(path)) or 'the row'} {problem}")
+
+
+def read_tasks(data: bytes, name: str) -> dict[str, Task]:
+    """The tasks of a JSON Lines file by id, in file order. `name` is the file's, for errors."""
+    tasks: dict[str, Task] = {}
+    # Not splitlines: JSON strings may hold the other line separators as they are.
+    for number, line in enumerate(decode_text(data).split("\n"), 1):
+        if not line.strip():
+            continue
+        where = f"Line {number} of the task file {name}"
+        try:
+            task = read_task(loads(line), where)
+        except JsonError as error:
+            raise InvalidRequest(f"{where} is not JSON: {error}", "Write each task on one line.") from error
+        if tasks.setdefault(task.id, task) is not task:
+            raise InvalidRequest(f"{where} repeats the id {quoted(task.id)}", "Give each task its own id.")
+    if not tasks:
+        raise InvalidRequest(f"The task file {name} holds no task", "Make one with `rea-env tasks generate`.")
+    return tasks
+
+
+def read_task(row: Json, where: str = "The task") -> Task:
+    version = dig(row, ("version",))
+    if type(version) is int and version > VERSION:
+        raise InvalidRequest(f"{where} is in a later format, version {version}", "Upgrade rea-env.")
+    try:
+        if type(row) is dict and version != VERSION:
+            raise _Flaw(("version",), f"must be {VERSION}")
+        task: Task = _structure(row, Task, ())
+        _check_task(task)
+    except _Flaw as flaw:
+        raise InvalidRequest(f"{where} is invalid: {flaw}", "Correct that member.") from None
+    return task
+
+
+def read_checks(value: Json) -> list[Check]:
+    """Checks that stand alone, as `POST /grade` takes them."""
+    try:
+        checks: list[Check] = _structure(value, list[Check], ("checks",))
+        if not checks:
+            raise _Flaw(("checks",), "must hold a check, or doing nothing would pass")
+        _check_checks(checks, set())
+    except _Flaw as flaw:
+        raise InvalidRequest(f"The checks are invalid: {flaw}", "Send the checks of one task.") from None
+    return checks
+
+
+def _structure(value: Json, shape: Any, path: Path) -> Any:
+    try:
+        return _converter.structure(value, shape)
+    except MISFITS as error:
+        problem = first_problem(error)
+        raise _Flaw((*path, *problem.path), problem.text) from None
+
+
+def _check_task(task: Task) -> None:
+    for name in ("id", "prompt"):
+        if not getattr(task, name).strip():
+            raise _Flaw((name,), "is blank")
+    if task.answer is not ABSENT:
+        _check_answer(task.answer, ("answer",))
+    elif task.kind == "question" or any(isinstance(check, Answered) for check in task.checks):
+        raise _Flaw(("answer",), "is missing, and the task asks for one")
+    elif not task.checks:
+        raise _Flaw(("checks",), "must hold a check, or doing nothing would pass")
+    known = _check_steps(task.setup, "setup", set())
+    _check_known(task.prompt, known, ("prompt",))
+    _check_known(task.answer or None, known, ("answer",))
+    _check_checks(task.checks, known)
+    _check_steps(task.solution, "solution", known)
+
+
+def _check_steps(steps: Sequence[Step], member: str, known: set[str]) -> set[str]:
+    for index, step in enumerate(steps):
+        if not (step.method.isascii() and step.method.isalpha()):
+            raise _Flaw((member, index, "method"), "must be an HTTP method")
+        if not step.target.startswith("/"):
+            raise _Flaw((member, index, "target"), "must be a path, starting with /")
+        _check_known(step, known, (member, index))
+        known = known | _check_saves(step.save.items(), (member, index, "save"))
+    return known
+
+
+def _check_checks(checks: Sequence[Check], known: set[str]) -> None:
+    for index, check in enumerate(checks):
+        path = ("checks", index)
+        _check_known(check, known, path)
+        if isinstance(check, Created):
+            known = known | _check_saves(check.save.items(), (*path, "save"))
+        elif isinstance(check, Answered):
+            _check_answer(check.answer, (*path, "answer"))
+        elif isinstance(check, Updated | Deleted) and kind_of(check.id) not in ("string", "number"):
+            raise _Flaw((*path, "id"), "must be a string or a number")
+        elif isinstance(check, Updated) and not check.fields:
+            raise _Flaw((*path, "fields"), "must name a field")
+
+
+def _check_saves(saves: Iterable[tuple[str, str]], path: Path) -> set[str]:
+    names = set()
+    for name, place in saves:
+        if not re.fullmatch(NAME, name):
+            raise _Flaw((*path, name), "must be named with letters, digits, `_`, `.` and `-`")
+        if place[:1] not in ("", "/"):
+            raise _Flaw((*path, name), "must be a JSON pointer, such as /id")
+        names.add(name)
+    return names
+
+
+def _check_known(part: object, known: set[str], path: Path) -> None:
+    for name in names_in(part):
+        if name not in known:
+            raise _Flaw(path, f"uses {quoted(name)}, which nothing before it saves")
+
+
+def _check_answer(answer: Json, path: Path) -> None:
+    several = type(answer) is list and bool(answer)
+    for value in answer if several else [answer]:
+        is_text = type(value) is str and bool(value.strip())
+        if not (is_text or kind_of(value) == "number" or (type(value) is bool and not several)):
+            raise _Flaw(path, "must be a number, a text, true or false, or a list of numbers and texts")
