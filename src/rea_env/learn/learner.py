@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from rea_env.capture.exchange import Capture
+from rea_env.jsonvalue import dumps_bytes
 from rea_env.learn.observe.calls import Call, by_tool, timeline
 from rea_env.learn.observe.history import observe
-from rea_env.learn.observe.records import Kind
+from rea_env.learn.observe.records import Kind, Site
 from rea_env.learn.planning.cascades import settle_cascades
 from rea_env.learn.planning.derived import derive
 from rea_env.learn.planning.guards import Guards
@@ -19,6 +20,7 @@ from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Subject, subject_of
 from rea_env.learn.planning.verify import verify_read, verify_write
 from rea_env.learn.planning.writes import KindWriter, supplied_links
+from rea_env.limits import LIMITS
 from rea_env.manifest.semantics import only_asks
 from rea_env.manifest.tools import Manifest, Tool
 from rea_env.model.expressions import Rows, walk
@@ -75,10 +77,15 @@ def _settled_stage(calls: list[Call]) -> Stage:
 def _read_drafts(stage: Stage, passed: dict[str, list[Call]]) -> dict[str, Draft]:
     drafts = list_plans(stage, passed)
     for name, site in stage.history.sites.items():
-        if name not in drafts and not site.answers_a_write:
+        if name not in drafts and not site.answers_a_write and not _is_oversize(site):
             draft = item_plan(stage, site) if site.role == "item" else document_plan(stage, site)
             drafts |= {name: draft} if draft else {}
     return drafts
+
+
+def _is_oversize(site: Site) -> bool:
+    """Whether a document is more than an answer from the state may hold. Replay cuts it instead."""
+    return site.role == "document" and len(dumps_bytes(site.calls[0].body)) > LIMITS.answer_body_bytes
 
 
 def _write_drafts(stage: Stage, subjects: list[Subject]) -> tuple[dict[str, Draft], dict[str, list[Setter]]]:
@@ -102,7 +109,11 @@ def _seed(tool: Tool) -> str:
 def _without_plan(stage: Stage, tool: Tool, calls: list[Call]) -> Withheld:
     ordinals = tuple(call.ordinal for call in calls)
     if only_asks(tool):
-        return Withheld("no-identity" if calls else "body-unusable", False, None, ordinals)
+        site = stage.history.sites.get(tool.name)
+        reason = (
+            "body-unusable" if site is None else "rendered-oversize" if _is_oversize(site) else "no-identity"
+        )
+        return Withheld(reason, False, None, ordinals)
     if not calls:
         return Withheld("no-call", True)
     changed = any(stage.changes(call) or call in stage.history.born for call in calls)

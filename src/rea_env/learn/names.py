@@ -36,10 +36,12 @@ def stem(name: str | int) -> str:
     return noun_of(text[:-3] if text.endswith("ids") and len(text) > 6 else text.removesuffix("id") or text)
 
 
+@lru_cache(maxsize=8192)
 def last_name(path: Path) -> str:
     return next((step for step in reversed(path) if type(step) is str and step != "*"), "")
 
 
+@lru_cache(maxsize=8192)
 def is_id(name: str | int) -> bool:
     return plain(name) in _IDS
 
@@ -59,6 +61,7 @@ def names_a_reference(name: str | int) -> bool:
     return plain(name).endswith(("id", "ids", "pk", "key"))
 
 
+@lru_cache(maxsize=16384)
 def alike(left: str | int, right: str | int) -> bool:
     """Whether two names could be one thing's: `new_name` and `name`, `label_ids` and `labels`."""
     if plain(left) == plain(right):

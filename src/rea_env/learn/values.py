@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from functools import lru_cache
 
 from rea_env.jsonvalue import Json, leaves
@@ -16,12 +17,14 @@ UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 _TOKEN = re.compile(r"(?:[A-Za-z]{1,8}[_-])?[\w-]{8,}={0,2}", re.A)
 _PREFIX = re.compile(r"[A-Za-z]{1,8}_(?:[a-z]{1,8}_)?")
 _CLASS_CHANGE = re.compile(r"(?<=\d)[A-Za-z]|(?<=[A-Za-z])\d|(?<=[a-z])[A-Z]")
+_SCALARS = frozenset({str, int, float, Decimal})
 _CAMEL_CASE = re.compile(r"[a-z]{2,}(?:[A-Z][a-z]{2,}|By|Id|To|Of)+|(?:[A-Z][a-z]{2,}|By|Id|To|Of)+")
 _, _HEX, *_, _ANY, _VARIANT = TOKEN_ALPHABETS
 
 
 def is_scalar(value: Json) -> bool:
-    return type(value) not in (dict, list, bool) and not is_blank(value) and not hasattr(value, "serial")
+    """Whether a value is a number or some text."""
+    return type(value) in _SCALARS and value != ""
 
 
 @lru_cache(maxsize=16384)

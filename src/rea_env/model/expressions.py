@@ -144,6 +144,13 @@ class Sequence(Expr):
 
 
 @dataclass(frozen=True, slots=True)
+class Ticket(Expr):
+    """A number that every write raises by one, as a transaction's or a queued job's."""
+
+    start: int
+
+
+@dataclass(frozen=True, slots=True)
 class Token(Expr):
     """A new opaque value. In `pattern`, each character that `alphabets` lists is drawn from its alphabet."""
 
@@ -235,4 +242,4 @@ def guesses(expression: Expr) -> bool:
 
 
 def generates(expression: Expr) -> bool:
-    return any(isinstance(node, Clock | Sequence | Token) for node in walk(expression))
+    return any(isinstance(node, Clock | Sequence | Ticket | Token) for node in walk(expression))

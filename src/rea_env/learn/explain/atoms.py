@@ -28,6 +28,8 @@ class Atom(NamedTuple):
     sent: bool
     #: How many references lead to it.
     hops: int = 0
+    #: The type of the entity that holds it.
+    type: str | None = None
 
 
 def atoms(case: Case, search: Search) -> list[Atom]:
@@ -91,7 +93,13 @@ def _of_entity(of: Expr, entity: Entity, through: Path | None, hops: int) -> Ite
         if value is not ABSENT and not (hops and (is_blank(value) or type(value) in (dict, list))):
             for path, member in _parts(value, ()) if type(value) is dict else [((), value)]:
                 yield Atom(
-                    get(of, slot + path), member, names.last_name(slot + path), through or slot, False, hops
+                    get(of, slot + path),
+                    member,
+                    names.last_name(slot + path),
+                    through or slot,
+                    False,
+                    hops,
+                    entity_type.name,
                 )
     for container in dict.fromkeys(slot[:1] for slot in entity_type.fields if len(slot) > 1 and not hops):
         if not str(container[0]).startswith("\0"):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
@@ -58,6 +58,8 @@ class Search:
     #: Whether an unexplained part of an object or a list may stay as it was recorded.
     may_guess: bool = False
     may_branch: bool = True
+    #: Members that count the application's writes, with what they count from.
+    tickets: Mapping[str, int] = field(default_factory=dict)
 
     def inside(self, name: str | int, *roots: Expr) -> Search:
         """The search for one member of the value."""
@@ -81,6 +83,11 @@ def fits(expression: Expr, cases: Sequence[Case], search: Search) -> bool:
             missed += 1
             if missed > allowed:
                 return False
+    if missed:
+        # Always giving the usual value would also fit most cases.
+        values = [case.value for case in cases]
+        if 3 * missed > len(values) - max(map(values.count, values)):
+            return False
     return agreed >= min(2, len(cases)) and agreed >= search.quorum * (agreed + missed)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from rea_env.jsonvalue import ABSENT, same
@@ -16,7 +16,6 @@ from rea_env.runtime.plans.functions import FUNCTIONS, is_blank
 
 _FROM_TEXT = ("unhash", "lower", "trim", "slug", "snake", "upper", "capitalize", "escape", "quote", "base64")
 _BY_TYPES: dict[tuple[type, type], tuple[str, ...]] = {
-    (str, str): _FROM_TEXT,
     (str, int): ("number",),
     (str, float): ("real",),
     (str, bool): ("boolean",),
@@ -36,11 +35,17 @@ _BY_TYPES: dict[tuple[type, type], tuple[str, ...]] = {
 def copies(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
     constant = is_constant(cases)
     for anchor in anchors(cases):
+        is_plausible = _plausibility(cases, anchor, search)
+        # A value that never varies is taken for a constant unless it is the very one that was there to copy.
+        literal = constant and not is_telling(anchor.value)
         candidates = [
             (atom, expression)
-            for atom in atoms(anchor, search)
-            if _is_plausible(atom, anchor, len(cases), constant, search)
+            for atom in filter(is_plausible, atoms(anchor, search))
             for expression in _spellings(atom, anchor, search)
+            if atom.sent
+            or not literal
+            or expression == atom.expression
+            or _is_respelled(atom, anchor, search)
         ]
         candidates.sort(key=lambda pair: (pair[0].expression != pair[1], _distance(pair[0], search)))
         for _, expression in candidates[:24]:
@@ -54,6 +59,10 @@ def constants(cases: Sequence[Case], search: Search, explain: Explain) -> Iterat
         yield Const(cases[0].value)
 
 
+def _is_respelled(atom: Atom, anchor: Case, search: Search) -> bool:
+    return type(atom.value) is not type(anchor.value) and names.alike(atom.name, search.name)
+
+
 def _distance(atom: Atom, search: Search) -> tuple[bool, bool, bool, int]:
     unnamed = names.plain(atom.name) != names.plain(search.name)
     return (
@@ -64,31 +73,53 @@ def _distance(atom: Atom, search: Search) -> tuple[bool, bool, bool, int]:
     )
 
 
-def _is_plausible(atom: Atom, anchor: Case, count: int, constant: bool, search: Search) -> bool:
-    """Whether agreement with this atom would be more than chance."""
-    value = anchor.value
+def _plausibility(cases: Sequence[Case], anchor: Case, search: Search) -> Callable[[Atom], bool]:
+    """A test of whether agreement with an atom would be more than chance."""
+    value, count, purpose = anchor.value, len(cases), search.purpose
+    constant = is_constant(cases)
     if holds_entities(value):
         # A parent's author may be the signed-in user by chance; what always holds is a rule's to say.
-        return not constant or count == 1 or atom.slot is None or search.purpose == "answer"
-    if search.purpose == "field" and not atom.sent and (clock := read_clock(value)):
-        # A time that is now was taken from the clock, whichever field also holds it.
-        if anchor.call and anchor.call.happened_at(clock[0], 1 + clock[1].resolution):
-            return False
-    if names.alike(atom.name, search.name):
-        return atom.sent or not constant or (search.purpose != "rule" and not atom.hops)
-    if constant:
-        chosen = atom.sent or (count == 1 and search.purpose != "rule") or search.purpose == "answer"
-        return chosen and (is_telling(value) or (atom.sent and search.purpose == "answer" and not atom.name))
-    return is_telling(value) or count >= (
-        5 if search.purpose == "rule" else 2 if atom.sent or search.purpose == "answer" else 3
+        return lambda atom: not constant or count == 1 or atom.slot is None or purpose == "answer"
+    clock = read_clock(value)
+    # A time that is now was taken from the clock, whichever field also holds it.
+    now = (
+        purpose == "field"
+        and clock
+        and anchor.call
+        and anchor.call.happened_at(clock[0], 1 + clock[1].resolution)
     )
+    telling = is_telling(value)
+    values = [case.value for case in cases]
+    surprises = count - max(map(values.count, values))
+    own_type = search.holder and search.holder[0]
+
+    def is_plausible(atom: Atom) -> bool:
+        alike = names.alike(atom.name, search.name)
+        if atom.sent:
+            return (
+                alike or telling or not constant or not search.name or (purpose == "answer" and not atom.name)
+            )
+        if now or (constant and purpose == "rule"):
+            return False
+        if constant and purpose == "answer":
+            return telling or (alike and not atom.hops)
+        if constant:
+            copied = alike and atom.type == own_type and not atom.hops
+            return copied or (telling and (count == 1 or (alike and not atom.hops)))
+        if purpose == "rule":
+            return surprises >= (
+                1 if alike and not atom.hops else 2 if telling and surprises + 1 == count else 3
+            )
+        return alike or telling or purpose == "answer" or surprises >= 2
+
+    return is_plausible
 
 
 def _spellings(atom: Atom, anchor: Case, search: Search) -> Iterator[Expr]:
     value, source = anchor.value, atom.value
     if type(value) is float and type(source) is int and value == source:
         yield apply("real", atom.expression)
-    elif agrees(source, anchor, search):
+    elif (source == value or search.holder) and agrees(source, anchor, search):
         yield atom.expression
         # Another case may show a respelling that this one does not need.
         if type(value) is str and not read_clock(value):
@@ -97,20 +128,33 @@ def _spellings(atom: Atom, anchor: Case, search: Search) -> Iterator[Expr]:
             )
         elif type(value) in (int, float) and search.purpose != "rule":
             yield apply("number", atom.expression)
-    elif (clock := read_clock(value)) and read_clock(source):
+    elif type(source) in (str, int, float) and (clock := read_clock(value)) and read_clock(source):
         if FUNCTIONS["reformat"](source, clock[1]) == value:
             yield apply("reformat", atom.expression, Const(clock[1]))
     elif type(source) is list and source and same(source[0], value):
         yield apply("head", atom.expression)
+    elif type(source) is str and type(value) is str:
+        fitting = (name for name in _text_functions(source, value) if FUNCTIONS[name](source) == value)
+        yield from (apply(name, atom.expression) for name in fitting)
     elif type(value) is not bool or names.alike(atom.name, search.name) or atom.sent:
         for name in _BY_TYPES.get((type(source), type(value)), ()):
             if _may_respell(name, source, value) and same(FUNCTIONS[name](source), value):
                 yield apply(name, atom.expression)
 
 
+def _text_functions(source: str, value: str) -> tuple[str, ...]:
+    """Respelling keeps a text's first letters and roughly its length, so most pairs need no trying."""
+    if not source or len(source) > 4 * len(value) + 4 or len(value) > 10 * len(source):
+        return ()
+    start = source[:2].lower()
+    if start.isascii() and start.isalnum() and start != value[:2].lower():
+        return ("base64",) if len(value) % 4 == 0 and len(value) > len(source) else ()
+    return _FROM_TEXT
+
+
 def _may_respell(function: str, source: Any, value: Any) -> bool:
-    if function in _FROM_TEXT:
-        return bool(source) and len(source) < 4 * len(value) + 4 and len(value) < 10 * len(source)
+    if function == "split":
+        return "," in source
     if function == "text" and type(source) in (list, dict):
         return value[:1] in ("[", "{") and not holds_entities(source)
     if function in ("parse", "number", "real") and type(source) is str:

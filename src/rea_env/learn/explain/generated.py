@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from rea_env.jsonvalue import ABSENT, Json
+from rea_env.jsonvalue import ABSENT, Json, leaves
 from rea_env.learn.explain.atoms import atoms
 from rea_env.learn.explain.cases import Case, Explain, Search, fits
+from rea_env.learn.observe.calls import Call
 from rea_env.learn.values import is_opaque, token_pattern
 from rea_env.model.clocks import read_clock
-from rea_env.model.expressions import Clock, Const, Expr, Token, apply, first
+from rea_env.model.expressions import Clock, Const, Expr, Ticket, Token, apply, first
+from rea_env.runtime.store import key_text
 
 _REVISION = re.compile(r"(\d+)([-.:])(\w{8,})")
 # Zones differ by quarter hours; a recorder's clock and a server's may differ by a little.
@@ -69,6 +71,23 @@ def revisions(cases: Sequence[Case], search: Search, explain: Explain) -> Iterat
         if fits(generation, generations, search):
             token = Token(search.name, token_pattern([match[3] for match in parts]))
             yield apply("concat", generation, Const(parts[0][2]), token)
+
+
+def tickets(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
+    start = search.tickets.get(search.name)
+    if start is not None and all(case.call and case.value == start + case.call.epoch for case in cases):
+        yield Ticket(start)
+
+
+def find_tickets(writes: Sequence[Call]) -> dict[str, int]:
+    """The members of write answers that rise by one with every write, whichever tool makes it."""
+    starts: dict[str, list[tuple[int, str]]] = {}
+    for call in writes:
+        for path, value in leaves(call.body):
+            if type(value) is int and 0 < len(path) <= 2 and key_text(value) not in call.texts:
+                starts.setdefault(str(path[-1]), []).append((value - call.epoch, call.tool.name))
+    steady = {name: seen for name, seen in starts.items() if len({start for start, _ in seen}) == 1}
+    return {name: seen[0][0] for name, seen in steady.items() if len(seen) > 3 and len(set(seen)) > 1}
 
 
 def increments(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:

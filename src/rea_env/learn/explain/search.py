@@ -11,6 +11,7 @@ from rea_env.model.expressions import Array, Const, Expr, Guess
 from rea_env.runtime.plans.context import Entity
 
 _PROPOSERS: tuple[Proposer, ...] = (
+    generated.tickets,
     copies.copies,
     entities.lookups,
     generated.clocks,

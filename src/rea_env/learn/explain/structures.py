@@ -69,6 +69,8 @@ def mapped_lists(cases: Sequence[Case], search: Search, explain: Explain) -> Ite
             or atom.expression == search.previous
         ):
             continue
+        if not atom.sent and is_constant(cases) and search.purpose != "answer":
+            continue
         sources = [_listed(case.evaluate(atom.expression)) for case in cases]
         if any(len(source) != len(_listed(case.value)) for source, case in zip(sources, cases, strict=True)):
             continue
@@ -164,6 +166,8 @@ def fixed_lists(cases: Sequence[Case], search: Search, explain: Explain) -> Iter
     lengths = {len(case.value) if type(case.value) is list else 0 for case in cases}
     if len(lengths) > 1 or not 0 < (length := lengths.pop()) <= _MOST_ITEMS:
         return
+    # An element that keeps its place in the old list does so by chance.
+    search = replace(search, roots=tuple(root for root in search.roots if root != Read("old")))
     items = [
         explain([case.wanting(case.value[i]) for case in cases], search.inside(i)) for i in range(length)
     ]

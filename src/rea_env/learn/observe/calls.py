@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 from rea_env.capture.exchange import Capture, Exchange
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves
@@ -36,6 +37,8 @@ class Call:
     body: Json
     failed: bool
     asks: bool
+    #: How many writes have succeeded, this one included.
+    epoch: int = 0
 
     @property
     def ordinal(self) -> int:
@@ -115,6 +118,8 @@ def timeline(capture: Capture, manifest: Manifest) -> tuple[list[Call], bool]:
         calls.append(Call(len(calls), exchange, tool, sent_of(tool, exchange), body, failed, asks[tool.name]))
     for call in _empty_handed(calls):
         call.failed = True
+    for call, epoch in zip(calls, accumulate(int(call.writes) for call in calls), strict=True):
+        call.epoch = epoch
     return calls, timed
 
 

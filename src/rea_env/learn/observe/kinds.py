@@ -15,6 +15,7 @@ from rea_env.manifest.segments import is_version, singular
 from rea_env.runtime.store import key_text
 
 Flat = dict[Path, Json]
+Handle = tuple[Path, str]
 
 # Enough objects of one site to recognize it by; more would only cost time.
 _SAMPLE = 60
@@ -51,8 +52,8 @@ class Sample:
     """A site's different objects, found again by their telling values."""
 
     def __init__(self, objects: Iterable[Json]) -> None:
-        self.objects: list[Flat] = []
-        self.index: dict[tuple[Path, str], list[Flat]] = {}
+        self._objects: list[tuple[Flat, list[Handle]]] = []
+        self._index: dict[Handle, list[Flat]] = {}
         self.members: set[str] = set()
         seen: list[Json] = []
         for value in objects:
@@ -64,22 +65,23 @@ class Sample:
 
     def _add(self, value: Json) -> None:
         flat = dict(scalar_paths(value))
-        self.objects.append(flat)
+        self._objects.append((flat, handles := list(_handles(flat))))
         self.members.update(value)
-        for handle in _handles(flat):
-            self.index.setdefault(handle, []).append(flat)
+        for handle in handles:
+            self._index.setdefault(handle, []).append(flat)
 
     def shares_entities(self, other: Sample) -> bool:
         """Whether most objects that have a namesake in `other` agree with it."""
+        if 2 * len(self.members & other.members) < min(len(self.members), len(other.members)):
+            return False
         met = agreed = 0
-        for flat in self.objects:
-            namesakes = [twin for handle in _handles(flat) for twin in other.index.get(handle, ())]
+        for flat, handles in self._objects:
+            namesakes = [twin for handle in handles for twin in other._index.get(handle, ())]
             met += bool(namesakes)
             agreed += any(_one_entity(flat, twin) for twin in namesakes)
             if agreed >= 4 or met - agreed >= 8:
                 break
-        overlap = len(self.members & other.members) / max(1, min(len(self.members), len(other.members)))
-        return agreed > 0 and 2 * agreed >= met and overlap >= 0.5
+        return agreed > 0 and 2 * agreed >= met
 
 
 def sample_of(site: Site) -> Sample:
@@ -89,9 +91,11 @@ def sample_of(site: Site) -> Sample:
     return Sample(objects if len(objects) <= _SAMPLE else [*objects[:half], *objects[: half - 1 : -1]])
 
 
-def _handles(flat: Flat) -> Iterator[tuple[Path, str]]:
-    candidates = [(names.key_rank(path[-1]), len(path), path) for path in flat if is_scalar(flat[path])]
-    ranked = sorted((depth, rank, path) for rank, depth, path in candidates if rank is not None)
+def _handles(flat: Flat) -> Iterator[Handle]:
+    ranks = ((names.key_rank(path[-1]), path) for path in flat)
+    ranked = sorted(
+        (len(path), rank, path) for rank, path in ranks if rank is not None and is_scalar(flat[path])
+    )
     plain = bool(ranked) and ranked[0][0] == 1 and names.is_id(ranked[0][2][0])
     for *_, path in ranked[: 1 if plain else 3]:
         yield path, key_text(flat[path])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from itertools import accumulate, combinations, groupby
+from itertools import combinations, groupby
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves, same
 from rea_env.learn.observe.calls import Call, deletes
@@ -31,10 +31,9 @@ def sight(kinds: list[Kind], calls: list[Call]) -> None:
     ):
         site.shown[call] = [collector.see_element(site, call, element) for element in site.elements(call)]
     collector.identify_wrappers(primary)
-    epochs = list(accumulate(call.writes for call in calls))
     for kind in kinds:
         _drop_strangers(kind)
-        _separate_views(kind, epochs)
+        _separate_views(kind)
         _separate_farewells(kind)
         for thing in kind.things:
             index_values(thing)
@@ -210,9 +209,9 @@ def _drop_strangers(kind: Kind) -> None:
         ]
 
 
-def _separate_views(kind: Kind, epochs: list[int]) -> None:
+def _separate_views(kind: Kind) -> None:
     """Find the fields that two places show differently with no write between, and keep them apart."""
-    conflicts = _conflicts(kind, epochs)
+    conflicts = _conflicts(kind)
     ranked = sorted(kind.sites, key=lambda site: 2 if site.answers_a_write else _RANKS[site.role])
     own = {slot for site in kind.sites if site.role != "embedded" for slot in site.slots}
     only_in_copies = {slot for site in ranked if own for slot in site.slots if slot not in own}
@@ -251,11 +250,11 @@ def _place(site: Site) -> Hashable:
     return (site.holder.kind, site.path) if site.holder else site
 
 
-def _conflicts(kind: Kind, epochs: list[int]) -> dict[Path, set[frozenset[Hashable]]]:
+def _conflicts(kind: Kind) -> dict[Path, set[frozenset[Hashable]]]:
     conflicts: dict[Path, set[frozenset[Hashable]]] = {}
     for thing in kind.things:
         compared: set[frozenset[int]] = set()
-        for _, group in groupby(thing.sightings, lambda sighting: epochs[sighting.call.index]):
+        for _, group in groupby(thing.sightings, lambda sighting: sighting.call.epoch):
             distinct = {id(sighting.values): sighting for sighting in group}
             if len(distinct) < 2 or frozenset(distinct) in compared:
                 continue

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn.explain.cases import Case, Search, agrees, is_constant
@@ -17,6 +17,7 @@ from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act, Subject
 from rea_env.model.clocks import read_clock
 from rea_env.model.expressions import (
+    ITEM,
     NOTHING,
     THIS,
     Choice,
@@ -50,6 +51,7 @@ class Assigner:
     schemaless: bool
     #: The application was seen to create an entity without a field that all others have.
     lenient: bool
+    _starts: dict[Path, Expr] = field(default_factory=dict)
 
     def for_create(self) -> tuple[list[Assignment], set[Path]]:
         """The assignments, and the members without which no value is known."""
@@ -64,7 +66,9 @@ class Assigner:
                 assignments.append(Assignment(slot, where[0][1]))
                 continue
             unsent = self._seen([act for act in acts if not _sends(act, own)], slot)
-            value = self._created(slot, unsent) if unsent else self.default(slot)
+            if unsent and slot not in self._starts:
+                self._starts[slot] = self._created(slot, unsent)
+            value = self._starts[slot] if unsent else self.default(slot)
             if value is None:
                 sent = [setter.member for setter in own if all(_sends(act, [setter]) for act in acts)]
                 required.update(sent[:1])
@@ -97,7 +101,11 @@ class Assigner:
             assignments += [
                 Assignment(slot, _value_of(setter), given=setter.member) for setter in reversed(own)
             ]
-        return assignments
+        reachable: list[Assignment] = []
+        for assignment in assignments:
+            if not assignment.after or any(earlier.slot in assignment.after for earlier in reachable):
+                reachable.append(assignment)
+        return reachable
 
     def default(self, slot: Path) -> Expr | None:
         """What a field holds when its member is not sent, though every recorded create sent it."""
@@ -130,9 +138,10 @@ class Assigner:
             if binding.name != "this"
         ]
         creating = acts[0].how == "create"
+        listed = [ITEM] if isinstance(self.subject.address.each, Read) else []
         roots = (
             Read("input"),
-            Read("item"),
+            *listed,
             *bound,
             Read("sent"),
             THIS,
@@ -154,9 +163,15 @@ class Assigner:
         kind, search = self.subject.kind, self._search(slot, acts)
         cases = [outcome(self.stage, act, slot) for act in acts]
         rule = None if slot in kind.key or slot == (OWNER,) else self.rules.rule(kind, slot)
-        chosen_freely = (
-            isinstance(rule, Choice) and is_constant(cases) and any(s.slot == slot for s in self.setters)
-        )
+        settable = any(setter.slot == slot for setter in self.setters)
+        varies_little = len(self.stage.types[kind.name].fields[slot].values) > 0 or isinstance(rule, Choice)
+        chosen_freely = settable and varies_little and is_constant(cases)
+        if (
+            isinstance(rule, Choice)
+            and "null" not in self.stage.types[kind.name].fields[slot].kinds
+            and generates(rule)
+        ):
+            rule = None
         if rule is not None and not chosen_freely and _accounts_for(rule, cases, search):
             return rule
         value = explain(cases, replace(search, may_branch=False))
@@ -194,7 +209,9 @@ class Assigner:
         if self.subject.general and (associated := self._association(slot, moved)):
             return [Assignment(slot, associated[1], (associated[0],))]
         value = explain(cases, search) if len(moved) < len(acts) else None
-        if value is not None and not (isinstance(value, Const) and self.subject.general):
+        if value is not None and not (
+            isinstance(value, Const) and self.subject.general and not is_blank(value.value)
+        ):
             return [Assignment(slot, _named(value, slot))]
         value = _named(explain(some, replace(search, may_guess=True)) or NOTHING, slot)
         members = [path[:1] for path in reads(value, "input") if path]

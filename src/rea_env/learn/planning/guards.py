@@ -130,7 +130,7 @@ class Guards:
                     Case(self._stage.before(call), {"sent": call.sent}, call.body, call)
                 ]
         for position, cases in convicted.items():
-            reply = reply_of(cases, ("value", "input", "sent", "this"))
+            reply = reply_of(self._stage, cases, ("value", "input", "sent", "this"))
             suspects[position] = replace(
                 suspects[position], guard=replace(suspects[position].guard, reply=reply)
             )

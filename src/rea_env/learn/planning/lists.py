@@ -213,7 +213,7 @@ def _plan(stage: Stage, listing: Listing) -> Draft:
         tool.name,
         "list",
         listing.kind.name,
-        reply_of(cases, ("sent", "parent"), hole, query.envelope_paths),
+        reply_of(stage, cases, ("sent", "parent"), hole, query.envelope_paths),
         view,
         listing.address.expressions(),
         ignored=listing.ignored,

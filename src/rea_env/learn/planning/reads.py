@@ -46,7 +46,7 @@ def item_plan(stage: Stage, site: Site) -> Draft | None:
         site.tool.name,
         "item",
         kind.name,
-        reply_of(cases, ("sent", "this"), site.path),
+        reply_of(stage, cases, ("sent", "this"), site.path),
         View(site.path, THIS, element, query=query),
         address.expressions(),
         effects=_side_effects(stage, site),
@@ -67,7 +67,7 @@ def document_plan(stage: Stage, site: Site) -> Draft:
     address = whole_address(stage, site)
     value = Read("this", site.path or (DOCUMENT,))
     cases = cases_of(stage, address, site.calls)
-    reply = replace(reply_of(cases, (), ()), ordinal=site.calls[0].ordinal)
+    reply = replace(reply_of(stage, cases, (), ()), ordinal=site.calls[0].ordinal)
     if ("body", "id") in carriers(site.tool):
         value = apply("overlay", value, apply("entry", Const("id"), Read("sent", ("body", "id"))))
     understood = address.places() | carriers(site.tool)

@@ -8,6 +8,7 @@ from rea_env.jsonvalue import ABSENT, Path, dig, put
 from rea_env.learn.explain.cases import Case, Search
 from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.sites import common
+from rea_env.learn.planning.stage import Stage
 from rea_env.model.expressions import NOTHING, Expr, Read, guesses
 from rea_env.model.plans import Reply
 
@@ -15,10 +16,16 @@ _CASES = 12
 
 
 def reply_of(
-    cases: Sequence[Case], roots: Iterable[str], hole: Path | None = None, kept: Iterable[Path] = ()
+    stage: Stage,
+    cases: Sequence[Case],
+    roots: Iterable[str],
+    hole: Path | None = None,
+    kept: Iterable[Path] = (),
 ) -> Reply:
     """The reply to the cases' calls. `hole` is left for the entities, and `kept` members stay as first seen."""
-    status = common(case.call.exchange.status for case in cases if case.call)
+    statuses = [case.call.exchange.status for case in cases if case.call]
+    # Of refusals that differ, the latest stands.
+    status = statuses[-1] if cases[-1].call and cases[-1].call.failed else common(statuses)
     cases = [case for case in cases if case.call and case.call.exchange.status == status]
     cases = cases[: _CASES // 2] + cases[_CASES // 2 :][-_CASES // 2 :]
     calls = [case.call for case in cases if case.call]
@@ -30,7 +37,7 @@ def reply_of(
         for path in kept:
             body = put(body, path, dig(calls[0].body, path))
         bodies.append(body)
-    search = Search("body", tuple(map(Read, roots)), "answer", may_guess=True)
+    search = Search("body", tuple(map(Read, roots)), "answer", may_guess=True, tickets=stage.tickets)
     body = (
         explain([case.wanting(value) for case, value in zip(cases, bodies, strict=True)], search) or NOTHING
     )

@@ -9,6 +9,7 @@ from typing import Any
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put
 from rea_env.learn.explain.cases import Case
+from rea_env.learn.explain.generated import find_tickets
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.changes import Change
 from rea_env.learn.observe.history import History
@@ -36,6 +37,7 @@ class Stage:
         self.filled: dict[Thing, dict[Path, Json]] = {}
         self.guessed: dict[int, list[Path]] = {}
         self.things = {thing.serial: thing for kind in history.kinds.values() for thing in kind.things}
+        self.tickets = find_tickets(history.lifetimes.writes)
         self._clock_start = _clock_start(history)
         self._after: list[Interpreter] = []
         self.replay()

@@ -134,11 +134,15 @@ def _order(values: list[Json]) -> Path | None:
     paths: list[Path] = (
         [(name,) for name in sample if names.key_rank(name) is not None] if type(sample) is dict else [()]
     )
-    for path in sorted(paths, key=lambda path: bool(path) and not names.is_id(path[0])):
-        if is_scalar(at(sample, path)) and all(sort(items, path) == items for items in distinct):
-            pairs = sum(len(items) - 1 for items in distinct)
-            if pairs >= (2 if path else 5):
-                return path
+    pairs = sum(len(items) - 1 for items in distinct)
+    # People add things in the order of their ids anyway, so an order by name is the greater coincidence.
+    for path in sorted(paths, key=lambda path: bool(path) and names.is_id(path[0]) == (pairs >= 4)):
+        if (
+            pairs >= (2 if path else 5)
+            and is_scalar(at(sample, path))
+            and all(sort(each, path) == each for each in distinct)
+        ):
+            return path
     return None
 
 

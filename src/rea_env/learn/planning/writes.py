@@ -161,7 +161,7 @@ class KindWriter:
         created = [case for case in cases if case.variables["old"] is ABSENT]
         others = [case for case in cases if case not in created]
         replies = [
-            reply_of(group, roots, view.path if view else None) for group in (others, created) if group
+            reply_of(stage, group, roots, view.path if view else None) for group in (others, created) if group
         ]
         values = [assignment.value for effect in effects for assignment in effect.assignments]
         values += [effect.target for effect in effects]

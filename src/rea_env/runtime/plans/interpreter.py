@@ -101,6 +101,9 @@ class Interpreter(Context):
         bucket = tuple([key_text(self.evaluate(value, variables)) for _, value in node.where])
         return generate.next_number(node, self.store, tuple([path for path, _ in node.where]), bucket)
 
+    def _ticket(self, node: e.Ticket, variables: Variables) -> Json:
+        return node.start + self.store.writes
+
     def _token(self, node: e.Token, variables: Variables) -> Json:
         draw = self.drawn[node.name] = self.drawn.get(node.name, 0) + 1
         return generate.token(node.pattern, f"{self.seed}\n{node.name}\n{self.store.writes}\n{draw}")
