@@ -67,6 +67,7 @@ def test_the_session_is_saved_however_it_ends(app, chromium, tmp_path, ending):
     document = json.loads(printed)
     assert (document["status"], document["requests"]) == ("recorded", len(app.seen))
     assert document["tools"] >= 1
+    assert document["advice"]
     assert out.stat().st_mode & 0o777 == 0o600
     calls = [each for each in files.read_capture(out).exchanges if each.path.startswith("/api/")]
     assert [(each.method, each.status, len(each.response_json)) for each in calls] == [

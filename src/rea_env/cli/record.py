@@ -50,13 +50,13 @@ def command(url: str, out: str, browser: str | None, headless: bool) -> None:
 def _assess(path: str) -> tuple[int, list[str]]:
     """How many tools the recording gives, and what else to record."""
     from rea_env.api import load
+    from rea_env.report.advice import advise
 
     try:
         environment = load(path, require_state=False)
     except ReaError as error:
         return 0, [str(error)]
-    unavailable = environment.world.unavailable
-    return len(environment.tools), [str(unavailable)] if unavailable else list(environment.warnings)
+    return len(environment.tools), advise(environment)
 
 
 def _show(document: Json) -> None:

@@ -1,0 +1,57 @@
+"""A list's query in words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rea_env.learn.query.describing import in_words
+from rea_env.model.query import Member, Paging, Parameter, Query, SortKey
+from rea_env.report.wording import literal, series
+
+# Parameters without recorded values are described up to this many, and beyond it only named.
+_IMPLIED_SHOWN = 3
+_PLACES = {"header": "the header {}", "link": "the {} link", "element": "each element's {}"}
+
+
+def query_lines(query: Query) -> Iterator[str]:
+    if query.default_filter:
+        yield f"By default lists only those where {' and '.join(map(in_words, query.default_filter))}."
+    keys = ", then ".join(map(_sort_key, query.order.default)) or "position in the state"
+    yield f"By default sorts by {keys}{', which some records contradict' * query.order.doubtful}."
+    yield _paging(query.paging)
+    implied = [each for each in query.parameters() if not each.values and each.effect == "list"]
+    implied = implied if len(implied) > _IMPLIED_SHOWN else []
+    for parameter in (each for each in query.parameters() if each not in implied):
+        line = f"{_name(parameter)}: {parameter.role}"
+        if parameter.sortable:
+            line += f", from {series(parameter.sortable, 'or')}"
+        if parameter.values:
+            line += f" (seen: {series(map(literal, parameter.values), most=3)})"
+        yield line
+    if implied:
+        yield f"Also understood: {series(map(_name, implied), most=12)}."
+    if styles := series((convention.style for convention in query.conventions), "or"):
+        yield f"Other fields filter in the same way, spelled {styles}."
+    if query.members:
+        yield f"These follow the page: {series(map(_member, query.members), most=12)}."
+
+
+def _name(parameter: Parameter) -> str:
+    return ".".join(map(str, parameter.place[1:])) or "the body"
+
+
+def _sort_key(key: SortKey) -> str:
+    name = "position in the state" if key.field is None else ".".join(key.field)
+    return f"{name} descending" if key.descending else name
+
+
+def _paging(paging: Paging) -> str:
+    default = "every match" if paging.default_size is None else f"{paging.default_size} a page"
+    return (
+        f"By default lists {default}{f', and never more than {paging.max_size}' if paging.max_size else ''}."
+    )
+
+
+def _member(member: Member) -> str:
+    name = ".".join(map(str, member.path)) or "the body"
+    return f"{_PLACES.get(member.place, '{}').format(name)} ({member.quantity.replace('_', ' ')})"

@@ -1,0 +1,76 @@
+"""Why a tool has no plan, and what to record so that it gets one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rea_env.capture.exchange import Exchange
+from rea_env.manifest.tools import Tool
+from rea_env.model.plans import Withheld
+from rea_env.report.wording import records, request_of
+
+_READ_AROUND = "read what it changes, call {request}, then read the same again before any other write"
+
+#: For each of the learner's reasons: what happened, and what to do about it.
+_REASONS = {
+    "no-identity": (
+        "Its answers ({records}) hold nothing that the learner can follow from one call to the next.",
+        "Call {request} for several different things before any write, and open the list that shows them.",
+    ),
+    "body-unusable": (
+        "None of its answers ({records}) is a success with a whole JSON body.",
+        "Record a successful {request} with the browser's cache off, and save the HAR with content.",
+    ),
+    "list-differs": (
+        "The state does not reproduce which entities it listed, or their order, in {records}.",
+        "Before any write, call {request} without filters and page to its end, then change one parameter "
+        "at a time.",
+    ),
+    "fields-differ": (
+        "The state does not reproduce the fields that it showed in {records}.",
+        "Before any write, call {request} twice for the same thing, while nobody else uses the application.",
+    ),
+    "no-call": (
+        "The application accepted none of its calls ({records}).",
+        f"Record a call that succeeds: {_READ_AROUND}.",
+    ),
+    "no-observation": (
+        "No read shows anything that its calls ({records}) changed.",
+        f"Show its effect: {_READ_AROUND}.",
+    ),
+    "unexplained-change": (
+        "Something changed with its calls ({records}), but the change does not follow from what they sent.",
+        f"Twice, with different values: {_READ_AROUND}.",
+    ),
+    "unconfirmed": (
+        "No later read confirms what its calls ({records}) did.",
+        "After {request}, read the {noun} again, or the list that holds it.",
+    ),
+    "contradicted": (
+        "The state that its plan would leave disagrees with {records}.",
+        f"Twice, with different values and while nobody else uses the application: {_READ_AROUND}.",
+    ),
+    "learner-fault": (
+        "A fault in rea-env kept it from planning this tool; the recording is not to blame.",
+        "Report the fault in {request}, with a scrubbed copy of the recording.",
+    ),
+}
+_UNLISTED = (
+    "The learner found no plan that reproduces its calls ({records}).",
+    "Call {request} again with other values, with reads before and after.",
+)
+
+
+def why_and_remedy(
+    tool: Tool, withheld: Withheld, noun: str, exchanges: Sequence[Exchange]
+) -> tuple[str, str]:
+    """`exchanges` are the tool's own."""
+    why, remedy = _REASONS.get(withheld.reason, _UNLISTED)
+    if all(exchange.status in (401, 403) for exchange in exchanges):
+        remedy = "Sign in as a user who may call {request}, and record it again."
+    holes = {
+        "records": records(withheld.ordinals or tool.record_ordinals),
+        "request": request_of(tool),
+        "noun": noun,
+    }
+    return why.format_map(holes), remedy.format_map(holes)
