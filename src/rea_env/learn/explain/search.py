@@ -18,6 +18,7 @@ _PROPOSERS: tuple[Proposer, ...] = (
     generated.revisions,
     text.concatenations,
     generated.tokens,
+    text.excerpts,
     structures.objects,
     structures.mapped_lists,
     structures.edited_lists,

@@ -35,12 +35,29 @@ def concatenations(cases: Sequence[Case], search: Search, explain: Explain) -> I
         ]
         pieces = [(text, expression) for text, expression in pieces if _is_in_most(expression, cases, search)]
         if not pieces:
+            yield from (
+                _with_tokens([anchor.value], cases, search)
+                if search.purpose != "rule" and not is_opaque(anchor.value)
+                else ()
+            )
             return
         for parts in _cuts(anchor.value, sorted(pieces, key=lambda piece: -len(piece[0]))):
             if fits(expression := _joined(parts), cases, search):
                 yield expression
             elif search.purpose != "rule":
                 yield from _with_tokens(parts, cases, search)
+
+
+def excerpts(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
+    """Text that another value holds between fixed ends, as markup holds its source or a URL an id."""
+    anchor = anchors(cases)[0]
+    if type(anchor.value) is not str or not is_telling(anchor.value) or is_constant(cases):
+        return
+    for atom in atoms(anchor, search):
+        if type(atom.value) is str and anchor.value in atom.value and not atom.hops:
+            before, _, after = atom.value.rpartition(anchor.value)
+            if fits(inner := apply("between", atom.expression, Const(before), Const(after)), cases, search):
+                yield inner
 
 
 def _pieces(atom: Atom, value: str, constant: bool, count: int) -> Iterator[tuple[str, Expr]]:

@@ -12,7 +12,7 @@ from rea_env.learn.explain.search import explain, guess
 from rea_env.learn.planning.addresses import partition
 from rea_env.learn.planning.rules import Rules
 from rea_env.learn.planning.sequences import new_key, sequence
-from rea_env.learn.planning.setters import Setter, changed, outcome, previous, stored_slots
+from rea_env.learn.planning.setters import Setter, changed, clearest, outcome, previous, stored_slots
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act, Subject
 from rea_env.model.clocks import read_clock
@@ -191,51 +191,47 @@ class Assigner:
         return _named(value or explain(cases, replace(search, may_guess=True)) or NOTHING, slot)
 
     def _updated(self, slot: Path, acts: list[Act], settable: bool) -> list[Assignment]:
-        kind = self.subject.kind
+        kind, general = self.subject.kind, self.subject.general
+        acts = clearest(self.stage, acts, slot)
         moved = [act for act in acts if changed(act, slot)]
+        cases = [outcome(self.stage, act, slot) for act in acts]
+        if (moved or general) and (stamp := _stamp(slot, acts, cases, bool(moved))):
+            return [Assignment(slot, stamp)]
         derivable = slot not in kind.key and slot not in ((OWNER,), kind.hidden_flag)
         rule = self.rules.rule(kind, slot) if derivable and (moved or not settable) else None
         if rule is not None and (follows := self._following(slot, rule, acts, moved)):
             return [follows]
-        if not acts:
-            return []
-        search = self._search(slot, acts)
-        cases = [outcome(self.stage, act, slot) for act in acts]
-        if (moved or self.subject.general) and (stamp := _stamp(slot, acts, cases, bool(moved))):
-            return [Assignment(slot, stamp)]
         if not moved:
             return []
-        some = [case for act, case in zip(acts, cases, strict=True) if act in moved]
-        if self.subject.general and (associated := self._association(slot, moved)):
+        if general and (associated := self._association(slot, moved)):
             return [Assignment(slot, associated[1], (associated[0],))]
+        search = self._search(slot, acts)
         value = explain(cases, search) if len(moved) < len(acts) else None
-        if value is not None and not (
-            isinstance(value, Const) and self.subject.general and not is_blank(value.value)
-        ):
-            return [Assignment(slot, _named(value, slot))]
+        if value is not None and not (isinstance(value, Const) and general and not is_blank(value.value)):
+            return [Assignment(slot, _named(value, slot), self._sources(value))]
+        some = [case for act, case in zip(acts, cases, strict=True) if act in moved]
         value = _named(explain(some, replace(search, may_guess=True)) or NOTHING, slot)
-        members = [path[:1] for path in reads(value, "input") if path]
-        if isinstance(value, Guess) and self.subject.general:
+        if isinstance(value, Guess) and general:
             value = Guess(Read("this", slot), value.name)
-        if members and (self.subject.general or len(moved) < len(acts)):
+        members = [path[:1] for path in reads(value, "input") if path]
+        if members and (general or len(moved) < len(acts)):
             return [Assignment(slot, value, given=members[-1])]
-        causes = (
-            self._causes(slot, moved, [act for act in acts if act not in moved])
-            if len(moved) < len(acts)
-            else ()
-        )
-        return [
-            Assignment(
-                slot, value if causes or len(moved) == len(acts) else Guess(value, slot_name(slot)), causes
-            )
-        ]
+        if len(moved) == len(acts):
+            return [Assignment(slot, value, self._sources(value))]
+        causes = self._causes(slot, moved, [act for act in acts if act not in moved])
+        return [Assignment(slot, value if causes else Guess(value, slot_name(slot)), causes)]
+
+    def _sources(self, value: Expr) -> tuple[Path, ...]:
+        """The fields that a value is made from, if it is made from nothing else."""
+        if isinstance(value, Guess) or any(reads(value, name) for name in ("input", "sent", "item", "old")):
+            return ()
+        slots = self.subject.kind.slots
+        return tuple(dict.fromkeys(s for path in reads(value, "this") for s in slots if path[: len(s)] == s))
 
     def _following(self, slot: Path, rule: Expr, acts: list[Act], moved: list[Act]) -> Assignment | None:
         """A field that keeps to its rule when what the rule reads changes."""
         kind = self.subject.kind
-        sources = tuple(
-            dict.fromkeys(s for path in reads(rule, "this") for s in kind.slots if path[: len(s)] == s)
-        )
+        sources = self._sources(rule)
         touched = [act for act in acts if any(changed(act, source) for source in sources)]
         if not sources or any(act not in touched for act in moved):
             return None

@@ -28,6 +28,7 @@ from rea_env.model.expressions import (
     Rows,
     apply,
     generates,
+    get,
     reads,
     walk,
 )
@@ -288,7 +289,7 @@ def _about_value(stage: Stage, draft: Draft, setter: Setter) -> Iterator[Suspect
         holders = Rows(kind.name, ((setter.slot, setter.value), *scope))
         taken = apply("all", given, apply("has_other", holders, THIS))
         yield Suspect(
-            Guard("duplicate", name, taken, None, Array((sent,))),
+            Guard("duplicate", name, taken, None, Array((sent, get(apply("only", holders), kind.key[0])))),
             Topic("duplicate", kind.name, (setter.slot,)),
             word=name,
         )

@@ -61,6 +61,18 @@ def changed(act: Act, slot: Path) -> bool:
     return not old or not same_value(act.thing.kind, slot, dig(old.row, slot), dig(new.row, slot))
 
 
+def clearest(stage: Stage, acts: list[Act], slot: Path) -> list[Act]:
+    """Without the changes that several writes may have had a hand in, as long as others remain."""
+    history = stage.history
+
+    def is_blurred(act: Act) -> bool:
+        own = (c for c in history.changes.get(act.call, ()) if c.thing is act.thing and c.slot == slot)
+        return any(len(history.lifetimes.writes_between(*change.between)) > 1 for change in own)
+
+    clear = [act for act in acts if not is_blurred(act)]
+    return clear if any(changed(act, slot) for act in clear) else acts
+
+
 def previous(kind: Kind, slot: Path) -> Expr:
     return Follow(Read("old"), slot) if slot in kind.links else Read("old", slot)
 
@@ -91,7 +103,7 @@ def find_setters(
                 if (
                     _unlikeness(member, slot) > 1
                     and slot not in kind.links
-                    and _is_built(rules.rule(kind, slot))
+                    and _is_built(stage, rules.rule(kind, slot), seen, slot)
                 ):
                     continue
                 found.append(setter)
@@ -105,9 +117,13 @@ def find_setters(
     ]
 
 
-def _is_built(rule: Expr | None) -> bool:
+def _is_built(stage: Stage, rule: Expr | None, acts: list[Act], slot: Path) -> bool:
     """Whether a field is made from the entity's other fields, and so holds a sent value only through them."""
-    return rule is not None and not isinstance(rule, Choice) and bool(reads(rule, "this"))
+    if rule is None or isinstance(rule, Choice) or not reads(rule, "this"):
+        return False
+    return all(
+        act.case.evaluate(rule) == outcome(stage, act, slot).value for act in acts if changed(act, slot)
+    )
 
 
 def _is_beyond_doubt(setter: Setter, acts: Sequence[Act]) -> bool:

@@ -111,6 +111,11 @@ def concat(*parts: Json) -> Json:
 
 
 @_function
+def between(value: Json, before: str, after: str) -> Json:
+    return value.removeprefix(before).removesuffix(after) if type(value) is str else ABSENT
+
+
+@_function
 def path_of(*values: Json) -> str:
     return "/".join(quote(text_of(value), safe=":@=", errors="replace") for value in values)
 

@@ -10,6 +10,7 @@ from simplejson import RawJSON
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps_bytes, put, text_of
 from rea_env.manifest.tools import Sent
+from rea_env.model.expressions import THIS
 from rea_env.model.model import Model
 from rea_env.model.plans import Guard, Plan, Reply, View
 from rea_env.runtime.plans import effects
@@ -116,6 +117,15 @@ def _write(context: Context, plan: Plan, variables: Variables, pins: Pins) -> No
             continue
         check_input(plan, variables.get("input", ABSENT))
         variables["old"] = variables.get("this", ABSENT)
+        if (
+            plan.kind == "delete"
+            and plan.view
+            and plan.view.entities == THIS
+            and variables["this"].type.computed
+        ):
+            # The answer shows the entity as it was, with the relations that are about to go.
+            earlier = Interpreter(context.model, context.store.fork())
+            variables["this"] = variables["old"] = earlier.entity(plan.type, variables["this"].serial)
         _apply(context, plan, variables, pins)
         written.append(variables["this"])
     variables["all"] = written
