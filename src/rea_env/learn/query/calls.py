@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from rea_env.errors import NotLearned
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps
 from rea_env.manifest.tools import Sent
-from rea_env.model.query import Field, Fixed, Links, Query, Syntax
+from rea_env.model.query import Field, Fixed, Key, Links, Query, Syntax
 from rea_env.runtime.query.comparing import compile_comparison, number_of
+from rea_env.runtime.query.conditions import terms_of
 from rea_env.runtime.query.fields import reader
 from rea_env.runtime.query.listing import run
 from rea_env.runtime.query.paging import Page
@@ -81,6 +82,7 @@ class Call:
     #: The answer of a route that only counts.
     count: int | None = None
     count_path: Path | None = None
+    #: As `read_with` last took it apart.
     request: Request = field(default=Request({}, {}, None))
 
     @property
@@ -96,6 +98,9 @@ class Call:
             return run(query, self.request, self.table.rows, self.table.links)
         except NotLearned:
             return None
+
+    def has_key(self, key: Key) -> bool:
+        return any(term.key == key for term in terms_of(self.request.condition))
 
     def has_the_rows_of(self, page: Page) -> bool:
         """Whether the page shows what the answer did, in whichever order."""
@@ -171,3 +176,8 @@ def read_with(calls: Sequence[Call], syntax: Syntax) -> list[Call]:
             continue
         readable.append(call)
     return readable
+
+
+def agreeing(calls: Sequence[Call], query: Query) -> int:
+    """How many of the calls the query reproduces."""
+    return sum(call.agrees(call.replay(query)) for call in calls)

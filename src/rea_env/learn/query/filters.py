@@ -18,7 +18,7 @@ from rea_env.learn.query.meanings import KeySearch
 from rea_env.learn.query.searches import with_guesses
 from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Comparison, Field, Filter, Fixed, Key, Query
-from rea_env.runtime.query.conditions import Condition, Group, terms_of
+from rea_env.runtime.query.conditions import Condition, Group
 from rea_env.runtime.query.meanings import overlapping, word_of
 from rea_env.runtime.query.vocabulary import ALL_WORDS
 
@@ -154,7 +154,7 @@ def with_unasked(calls: Sequence[Call], query: Query) -> Query:
     filters = dict(query.filters)
     for key, meaning in query.filters.items():
         if meaning.comparison and any(word.lower() in ALL_WORDS for word in meaning.words):
-            without = [c for c in calls if all(term.key != key for term in terms_of(c.request.condition))]
+            without = [call for call in calls if not call.has_key(key)]
             field = meaning.comparison.fields[0]
             shown = [value for c in without for index in c.listed for value in c.table.column(field)[index]]
             filters[key] = replace(meaning, unasked=tuple(dict.fromkeys(map(text_of, shown)))[:_MAX_STATES])

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 from rea_env.jsonvalue import ABSENT, Path, dig
-from rea_env.learn.query.calls import Call, Example, calls_of, read_with
+from rea_env.learn.query.calls import Call, Example, agreeing, calls_of, read_with
 from rea_env.learn.query.controls import (
     Uses,
     is_free,
@@ -29,7 +29,6 @@ from rea_env.learn.query.reordering import learn_reorderings
 from rea_env.learn.query.selection import Sighting, propose_selection
 from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Query, Role, Steps, Syntax
-from rea_env.runtime.query.conditions import terms_of
 from rea_env.runtime.query.paging import Page
 
 _MAX_SECOND_THOUGHTS = 3
@@ -79,9 +78,7 @@ def _with_doubts(query: Query, pages: Sequence[tuple[Call, Page | None]]) -> Que
     filters = dict(query.filters)
     for key, meaning in query.filters.items():
         # A search that ranks by relevance lists the right rows in another order.
-        used = [
-            call for call in unsorted if any(term.key == key for term in terms_of(call.request.condition))
-        ]
+        used = [call for call in unsorted if call.has_key(key)]
         if meaning.comparison and 3 * len(disordered.intersection(used)) > len(used):
             filters[key] = replace(meaning, doubtful=True)
     bare = [
@@ -92,10 +89,6 @@ def _with_doubts(query: Query, pages: Sequence[tuple[Call, Page | None]]) -> Que
     missed = sum(not call.agrees(page) for call, page in bare)
     doubts = ("which entities are listed",) if 2 * missed > len(bare) else ()
     return replace(query, order=order, filters=filters, doubts=doubts)
-
-
-def _agreeing(calls: Sequence[Call], query: Query) -> int:
-    return sum(call.agrees(call.replay(query)) for call in read_with(calls, query.syntax))
 
 
 def _second_thoughts(
@@ -129,13 +122,13 @@ def _listing_query(calls: Sequence[Call], survey: Survey) -> Query:
     start = replace(start, order=learn_order(read_with(calls, start.syntax), start, survey))
     controls = propose_positions(calls, uses, controls, survey, lambda numbers: skipping_role(numbers, start))
     query, refuted = _listing(calls, uses, replace(start, syntax=Syntax(controls)), survey)
-    agreeing = _agreeing(calls, query)
+    explained = agreeing(read_with(calls, query.syntax), query)
     for controls in islice(_second_thoughts(uses, query, refuted), _MAX_SECOND_THOUGHTS):
-        if agreeing == len(calls):
+        if explained == len(calls):
             break
         other, _ = _listing(calls, uses, replace(start, syntax=Syntax(controls)), survey)
-        if (count := _agreeing(calls, other)) > agreeing:
-            query, agreeing = other, count
+        if (count := agreeing(read_with(calls, other.syntax), other)) > explained:
+            query, explained = other, count
     return query
 
 

@@ -39,6 +39,9 @@ _SHAPING = re.compile(
 _INERT = 4.0
 _CALLS_PER_KEY = 16
 _MAX_UNION = 6
+_MAX_WORDS = 8
+#: The most that a likely field takes off its operator's cost.
+_MAX_SAVING = 2.0
 
 
 def _cheapest(first: Priced, second: Priced) -> Priced:
@@ -57,6 +60,9 @@ class KeySearch:
         for each, term in terms:
             self.by_value.setdefault(word_of(term.operand), []).append(each)
         self.defaults = tuple(fixed.comparison.fields[0] for fixed in given.default)
+        self.compared = [operand for value, operand in self.operands.items() if value != ""]
+        #: For each operator, its cheapest comparison on a field that the key spells.
+        self._spelled: dict[Comparison, tuple[float, Comparison]] = {}
         self._words: dict[str, tuple[float, Word]] = {}
 
     def loss(self, meaning: Filter, evidence: Sequence[Evidence]) -> float:
@@ -75,69 +81,76 @@ class KeySearch:
             return loss
         return min(loss, 0.5 if value.lower() in ALL_WORDS else MISS / 2 + loss / 3)
 
-    def price(self, cost: float, comparison: Comparison) -> Priced:
-        """A comparison with the lifting of defaults that suits it best."""
+    def price(self, cost: float, comparison: Comparison, ceiling: float) -> Priced:
+        """A comparison with the lifting of defaults that suits it best, if it costs less than `ceiling`."""
         natural = overlapping(self.given.default, comparison.fields)
         best: Priced = (math.inf, Filter())
         for lifts in dict.fromkeys((natural, (), self.defaults)):
             meaning = Filter(comparison, lifts)
             total = cost + (0 if lifts == natural else 1)
             for value in self.by_value:
+                if total >= ceiling:
+                    break
                 total += self.allowed(value, self.value_loss(meaning, value))
-            best = _cheapest(best, (total, meaning))
-            if total <= cost + 1:
-                break
+            if total < ceiling:
+                best, ceiling = (total, meaning), total
         return best
 
-    def widened(self, best: Priced, cost: float, fields: Sequence[Field]) -> Priced:
+    def widened(self, best: Priced, cost: float, fields: Sequence[Field], ceiling: float) -> Priced:
         """Let further fields match too, for as long as that explains more."""
+        search = is_search(self.key)
         for _ in range(_MAX_UNION):
             comparison, before = best[1].comparison, best
-            if comparison is None or comparison.negated or best[0] - cost < 1:
+            cost += 0.7 if search else 2.5
+            if comparison is None or comparison.negated or cost >= min(best[0], ceiling):
                 break
-            step = 0.7 if is_search(self.key) else 2.5
-            cost += step
+            # More fields only keep more rows.
+            current = self.given.having(self.key, best[1])
+            if not any(current.errors(each)[0] for each in self.evidence):
+                break
             for field in fields:
                 alike = self.survey.kind(field) == self.survey.kind(comparison.fields[0])
-                if field not in comparison.fields and (alike or is_search(self.key)):
+                if field not in comparison.fields and (alike or search):
                     wider = replace(comparison, fields=(*comparison.fields, field))
-                    best = _cheapest(
-                        best, self.price(cost + field_cost(self.key, field, self.survey) / 4, wider)
-                    )
+                    total = cost + field_cost(self.key, field, self.survey) / 4
+                    best = _cheapest(best, self.price(total, wider, best[0]))
             if best is before:
                 break
         return best
 
-    def comparison(self, ceiling: float) -> Priced:
-        """The best comparison, if it beats `ceiling`."""
-        operands = [operand for value, operand in self.operands.items() if value != ""]
-        best: Priced = (ceiling, Filter())
-        if not operands:
-            return best
-        named: dict[Comparison, tuple[float, Priced]] = {}
-        for cost, comparison in named_comparisons(self.key, operands, self.survey):
-            if cost < best[0]:
-                priced = self.price(cost, comparison)
-                best = _cheapest(best, priced)
-                template = replace(comparison, fields=(), kind="")
-                if template not in named or priced[0] < named[template][1][0]:
-                    named[template] = (cost, priced)
-        for cost, template in unnamed_operators(self.key, operands):
-            if cost - 2 >= best[0]:
+    def named(self, ceiling: float) -> Priced:
+        """The best comparison on a field that the key spells."""
+        best: Priced = (math.inf, Filter())
+        for cost, comparison in named_comparisons(self.key, self.compared, self.survey):
+            if cost >= min(best[0], ceiling):
                 break
-            fields = witnessed_fields(self.key, template, self.evidence, self.survey)[:MAX_CANDIDATES]
-            spent, single = named.get(template, (cost, (math.inf, Filter())))
-            for field in fields:
-                total = cost + field_cost(self.key, field, self.survey)
-                if total < min(single[0], best[0] + MISS):
-                    priced = self.price(total, on_field(template, field, self.survey))
-                    if priced[0] < single[0]:
-                        spent, single = total, priced
-            if template.operator in TEXTUAL or template.operator in ("eq", "ieq"):
-                single = self.widened(single, spent, fields)
-            if is_search(self.key) and not fields and self.survey.prose:
-                single = self.price(cost + 1, on_field(template, self.survey.prose[0], self.survey))
-            best = _cheapest(best, single)
+            self._spelled.setdefault(replace(comparison, fields=(), kind=""), (cost, comparison))
+            best = _cheapest(best, self.price(cost, comparison, min(best[0], ceiling)))
+        return best
+
+    def with_operator(self, cost: float, template: Comparison, ceiling: float) -> Priced:
+        """The best fields for one operator, whatever their names."""
+        fields = witnessed_fields(self.key, template, self.evidence, self.survey)[:MAX_CANDIDATES]
+        options = [
+            (cost + field_cost(self.key, field, self.survey), on_field(template, field, self.survey))
+            for field in fields or (self.survey.prose[:1] if is_search(self.key) else ())
+        ]
+        options = [self._spelled[template], *options] if template in self._spelled else options
+        # One field that fails may yet be the first of several that succeed.
+        unites = template.operator in (*TEXTUAL, "eq", "ieq") and not template.negated and len(fields) > 1
+        spent, best = cost, (math.inf, Filter())
+        for total, comparison in options:
+            priced = self.price(total, comparison, best[0] if unites else min(best[0], ceiling))
+            if priced[0] < best[0]:
+                spent, best = total, priced
+        return self.widened(best, spent, fields, ceiling) if unites else best
+
+    def unnamed(self, ceiling: float) -> Priced:
+        best: Priced = (math.inf, Filter())
+        for cost, template in unnamed_operators(self.key, self.compared):
+            if cost - _MAX_SAVING >= min(best[0], ceiling):
+                break
+            best = _cheapest(best, self.with_operator(cost, template, min(best[0], ceiling)))
         return best
 
     def word_options(self, value: str) -> Iterator[tuple[float, Word]]:
@@ -191,16 +204,31 @@ class KeySearch:
             meaning = Filter(words=dict.fromkeys(self.by_value, Word()), inert=several, doubtful=several)
         return (1 if shaping else _INERT) + self.loss(meaning, self.evidence), meaning
 
+    def only_words(self) -> Priced:
+        if len(self.by_value) > _MAX_WORDS or not all(map(self.may_be_word, self.by_value)):
+            return math.inf, Filter()
+        words = {value: self.word(value) for value in self.by_value}
+        idle = all(word == Word() for _, word in words.values())
+        total = math.inf if idle else 0.5 + sum(cost for cost, _ in words.values())
+        return total, Filter(words={value: word for value, (_, word) in words.items()})
+
+    def is_nearly_right(self, meaning: Filter) -> bool:
+        """A few rows too many in a few calls are the default filter's matter, or a flaw in the state."""
+        errors = list(map(self.given.having(self.key, meaning).errors, self.evidence))
+        lenient = sum(extra > 0 for _, extra in errors)
+        return (
+            bool(meaning.comparison) and not any(lost for lost, _ in errors) and 0 < 4 * lenient < len(errors)
+        )
+
     def best(self) -> Priced:
+        """Cheap proposers run first, so that their results bound the search of the dear ones."""
         best = self.inert()
-        cost, compared = self.comparison(best[0] + 1e-6)
-        if compared.comparison:
-            best = _cheapest(self.with_words(cost, compared), best)
-        if best[0] > 2 and len(self.by_value) <= 8 and all(map(self.may_be_word, self.by_value)):
-            words = {value: self.word(value) for value in self.by_value}
-            total = 0.5 + sum(cost for cost, _ in words.values())
-            if any(word != Word() for _, word in words.values()):
-                best = _cheapest(
-                    best, (total, Filter(words={value: word for value, (_, word) in words.items()}))
-                )
+        if self.compared and (named := self.named(best[0] + 1e-6))[1].comparison:
+            best = _cheapest(self.with_words(*named), best)
+            if self.is_nearly_right(best[1]):
+                return best
+        if best[0] > 2:
+            best = _cheapest(best, self.only_words())
+        if self.compared and (unnamed := self.unnamed(best[0]))[1].comparison:
+            best = _cheapest(best, self.with_words(*unnamed))
         return best

@@ -5,19 +5,22 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from rea_env.jsonvalue import Json, text_of
-from rea_env.learn.query.calls import Call, read_with
+from rea_env.learn.query.calls import Call, agreeing, read_with
 from rea_env.learn.query.order import ordering_of
 from rea_env.model.query import Paging, Query, Role, Steps
 from rea_env.runtime.query.comparing import number_of
-from rea_env.runtime.query.paging import UNLIMITED
 from rea_env.runtime.query.vocabulary import bare
 
 TOTAL = re.compile(
-    r"(x|xwp|estimated|odata)?(total(count|items|results|elements|records|rows|hits|docs|size|entries|objects)?|count|found|nbhits)"
+    r"\w*total(count|items|results|elements|records|rows|hits|docs|size|entries|objects)?"
+    r"|(odata)?count|(num)?found|nbhits"
 )
 SIZE_ECHO = re.compile(r"x?(\w*(limit|perpage|pagesize)|maxresults)")
+#: No application caps its pages below this.
+_LEAST_CAP = 10
 _COUNTINGS: list[tuple[Role, int]] = [("page", 1), ("page", 0), ("offset", 0), ("offset", 1)]
 
 
@@ -72,40 +75,42 @@ def skipping_role(numbers: list[tuple[Call, int]], query: Query) -> Role | None:
     return None
 
 
-def _agreeing(calls: Sequence[Call], query: Query) -> int:
-    return sum(call.agrees(call.replay(query)) for call in calls)
-
-
-def _sizes(calls: Sequence[Call], query: Query) -> Paging:
-    unsized = [call for call in calls if not call.request.controls.keys() & {"limit", "last", "end"}]
-    paging = replace(query.paging, longest=max((len(call.listed) for call in unsized), default=0))
+def _announced(calls: Sequence[Call], unsized: Sequence[Call], paging: Paging) -> Paging:
+    """The sizes that answers state themselves."""
     echoed = {size for call in unsized for size in numbers_named(call, SIZE_ECHO)}
     if len(echoed) == 1 and max(echoed) >= max(paging.longest, 1):
         paging = replace(paging, default_size=max(echoed))
     for call in calls:
         size, echoes = asked_size(call), numbers_named(call, SIZE_ECHO)
-        if size and len(echoes) == 1 and len(call.listed) <= echoes[0] < size and echoes[0] >= 10:
+        if size and len(echoes) == 1 and max(len(call.listed), _LEAST_CAP) <= echoes[0] < size:
             paging = replace(paging, max_size=echoes[0])
         if text_of(call.request.controls.get("limit")) == "0":
             paging = replace(paging, zero_is_all=bool(call.listed))
+    # A first page that is all that the capture showed of a longer list.
+    plain = [
+        call for call in unsized if call.request.condition is None and len(call.listed) == paging.longest
+    ]
+    if plain and all(max(numbers_named(call, TOTAL), default=0) > len(call.table.rows) for call in plain):
+        paging = replace(paging, default_size=paging.default_size or paging.longest or None)
+    return paging
+
+
+def _longest(calls: Sequence[Call]) -> int:
+    return max((len(call.listed) for call in calls), default=0)
+
+
+def _sizes(calls: Sequence[Call], query: Query) -> Paging:
+    unsized = [call for call in calls if not call.request.controls.keys() & {"limit", "last", "end"}]
+    paging = _announced(calls, unsized, replace(query.paging, longest=_longest(unsized)))
     paged = [call for call in unsized if "page" in call.request.controls]
-    oversized = [
-        call
-        for call in calls
-        if (asked_size(call) or 0) > len(call.listed) >= 10
-        or text_of(call.request.controls.get("limit")) in UNLIMITED
-    ]
-    trials = [
-        (unsized, replace(paging, default_size=paging.default_size or paging.longest or None)),
-        (paged, replace(paging, page_size=max((len(call.listed) for call in paged), default=0) or None)),
-        (oversized, replace(paging, max_size=max((len(call.listed) for call in calls), default=0) or None)),
-    ]
-    for name, (concerned, trial) in zip(("default_size", "page_size", "max_size"), trials, strict=True):
-        trial = replace(paging, **{name: getattr(trial, name)})
-        if trial != paging and _agreeing(concerned, replace(query, paging=trial)) > _agreeing(
-            concerned, replace(query, paging=paging)
-        ):
-            paging = trial
+    sized = [call for call in calls if "limit" in call.request.controls]
+    capped = [call for call in sized if _LEAST_CAP <= len(call.listed) != asked_size(call)]
+    for name, concerned in (("default_size", unsized), ("page_size", paged), ("max_size", capped)):
+        size = _longest(concerned)
+        if getattr(paging, name) is None and any(size < len(call.table.rows) for call in concerned) and size:
+            change: dict[str, Any] = {name: size}
+            trials = (paging, replace(paging, **change))
+            paging = max(trials, key=lambda trial: agreeing(concerned, replace(query, paging=trial)))
     return paging
 
 
@@ -118,16 +123,10 @@ def _counted(steps: Steps, calls: Sequence[Call], query: Query) -> tuple[int, Qu
         if role != proposed and role in query.syntax.controls.values():
             continue
         syntax = replace(query.syntax, controls={**query.syntax.controls, steps: role})
-        paging = (
-            replace(query.paging, first_page=base)
-            if role == "page"
-            else replace(query.paging, first_offset=base)
-        )
-        trial = replace(query, syntax=syntax, paging=paging)
-        agreeing = _agreeing(read_with(concerned, syntax), trial)
-        if agreeing > best[0]:
-            best = (agreeing, trial)
-        if agreeing == len(concerned):
+        change: dict[str, Any] = {f"first_{role}": base}
+        trial = replace(query, syntax=syntax, paging=replace(query.paging, **change))
+        best = max(best, (agreeing(read_with(concerned, syntax), trial), trial), key=lambda each: each[0])
+        if best[0] == len(concerned):
             break
     read_with(concerned, best[1].syntax)
     return best[0] if concerned else 1, best[1]
@@ -151,19 +150,7 @@ def learn_paging(calls: Sequence[Call], query: Query) -> tuple[Query, list[Steps
     refuted = []
     for steps, role in query.syntax.controls.items():
         if role in ("page", "offset"):
-            agreeing, query = _counted(steps, calls, query)
-            if not agreeing:
+            explained, query = _counted(steps, calls, query)
+            if not explained:
                 refuted.append(steps)
-    if query.paging.default_size is None and "limit" not in query.syntax.controls.values():
-        whole = [
-            call
-            for call in calls
-            if call.request.condition is None and len(call.listed) == query.paging.longest
-        ]
-        if (
-            whole
-            and query.paging.longest
-            and all(max(numbers_named(call, TOTAL), default=0) > len(call.table.rows) for call in whole)
-        ):
-            query = replace(query, paging=replace(query.paging, default_size=query.paging.longest))
     return replace(query, paging=replace(query.paging, unseen=_unseen(calls, query))), refuted

@@ -8,10 +8,9 @@ from typing import get_args
 
 from rea_env.learn.query.calls import Call
 from rea_env.learn.query.comparisons import TEXTUAL
-from rea_env.learn.query.order import fit_keys, is_sorted
+from rea_env.learn.query.default_order import fit_keys, is_sorted
 from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Filter, Query, Ranking, SortKey
-from rea_env.runtime.query.conditions import terms_of
 
 
 def _proposals(meaning: Filter, calls: Sequence[Call], survey: Survey) -> Iterator[Filter]:
@@ -37,9 +36,7 @@ def learn_reorderings(calls: Sequence[Call], query: Query, survey: Survey) -> Qu
     if all(call.request.condition is None for call in disordered):
         return query
     for key, meaning in query.filters.items():
-        used = [
-            call for call in unsorted if any(term.key == key for term in terms_of(call.request.condition))
-        ]
+        used = [call for call in unsorted if call.has_key(key)]
         if 3 * len(disordered.intersection(used)) < len(used) or not used:
             continue
         for proposal in _proposals(meaning, used, survey):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, text_of
 from rea_env.learn.query.calls import Call, Table
@@ -26,6 +26,14 @@ _PROSE_WORDS = (
 )  # fmt: skip
 
 
+T = TypeVar("T")
+
+
+def _ends(items: Sequence[T], count: int) -> Sequence[T]:
+    """The first and the last: what the capture began with, and what it created."""
+    return items if len(items) <= 2 * count else [*items[:count], *items[-count:]]
+
+
 class Survey:
     def __init__(self, calls: Sequence[Call], identity: Path) -> None:
         self.identity: Field = tuple(map(str, identity))
@@ -33,19 +41,13 @@ class Survey:
         #: Fields under which a list fans out, and under which another entity begins.
         self._lists: set[Field] = set()
         self._foreign: set[Field] = set()
-        sample: dict[str, tuple[Table, int]] = {}
-        for table in dict.fromkeys(call.table for call in calls):
-            ends = [
-                *range(len(table.rows))[: _SAMPLE_ROWS * 2 // 3],
-                *range(len(table.rows))[-_SAMPLE_ROWS // 3 :],
-            ]
-            for index in ends:
-                sample[text_of(dig(table.rows[index], identity))] = (table, index)
+        latest = {
+            text_of(dig(table.rows[index], identity)): (table, index)
+            for table in dict.fromkeys(call.table for call in calls)
+            for index in _ends(range(len(table.rows)), _SAMPLE_ROWS // 2)
+        }
         values: Flat = {}
-        chosen = list(sample.values())
-        for table, index in (
-            chosen if len(chosen) <= 2 * _SAMPLE_ROWS else chosen[:_SAMPLE_ROWS] + chosen[-_SAMPLE_ROWS:]
-        ):
+        for table, index in _ends(list(latest.values()), _SAMPLE_ROWS):
             for field, found in self.flat(table, index).items():
                 values.setdefault(field, []).extend(found)
         holders = {field[:depth] for field in values for depth in range(1, len(field))}
@@ -116,9 +118,8 @@ class Survey:
     def is_wordy(self, field: Field) -> bool:
         """Whether the field holds words, as opposed to ids, URLs and clocks."""
         texts = [value for value in self.values[field] if type(value) is str and value]
-        return self.kind(field) == "text" and 2 * sum(not _TOKEN_LIKE.match(text) for text in texts) > len(
-            texts
-        )
+        wordy = sum(not _TOKEN_LIKE.match(text) for text in texts)
+        return self.kind(field) == "text" and 2 * wordy > len(texts)
 
     def is_category(self, field: Field) -> bool:
         """Whether the field holds short words that rows share, such as states, countries or tags."""

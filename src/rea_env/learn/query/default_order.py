@@ -1,0 +1,150 @@
+"""Learns the order of a list that was asked for none, which decides where a created entity appears."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rea_env.learn.query.calls import Call
+from rea_env.learn.query.pairs import (
+    UNLIKELY,
+    WRONG,
+    Listing,
+    Outcome,
+    Pair,
+    outcomes_of,
+    pairs_of,
+    sortable,
+)
+from rea_env.learn.query.survey import Survey
+from rea_env.model.query import Field, Order, SortKey
+from rea_env.runtime.query.ordering import (
+    SORTING,
+    arrange,
+)
+
+_FURTHER_KEY = 1.0
+_MAX_KEYS = 4
+_BEAM = 6
+#: A list this long is rarely in a likely order by chance.
+_CONVINCING = 5
+
+
+def age_field(calls: Sequence[Call], survey: Survey) -> Field | None:
+    """A field that rises as entities are created: a numeric id, or else the likeliest clock that all have."""
+    for _, field in sortable(survey):
+        counted = survey.kind(field) == "number" and field in (survey.identity, ("id",))
+        clocked = survey.kind(field) == "clock" and not survey.is_foreign(field)
+        if counted or (clocked and all(all(call.table.column(field)) for call in calls[-1:])):
+            return field
+    return None
+
+
+@dataclass(frozen=True, slots=True)
+class _Partial:
+    """Some leading keys, what they have cost, and the pairs that they leave tied."""
+
+    keys: tuple[SortKey, ...]
+    spent: float
+    faults: int
+    tied: frozenset[int]
+
+    def then(self, outcome: Outcome) -> _Partial:
+        faults = len(outcome.wrong & self.tied)
+        spent = self.spent + _FURTHER_KEY * bool(self.keys) + outcome.cost + WRONG * faults
+        tied = self.tied - outcome.right - outcome.wrong
+        return _Partial((*self.keys, outcome.key), spent, self.faults + faults, tied)
+
+
+def _default_keys(pairs: Sequence[Pair], bits: float, survey: Survey, rising: bool) -> tuple[SortKey, ...]:
+    """`bits` is what it costs to leave one pair to the state's order."""
+    against_state = frozenset(index for index, (_, first, second) in enumerate(pairs) if first > second)
+
+    def price(partial: _Partial) -> float:
+        if partial.faults and not against_state:
+            return math.inf
+        return partial.spent + bits * len(partial.tied) + WRONG * len(partial.tied & against_state)
+
+    best = start = _Partial((), 0, 0, frozenset(range(len(pairs))))
+    outcomes: list[Outcome] = []
+    for cost, field in sortable(survey):
+        if cost >= price(best):
+            break
+        found = [
+            each for each in outcomes_of(field, cost, pairs, survey) if not (rising and each.key.descending)
+        ]
+        best = min(best, *map(start.then, found), key=price)
+        outcomes += found
+    beam = [start]
+    for _ in range(_MAX_KEYS):
+        longer = [
+            partial.then(outcome)
+            for partial in beam
+            for outcome in outcomes
+            if len(outcome.right & partial.tied) > 3 * len(outcome.wrong & partial.tied)
+        ]
+        best = min([best, *longer], key=price)
+        longer = [partial for partial in longer if partial.spent < price(best)]
+        # A first key that settles few pairs, like a status, may still lead to the best order.
+        beam = sorted(longer, key=price)[:_BEAM] + sorted(longer, key=lambda each: each.spent)[:_BEAM]
+    return best.keys
+
+
+def is_sorted(call: Call) -> bool:
+    return not SORTING.isdisjoint(call.request.controls)
+
+
+def _keys_of(listings: Sequence[Listing], survey: Survey, rising: bool = False) -> tuple[SortKey, ...]:
+    pairs = pairs_of(listings, survey)
+    if not pairs:
+        return ()
+    # An order of n rows that no key explains takes log2(n!) bits to state.
+    rows = min(max(len(listed) for _, listed in listings), len(pairs) + 1)
+    return _default_keys(pairs, max(math.lgamma(rows + 1) / math.log(2) / len(pairs), 0.5), survey, rising)
+
+
+def fit_keys(calls: Sequence[Call], survey: Survey, *, rising: bool = False) -> tuple[SortKey, ...]:
+    """The keys that best explain the order of these answers, if any do better than the state's order."""
+    return _keys_of([(call.table, call.listed) for call in calls], survey, rising)
+
+
+def _misfits(calls: Sequence[Call], keys: Sequence[SortKey]) -> int:
+    def arranged(call: Call) -> Sequence[int]:
+        return arrange(sorted(call.listed), call.table.rows, call.table.links, keys, Order())
+
+    return sum(list(arranged(call)) != list(call.listed) for call in calls)
+
+
+def _by_age(
+    keys: tuple[SortKey, ...], age: Field, calls: Sequence[Call], survey: Survey
+) -> tuple[SortKey, ...]:
+    """An order by ids that rise with time is one by age: the ids that we generate need not rise."""
+    if [key.field for key in keys] != [survey.identity] or survey.is_wordy(survey.identity):
+        return keys
+    by_age = (SortKey(age, keys[0].descending),)
+    return by_age if len(set(survey.values[age])) > 2 and not _misfits(calls, by_age) else keys
+
+
+def default_order(calls: Sequence[Call], survey: Survey, age: Field | None) -> tuple[SortKey, ...]:
+    keys = fit_keys(calls, survey)
+    # A condition may bring an order of its own, so where orders conflict the calls without one decide.
+    plain = [call for call in calls if call.request.condition is None]
+    if 0 < len(plain) < len(calls) and _misfits(calls, keys) > len(calls) // 8:
+        calls, keys = plain, fit_keys(plain, survey)
+    stable = not _misfits(calls, ())
+    if calls and stable and not keys and all(len(call.listed) < _CONVINCING for call in calls):
+        # Short answers that follow the state's order share whatever explains that.
+        keys = _keys_of([(calls[0].table, range(len(calls[0].table.rows)))], survey)
+    keys = _by_age(keys, age, calls, survey) if age else keys
+    return () if stable and keys == (SortKey(age),) else keys
+
+
+def rival_keys(calls: Sequence[Call], survey: Survey) -> tuple[SortKey, ...]:
+    if any(len(call.listed) >= _CONVINCING for call in calls):
+        return ()
+    pairs = pairs_of([(call.table, call.listed) for call in calls], survey)
+    likely = [field for cost, field in sortable(survey) if cost < UNLIKELY]
+    return tuple(
+        each.key for field in likely for each in outcomes_of(field, 0, pairs, survey) if not each.wrong
+    )

@@ -1,0 +1,130 @@
+"""Proposes what a value around a list may be, from its name and its type."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import TypeAlias
+
+from rea_env.jsonvalue import Json, Path
+from rea_env.learn.query.calls import Call
+from rea_env.learn.query.page_links import is_url, propose_link_styles
+from rea_env.learn.query.paging import SIZE_ECHO, TOTAL
+from rea_env.learn.query.survey import Survey
+from rea_env.model.query import Comparison, Fixed, Member, Query
+from rea_env.runtime.query.envelope import POSITIONS, ROWS, measure
+from rea_env.runtime.query.paging import Page
+from rea_env.runtime.query.vocabulary import bare, words_of
+
+Seen: TypeAlias = list[tuple[Call, Page, Json]]
+
+_LEAD = r"(x|has|is|odata)?"
+_TAIL = r"(pages?|offset|start|index|cursor|token|marker|key|url|uri|link|number|num|results|items|rows|id)*"
+_ONWARD = "next next_if_full after_last_row stop after_page"
+#: The quantities that a name suggests. The first pattern that matches it counts.
+_NAMES = [
+    (re.compile(pattern), quantities.split())
+    for pattern, quantities in [
+        (r"\w*(totalpages?|pages?count|pages?total|num(berof)?pages|nbpages)", "pages pages_or_one"),
+        (r"pages", "pages_or_one pages"),
+        (r"\w*(filter|filtered|match|matched|matching)(count|total)?", "total"),
+        (rf"{_LEAD}(next|more|continue|continuation|truncated){_TAIL}|after|bookmark", _ONWARD),
+        (rf"{_LEAD}prev(ious)?{_TAIL}", "previous"),
+        (r"(start|first)(cursor|id)|before|from|pagingcounter", "after_first_row start"),
+        (r"(end|last)(cursor|id)|to", "after_last_row stop"),
+        (r"\w*(cursor|token)", _ONWARD),
+        (rf"{_LEAD}first{_TAIL}", "first first_if_previous first_if_paged previous"),
+        (rf"{_LEAD}last{_TAIL}", "last last_if_next last_if_paged next"),
+        (r"self|current(url|link)?", "as_sent start"),
+        (r"x?(current)?page(number|num|no|index)?|number|\w*offset|skip|start(index|at)?", "start"),
+        (SIZE_ECHO.pattern, "size size_or_listed listed"),
+        (r"size|length|numberofelements|results|returned", "listed size size_or_listed total"),
+        (r"\w*remaining\w*", "remaining"),
+        (r"empty", "any_listed"),
+        (r"(un)?sorted", "sorted"),
+        (TOTAL.pattern + r"|\w*(count|total)\w*|\w*range", "total listed all total_from_start"),
+    ]
+]
+_WRAPPED = ("href", "url", "uri", "link", "page", "offset", "cursor", "after")
+_ROW_NUMBERS = ("offset", "skip", "start", "from", "to")
+_RANGE = re.compile(r"(\D*?)(?:\d+-\d+|\*)/(\d+|\*)")
+
+
+def _name(member: Member) -> str:
+    return "".join(map(bare, member.path[-1:]))
+
+
+def suggested_quantities(path: Path) -> list[str]:
+    names = [bare(step) for step in path if type(step) is str] or ["count"]
+    # In `next: {href}` and `total: {value}` it is the holder that tells.
+    holder = names[-2] if len(names) > 1 else ""
+    if names[-1] == "value" or (names[-1] in _WRAPPED and re.search("next|prev|first|last|self", holder)):
+        names.append(holder)
+    return next((quantities for pattern, quantities in _NAMES if pattern.fullmatch(names[-1])), [])
+
+
+def _numbers(base: Member, query: Query) -> list[Member]:
+    if base.quantity not in POSITIONS:
+        return [base]
+    roles = query.syntax.controls.values()
+    pages = [replace(base, form="page", plus=plus) for plus in (1, 0)]
+    rows = [base, replace(base, plus=1)]
+    paged = "page" in _name(base) or ("page" in roles and "offset" not in roles)
+    cursors = [replace(base, form="cursor")] if "cursor" in roles else []
+    return (pages + rows if paged and _name(base) not in _ROW_NUMBERS else rows + pages) + cursors
+
+
+def propose_forms(base: Member, sample: Json, seen: Seen, query: Query) -> Iterable[Member]:
+    """The forms in which one quantity could have given the sample."""
+    if type(sample) is bool or sample in ("true", "false"):
+        return [replace(base, form="exists"), replace(base, form="missing")]
+    if type(sample) is int or (type(sample) is str and sample.isdigit()):
+        return _numbers(replace(base, text=None if type(sample) is int else ""), query)
+    if type(sample) is str and (span := _RANGE.fullmatch(sample)):
+        return [replace(base, form="open_range" if span[2] == "*" else "range", text=span[1])]
+    if is_url(sample) and base.quantity in (*POSITIONS, "as_sent"):
+        urls = [(call, value) for call, _, value in seen if is_url(value)]
+        return (
+            replace(base, form="link", link=style) for style in propose_link_styles(urls, query, _name(base))
+        )
+    cursor = type(sample) is str and not is_url(sample) and base.quantity in POSITIONS
+    return [replace(base, form="cursor")] if cursor else []
+
+
+def propose_subsets(base: Member, sample: Json, survey: Survey) -> Iterator[Member]:
+    """Counts of the rows with some flag or state, and the set of some field's values."""
+    named = set(words_of(str(base.path[-1:])))
+    for field in (field for field in survey.fields if field and not survey.is_foreign(field)):
+        conditions = []
+        if type(sample) is list and survey.kind(field) == "text":
+            yield from (replace(base, quantity=rows, values_of=field) for rows in ("all", "total"))
+        elif type(sample) is int and survey.kind(field) == "boolean":
+            conditions = [Fixed(Comparison((field,), "present", negated), True) for negated in (False, True)]
+        elif type(sample) is int and survey.kind(field) == "text":
+            states = sorted(named.intersection(survey.values[field]))
+            conditions = [Fixed(Comparison((field,)), state) for state in states]
+        yield from (replace(base, quantity=rows, among=fixed) for fixed in conditions for rows in ROWS)
+
+
+def propose_offsets(base: Member, seen: Seen, query: Query) -> Iterator[Member]:
+    """A total that also counts a few things that are never listed."""
+    for call, page, value in [each for each in seen if type(each[2]) is int][:1]:
+        for member in (replace(base, quantity="total"), replace(base, quantity="all")):
+            plus = value - measure(query, member, page, call.example.sent)
+            if abs(plus) <= 3:
+                yield replace(member, plus=plus)
+
+
+def propose_blind(base: Member, query: Query) -> Iterator[Member]:
+    """A guess for a `next` or `previous` that was always null."""
+    roles = query.syntax.controls.values()
+    for quantity in suggested_quantities(base.path)[:1]:
+        if quantity in ("next", "previous", "after_last_row", "after_first_row"):
+            member = replace(base, quantity=quantity, blind=True)
+            if "cursor" in roles or "cursor" in _name(base):
+                yield replace(member, form="cursor")
+            else:
+                yield (
+                    replace(member, form="page", plus=query.paging.first_page) if "page" in roles else member
+                )
