@@ -9,8 +9,10 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 
 import anyio
+import httpx
 
 from rea_env.api import load
 from rea_env.bundle.dockerfile import read_dockerfile
@@ -45,6 +47,12 @@ def listening(command, **settings):
             server.terminate()
             server.communicate()
     assert server.returncode == 143
+
+
+def data_plane(url, method, *parts):
+    call = {"jsonrpc": "2.0", "id": 1, "method": method, "params": {"parts": parts} if parts else {}}
+    reply = httpx.post(f"{url}/agentenv", json=call).json()
+    assert reply.get("result") == {}, reply
 
 
 def tool_arguments(spec, sent):
@@ -91,3 +99,14 @@ class Bundle:
         script = self.folder / "artifacts" / (artifact or f"check_{self.name}") / "verify.py"
         [result] = anyio.run(partial(runpy.run_path(str(script))["verify"], f"{url}/mcp", **arguments))
         return result
+
+    def grade(self, url, task, reply=None):
+        """Whether a task's verifier passes, given the conversation as the framework hands it over."""
+        turns = [] if reply is None else [SimpleNamespace(reply=SimpleNamespace(text=reply))]
+        return self.verify(url, f"grade_{task}", run=SimpleNamespace(turns=turns))["result"]
+
+    def load_start(self, url, task):
+        """What a task's load_artifact step does."""
+        uri = (self.folder / "artifacts" / f"start_{task}" / "state.json").absolute().as_uri()
+        data_plane(url, "data/reset")
+        data_plane(url, "data/add", {"kind": "file", "file": {"uri": uri, "mimeType": "application/json"}})

@@ -12,7 +12,7 @@ import pytest
 from rea_env import api
 from rea_env.cli.main import run
 from rea_env.errors import UnsupportedTarget
-from tests.bundle.bundles import Bundle
+from tests.bundle.bundles import Bundle, data_plane
 from tests.runtime.entries import entry
 
 FORMATS = Path(__file__).parents[1] / "formats"
@@ -193,13 +193,7 @@ def test_a_state_saved_before_scrubbing_loads_into_the_bundle(command, har, form
     saved["rea_state"]["entities"][0]["fields"]["name"] = "Anne"
     command("export", capture, "out")
     with Bundle("out").served() as url:
-        call = {
-            "jsonrpc": "2.0",
-            "id": 1,
-            "method": "data/add",
-            "params": {"parts": [{"kind": "data", "data": saved}]},
-        }
-        assert httpx.post(f"{url}/agentenv", json=call).json().get("result") == {}
+        data_plane(url, "data/add", {"kind": "data", "data": saved})
         assert httpx.get(f"{url}/app/users/1").json()["name"] == "Anne"
 
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import shlex
 from pathlib import Path
 
-from rea_env import api
+from rea_env import api, files
 from rea_env.bundle.contents import Contents, Prediction
 from rea_env.bundle.layout import SMOKE_TASK, lay_out
 from rea_env.bundle.names import check_environment_name
 from rea_env.bundle.output import write_folder
 from rea_env.bundle.package import Package
+from rea_env.bundle.prompt_tasks import prompt_tasks
 from rea_env.bundle.readme import FRAMEWORK
 from rea_env.bundle.source import Source, credential_warnings
 from rea_env.errors import ReaError, UnsupportedTarget
@@ -28,12 +29,13 @@ def export(
     require_state: bool = False,
 ) -> dict[str, Json]:
     """Returns the report. Nothing is written until every check has passed."""
+    tasks = {} if task_file is None else files.read_tasks(task_file)
     environment = api.from_evidence(
         source.capture.document,
         source.manifest.document,
         name=name,
-        answers="full" if task_file is None else "plain",
-        require_state=require_state or task_file is not None,
+        answers="plain" if tasks else "full",
+        require_state=require_state or bool(tasks),
     )
     world = environment.world
     check_environment_name(world.name)
@@ -43,13 +45,13 @@ def export(
         recording_sha256=environment.capture.sha256,
         package=package,
         prediction=_predict(world),
-        tasks=(),
+        tasks=prompt_tasks(tasks, world, scrubbed=bool(source.replaced)) if tasks else (),
     )
     warnings = [*source.warnings, *world.warnings, *credential_warnings(source)]
     if world.unavailable is not None:
         warnings.append(f"The bundle serves replay ({world.unavailable.code}): {world.unavailable}")
-    files = lay_out(contents)
-    write_folder(directory, files)
+    laid_out = lay_out(contents)
+    write_folder(directory, laid_out)
     return {
         "status": "exported",
         "directory": str(directory.absolute()),
@@ -59,7 +61,7 @@ def export(
         "manifest_evidence_id": environment.manifest_evidence_id,
         "state": contents.prediction.state,
         "package_source": _package_source(contents),
-        "files": [{"path": path, "bytes": len(data)} for path, data in sorted(files.items())],
+        "files": [{"path": path, "bytes": len(data)} for path, data in sorted(laid_out.items())],
         "task_count": len(contents.tasks),
         "scrubbed": None if source.replaced is None else [finding.location for finding in source.replaced],
         "warnings": warnings,

@@ -1,0 +1,105 @@
+import json
+from pathlib import Path
+
+import httpx
+import pytest
+
+from rea_env.api import EXAMPLE
+from tests.bundle.bundles import data_plane, export
+from tests.bundle.library_tasks import CHANGE, QUESTION, write_tasks
+from tests.runtime.entries import entry
+
+
+@pytest.fixture(scope="module")
+def bundle(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tasks")
+    return export(
+        EXAMPLE, folder / "out", "--name", "library", "--tasks", write_tasks(folder / "tasks.jsonl")
+    )
+
+
+@pytest.fixture
+def url(bundle):
+    with bundle.served() as url:
+        yield url
+
+
+def steps(bundle, task):
+    return json.loads((bundle.folder / "tasks" / f"{task}.json").read_text())
+
+
+def test_tasks_change_nothing_in_the_image_but_its_flags(bundle, library):
+    with_tasks, without = (
+        {path: data for path, data in each.files().items() if path.startswith("envs/")}
+        for each in (bundle, library)
+    )
+    flags = b', "--require-state", "--answers", "plain"'
+    assert flags in with_tasks["envs/library/Dockerfile"]
+    with_tasks["envs/library/Dockerfile"] = with_tasks["envs/library/Dockerfile"].replace(flags, b"")
+    assert with_tasks == without
+
+
+def test_each_task_prompts_an_agent_and_verifies(bundle):
+    assert bundle.report["task_count"] == 3
+    assert bundle.report["run"]["without_docker"][-1].endswith("--task smoke --sandbox process")
+    kinds = ["deploy_env", "deploy_agent", "prompt_agent", "env_outcome_verifier"]
+    assert [step["type"] for step in steps(bundle, "retitle")] == kinds
+    assert steps(bundle, "retitle")[2]["prompt"] == CHANGE["prompt"]
+    assert [step["type"] for step in steps(bundle, "smoke-2")] == [kinds[0], "load_artifact", *kinds[1:]]
+    assert len(steps(bundle, "smoke")) == 2
+
+
+def test_a_question_is_graded_on_the_last_reply(bundle, url):
+    assert bundle.verify(url)["result"] is True
+    assert bundle.grade(url, "pages") is False
+    assert bundle.grade(url, "pages", "3120") is False
+    assert bundle.grade(url, "pages", 'It has "312" pages.') is True
+
+
+def test_a_change_is_graded_on_the_state_that_the_agent_left(bundle, url):
+    assert bundle.grade(url, "retitle") is False
+    httpx.patch(f"{url}/app/books/1", json=CHANGE["solution"][0]["json"])
+    assert bundle.grade(url, "retitle") is True
+    data_plane(url, "data/reset")
+    httpx.patch(f"{url}/app/books/1", json=CHANGE["solution"][0]["json"])
+    assert bundle.grade(url, "retitle") is False
+
+
+def test_a_setup_is_shipped_as_the_state_that_it_leaves(bundle, url):
+    bundle.load_start(url, "smoke-2")
+    [author] = [each for each in httpx.get(f"{url}/app/authors").json() if each["name"] == "Quentin Zzyzx"]
+    assert steps(bundle, "smoke-2")[3]["prompt"].startswith(f"Author {author['id']} was")
+    assert bundle.grade(url, "smoke-2") is False
+    httpx.delete(f"{url}/app/authors/{author['id']}")
+    assert bundle.grade(url, "smoke-2") is True
+
+
+def test_one_unproven_task_stops_the_export(command, tmp_path):
+    wrong = QUESTION | {"id": "wrong", "checks": [{"deleted": "/books", "id": 2}, {"answer": 312}]}
+    tasks = write_tasks(tmp_path / "tasks.jsonl", [CHANGE, wrong])
+    refusal = command("export", EXAMPLE, "out", "--tasks", tasks, status=1)
+    assert [each["id"] for each in refusal["details"]["unproven"]] == ["wrong"]
+    assert "1 of 2 tasks" in command.stderr and not Path("out").exists()
+
+
+def test_tasks_are_proven_after_scrubbing(command, har, tmp_path):
+    user = {"id": 1, "name": "Ann", "api_token": "tok9f8Qx2LmZ7rT4vB1nK6wYd3"}
+    capture = har(entry("GET /users", [user]), entry("GET /users/1", user))
+    asks_for_token = QUESTION | {
+        "prompt": "What is Ann's token?",
+        "answer": user["api_token"],
+        "checks": [{"answer": user["api_token"]}],
+        "solution": [{"method": "GET", "target": "/users/1"}],
+    }
+    tasks = write_tasks(tmp_path / "tasks.jsonl", [asks_for_token])
+    assert command("export", capture, "kept", "--tasks", tasks, "--keep-secrets")["task_count"] == 1
+    command("export", capture, "out", "--tasks", tasks, status=1)
+    assert "scrubbed value" in command.stderr
+
+
+def test_an_empty_task_file_is_refused(command, small_capture):
+    Path("tasks.jsonl").touch()
+    assert (
+        command("export", small_capture, "out", "--tasks", "tasks.jsonl", status=1)["code"]
+        == "invalid_request"
+    )
