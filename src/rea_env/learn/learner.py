@@ -6,16 +6,17 @@ from dataclasses import replace
 
 from rea_env.capture.exchange import Capture
 from rea_env.jsonvalue import dumps_bytes
+from rea_env.learn.faults import Faults
 from rea_env.learn.observe.calls import Call, by_tool, timeline
 from rea_env.learn.observe.history import observe
 from rea_env.learn.observe.records import Kind, Site
 from rea_env.learn.planning.cascades import settle_cascades
 from rea_env.learn.planning.derived import derive
+from rea_env.learn.planning.draft import Draft
 from rea_env.learn.planning.guards import Guards
 from rea_env.learn.planning.lists import list_plans
-from rea_env.learn.planning.reads import Draft, document_plan, item_plan
+from rea_env.learn.planning.reads import document_plan, item_plan
 from rea_env.learn.planning.rules import Rules, derive_views, fill_unseen
-from rea_env.learn.planning.setters import Setter
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Subject, subject_of
 from rea_env.learn.planning.verify import verify_read, verify_write
@@ -29,38 +30,37 @@ from rea_env.model.plans import Plan, Withheld
 from rea_env.model.types import EntityType
 
 
-def learn(capture: Capture, manifest: Manifest) -> Model:
+def learn(capture: Capture, manifest: Manifest, faults: Faults | None = None) -> Model:
+    """The model of a capture. `faults` collects what went wrong inside the learner, by tool."""
+    faults = faults or Faults()
     calls, timed = timeline(capture, manifest)
     every = by_tool(calls)
     passed = by_tool([call for call in calls if not call.failed])
     stage = _settled_stage(calls)
-    drafts = _read_drafts(stage, passed)
-    subjects = {
-        name: found
-        for name, group in passed.items()
-        if group[0].writes and (found := subject_of(stage, group, drafts))
-    }
-    writes, setters = _write_drafts(stage, list(subjects.values()))
-    drafts |= writes
+    drafts = _read_drafts(stage, passed, faults)
+    subjects = _subjects(stage, passed, drafts, faults)
+    writes = _write_drafts(stage, subjects, faults)
     settle_cascades(stage, supplied_links(writes))
-    guards = Guards(stage, drafts, setters, every)
-    plans: dict[str, Plan] = {}
-    withheld: dict[str, Withheld] = {}
+    drafts |= writes
+    guards = Guards(stage)
+    for name, draft in drafts.items():
+        with faults.contained(name):
+            guards.learn(draft, every[name])
+    verdicts: dict[str, Plan | Withheld] = {}
     for tool in manifest.tools:
-        verdict: Plan | Withheld
-        if draft := drafts.get(tool.name):
-            plan = replace(guards.added_to(draft), seed=_seed(tool))
-            verdict = (
-                verify_write(stage, plan, subjects[tool.name])
-                if plan.writes
-                else verify_read(stage, plan, every[tool.name])
-            )
-        else:
-            verdict = _without_plan(stage, tool, passed.get(tool.name, []))
-        if isinstance(verdict, Plan):
-            plans[tool.name] = verdict
-        else:
-            withheld[tool.name] = verdict
+        name = tool.name
+        with faults.contained(name):
+            if name in drafts and name not in faults.by_tool:
+                plan = replace(guards.added_to(drafts[name]), seed=_seed(tool))
+                verdicts[name] = (
+                    verify_write(stage, plan, subjects[name])
+                    if plan.writes
+                    else verify_read(stage, plan, every[name])
+                )
+        if name not in verdicts:
+            verdicts[name] = _without_plan(stage, tool, passed.get(name, []), name in faults.by_tool)
+    plans = {name: verdict for name, verdict in verdicts.items() if isinstance(verdict, Plan)}
+    withheld = {name: verdict for name, verdict in verdicts.items() if isinstance(verdict, Withheld)}
     return _model(stage, plans, withheld, timed)
 
 
@@ -74,12 +74,13 @@ def _settled_stage(calls: list[Call]) -> Stage:
     return stage
 
 
-def _read_drafts(stage: Stage, passed: dict[str, list[Call]]) -> dict[str, Draft]:
-    drafts = list_plans(stage, passed)
+def _read_drafts(stage: Stage, passed: dict[str, list[Call]], faults: Faults) -> dict[str, Draft]:
+    drafts = list_plans(stage, passed, faults)
     for name, site in stage.history.sites.items():
-        if name not in drafts and not site.answers_a_write and not _is_oversize(site):
-            draft = item_plan(stage, site) if site.role == "item" else document_plan(stage, site)
-            drafts |= {name: draft} if draft else {}
+        if name not in drafts and site.role != "list" and not site.answers_a_write and not _is_oversize(site):
+            with faults.contained(name):
+                draft = item_plan(stage, site) if site.role == "item" else document_plan(stage, site)
+                drafts |= {name: draft} if draft else {}
     return drafts
 
 
@@ -88,27 +89,48 @@ def _is_oversize(site: Site) -> bool:
     return site.role == "document" and len(dumps_bytes(site.calls[0].body)) > LIMITS.answer_body_bytes
 
 
-def _write_drafts(stage: Stage, subjects: list[Subject]) -> tuple[dict[str, Draft], dict[str, list[Setter]]]:
-    by_kind: dict[Kind, list[Subject]] = {}
-    for subject in subjects:
-        by_kind.setdefault(subject.kind, []).append(subject)
-    rules = Rules(stage)
-    writers = [KindWriter(stage, rules, kind, group) for kind, group in by_kind.items()]
-    # One odd member may be an optional field; several show an application that has no schema.
-    novelties = [novelty for writer in writers for novelty in writer.novelties()]
-    for writer in writers if len(novelties) > 1 else ():
-        writer.schemaless, writer.lenient = writer.stores_only_what_is_sent(), False in novelties
-    drafts = {name: draft for writer in writers for name, draft in writer.plans().items()}
-    return drafts, {name: found for writer in writers for name, found in writer.setters.items()}
+def _subjects(
+    stage: Stage, passed: dict[str, list[Call]], reads: dict[str, Draft], faults: Faults
+) -> dict[str, Subject]:
+    subjects = {}
+    for name, calls in passed.items():
+        with faults.contained(name):
+            if calls[0].writes and (subject := subject_of(stage, calls, reads)):
+                subjects[name] = subject
+    return subjects
+
+
+def _write_drafts(stage: Stage, subjects: dict[str, Subject], faults: Faults) -> dict[str, Draft]:
+    by_kind: dict[Kind, list[str]] = {}
+    for name, subject in subjects.items():
+        by_kind.setdefault(subject.kind, []).append(name)
+    rules, writers, novelties = Rules(stage), [], []
+    for kind, tools in by_kind.items():
+        with faults.contained(*tools):
+            writer = KindWriter(stage, rules, kind, [subjects[name] for name in tools])
+            novelties += writer.novelties()
+            writers.append(writer)
+    drafts = {}
+    for writer in writers:
+        # One odd member may be an optional field; several show an application that has no schema.
+        writer.schemaless = len(novelties) > 1 and writer.stores_only_what_is_sent()
+        writer.lenient = False in novelties
+        for subject in writer.subjects:
+            with faults.contained(name := subject.calls[0].tool.name):
+                drafts[name] = writer.plan(subject)
+    return drafts
 
 
 def _seed(tool: Tool) -> str:
     return " ".join([tool.method, tool.path_template, *([tool.operation.name] if tool.operation else [])])
 
 
-def _without_plan(stage: Stage, tool: Tool, calls: list[Call]) -> Withheld:
+def _without_plan(stage: Stage, tool: Tool, calls: list[Call], faulted: bool) -> Withheld:
     ordinals = tuple(call.ordinal for call in calls)
-    if only_asks(tool):
+    asks = calls[0].asks if calls else only_asks(tool)
+    if faulted:
+        return Withheld("learner-fault", not asks, None, ordinals)
+    if asks:
         site = stage.history.sites.get(tool.name)
         reason = (
             "body-unusable" if site is None else "rendered-oversize" if _is_oversize(site) else "no-identity"
@@ -121,7 +143,11 @@ def _without_plan(stage: Stage, tool: Tool, calls: list[Call]) -> Withheld:
 
 
 def _types_in(plan: Plan) -> set[str]:
-    parts = [plan.address, plan.view and plan.view.entities, *(guard.when for guard in plan.guards)]
+    parts: list[object] = [
+        plan.address,
+        plan.view and plan.view.entities,
+        *(guard.when for guard in plan.guards),
+    ]
     parts += [(effect.target, *(each.value for each in effect.assignments)) for effect in plan.effects]
     return {node.type for node in walk(tuple(parts)) if isinstance(node, Rows)} | {
         e.type for e in plan.effects

@@ -14,6 +14,7 @@ _PEOPLE = frozenset({"author", "owner", "creator", "assignee", "reporter", "by",
 
 CREATING = frozenset({"create", "add", "new", "insert", "send", "register", "copy", "duplicate", "clone"})
 UPDATING = frozenset({"update", "edit", "modify", "patch", "save", "upsert", "replace"})
+READING = frozenset({"read", "show", "view", "load", "browse", "select", "me", "details"})
 DELETING = frozenset({"delete", "remove", "destroy", "del", "purge", "trash", "drop", "erase"})
 
 

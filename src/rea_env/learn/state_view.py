@@ -42,7 +42,9 @@ def state_result(model: Model) -> dict[str, Json]:
                     "record_ordinals": list(model.citations[serial]),
                 }
             )
-    verdicts = sorted({**model.plans, **model.withheld}.items())
+    verdicts: list[tuple[str, Plan | Withheld]] = sorted(
+        [*model.plans.items(), *model.withheld.items()], key=lambda pair: pair[0]
+    )
     return {
         "timeline": model.timeline,
         "write_clock": _UTC.write(model.clock_start),
@@ -87,7 +89,7 @@ def _view(model: Model, tool: str, plan: Plan | Withheld) -> dict[str, Json]:
 
 
 def _write(model: Model, tool: str, plan: Plan | Withheld) -> dict[str, Json]:
-    document = model.types[plan.type].document if plan.type in model.types else None
+    document = model.types[plan.type].document if plan.type and plan.type in model.types else None
     common = {"tool": tool, **_INAPPLICABLE, "target": document.tool if document else plan.type}
     if isinstance(plan, Withheld):
         against = sorted(plan.ordinals) if plan.reason == "contradicted" else []

@@ -19,7 +19,7 @@ _PREFIX = re.compile(r"[A-Za-z]{1,8}_(?:[a-z]{1,8}_)?")
 _CLASS_CHANGE = re.compile(r"(?<=\d)[A-Za-z]|(?<=[A-Za-z])\d|(?<=[a-z])[A-Z]")
 _SCALARS = frozenset({str, int, float, Decimal})
 _CAMEL_CASE = re.compile(r"[a-z]{2,}(?:[A-Z][a-z]{2,}|By|Id|To|Of)+|(?:[A-Z][a-z]{2,}|By|Id|To|Of)+")
-_, _HEX, *_, _ANY, _VARIANT = TOKEN_ALPHABETS
+_DIGITS, _HEX, _UPPER_HEX, _LOWER, _UPPER, _ANY, _VARIANT = TOKEN_ALPHABETS
 
 
 def is_scalar(value: Json) -> bool:
@@ -64,9 +64,8 @@ def token_pattern(samples: Sequence[str]) -> str:
     """A pattern for new tokens that look like these."""
     sample = samples[0]
     if UUID.fullmatch(sample):
-        digit = _HEX if sample == sample.lower() else "\ue002"
-        groups = (digit * 8, digit * 4, sample[14] + digit * 3, "8" + digit * 3, digit * 12)
-        return "-".join(groups) if digit != _HEX else "-".join(groups).replace("-8", "-" + _VARIANT)
+        digit, variant = (_HEX, _VARIANT) if sample == sample.lower() else (_UPPER_HEX, "8")
+        return "-".join((digit * 8, digit * 4, sample[14] + digit * 3, variant + digit * 3, digit * 12))
     match = _PREFIX.match(sample)
     prefix = match[0] if match and all(other.startswith(match[0]) for other in samples) else ""
     used = {character for other in samples for character in other[len(prefix) :] if character.isalnum()}

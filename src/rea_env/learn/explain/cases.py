@@ -43,7 +43,7 @@ class Search:
     name: str
     #: Where values may come from, best first.
     roots: tuple[Expr, ...]
-    #: `field` explains what a write stores, `answer` what a call says, and `rule` what holds for every entity.
+    #: `field` explains what a write stores, `answer` what a call says, `rule` what holds for all entities.
     purpose: Literal["field", "answer", "rule"]
     #: The only fields of `this` that may be read. None allows all.
     readable: frozenset[Path] | None = None

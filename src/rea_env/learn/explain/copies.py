@@ -165,21 +165,20 @@ def _may_respell(function: str, source: Any, value: Any) -> bool:
 def _with_defaults(expression: Expr, cases: Sequence[Case], search: Search) -> Iterator[Expr]:
     """The expression, and then the same with what stands in for it when its source is missing or blank."""
     yield expression
-    values = [case.evaluate(expression) for case in cases[:40]]
-    for is_lacking in (lambda value: value is ABSENT, is_blank):
-        lacking = [case for case, value in zip(cases, values, strict=False) if is_lacking(value)]
-        if (
-            lacking
-            and len(lacking) < len(values)
-            and is_constant(lacking)
-            and not holds_entities(lacking[0].value)
-        ):
-            default = Const(lacking[0].value)
-            if is_lacking is is_blank:
-                yield apply("or", expression, default)
-            elif (
-                default != NOTHING
-                and search.purpose != "rule"
-                and (len(lacking) > 1 or not is_telling(default.value))
-            ):
-                yield first(expression, default)
+    values = [(case, case.evaluate(expression)) for case in cases[:40]]
+
+    def stand_in(lacking: list[Case]) -> Const | None:
+        usable = (
+            0 < len(lacking) < len(values) and is_constant(lacking) and not holds_entities(lacking[0].value)
+        )
+        return (
+            Const(lacking[0].value)
+            if usable and (len(lacking) > 1 or not is_telling(lacking[0].value))
+            else None
+        )
+
+    default = stand_in([case for case, value in values if value is ABSENT])
+    if default and default != NOTHING and search.purpose != "rule":
+        yield first(expression, default)
+    if default := stand_in([case for case, value in values if is_blank(value)]):
+        yield apply("or", expression, default)

@@ -152,13 +152,9 @@ def _element_key(lists: list[list[Any]], search: Search) -> Path | None:
         return ()
     for name in sample:
         columns = [[item.get(name) for item in items if type(item) is dict] for items in lists]
-        if (
-            names.key_rank(name) is not None
-            and not names.is_id(name)
-            and all(is_scalar(v) for c in columns for v in c)
-        ):
-            if all(len(set(column)) == len(column) for column in columns):
-                return (name,)
+        distinct = all(all(map(is_scalar, column)) and len(set(column)) == len(column) for column in columns)
+        if distinct and names.key_rank(name) is not None and not names.is_id(name):
+            return (name,)
     return None
 
 

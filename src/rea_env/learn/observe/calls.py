@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
 from rea_env.capture.exchange import Capture, Exchange
-from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, leaves
 from rea_env.learn import names
-from rea_env.learn.values import is_scalar
+from rea_env.learn.values import is_scalar, texts_in
 from rea_env.manifest.routing import sent_of
 from rea_env.manifest.segments import split_path
 from rea_env.manifest.semantics import only_asks
@@ -116,6 +117,10 @@ def timeline(capture: Capture, manifest: Manifest) -> tuple[list[Call], bool]:
         body = _body(exchange)
         failed = status >= 400 or _reports_failure(body)
         calls.append(Call(len(calls), exchange, tool, sent_of(tool, exchange), body, failed, asks[tool.name]))
+    for group in by_tool(calls).values():
+        if not group[0].asks and _changes_nothing([call for call in group if not call.failed]):
+            for call in group:
+                call.asks = True
     for call in _empty_handed(calls):
         call.failed = True
     for call, epoch in zip(calls, accumulate(int(call.writes) for call in calls), strict=True):
@@ -158,6 +163,44 @@ def _reports_failure(body: Json) -> bool:
     complains = body.get("error") or body.get("errors")
     bare = len(body) <= 4 and not any(type(value) in (dict, list) and value for value in rest)
     return bool(complains) and not data and bare and ("id" not in body or "jsonrpc" in body)
+
+
+def _changes_nothing(calls: list[Call]) -> bool:
+    """Whether a POST that is not named as a query still only reads."""
+    tool = calls[0].tool if calls else None
+    if tool is None or tool.method != "POST" or any(call.exchange.status != 200 for call in calls):
+        return False
+    verbs = verbs_of(tool)
+    if (tool.operation and tool.operation.kind == "graphql") or verbs & (
+        names.CREATING | names.UPDATING | names.DELETING
+    ):
+        return False
+    results = [_result(call.body) if tool.operation else call.body for call in calls]
+    if any(
+        type(result) not in (dict, list) or len(texts_in(result)) < 3 for result in results if result != []
+    ):
+        return False
+    said = names.words(
+        tool.operation.name.rpartition(".")[2] if tool.operation else "".join(route_of(tool)[-1:])
+    )
+    if said and said[0] in names.READING and (tool.operation or not tool.params):
+        return True
+    if tool.params:
+        return False
+    lists_entities = _longest_list(results[0]) > 1 and not any(
+        type(step) is int for at, _ in calls[0].scalars for step in at
+    )
+    repeated = Counter(
+        (dumps(call.scalars), dumps(result)) for call, result in zip(calls, results, strict=True)
+    )
+    return lists_entities or (max(repeated.values()) > 1 and all(len(call.scalars) <= 2 for call in calls))
+
+
+def _longest_list(value: Json) -> int:
+    """The length of the longest list of objects at the top of a value, or in its envelope."""
+    if type(value) is dict:
+        return 0 if any(map(names.is_id, value)) else max(map(_longest_list, value.values()), default=0)
+    return len(value) if type(value) is list and value and type(value[0]) is dict else 0
 
 
 def _empty_handed(calls: list[Call]) -> Iterator[Call]:

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from rea_env.jsonvalue import Json, Path, dig
 from rea_env.learn import names
 from rea_env.learn.observe.calls import Call
-from rea_env.learn.observe.kinds import Sample, name_kinds, sample_of
+from rea_env.learn.observe.kinds import Sample, sample_of
+from rea_env.learn.observe.nouns import name_kinds
 from rea_env.learn.observe.records import Kind, Site
 from rea_env.learn.observe.sites import own_id
 from rea_env.learn.values import is_opaque, is_scalar
@@ -78,7 +79,7 @@ def _target(
     sample = Sample(value for _, value in objects)
     able = [kind for kind in samples if all(is_scalar(dig(richest, key)) for key in kind.key)]
     able.sort(key=lambda kind: not names.refers_to(names.last_name(slot), kind.noun))
-    bare = all(names.key_rank(name) is not None and not names.plain(name) == "name" for name in richest)
+    bare = all(names.key_rank(name) is not None and names.plain(name) != "name" for name in richest)
     for kind in able:
         if len(richest) > 1 and any(sample.shares_entities(other) for other in samples[kind]):
             samples[kind].append(sample)

@@ -8,9 +8,10 @@ from rea_env.jsonvalue import ABSENT, Json, Path, dumps
 from rea_env.learn.observe.calls import Call, by_tool, route_of
 from rea_env.learn.observe.changes import Change, find_changes
 from rea_env.learn.observe.embeds import find_embeds
-from rea_env.learn.observe.kinds import cluster, name_kinds
+from rea_env.learn.observe.kinds import cluster
 from rea_env.learn.observe.lifetimes import Lifetimes
 from rea_env.learn.observe.links import find_links
+from rea_env.learn.observe.nouns import name_kinds
 from rea_env.learn.observe.partitions import find_partition
 from rea_env.learn.observe.records import Kind, Site, Thing, view_slot
 from rea_env.learn.observe.routes import Routes

@@ -11,7 +11,6 @@ from rea_env.learn.observe.calls import Call, route_of
 from rea_env.learn.observe.records import Kind, Site
 from rea_env.learn.observe.sites import own_id, scalar_paths
 from rea_env.learn.values import is_moment, is_opaque, is_scalar, is_telling
-from rea_env.manifest.segments import is_version, singular
 from rea_env.runtime.store import key_text
 
 Flat = dict[Path, Json]
@@ -19,33 +18,6 @@ Handle = tuple[Path, str]
 
 # Enough objects of one site to recognize it by; more would only cost time.
 _SAMPLE = 60
-_VERBS = names.CREATING | names.UPDATING | names.DELETING
-_NOT_NOUNS = _VERBS | {
-    "search",
-    "filter",
-    "list",
-    "get",
-    "all",
-    "query",
-    "find",
-    "count",
-    "me",
-    "current",
-    "by",
-}
-_NOT_NOUNS |= {
-    "edges",
-    "node",
-    "nodes",
-    "data",
-    "result",
-    "results",
-    "items",
-    "rows",
-    "docs",
-    "api",
-    "records",
-}
 
 
 class Sample:
@@ -266,68 +238,3 @@ def _asked_by(site: Site, usual: list[Path]) -> tuple[Path, ...]:
         fits.sort(key=lambda path: (names.plain(path[-1]) != names.plain(place[-1]), len(path)))
         key += fits[:1]
     return tuple(dict.fromkeys(key))
-
-
-def name_kinds(kinds: list[Kind]) -> None:
-    """Give each kind a noun, and a collection template that no other has."""
-    taken: set[str] = set()
-    for kind in kinds:
-        kind.noun = kind.noun or _noun(kind)
-        wanted = kind.name or _template(kind)
-        numbered = (f"{wanted}-{number}" for number in range(2, len(kinds) + 2))
-        kind.name = wanted if wanted not in taken else next(name for name in numbered if name not in taken)
-        taken.add(kind.name)
-
-
-def home_site(kind: Kind) -> Site:
-    """The site after which a kind is named: an item read, else a list, with the fewest parameters."""
-    reads = [site for site in kind.sites if not site.answers_a_write and site.role != "embedded"]
-
-    def rank(site: Site) -> tuple[bool, int, int]:
-        addressed = site.role == "item" and route_of(site.tool)[-1:] == ("{}",)
-        listing = addressed or site.role == "list"
-        return not listing, not addressed, len(route_of(site.tool))
-
-    return min(reads, key=rank, default=kind.sites[0])
-
-
-def _template(kind: Kind) -> str:
-    site = home_site(kind)
-    template = site.tool.path_template
-    if site.role == "embedded":
-        return f"/{kind.noun.replace(' ', '-')}s"
-    if site.tool.operation:
-        return f"{template.rstrip('/')}/{kind.noun.replace(' ', '-')}s"
-    *before, last = template.rstrip("/").split("/")
-    if (
-        len(before) > 1
-        and last
-        and set(names.words(last)) <= _NOT_NOUNS - {"items", "records"}
-        and "{" not in last
-    ):
-        return "/".join(before)
-    if site.role == "item":
-        for parameter in reversed(site.tool.params):
-            *before, last = template.rstrip("/").split("/")
-            if len(before) == parameter.index + 1 and not parameter.prefix and last:
-                template = "/".join(before)
-    return template or "/"
-
-
-def _noun(kind: Kind) -> str:
-    site = home_site(kind)
-    typename = site.objects[0][1].get("__typename") if site.objects and site.role != "document" else None
-    said: list[str | int] = [*route_of(site.tool), *(site.path if site.role == "embedded" else ())]
-    if site.tool.operation:
-        said = [*said, *site.path, site.tool.operation.name, *([typename] if typename else [])]
-        said = [*said, *site.path] if site.role == "embedded" else said
-    for name in reversed(said):
-        parts = [word for word in names.words(name) if word not in _NOT_NOUNS and not word.isdigit()]
-        parts = parts[: parts.index("id")] if "id" in parts else parts
-        if parts and not is_version(parts[0]):
-            last = parts[-1]
-            plural = last.endswith(("uses", "sses", "xes", "ches", "shes"))
-            return " ".join(
-                [*parts[:-1], last[:-2] if plural else last if last.endswith("us") else singular(last)]
-            )
-    return "item"

@@ -31,7 +31,7 @@ def partition_length(kind: Kind, tool: Tool) -> int:
 
 
 def partition_of(kind: Kind, call: Call) -> str:
-    return path_of(*call.path_values[: partition_length(kind, call.tool)])
+    return str(path_of(*call.path_values[: partition_length(kind, call.tool)]))
 
 
 def _unnamed_prefix(site: Site, routes: Routes) -> tuple[str, ...]:

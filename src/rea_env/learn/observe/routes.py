@@ -167,4 +167,4 @@ def item_places(site: Site) -> dict[Path, tuple[Path, ...]]:
     naming = {
         p: paths for p, paths in found.items() if paths and (paths[0] in kind.key or kind.is_unique(paths[0]))
     }
-    return {place: paths for place, paths in found.items() if paths} if not naming else naming
+    return naming or {place: paths for place, paths in found.items() if paths}

@@ -124,8 +124,8 @@ def _shown_relation(kind: Kind, parent: Parent, pairs: Pairs, kinds: dict[str, K
     for link in kind.links.values():
         if link.target == wanted and all(thing in targets(child, link, kinds) for child, thing in pairs):
             return Scope(parent, "child", (link,))
-    if parent.route and (link := _unnamed_link(kind, parent, pairs)):
-        return Scope(parent, "child", (link,))
+    if parent.route and (unnamed := _unnamed_link(kind, parent, pairs)):
+        return Scope(parent, "child", (unnamed,))
     for link in parent.kind.links.values():
         if link.many and link.target == kind.name and all(c in targets(t, link, kinds) for c, t in pairs):
             return Scope(parent, "parent", (link,))
@@ -177,9 +177,9 @@ def _hidden_relation(site: Site, parent: Parent, pairs: Pairs, lives_elsewhere: 
     slot = view_slot(site.tool, "members")
     fewest = min(len(call.scalars) for call in site.calls)
     for call in site.calls:
-        if len(call.scalars) == fewest and (thing := parent.thing(call)):
+        if len(call.scalars) == fewest and (holder := parent.thing(call)):
             keys = [child.first_value(kind.key[0]) for child in site.shown[call] if child]
-            thing.observe(slot, call.index, keys)
+            holder.observe(slot, call.index, keys)
     parent.kind.slots[slot] = None
     link = Link(slot, kind.name, ((),), kind.key, Read("this", kind.key[0]))
     parent.kind.links[slot] = replace(link, many=True)

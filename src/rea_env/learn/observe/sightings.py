@@ -26,9 +26,8 @@ def sight(kinds: list[Kind], calls: list[Call]) -> None:
     primary = [site for kind in kinds for site in kind.sites if site.role != "embedded"]
     for site in primary:
         collector.note_slots(site)
-    for call, site in sorted(
-        ((c, site) for site in primary for c in site.calls), key=lambda pair: pair[0].index
-    ):
+    visits = [(call, site) for site in primary for call in site.calls]
+    for call, site in sorted(visits, key=lambda visit: visit[0].index):
         site.shown[call] = [collector.see_element(site, call, element) for element in site.elements(call)]
     collector.identify_wrappers(primary)
     for kind in kinds:

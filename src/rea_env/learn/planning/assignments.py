@@ -10,9 +10,10 @@ from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn.explain.cases import Case, Search, agrees, is_constant
 from rea_env.learn.explain.search import explain, guess
 from rea_env.learn.planning.addresses import partition
+from rea_env.learn.planning.draft import Setter
 from rea_env.learn.planning.rules import Rules
 from rea_env.learn.planning.sequences import new_key, sequence
-from rea_env.learn.planning.setters import Setter, changed, clearest, outcome, previous, stored_slots
+from rea_env.learn.planning.setters import changed, clearest, outcome, previous, stored_slots
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act, Subject
 from rea_env.model.clocks import read_clock

@@ -131,7 +131,7 @@ def _afresh(case: Case) -> Case:
 
 
 def _support(population: Population, measure: Measure, cases: list[Case], hinted: bool) -> float:
-    """How much the cases speak for a measure. Each entity may have unrecorded relations, but always as many."""
+    """How much the cases speak for a measure. An entity may have a steady number of unrecorded relations."""
     offsets: dict[int, float] = {}
     exact: set[tuple[int, float]] = set()
     tracked = 0
@@ -156,7 +156,7 @@ def _offsets(stage: Stage, kind: Kind, slot: Path, count: Expr) -> tuple[dict[Th
     offsets: dict[Thing, float] = {thing: 0 for thing in kind.things if slot not in thing.seen}
     misses = 0
     for thing in kind.things:
-        positions, values = thing.seen.get(slot, ((), ()))
+        positions, values = thing.seen.get(slot, ([], []))
         for context, value in dict(zip(map(stage.after, positions), values, strict=True)).items():
             if type(value) in (int, float) and (entity := stage.entity(thing, context)):
                 offset = round(value - context.evaluate(count, {"this": entity}), 9)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves
+from rea_env.learn.faults import Faults
 from rea_env.learn.observe.calls import Call, carriers, route_of, verbs_of
 from rea_env.learn.observe.partitions import partition_of
 from rea_env.learn.observe.records import Kind, Site
@@ -18,7 +19,8 @@ from rea_env.learn.planning.addresses import (
     partition,
     path_address,
 )
-from rea_env.learn.planning.reads import Draft, cases_of, fixed_places
+from rea_env.learn.planning.draft import Draft
+from rea_env.learn.planning.reads import cases_of, fixed_places
 from rea_env.learn.planning.replies import reply_of
 from rea_env.learn.planning.shapes import element_shape, query_row
 from rea_env.learn.planning.stage import Stage
@@ -49,7 +51,7 @@ class Listing:
         return carriers(self.calls[0].tool) | self.address.places()
 
 
-def list_plans(stage: Stage, calls: dict[str, list[Call]]) -> dict[str, Draft]:
+def list_plans(stage: Stage, calls: dict[str, list[Call]], faults: Faults) -> dict[str, Draft]:
     """All lists are learned together, since one application's lists speak one dialect."""
     listings: dict[str, Listing] = {}
     for name, site in stage.history.sites.items():
@@ -60,13 +62,16 @@ def list_plans(stage: Stage, calls: dict[str, list[Call]]) -> dict[str, Draft]:
             listings[name] = Listing(
                 counted.site, counted.kind, group, counted.address, counted.entities, True
             )
-    queries = {
-        name: learn_query(_examples(stage, listing), identity=listing.kind.key[-1], ignored=listing.ignored)
-        for name, listing in listings.items()
-    }
+    queries, drafts = {}, {}
+    for name, listing in listings.items():
+        with faults.contained(name):
+            examples = _examples(stage, listing)
+            queries[name] = learn_query(examples, identity=listing.kind.key[-1], ignored=listing.ignored)
     for name, query in share_conventions(queries).items():
         listings[name].query = query
-    return {name: _plan(stage, listing) for name, listing in listings.items()}
+        with faults.contained(name):
+            drafts[name] = _plan(stage, listings[name])
+    return drafts
 
 
 def _scope(stage: Stage, site: Site) -> tuple[Address, Expr]:

@@ -71,7 +71,7 @@ def _tally(entity_type: EntityType, entities: list[Entity]) -> Counter[Measure]:
         elif len(seen.values) > 1:
             tally.update(("having", slot, key_text(value)) for value in values)
         if "number" in seen.kinds:
-            tally["sum", slot, ""] = sum(value for value in values if type(value) in (int, float))  # type: ignore[assignment]
+            tally["sum", slot, ""] = sum(value for value in values if type(value) in (int, float))
     return tally
 
 
@@ -103,7 +103,7 @@ def distinct_values(
         return
     for population in populations:
         for slot, seen in population.type.fields.items():
-            if not {"string", "array"}.isdisjoint(seen.kinds) and slot not in population.type.computed:
+            if not {"string", "array"}.isdisjoint(seen.kinds) and slot[0] not in population.type.computed:
                 values = apply("distinct", Each(population.entities, get(ITEM, slot)))
                 yield from (
                     each for each in (apply("sort", values, Const(())), values) if fits(each, cases, search)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves
 from rea_env.learn.explain.cases import Case, Search
@@ -11,6 +11,7 @@ from rea_env.learn.observe.calls import Call, carriers
 from rea_env.learn.observe.records import Kind, Site
 from rea_env.learn.observe.routes import item_places
 from rea_env.learn.planning.addresses import Address, Binding, in_scope, lookup, path_address
+from rea_env.learn.planning.draft import Draft
 from rea_env.learn.planning.replies import reply_of
 from rea_env.learn.planning.shapes import entity_shape
 from rea_env.learn.planning.stage import Stage
@@ -23,15 +24,6 @@ from rea_env.runtime.plans.admission import words_in
 from rea_env.runtime.plans.render import whole
 
 
-@dataclass
-class Draft:
-    """A plan that still lacks its guards, with the address from which they are made."""
-
-    plan: Plan
-    address: Address
-    kind: Kind
-
-
 def item_plan(stage: Stage, site: Site) -> Draft | None:
     kind = site.kind
     assert kind is not None
@@ -40,7 +32,7 @@ def item_plan(stage: Stage, site: Site) -> Draft | None:
         return None
     cases = cases_of(stage, address, site.calls)
     element = entity_shape(stage, site)
-    query = _selection(stage, site, element)
+    query = _selection(stage, site, address, element)
     understood = address.places() | carriers(site.tool) | query.selects
     plan = Plan(
         site.tool.name,
@@ -65,7 +57,7 @@ def document_plan(stage: Stage, site: Site) -> Draft:
     kind = site.kind
     assert kind is not None
     address = whole_address(stage, site)
-    value = Read("this", site.path or (DOCUMENT,))
+    value: Expr = Read("this", site.path or (DOCUMENT,))
     cases = cases_of(stage, address, site.calls)
     reply = replace(reply_of(stage, cases, (), ()), ordinal=site.calls[0].ordinal)
     if ("body", "id") in carriers(site.tool):
@@ -157,9 +149,10 @@ def _item_address(stage: Stage, site: Site) -> Address | None:
             Binding("this", kind, entity, values, tuple(paths[0] for paths in places.values()))
         )
         return address
-    shown = [stage.entity(site.shown[call][0], stage.after(call)) for call in site.calls]
+    calls = [call for call in site.calls if site.shown[call][0]]
+    shown = [stage.entity(site.shown[call][0], stage.after(call)) for call in calls]
     cases = [
-        case.wanting(entity) for case, entity in zip(cases_of(stage, address, site.calls), shown, strict=True)
+        case.wanting(entity) for case, entity in zip(cases_of(stage, address, calls), shown, strict=True)
     ]
     found: Expr | None
     if scope := history.scopes.get(site):
@@ -172,17 +165,12 @@ def _item_address(stage: Stage, site: Site) -> Address | None:
     return address
 
 
-def _selection(stage: Stage, site: Site, element: Expr) -> Query:
+def _selection(stage: Stage, site: Site, address: Address, element: Expr) -> Query:
     examples = []
     for call, value in site.objects if site.partial else ():
         context = stage.after(call)
-        things = (
-            site.shown[call]
-            if site.shown[call][0]
-            else [t for t in (site.kind.things if site.kind else ()) if len(site.kind.things) == 1]
-        )
-        route = stage.history.routes.own_route(site.tool)
-        if entity := stage.entity(things[0] if things else route.thing(call) if route else None, context):
+        # A selection may leave out the id, so the entity is the one that the call names.
+        if entity := next(address.bind(context, call))["this"]:
             shown = context.evaluate(element, {"this": entity, "sent": call.sent})
             examples.append((call.sent, shown, value, context.links(entity.type, whole)))
     return learn_selection(examples) if examples else Query()

@@ -22,8 +22,8 @@ def reply_of(
     hole: Path | None = None,
     kept: Iterable[Path] = (),
 ) -> Reply:
-    """The reply to the cases' calls. `hole` is left for the entities, and `kept` members stay as first seen."""
-    statuses = [case.call.exchange.status for case in cases if case.call]
+    """The reply to some calls. `hole` is left for the entities; `kept` members stay as first seen."""
+    statuses = [case.call.exchange.status or 0 for case in cases if case.call]
     # Of refusals that differ, the latest stands.
     status = statuses[-1] if cases[-1].call and cases[-1].call.failed else common(statuses)
     cases = [case for case in cases if case.call and case.call.exchange.status == status]

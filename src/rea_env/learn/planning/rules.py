@@ -89,7 +89,7 @@ class Rules:
             if c.thing.kind is kind
         }
         for thing in changed:
-            positions, values = thing.seen.get(slot, ((), ()))
+            positions, values = thing.seen.get(slot, ([], []))
             entity = positions and self._stage.entity(thing, self._stage.after(positions[-1]))
             if entity:
                 case = self._stage.case_of(entity, values[-1], slot, self._stage.history.calls[positions[-1]])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, kind_of, same
@@ -12,6 +11,7 @@ from rea_env.learn.explain.cases import Case, Search, holds_entities
 from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.records import Kind
 from rea_env.learn.observe.sightings import same_value
+from rea_env.learn.planning.draft import Setter
 from rea_env.learn.planning.rules import Rules
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act
@@ -37,17 +37,6 @@ from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.functions import FUNCTIONS, is_blank
 
 _DEEPEST_MEMBER = 3
-
-
-@dataclass(frozen=True)
-class Setter:
-    member: Path
-    slot: Path
-    value: Expr
-    #: The lookup of the entity or entities that the member names, if it does.
-    lookup: Expr | None = None
-    #: No call sent the member: it is taken from the field's name.
-    presumed: bool = False
 
 
 def outcome(stage: Stage, act: Act, slot: Path) -> Case:

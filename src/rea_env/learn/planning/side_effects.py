@@ -76,7 +76,7 @@ def _entities(value: object) -> list[Entity]:
 def _touch(
     stage: Stage, subject: Subject, kind: Kind, target: Expr, slot: Path, pairs: list[tuple[Act, Thing]]
 ) -> Effect | None:
-    """A time of last change that follows writes to a related entity: all, or those that change some fields."""
+    """A time of last change that follows writes to a related entity, or only those to some fields."""
     touching, sparing = [], []
     spelling: ClockFormat | None = None
     for act, thing in pairs:

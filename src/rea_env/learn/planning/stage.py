@@ -92,10 +92,10 @@ class Stage:
         return ABSENT if thing is None else context.entity(thing.kind.name, thing.serial)
 
     def observations(self, kind: Kind, slot: Path, most: int, *, changed: bool = True) -> list[Case]:
-        """Cases in which `this` is an entity as it stood when a field was seen: its first value, and later ones."""
+        """Cases in which `this` is an entity as it stood when a field's first or changed value was seen."""
         earliest, later = [], []
         for thing in kind.things:
-            positions, values = thing.seen.get(slot, ((), ()))
+            positions, values = thing.seen.get(slot, ([], []))
             for at in range(len(values)):
                 if not at:
                     earliest.append((thing, positions[at], values[at]))
@@ -123,7 +123,7 @@ class Stage:
         return value if targets is ABSENT or (type(value) is list and len(targets) < len(value)) else targets
 
     def shows_effect(self, thing: Thing, slot: Path, call: Call) -> bool:
-        """Whether a field was seen after a write, before any other write to the entity could have changed it."""
+        """Whether a field was seen after a write, before another write to the entity could change it."""
         positions = thing.seen[slot][0] if slot in thing.seen else []
         at = bisect_left(positions, call.index)
         if at == len(positions):

@@ -14,7 +14,7 @@ from rea_env.learn.observe.calls import Call, carriers, deletes, route_of, updat
 from rea_env.learn.observe.records import Kind, Thing
 from rea_env.learn.observe.sites import common
 from rea_env.learn.planning.addresses import Address, Binding, by_values, path_address
-from rea_env.learn.planning.reads import Draft
+from rea_env.learn.planning.draft import Draft
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.values import is_moment, texts_in
 from rea_env.model.expressions import ITEM, Expr, Read, Rows, Select, get

@@ -9,7 +9,7 @@ from dataclasses import replace
 from rea_env.jsonvalue import ABSENT, Json, Path, kind_of
 from rea_env.learn import names
 from rea_env.learn.observe.history import History
-from rea_env.learn.observe.kinds import home_site
+from rea_env.learn.observe.nouns import home_site
 from rea_env.learn.observe.records import Kind, Site
 from rea_env.learn.values import is_moment, is_opaque, is_scalar
 from rea_env.manifest.routing import target_of

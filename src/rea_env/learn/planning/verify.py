@@ -27,7 +27,8 @@ def verify_read(stage: Stage, plan: Plan, calls: list[Call]) -> Plan | Withheld:
     #: Whether each request's first recording, made before its type was written to, is reproduced.
     initial: dict[str, bool] = {}
     sound: dict[str, bool] = {}
-    agreeing, differing = [], []
+    agreeing: list[int] = []
+    differing: list[int] = []
     for call in calls:
         fields = _misread(stage, plan, call)
         (differing if fields is None else agreeing).append(call.ordinal)
@@ -49,7 +50,7 @@ def verify_read(stage: Stage, plan: Plan, calls: list[Call]) -> Plan | Withheld:
 
 
 def _misread(stage: Stage, plan: Plan, call: Call) -> list[str] | None:
-    """The fields that a plan shows otherwise than a record, unannounced. None when it gives another answer."""
+    """The fields that a plan shows otherwise than a record. None when it gives another answer."""
     store, view = stage.before(call).store, plan.view
     try:
         outcome = run_plan(

@@ -11,11 +11,11 @@ from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.calls import carriers, verbs_of
 from rea_env.learn.observe.records import Kind
 from rea_env.learn.planning.assignments import Assigner
-from rea_env.learn.planning.reads import Draft, fixed_places, query_words
+from rea_env.learn.planning.draft import Draft, Setter
+from rea_env.learn.planning.reads import fixed_places, query_words
 from rea_env.learn.planning.replies import reply_of
 from rea_env.learn.planning.rules import Rules
 from rea_env.learn.planning.setters import (
-    Setter,
     changed,
     find_setters,
     kinds_accepted,
@@ -30,9 +30,9 @@ from rea_env.learn.values import is_moment, is_opaque
 from rea_env.model.expressions import (
     NOTHING,
     THIS,
+    Choice,
     Const,
     Expr,
-    Guess,
     Read,
     Rows,
     apply,
@@ -52,18 +52,14 @@ class KindWriter:
 
     def __init__(self, stage: Stage, rules: Rules, kind: Kind, subjects: Sequence[Subject]) -> None:
         self._stage, self._rules, self._kind = stage, rules, kind
-        self._subjects = sorted(subjects, key=lambda subject: not subject.does("create"))
+        #: Creates come first: an update that replaces an entity takes its defaults from them.
+        self.subjects = sorted(subjects, key=lambda subject: not subject.does("create"))
         self._pool = [
             act for subject in subjects if subject.general for act in subject.acts if act.how != "delete"
         ]
         self._shared = find_setters(stage, rules, kind, self._pool)
         self._creation: list[Assignment] | None = None
         self.schemaless = self.lenient = False
-        #: The setters that each tool ended up with.
-        self.setters: dict[str, list[Setter]] = {}
-
-    def plans(self) -> dict[str, Draft]:
-        return {subject.calls[0].tool.name: self._plan(subject) for subject in self._subjects}
 
     def stores_only_what_is_sent(self) -> bool:
         stored = {setter.member for setter in self._shared if setter.member[-1] == setter.slot[-1]}
@@ -80,9 +76,9 @@ class KindWriter:
         return bool(self._pool)
 
     def novelties(self) -> list[bool]:
-        """For each field that a write stored though no entity had it, True; if it left out one that all had, False."""
+        """True for each field that only writes gave an entity, and False for each that only writes left out."""
         initial = [thing for thing in self._kind.things if thing.born is None]
-        found = []
+        found: list[bool] = []
         for slot in self._kind.own_slots() if len(initial) > 2 and self.stores_only_what_is_sent() else ():
             held = {thing.first_value(slot) is not ABSENT for thing in initial if slot in thing.seen}
             written = {
@@ -138,14 +134,13 @@ class KindWriter:
         ]
         return len(twins) == 1 or any(changed(act, setter.slot) for act in sending)
 
-    def _plan(self, subject: Subject) -> Draft:
+    def plan(self, subject: Subject) -> Draft:
         stage, kind, tool = self._stage, self._kind, subject.calls[0].tool
         setters = self._setters(subject)
         assigner = Assigner(stage, self._rules, subject, setters, self.schemaless, self.lenient)
         if subject.general:
             made = self._made(assigner)
             assigner.setters = setters = setters + presumed_setters(stage, kind, setters, made)
-        self.setters[tool.name] = setters
         effects, required = self._effects(subject, assigner)
         effects += side_effects(stage, subject)
         cases = self._answer_cases(subject)
@@ -187,7 +182,7 @@ class KindWriter:
             else query_words(subject.calls, understood),
             created_reply=replies[1] if len(replies) > 1 and replies[1].status != replies[0].status else None,
         )
-        return Draft(plan, subject.address, kind)
+        return Draft(plan, subject.address, kind, setters)
 
     def _made(self, assigner: Assigner) -> frozenset[Path]:
         """The fields that the application fills by itself, which no member is presumed to set."""
@@ -331,7 +326,7 @@ def _plan_kind(subject: Subject) -> PlanKind:
 
 
 def _switches(subject: Subject, used: set[Path], understood: set[Path]) -> dict[Path, tuple[Json, ...]]:
-    """An action's members that nothing reads may be what chooses its effect, so they must stay as recorded."""
+    """An action's members that nothing reads may choose its effect, so they must stay as recorded."""
     prefix = subject.input_path
     if subject.general or any(type(step) is int for step in prefix):
         return {}
@@ -366,9 +361,7 @@ def supplied_links(drafts: Mapping[str, Draft]) -> set[tuple[str, Path]]:
 
 
 def _needs_its_source(value: Expr) -> bool:
-    default = value
-    while getattr(default, "cases", None):
-        default = default.cases[0][1]  # type: ignore[attr-defined]
-    return default == NOTHING or (
-        not isinstance(default, Guess) and any(reads(default, name) for name in ("parent", "sent", "this"))
-    )
+    """Whether a field has no default of its own for when its member is not sent."""
+    while isinstance(value, Choice):
+        value = value.cases[0][1]
+    return value == NOTHING or any(reads(value, name) for name in ("parent", "sent", "this"))

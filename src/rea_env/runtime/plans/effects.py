@@ -23,7 +23,7 @@ def write(
     known: Collection[str],
     pinned: Mapping[Path, Json],
 ) -> Entity:
-    """Create an entity, or change `old`. `pinned` stands in for generated values when a capture is replayed."""
+    """Create an entity, or change `old`. In a replay, `pinned` stands in for generated values."""
     entity_type = context.model.types[effect.type]
     serial = old.serial if old else context.store.next_serial
     entity = Entity(context, entity_type, serial, old.row if old else {})

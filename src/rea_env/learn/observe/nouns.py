@@ -1,0 +1,82 @@
+"""What each kind is called: its noun, and the template of its collection."""
+
+from __future__ import annotations
+
+from rea_env.learn import names
+from rea_env.learn.observe.calls import route_of
+from rea_env.learn.observe.records import Kind, Site
+from rea_env.manifest.segments import is_version, singular
+
+_NOT_NOUNS = (
+    names.CREATING
+    | names.UPDATING
+    | names.DELETING
+    | {"read", "show", "load", "all", "me"}
+    | {"search", "filter", "list", "get", "query", "find", "count", "current", "by", "api"}
+    | {"edges", "node", "nodes", "data", "result", "results", "items", "rows", "docs", "records"}
+)
+
+
+def name_kinds(kinds: list[Kind]) -> None:
+    """Give each kind a noun, and a collection template that no other has."""
+    taken: set[str] = set()
+    for kind in kinds:
+        kind.noun = kind.noun or _noun(kind)
+        wanted = kind.name or _template(kind)
+        numbered = (f"{wanted}-{number}" for number in range(2, len(kinds) + 2))
+        kind.name = wanted if wanted not in taken else next(name for name in numbered if name not in taken)
+        taken.add(kind.name)
+
+
+def home_site(kind: Kind) -> Site:
+    """The site after which a kind is named: an item read, else a list, with the fewest parameters."""
+    reads = [site for site in kind.sites if not site.answers_a_write and site.role != "embedded"]
+
+    def rank(site: Site) -> tuple[bool, int, int]:
+        addressed = site.role == "item" and route_of(site.tool)[-1:] == ("{}",)
+        listing = addressed or site.role == "list"
+        return not listing, not addressed, len(route_of(site.tool))
+
+    return min(reads, key=rank, default=kind.sites[0])
+
+
+def _template(kind: Kind) -> str:
+    site = home_site(kind)
+    template = site.tool.path_template
+    if site.role == "embedded":
+        return f"/{kind.noun.replace(' ', '-')}s"
+    if site.tool.operation:
+        return f"{template.rstrip('/')}/{kind.noun.replace(' ', '-')}s"
+    *before, last = template.rstrip("/").split("/")
+    if (
+        len(before) > 1
+        and last
+        and set(names.words(last)) <= _NOT_NOUNS - {"items", "records"}
+        and "{" not in last
+    ):
+        return "/".join(before)
+    if site.role == "item":
+        for parameter in reversed(site.tool.params):
+            *before, last = template.rstrip("/").split("/")
+            if len(before) == parameter.index + 1 and not parameter.prefix and last:
+                template = "/".join(before)
+    return template or "/"
+
+
+def _noun(kind: Kind) -> str:
+    site = home_site(kind)
+    typename = site.objects[0][1].get("__typename") if site.objects and site.role != "document" else None
+    said: list[str | int] = [*route_of(site.tool), *(site.path if site.role == "embedded" else ())]
+    if site.tool.operation:
+        said = [*said, *site.path, site.tool.operation.name, *([typename] if typename else [])]
+        said = [*said, *site.path] if site.role == "embedded" else said
+    for name in reversed(said):
+        parts = [word for word in names.words(name) if word not in _NOT_NOUNS and not word.isdigit()]
+        parts = parts[: parts.index("id")] if "id" in parts else parts
+        if parts and not is_version(parts[0]):
+            last = parts[-1]
+            plural = last.endswith(("uses", "sses", "xes", "ches", "shes"))
+            return " ".join(
+                [*parts[:-1], last[:-2] if plural else last if last.endswith("us") else singular(last)]
+            )
+    return "item"
