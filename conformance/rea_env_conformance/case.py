@@ -157,7 +157,7 @@ def read_cases(topic: str, text: str) -> Iterator[Case]:
     defaults = document.get("defaults", {})
     for written in document["case"]:
         needs = [*defaults.get("needs", ()), *written.get("needs", ())]
-        if "server" in written or "files" in written:
+        if {"server", "files"} & {*defaults, *written}:
             needs.append("own-server")
         members = defaults | written | {"needs": needs}
         for label, row in members.pop("each", {"": {}}).items():

@@ -16,6 +16,7 @@ from rea_env_conformance.templates import fill
 
 if TYPE_CHECKING:
     from rea_env.api import Environment
+    from rea_env.tasks.format import Task
 
 _ORIGIN = "http://specimen.test"
 _START = datetime(2026, 3, 1, 9, tzinfo=UTC)
@@ -60,3 +61,11 @@ def environment(replay_only: bool, answers: str) -> Environment:
         path = Path(folder, "specimen.har")
         path.write_bytes(capture())
         return load(path, answers=answers, replay_only=replay_only, require_state=not replay_only)
+
+
+@cache
+def tasks() -> dict[str, Task]:
+    from rea_env.tasks.reading import read_tasks
+
+    name = "specimen-tasks.jsonl"
+    return read_tasks((files(__package__) / name).read_bytes(), name)

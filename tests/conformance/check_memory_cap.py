@@ -45,7 +45,9 @@ def request(method, params=None, id=1):
 
 def load(http, path):
     parts = [{"kind": "file", "file": {"uri": path.as_uri()}}]
-    return http.post("/agentenv", json=request("data/add", {"parts": parts}), timeout=10 * PATIENCE_SECONDS).json()
+    return http.post(
+        "/agentenv", json=request("data/add", {"parts": parts}), timeout=10 * PATIENCE_SECONDS
+    ).json()
 
 
 def gzip_bomb():

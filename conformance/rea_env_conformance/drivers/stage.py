@@ -43,6 +43,7 @@ def make_service(settings: Settings, *, replay_only: bool = False, load_dir: str
         new_id=lambda: f"{next(numbers):032x}",
         access=access,
         limits=replace(LIMITS, **limits),
+        tasks=specimen.tasks() if settings.tasks else None,
     )
 
 
