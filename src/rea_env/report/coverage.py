@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
 from rea_env.api import Environment, from_capture
 from rea_env.capture.exchange import Capture, Exchange
-from rea_env.jsonvalue import Json
+from rea_env.jsonvalue import Json, Path
 from rea_env.manifest.semantics import only_asks
 from rea_env.manifest.tools import Manifest, Tool
 from rea_env.model.model import Model
 from rea_env.model.plans import Plan
-from rea_env.model.types import EntityType, slot_name
+from rea_env.model.types import VIEWS, EntityType, slot_name
 from rea_env.report.gaps import KINDS, Gap, PlanGaps
 from rea_env.report.reasons import why_and_remedy
 from rea_env.report.wording import one, plural, records, series
@@ -181,11 +181,16 @@ def _types(model: Model, tools: list[ToolCoverage]) -> Iterator[TypeCoverage]:
                 each.noun,
                 each.id_field,
                 len(model.rows[each.name]),
-                list(dict.fromkeys(map(slot_name, each.fields))),
-                list(map(slot_name, each.derived)),
+                _own_names(each.fields),
+                _own_names(each.derived),
                 _relations(each),
                 list(dict.fromkeys(plan.kind for plan in plans if plan.type == each.name)),
             )
+
+
+def _own_names(slots: Iterable[Path]) -> list[str]:
+    """Without the values that only one tool, or one embedded copy, shows."""
+    return [slot_name(slot) for slot in slots if slot[:1] != (VIEWS,)]
 
 
 def _relations(holder: EntityType) -> list[Relation]:

@@ -21,6 +21,10 @@ _REASONS = {
         "None of its answers ({records}) is a success with a whole JSON body.",
         "Record a successful {request} with the browser's cache off, and save the HAR with content.",
     ),
+    "rendered-oversize": (
+        "Its answers ({records}) are too large to serve from the state.",
+        "Call {request} with a smaller page, or a filter.",
+    ),
     "list-differs": (
         "The state does not reproduce which entities it listed, or their order, in {records}.",
         "Before any write, call {request} without filters and page to its end, then change one parameter "

@@ -9,6 +9,7 @@ from rea_env.jsonvalue import ABSENT
 from rea_env.model.expressions import NOTHING, THIS, Choice, Const, Expr, First, Guess, Read, reads
 from rea_env.model.model import Model
 from rea_env.model.plans import Assignment, Effect, Guard, Member, Plan, Reply
+from rea_env.model.types import VIEWS
 from rea_env.report.explain.phrases import Phraser, field_name
 from rea_env.report.explain.queries import query_lines
 from rea_env.report.wording import literal, one, plural, sentence, series
@@ -144,7 +145,8 @@ def _answer(model: Model, phraser: Phraser, plan: Plan) -> Iterator[str]:
             subject = "" if view.entities == THIS else f" ({phraser.say(view.entities)})"
             yield f"{place}: {phraser.say(view.element)}{subject}."
         for slot, derived in model.types[plan.type].derived.items():
-            yield f"  {field_name(slot)} is computed on reading: {phraser.say(derived.value)}"
+            if slot[:1] != (VIEWS,) or slot[1] == plan.tool:
+                yield f"  {field_name(slot)} is computed on reading: {phraser.say(derived.value)}"
     for name, value in reply.headers:
         yield f"Header {name}: {phraser.say(value)}."
     if plan.approximate:
