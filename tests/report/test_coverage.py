@@ -83,6 +83,24 @@ def test_a_call_that_was_never_allowed_asks_for_a_sign_in(tmp_path):
     assert gaps(tool)["withheld"].startswith("Sign in")
 
 
+def test_nobody_is_asked_to_record_signing_in_again(tmp_path):
+    signing_in = entry("POST /api/auth/login", {"ok": True}, sent={"user": "ada"})
+    authoring = entry("POST /api/authors", {"ok": True}, sent={"name": "Ada"})
+    tools = pets.tools(tmp_path, [signing_in, *READS, authoring])
+    assert (tools["post_auth_login"].answers, tools["post_auth_login"].gaps) == ("withheld", [])
+    assert "withheld" in gaps(tools["post_authors"])
+
+
+def test_a_list_that_was_always_empty_asks_for_entries(tmp_path):
+    environment = pets.load(tmp_path, [entry("GET /api/toys", {"data": []})])
+    withheld = Withheld("list-differs", False)
+    why, remedy = why_and_remedy(
+        environment.manifest.tools[0], withheld, "toy", environment.capture.exchanges
+    )
+    assert why == "Its list was empty in every answer (record 0)."
+    assert remedy.startswith("Put a few entries")
+
+
 def test_without_a_state_every_tool_replays_for_one_reason(tmp_path):
     environment = pets.load(tmp_path, [CREATE, entry("DELETE /api/pets/11", {})])
     coverage = assess(environment)

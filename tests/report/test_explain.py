@@ -95,7 +95,7 @@ def test_every_tool_of_a_real_application_is_reported_as_it_is_served(applicatio
     assert {tool.name for tool in coverage.tools if tool.answers != "withheld"} == served
     for each in explanations:
         assert each.records
-        assert each.plan[-1].title == "Answer" if each.tool.answers == "state" else each.tool.gaps
+        assert each.plan[-1].title == "Answer" if each.tool.answers == "state" else each.tool.reason
     page = render_page(coverage, explanations).decode()
     assert page.count('class="edge ') == sum(len(each.relations) for each in coverage.types)
     assert [leak for leak in ("ABSENT", "\\u0000", "Read(", "Const(") if leak in page] == []

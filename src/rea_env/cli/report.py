@@ -77,7 +77,7 @@ def _show(coverage: Coverage, page: str | None, source: list[str]) -> None:
         output.say(f"Wrote {page}. It quotes the recording, so share it as carefully.")
         return
     _show_advice(coverage)
-    weakest = max(coverage.tools, key=lambda tool: (tool.answers != "state", len(tool.gaps)))
+    weakest = max(coverage.tools, key=lambda tool: (bool(tool.reason and tool.gaps), len(tool.gaps)))
     output.next_step("rea-env", "report", *source, "--explain", weakest.name)
 
 

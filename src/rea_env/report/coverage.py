@@ -16,7 +16,7 @@ from rea_env.model.model import Model
 from rea_env.model.plans import Plan
 from rea_env.model.types import VIEWS, EntityType, slot_name
 from rea_env.report.gaps import KINDS, Gap, PlanGaps
-from rea_env.report.reasons import why_and_remedy
+from rea_env.report.reasons import signs_in, why_and_remedy
 from rea_env.report.wording import one, plural, records, series
 from rea_env.views.envelope import COVERAGE, seal_view
 
@@ -147,6 +147,9 @@ def _tool(environment: Environment, tool: Tool, exchanges: Mapping[int, Exchange
     known = model.types.get(withheld.type or "")
     own = [exchanges[ordinal] for ordinal in tool.record_ordinals]
     why, remedy = why_and_remedy(tool, withheld, known.noun if known else "entity", own)
+    gaps = [Gap("withheld" if withheld.writes else "replayed", why, remedy)]
+    if withheld.writes and signs_in(tool):
+        why, gaps = f"{why} It seems to sign in or out, which an environment does not need.", []
     return replace(
         replayed,
         writes=withheld.writes,
@@ -154,7 +157,7 @@ def _tool(environment: Environment, tool: Tool, exchanges: Mapping[int, Exchange
         reason=withheld.reason,
         why=why,
         type=withheld.type,
-        gaps=[Gap("withheld" if withheld.writes else "replayed", why, remedy)],
+        gaps=gaps,
     )
 
 

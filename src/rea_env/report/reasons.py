@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from rea_env.capture.exchange import Exchange
+from rea_env.jsonvalue import Json
 from rea_env.manifest.tools import Tool
 from rea_env.model.plans import Withheld
 from rea_env.report.wording import records, request_of
 
-_READ_AROUND = "read what it changes, call {request}, then read the same again before any other write"
+_READ_AROUND = "between two reads of what it changes"
+_SIGN_IN = re.compile(r"(?<![a-z])(o?auth2?|(log|sign)[-_]?(in|out))(?![a-z])", re.IGNORECASE)
 
 #: For each of the learner's reasons: what happened, and what to do about it.
 _REASONS = {
@@ -36,15 +39,15 @@ _REASONS = {
     ),
     "no-call": (
         "The application accepted none of its calls ({records}).",
-        f"Record a call that succeeds: {_READ_AROUND}.",
+        f"Make {{request}} succeed, {_READ_AROUND}.",
     ),
     "no-observation": (
         "No read shows anything that its calls ({records}) changed.",
-        f"Show its effect: {_READ_AROUND}.",
+        f"Call {{request}} {_READ_AROUND}.",
     ),
     "unexplained-change": (
         "Something changed with its calls ({records}), but the change does not follow from what they sent.",
-        f"Twice, with different values: {_READ_AROUND}.",
+        f"Call {{request}} twice with different values, each time {_READ_AROUND}.",
     ),
     "unconfirmed": (
         "No later read confirms what its calls ({records}) did.",
@@ -52,7 +55,7 @@ _REASONS = {
     ),
     "contradicted": (
         "The state that its plan would leave disagrees with {records}.",
-        f"Twice, with different values and while nobody else uses the application: {_READ_AROUND}.",
+        f"While nobody else writes, call {{request}} twice, each time {_READ_AROUND}.",
     ),
     "learner-fault": (
         "A fault in rea-env kept it from planning this tool; the recording is not to blame.",
@@ -65,6 +68,16 @@ _UNLISTED = (
 )
 
 
+def signs_in(tool: Tool) -> bool:
+    return _SIGN_IN.search(request_of(tool)) is not None
+
+
+def _lists(value: Json) -> list[Json]:
+    if type(value) is dict:
+        return [found for member in value.values() for found in _lists(member)]
+    return [value] if type(value) is list else []
+
+
 def why_and_remedy(
     tool: Tool, withheld: Withheld, noun: str, exchanges: Sequence[Exchange]
 ) -> tuple[str, str]:
@@ -72,6 +85,11 @@ def why_and_remedy(
     why, remedy = _REASONS.get(withheld.reason, _UNLISTED)
     if all(exchange.status in (401, 403) for exchange in exchanges):
         remedy = "Sign in as a user who may call {request}, and record it again."
+    elif not withheld.writes and withheld.reason != "learner-fault":
+        lists = _lists({str(each.ordinal): each.response_json for each in exchanges if each.succeeded})
+        if lists and not any(lists):
+            why = "Its list was empty in every answer ({records})."
+            remedy = "Put a few entries into the list of {request}, then record from the start."
     holes = {
         "records": records(withheld.ordinals or tool.record_ordinals),
         "request": request_of(tool),

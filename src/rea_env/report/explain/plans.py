@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from rea_env.jsonvalue import ABSENT
@@ -32,10 +32,9 @@ class Section:
 
 def explain_plan(model: Model, plan: Plan) -> list[Section]:
     phraser = Phraser(model, plan)
-    members = plan.members or {}
     sections = {
         "Address": _address(phraser, plan),
-        "Input": (_member(phraser, name, member) for name, member in members.items()),
+        "Input": _input(phraser, plan.members or {}),
         "Guards": (_guard(phraser, plan, guard) for guard in plan.guards),
         "Effects": (line for effect in plan.effects for line in _effect(model, phraser, plan, effect)),
         "Query": query_lines(plan.view.query) if plan.view and plan.kind == "list" else (),
@@ -57,6 +56,13 @@ def _address(phraser: Phraser, plan: Plan) -> Iterator[str]:
         yield f"Starts from {phraser.say(entities)}."
 
 
+def _input(phraser: Phraser, members: Mapping[str, Member]) -> Iterator[str]:
+    unsent = [name for name, member in members.items() if not member.examples and not member.required]
+    yield from (_member(phraser, name, member) for name, member in members.items() if name not in unsent)
+    if unsent:
+        yield f"Also accepted, with no recorded example: {series(unsent, most=_ALL_NAMES)}."
+
+
 def _member(phraser: Phraser, name: str, member: Member) -> str:
     facts = [" or ".join(member.kinds) or "any type"]
     if member.required:
@@ -64,7 +70,7 @@ def _member(phraser: Phraser, name: str, member: Member) -> str:
     if member.refers_to:
         target, path = member.refers_to
         facts.append(f"the {field_name(path)} of {one(phraser.noun(target))}")
-    facts.append(f"as in {literal(member.examples[0])}" if member.examples else "never sent in the capture")
+    facts += [f"as in {literal(example)}" for example in member.examples[:1]]
     return f"{name}: {', '.join(facts)}"
 
 

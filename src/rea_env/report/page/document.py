@@ -114,7 +114,7 @@ def _tool(number: int, explanation: Explanation) -> Element:
         tag("span", tool.why, class_="quiet"),
         tag("span", counted(len(tool.gaps), "gap") if tool.gaps else None, class_="count"),
     )
-    gaps = [tag("li", gap.problem, " ", tag("b", gap.record_next)) for gap in tool.gaps]
+    gaps = [tag("li", gap.problem, tag("small", gap.record_next)) for gap in tool.gaps]
     rows = [
         [tag("dt", "Tool"), tag("dd", tag("code", tool.name))],
         [tag("dt", "Gaps"), tag("dd", tag("ul", gaps, class_="gaps"))] if gaps else None,
