@@ -43,6 +43,8 @@ CONTROL = [
     ("POST", "/agentenv"),
     ("POST", "/episodes"),
     ("GET", "/ws"),
+    ("POST", "/grade"),
+    ("POST", "/episodes/default/grade"),
     ("POST", "/episodes/default/agentenv"),
     ("GET", "/episodes/default/diff"),
     ("GET", "/episodes/default/trace"),

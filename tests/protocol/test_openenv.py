@@ -3,21 +3,7 @@ import json
 import pytest
 
 from rea_env.runtime.episode import Episode
-from tests.protocol.wire import BOOK, Client, WebSocketClient, library, notification, rpc, serve, tool
-
-
-class Player(WebSocketClient):
-    def __init__(self, service):
-        super().__init__(service, "/ws")
-
-    def say(self, kind, /, **data):
-        return self.ask({"type": kind, "data": data})["data"]
-
-    def call(self, name, /, **arguments):
-        return self.say("step", type="call_tool", tool_name=name, arguments=arguments)
-
-    def books(self):
-        return self.call("get_books")["observation"]["result"]["data"]["body"]
+from tests.protocol.wire import BOOK, Client, Player, library, notification, rpc, serve, tool
 
 
 def test_each_connection_has_its_own_episode_until_it_resets():

@@ -31,6 +31,7 @@ def serve(world=None, *, access=None, tasks=None, on_fault=None, **limits):
         new_id=lambda: next(ids),
         access=access or Access(loopback=True),
         limits=replace(LIMITS, **limits),
+        tasks=tasks,
         on_fault=on_fault,
     )
 
@@ -56,6 +57,35 @@ def add_data(document, id=1):
 
 
 EMPTY_STATE = {"rea_state": {"version": 1, "entities": [], "documents": []}}
+
+
+YEAR_SET = {"updated": "/books", "id": 1, "fields": {"year": 2000}}
+TASK_ROWS = [
+    {
+        "id": "redate",
+        "kind": "change",
+        "prompt": "Date The Salt Harbour 2000.",
+        "checks": [YEAR_SET],
+        "solution": [{"method": "PATCH", "target": "/books/1", "json": {"year": 2000}}],
+    },
+    {
+        "id": "pages",
+        "kind": "question",
+        "prompt": "How many pages has The Salt Harbour?",
+        "checks": [{"answer": 312}],
+        "answer": 312,
+        "solution": [{"method": "GET", "target": "/books/1"}],
+    },
+    {
+        "id": "discard",
+        "kind": "change",
+        "prompt": "Delete book {saved:book}.",
+        "setup": [{"method": "POST", "target": "/books", "json": BOOK, "save": {"book": "/id"}}],
+        "checks": [{"deleted": "/books", "id": "{saved:book}"}],
+        "solution": [{"method": "DELETE", "target": "/books/{saved:book}"}],
+    },
+]
+TASK_FILE = "".join(json.dumps({"version": 1, **row}) + "\n" for row in TASK_ROWS)
 
 
 def encode(method, target, body=NO_BODY, headers=None):
@@ -162,3 +192,19 @@ class WebSocketClient(Client):
         text = message if type(message) is str else json.dumps(message)
         replies = [e.data for e in self.send(events.TextMessage(text)) if type(e) is events.TextMessage]
         return json.loads("".join(replies)) if replies else None
+
+
+class Player(WebSocketClient):
+    """An OpenEnv client."""
+
+    def __init__(self, service):
+        super().__init__(service, "/ws")
+
+    def say(self, kind, /, **data):
+        return self.ask({"type": kind, "data": data})["data"]
+
+    def call(self, name, /, **arguments):
+        return self.say("step", type="call_tool", tool_name=name, arguments=arguments)
+
+    def books(self):
+        return self.call("get_books")["observation"]["result"]["data"]["body"]

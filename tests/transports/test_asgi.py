@@ -3,8 +3,10 @@ from starlette.applications import Starlette
 from starlette.routing import Mount
 from starlette.testclient import TestClient
 
+import rea_env
+from rea_env.errors import ConfigurationInvalid
 from rea_env_transports.asgi import create_app
-from tests.protocol.wire import BOOK, add_file, library, rpc, tool
+from tests.protocol.wire import BOOK, TASK_FILE, add_file, library, rpc, tool
 
 LOCAL = "http://localhost"
 
@@ -42,6 +44,17 @@ def test_the_defaults_are_closed(tmp_path):
     assert post(control_token="t").status_code == 401
     assert post(loopback=True).json()["result"] == {}
     assert post("http://env.example", allowed_hosts=["*"], load_dir=tmp_path).json()["result"] == {}
+
+
+def test_tasks_need_the_token_and_reach_openenv(tmp_path):
+    (tmp_path / "tasks.jsonl").write_text(TASK_FILE)
+    environment = rea_env.load(rea_env.EXAMPLE, tasks=tmp_path / "tasks.jsonl")
+    with pytest.raises(ConfigurationInvalid):
+        create_app(environment)
+    client = TestClient(create_app(environment, control_token="t"))
+    with client.websocket_connect("ws://localhost/ws?token=t") as socket:
+        socket.send_json({"type": "reset"})
+        assert socket.receive_json()["data"]["metadata"]["task_id"] == "redate"
 
 
 def test_an_application_can_be_started_again():

@@ -6,7 +6,7 @@ import socket
 import httpx
 import pytest
 
-from tests.protocol.wire import EMPTY_STATE, add_file, library, rpc, tool
+from tests.protocol.wire import EMPTY_STATE, TASK_FILE, add_file, library, rpc, tool
 from tests.transports.servers import Command
 
 REPLAY = ("--example", "--replay-only")
@@ -82,6 +82,22 @@ def test_a_port_in_use():
 def test_a_bad_setting_is_named(setting):
     code, message = failure(*REPLAY, **dict([setting]))
     assert code == "configuration_invalid" and setting[0] in message
+
+
+def test_tasks_beyond_loopback_need_the_token():
+    code, message = failure("--example", "--tasks", "tasks.jsonl", MCP_HOST="0.0.0.0")
+    assert code == "configuration_invalid" and "REA_CONTROL_TOKEN" in message
+
+
+def test_tasks_make_answers_plain(tmp_path):
+    (tmp_path / "tasks.jsonl").write_text(TASK_FILE)
+    with Command("--example", "--tasks", tmp_path / "tasks.jsonl") as server:
+        server.listening()
+        opened = request("POST", server.url + "/episodes", json={"task": "redate"}).json()
+        call = tool("patch_books_by_id", id="1", body={"year": 2000})
+        result = request("POST", opened["mcp_url"], json=call).json()["result"]
+        assert set(result["structuredContent"]) == {"status", "body"}
+        assert request("POST", f"{server.url}/episodes/{opened['id']}/grade").json()["reward"] == 1
 
 
 def test_stdio_carries_only_mcp():

@@ -47,7 +47,7 @@ def create_app(
     max_episodes: int = LIMITS.episodes,
     max_state_bytes: int = LIMITS.total_state_bytes,
 ) -> Application:
-    """Serve `environment` from any ASGI server, alone or mounted under a prefix.
+    """Serve `environment` from any ASGI server, alone or mounted under a prefix, with any tasks it has.
 
     An application cannot see its bind, so the defaults are the closed ones. Pass `loopback=True` if only
     this machine can connect, and `allowed_hosts=["*"]` to accept any Host. `control_token` defaults to
@@ -65,6 +65,7 @@ def create_app(
         new_id=lambda: secrets.token_hex(16),
         access=access,
         limits=replace(LIMITS, episodes=max_episodes, total_state_bytes=max_state_bytes),
+        tasks=environment.tasks,
         on_fault=lambda error: logging.getLogger("rea_env").error("A request failed", exc_info=error),
     )
     return Application(service)

@@ -55,11 +55,20 @@ def serve(
     address = sockets.Address.resolve(host, _port_setting() if port is None else port)
     data_dir = _setting("REA_DATA_DIR")
     access = _access(host, address, load_dir or data_dir or DEFAULT_LOAD_DIR, public_url)
-    environment = _load(source, log)
+    if tasks is not None:
+        access.require_trust()
+    environment = _load(source | {"tasks": tasks}, log)
     limits = replace(
         LIMITS, episodes=max_episodes, total_state_bytes=max_state_bytes, connections=_connection_limit()
     )
-    service = Service(environment.world, new_id=_new_id, access=access, limits=limits, on_fault=log.fault)
+    service = Service(
+        environment.world,
+        new_id=_new_id,
+        access=access,
+        limits=limits,
+        tasks=environment.tasks,
+        on_fault=log.fault,
+    )
     server = sockets.SocketServer(service, Loader(data_dir=data_dir))
     return _serve_until_signal(server, address, environment, log)
 

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from rea_env.errors import InvalidRequest
 from rea_env.jsonvalue import Json, JsonError, kind_of, loads
+from rea_env.protocol.assignments import grade_checks
 from rea_env.protocol.episodes import Hosted
 from rea_env.protocol.messages import Response, json_response
 from rea_env.protocol.service import Service
@@ -23,7 +24,7 @@ def _read_members(body: bytes, kinds: dict[str, str]) -> dict[str, Json]:
     for name, value in document.items():
         if name not in kinds:
             raise InvalidRequest(f"The body has an unknown member, {name[:64]!r}.", remedy)
-        if kind_of(value) not in (kinds[name], "null"):
+        if kinds[name] != "any" and kind_of(value) not in (kinds[name], "null"):
             raise InvalidRequest(f"The body's {name} has the wrong type.", remedy)
     return {name: value for name, value in document.items() if value is not None}
 
@@ -40,13 +41,29 @@ def _idle_seconds(service: Service, asked: float | Decimal | None) -> float:
 def open_episode(service: Service, body: bytes, base_url: str, now: float) -> Response:
     asked = _read_members(body, {"from": "string", "task": "string", "ttl_seconds": "number"})
     idle_seconds = _idle_seconds(service, asked.get("ttl_seconds"))
-    if "from" in asked:
-        parent = service.episodes.find(asked["from"], now)
-        hosted = service.episodes.open(parent.episode.fork, idle_seconds, now)
+    episodes = service.episodes
+    if "from" not in asked:
+        hosted = episodes.open(
+            service.tasks.find(asked["task"]) if "task" in asked else None, idle_seconds, now
+        )
+    elif "task" not in asked:
+        hosted = episodes.fork(episodes.find(asked["from"], now), idle_seconds, now)
     else:
-        hosted = service.episodes.open(service.world.open, idle_seconds, now)
+        raise InvalidRequest("A fork keeps its parent's task.", "Send from or task, not both.")
     agent_url = f"{base_url}/episodes/{hosted.handle}"
-    return json_response({"id": hosted.id, "mcp_url": f"{agent_url}/mcp", "app_url": f"{agent_url}/app"}, 201)
+    opened = {"id": hosted.id, "mcp_url": f"{agent_url}/mcp", "app_url": f"{agent_url}/app"}
+    if hosted.assignment is not None:
+        opened["prompt"] = hosted.assignment.brief.prompt
+    return json_response(opened, 201)
+
+
+def grade_episode(hosted: Hosted, body: bytes) -> Response:
+    return json_response(hosted.conclude(_read_members(body, {"answer": "any"}).get("answer")))
+
+
+def grade_shared_state(hosted: Hosted, body: bytes) -> Response:
+    asked = _read_members(body, {"checks": "array", "answer": "any"})
+    return json_response(grade_checks(asked.get("checks", []), hosted.episode, asked.get("answer")))
 
 
 def close_episode(service: Service, hosted: Hosted) -> Response:

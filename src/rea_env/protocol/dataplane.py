@@ -142,7 +142,7 @@ class Pending:
         if call.method == "data/get":
             self._report(call)
         elif call.method == "data/reset":
-            self._hosted.playing().reset()
+            self._hosted.reset()
             self._acknowledge(call)
         else:
             source = loads.read_part(call.params, self._service.access, self._service.limits)

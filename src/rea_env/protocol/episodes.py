@@ -9,15 +9,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from rea_env.errors import NotFound, ResourceConstraint
+from rea_env.errors import InvalidRequest, NotFound, ResourceConstraint
 from rea_env.jsonvalue import Json
 from rea_env.limits import Limits
+from rea_env.protocol.assignments import Assignment
 from rea_env.protocol.refusals import Ended
 from rea_env.runtime.episode import Episode
 from rea_env.runtime.state.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from rea_env.protocol.dataplane import Pending
+    from rea_env.tasks.format import Task
 
 DEFAULT_ID = "default"
 
@@ -33,7 +35,7 @@ class Hosted:
     handle: str
     idle_seconds: float = math.inf
     last_used: float = 0
-    task: Json = None
+    assignment: Assignment | None = None
     grade: dict[str, Json] | None = None
     #: The data plane's requests, the running one first. None while there are none, to keep episodes small.
     queue: deque[Pending] | None = None
@@ -45,6 +47,22 @@ class Hosted:
         if self.grade is not None:
             raise Ended("The episode was graded, and takes no more calls.", "Open another episode.")
         return self.episode
+
+    def reset(self) -> None:
+        """Return to the base state, or to the start of the episode's task."""
+        self.playing().reset()
+        if self.assignment is not None:
+            self.assignment = Assignment.begin(self.assignment.task, self.episode)
+
+    def conclude(self, answer: Json) -> dict[str, Json]:
+        """Grade the episode's task, once."""
+        if self.assignment is None:
+            raise InvalidRequest(
+                "The episode has no task.", "Start it with one, or send checks to POST /grade."
+            )
+        if self.grade is None:
+            self.grade = self.assignment.grade(self.episode, answer)
+        return self.grade
 
     def cancel_queue(self) -> None:
         # From the back, so that no request gets its turn because an earlier one was cancelled.
@@ -92,8 +110,17 @@ class Episodes:
             "Open one with POST /episodes.",
         )
 
-    def open(self, start: Callable[[], Episode], idle_seconds: float, now: float) -> Hosted:
-        """Hold the episode that `start` makes, if there is room for it."""
+    def open(self, task: Task | None, idle_seconds: float, now: float) -> Hosted:
+        episode = self.default.episode.world.open()
+        assignment = None if task is None else Assignment.begin(task, episode)
+        return self._hold(episode, assignment, idle_seconds, now)
+
+    def fork(self, parent: Hosted, idle_seconds: float, now: float) -> Hosted:
+        return self._hold(parent.episode.fork(), parent.assignment, idle_seconds, now)
+
+    def _hold(
+        self, episode: Episode, assignment: Assignment | None, idle_seconds: float, now: float
+    ) -> Hosted:
         self.expire(now)
         if len(self) >= self._limits.episodes:
             raise ResourceConstraint(
@@ -101,10 +128,9 @@ class Episodes:
                 "Close finished episodes with DELETE /episodes/ID, or raise --max-episodes.",
                 {"max_episodes": self._limits.episodes},
             )
-        episode = start()
         if _holdings(episode)[0] > self.room():
             raise self._full()
-        hosted = Hosted(episode, self._new_id(), self._new_id(), idle_seconds, now)
+        hosted = Hosted(episode, self._new_id(), self._new_id(), idle_seconds, now, assignment)
         self._by_id[hosted.id] = self._by_handle[hosted.handle] = hosted
         self._used.add(hosted)
         heapq.heappush(self._expiries, (now + idle_seconds, hosted.id))

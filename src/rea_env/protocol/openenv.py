@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from simplejson import RawJSON
 
@@ -14,6 +15,19 @@ from rea_env.protocol.jsonrpc import RpcError
 from rea_env.protocol.refusals import Ended
 from rea_env.protocol.service import Service
 
+if TYPE_CHECKING:
+    from rea_env.tasks.format import Task
+
+_END_TURN: dict[str, Json] = {
+    "name": "end_turn",
+    "description": "Finish the task. No tool works afterwards. If the task asks a question, give the answer.",
+    "input_schema": {
+        "type": "object",
+        "properties": {"answer": {"type": "string", "description": "Your final answer to the question."}},
+        "additionalProperties": False,
+    },
+}
+
 
 class _Refused(Exception):
     def __init__(self, code: str, message: str) -> None:
@@ -23,6 +37,11 @@ class _Refused(Exception):
 
 def _message(kind: str, data: Json) -> Sequence[bytes]:
     return (dumps_bytes({"type": kind, "data": data}),)
+
+
+def _observation(observation: dict[str, Json], *, done: bool, reward: Json = None) -> Sequence[bytes]:
+    repeated = {"metadata": observation["metadata"]} if observation.get("metadata") else {}
+    return _message("observation", {"observation": observation, "reward": reward, "done": done, **repeated})
 
 
 def _error(code: str, message: object) -> Sequence[bytes]:
@@ -36,9 +55,11 @@ def _member(data: dict[str, Json], name: str, kind: type, what: str) -> Json:
     return value
 
 
-def _tool_result(text: str, value: Json, *, failed: bool = False) -> dict[str, Json]:
+def _called(name: str, text: str, value: Json = None, error: ReaError | None = None) -> dict[str, Json]:
     content = [{"type": "text", "text": text}]
-    return {"content": content, "structured_content": value, "data": value, "is_error": failed}
+    result = {"content": content, "structured_content": value, "data": value, "is_error": error is not None}
+    failure = error and {"error_type": _error_type(error), "message": str(error)}
+    return {"tool_name": name, "result": result, "error": failure}
 
 
 def _error_type(error: ReaError) -> str:
@@ -93,20 +114,29 @@ class OpenEnvSession:
         data = _member(message, "data", dict, "an object") or {}
         return self._reset(data, now) if kind == "reset" else self._step(data, now)
 
+    def _open(self, task: Task | None, now: float) -> Hosted:
+        self.close()
+        self._hosted = self._service.episodes.open(task, math.inf, now)
+        self._episode_id, self._steps = self._hosted.id, 0
+        return self._hosted
+
     def _current(self, now: float) -> Hosted:
         """The connection's episode. Before the first reset it is the base state, with no task."""
-        episodes = self._service.episodes
         if self._hosted is None:
-            self._hosted = episodes.open(self._service.world.open, math.inf, now)
-            self._episode_id = self._hosted.id
-        return episodes.find(self._hosted.id, now)
+            return self._open(None, now)
+        return self._service.episodes.find(self._hosted.id, now)
 
     def _reset(self, data: dict[str, Json], now: float) -> Sequence[bytes]:
         episode_id = _member(data, "episode_id", str, "a string")
-        self.close()
-        hosted = self._current(now)
-        self._episode_id, self._steps = episode_id or hosted.id, 0
-        return _message("observation", {"observation": {"metadata": {}}, "reward": None, "done": False})
+        task_id, seed = _member(data, "task_id", str, "a string"), _member(data, "seed", int, "an integer")
+        try:
+            task = self._service.tasks.pick(task_id, seed)
+        except NotFound as error:
+            raise _Refused("VALIDATION_ERROR", str(error)) from error
+        assignment = self._open(task, now).assignment
+        self._episode_id = episode_id or self._episode_id
+        metadata = assignment and {"prompt": assignment.brief.prompt, "task_id": assignment.task.id}
+        return _observation({"metadata": metadata or {}}, done=False)
 
     def _relay(self, request: Json, now: float) -> Sequence[bytes]:
         service = self._service
@@ -126,21 +156,30 @@ class OpenEnvSession:
             raise _Refused("VALIDATION_ERROR", "an action must be list_tools, or call_tool with a tool_name")
         hosted = self._current(now)
         self._steps += 1
-        observation = self._list_tools() if kind == "list_tools" else self._call_tool(hosted, name, arguments)
-        return _message("observation", {"observation": observation, "reward": None, "done": False})
+        done = hosted.grade is not None
+        if kind == "list_tools":
+            return _observation({"tools": self._tools()}, done=done)
+        try:
+            if name == _END_TURN["name"] and self._service.tasks:
+                return _end_turn(hosted, arguments)
+            text = hosted.playing().call(name, arguments).encode(self._service.world.plain).decode()
+        except ReaError as error:
+            return _observation(_called(name, dumps(error.document()), error=error), done=done)
+        return _observation(_called(name, text, RawJSON(text)), done=False)
 
-    def _list_tools(self) -> dict[str, Json]:
+    def _tools(self) -> list[dict[str, Json]]:
         tools = [
             {"name": tool.name, "description": tool.description, "input_schema": tool.input_schema}
             for tool in self._service.world.catalog.tools
         ]
-        return {"tools": tools}
+        return [*tools, _END_TURN] if self._service.tasks else tools
 
-    def _call_tool(self, hosted: Hosted, name: str, arguments: dict[str, Json]) -> dict[str, Json]:
-        try:
-            text = hosted.playing().call(name, arguments).encode(self._service.world.plain).decode()
-        except ReaError as error:
-            result = _tool_result(dumps(error.document()), None, failed=True)
-            failure = {"error_type": _error_type(error), "message": str(error)}
-            return {"tool_name": name, "result": result, "error": failure}
-        return {"tool_name": name, "result": _tool_result(text, RawJSON(text)), "error": None}
+
+def _end_turn(hosted: Hosted, arguments: dict[str, Json]) -> Sequence[bytes]:
+    hosted.playing()
+    if arguments.keys() - {"answer"}:
+        raise InvalidRequest("end_turn takes only answer.", "Call it again.")
+    grade = hosted.conclude(arguments.get("answer"))
+    # The grade names expected values, so it stays out of the result that the agent is shown.
+    observation = _called(_END_TURN["name"], "The turn has ended.") | {"metadata": {"grade": grade}}
+    return _observation(observation, done=True, reward=float(grade["reward"]))

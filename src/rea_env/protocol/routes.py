@@ -102,10 +102,12 @@ _SERVER_ROUTES = _FACES | {
     "/health": Route(_GET, Caller.AGENT, lambda routed: _probe("healthy", routed)),
     "/ready": Route(_GET, Caller.AGENT, lambda routed: _probe("ready", routed)),
     "/episodes": Route(_POST, Caller.CONTROLLER, _open_episode),
+    "/grade": Route(_POST, Caller.CONTROLLER, lambda r: control.grade_shared_state(r.hosted, r.body)),
     "/ws": Route(("GET",), Caller.CONTROLLER, _needs_websocket),
 }
 _EPISODE_ROUTES = _FACES | {
     "": Route(("DELETE",), Caller.CONTROLLER, lambda r: control.close_episode(r.service, r.hosted)),
+    "/grade": Route(_POST, Caller.CONTROLLER, lambda r: control.grade_episode(r.hosted, r.body)),
     "/diff": Route(_GET, Caller.CONTROLLER, lambda routed: json_response(routed.hosted.episode.diff())),
     "/trace": Route(_GET, Caller.CONTROLLER, lambda routed: json_response(routed.hosted.episode.trace())),
 }

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
 
-from rea_env.errors import ReaError
+from rea_env.errors import ReaError, UnsupportedTarget
 from rea_env.limits import LIMITS, Limits
 from rea_env.protocol.access import Access
+from rea_env.protocol.assignments import Assignment, Tasks
 from rea_env.protocol.episodes import Episodes
 from rea_env.protocol.mcp import McpServer
 from rea_env.protocol.messages import Request
 from rea_env.protocol.refusals import Fault, Unavailable, head_too_large, too_many_connections
 from rea_env.runtime.world import World
+
+if TYPE_CHECKING:
+    from rea_env.tasks.format import Task
 
 
 class Service:
@@ -28,6 +33,7 @@ class Service:
         new_id: Callable[[], str],
         access: Access | None = None,
         limits: Limits = LIMITS,
+        tasks: Mapping[str, Task] | None = None,
         on_fault: Callable[[Exception], None] | None = None,
     ) -> None:
         self.world = world
@@ -40,6 +46,18 @@ class Service:
         self.buffered_bytes = 0
         self._connections = 0
         self._on_fault = on_fault
+        self.tasks = Tasks(tasks or {})
+        if tasks:
+            self._check_tasks(tasks)
+
+    def _check_tasks(self, tasks: Mapping[str, Task]) -> None:
+        """Fail now, and not in the middle of training."""
+        self.access.require_trust()
+        if self.world.mode != "state":
+            raise UnsupportedTarget("Tasks need the state, and this environment replays.", "Serve its state.")
+        for task in tasks.values():
+            if task.setup:
+                Assignment.begin(task, self.world.open())
 
     def connect(self) -> None:
         """Count a connection until `disconnect`, or refuse it."""
