@@ -72,3 +72,11 @@ def test_numbers_written_as_text_and_rows_counted_from_one():
     application = Application(envelope, ("data",), size=5)
     query = application.learn(Ask(""), Ask("page=3", start=10), Ask("status=draft", DRAFT))
     application.check(query, Ask("page=2", start=5), Ask("page=7", start=30))
+
+
+def test_a_text_that_varies_is_not_taken_for_a_cursor():
+    application = Application(
+        lambda shown: {"shelf": f"U2hlbGY6{shown.total}x", "books": shown.items}, ("books",)
+    )
+    query = application.learn(Ask(""), Ask("status=draft", DRAFT), Ask("status=archived", ARCHIVED))
+    assert query.envelope_paths == frozenset()

@@ -30,7 +30,7 @@ PIECES = [
 NAMES = st.sampled_from([
     "filter", "year", "sort", "order", "limit", "offset", "page", "fields", "where", "price", "title",
     "rating", "tags", "$gt", "$in", "$or", "$not", "$regex", "$between", "$like", "$exists",
-    "field", "value", "operator", "year[gt]", "year[0]", "sort[]", "or",
+    "", "field", "value", "operator", "year[gt]", "year[0]", "sort[]", "or",
 ])  # fmt: skip
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
 VALUES = st.recursive(

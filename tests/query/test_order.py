@@ -89,3 +89,31 @@ def test_a_search_that_lists_matches_in_titles_first():
     examples = [plain, replace(searched, listed=[6, 1])]
     query = learn_query(examples, identity=("id",), ignored=frozenset())
     assert listed_ids(query, "q=bell") == [9, 1]
+
+
+def test_a_sort_without_a_name_asks_for_nothing():
+    assert parse_sort({"": ""}) == []
+
+
+@pytest.mark.parametrize(("up", "down"), [("1", "-1"), ("0", "1"), ("true", "false")])
+def test_which_way_a_flag_points_is_learned(up, down):
+    application = Application()
+    query = application.learn(
+        Ask(""), Ask(f"sort=price&way={up}", by="price"), Ask(f"sort=year&way={down}", by="-year")
+    )
+    application.check(
+        query, Ask(f"sort=title&way={down}", by="-title"), Ask(f"sort=year&way={up}", by="year")
+    )
+
+
+def test_a_parameter_of_any_name_whose_values_choose_the_order():
+    application = Application()
+    query = application.learn(Ask(""), Ask("tab=bargains", by="price"), Ask("tab=fresh", by="-year"))
+    application.check(query, Ask("tab=bargains", by="price", rows=[*BOOKS, NEW]))
+
+
+def test_dates_as_http_writes_them():
+    days = ["Sat, 01 Feb 2025", "Fri, 10 Jan 2025", "Tue, 31 Dec 2024"]
+    rows = [{"id": id, "due": f"{day} 10:00:00 GMT"} for id, day in enumerate(days)]
+    query = Application().learn(Ask("sort=id", by="id", rows=rows))
+    assert listed_ids(query, "sort=due", rows) == [2, 1, 0]

@@ -92,3 +92,10 @@ def test_a_position_is_read_from_a_cursor_with_a_nonce():
 
     _, query = tokens(write)
     assert listed_ids(query, f"page_size=2&page_token={write(9)}") == [10, 11]
+
+
+def test_what_the_capture_leaves_open_about_pages_is_marked():
+    query = PLAIN.learn(Ask(""), Ask("limit=4&page=2", start=4, size=4))
+    assert doubts(query, "limit=4&page=3") == doubts(query, "", [*BOOKS, BOOKS[0]]) == ()
+    assert doubts(query, "limit=4&page=4") == ("whether a page past the last is refused",)
+    assert doubts(query, "", BOOKS * 2) == ("how many are listed when no size is sent",)

@@ -185,6 +185,8 @@ class Paging:
     unseen: int = 0
     #: The most rows that a call without a size listed.
     longest: int = 0
+    #: A page past the last was seen to be answered. Some applications refuse it.
+    past_the_end: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -142,6 +142,8 @@ def field_cost(key: Key, field: Field, survey: Survey) -> float:
         cost -= 1.5
     if field == survey.identity or field in survey.prose or (field and field[-1] in NAMING):
         cost -= 0.3
+    if field == survey.identity and not is_search(key):
+        cost -= 0.4
     if field in survey.prose and is_named_as_prose(field):
         cost -= 0.3
     return cost + (1 if is_search(key) and survey.is_foreign(field) else 0)

@@ -12,7 +12,8 @@ from rea_env.runtime.query.fields import NEAR, stems
 from rea_env.runtime.query.vocabulary import vocabulary, words_of
 
 _HIDING = vocabulary(
-    "deleted archived closed trash trashed removed hidden disabled locked inactive spam done"
+    "delete deleted archive archived closed trash trashed remove removed "
+    "hidden disabled locked inactive spam done"
 )
 _STATES = _HIDING | vocabulary(
     "status state stage lifecycle active enabled open published visible visibility"

@@ -76,7 +76,8 @@ def _matches(member: Member, expected: Json, value: Json, query: Query) -> bool:
     # Any cursor will do where ours is not the application's, as under a sort that it spells differently.
     cursor = query.paging.cursor
     if member.form == "cursor":
-        return cursor.holds == "opaque" or any(value == text for text, _ in cursor.known)
+        named = cursor.holds == "opaque" and member.quantity in suggested_quantities(member.path)
+        return named or any(value == text for text, _ in cursor.known)
     if member.form == "link" and "cursor" in query.syntax.controls.values():
         return without_cursor(expected, query) == without_cursor(value, query)
     return False

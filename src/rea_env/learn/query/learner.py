@@ -23,10 +23,10 @@ from rea_env.learn.query.dialect import learn_conventions, propose_syntaxes
 from rea_env.learn.query.envelope import learn_members
 from rea_env.learn.query.evidence import MISS, gather
 from rea_env.learn.query.filters import learn_filters, with_unasked
-from rea_env.learn.query.order import learn_order
 from rea_env.learn.query.paging import learn_paging, skipping_role
 from rea_env.learn.query.reordering import learn_reorderings
 from rea_env.learn.query.selection import Sighting, propose_selection
+from rea_env.learn.query.sorting import learn_sorting
 from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Query, Role, Steps, Syntax
 from rea_env.runtime.query.paging import Page
@@ -79,7 +79,7 @@ def _with_doubts(query: Query, pages: Sequence[tuple[Call, Page | None]]) -> Que
     for key, meaning in query.filters.items():
         # A search that ranks by relevance lists the right rows in another order.
         used = [call for call in unsorted if call.has_key(key)]
-        if meaning.comparison and 3 * len(disordered.intersection(used)) > len(used):
+        if not order.doubtful and 3 * len(disordered.intersection(used)) > len(used):
             filters[key] = replace(meaning, doubtful=True)
     bare = [
         (call, page)
@@ -119,7 +119,8 @@ def _listing_query(calls: Sequence[Call], survey: Survey) -> Query:
         selection=selection,
         list_path=max((call.example.list_path for call in calls), key=len),
     )
-    start = replace(start, order=learn_order(read_with(calls, start.syntax), start, survey))
+    start = learn_sorting(calls, uses, start, survey)
+    controls = dict(start.syntax.controls)
     controls = propose_positions(calls, uses, controls, survey, lambda numbers: skipping_role(numbers, start))
     query, refuted = _listing(calls, uses, replace(start, syntax=Syntax(controls)), survey)
     explained = agreeing(read_with(calls, query.syntax), query)

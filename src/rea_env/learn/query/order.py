@@ -25,7 +25,6 @@ from rea_env.runtime.query.ordering import (
     Asked,
     arrange,
     asked_sort,
-    directions_of,
     guess_key,
     sort_keys,
 )
@@ -81,7 +80,7 @@ def _named_key(
 def _named_keys(calls: Sequence[Call], query: Query, survey: Survey) -> Order:
     uses: dict[str, list[tuple[Call, bool | None]]] = {}
     for call in calls:
-        for name, descending in _asked(call)[:1]:
+        for name, descending in sort_of(call)[:1]:
             uses.setdefault(name, []).append((call, descending))
     named = {name: _named_key(name, used, query, survey) for name, used in uses.items()}
     # Only a name that is a field's own tells the direction of the others; `newest` has its own.
@@ -102,9 +101,8 @@ def _named_keys(calls: Sequence[Call], query: Query, survey: Survey) -> Order:
     return replace(query.order, named=named, descending=descending)
 
 
-def _asked(call: Call) -> list[Asked]:
+def sort_of(call: Call) -> list[Asked]:
     try:
-        directions_of(call.request.controls)
         return asked_sort(call.request.controls)
     except NotLearned:
         return []

@@ -153,4 +153,6 @@ def learn_paging(calls: Sequence[Call], query: Query) -> tuple[Query, list[Steps
             explained, query = _counted(steps, calls, query)
             if not explained:
                 refuted.append(steps)
-    return replace(query, paging=replace(query.paging, unseen=_unseen(calls, query))), refuted
+    past = any(not call.listed and (page := call.replay(query)) and page.start for call in calls)
+    paging = replace(query.paging, unseen=_unseen(calls, query), past_the_end=past)
+    return replace(query, paging=paging), refuted

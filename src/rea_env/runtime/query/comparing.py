@@ -23,6 +23,9 @@ Number: TypeAlias = int | float | Decimal
 NUMBERS = (int, float, Decimal)
 _NUMBER = re.compile(r"-?[0-9]{1,40}(\.[0-9]{1,40})?")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_HTTP_DATE = re.compile(r"\w{3}, (\d\d) ([A-Z][a-z]{2}) (\d{4}) ([\d:]{8}) GMT")
+_MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
+#: The `+` of a zone, sent unescaped in a URL.
 _LOST_PLUS = re.compile(r"(?<=:[0-9]{2}) (?=[0-9]{2}:?[0-9]{2}$)")
 _TOKEN = re.compile(r"\w+")
 _REGEX_PART = re.compile(r"\\\W|\.[*+]?|.", re.S)
@@ -43,12 +46,15 @@ def truth_of(value: Json) -> bool | None:
 
 
 def instant_of(value: Json) -> float | None:
-    """Seconds since the epoch, for an ISO date or time."""
-    return _parse_instant(value) if type(value) is str and _DATE.match(value) else None
+    """Seconds since the epoch, for an ISO date or time, or one as HTTP writes it."""
+    timely = type(value) is str and (_DATE.match(value) or value.endswith(" GMT"))
+    return _parse_instant(value) if timely else None
 
 
 @lru_cache(maxsize=65536)
 def _parse_instant(text: str) -> float | None:
+    if http := _HTTP_DATE.fullmatch(text):
+        text = f"{http[3]}-{_MONTHS.find(http[2]) // 3 + 1:02}-{http[1]}T{http[4]}"
     try:
         moment = datetime.fromisoformat(_LOST_PLUS.sub("+", text))
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from rea_env.jsonvalue import Json, Path
 from rea_env.manifest.tools import Sent
-from rea_env.model.query import Field, Fixed, Links, Query, Word
+from rea_env.model.query import Field, Fixed, Links, Query, Role, Word
 from rea_env.runtime.query.comparing import compile_comparison
 from rea_env.runtime.query.conditions import Condition, Term, terms_of
 from rea_env.runtime.query.fields import reader
@@ -15,6 +15,8 @@ from rea_env.runtime.query.ordering import SORTING, arrange, sort_keys
 from rea_env.runtime.query.paging import Page, window
 from rea_env.runtime.query.relevance import by_relevance
 from rea_env.runtime.query.request import Request, read_request, unfold
+
+_USUAL_SIZES = (10, 15, 20, 25, 30, 50, 100, 200, 1000)
 
 
 def keep(
@@ -90,16 +92,29 @@ def run(query: Query, request: Request, rows: Sequence[Json], links: Links) -> P
     matched = arrange(matched, rows, links, sort_keys(query, controls, rows, links), query.order)
     if sieve and SORTING.isdisjoint(controls):
         matched = sieve.reordered(request.condition, matched)
-    if query.order.doubtful and "sort" not in controls and len(matched) > 1:
-        doubts.append("the order")
-    doubts += [f"the {role}, seen only on other lists" for role in query.syntax.borrowed if role in controls]
     start, stop, size = window(query.paging, controls, matched, rows, links)
-    unseen = query.paging.unseen
-    if unseen and (narrowed or "sort" in controls or stop is None or stop > len(matched)):
-        doubts.append("entities that the capture never showed")
-    total = len(matched) + (0 if narrowed else unseen)
-    approximate = tuple(dict.fromkeys(doubts))
-    return Page(matched[start:stop], matched, approximate, start, size, total, rows, links, request)
+    total = len(matched) + (0 if narrowed else query.paging.unseen)
+    listed = matched[start:stop]
+    doubts += _doubts(query, controls, narrowed, len(matched), start, stop)
+    return Page(listed, matched, tuple(dict.fromkeys(doubts)), start, size, total, rows, links, request)
+
+
+def _doubts(
+    query: Query, controls: Mapping[Role, Json], narrowed: bool, matches: int, start: int, stop: int | None
+) -> Iterator[str]:
+    """What the capture leaves open about the order and the page."""
+    paging = query.paging
+    if query.order.doubtful and "sort" not in controls and matches > 1:
+        yield "the order"
+    yield from (f"the {role}, seen only on other lists" for role in query.syntax.borrowed if role in controls)
+    if paging.unseen and (narrowed or "sort" in controls or stop is None or stop > matches):
+        yield "entities that the capture never showed"
+    if "page" in controls and start >= max(matches, 1) and not paging.past_the_end:
+        yield "whether a page past the last is refused"
+    unsized = stop is None and matches > paging.longest and "limit" not in controls
+    paged = unsized and "limit" in query.syntax.controls.values() and "limit" not in query.syntax.borrowed
+    if paged and any(paging.longest <= size < matches for size in _USUAL_SIZES):
+        yield "how many are listed when no size is sent"
 
 
 def select(

@@ -12,7 +12,7 @@ from rea_env.model.query import Comparison, Convention, Field, Filter, Fixed, Ke
 from rea_env.runtime.query.comparing import number_of, operands_of, truth_of
 from rea_env.runtime.query.conditions import Term, spelled
 from rea_env.runtime.query.fields import locate, reader, stems, subject_of
-from rea_env.runtime.query.readings import PLAIN, Reading, readings
+from rea_env.runtime.query.readings import INFIX, PLAIN, Reading, readings
 from rea_env.runtime.query.request import steps_of
 from rea_env.runtime.query.vocabulary import ALL_WORDS, NULL_WORDS, operator_meanings, opposed, words_of
 
@@ -128,15 +128,31 @@ class Interpreter:
                 convention = Convention(reading.scope, PLAIN, support=0)
             if convention is None or not (fields := self.fields_named(reading)):
                 continue
-            seen = convention.operators.get(reading.operator)
-            template = seen or next(iter(operator_meanings(reading.operator or "=")), None)
-            if template is not None:
+            if found := self.operator_of(reading, convention, fields):
+                template, sure = found
+                everyday = reading.style == PLAIN and len(reading.scope) == 1
                 return Filter(
                     replace(template, fields=fields),
                     overlapping(self.query.default_filter, fields),
-                    doubtful=convention.support < 2 or (reading.style == PLAIN and len(reading.scope) == 1),
+                    doubtful=not sure or everyday or convention.support < 2,
                 )
         return None
+
+    def operator_of(
+        self, reading: Reading, convention: Convention, fields: Sequence[Field]
+    ) -> tuple[Comparison, bool] | None:
+        """What a reading's operator means on these fields, and whether it could mean nothing else."""
+        searched = (*reading.scope, "") in self.query.filters
+        if reading.operator == ":" and searched and fields[0] in self.query.prose:
+            # In a search box, `title:word` looks for the word.
+            return Comparison((), "contains"), False
+        if seen := convention.operators.get(reading.operator):
+            return seen, True
+        meanings = operator_meanings(reading.operator or "=")
+        if meanings and meanings[0].operator == "like" and reading.style != INFIX:
+            # Where SQL's word was borrowed for a parameter's name, its wildcards are often implied.
+            return replace(meanings[0], operator="pattern"), False
+        return (meanings[0], len(meanings) == 1) if meanings else None
 
     def fields_named(self, reading: Reading) -> tuple[Field, ...]:
         """The fields that this name stood for with another operator, or else the one that it spells."""

@@ -63,7 +63,7 @@ def parse_sort(value: Json) -> list[Asked]:
     """Reads `-a,b`, `a desc`, `a.desc`, `a,desc`, `A_DESC`, `desc(a)`, `{a: -1}`, `{field, dir}`."""
     asked: list[Asked] = []
     pending = None
-    for token in _tokens(value):
+    for token in filter(None, _tokens(value)):
         direction = DIRECTIONS.get(token.lower())
         if direction is None:
             if token[0] in "+-":
