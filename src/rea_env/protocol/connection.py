@@ -228,10 +228,10 @@ class Connection:
         return self._respond(exchange, exchange.response, now)
 
     def _feed(self) -> None:
+        # There is always room: from a full buffer h11 either takes an event or fails.
         room = self._limits.head_bytes - len(self._h11.trailing_data[0])
-        if room:
-            self._h11.receive_data(self._inbox[:room])  # type: ignore[arg-type]
-            del self._inbox[:room]
+        self._h11.receive_data(self._inbox[:room])  # type: ignore[arg-type]
+        del self._inbox[:room]
 
     def _await_head(self, now: float) -> bytes:
         if self._head_due is None:
