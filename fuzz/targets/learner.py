@@ -14,6 +14,8 @@ from rea_env.capture.inspection import inspect_bytes
 from rea_env.capture.read import read_capture
 from rea_env.errors import ReaError
 from rea_env.jsonvalue import Json, JsonError, dumps, dumps_bytes, loads
+from rea_env.learn.faults import Faults
+from rea_env.learn.learner import learn
 
 
 def _entry(exchange: Json) -> Json:
@@ -37,12 +39,17 @@ def check(data: bytes) -> None:
                 entries.append(_entry(exchange))
     try:
         capture = read_capture(inspect_bytes(dumps_bytes({"log": {"entries": entries}}), "session.har"))
-        world = api.from_capture(capture).world
+        environment = api.from_capture(capture)
     except ReaError as refusal:
         # Loading turns a fault of the learner into a refusal, so that the capture can still be replayed.
         if "A fault in rea-env" in refusal.message:
             raise refusal.__cause__ or refusal from None
         return
+    world = environment.world
+    if any(verdict.reason == "learner-fault" for verdict in world.withheld.values()):
+        # The learner withholds the tools that a fault concerns, and goes on.
+        learn(capture, environment.manifest.unfiltered(), faults := Faults())
+        raise next(iter(faults.by_tool.values()))
     episode = world.open()
     assert_loads_back(world, b"".join(episode.state_parts()))
     exercise(episode, capture)

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from rea_env.jsonvalue import Json, pointer
+import math
+from decimal import Decimal
+
+from rea_env.jsonvalue import Json, dumps_bytes, pointer
 from rea_env.model.clocks import ClockFormat
 from rea_env.model.model import Model
 from rea_env.model.plans import Plan, Withheld
 from rea_env.model.types import DOCUMENT, EntityType, slot_name
+from rea_env.runtime.numbers import may_hold_unsafe
 from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.runtime.plans.rows import describe
 from rea_env.runtime.store import Base, Store
@@ -45,6 +49,8 @@ def state_result(model: Model) -> dict[str, Json]:
     verdicts: list[tuple[str, Plan | Withheld]] = sorted(
         [*model.plans.items(), *model.withheld.items()], key=lambda pair: pair[0]
     )
+    if may_hold_unsafe(dumps_bytes([entities, documents])):
+        entities, documents = _within_doubles([entities, documents])
     return {
         "timeline": model.timeline,
         "write_clock": _UTC.write(model.clock_start),
@@ -54,6 +60,15 @@ def state_result(model: Model) -> dict[str, Json]:
         "views": [_view(model, tool, verdict) for tool, verdict in verdicts if not verdict.writes],
         "writes": [_write(model, tool, verdict) for tool, verdict in verdicts if verdict.writes],
     }
+
+
+def _within_doubles(value: Json) -> Json:
+    """Evidence is hashed with every number as a double, so one beyond their range stands as its text."""
+    if type(value) is dict:
+        return {name: _within_doubles(member) for name, member in value.items()}
+    if type(value) is list:
+        return list(map(_within_doubles, value))
+    return str(value) if type(value) is Decimal and math.isinf(value) else value
 
 
 def _type(entity_type: EntityType) -> dict[str, Json]:

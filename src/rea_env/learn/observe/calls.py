@@ -80,7 +80,9 @@ def carriers(tool: Tool) -> frozenset[Path]:
 
 def route_of(tool: Tool) -> tuple[str, ...]:
     """A template's segments, with `{}` for each parameter and without extensions."""
-    segments = [segment.removesuffix(".json") for segment in split_path(tool.path_template)]
+    # A page that failed to fill in a URL sends the braces themselves.
+    literal = tool.path_template.replace("{}", "%7B%7D")
+    segments = [segment.removesuffix(".json") for segment in split_path(literal)]
     for parameter in tool.params:
         own = parameter.prefix + "{}" + (parameter.suffix if parameter.suffix[:1] == ":" else "")
         segments[parameter.index] = own

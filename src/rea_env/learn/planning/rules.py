@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -19,6 +20,7 @@ from rea_env.runtime.plans.functions import is_blank
 _CASES = 18
 # This many entities must agree on a value before it is taken for every entity's.
 _UNANIMOUS = 4
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _EMPTY: dict[type, Json] = {str: "", list: [], dict: {}, int: 0, float: 0.0}
 
 
@@ -101,12 +103,24 @@ class Rules:
 def fill_unseen(stage: Stage) -> None:
     """Give a value to each field that an entity has but that no record showed for it."""
     for kind in stage.history.kinds.values():
+        spellings = {site.divergent.get(key, key): key for site in kind.sites for key in kind.key}
         for slot in kind.slots:
             unseen = [t for t in kind.things if slot not in t.seen and slot not in stage.filled.get(t, ())]
             derived = slot in stage.types[kind.name].derived
-            if unseen and slot not in ((OWNER,), kind.hidden_flag) and not derived:
+            if slot in spellings:
+                _fill_key(stage, kind, slot, kind.key.index(spellings[slot]), unseen)
+            elif unseen and slot not in ((OWNER,), kind.hidden_flag) and not derived:
                 _fill(stage, kind, slot, unseen)
     stage.replay()
+
+
+def _fill_key(stage: Stage, kind: Kind, slot: Path, position: int, unseen: list[Thing]) -> None:
+    """An identity is never a guess: where one view spells it as text and another as a number, respell it."""
+    as_number = any(type(thing.first_value(slot)) is int for thing in kind.things)
+    for thing in unseen:
+        text = thing.identity[position - len(kind.key)]
+        is_number = as_number and _WHOLE_NUMBER.fullmatch(text)
+        stage.filled.setdefault(thing, {})[slot] = int(text) if is_number else text
 
 
 def _fill(stage: Stage, kind: Kind, slot: Path, unseen: list[Thing]) -> None:

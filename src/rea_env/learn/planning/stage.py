@@ -25,6 +25,7 @@ from rea_env.runtime.store import Base, Store
 
 # 2026-01-01T00:00:00Z, for a capture that holds no time at all.
 _TIMELESS_START = 1767225600
+_YEAR_3000 = 32503680000
 
 
 class Stage:
@@ -169,6 +170,8 @@ def _clock_start(history: History) -> int:
         return ceil(starts[0])
     values = (t.first_value(slot) for kind in history.kinds.values() for t in kind.things for slot in t.seen)
     clocks = [clock for value in values if (clock := read_clock(value))]
-    return ceil(
-        max((seconds for seconds, spelling in clocks if spelling.resolution == 1), default=_TIMELESS_START)
+    # The years 1 and 9999 stand for "never", and a clock that started there could not be written for long.
+    moments = (
+        seconds for seconds, spelling in clocks if spelling.resolution == 1 and 0 < seconds < _YEAR_3000
     )
+    return ceil(max(moments, default=_TIMELESS_START))

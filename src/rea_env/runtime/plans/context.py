@@ -85,11 +85,14 @@ class Entity:
 
     def _compute(self, slot: Path) -> Json:
         context, held = self.context, dig(self.row, slot)
-        if context.depth >= _DEEPEST_COPY:
+        derived, place = self.type.derived.get(slot), (self.serial, slot)
+        if derived is None and place in context.computing:
+            # Showing the held copy inside itself would make it deeper at each save and load.
+            return _keys_only(self.type.links[slot], held)
+        if len(context.computing) >= _DEEPEST_COPY:
             return held
-        context.depth += 1
+        context.computing.append(place)
         try:
-            derived = self.type.derived.get(slot)
             if derived is None:
                 return self._refreshed(self.type.links[slot], held)
             value = context.evaluate(derived.value, {"this": self})
@@ -98,7 +101,7 @@ class Entity:
                 return held if total is ABSENT else total
             return context.settle(self.type, slot, value)
         finally:
-            context.depth -= 1
+            context.computing.pop()
 
     def _refreshed(self, link: Link, held: Json) -> Json:
         if type(held) is list:
@@ -112,7 +115,7 @@ class Entity:
 class Context(ABC):
     """One call's view of a store."""
 
-    __slots__ = ("approximate", "depth", "drawn", "lookups", "model", "seed", "store")
+    __slots__ = ("approximate", "computing", "drawn", "lookups", "model", "seed", "store")
 
     def __init__(self, model: Model, store: Store, seed: str = "") -> None:
         self.model = model
@@ -124,7 +127,8 @@ class Context(ABC):
         self.lookups: list[Lookup] | None = None
         #: How many tokens of each name the call has drawn.
         self.drawn: dict[str, int] = {}
-        self.depth = 0
+        #: The serial number and slot of each field that is being worked out, outermost first.
+        self.computing: list[tuple[int, Path]] = []
 
     @abstractmethod
     def evaluate(self, expression: Expr, variables: Variables) -> Any:
@@ -183,6 +187,13 @@ class Context(ABC):
         if type(value) is list:
             return [self._referenced(link, element) for element in value]
         return self.evaluate(link.shape, {"this": value}) if type(value) is Entity else value
+
+
+def _keys_only(link: Link, copy: Json) -> Json:
+    if type(copy) is list:
+        return [_keys_only(link, element) for element in copy]
+    names = {path[0] for path in link.inner if path}
+    return {name: copy[name] for name in copy if name in names} if type(copy) is dict else copy
 
 
 def buckets(values: list[Json]) -> list[Bucket]:
