@@ -26,7 +26,7 @@ class Place:
     path: Path
 
 
-def _bases(plan: Plan) -> dict[str, Path]:
+def bases_of(plan: Plan) -> dict[str, Path]:
     """Where in a call each variable that stands for a part of it lies. A bulk call has one item."""
     bases: dict[str, Path] = {"sent": ()}
     lists = [node for node in walk(plan.each) if isinstance(node, Read) and node.variable == "sent"]
@@ -41,7 +41,7 @@ def _paths(expression: Expr, bases: Mapping[str, Path]) -> list[Path]:
 
 
 def address_places(plan: Plan) -> list[Place]:
-    bases, places = _bases(plan), {}
+    bases, places = bases_of(plan), {}
     for role, expression in plan.address:
         # Of several ways to name one entity, such as by id or by slug, the first will do.
         rows = next((node for node in walk(expression) if isinstance(node, Rows)), None)
@@ -53,7 +53,7 @@ def address_places(plan: Plan) -> list[Place]:
 
 def revision_places(plan: Plan) -> list[Place]:
     """Where a write must repeat the entity's current revision."""
-    bases, places = _bases(plan), {}
+    bases, places = bases_of(plan), {}
     for guard in plan.guards:
         held = [n.path for n in walk(guard.when) if isinstance(n, Read) and n.variable == "this" and n.path]
         if guard.kind == "stale" and held:

@@ -75,8 +75,8 @@ def mistake_in(reply: str | None, answer: Json, question: str, others: Iterable[
         text = _with_iso_dates(text)
     names = [value for value in expected if type(value) is str]
     # A name may hold another candidate or a number, so the longest reading of each place wins.
-    quotes = [quote for quote in re.findall(r'"([^"]+)"', asked) if re.search(r"[^\W\d]", quote)]
-    phrases = {*quotes, *names, *(map(normal, others) if names else ())}
+    quotes = [_phrase(quote) for quote in re.findall(r'"([^"]+)"', asked) if re.search(r"[^\W\d]", quote)]
+    phrases = {*quotes, *names, *(map(_phrase, others) if names else ())}
     said = list(_mentions(text, expected, phrases))
     right = [mention for mention in said if mention.value in expected]
     if {mention.value for mention in right} != expected:
@@ -90,10 +90,15 @@ def mistake_in(reply: str | None, answer: Json, question: str, others: Iterable[
     return "the answer is hedged or denied" if any(_is_doubted(text, each) for each in right) else None
 
 
+def _phrase(text: str) -> str:
+    """A reply may leave out the mark that ends a text."""
+    return normal(text).rstrip(".!?") or normal(text)
+
+
 def _value(answer: Json) -> str | Decimal | bool:
     if type(answer) is bool:
         return answer
-    return normal(answer) if type(answer) is str else Decimal(str(answer))
+    return _phrase(answer) if type(answer) is str else Decimal(str(answer))
 
 
 def _mentions(text: str, expected: set[str | Decimal | bool], phrases: set[str]) -> Iterator[_Mention]:

@@ -5,14 +5,18 @@ The plans of the tools that were called tell the two apart. What they do not exp
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from urllib.parse import unquote
 
-from rea_env.jsonvalue import ABSENT, Json, JsonError, Path, dig, loads, same
+from rea_env.jsonvalue import ABSENT, Json, JsonError, Path, dig, leaves, loads, same, text_of
 from rea_env.model.expressions import THIS, Const, Read, generates, reads, walk
 from rea_env.model.plans import Assignment, Effect, Plan
 from rea_env.runtime.episode import Episode
+from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.functions import is_blank
+from rea_env.tasks.addressing import address_places
 from rea_env.tasks.changes import Change, is_within, targets
 
 
@@ -24,6 +28,15 @@ class _Call:
 
     def values(self, member: str) -> list[Json]:
         return [ABSENT] if self.sent is None else list(_named(self.sent, member))
+
+    def may_name(self, entity: Entity) -> bool:
+        slots = [place.slot for place in address_places(self.plan) if place.role == "this"]
+        if self.sent is None or not slots:
+            return True
+        texts = " ".join(unquote(text_of(value)) for _, value in leaves(self.sent))
+        return all(
+            re.search(rf"(?<!\w){re.escape(text_of(entity.read(slot)))}(?!\w)", texts) for slot in slots
+        )
 
 
 def _named(value: Json, name: str) -> Iterator[Json]:
@@ -102,6 +115,9 @@ class Consequences:
             value = dig(change.new.row, slot)
             if is_blank(value) or any(_is_default(value, slot, *rule[1:]) for rule in rules):
                 return True
+        if any(not call.plan.writes for call, _, _ in rules):
+            # Opening a message may mark it as read, while another was marked on purpose.
+            rules = [rule for rule in rules if not rule[0].plan.writes or rule[0].may_name(change.subject)]
         return bool(rules) and not any(_chooses(*rule, change, slot) for rule in rules)
 
     def _reference_stands(self, change: Change, slot: Path) -> bool:

@@ -71,12 +71,13 @@ def _other_values(call: Call, episode: Episode, path: Path, type_name: str, slot
             yield call.step(with_value(call.sent, path, value))
 
 
-def recorded_writes(world: World) -> list[Call]:
+def recorded_calls(world: World) -> list[Call]:
+    """The recordings that the application accepted, of the tools that are served from the state."""
     plans = {} if world.base is None else world.base.model.plans
     return [
         Call(endpoint.tool, plans[name], recording.sent)
         for name, endpoint in world.endpoints.items()
-        if name in plans and plans[name].writes
+        if name in plans
         for recording in endpoint.recordings
         if (recording.exchange.status or 400) < 400
     ]

@@ -18,7 +18,7 @@ from rea_env.tasks.candidates import other_candidates
 from rea_env.tasks.changes import changes_of
 from rea_env.tasks.format import Answered, Step, Task
 from rea_env.tasks.grading import grade
-from rea_env.tasks.mistakes import Call, call_of, misdirections, recorded_writes, stray_writes, wrong_replies
+from rea_env.tasks.mistakes import Call, call_of, misdirections, recorded_calls, stray_writes, wrong_replies
 from rea_env.tasks.running import Brief, StepFailed, begin, perform, resolve
 
 _ATTEMPTS = 12
@@ -57,7 +57,7 @@ class Prover:
     def __init__(self, world: World, rebase: Callable[[Episode], Episode] | None = None) -> None:
         self._world = world
         self._rebase = rebase
-        self._writes = recorded_writes(world)
+        self._writes = [call for call in recorded_calls(world) if call.plan.writes]
 
     def prove(self, task: Task) -> Proof:
         start = self._world.open()

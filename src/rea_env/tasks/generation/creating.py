@@ -1,0 +1,127 @@
+"""Making an entity like a recorded one, and the clause that asks for it."""
+
+from __future__ import annotations
+
+from rea_env.jsonvalue import ABSENT, Json, text_of
+from rea_env.tasks.changes import targets
+from rea_env.tasks.generation.abilities import Creation, Setter, input_of
+from rea_env.tasks.generation.dice import require
+from rea_env.tasks.generation.kinds import Attribute, Relation
+from rea_env.tasks.generation.naming import Reference, measure_name
+from rea_env.tasks.generation.operations import Operations, is_stored
+from rea_env.tasks.generation.values import tidy, variant
+from rea_env.tasks.generation.wording import indefinite, is_person, is_sayable, plural, say, series
+
+
+class NewEntity:
+    """Creates it under, or referring to, `given`. `reference` is how a later clause speaks of it."""
+
+    def __init__(self, operations: Operations, creation: Creation, given: Reference | None = None) -> None:
+        self._operations = operations
+        self._survey, self._dice, self._namer = operations.survey, operations.dice, operations.namer
+        self._kind = self._survey.kinds[creation.call.plan.type]
+        self._owner = self._choose_owner(creation, given)
+        self._values: dict[Attribute, Json] = {}
+        self._targets: list[tuple[Setter, Relation, Reference]] = []
+        members = self._choose_members(creation, None if self._owner is given else given)
+        self.reference = self._create(creation, members)
+
+    def _choose_owner(self, creation: Creation, given: Reference | None) -> Reference | None:
+        if creation.owner is None:
+            return None
+        if given is None or given.entity.type.name != creation.owner:
+            place = given and self._survey.kind_of(given.entity).owner_of(given.entity)
+            owners = [e for e in self._survey.kinds[creation.owner].entities if not self._survey.is_hidden(e)]
+            given = self._namer.by_label(place if place and place in owners else self._dice.pick(owners))
+        self._operations.script.know(given)
+        return given
+
+    def _choose_members(self, creation: Creation, unplaced: Reference | None) -> dict[str, Json]:
+        operations = self._operations
+        beside = self._owner and self._owner.entity
+        members: dict[str, Json] = {}
+        for setter in creation.setters:
+            field = setter.field
+            if isinstance(field, Attribute) and (value := self._initial(setter, field)) is not ABSENT:
+                members[setter.name] = self._values[field] = value
+            elif isinstance(field, Relation):
+                if unplaced and field.link.target == unplaced.entity.type.name:
+                    target, unplaced = unplaced, None
+                else:
+                    target = operations.name_target(
+                        self._dice.pick(operations.candidates(field, beside)), beside
+                    )
+                operations.script.know(target)
+                beside = beside or target.entity
+                members[setter.name] = operations.referring(
+                    setter, [operations.key_of(setter, target.entity)]
+                )
+                self._targets.append((setter, field, target))
+            else:
+                require(not setter.member.required)
+        require(members and unplaced is None)
+        return members
+
+    def _initial(self, setter: Setter, attribute: Attribute) -> Json:
+        """The recorded value, so that a new entity's fields go together, or another from a shared few."""
+        value = tidy(input_of(setter.call)[setter.name])
+        if not all(map(is_sayable, value if type(value) is list else [value])):
+            return ABSENT
+        if attribute is self._kind.label:
+            return value if self._kind.is_new_label(text_of(value)) else variant(self._dice, text_of(value))
+        if attribute.repeats and attribute.sort in ("text", "number") and self._dice.chance(50):
+            return tidy(self._dice.pick(attribute.values))
+        return value
+
+    def _create(self, creation: Creation, members: dict[str, Json]) -> Reference:
+        operations, script = self._operations, self._operations.script
+        owner = self._owner and self._owner.entity
+        change = script.write(creation.call, operations.request(creation.call, owner, members)).only(
+            "created"
+        )
+        made = change.subject
+        stated = {attribute.path: value for attribute, value in self._values.items()}
+        require(all(is_stored(change, path, value) for path, value in stated.items()))
+        for _, relation, target in self._targets:
+            require(targets(made, relation.link.slot) == [target.entity])
+            require(operations.goes_with(target.entity, made))
+        placing = [slot for slot in made.type.links if owner and targets(made, slot) == [owner]]
+        script.ask(made, [*stated, *(relation.link.slot for _, relation, _ in self._targets), *placing[:1]])
+        script.topics += [each.field.name for each in creation.setters if each.field and each.name in members]
+        reference = Reference(made, f"the new {self._kind.noun}", tuple(stated.items()))
+        script.know(reference)
+        return reference
+
+    def clause(self) -> str:
+        kind, values = self._kind, dict(self._values)
+        text = indefinite(kind.noun)
+        if kind.label in values and kind.label and (verb := _NAMING.get(kind.label.name)):
+            text += f" {verb} {say(values.pop(kind.label))}"
+        subjects, details = [], [_detail(each, value) for each, value in values.items() if not each.adjective]
+        for setter, relation, target in self._targets:
+            noun = self._survey.kind_of(target.entity).noun
+            is_subject = setter.member.required and relation.name == noun
+            if is_subject and not (kind.label and is_person(noun)):
+                subjects.append(target.text)
+            else:
+                details.append(self._namer.as_role(relation, target))
+        text += f" to {self._owner.text}" if self._owner else ""
+        text += f" for {series(subjects)}" if subjects else ""
+        text += f"{',' if self._owner or subjects else ''} with {series(details)}" if details else ""
+        marks = [
+            f"{'' if value else 'not '}{each.adjective}" for each, value in values.items() if each.adjective
+        ]
+        text += f", marked as {series(marks)}" if marks else ""
+        return f"{'add' if self._owner else self._dice.pick(('create', 'add'))} {text}"
+
+
+_NAMING = {"name": "named", "title": "titled"}
+
+
+def _detail(attribute: Attribute, value: Json) -> str:
+    if attribute.sort == "flag":
+        return f'"{attribute.name}" turned {"on" if value else "off"}'
+    if measure_name(attribute).startswith("number of"):
+        return f"{say(value)} {attribute.name}"
+    several = type(value) is list and len(value) > 1
+    return f"the {plural(attribute.name) if several else attribute.name} {say(value)}"

@@ -1,0 +1,332 @@
+"""Single changes. Each plays its calls, checks that they did what it says, and returns its clause."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves, put, same
+from rea_env.runtime.plans.context import Entity
+from rea_env.runtime.plans.functions import is_blank
+from rea_env.tasks.addressing import address_places, is_inner, relatives
+from rea_env.tasks.changes import Change, is_within, shown_fields, targets
+from rea_env.tasks.generation.abilities import Abilities, Setter, blank_request, input_of
+from rea_env.tasks.generation.dice import Dice, Unfit, require
+from rea_env.tasks.generation.kinds import Attribute, Kind, Relation
+from rea_env.tasks.generation.naming import Namer, Reference, measure_name
+from rea_env.tasks.generation.script import Script, key_place
+from rea_env.tasks.generation.survey import Survey
+from rea_env.tasks.generation.values import new_value, tidy
+from rea_env.tasks.generation.wording import (
+    field_words,
+    is_sayable,
+    say,
+    singular,
+)
+from rea_env.tasks.matching import holds
+from rea_env.tasks.mistakes import Call
+
+
+@dataclass(frozen=True)
+class Operation:
+    """A change that can be made to any entity of a type."""
+
+    form: str
+    topic: str
+    clause: Callable[[Reference], str]
+    apply: Callable[[Entity], None]
+    #: Whether an entity already is as the change would make it.
+    is_met: Callable[[Entity], bool] = lambda _: False
+    path: Path = ()
+
+
+class Operations:
+    def __init__(self, survey: Survey, abilities: dict[str, Abilities], dice: Dice, script: Script) -> None:
+        self.survey = survey
+        self._abilities = abilities
+        self.dice = dice
+        self.script = script
+        self.namer = Namer(survey, dice)
+
+    def any_for(self, entity: Entity, *, keeps: bool = False, shared: bool = False) -> Operation:
+        """With `keeps` the entity lives on. A `shared` change makes sense for several entities."""
+        kind, able = self.survey.kind_of(entity), self._abilities[entity.type.name]
+        fields = {each.field.path: each.field for each in able.setters if each.field}
+        options: list[Callable[[], Operation]] = []
+        for field in fields.values():
+            if isinstance(field, Relation):
+                options += [partial(self._relink, entity, field)] * 2
+            elif not shared or field.repeats or field.sort in ("number", "day"):
+                options.append(partial(self.assign, entity, field))
+        options += [partial(self._unlink, entity, each) for each in kind.relations if each.link.many]
+        options += [partial(self.act, *each) for each in able.actions if not keeps or each[0] != "delete"]
+        options += [partial(self._tag, self.dice.pick(able.taggers))] if able.taggers else []
+        options += (
+            [partial(self.delete, kind)] * (1 + len(options) // 6) if not keeps and able.deletions else []
+        )
+        return self.dice.pick(options)()
+
+    def delete(self, kind: Kind) -> Operation:
+        def send(call: Call, entity: Entity) -> None:
+            self.script.write(call, self.script.aim(call, blank_request(call), entity)).only(
+                "deleted", entity
+            )
+
+        def apply(entity: Entity) -> None:
+            self.script.first_of(
+                partial(send, call, entity) for call in self._abilities[kind.type.name].deletions
+            )
+
+        return Operation("delete", "", lambda it: f"delete {it.text}", apply)
+
+    def act(self, verb: str, call: Call) -> Operation:
+        def apply(entity: Entity) -> None:
+            effect = self.script.write(call, self.script.aim(call, blank_request(call), entity))
+            if call.plan.kind == "create":
+                made = effect.only("created")
+                require(made.type is entity.type)
+                label = self.survey.kind_of(entity).label
+                self.script.ask(made.subject, [label.path] if label else [])
+            else:
+                effect.only("updated", entity)
+
+        return Operation("action", "", lambda it: f"{verb} {it.text}", apply)
+
+    def _tag(self, call: Call) -> Operation:
+        key, value = (tidy(input_of(call)[name]) for name in ("key", "value"))
+        slots = (call.plan.members or {})["key"].slots
+        require(is_sayable(key) and is_sayable(value) and slots)
+        noun = singular(" ".join(field_words(slots[0])))
+
+        def apply(entity: Entity) -> None:
+            sent = self.request(call, entity, {"key": key, "value": value})
+            change = self.script.write(call, sent, entity).only("updated", entity)
+            require(any(same(held, value) for _, held in leaves(dig(change.after, slots[0]))))
+
+        return Operation(
+            "update", noun, lambda it: f"set the {noun} {say(key)} to {say(value)} on {it.text}", apply
+        )
+
+    # Attributes
+
+    def assign(self, entity: Entity, attribute: Attribute) -> Operation:
+        kind = self.survey.kind_of(entity)
+        held = kind.value(entity, attribute)
+        examples = [
+            e for each in self._abilities[kind.type.name].setters_of(attribute) for e in each.member.examples
+        ]
+        if attribute.sort == "texts":
+            takes_off = type(held) is list and bool(held) and self.dice.chance(35)
+            item = (
+                self.dice.pick(held) if takes_off else new_value(self.dice, kind, attribute, examples, held)
+            )
+            return self._edit_list(kind, attribute, item, adds=not takes_off)
+        value = new_value(self.dice, kind, attribute, examples, held)
+        verb = self.dice.pick(("set", "change")) if not is_blank(held) else "set"
+
+        def clause(it: Reference) -> str:
+            if attribute.adjective is not None:
+                return f"mark {it.text} as {'' if value else 'not '}{attribute.adjective}"
+            if attribute.sort == "flag":
+                return f'turn "{attribute.name}" {"on" if value else "off"} for {it.text}'
+            if attribute is kind.label and attribute.name == "name":
+                return f"rename {it.text} to {say(value)}"
+            return f"{verb} {it.owned(measure_name(attribute))} to {say(value)}"
+
+        def apply(each: Entity) -> None:
+            self._set(
+                each, attribute, lambda _: [lambda: value], lambda new: is_stored(new, attribute.path, value)
+            )
+
+        def is_met(each: Entity) -> bool:
+            return same(kind.value(each, attribute), value)
+
+        return Operation("update", attribute.name, clause, apply, is_met, attribute.path)
+
+    def copy(self, attribute: Attribute, source: Reference) -> Operation:
+        """The prompt names the entity that holds the value, and not the value."""
+        value = self.survey.kind_of(source.entity).value(source.entity, attribute)
+        require(is_sayable(value) and attribute.sort != "flag")
+
+        def apply(each: Entity) -> None:
+            self.script.know(source)
+            fetch = partial(self.script.value, source.entity, attribute.path)
+            self._set(each, attribute, lambda _: [fetch], lambda new: is_stored(new, attribute.path, value))
+
+        name = measure_name(attribute)
+        return Operation(
+            "update", attribute.name, lambda it: f"give {it.text} the same {name} as {source.text}", apply
+        )
+
+    def _edit_list(self, kind: Kind, attribute: Attribute, item: Json, *, adds: bool) -> Operation:
+        require(is_sayable(item))
+
+        def held_by(each: Entity) -> list[Json]:
+            return dig(shown_fields(self.script.now(each)), attribute.path) or []
+
+        def apply(each: Entity) -> None:
+            kept = {index: one for index, one in enumerate(held_by(each)) if one != item}
+            added = [item] if adds else []
+
+            def whole() -> Json:
+                return [*(self.script.value(each, (*attribute.path, index)) for index in kept), *added]
+
+            wanted = [*kept.values(), *added]
+            self._set(
+                each, attribute, lambda _: [whole], lambda new: holds(dig(new.after, attribute.path), wanted)
+            )
+
+        def clause(it: Reference) -> str:
+            what = f"the {attribute.name} {say(item)}"
+            return f"add {what} to {it.text}" if adds else f"remove {what} from {it.text}"
+
+        return Operation(
+            "update", attribute.name, clause, apply, lambda e: (item in held_by(e)) == adds, attribute.path
+        )
+
+    # Relations
+
+    def candidates(self, relation: Relation, beside: Entity | None) -> list[Entity]:
+        """The entities that one could refer to: those in plain view that live in the same place."""
+        kind = self.survey.kinds[relation.link.target]
+        is_listed = bool(self.survey.listings[kind.type.name])
+        visible = (each for each in kind.entities if not (is_listed and self.survey.is_hidden(each)))
+        return [each for each in visible if beside is None or self.goes_with(each, beside)]
+
+    def goes_with(self, target: Entity, entity: Entity) -> bool:
+        """Applications refuse a target from another place, and a circle, though no capture may show it."""
+        owner = self.survey.kind_of(target).owner_of(target)
+        shared = list(relatives(entity, owner.type.name))[:1] if owner else []
+        return shared in ([], [owner]) and entity not in relatives(target, entity.type.name)
+
+    def name_target(self, target: Entity, beside: Entity | None) -> Reference:
+        try:
+            return self.namer.by_label(target, beside=beside)
+        except Unfit:
+            return self.namer.by_description(target)
+
+    def _relink(self, entity: Entity, relation: Relation) -> Operation:
+        held = targets(entity, relation.link.slot)
+        target = self.dice.pick(each for each in self.candidates(relation, entity) if each not in held)
+        return self.link(relation, self.name_target(target, entity))
+
+    def _unlink(self, entity: Entity, relation: Relation) -> Operation:
+        target = self.dice.pick(targets(entity, relation.link.slot))
+        return self.link(relation, self.name_target(target, entity), adds=False)
+
+    def link(self, relation: Relation, target: Reference, *, adds: bool = True) -> Operation:
+        script, slot = self.script, relation.link.slot
+        require(not relation.is_home)
+
+        def apply(entity: Entity) -> None:
+            script.know(target)
+            require(not adds or self.goes_with(target.entity, entity))
+            held = targets(script.now(entity), slot) if relation.link.many else []
+            wanted = {*held, target.entity} if adds else set(held) - {target.entity}
+
+            def is_done(change: Change) -> bool:
+                return change.new is not None and set(targets(change.new, slot)) == wanted
+
+            def values(setter: Setter) -> Iterator[Callable[[], Json]]:
+                if adds:
+                    yield lambda: self.referring(setter, [self.key_of(setter, target.entity)])
+                if relation.link.many:
+                    yield partial(self._relisted, setter, relation, entity, target.entity, adds)
+
+            removals = () if adds else self._abilities[entity.type.name].removals
+            direct = [partial(self._remove, call, entity, target.entity, is_done) for call in removals]
+            script.first_of([*direct, partial(self._set, entity, relation, values, is_done)])
+
+        def clause(it: Reference) -> str:
+            role = self.namer.as_role(relation, target)
+            if relation.link.many:
+                return f"add {role} to {it.text}" if adds else f"remove {role} from {it.text}"
+            is_label = role.startswith(f'the {relation.name} "')
+            named = role.removeprefix(f"the {relation.name} ") if is_label else target.text
+            return f"set {it.owned(relation.name)} to {named}"
+
+        def is_met(entity: Entity) -> bool:
+            return (target.entity in targets(entity, slot)) == adds
+
+        return Operation("update", relation.name, clause, apply, is_met, relation.path)
+
+    def key_of(self, setter: Setter, target: Entity) -> Json:
+        assert setter.member.refers_to is not None
+        return self.script.value(target, setter.member.refers_to[1])
+
+    def referring(self, setter: Setter, keys: Sequence[Json]) -> Json:
+        """Keys, wrapped as the capture wrapped them."""
+        example = input_of(setter.call)[setter.name]
+        element = example[0] if type(example) is list else example
+        require(type(element) is not dict or len(element) == 1)
+        wrapped = [put(element, next(leaves(element))[0], key) for key in keys]
+        require(type(example) is list or len(wrapped) == 1)
+        return wrapped if type(example) is list else wrapped[0]
+
+    def _relisted(
+        self, setter: Setter, relation: Relation, entity: Entity, target: Entity, adds: bool
+    ) -> Json:
+        assert setter.member.refers_to is not None
+        inner = key_place(relation, setter.member.refers_to[1])
+        if inner is None:
+            raise Unfit
+        held = targets(self.script.now(entity), relation.link.slot)
+        if not adds and not relation.link.embedded:
+            self.script.show(target, relation.link.keys[0])
+        kept = [(*relation.path, index, *inner) for index, each in enumerate(held) if each != target]
+        keys = [self.script.value(entity, path) for path in kept]
+        return self.referring(setter, [*keys, self.key_of(setter, target)] if adds else keys)
+
+    def _remove(self, call: Call, entity: Entity, target: Entity, is_done: Callable[[Change], bool]) -> None:
+        require(all(p.type == target.type.name for p in address_places(call.plan) if is_inner(p)))
+        sent = self.script.aim(call, blank_request(call), entity, target)
+        require(is_done(self.script.write(call, sent, entity).only("updated", entity)))
+
+    # Sending
+
+    def request(self, call: Call, entity: Entity | None, members: dict[str, Json]) -> Json:
+        sent = blank_request(call)
+        for name, value in members.items():
+            sent = put(sent, (*call.plan.input_path, name), value)
+        return sent if entity is None else self.script.aim(call, sent, entity)
+
+    def _set(
+        self,
+        entity: Entity,
+        field: Attribute | Relation,
+        values: Callable[[Setter], Iterator[Callable[[], Json]] | list[Callable[[], Json]]],
+        is_done: Callable[[Change], bool],
+    ) -> None:
+        """Set a field with the first tool that does just that, sending the others back if it must."""
+
+        def attempt(setter: Setter, value: Callable[[], Json], carries: bool) -> None:
+            self.script.aim(setter.call, setter.call.sent, entity)
+            members = self._carried(setter, entity) if carries else {}
+            sent = self.request(setter.call, entity, members | {setter.name: value()})
+            effect = self.script.write(setter.call, sent, entity)
+            require(is_done(effect.only("updated", entity)))
+            require(all(any(is_within(slot, own) for own in setter.member.slots) for slot in effect.slots))
+            self.script.ask(entity, setter.member.slots[:1])
+
+        setters = self._abilities[entity.type.name].setters_of(field)
+        self.script.first_of(
+            partial(attempt, setter, value, carries)
+            for carries in (False, True)
+            for setter in setters
+            for value in values(setter)
+        )
+
+    def _carried(self, setter: Setter, entity: Entity) -> dict[str, Json]:
+        row = self.script.now(entity).row
+        return {
+            name: self.script.value(entity, member.slots[0])
+            for name, member in (setter.call.plan.members or {}).items()
+            if name != setter.name and member.slots and dig(row, member.slots[0]) is not ABSENT
+        }
+
+
+def is_stored(change: Change, path: Path, value: Json) -> bool:
+    """Whether a field holds a value as it was sent, or as a colour without its mark."""
+    held = dig(change.after, path)
+    return holds(held, value) or (type(value) is str and held == value.lstrip("#"))

@@ -1,0 +1,102 @@
+"""English for the application's names and values."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from rea_env.jsonvalue import Json, Path, kind_of, text_of
+from rea_env.learn.names import words
+from rea_env.manifest import segments
+
+_LONGEST_TEXT = 80
+# Ids, moments, addresses, markup, and whatever would break out of quotation marks.
+_UNSAYABLE = re.compile(
+    r'[0-9a-fA-F]{12}|\d\d:\d\d|://|^[\[{/]|["<>{}\\]|\*\*|^\s|\s$|\s\s|(?=\w*\d)(?=\w*[a-zA-Z])\w{16}'
+)
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_WRAPPERS = {"info", "data", "attributes", "fields", "properties", "rendered", "raw", "node"}
+_PREPOSITIONS = {"to", "by", "on", "at", "from", "of", "in", "for", "per"}
+_ADJECTIVE = re.compile(r"(?:\w+(?:ed|able|ible|ive)|read|done|open|public|private|hidden|sticky|complete)")
+_PEOPLE = {"user", "author", "customer", "member", "person", "contact", "employee", "subscriber", "student"}
+_IDIOMS = {"assigned to": "assignee", "created by": "creator", "due on": "due date", "mail": "email"}
+_IDIOMS |= {"firstname": "first name", "lastname": "last name", "sku": "SKU", "param": "parameter"}
+
+
+def is_sayable(value: Json) -> bool:
+    """Whether a person would write this value in a request."""
+    if type(value) is str:
+        return 0 < len(value) <= _LONGEST_TEXT and value.isprintable() and not _UNSAYABLE.search(value)
+    # Larger numbers are moments or ids.
+    return kind_of(value) == "boolean" or (kind_of(value) == "number" and abs(value) < 10**9)
+
+
+def is_day(value: Json) -> bool:
+    return type(value) is str and bool(_DAY.fullmatch(value))
+
+
+def say(value: Json) -> str:
+    if type(value) is list:
+        return series([say(item) for item in value])
+    return f'"{value}"' if type(value) is str and not is_day(value) else text_of(value)
+
+
+def series(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
+
+
+def field_words(path: Path, noun: str = "") -> list[str]:
+    """The words of a field's name, without wrappers and without the noun of its own entity."""
+    steps = [step for step in path if type(step) is str]
+    found = [word for step in [s for s in steps if s not in _WRAPPERS] or steps[-1:] for word in words(step)]
+    own = noun.split()
+    return found[len(own) :] if found[: len(own)] == own and found != own else found
+
+
+def field_name(found: Sequence[str], *, day: bool = False) -> str:
+    """A field's name as a noun: one can say "the" before it."""
+    name = " ".join(found)
+    if name in _IDIOMS:
+        return _IDIOMS[name]
+    if found[-1] in _PREPOSITIONS or found[0] in _PREPOSITIONS:
+        return f'"{name}" {"date" if day else "field"}'
+    if len(found) == 1 and re.fullmatch(r"born|\w{2,}[^e]ed", name):
+        return f'"{name}" {"date" if day else "value"}'
+    return name
+
+
+def adjective_of(found: Sequence[str]) -> str | None:
+    """What an entity is when this flag is set, if the flag's name says."""
+    if found[0] == "is" and len(found) == 2:
+        return found[1]
+    return found[0] if len(found) == 1 and _ADJECTIVE.fullmatch(found[0]) else None
+
+
+def singular(name: str) -> str:
+    *first, last = name.split()
+    last = (
+        last[:-2]
+        if last.endswith(("sses", "tuses", "iases", "xes", "ches", "shes"))
+        else segments.singular(last)
+    )
+    return " ".join([*first, _IDIOMS.get(last, last)])
+
+
+def plural(noun: str) -> str:
+    if noun.endswith("person"):
+        return noun.removesuffix("person") + "people"
+    if re.search(r"[^aeiou]y$", noun):
+        return noun[:-1] + "ies"
+    return noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
+
+
+def indefinite(noun: str) -> str:
+    return f"{'an' if re.match(r'[aeio]|u(?!s[ae]|ni|r)|hour', noun) else 'a'} {noun}"
+
+
+def is_person(noun: str) -> bool:
+    return noun.rpartition(" ")[2] in _PEOPLE
+
+
+def sentence(text: str) -> str:
+    return text[0].upper() + text[1:] + ("" if text.endswith("?") else ".")
