@@ -4,7 +4,6 @@ import pytest
 
 from rea_env.errors import NotLearned
 from rea_env.learn.query import learn_query
-from rea_env.runtime.query import understands
 from tests.query.shelf import (
     BOOKS,
     Application,
@@ -53,9 +52,7 @@ def test_a_convention_serves_other_fields_and_operators_but_no_other_style():
     )
     assert listed_ids(query, "rating_gt=4") == [3, 10]
     assert doubts(query, "rating_gt=4") == ()
-    assert understands(query, "rating_gte")
     for request in ("rating[gt]=4", "weight_gte=4"):
-        assert not understands(query, request.partition("=")[0])
         with pytest.raises(NotLearned):
             listed_ids(query, request)
 

@@ -99,3 +99,8 @@ def test_what_the_capture_leaves_open_about_pages_is_marked():
     assert doubts(query, "limit=4&page=3") == doubts(query, "", [*BOOKS, BOOKS[0]]) == ()
     assert doubts(query, "limit=4&page=4") == ("whether a page past the last is refused",)
     assert doubts(query, "", BOOKS * 2) == ("how many are listed when no size is sent",)
+
+
+def test_a_filter_whose_values_happen_to_be_the_lengths_of_its_answers():
+    query = PLAIN.learn(Ask(""), Ask("stars=1", equal("rating", 1)), Ask("stars=2", equal("rating", 2)))
+    assert listed_ids(query, "stars=5") == [3, 10]

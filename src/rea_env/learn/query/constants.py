@@ -37,7 +37,12 @@ def _cost(field: Field, value: Json, hint: set[str], survey: Survey) -> float:
         cost = 3.0
     # Another entity's state hides a row less often than the row's own; a flag is likelier than a clock.
     own = not survey.is_foreign(field) or not _STATES.isdisjoint(stems(field[0]))
-    return cost + (0 if own else 2) + 0.1 * len(field) + (0.5 if survey.kind(field) == "clock" else 0)
+    return (
+        cost
+        + (0 if own else 0.3 if survey.kind(field) == "boolean" and cost == UNNAMED else 2)
+        + 0.1 * len(field)
+        + (0.5 if survey.kind(field) == "clock" else 0)
+    )
 
 
 def _separating(

@@ -137,7 +137,13 @@ def default_order(calls: Sequence[Call], survey: Survey, age: Field | None) -> t
         # Short answers that follow the state's order share whatever explains that.
         keys = _keys_of([(calls[0].table, range(len(calls[0].table.rows)))], survey)
     keys = _by_age(keys, age, calls, survey) if age else keys
-    return () if stable and keys == (SortKey(age),) else keys
+    # Where creation explains the order, another clock that merely has fewer ties must not take its place.
+    timed = len(keys) == 1 and (keys[0].field == age or survey.kind(keys[0].field or ()) == "clock")
+    return (
+        ()
+        if age and stable and timed and not keys[0].descending and not _misfits(calls, [SortKey(age)])
+        else keys
+    )
 
 
 def rival_keys(calls: Sequence[Call], survey: Survey) -> tuple[SortKey, ...]:

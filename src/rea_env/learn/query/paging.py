@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from rea_env.jsonvalue import Json, text_of
+from rea_env.jsonvalue import ABSENT, Json, dig, text_of
 from rea_env.learn.query.calls import Call, agreeing, read_with
 from rea_env.learn.query.order import ordering_of
 from rea_env.model.query import Paging, Query, Role, Steps
@@ -144,7 +144,7 @@ def _unseen(calls: Sequence[Call], query: Query) -> int:
 
 
 def learn_paging(calls: Sequence[Call], query: Query) -> tuple[Query, list[Steps]]:
-    """The query with its paging settled, and the position parameters that no way of counting explains."""
+    """The query with its paging settled, and the paging parameters with which no call is explained."""
     calls = [call for call in calls if not call.counts]
     query = replace(query, paging=_sizes(calls, query))
     refuted = []
@@ -153,6 +153,10 @@ def learn_paging(calls: Sequence[Call], query: Query) -> tuple[Query, list[Steps
             explained, query = _counted(steps, calls, query)
             if not explained:
                 refuted.append(steps)
+    for steps, role in query.syntax.controls.items():
+        sized = [call for call in calls if role == "limit" and dig(call.tree, steps) is not ABSENT]
+        if sized and not any(call.has_the_rows_of(page) for call in sized if (page := call.replay(query))):
+            refuted.append(steps)
     past = any(not call.listed and (page := call.replay(query)) and page.start for call in calls)
     paging = replace(query.paging, unseen=_unseen(calls, query), past_the_end=past)
     return replace(query, paging=paging), refuted

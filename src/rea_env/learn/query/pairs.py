@@ -108,6 +108,7 @@ def sortable(survey: Survey) -> list[tuple[float, Field]]:
         field
         for field, values in survey.values.items()
         if field and values and not survey.fans_out(field)
-        if not survey.is_foreign(field) or (len(field) == 2 and field[-1] in (*NAMING, "position"))
+        if not survey.is_foreign(field)
+        or (len(field) == 2 and (field[-1] in (*NAMING, "position") or survey.is_wordy(field)))
     ]
     return sorted(((_field_cost(field, survey), field) for field in fields), key=lambda each: each[0])

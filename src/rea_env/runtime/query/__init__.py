@@ -2,8 +2,7 @@
 
 from rea_env.runtime.query.envelope import decorate
 from rea_env.runtime.query.listing import select
-from rea_env.runtime.query.meanings import understands
 from rea_env.runtime.query.paging import Page
 from rea_env.runtime.query.selection import project
 
-__all__ = ["Page", "decorate", "project", "select", "understands"]
+__all__ = ["Page", "decorate", "project", "select"]

@@ -13,7 +13,6 @@ from rea_env.runtime.query.comparing import number_of, operands_of, truth_of
 from rea_env.runtime.query.conditions import Term, spelled
 from rea_env.runtime.query.fields import locate, reader, stems, subject_of
 from rea_env.runtime.query.readings import INFIX, PLAIN, Reading, readings
-from rea_env.runtime.query.request import steps_of
 from rea_env.runtime.query.vocabulary import ALL_WORDS, NULL_WORDS, operator_meanings, opposed, words_of
 
 _SEVERAL = re.compile(r"[^,|]+(?:([,|])[^\s,|][^,|]*)+")
@@ -180,15 +179,3 @@ def suits(comparison: Comparison, operand: Json) -> bool:
         parse(each) is not None or text_of(each).lower() in NULL_WORDS
         for each in operands_of(comparison, operand)
     )
-
-
-def understands(query: Query, name: str) -> bool:
-    """Whether a query parameter of this name has a meaning, although the capture may never have sent it."""
-    steps = steps_of(name)
-    if any(steps[:depth] in query.syntax.controls for depth in range(2, len(steps) + 1)):
-        return True
-    if steps in query.syntax.languages or (*steps, "") in query.filters:
-        return True
-    interpreter = Interpreter(query, (), {}, [])
-    operators = ("", "eq") if query.syntax.prefixed else ("",)
-    return any(interpreter.conventional((*steps, operator)) for operator in operators)
