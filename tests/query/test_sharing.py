@@ -71,3 +71,10 @@ def test_a_short_list_takes_its_siblings_default_order():
     short = newest_first.learn(Ask("", rows=[BOOKS[4], BOOKS[1]]))
     shared = share_conventions({"long": newest_first.learn(Ask("", rows=BOOKS[::-1])), "short": short})
     assert listed_ids(shared["short"], "", [BOOKS[4], BOOKS[1], BOOKS[7]]) == [8, 5, 2]
+
+
+@pytest.mark.parametrize(("fields", "lent"), [(["status"], False), (["status", "year", "price"], True)])
+def test_bare_names_are_lent_only_where_they_are_a_rule(fields, lent):
+    asks = [Ask(f"{name}={BOOKS[1][name]}", equal(name, BOOKS[1][name])) for name in fields]
+    shared = share_conventions({"teacher": SHOP.learn(Ask(""), *asks), "pupil": SHOP.learn(Ask(""))})
+    assert (("query", "rating") in {each.place for each in shared["pupil"].parameters()}) == lent

@@ -9,14 +9,26 @@ from typing import Literal
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, kind_of
 from rea_env.learn.query.calls import Call
 from rea_env.manifest.tools import Sent
-from rea_env.model.query import Comparison, Filter, Fixed, Key, Parameter, Query, Role, Steps, Word
+from rea_env.model.query import (
+    Comparison,
+    Convention,
+    Filter,
+    Fixed,
+    Key,
+    Parameter,
+    Query,
+    Role,
+    Steps,
+    Word,
+)
 from rea_env.runtime.query.conditions import spelled, terms_of
-from rea_env.runtime.query.readings import INFIX, PLAIN
+from rea_env.runtime.query.readings import INFIX, is_everyday
 from rea_env.runtime.query.request import steps_of
 
 _MAX_VALUES = 6
 _MAX_SORTABLE = 24
 _MAX_UNRECORDED = 32
+_EVERYDAY_SUPPORT = 3
 _ROLES: dict[Role, str] = {
     "limit": "how many to list",
     "last": "how many to list from the end",
@@ -128,6 +140,11 @@ def describe(calls: Sequence[Call], query: Query) -> tuple[Parameter, ...]:
     return tuple(described)
 
 
+def is_general(convention: Convention) -> bool:
+    """Whether a convention is well enough shown to offer it for other fields and lend it to other lists."""
+    return not is_everyday(convention.scope, convention.style) or convention.support >= _EVERYDAY_SUPPORT
+
+
 def _by_convention(query: Query) -> Iterator[Parameter]:
     """The query parameters that the recorded operators make with the other fields."""
     for convention in query.conventions:
@@ -137,7 +154,7 @@ def _by_convention(query: Query) -> Iterator[Parameter]:
             ordered = template.operator in ("gt", "gte", "lt", "lte", "between")
             for field in query.quantities if ordered else query.fields:
                 name, steps = field[0] if field else "", convention.scope
-                if len(field) != 1 or (convention.style == PLAIN and convention.support < 2):
+                if len(field) != 1 or not is_general(convention):
                     continue
                 if convention.style == INFIX:
                     yield Parameter(("query", spelled((*steps, name))), f"a condition on {name}", "string")

@@ -14,7 +14,7 @@ from rea_env.model.query import Comparison, Convention, Field, Filter, Key, Step
 from rea_env.runtime.query.conditions import terms_of
 from rea_env.runtime.query.fields import NEAR
 from rea_env.runtime.query.language import parse_filter
-from rea_env.runtime.query.readings import readings
+from rea_env.runtime.query.readings import is_everyday, readings
 from rea_env.runtime.query.request import split_prefix
 from rea_env.runtime.query.vocabulary import FILTER_WORDS, bare
 
@@ -72,7 +72,10 @@ def learn_conventions(filters: Mapping[Key, Filter], survey: Survey) -> tuple[Co
         ]
         if spelling:
             reading = min(spelling, key=lambda each: each[0])[1]
-            fields.setdefault((reading.scope, reading.style), set()).add(comparison.fields[0])
+            spelled = fields.setdefault((reading.scope, reading.style), set())
+            # `label=` for `labels.name` is a parameter written by hand, and no sign of a general rule.
+            if not is_everyday(reading.scope, reading.style) or comparison.fields[0] == (reading.name,):
+                spelled.add(comparison.fields[0])
             seen = operators.setdefault((reading.scope, reading.style), {})
             if reading.operator not in seen or comparison.operator == "eq":
                 seen[reading.operator] = replace(comparison, fields=(), guessed=(), kind="")

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from rea_env.jsonvalue import Path
 from rea_env.learn.query.comparisons import is_search
-from rea_env.learn.query.describing import describe_unrecorded
+from rea_env.learn.query.describing import describe_unrecorded, is_general
 from rea_env.learn.query.searches import searching_everywhere
 from rea_env.model.query import (
     Comparison,
@@ -124,7 +124,7 @@ def _conventions(own: Query, sibling: Query) -> tuple[Convention, ...]:
             merged[theirs.scope, theirs.style] = replace(
                 mine, support=mine.support + theirs.support, operators=operators
             )
-        elif _is_generic(theirs.scope):
+        elif _is_generic(theirs.scope) and is_general(theirs):
             merged[theirs.scope, theirs.style] = theirs
     return tuple(merged.values())
 

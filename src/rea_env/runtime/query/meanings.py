@@ -12,7 +12,7 @@ from rea_env.model.query import Comparison, Convention, Field, Filter, Fixed, Ke
 from rea_env.runtime.query.comparing import number_of, operands_of, truth_of
 from rea_env.runtime.query.conditions import Term, spelled
 from rea_env.runtime.query.fields import locate, reader, stems, subject_of
-from rea_env.runtime.query.readings import INFIX, PLAIN, Reading, readings
+from rea_env.runtime.query.readings import INFIX, PLAIN, Reading, is_everyday, readings
 from rea_env.runtime.query.vocabulary import ALL_WORDS, NULL_WORDS, operator_meanings, opposed, words_of
 
 _SEVERAL = re.compile(r"[^,|]+(?:([,|])[^\s,|][^,|]*)+")
@@ -129,7 +129,7 @@ class Interpreter:
                 continue
             if found := self.operator_of(reading, convention, fields):
                 template, sure = found
-                everyday = reading.style == PLAIN and len(reading.scope) == 1
+                everyday = is_everyday(reading.scope, reading.style)
                 return Filter(
                     replace(template, fields=fields),
                     overlapping(self.query.default_filter, fields),

@@ -25,6 +25,11 @@ class Reading:
     style: str
 
 
+def is_everyday(scope: Steps, style: str) -> bool:
+    """Whether names are bare, as in `?status=`, which most applications allow for a few fields only."""
+    return style == PLAIN and len(scope) == 1
+
+
 def _decoration(operator: str) -> str:
     """`$gte` and `$in` are of one style, `_gte` of another."""
     return re.sub(r"[A-Za-z](?:.*[A-Za-z])?", "{operator}", operator)
