@@ -121,6 +121,8 @@ class Settings:
     public_url: str | None = None
     answers: str = "full"
     tasks: bool = False
+    #: With any, the server is the front of so many workers.
+    workers: int = 0
 
 
 @dataclass(frozen=True)

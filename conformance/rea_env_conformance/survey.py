@@ -15,9 +15,11 @@ from rea_env_conformance.player import HANDSHAKE, Facts, Player
 
 _OPERATIONS = ("data/reset", "data/add", "data/get")
 _RECORDED_TOOL = {"description": {"$matches": "^Untrusted captured API catalog"}}
+# With plain answers, which cite no Evidence, the specimen's cases would not find what they look for.
+_SPECIMEN_TOOL = {"name": "get_conformance_specimen", "description": {"$matches": "evidence ev_"}}
 _INTAKE = {"uri": "urn:agentenv:intake/v1", "params": {"add": {"$some": {"format": "rea-state/v1"}}}}
 _READ_TOOL = {
-    "name": "$string",
+    "name": {"$matches": r"\A[A-Za-z0-9_.-]+\Z"},
     "annotations": {"readOnlyHint": True},
     "inputSchema": {"required": {"$either": ["$absent", []]}},
 }
@@ -26,18 +28,21 @@ _CAPABILITIES: dict[str, Json] = {
     "recorded": {"tools": {"$some": _RECORDED_TOOL}},
     "replay": {"tools": {"$some": _RECORDED_TOOL}, "operations": []},
     "state": {"extensions": {"$some": _INTAKE}},
-    "specimen": {"tools": {"$some": {"name": "get_conformance_specimen"}}},
+    "specimen": {"tools": {"$some": _SPECIMEN_TOOL}},
 }
 
 
 def survey(server: Server, control_token: str | None = None) -> Facts:
-    """Raises OSError if the server cannot be reached."""
+    """Raises OSError if the server cannot be reached, or does not speak HTTP."""
     facts = Facts()
     base = urlsplit(server.url)
     if base.hostname == "localhost" or is_loopback(base.hostname or ""):
         facts.offers.add("loopback")
     with closing(Player(server, facts)) as player:
-        card = _document(player.try_to_play(Step(http="GET /.well-known/agent-env.json")))
+        try:
+            card = _document(player.play(Step(http="GET /.well-known/agent-env.json")))
+        except Mismatch as mismatch:
+            raise ConnectionError(str(mismatch)) from mismatch
         if isinstance(card, dict):
             _read_card(card, base.path, facts)
         _survey_control(player, facts, control_token)

@@ -155,6 +155,13 @@ def test_a_terminal_gets_tables_in_which_the_servers_text_is_inert(capsys, monke
     assert shown.endswith("breaks a must.\n")
 
 
+def test_what_does_not_speak_http_is_told_apart_at_once(conformance):
+    with answering(7, b"") as (url, heard):
+        status, _, line = conformance(url)
+    assert (status, len(heard)) == (1, 1)
+    assert "not HTTP" in line
+
+
 def test_mistakes_get_one_line(conformance):
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from rea_env.protocol.connection import Connection
-from rea_env.protocol.dataplane import Pending
 from rea_env.protocol.loads import Download, FileLoad, LoadFailure
+from rea_env.protocol.pending import Pending
 from rea_env_conformance.case import Case
 from rea_env_conformance.drivers import stage
 from rea_env_transports.loads import read_file

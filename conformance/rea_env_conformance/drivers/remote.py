@@ -12,7 +12,8 @@ from urllib.parse import urlsplit
 
 from rea_env_conformance.case import Case
 
-_PATIENCE_SECONDS = 15
+# For a whole reply, so that a stream which trickles for ever ends too.
+_PATIENCE_SECONDS = 30
 _RECEIVE_BYTES = 1024 * 1024
 
 
@@ -25,14 +26,16 @@ class SocketWire:
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if secure:
             self._socket = ssl.create_default_context().wrap_socket(self._socket, server_hostname=address[0])
+        self._due = time.monotonic() + _PATIENCE_SECONDS
 
     def send(self, data: bytes) -> None:
         self._socket.settimeout(_PATIENCE_SECONDS)
         with suppress(OSError):
             self._socket.sendall(data)
+        self._due = time.monotonic() + _PATIENCE_SECONDS
 
     def receive(self, *, wait: bool = True) -> bytes | None:
-        self._socket.settimeout(_PATIENCE_SECONDS if wait else 0)
+        self._socket.settimeout(max(0, self._due - time.monotonic()) if wait else 0)
         try:
             return self._socket.recv(_RECEIVE_BYTES)
         except (TimeoutError, BlockingIOError, ssl.SSLWantReadError):

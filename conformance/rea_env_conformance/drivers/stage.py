@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from rea_env.limits import LIMITS
 from rea_env.protocol.access import Access
+from rea_env.protocol.control import open_for_front
+from rea_env.protocol.front import Front, names_for, share_of
+from rea_env.protocol.messages import Response
 from rea_env.protocol.service import Service
 from rea_env_conformance import specimen
 from rea_env_conformance.case import Case, Settings
@@ -19,6 +23,8 @@ from rea_env_conformance.patterns import Mismatch
 from rea_env_conformance.templates import fill
 
 OFFERS = frozenset({"own-server", "changes"})
+
+_FIRST_WORKER_PORT = 9000
 
 
 @dataclass(frozen=True)
@@ -38,13 +44,35 @@ def make_service(settings: Settings, *, replay_only: bool = False, load_dir: str
     )
     numbers = itertools.count(1)
     limits: dict[str, Any] = settings.limits
-    return Service(
+    limited = replace(LIMITS, **limits)
+    make = partial(
+        Service,
         specimen.environment(replay_only, settings.answers).world,
-        new_id=lambda: f"{next(numbers):032x}",
         access=access,
-        limits=replace(LIMITS, **limits),
         tasks=specimen.tasks() if settings.tasks else None,
     )
+
+    def new_id() -> str:
+        return f"{next(numbers):032x}"
+
+    workers = [
+        make(new_id=names_for(number, new_id), limits=share_of(limited, number, settings.workers))
+        for number in range(settings.workers)
+    ]
+    return make(new_id=new_id, limits=limited, front=_front_of(workers) if workers else None)
+
+
+def _front_of(workers: list[Service]) -> Front:
+    """Nothing listens at the workers' URLs: cases read a redirect, and never follow it."""
+    urls = [f"http://127.0.0.1:{_FIRST_WORKER_PORT + number}" for number in range(len(workers))]
+
+    def hand_over(number: int, body: bytes, receive: Callable[[Response | None], None]) -> None:
+        worker = workers[number]
+        receive(open_for_front(worker, body, worker.access.public_url or urls[number], now=0))
+
+    front = Front(len(workers), hand_over)
+    front.urls[:] = urls
+    return front
 
 
 @contextmanager
