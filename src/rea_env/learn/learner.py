@@ -19,7 +19,7 @@ from rea_env.learn.planning.reads import document_plan, item_plan
 from rea_env.learn.planning.rules import Rules, derive_views, fill_unseen
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Subject, subject_of
-from rea_env.learn.planning.verify import verify_read, verify_write
+from rea_env.learn.planning.verify import survivals, verify_read, verify_write
 from rea_env.learn.planning.writes import KindWriter, supplied_links
 from rea_env.limits import LIMITS
 from rea_env.manifest.semantics import only_asks
@@ -138,6 +138,8 @@ def _without_plan(stage: Stage, tool: Tool, calls: list[Call], faulted: bool) ->
         return Withheld(reason, False, None, ordinals)
     if not calls:
         return Withheld("no-call", True)
+    if reads := survivals(stage, calls):
+        return Withheld("contradicted", True, None, tuple(read.ordinal for read in reads))
     changed = any(stage.changes(call) or call in stage.history.born for call in calls)
     return Withheld("unexplained-change" if changed else "no-observation", True, None, ordinals)
 

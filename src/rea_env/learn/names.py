@@ -8,7 +8,22 @@ from rea_env.jsonvalue import Path
 from rea_env.manifest.segments import noun_of, words_of
 
 _IDS = ("id", "uid", "uuid", "guid", "pk", "gid", "objectid", "documentid", "sysid")
-_NATURAL_KEYS = ("key", "slug", "name", "code", "login", "username", "identifier", "number", "email", "title")
+_NATURAL_KEYS = (
+    "key",
+    "slug",
+    "name",
+    "code",
+    "login",
+    "username",
+    "identifier",
+    "number",
+    "email",
+    "title",
+    "self",
+    "url",
+    "uri",
+    "href",
+)
 _ID_WORDS = frozenset({"id", "ids", "uid", "uids", "uuid", "uuids", "guid", "pk", "key", "keys"})
 _PEOPLE = frozenset({"author", "owner", "creator", "assignee", "reporter", "by", "assigned", "member"})
 

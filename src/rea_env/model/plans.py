@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from rea_env.jsonvalue import Json, Path
-from rea_env.model.expressions import NOTHING, THIS, WHOLE, Expr
+from rea_env.model.expressions import NOTHING, THIS, WHOLE, Expr, Select
 from rea_env.model.query import Query
 
 Kind: TypeAlias = Literal["item", "list", "document", "create", "update", "delete", "document-write"]
@@ -94,6 +94,8 @@ class View:
     entity_path: Path = ()
     #: What stands in the hole when a list is empty.
     empty: Json = ()
+    #: When the list is an object, the field that names each of its members.
+    keyed_by: str | None = None
     #: An entity as the query sees it.
     row: Expr = WHOLE
     #: A count route selects entities but shows none.
@@ -135,6 +137,11 @@ class Plan:
     seed: str = ""
     #: The records that the plan reproduces, and for a write the later reads that confirm it.
     evidence: tuple[int, ...] = ()
+
+    @property
+    def has_query(self) -> bool:
+        """Whether a learned query reads the call's parameters."""
+        return self.kind == "list" or isinstance(self.each, Select)
 
     @property
     def writes(self) -> bool:

@@ -17,6 +17,8 @@ Row: TypeAlias = dict[str, Json]
 VIEWS = "\0views"
 #: What the entity lives under, when no field says so: another's serial number, or path values.
 OWNER = "\0owner"
+#: The fields to which a write gave a value that is only a guess.
+GUESSED = "\0guessed"
 #: Not a member, but readable as one: the number under which the store holds the row.
 SERIAL = "\0serial"
 #: A document's row holds the whole answer under this name.
@@ -96,6 +98,8 @@ class EntityType:
     #: What a person would call one of them.
     noun: str
     key: tuple[Path, ...]
+    #: The fields that name the parent within which a key is unique. Empty when it is so everywhere.
+    key_scope: tuple[Path, ...] = ()
     id_basis: Literal["path-parameter", "field-name"] = "field-name"
     init_before_ordinal: int | None = None
     fields: Mapping[Path, Field] = field(default_factory=dict)

@@ -21,6 +21,7 @@ Bucket: TypeAlias = tuple[str, ...]
 _Delta: TypeAlias = dict[Bucket, dict[int, int]]
 
 _NO_ROWS: Mapping[int, Any] = {}
+_NO_DELTAS: Mapping[Any, Any] = {}
 
 
 def key_text(value: Json) -> str:
@@ -42,6 +43,8 @@ def values_at(value: Json, path: Path) -> list[Json]:
 def _buckets(row: Row | None, index: Index) -> set[Bucket]:
     if row is None:
         return set()
+    if len(index) == 1 and len(index[0]) == 1 and type(value := row.get(index[0][0])) in (str, int):
+        return {(str(value),)}
     return set(product(*[map(key_text, values_at(row, path)) for path in index]))
 
 
@@ -70,7 +73,17 @@ class Base:
 class Store:
     """One episode's rows. Forking copies the overlay's tables, and nothing that grows with the base."""
 
-    __slots__ = ("_deltas", "_undo", "base", "changed", "journal", "next_serial", "sequences", "writes")
+    __slots__ = (
+        "_deltas",
+        "_inherited",
+        "_undo",
+        "base",
+        "changed",
+        "journal",
+        "next_serial",
+        "sequences",
+        "writes",
+    )
 
     def __init__(self, base: Base) -> None:
         self.base = base
@@ -83,16 +96,15 @@ class Store:
         #: While a dictionary, it collects the rows that `put` replaces, as they first were.
         self.journal: dict[tuple[str, int], Row | None] | None = None
         self._deltas: dict[str, dict[Index, _Delta]] = {}
+        #: The deltas as they were at the last fork. Whatever is still theirs must not be changed.
+        self._inherited: Mapping[str, Mapping[Index, _Delta]] = _NO_DELTAS
         self._undo: list[Callable[[], object]] | None = None
 
-    def fork(self, *, indexes: bool = False) -> Store:
-        """A store that starts as this one is. With `indexes` it takes more memory and less time to use."""
+    def fork(self) -> Store:
+        """A store that starts as this one is. The two share their deltas, and each copies what it changes."""
         twin = Store(self.base)
-        for name, deltas in self._deltas.items() if indexes else ():
-            twin._deltas[name] = {
-                index: {bucket: rows.copy() for bucket, rows in delta.items()}
-                for index, delta in deltas.items()
-            }
+        twin._deltas = self._deltas
+        twin._inherited = self._inherited = self._deltas
         twin.changed = {name: table.copy() for name, table in self.changed.items()}
         twin.next_serial, twin.writes, twin.sequences = self.next_serial, self.writes, self.sequences.copy()
         return twin
@@ -102,6 +114,11 @@ class Store:
         if table is not None and serial in table:
             return table[serial]
         return self.base.rows.get(type_name, _NO_ROWS).get(serial)
+
+    def rows(self, type_name: str, serials: list[int]) -> list[Row]:
+        """The rows with these serial numbers, all of which the store holds."""
+        base, table = self.base.rows.get(type_name, _NO_ROWS), self.changed.get(type_name, _NO_ROWS)
+        return [table[serial] if serial in table else base[serial] for serial in serials]  # type: ignore[misc]
 
     def find(self, type_name: str, index: Index = (), bucket: Bucket = ()) -> list[int]:
         """The serial numbers in a bucket, in state order. The caller must not change the list."""
@@ -124,9 +141,10 @@ class Store:
         deltas = self._deltas.setdefault(type_name, {})
         delta = deltas.get(index)
         if delta is None:
-            delta = deltas[index] = {}
+            delta = {}
             for serial, row in table.items():
                 self._enter(delta, type_name, index, serial, None, row)
+            deltas[index] = delta
         return delta.get(bucket, _NO_ROWS)
 
     def insert(self, type_name: str, row: Row) -> int:
@@ -138,6 +156,12 @@ class Store:
         """Replace a row, or with None delete it."""
         if self.journal is not None:
             self.journal.setdefault((type_name, serial), self.get(type_name, serial))
+        if self._deltas is self._inherited:
+            # A fork in another thread may add an index meanwhile, so copies are gone through.
+            self._deltas = {
+                name: {index: delta.copy() for index, delta in deltas.copy().items()}
+                for name, deltas in self._deltas.copy().items()
+            }
         table = self.changed.setdefault(type_name, {})
         previous = table.get(serial, ABSENT)
         if self._undo is not None:
@@ -181,13 +205,19 @@ class Store:
     def _enter(
         self, delta: _Delta, type_name: str, index: Index, serial: int, previous: Row | None, row: Row | None
     ) -> None:
-        for bucket in _buckets(previous, index):
-            del delta[bucket][serial]
-            if not delta[bucket]:
-                del delta[bucket]
+        left = _buckets(previous, index)
         was, now = _buckets(self.base.rows.get(type_name, _NO_ROWS).get(serial), index), _buckets(row, index)
-        for bucket in was | now:
-            delta.setdefault(bucket, {})[serial] = (bucket in now) - (bucket in was)
+        inherited = self._inherited.get(type_name, _NO_DELTAS).get(index, _NO_DELTAS)
+        for bucket in left | was | now:
+            rows = delta.setdefault(bucket, {})
+            if rows is inherited.get(bucket):
+                rows = delta[bucket] = rows.copy()
+            if bucket in left:
+                del rows[serial]
+            if bucket in was or bucket in now:
+                rows[serial] = (bucket in now) - (bucket in was)
+            elif not rows:
+                del delta[bucket]
 
 
 def _restore(table: dict[Any, Any], key: Hashable, previous: Any) -> None:

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from rea_env.jsonvalue import Path, dig
 from rea_env.learn import names
 from rea_env.learn.explain.atoms import anchors, atoms
-from rea_env.learn.explain.cases import Case, Explain, Search, fits, is_constant
+from rea_env.learn.explain.cases import Case, Explain, Search, fits, holds_entities, is_constant
 from rea_env.learn.values import is_scalar, is_telling
-from rea_env.model.expressions import Const, Expr, Rows
+from rea_env.model.expressions import Const, Expr, Read, Rows, apply, get
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.store import key_text
 
@@ -32,9 +32,37 @@ def lookups(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator
 
     for atom, slot in sorted(found, key=lambda pair: not is_named(pair[0].name)):
         lookup = Rows(entity.type.name, ((slot, atom.expression),), "first")
-        credible = is_named(atom.name) or is_telling(atom.value) or not is_constant(cases)
+        credible = (
+            is_named(atom.name)
+            or (search.holder is None and names.names_a_reference(atom.name))
+            or is_telling(atom.value)
+            or not is_constant(cases)
+        )
+        credible = credible or (names.is_id(atom.name) and _lies_under(atom.expression, search.name))
         if credible and fits(lookup, cases, search):
             yield lookup
+
+
+def _lies_under(expression: Expr, name: str) -> bool:
+    """Whether a sent id stands inside a member that is named like the field, as in `{"owner": {"id": 2}}`."""
+    return isinstance(expression, Read) and any(names.alike(step, name) for step in expression.path[:-1])
+
+
+def referrers(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
+    """The entities that refer to one within reach: all of them, or the latest."""
+    anchor = anchors(cases)[0]
+    if not holds_entities(anchor.value) or is_constant(cases):
+        return
+    found = anchor.value[0] if type(anchor.value) is list else anchor.value
+    for atom in atoms(anchor, search):
+        for link in found.type.links.values() if type(atom.value) is Entity and not atom.hops else ():
+            if link.target == atom.value.type.name and not link.many and link.slot not in found.type.derived:
+                rows = Rows(
+                    found.type.name,
+                    tuple(zip(link.paths, [get(atom.expression, key) for key in link.keys], strict=True)),
+                )
+                forms = [rows, apply("tail", rows)] if type(anchor.value) is list else [apply("head", rows)]
+                yield from (form for form in forms if fits(form, cases, search))
 
 
 def fixed_entities(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:

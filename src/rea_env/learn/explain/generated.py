@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from rea_env.jsonvalue import ABSENT, Json, leaves
+from rea_env.learn import names
 from rea_env.learn.explain.atoms import atoms
-from rea_env.learn.explain.cases import Case, Explain, Search, fits
+from rea_env.learn.explain.cases import Case, Explain, Search, fits, is_constant
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.values import is_opaque, token_pattern
 from rea_env.model.clocks import read_clock
@@ -17,6 +18,7 @@ from rea_env.runtime.store import key_text
 _REVISION = re.compile(r"(\d+)([-.:])(\w{8,})")
 # Zones differ by quarter hours; a recorder's clock and a server's may differ by a little.
 _ZONE_STEP, _SKEW = 900, 120
+_COUNTERS = frozenset({"version", "revision", "rev", "count", "generation", "seq", "votes", "likes"})
 
 
 def clocks(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
@@ -92,6 +94,9 @@ def find_tickets(writes: Sequence[Call]) -> dict[str, int]:
 
 def increments(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
     if search.previous is None or any(type(case.value) not in (int, float) for case in cases):
+        return
+    # From 0 to 1 may as well be a flag, or a move to a fixed place.
+    if is_constant(cases) and _COUNTERS.isdisjoint(names.words(search.name)) and cases[0].value <= 2:
         return
     before = cases[0].evaluate(search.previous)
     held = first(search.previous, Const(0)) if before is ABSENT else search.previous

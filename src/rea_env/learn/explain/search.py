@@ -14,6 +14,7 @@ _PROPOSERS: tuple[Proposer, ...] = (
     generated.tickets,
     copies.copies,
     entities.lookups,
+    entities.referrers,
     generated.clocks,
     generated.revisions,
     text.concatenations,
@@ -24,8 +25,8 @@ _PROPOSERS: tuple[Proposer, ...] = (
     structures.edited_lists,
     structures.fixed_lists,
     entities.fixed_entities,
-    copies.constants,
     generated.increments,
+    copies.constants,
     structures.optional_values,
     choices.choices,
 )

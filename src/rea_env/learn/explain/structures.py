@@ -97,7 +97,7 @@ def edited_lists(cases: Sequence[Case], search: Search, explain: Explain) -> Ite
         a.expression
         for case in cases
         for a in atoms(case, search)
-        if a.sent and names.alike(a.name, search.name)
+        if a.sent and type(a.value) is list and names.alike(a.name, search.name)
     )
     for base in dict.fromkeys([search.previous] if search.previous else sent):
         olds, news = [_listed(case.evaluate(base)) for case in cases], [_listed(case.value) for case in cases]
@@ -150,10 +150,17 @@ def _element_key(lists: list[list[Any]], search: Search) -> Path | None:
     sample = next((items[0] for items in lists if items), None)
     if type(sample) is not dict:
         return ()
-    for name in sample:
+    pair_like = (
+        len(sample) <= 4 and not any(map(names.is_id, sample)) and type(next(iter(sample.values()), 0)) is str
+    )
+    for position, name in enumerate(sample):
         columns = [[item.get(name) for item in items if type(item) is dict] for items in lists]
         distinct = all(all(map(is_scalar, column)) and len(set(column)) == len(column) for column in columns)
-        if distinct and names.key_rank(name) is not None and not names.is_id(name):
+        if (
+            distinct
+            and not names.is_id(name)
+            and (names.key_rank(name) is not None or (pair_like and not position))
+        ):
             return (name,)
     return None
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from rea_env.learn.explain.atoms import Atom, anchors, atoms
 from rea_env.learn.explain.cases import Case, Explain, Search, fits, is_constant
 from rea_env.learn.values import UUID, is_moment, is_opaque, is_scalar, is_telling, token_pattern
-from rea_env.model.expressions import Const, Expr, Token, apply
+from rea_env.model.expressions import Const, Expr, Token, apply, reads
 from rea_env.runtime.plans.functions import FUNCTIONS
 from rea_env.runtime.store import key_text
 
@@ -81,7 +81,9 @@ def _is_in_most(expression: Expr, cases: Sequence[Case], search: Search) -> bool
     known = [(key_text(part), whole) for part, whole in values if is_scalar(part)]
     if len(known) < (min(2, len(values)) if search.purpose == "rule" else len(values)):
         return False
+    chosen = search.purpose != "rule" and any(reads(expression, name) for name in ("sent", "input", "value"))
     varies = len({part for part, _ in known}) > 1 or len({whole for _, whole in known}) == 1
+    varies = varies or (chosen and is_telling(known[0][0]))
     return varies and sum(part in whole for part, whole in known) >= search.quorum * len(known)
 
 

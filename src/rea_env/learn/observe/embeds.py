@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rea_env.jsonvalue import Json, Path, dig
+from rea_env.jsonvalue import Json, Path, dig, dumps
 from rea_env.learn import names
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.kinds import Sample, sample_of
 from rea_env.learn.observe.nouns import name_kinds
 from rea_env.learn.observe.records import Kind, Site
+from rea_env.learn.observe.sightings import identity_of
 from rea_env.learn.observe.sites import own_id
 from rea_env.learn.values import is_opaque, is_scalar
 from rea_env.runtime.store import key_text
@@ -78,15 +79,20 @@ def _target(
     richest = max((value for _, value in objects), key=len)
     sample = Sample(value for _, value in objects)
     able = [kind for kind in samples if all(is_scalar(dig(richest, key)) for key in kind.key)]
+    able = [kind for kind in able if not _only_points_at(kind, holder, slot)]
     able.sort(key=lambda kind: not names.refers_to(names.last_name(slot), kind.noun))
     bare = all(names.key_rank(name) is not None and names.plain(name) != "name" for name in richest)
     for kind in able:
         if len(richest) > 1 and any(sample.shares_entities(other) for other in samples[kind]):
             samples[kind].append(sample)
             return kind
-    for kind in able:
-        if bare and _is_stub_of(kind, slot, objects):
+    stubs = [(kind, share) for kind in able if bare and (share := _share_known(kind, objects)) > 0.5]
+    for kind, _ in stubs:
+        if any(names.refers_to(step, kind.noun) for step in slot) or is_opaque(dig(richest, kind.key[0])):
             return kind
+    whole = [kind for kind, share in stubs if share == 1 and kind is not holder]
+    if len(whole) == 1 and len({dumps(value) for _, value in objects}) > 2:
+        return whole[0]
     if not (identity := own_id(richest)) or len(richest) < 2 or not _is_shared(holder, slot, identity):
         return None
     kind = Kind([sites[0]], key=((identity,),))
@@ -97,13 +103,25 @@ def _target(
     return kind
 
 
-def _is_stub_of(kind: Kind, slot: Path, objects: list[tuple[Call, Json]]) -> bool:
-    """Whether objects that hold only an id name entities of this kind."""
+def _only_points_at(kind: Kind, holder: Kind, slot: Path) -> bool:
+    """Whether objects hold a kind's key without being copies: they name their holder, or share the key."""
+    for site in holder.sites:
+        for _, value in site.objects[:30]:
+            held = dig(value, slot)
+            keys = [
+                identity_of(kind, copy)
+                for copy in (held if type(held) is list else [held])
+                if type(copy) is dict
+            ]
+            if len(set(keys)) < len(keys) or (kind is holder and identity_of(kind, value) in keys):
+                return True
+    return False
+
+
+def _share_known(kind: Kind, objects: list[tuple[Call, Json]]) -> float:
+    """How many of some objects that hold only an id name an entity of this kind."""
     held = {key_text(dig(value, kind.key[0])) for site in kind.sites for _, value in site.objects}
-    ids = [dig(value, kind.key[0]) for _, value in objects]
-    known = [value for value in ids if key_text(value) in held]
-    named = any(names.refers_to(step, kind.noun) for step in slot)
-    return 2 * len(known) > len(ids) and (named or is_opaque(known[0]))
+    return sum(key_text(dig(value, kind.key[0])) in held for _, value in objects) / len(objects)
 
 
 def _is_shared(holder: Kind, slot: Path, identity: str) -> bool:

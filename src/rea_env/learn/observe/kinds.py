@@ -9,7 +9,7 @@ from rea_env.jsonvalue import Json, Path, dig, same
 from rea_env.learn import names
 from rea_env.learn.observe.calls import Call, route_of
 from rea_env.learn.observe.records import Kind, Site
-from rea_env.learn.observe.sites import own_id, scalar_paths
+from rea_env.learn.observe.sites import around, own_id, scalar_paths
 from rea_env.learn.values import is_moment, is_opaque, is_scalar, is_telling
 from rea_env.runtime.store import key_text
 
@@ -142,6 +142,14 @@ def _on_one_route(left: Site, right: Site, one: Sample, other: Sample) -> bool:
         return False
     routes = [_without_trailing_parameters(route_of(site.tool)) for site in (left, right)]
     shared = len(one.members & other.members)
+    shorter, longer = sorted(routes, key=len)
+    if (
+        shorter
+        and shorter == longer[:-1]
+        and one.members == other.members
+        and {left.role, right.role} == {"item", "list"}
+    ):
+        return len(longer) == len(route_of((left if left.role == "list" else right).tool))
     return (
         routes[0] == routes[1]
         and 2 * shared > min(len(one.members), len(other.members))
@@ -234,6 +242,9 @@ def _asked_by(site: Site, usual: list[Path]) -> tuple[Path, ...]:
     for place in own:
         fits = [
             p for p in usual if all(key_text(dig(v, p)) == key_text(dig(c.sent, place)) for c, v in objects)
+        ]
+        fits = fits or [
+            p for p in usual if all(around(dig(v, p), key_text(dig(c.sent, place))) for c, v in objects)
         ]
         fits.sort(key=lambda path: (names.plain(path[-1]) != names.plain(place[-1]), len(path)))
         key += fits[:1]

@@ -242,16 +242,24 @@ class Lifetimes:
         named_by = [call for call in candidates if deletes(call.tool) and self._removes(call, thing)]
         if not named_by and (missed := failed or unlisted):
             before = [
-                call for call in self.writes_between(last, missed.index) if failed or deletes(call.tool)
+                call
+                for call in self.writes_between(last - 1, missed.index)
+                if (failed or deletes(call.tool)) and call is not thing.born
             ]
             scored = [(self.addresses(call, thing), deletes(call.tool), call.index, call) for call in before]
             sureness, deleting, _, call = max(scored, default=(0, False, 0, None))
-            if call and (failed or (deleting and not self._detaches(call, thing))) and (sureness or deleting):
+            if (
+                call
+                and (failed or (deleting and not (missed.tool.params and self._detaches(call, thing))))
+                and (sureness or deleting)
+            ):
                 named_by = [call]
         if named_by:
             thing.died = named_by[0]
             after = [call for call in (failed, unlisted) if call and call.index > named_by[0].index]
             thing.missed = after[0] if after else self._first_list_without(thing, named_by[0].index)
+        elif thing.born and thing.last_seen == thing.born.index:
+            thing.missed = failed or self._first_list_without(thing, thing.born.index)
 
     def _detaches(self, call: Call, thing: Thing) -> bool:
         route = self._routes.own_route(call.tool)

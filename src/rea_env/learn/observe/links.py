@@ -40,49 +40,75 @@ def link_by_value(kind: Kind, slot: Path, target: Kind, key: Path) -> Link:
 
 def _scalar_target(kind: Kind, slot: Path, targets: list[Kind]) -> tuple[Kind, Path] | None:
     pairs = [(thing, value) for thing in kind.things for value in thing.values(slot) if _could_refer(value)]
-    if not pairs or any(type(value) is dict for thing in kind.things for value in thing.versions(slot)):
+    held = [value for thing in kind.things for value in thing.versions(slot)]
+    if not pairs or any(type(value) is dict for value in held):
         return None
     texts = {key_text(value) for _, value in pairs}
-    sample, name = pairs[0][1], names.last_name(slot)
-    many = any(type(value) is list for thing in kind.things for value in thing.versions(slot))
-    best: tuple[tuple[bool, bool, float], Kind, Path] | None = None
+    sample = pairs[0][1]
+    telling = is_opaque(sample) or (type(sample) is str and "://" in sample)
+    worded = type(sample) is str and not sample.isdigit()
+    found: list[tuple[tuple[bool, bool, float], Kind, Path]] = []
+    covering: list[Kind] = []
     for target in targets:
-        named = _is_named_after(slot, target.noun, many) or (
-            target is kind and names.words(name)[:1] == ("parent",)
+        named = _is_named_after(slot, target, held) or (
+            target is kind and names.words(slot[-1])[:1] == ("parent",)
         )
-        telling = is_opaque(sample) or (type(sample) is str and "://" in sample)
-        if not (named or telling or type(sample) is str):
-            continue
-        for key in _identifying(target, by_text=type(sample) is str):
+        for key in _identifying(target, by_text=worded):
             holders = target.holders(key)
             share = len(texts & holders.keys()) / len(texts)
+            if share < 0.5 or (target is kind and any(t in holders.get(key_text(v), ()) for t, v in pairs)):
+                continue
             is_key = (key,) == target.key
-            natural = is_key and share == 1 and len(texts) > 1 and not key_text(sample).isdigit()
-            itself = target is kind and any(
-                thing in holders.get(key_text(value), ()) for thing, value in pairs
-            )
+            natural = worded and share == 1 and len(texts) > 1 and (is_key or len(texts) < len(pairs))
+            covering += [target] * (share == 1 and not worded)
             if (
-                share >= 0.5
-                and not itself
-                and (named or natural or (telling and (is_key or "://" in sample)))
+                named
+                or natural
+                or (telling and (is_key or "://" in sample))
+                or _is_mirrored(kind, slot, target)
             ):
-                score = named, is_key, share
-                if best is None or score > best[0]:
-                    best = score, target, key
-    return best[1:] if best else None
+                found.append(((named, is_key, share), target, key))
+    if found:
+        return max(found, key=lambda each: each[0])[1:]
+    # Small numbers fit many types; these are plainly ids, and only one type has them all.
+    if (
+        len(covering) == 1
+        and len(texts) > 2
+        and names.names_a_reference(slot[-1])
+        and covering[0] is not kind
+    ):
+        return covering[0], covering[0].key[0]
+    return None
 
 
-def _is_named_after(slot: Path, noun: str, many: bool) -> bool:
+def _is_named_after(slot: Path, target: Kind, held: list[Json]) -> bool:
     """`customer` and `billing_customer_id` may hold a customer; `open_issues` more likely counts issues."""
-    name = str(slot[-2] if len(slot) > 1 and names.is_id(slot[-1]) else slot[-1])
+    name, noun = str(slot[-2] if len(slot) > 1 and names.is_id(slot[-1]) else slot[-1]), target.noun
     if names.words(name)[-1:] in (("name",), ("slug",), ("code",)) and len(names.words(name)) > 1:
         return names.stem("_".join(names.words(name)[:-1])) == names.stem(noun)
     if not names.refers_to(name, noun):
         return False
-    if many or names.names_a_reference(slot[-1]):
+    if names.names_a_reference(slot[-1]) or any(type(value) is list for value in held):
         return True
     only_a_part = names.stem(noun) != names.stem(name) and names.stem(noun).endswith(names.stem(name))
-    return not is_plural(name) and not only_a_part
+    return not is_plural(name) and not only_a_part and (0 not in held or names.stem(noun) == names.stem(name))
+
+
+def _is_mirrored(kind: Kind, slot: Path, target: Kind) -> bool:
+    """Whether a field of the target names exactly the entities that name it in this one."""
+    if len(kind.key) != 1 or target is kind:
+        return False
+    own = {(thing.identity[-1], text) for thing in kind.things for text in thing.texts(slot)}
+    sides = (
+        {(text, other.identity[-1]) for other in target.things for text in other.texts(back)}
+        for back in target.own_slots()
+        if (back,) != target.key and _holds_lists(target, back) != _holds_lists(kind, slot)
+    )
+    return len(own) > 3 and any(5 * len(own & side) >= 4 * max(len(own), len(side)) for side in sides)
+
+
+def _holds_lists(kind: Kind, slot: Path) -> bool:
+    return any(type(thing.first_value(slot)) is list for thing in kind.things[:5])
 
 
 def _could_refer(value: Json) -> bool:
@@ -93,7 +119,9 @@ def _identifying(kind: Kind, by_text: bool) -> list[Path]:
     keys = list(kind.key) if len(kind.key) == 1 else []
     for slot in kind.own_slots() if by_text else ():
         sample = kind.things[0].first_value(slot)
-        sounds = names.key_rank(slot[-1]) is not None or "://" in str(sample)
+        sounds = names.key_rank(slot[-1]) is not None or (
+            len(str(sample).split()) == 1 and not is_moment(sample)
+        )
         if (
             slot not in keys
             and type(sample) is str

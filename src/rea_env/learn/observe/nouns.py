@@ -5,7 +5,8 @@ from __future__ import annotations
 from rea_env.learn import names
 from rea_env.learn.observe.calls import route_of
 from rea_env.learn.observe.records import Kind, Site
-from rea_env.manifest.segments import is_version, singular
+from rea_env.learn.values import texts_in
+from rea_env.manifest.segments import is_plural, is_version, singular
 
 _NOT_NOUNS = (
     names.CREATING
@@ -70,6 +71,13 @@ def _noun(kind: Kind) -> str:
     if site.tool.operation:
         said = [*said, *site.path, site.tool.operation.name, *([typename] if typename else [])]
         said = [*said, *site.path] if site.role == "embedded" else said
+    # In `/repos/mira/{name}` the owner never varied, so it stayed a literal.
+    held = texts_in(site.objects[0][1]) if site.objects and not site.tool.operation else set()
+    said = [
+        name
+        for at, name in enumerate(said)
+        if not (at and name in held and is_plural(str(said[at - 1])) and not is_plural(str(name)))
+    ]
     for name in reversed(said):
         parts = [word for word in names.words(name) if word not in _NOT_NOUNS and not word.isdigit()]
         parts = parts[: parts.index("id")] if "id" in parts else parts

@@ -44,6 +44,8 @@ class Site:
     calls: list[Call] = field(default_factory=list)
     kind: Kind | None = None
     holder: Site | None = None
+    #: For a list that is an object, the member under whose value each element stands.
+    keyed_by: str | None = None
     #: The fields that it has shown.
     slots: dict[Path, None] = field(default_factory=dict)
     #: Fields that it shows differently from a better site, with where those values are kept, if at all.
@@ -67,6 +69,8 @@ class Site:
         found = dig(call.body, self.path)
         if self.role != "list":
             return [found]
+        if self.keyed_by and type(found) is dict:
+            return list(found.values())
         return found if type(found) is list else []
 
 
@@ -91,7 +95,7 @@ class Thing:
     died: Call | None = None
     #: It appeared during the capture, but no write asked for it.
     incidental: bool = False
-    #: The read that showed it to be gone.
+    #: The read that showed it to be gone, or never to have been created.
     missed: Call | None = None
     #: For each field: the timeline positions at which it was seen, and the values.
     seen: dict[Path, tuple[list[int], list[Json]]] = field(default_factory=dict)

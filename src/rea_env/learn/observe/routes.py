@@ -8,7 +8,7 @@ from rea_env.jsonvalue import Path, dig
 from rea_env.learn import names
 from rea_env.learn.observe.calls import Call, route_of
 from rea_env.learn.observe.records import Kind, Site, Thing
-from rea_env.learn.observe.sites import scalar_paths
+from rea_env.learn.observe.sites import around, scalar_paths
 from rea_env.manifest.tools import Tool
 from rea_env.runtime.store import key_text
 
@@ -24,6 +24,8 @@ class Route:
     segments: tuple[str, ...]
     kind: Kind
     matches: Matches
+    #: What the field holds around the last value, when it is a link or a resource name.
+    affixes: tuple[str, str] = ("", "")
 
     @property
     def own(self) -> range:
@@ -34,7 +36,8 @@ class Route:
     def thing(self, call: Call) -> Thing | None:
         """The entity that a call names by this prefix, as far as the capture has ever shown it."""
         values = call.path_values
-        found = named(self.kind, self.matches, [values[position] for position in self.own])
+        *texts, last = (values[position] for position in self.own)
+        found = named(self.kind, self.matches, [*texts, last.join(self.affixes)])
         outer = values[: self.own.start]
         if outer:
             inside = [thing for thing in found if any(scope[: len(outer)] == outer for scope in thing.scopes)]
@@ -119,9 +122,10 @@ class Routes:
         route = self.own_route(tool)
         homes = [r.segments for r in self._routes.values() if r.kind is kind]
         read = any(route_of(site.tool) == route_of(tool) for site in kind.reads("item"))
-        return (
-            route is not None and route.kind is kind and (read or len(route.segments) == min(map(len, homes)))
-        )
+        if route is None or route.kind is not kind:
+            return False
+        lives_elsewhere = route.own.start and any(not site.tool.params for site in kind.reads("list"))
+        return read or (not lives_elsewhere and len(route.segments) == min(map(len, homes)))
 
     def _add_item_route(self, kind: Kind, site: Site) -> None:
         segments = route_of(site.tool)
@@ -135,6 +139,10 @@ class Routes:
             matches.insert(0, paths)
         if matches:
             self._routes.setdefault(segments, Route(segments, kind, tuple(matches)))
+        elif trailing and len(kind.key) == 1:
+            found = {around(dig(value, kind.key[0]), call.path_values[-1]) for call, value in site.objects}
+            if len(found) == 1 and (affixes := found.pop()):
+                self._routes.setdefault(segments, Route(segments, kind, (kind.key,), affixes))
 
     def _add_implied_route(self, kinds: list[Kind], prefix: tuple[str, ...], users: list[Call]) -> None:
         """A prefix that no item read has: it is the item route of a list, or is named after a kind."""

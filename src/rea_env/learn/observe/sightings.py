@@ -8,11 +8,12 @@ from itertools import combinations, groupby
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves, same
 from rea_env.learn.observe.calls import Call, deletes
 from rea_env.learn.observe.records import Identity, Kind, Sighting, Site, Thing, view_slot
-from rea_env.learn.values import is_scalar, is_telling
+from rea_env.learn.values import is_opaque, is_scalar, is_telling
 from rea_env.model.types import DOCUMENT, slot_name
 from rea_env.runtime.store import key_text
 
 _DEEPEST_SLOT = 3
+_STRUCTURAL = frozenset({"attributes", "fields", "spec", "relationships"})
 _RANKS = {"item": 0, "document": 0, "part": 0, "list": 1, "embedded": 3}
 
 
@@ -177,7 +178,7 @@ def _containers(kind: Kind, sent: dict[str | int, list[Json]]) -> set[Path]:
                 continue
             filled = [member for member in members if member]
             stable = bool(filled) and bool(set(filled[0]).intersection(*filled))
-            replaced_whole = any(value in filled for value in sent.get(name, ()))
+            replaced_whole = name not in _STRUCTURAL and any(value in filled for value in sent.get(name, ()))
             if needed or slot == (DOCUMENT,) * kind.is_document or (stable and not replaced_whole):
                 containers.add(slot)
                 frontier.append((slot, members))
@@ -194,7 +195,18 @@ def _scope_length(kind: Kind) -> int:
                 telling = [name for name in value if is_telling(value[name]) and name in twin]
                 if 2 * sum(value[name] != twin[name] for name in telling) > len(telling):
                     return len(site.tool.params)
-    return 0
+    # A name that a person chose, and that only nested routes show, need be unique only under its parent.
+    depths = {
+        len(site.tool.params) - (site.role == "item") for site in kind.reads("list") + kind.reads("item")
+    }
+    keys = (
+        [dig(value, kind.key[-1]) for site in kind.sites for _, value in site.objects[:5]] if kind.key else []
+    )
+    chosen = all(type(key) is str and not is_opaque(key) and not any(map(str.isdigit, key)) for key in keys)
+    alone = all(
+        site.role != "embedded" and len(site.tool.params) >= max(depths, default=0) for site in kind.sites
+    )
+    return depths.pop() if keys and chosen and alone and len(depths) == 1 and kind.reads("list") else 0
 
 
 def _drop_strangers(kind: Kind) -> None:

@@ -46,7 +46,7 @@ def scalar_paths(value: Json, depth: int = 2) -> Iterator[tuple[Path, Json]]:
     """The members of an object that are not containers, and those of the objects in it."""
     for name, member in value.items():
         if type(member) is dict:
-            if depth > 1:
+            if depth > 1 or name == "self":
                 yield from (((name, *path), leaf) for path, leaf in scalar_paths(member, depth - 1))
         elif type(member) is not list:
             yield (name,), member
@@ -72,7 +72,7 @@ def _weight(site: Site) -> tuple[bool, int]:
 
 
 def _sounds_identified(value: Json) -> bool:
-    return len(value) > 3 and any(
+    return len(value) > 1 and any(
         names.key_rank(name) is not None and is_scalar(value[name]) for name in value
     )
 
@@ -85,13 +85,23 @@ def _is_entity(objects: Placed, path: Path) -> bool:
         return False
     if own_id(sample):
         return True
-    return any(all(_repeats(call, name, value.get(name)) for call, value in objects) for name in sample)
+    members = [path for path, _ in scalar_paths(sample) if len(path) == 1 or "self" in path]
+    return any(all(_repeats(call, path, dig(value, path)) for call, value in objects) for path in members)
 
 
-def _repeats(call: Call, name: str, value: Json) -> bool:
+def _repeats(call: Call, member: Path, value: Json) -> bool:
     """Whether an answer's member gives back the value by which the call asked for it."""
     places = [place for place, sent in call.scalars if is_scalar(value) and key_text(sent) == key_text(value)]
-    return any(place[0] == "path" or names.key_rank(name) is not None for place in places)
+    keyed = names.key_rank(member[-1]) is not None
+    linked = keyed and bool(call.path_values) and around(value, call.path_values[-1]) is not None
+    return linked or any(place[0] == "path" or keyed for place in places)
+
+
+def around(value: Json, text: str) -> tuple[str, str] | None:
+    """What stands before and after a path value in a link or a resource name that ends with it."""
+    if type(value) is str and value.removesuffix("/").endswith(f"/{text}"):
+        return value.removesuffix("/").removesuffix(text), "/" * value.endswith("/")
+    return None
 
 
 def _only_holds_a_list(objects: Placed) -> bool:
@@ -111,6 +121,8 @@ def _is_label(name: str) -> bool:
 
 def _list_site(calls: list[Call], path: Path, placed: Placed) -> Site | None:
     lists = [(call, value) for call, value in placed if type(value) is list]
+    if keyed_by := None if lists else _keying_member([value for _, value in placed]):
+        lists = [(call, list(value.values())) for call, value in placed]
     objects = [(call, item) for call, items in lists for item in items if type(item) is dict]
     if not objects or len(objects) < sum(len(items) for _, items in lists):
         return None
@@ -128,7 +140,19 @@ def _list_site(calls: list[Call], path: Path, placed: Placed) -> Site | None:
     richest = max((item for _, item in objects), key=len)
     if not any(names.key_rank(at[-1]) is not None for at, _ in scalar_paths(richest)):
         return None
-    return Site(calls[0].tool, "list", path, entity_path, objects, calls)
+    return Site(calls[0].tool, "list", path, entity_path, objects, calls, keyed_by=keyed_by)
+
+
+def _keying_member(values: list[Json]) -> str | None:
+    """For objects that are collections: the member of each element that repeats the name it stands under."""
+    if any(type(value) is not dict for value in values) or max(map(len, values)) < 2:
+        return None
+    entries = [entry for value in values for entry in value.items()]
+    if any(type(element) is not dict for _, element in entries):
+        return None
+    return next(
+        (n for n in entries[0][1] if all(key_text(element.get(n)) == name for name, element in entries)), None
+    )
 
 
 def _is_tally(item: Json) -> bool:

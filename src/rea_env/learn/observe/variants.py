@@ -98,6 +98,9 @@ def _selects(mentions: Iterable[tuple[Path, str]], keys: set[str], known: set[st
         ]
         if "*" in tokens and selecting and len(tokens) > 1:
             return True
+        # A selection may still come with a little bookkeeping, such as a time of last change.
+        if selecting and tokens <= keys < known and len(unasked) <= 2 and len(known - keys) > 1:
+            return True
         if tokens & keys and not unasked and (selecting or (len(tokens) > 1 and keys < known)):
             return True
     return False

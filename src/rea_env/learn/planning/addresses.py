@@ -16,7 +16,7 @@ from rea_env.learn.observe.routes import Route
 from rea_env.learn.observe.scopes import Scope
 from rea_env.learn.planning.stage import Stage
 from rea_env.manifest.tools import Tool
-from rea_env.model.expressions import ITEM, Each, Expr, Follow, Read, Rows, apply, first, get, reads
+from rea_env.model.expressions import ITEM, Const, Each, Expr, Follow, Read, Rows, apply, first, get, reads
 from rea_env.model.types import OWNER, Link
 from rea_env.runtime.plans.context import Context, Variables
 from rea_env.runtime.store import key_text
@@ -73,7 +73,9 @@ def path_address(stage: Stage, tool: Tool, own: Route | None) -> Address:
     for position, route in enumerate(chain):
         values = tuple(Read("sent", ("path", tool.params[index].name)) for index in route.own)
         within = _within(stage, route, chain[position - 1], Read(labels[position - 1])) if position else ()
-        entity = lookup(route.kind, route.matches, values, within + partition(route.kind, tool))
+        before, after = map(Const, route.affixes)
+        keys = (*values[:-1], apply("concat", before, values[-1], after)) if any(route.affixes) else values
+        entity = lookup(route.kind, route.matches, keys, within + partition(route.kind, tool))
         bindings.append(
             Binding(labels[position], route.kind, entity, values, tuple(m[0] for m in route.matches))
         )

@@ -12,7 +12,7 @@ from rea_env.learn.explain.search import explain, guess
 from rea_env.learn.planning.addresses import partition
 from rea_env.learn.planning.draft import Setter
 from rea_env.learn.planning.rules import Rules
-from rea_env.learn.planning.sequences import new_key, sequence
+from rea_env.learn.planning.sequences import ends_in_a_number, new_key, sequence
 from rea_env.learn.planning.setters import changed, clearest, outcome, previous, stored_slots
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act, Subject
@@ -127,9 +127,10 @@ class Assigner:
 
     def _seen(self, acts: list[Act], slot: Path) -> list[Act]:
         sure = [act for act in acts if self.stage.shows_effect(act.thing, slot, act.call)]
-        return sure or [
-            act for act in acts if slot in act.thing.seen or slot in self.stage.filled.get(act.thing, ())
-        ]
+        # A field that callers can set may have been set between the create and its first sighting.
+        if sure or any(setter.slot == slot and not setter.presumed for setter in self.setters):
+            return sure
+        return [act for act in acts if slot in act.thing.seen or slot in self.stage.filled.get(act.thing, ())]
 
     def _search(self, slot: Path, acts: list[Act]) -> Search:
         kind = self.subject.kind
@@ -177,7 +178,9 @@ class Assigner:
             return rule
         value = explain(cases, replace(search, may_branch=False))
         chosen = value is not None and any(reads(value, name) for name in ("input", "sent", "item"))
-        if not chosen and (counted := sequence(self.stage, kind, slot, acts, search)):
+        if not (chosen and value and not ends_in_a_number(value)) and (
+            counted := sequence(self.stage, kind, slot, acts, search)
+        ):
             return counted
         if (
             slot in kind.key

@@ -143,10 +143,10 @@ def _support(population: Population, measure: Measure, cases: list[Case], hinted
         if not offset and case.value:
             exact.add((serial, case.value))
     inexact = sum(map(bool, offsets.values()))
-    if hinted:
+    varied = len({case.value for case in cases}) > 1
+    if hinted and (varied or measure[0] != "sum"):
         enough = bool(exact) and (tracked or len(exact) >= inexact)
     else:
-        varied = len({case.value for case in cases}) > 1
         enough = varied and len(exact) + 2 * tracked >= 3 + 2 * inexact and len(exact) > 1
     return len(exact) + tracked - inexact / 1000 if enough else 0
 

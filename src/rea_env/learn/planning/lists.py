@@ -211,6 +211,7 @@ def _plan(stage: Stage, listing: Listing) -> Draft:
         query=query,
         entity_path=site.entity_path,
         empty=_empty(stage, site),
+        keyed_by=site.keyed_by,
         row=query_row(site),
         counts_only=listing.counts_only,
     )

@@ -34,37 +34,26 @@ class Rules:
 
     def _order(self, kind: Kind) -> list[Path]:
         """What callers send comes first, then references and the key, then what may be built from those."""
-        calls = {c for thing in kind.things for c in (thing.born,) if c}
+        history = self._stage.history
+        calls = {thing.born for thing in kind.things if thing.born}
         calls |= {
-            c
-            for c, changes in self._stage.history.changes.items()
-            if any(x.thing.kind is kind for x in changes)
+            c for c, changes in history.changes.items() if any(each.thing.kind is kind for each in changes)
         }
         sent = {text for call in calls if call.writes for text in call.texts if is_telling(text)}
         said = {
-            names.plain(names.last_name(at)) for call in calls for at, _ in call.scalars if at[0] != "path"
+            step for call in calls for place, _ in call.scalars if place[0] != "path" for step in place[1:]
         }
+        members, nouns = set(map(names.plain, said)), set(map(names.stem, said))
 
-        def rank(slot: Path) -> tuple[int, float]:
+        def rank(slot: Path) -> tuple[bool, bool, bool, bool, bool, float]:
             values = [value for thing in kind.things[-8:] for value in thing.versions(slot)]
-            named = (
-                names.plain(slot[-1]) in said
-                or (slot in kind.links and names.stem(slot[-1]) in map(names.stem, said))
-            ) and slot[0] != VIEWS
-            echoed = named and (slot not in kind.key or not sent.isdisjoint(texts_in(values)))
-            group = (
-                0
-                if slot == (OWNER,)
-                else 1
-                if echoed
-                else 2
-                if slot in kind.links
-                else 3
-                if slot in kind.key
-                else 4
-            )
+            named = names.plain(slot[-1]) in members or (slot in kind.links and names.stem(slot[-1]) in nouns)
+            identifies = slot in kind.key or (len(slot) == 1 and names.plain(slot[0]) == "key")
+            echoed = named and (not identifies or not sent.isdisjoint(texts_in(values)))
             length = sum(len(value) for value in values if type(value) is str) / max(1, len(values))
-            return (5 if slot[0] == VIEWS else group), length
+            if slot == (OWNER,) or echoed:
+                return slot[0] == VIEWS, slot != (OWNER,), False, False, False, length
+            return slot[0] == VIEWS, True, True, slot not in kind.links, slot not in kind.key, length
 
         return sorted(kind.slots, key=rank)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from rea_env.jsonvalue import Json, Path, dig
+from rea_env.jsonvalue import Json, Path, dig, leaves
 from rea_env.learn import names
 from rea_env.learn.explain.cases import Search
 from rea_env.learn.explain.search import explain
@@ -13,7 +13,7 @@ from rea_env.learn.observe.records import Kind
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act
 from rea_env.learn.values import is_moment, is_opaque, token_pattern
-from rea_env.model.expressions import Const, Expr, Read, Sequence, Token, apply
+from rea_env.model.expressions import Apply, Const, Expr, Read, Sequence, Token, apply
 from rea_env.model.types import OWNER, slot_name
 from rea_env.runtime.plans.generate import decoded, number_in
 from rea_env.runtime.store import key_text
@@ -31,14 +31,21 @@ def sequence(stage: Stage, kind: Kind, slot: Path, acts: list[Act], search: Sear
         None in numbers
         or slot in kind.links
         or is_moment(values[0])
-        or (is_opaque(values[0]) and not encoded)
+        or (is_opaque(str(values[0]).rpartition("/")[2]) and not encoded)
     ):
         return None
     identifies = slot in kind.key or (kind.is_unique(slot) and names.key_rank(slot[-1]) is not None)
     if type(values[0]) is str and not identifies and not values[0].isdigit():
         return None
     best: tuple[float, Sequence] | None = None
-    for scope in _scopes(stage, kind, search):
+    # In `OPS-7` the number counts within whatever the prefix names.
+    row = acts[0].case.variables["this"].row
+    prefixes = [
+        (path,)
+        for path, value in leaves(row)
+        if type(value) is str and str(values[0]).startswith(f"{value}-") and value in acts[0].call.texts
+    ]
+    for scope in (*prefixes, *_scopes(stage, kind, search)):
         steps = [_step(stage, act, slot, scope, encoded) for act in acts]
         held = [step for step in steps if step is not None]
         # Ids skip numbers that other tables or deleted rows took; any other field must count exactly.
@@ -63,13 +70,22 @@ def sequence(stage: Stage, kind: Kind, slot: Path, acts: list[Act], search: Sear
     return _spelled(best[1], values, acts, search) if best else None
 
 
+def ends_in_a_number(value: Expr) -> bool:
+    """Whether text is put together with a fixed number at its end, which is more likely a counted one."""
+    last = value.arguments[-1] if isinstance(value, Apply) and value.function == "concat" else None
+    return isinstance(last, Const) and re.fullmatch(r"[-_#/ ]\d+", str(last.value)) is not None
+
+
 def new_key(kind: Kind, slot: Path) -> Expr:
     """An id that follows no rule still has to be new."""
     samples = [value for thing in kind.things[-20:] for value in thing.versions(slot)]
     if all(number_in(value) is not None and key_text(value).isdigit() for value in samples):
         counter = Sequence(kind.name, slot)
         return apply("text", counter) if type(samples[0]) is str else counter
-    return Token(slot_name(slot), token_pattern([key_text(value) for value in reversed(samples)]))
+    start = "".join(key_text(samples[0]).rpartition("/")[:2])
+    return Token(
+        slot_name(slot), start + token_pattern([key_text(v).removeprefix(start) for v in reversed(samples)])
+    )
 
 
 def _scopes(stage: Stage, kind: Kind, search: Search) -> Iterator[tuple[Path, ...]]:
@@ -116,7 +132,7 @@ def _is_distinct(stage: Stage, kind: Kind, slot: Path, scope: tuple[Path, ...], 
 
 
 def _spelled(counter: Sequence, values: list[Json], acts: list[Act], search: Search) -> Expr | None:
-    if type(values[0]) is not str:
+    if not all(type(value) is str for value in values):
         return counter
     parts = [_NUMBERED.fullmatch((decoded(value) or "") if counter.encoded else value) for value in values]
     if not all(parts):

@@ -13,6 +13,7 @@ from rea_env.learn.observe.records import Kind
 from rea_env.learn.observe.sightings import same_value
 from rea_env.learn.planning.draft import Setter
 from rea_env.learn.planning.rules import Rules
+from rea_env.learn.planning.sequences import ends_in_a_number
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act
 from rea_env.learn.values import is_telling, texts_in
@@ -37,6 +38,7 @@ from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.functions import FUNCTIONS, is_blank
 
 _DEEPEST_MEMBER = 3
+_TALLIES = frozenset({"count", "counter", "total", "size"})
 
 
 def outcome(stage: Stage, act: Act, slot: Path) -> Case:
@@ -117,7 +119,7 @@ def _is_built(stage: Stage, rule: Expr | None, acts: list[Act], slot: Path) -> b
 
 def _is_beyond_doubt(setter: Setter, acts: Sequence[Act]) -> bool:
     values = [dig(act.case.variables["input"], setter.member) for act in acts]
-    return any(map(is_telling, values)) or setter.lookup is not None
+    return any(map(is_telling, values))
 
 
 def _overlap(one: Path, other: Path) -> bool:
@@ -128,7 +130,8 @@ def _unlikeness(member: Path, slot: Path) -> int:
     own, name = names.last_name(member), names.last_name(slot).rpartition(".")[2]
     if names.plain(own) == names.plain(name):
         return 0 if len(member) == 1 or len(slot) == 1 or names.alike(member[-2], slot[-2]) else 2
-    return 1 if names.alike(own, name) else 2
+    # `relationships.author.data.id` is sent for the field `relationships.author.data`.
+    return 1 if names.alike(own, name) or (len(slot) > 1 and member[: len(slot)] == slot) else 2
 
 
 def _member_paths(value: Json, path: Path) -> Iterator[Path]:
@@ -174,7 +177,11 @@ def _setter(stage: Stage, kind: Kind, slot: Path, member: Path, acts: list[Act])
         by_position = type(cases[0].value) is list and any(
             type(step) is int for p in paths for step in p[len(member) :]
         )
-        renewed = value is not None and generates(value) and type(cases[0].value) is not list
+        renewed = (
+            value is not None
+            and (generates(value) or ends_in_a_number(value))
+            and type(cases[0].value) is not list
+        )
         if (
             value is not None
             and any(path[: len(member)] == member for path in paths)
@@ -230,7 +237,7 @@ def _completed(kind: Kind, member: Path, slot: Path, value: Expr, presumed: bool
         (("0", Const([] if slot in kind.links and kind.links[slot].many else None)),),
         value,
     )
-    return Setter(member, slot, cleared, value, presumed)
+    return Setter(member, slot, value if reads(value, "old") else cleared, value, presumed)
 
 
 def presumed_setters(
@@ -246,6 +253,8 @@ def presumed_setters(
     taken, setters = {setter.slot for setter in known}, []
     for slot in stored_slots(stage, kind):
         if slot in taken or slot in made or slot in kind.key or slot[:-1] not in prefixes:
+            continue
+        if str(slot[-1]).startswith("_") or not _TALLIES.isdisjoint(names.words(slot[-1])):
             continue
         member, link = (*prefixes[slot[:-1]], slot[-1]), kind.links.get(slot)
         value: Expr = Read("input", member)

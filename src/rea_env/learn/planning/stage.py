@@ -60,7 +60,7 @@ class Stage:
         for call in self.history.calls:
             changes = self.changes(call)
             if changes or call in born or call in died:
-                store = context.store.fork(indexes=True)
+                store = context.store.fork()
                 context = Interpreter(self.model, store)
                 for thing in born.get(call, ()):
                     store.put(thing.kind.name, thing.serial, self._first_row(thing))

@@ -29,7 +29,7 @@ from rea_env.model.expressions import (
     walk,
 )
 from rea_env.model.plans import Guard
-from rea_env.model.types import OWNER, slot_name
+from rea_env.model.types import slot_name
 from rea_env.runtime.plans.functions import is_blank
 from rea_env.runtime.store import key_text
 
@@ -65,7 +65,11 @@ def suspects_for(stage: Stage, draft: Draft, passed: list[Case], failed: list[Ca
 
 
 def _about_entity(draft: Draft, binding: Binding) -> Iterator[Suspect]:
-    entity, value = Read(binding.name), Array(binding.values)
+    outer = draft.address.bindings[: draft.address.bindings.index(binding)]
+    entity, value = (
+        Read(binding.name),
+        Array((*binding.values, *(v for each in outer[::-1] for v in each.values))),
+    )
     unnamed = [each for each in binding.values if isinstance(each, Read) and each.path[:1] != ("path",)]
     named = apply("all", *(apply("not", apply("absent", each)) for each in unnamed))
     if not (binding.name == "this" and any(effect.kind == "create" for effect in draft.plan.effects)):
@@ -155,7 +159,7 @@ def _uniqueness_scopes(stage: Stage, draft: Draft, slot: Path) -> Iterator[tuple
         for site, scope in stage.history.scopes.items()
         if site.kind is kind and scope.held_by == "child"
     ]
-    own = nested[:1] if (slot,) != kind.key or (OWNER,) in kind.links else []
+    own = nested[:1] if (slot,) != kind.key or stage.types[kind.name].key_scope else []
     values: dict[tuple[str, ...], int] = {}
     for thing in (
         thing for thing in kind.things if thing.born is None and is_scalar(thing.first_value(slot))

@@ -44,6 +44,7 @@ def describe_kind(kind: Kind, history: History) -> EntityType:
         name=kind.name,
         noun=kind.noun,
         key=kind.key,
+        key_scope=_key_scope(kind, history),
         id_basis="path-parameter"
         if route and route.kind is kind and kind.key[0] in route.matches[-1]
         else "field-name",
@@ -64,6 +65,15 @@ def describe_kind(kind: Kind, history: History) -> EntityType:
         if kind.is_document
         else None,
     )
+
+
+def _key_scope(kind: Kind, history: History) -> tuple[Path, ...]:
+    if (OWNER,) in kind.slots:
+        return ((OWNER,),)
+    scopes = (
+        scope for site, scope in history.scopes.items() if site.kind is kind and scope.held_by == "child"
+    )
+    return next((scope.links[0].paths for scope in scopes if kind.scoped_by), ())
 
 
 def richest_copy(kind: Kind, slot: Path) -> Site:
@@ -132,7 +142,9 @@ def _order(values: list[Json]) -> Path | None:
         return None
     sample = distinct[0][0]
     paths: list[Path] = (
-        [(name,) for name in sample if names.key_rank(name) is not None] if type(sample) is dict else [()]
+        [(name,) for name in sample if names.key_rank(name) is not None or name in list(sample)[:2]]
+        if type(sample) is dict
+        else [()]
     )
     pairs = sum(len(items) - 1 for items in distinct)
     # People add things in the order of their ids anyway, so an order by name is the greater coincidence.

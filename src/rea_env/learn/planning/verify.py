@@ -8,15 +8,17 @@ from dataclasses import replace
 from rea_env.errors import ReaError
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, same
 from rea_env.learn import names
-from rea_env.learn.observe.calls import Call
+from rea_env.learn.observe.calls import Call, deletes
 from rea_env.learn.observe.sightings import same_value
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act, Subject
+from rea_env.learn.values import is_moment, is_scalar
 from rea_env.model.expressions import generates, guesses
 from rea_env.model.plans import Plan, Withheld
 from rea_env.model.types import slot_name
 from rea_env.runtime.plans.admission import call_text
 from rea_env.runtime.plans.run import run_plan
+from rea_env.runtime.store import key_text
 
 # With more fields than this unexplained, a plan is not an approximation but a mistake.
 _MOST_APPROXIMATE = 8
@@ -76,13 +78,15 @@ def _misread(stage: Stage, plan: Plan, call: Call) -> list[str] | None:
 
 def verify_write(stage: Stage, plan: Plan, subject: Subject) -> Plan | Withheld:
     """Each call runs on the state that it met, and must leave the state that later reads showed."""
+    if refuting := _refuting_reads(stage, subject):
+        return Withheld("contradicted", True, plan.type, tuple(read.ordinal for read in refuting))
     approximate: dict[str, None] = {}
     confirming: list[int] = []
     contradicting: list[int] = []
     for call in dict.fromkeys(act.call for act in subject.acts):
         acts = [act for act in subject.acts if act.call is call]
         wrong = _unreproduced(stage, plan, call, acts)
-        reads = [read.ordinal for act in acts for read in _later_reads(act)][:2]
+        reads = [read.ordinal for act in acts for read in _later_reads(stage, act)][:2]
         if wrong is None or len(wrong) > _MOST_APPROXIMATE:
             contradicting += reads or [call.ordinal]
         else:
@@ -97,17 +101,46 @@ def verify_write(stage: Stage, plan: Plan, subject: Subject) -> Plan | Withheld:
     return replace(plan, approximate=tuple(approximate), evidence=tuple(dict.fromkeys(confirming)))
 
 
-def _later_reads(act: Act) -> Iterator[Call]:
+def _refuting_reads(stage: Stage, subject: Subject) -> list[Call]:
+    """The reads that show a write not to have done what it was asked, whatever it answered."""
+    unseen = [act.thing.missed for act in subject.does("create") if act.thing.missed and not act.thing.died]
+    # A list may leave a new entity out for reasons of its own, as long as other creates do show.
+    refuting = [read for read in unseen if read.failed or len(unseen) == len(subject.acts)]
+    for act in subject.does("update"):
+        sent, row = act.case.variables["input"], act.case.variables["this"].row
+        own = [change for change in stage.changes(act.call) if not is_moment(change.new)]
+        for name, value in sent.items() if type(sent) is dict and not own else ():
+            held = row.get(name, ABSENT)
+            ignored = (
+                is_scalar(value) and is_scalar(held) and key_text(value).lower() != key_text(held).lower()
+            )
+            if ignored and not is_moment(value) and stage.shows_effect(act.thing, (name,), act.call):
+                refuting += _later_reads(stage, act)[:1]
+    return refuting
+
+
+def survivals(stage: Stage, calls: list[Call]) -> list[Call]:
+    """The reads that still show an entity after a call that deletes by its route."""
+    route = stage.history.routes.own_route(calls[0].tool) if calls and deletes(calls[0].tool) else None
+    named = [(call, thing) for call in calls if route and (thing := route.thing(call))]
+    later = (
+        (s.call for s in thing.sightings if s.call.index > call.index and s.call.asks)
+        for call, thing in named
+    )
+    return [read for reads in later if (read := next(reads, None))]
+
+
+def _later_reads(stage: Stage, act: Act) -> list[Call]:
     if act.how == "delete":
-        yield from filter(None, [act.thing.missed])
-        return
-    yield from (s.call for s in act.thing.sightings if s.call.index > act.call.index and s.call.asks)
+        return [act.thing.missed] if act.thing.missed else []
+    later = {at for positions, _ in act.thing.seen.values() for at in positions if at > act.call.index}
+    return [call for at in sorted(later) if (call := stage.history.calls[at]).asks]
 
 
 def _unreproduced(stage: Stage, plan: Plan, call: Call, acts: list[Act]) -> list[str] | None:
     """The fields that the plan leaves otherwise than the capture did. None when it does something else."""
     kind, before = acts[0].thing.kind, stage.before(call).store
-    store = before.fork(indexes=True)
+    store = before.fork()
     store.next_serial = first_new = min(
         (act.thing.serial for act in acts if act.how == "create"), default=store.next_serial
     )

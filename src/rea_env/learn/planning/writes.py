@@ -35,6 +35,7 @@ from rea_env.model.expressions import (
     Expr,
     Read,
     Rows,
+    Select,
     apply,
     generates,
     reads,
@@ -76,7 +77,7 @@ class KindWriter:
         return bool(self._pool)
 
     def novelties(self) -> list[bool]:
-        """True for each field that only writes gave an entity, and False for each that only writes left out."""
+        """True for each field that only writes gave an entity; False for each that they left out."""
         initial = [thing for thing in self._kind.things if thing.born is None]
         found: list[bool] = []
         for slot in self._kind.own_slots() if len(initial) > 2 and self.stores_only_what_is_sent() else ():
@@ -178,7 +179,7 @@ class KindWriter:
             ignored=carriers(tool),
             fixed=fixed_places(subject.calls, understood, ("path",)) | _switches(subject, used, understood),
             query_words=None
-            if subject.input_path == ("query",) or _selects(subject)
+            if subject.input_path == ("query",) or isinstance(subject.address.each, Select)
             else query_words(subject.calls, understood),
             created_reply=replies[1] if len(replies) > 1 and replies[1].status != replies[0].status else None,
         )
@@ -313,10 +314,6 @@ def _adding(subject: Subject, setter: Setter) -> Setter:
 
 def _sets_key(act: Act, setter: Setter) -> bool:
     return changed(act, setter.slot) and dig(act.case.variables["input"], setter.member) is not ABSENT
-
-
-def _selects(subject: Subject) -> bool:
-    return subject.address.each is not None and not isinstance(subject.address.each, Read | Rows)
 
 
 def _plan_kind(subject: Subject) -> PlanKind:

@@ -13,13 +13,14 @@ from rea_env.jsonvalue import ABSENT, Json, Path, dig, put
 from rea_env.model.expressions import Expr
 from rea_env.model.model import Model
 from rea_env.model.query import Links
-from rea_env.model.types import OWNER, SERIAL, VIEWS, EntityType, Link, Row, slot_name
+from rea_env.model.types import GUESSED, OWNER, SERIAL, VIEWS, EntityType, Link, Row, slot_name
 from rea_env.runtime.plans.functions import add, is_blank, sort
 from rea_env.runtime.store import Bucket, Index, Store, key_text
 
 Variables: TypeAlias = dict[str, Any]
 Lookup: TypeAlias = tuple[str, Index, Bucket]
 
+HIDDEN = frozenset({VIEWS, OWNER, GUESSED})
 _BY_SERIAL: Index = ((SERIAL,),)
 # Copies that embed each other stay literal below this depth.
 _DEEPEST_COPY = 4
@@ -59,7 +60,7 @@ class Entity:
 
     def fields(self, omit: tuple[Path, ...] = ()) -> Row:
         """A new object with everything that the application shows of the entity."""
-        shown = {name: value for name, value in self.row.items() if name != VIEWS and name != OWNER}
+        shown = {name: value for name, value in self.row.items() if name not in HIDDEN}
         for top, slots in self.type.computed.items():
             for slot in slots:
                 if top != VIEWS and slot not in omit:
@@ -78,6 +79,9 @@ class Entity:
     def note_guesses(self, concerns: Callable[[Path], bool]) -> None:
         """Mark the fields that still hold the value which the learner guessed for this entity."""
         model = self.context.model
+        for slot in self.row.get(GUESSED, ()):
+            if concerns(slot):
+                self.context.approximate[slot_name(slot)] = None
         for slot in model.guessed.get(self.serial, ()):
             initial = model.rows[self.type.name].get(self.serial)
             if concerns(slot) and dig(self.row, slot) == dig(initial, slot):

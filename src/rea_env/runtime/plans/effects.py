@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, same
 from rea_env.model.expressions import generates
 from rea_env.model.plans import Effect
-from rea_env.model.types import OWNER, VIEWS, EntityType, Link, Row
+from rea_env.model.types import GUESSED, OWNER, VIEWS, EntityType, Link, Row
 from rea_env.runtime.plans.context import Context, Entity, Variables, not_learned
 from rea_env.runtime.store import key_text
 
@@ -36,6 +36,7 @@ def write(
             continue
         if assignment.given is not None and dig(variables.get("input"), assignment.given) is ABSENT:
             continue
+        noted, context.approximate = context.approximate, {}
         for _ in range(_DRAWS):
             value = context.evaluate(assignment.value, variables)
             if slot in pinned and generates(assignment.value):
@@ -43,6 +44,8 @@ def write(
             entity.row = put(entity.row, slot, context.settle(entity_type, slot, value))
             if (slot,) != entity_type.key or not _taken(entity) or not generates(assignment.value):
                 break
+        entity.row = _marked(entity.row, slot, bool(context.approximate))
+        context.approximate = noted | context.approximate
     if entity_type.key and not (old and all(_unchanged(old, entity, path) for path in entity_type.key)):
         if any(dig(entity.row, path) in (ABSENT, None) for path in entity_type.key):
             raise not_learned(f"a {entity_type.noun} without its {entity_type.id_field}")
@@ -72,13 +75,18 @@ def delete(context: Context, entity: Entity) -> None:
                 _replace_reference(context, holder, link, gone, None)
 
 
-def identity_index(entity_type: EntityType) -> tuple[Path, ...]:
-    """The fields within which no two entities agree: the key, and the owner if it has one."""
-    return (*entity_type.key, (OWNER,)) if (OWNER,) in entity_type.fields else entity_type.key
+def _marked(row: Row, slot: Path, guessed: bool) -> Row:
+    """Remember a guess, so that later reads of it are marked too."""
+    held = row.get(GUESSED, ())
+    if guessed == (slot in held):
+        return row
+    slots = (*held, slot) if guessed else tuple(other for other in held if other != slot)
+    marked: Row = put(row, (GUESSED,), slots or ABSENT)
+    return marked
 
 
 def _taken(entity: Entity) -> bool:
-    index = identity_index(entity.type)
+    index = entity.type.key + entity.type.key_scope
     bucket = tuple(key_text(dig(entity.row, path)) for path in index)
     return any(
         serial != entity.serial for serial in entity.context.store.find(entity.type.name, index, bucket)
@@ -94,7 +102,7 @@ def _with_unknown_members(entity: Entity, effect: Effect, sent: Json, known: Col
     held = dig(entity.row, path)
     members = dict(held) if type(held) is dict else {}
     if effect.replaces:
-        lasting = (*entity.type.fields, *entity.type.key, (VIEWS,), (OWNER,))
+        lasting = (*entity.type.fields, *entity.type.key, (VIEWS,), (OWNER,), (GUESSED,))
         names = {slot[len(path)] for slot in lasting if slot[: len(path)] == path and slot != path}
         members = {name: value for name, value in members.items() if name in names}
     if type(sent) is dict:

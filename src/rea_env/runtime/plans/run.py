@@ -15,6 +15,7 @@ from rea_env.model.model import Model
 from rea_env.model.plans import Guard, Plan, Reply, View
 from rea_env.runtime.plans import effects
 from rea_env.runtime.plans.admission import call_text, check_fixed, check_input, check_query
+from rea_env.runtime.plans.candidates import candidates, reads_matches
 from rea_env.runtime.plans.context import Context, Entity, Variables, not_learned
 from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.runtime.plans.loaded import show_irregular
@@ -187,22 +188,26 @@ def _answer(context: Context, plan: Plan, variables: Variables, serialized: bool
 def _list(
     context: Context, plan: Plan, view: View, variables: Variables, serialized: bool
 ) -> tuple[Json, Headers, int]:
-    entities = context.evaluate(view.entities, variables) or []
     sent, page = variables["sent"], None
-    if not plan.writes:
-        links = context.links(context.model.types[plan.type], whole)
-        shape = shape_of(context, view.row)
-        rows = [shape.show(entity, variables).value for entity in entities]
+    if plan.writes:
+        entities = context.evaluate(view.entities, variables) or []
+    else:
+        rows, links, entity_at = candidates(context, plan, view, variables)
         page = select(view.query, sent, rows, links, ignored=plan.ignored)
         context.approximate.update(dict.fromkeys(page.approximate))
-        variables["matched"] = [entities[position] for position in page.matched]
-        entities = [entities[position] for position in page.listed]
+        if reads_matches(context, plan.reply):
+            variables["matched"] = list(map(entity_at, page.matched))
+        entities = list(map(entity_at, page.listed))
     variables["listed"] = entities
     body = context.evaluate(plan.reply.body, variables)
     if not view.counts_only:
         serialized = serialized and not view.query.touches_elements
         elements = [_element(context, plan, view, entity, variables, serialized) for entity in entities]
-        body = put(body, view.path, elements or ([] if view.empty == () else view.empty))
+        if view.keyed_by:
+            names = [text_of(entity.read((view.keyed_by,))) for entity in entities]
+            body = put(body, view.path, dict(zip(names, elements, strict=True)))
+        else:
+            body = put(body, view.path, elements or ([] if view.empty == () else view.empty))
     if page is None:
         return body, (), len(entities)
     return *decorate(view.query, page, sent, body), len(entities)
