@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, same
-from rea_env.model.types import DOCUMENT, OWNER, VIEWS, EntityType, Row
+from rea_env.model.types import DOCUMENT, GUESSED, OWNER, VIEWS, EntityType, Row
 from rea_env.runtime.episode import Episode
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.rows import collection_of
@@ -72,7 +72,7 @@ class Change:
     def slots(self) -> list[Path]:
         """The stored fields that differ. Objects are taken apart; lists and references are not."""
         before, after = (entity.row if entity else {} for entity in (self.old, self.new))
-        return [slot for slot in self._differences(before, after, ()) if slot != (OWNER,)]
+        return [slot for slot in self._differences(before, after, ()) if slot not in ((OWNER,), (GUESSED,))]
 
     def _differences(self, before: Json, after: Json, slot: Path) -> Iterator[Path]:
         if before is after or same(before, after):
