@@ -17,9 +17,9 @@ from rea_env.errors import ReaError
 from rea_env.limits import LIMITS
 from rea_env.protocol import sessions
 from rea_env.protocol.access import DEFAULT_LOAD_DIR, LOOPBACK_NAMES, Access
-from rea_env.protocol.dataplane import Pending
 from rea_env.protocol.exchange import Exchange
 from rea_env.protocol.messages import Request, Response, join_headers, pieces, sends_body, with_length
+from rea_env.protocol.pending import Pending
 from rea_env.protocol.refusals import refuse
 from rea_env.protocol.service import Service
 from rea_env_transports.loads import Loader

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, TypeAlias
 import anyio
 
 from rea_env.protocol.access import DEFAULT_LOAD_DIR
-from rea_env.protocol.dataplane import Pending
 from rea_env.protocol.loads import Download, FileLoad, Load, LoadFailure, too_large
+from rea_env.protocol.pending import Pending
 
 if TYPE_CHECKING:
     import ssl

@@ -6,6 +6,7 @@ import errno
 import importlib.util
 import os
 import socket
+import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from time import monotonic
@@ -15,9 +16,10 @@ import anyio
 from anyio.abc import SocketListener, SocketStream, TaskGroup
 
 from rea_env.errors import ResourceConstraint
+from rea_env.limits import LIMITS
 from rea_env.protocol.access import is_loopback
 from rea_env.protocol.connection import Connection
-from rea_env.protocol.dataplane import Pending
+from rea_env.protocol.pending import Pending
 from rea_env.protocol.service import Service
 from rea_env_transports.loads import Loader
 
@@ -26,6 +28,8 @@ _T = TypeVar("_T")
 _TICK_SECONDS = 0.25
 _STOP_GRACE_SECONDS = 0.5
 _BACKLOG = 4096
+# Descriptors left for loads, the event loop and connections that are being refused.
+_SPARE_FILES = 64
 # Errors of one accept, after which the listener is as good as before.
 _PASSING = {
     errno.EMFILE,
@@ -75,6 +79,30 @@ class Address(NamedTuple):
                 f"Cannot listen on {self.host} port {self.port}: {os.strerror(error.errno or 0).lower()}.",
                 "Choose another --host or --port; port 0 takes a free one.",
             ) from error
+
+
+def new_id() -> str:
+    """An episode's name, which cannot be guessed."""
+    return os.urandom(16).hex()
+
+
+def connection_limit() -> int:
+    """As many connections as the limit allows and the system gives descriptors for."""
+    if sys.platform == "win32":
+        return LIMITS.connections
+    import resource
+
+    wanted = 2 * LIMITS.connections
+    allowed, most = (
+        wanted if n == resource.RLIM_INFINITY else n for n in resource.getrlimit(resource.RLIMIT_NOFILE)
+    )
+    if allowed < min(wanted, most):
+        with suppress(OSError, ValueError):
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE, (min(wanted, most), resource.getrlimit(resource.RLIMIT_NOFILE)[1])
+            )
+            allowed = min(wanted, most)
+    return max(1, min(LIMITS.connections, allowed - _SPARE_FILES))
 
 
 def run(main: Callable[[], Awaitable[_T]]) -> _T:

@@ -40,6 +40,19 @@ from rea_env.limits import LIMITS
     show_default=True,
     help="What all episodes' changes, traces and loaded states may take.",
 )
+@click.option(
+    "--ray",
+    is_flag=False,
+    flag_value="local",
+    metavar="[ADDRESS]",
+    help="Hold episodes in Ray actors: of the cluster at ADDRESS, or of a new local one.",
+)
+@click.option(
+    "--workers",
+    type=click.IntRange(1, 10_000),
+    metavar="N",
+    help="How many actors. Default: one for each core.",
+)
 @options.output_options
 def command(**flags: Any) -> None:
     """Serve a recording as an agent environment.

@@ -5,8 +5,9 @@ from __future__ import annotations
 import gc
 import os
 import signal
+import socket
 import sys
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, ExitStack, nullcontext
 from dataclasses import replace
 from io import BufferedIOBase
 from typing import Any, cast
@@ -26,9 +27,6 @@ from rea_env_transports.loads import Loader
 from rea_env_transports.log import Log
 from rea_env_transports.stdio import serve_stdio
 
-# Descriptors left for loads, the event loop and connections that are being refused.
-_SPARE_FILES = 64
-
 
 def serve(
     *,
@@ -40,13 +38,19 @@ def serve(
     load_dir: str | None,
     max_episodes: int,
     max_state_bytes: int,
+    ray: str | None,
+    workers: int | None,
     **source: Any,
 ) -> int:
     """Serve until the end, and return the exit status."""
     log = Log(_setting("REA_LOG_LEVEL") or "info")
+    if ray is None and workers is not None:
+        raise click.UsageError("--workers needs --ray.")
     if stdio:
-        _check_stdio_flags({"--host": host, "--port": port, "--public-url": public_url, "--tasks": tasks})
-        service = Service(_load(source, log).world, new_id=_new_id, on_fault=log.fault)
+        _check_stdio_flags(
+            {"--host": host, "--port": port, "--public-url": public_url, "--tasks": tasks, "--ray": ray}
+        )
+        service = Service(_load(source, log).world, new_id=sockets.new_id, on_fault=log.fault)
         log.write("info", "MCP transport listening", transport="stdio")
         serve_stdio(service, cast(BufferedIOBase, sys.stdin.buffer), cast(BufferedIOBase, sys.stdout.buffer))
         return 0
@@ -57,24 +61,40 @@ def serve(
     access = _access(host, address, load_dir or data_dir or DEFAULT_LOAD_DIR, public_url)
     if tasks is not None:
         access.require_trust()
+    if ray is not None:
+        from rea_env_transports.ray import session
+
+        session.require_ray()
+        source["require_state"] = True
     environment = _load(source | {"tasks": tasks}, log)
     limits = replace(
-        LIMITS, episodes=max_episodes, total_state_bytes=max_state_bytes, connections=_connection_limit()
+        LIMITS,
+        episodes=max_episodes,
+        total_state_bytes=max_state_bytes,
+        connections=sockets.connection_limit(),
     )
-    service = Service(
-        environment.world,
-        new_id=_new_id,
-        access=access,
-        limits=limits,
-        tasks=environment.tasks,
-        on_fault=log.fault,
-    )
-    server = sockets.SocketServer(service, Loader(data_dir=data_dir))
-    return _serve_until_signal(server, address, environment, log)
+    with address.listen() as listening, ExitStack() as cluster:
+        pool = None
+        if ray is not None:
+            cluster.enter_context(session.joined(ray, loopback=address.loopback))
+            from rea_env_transports.ray.pool import Pool
+            from rea_env_transports.ray.worker import Recipe, Settings
 
-
-def _new_id() -> str:
-    return os.urandom(16).hex()
+            settings = Settings(address, access, limits, data_dir, log)
+            pool = Pool(workers or os.cpu_count() or 1, Recipe.of(environment), settings)
+        service = Service(
+            environment.world,
+            new_id=sockets.new_id,
+            access=access,
+            limits=limits,
+            tasks=environment.tasks,
+            front=pool and pool.front,
+            on_fault=log.fault,
+        )
+        server = sockets.SocketServer(service, Loader(data_dir=data_dir))
+        return _serve_until_signal(
+            server, listening, pool.running() if pool else nullcontext(), environment, log
+        )
 
 
 def _setting(name: str) -> str | None:
@@ -111,25 +131,6 @@ def _access(host: str, address: sockets.Address, load_dir: str, public_url: str 
     )
 
 
-def _connection_limit() -> int:
-    """As many connections as the limit allows and the system gives descriptors for."""
-    if sys.platform == "win32":
-        return LIMITS.connections
-    import resource
-
-    wanted = 2 * LIMITS.connections
-    allowed, most = (
-        wanted if n == resource.RLIM_INFINITY else n for n in resource.getrlimit(resource.RLIMIT_NOFILE)
-    )
-    if allowed < min(wanted, most):
-        with suppress(OSError, ValueError):
-            resource.setrlimit(
-                resource.RLIMIT_NOFILE, (min(wanted, most), resource.getrlimit(resource.RLIMIT_NOFILE)[1])
-            )
-            allowed = min(wanted, most)
-    return max(1, min(LIMITS.connections, allowed - _SPARE_FILES))
-
-
 def _load(source: dict[str, Any], log: Log) -> Environment:
     name = os.environ.get("ENVIRONMENT_NAME")
     if name is not None and not name.strip():
@@ -156,10 +157,13 @@ def _warn(log: Log, text: str, /, **members: object) -> None:
 
 
 def _serve_until_signal(
-    server: sockets.SocketServer, address: sockets.Address, environment: Environment, log: Log
+    server: sockets.SocketServer,
+    listening: socket.socket,
+    workers: AbstractAsyncContextManager[None],
+    environment: Environment,
+    log: Log,
 ) -> int:
     world = environment.world
-    listening = address.listen()
     url = sockets.Address(*listening.getsockname()[:2]).url + "/mcp"
 
     async def main() -> int:
@@ -176,14 +180,14 @@ def _serve_until_signal(
             received.append(await anext(signals))
 
         with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
-            await server.serve(listening, announce_and_wait)
+            async with workers:
+                await server.serve(listening, announce_and_wait)
         # We are ending already, and a second signal must not cost the stopped document.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.SIG_IGN)
         return 128 + received[0]
 
-    with listening:
-        status = sockets.run(main)
+    status = sockets.run(main)
     document = {
         "status": "stopped",
         "url": url,

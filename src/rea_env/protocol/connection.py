@@ -3,28 +3,23 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterator
-from functools import lru_cache
-from http import HTTPStatus
 from itertools import chain
 from typing import TYPE_CHECKING
 
 import h11
 
 from rea_env.errors import InvalidRequest, ReaError
-from rea_env.protocol import refusals
-from rea_env.protocol.dataplane import Pending
+from rea_env.protocol import heads, refusals
 from rea_env.protocol.exchange import Exchange
 from rea_env.protocol.messages import (
     Headers,
     Request,
     Response,
-    join_headers,
     pieces,
     sends_body,
-    with_length,
 )
+from rea_env.protocol.pending import Pending
 from rea_env.protocol.service import Service
 
 if TYPE_CHECKING:
@@ -33,26 +28,6 @@ if TYPE_CHECKING:
 _CONTINUE = h11.InformationalResponse(status_code=100, headers=[], reason=b"Continue")
 _END = h11.EndOfMessage()
 _CLOSE: Headers = ((b"connection", b"close"),)
-_REASONS = {status.value: status.phrase.encode() for status in HTTPStatus}
-_ABSOLUTE_FORM = re.compile(r"^https?://[^/?]*/?", re.IGNORECASE)
-
-
-def _response_head(status: int, headers: Headers, size: int) -> h11.Response:
-    return h11.Response(
-        status_code=status, headers=list(with_length(status, headers, size)), reason=_REASONS.get(status, b"")
-    )
-
-
-@lru_cache(maxsize=256)
-def _usual_head(status: int, headers: Headers) -> bytes:
-    """The head that h11 writes on a connection that stays open, up to the digits of the body's length.
-
-    Sending a response through h11 costs more than the tool call that made it, and all heads are alike.
-    """
-    writer = h11.Connection(h11.SERVER)
-    writer.receive_data(b"GET / HTTP/1.1\r\nhost: localhost\r\n\r\n")
-    writer.next_event()
-    return writer.send(_response_head(status, headers, 0)).removesuffix(b"0\r\n\r\n")
 
 
 class Connection:
@@ -75,6 +50,7 @@ class Connection:
         self.closing = False
         self.closed = False
         self._h11 = self._new_parser()
+        self._usual_head_bytes = min(heads.USUAL_HEAD_BYTES, self._limits.head_bytes)
         self._inbox = bytearray()
         self._at_eof = False
         self._head_due: float | None = None
@@ -190,12 +166,47 @@ class Connection:
             if self._refusal is not None:
                 self._refuse(self._refusal)
                 return self.data_to_send(now)
+            if self._head_due is None and (data := self._answer_usual(now)) is not None:
+                return data
         elif exchange.pending is not None:
             if exchange.pending.response is None and not self._at_eof:
                 self.deadline = math.inf
                 return b""
             exchange.resume()
         return self._read(exchange, now)
+
+    def _answer_usual(self, now: float) -> bytes | None:
+        """Answer a small request that has come whole, as `_read` would. None leaves it to `_read`."""
+        inbox, limits = self._inbox, self._limits
+        usual = heads.usual_request(inbox, self._usual_head_bytes)
+        if usual is None:
+            return None
+        request, start, end = usual
+        if len(inbox) < end or end - start > limits.assured_bytes:
+            return None
+        exchange = Exchange(self._service, request, now)
+        if exchange.response is not None:
+            return None
+        whole = bytes(inbox[:end])
+        del inbox[:end]
+        exchange.hold(end - start)
+        exchange.answer(whole[start:], now)
+        if exchange.response is not None and self._is_usual(request, exchange.response):
+            exchange.close()
+            self._idle_until = now + limits.keep_alive_seconds
+            status, parts, headers = exchange.response
+            return heads.usual_response(status, headers, parts[0])
+        # h11 frames this response, and so has to see the request.
+        self._h11.receive_data(whole)
+        while type(self._h11.next_event()) is not h11.EndOfMessage:
+            pass
+        self._exchange = exchange
+        return self._advance(now)
+
+    def _is_usual(self, request: Request, response: Response) -> bool:
+        status, parts, _ = response
+        small = len(parts) == 1 and len(parts[0]) <= self._limits.assured_bytes
+        return small and sends_body(request.method, status)
 
     def _read(self, exchange: Exchange | None, now: float) -> bytes:
         parser = self._h11
@@ -210,7 +221,7 @@ class Connection:
                 return self.data_to_send(now)
             if type(event) is h11.Request:
                 self._head_due = None
-                exchange = self._exchange = Exchange(self._service, _request_of(event), now)
+                exchange = self._exchange = Exchange(self._service, heads.request_of(event), now)
                 if parser.client_is_waiting_for_100_continue and exchange.response is None:
                     return parser.send(_CONTINUE)
             elif exchange is None:
@@ -256,10 +267,9 @@ class Connection:
         status, parts, headers = response
         method = exchange.request.method
         their_state = self._h11.their_state
-        small = len(parts) == 1 and len(parts[0]) <= self._limits.assured_bytes
-        if small and their_state is h11.DONE and sends_body(method, status):
+        if their_state is h11.DONE and self._is_usual(exchange.request, response):
             self._finish(exchange, now)
-            return b"%b%d\r\n\r\n%b" % (_usual_head(status, headers), len(parts[0]), parts[0])
+            return heads.usual_response(status, headers, parts[0])
         exchange.hold(response.size)
         self._unsent = self._stream(method, response, _CLOSE if their_state is h11.SEND_BODY else ())
         return next(self._unsent)
@@ -269,7 +279,7 @@ class Connection:
         status, parts, headers = response
 
         def framed() -> Iterator[bytes]:
-            yield parser.send(_response_head(status, headers + more_headers, response.size))
+            yield parser.send(heads.response_head(status, headers + more_headers, response.size))
             if sends_body(method, status):
                 yield from chain.from_iterable(
                     parser.send_with_data_passthrough(h11.Data(part)) or () for part in parts
@@ -294,10 +304,3 @@ class Connection:
         if self._unsent is not None:
             return next(self._unsent)
         return self._start_closing(now) if websocket.finished else self._await(websocket.deadline, now)
-
-
-def _request_of(event: h11.Request) -> Request:
-    target = event.target.decode()
-    if target[0] != "/":
-        target = _ABSOLUTE_FORM.sub("/", target)
-    return Request(event.method.decode(), target, join_headers(event.headers.raw_items()))

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from decimal import Decimal
 
-from rea_env.errors import InvalidRequest
+from rea_env.errors import InvalidRequest, ReaError
 from rea_env.jsonvalue import Json, JsonError, kind_of, loads
 from rea_env.protocol.assignments import grade_checks
 from rea_env.protocol.episodes import Hosted
 from rea_env.protocol.messages import Response, json_response
+from rea_env.protocol.pending import Pending
+from rea_env.protocol.refusals import refuse
 from rea_env.protocol.service import Service
 
 
@@ -38,9 +40,11 @@ def _idle_seconds(service: Service, asked: float | Decimal | None) -> float:
     return float(asked)
 
 
-def open_episode(service: Service, body: bytes, base_url: str, now: float) -> Response:
+def open_episode(service: Service, body: bytes, base_url: str, now: float) -> Response | Pending:
     asked = _read_members(body, {"from": "string", "task": "string", "ttl_seconds": "number"})
     idle_seconds = _idle_seconds(service, asked.get("ttl_seconds"))
+    if service.front is not None and (placed := service.front.place(body, asked.get("from"))):
+        return placed
     episodes = service.episodes
     if "from" not in asked:
         hosted = episodes.open(
@@ -55,6 +59,16 @@ def open_episode(service: Service, body: bytes, base_url: str, now: float) -> Re
     if hosted.assignment is not None:
         opened["prompt"] = hosted.assignment.brief.prompt
     return json_response(opened, 201)
+
+
+def open_for_front(service: Service, body: bytes, base_url: str, now: float) -> Response:
+    """A worker's response to a `POST /episodes` that its front has admitted."""
+    try:
+        response = open_episode(service, body, base_url, now)
+    except ReaError as error:
+        return refuse("/episodes", error)
+    assert isinstance(response, Response), "a worker has no front of its own"
+    return response
 
 
 def grade_episode(hosted: Hosted, body: bytes) -> Response:

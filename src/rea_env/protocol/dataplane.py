@@ -13,6 +13,7 @@ from rea_env.protocol.episodes import Hosted
 from rea_env.protocol.jsonrpc import RESULT, Call, Replies, RpcError
 from rea_env.protocol.loads import Load, LoadFailure
 from rea_env.protocol.messages import Response
+from rea_env.protocol.pending import Pending
 from rea_env.protocol.refusals import Unavailable, rpc_error
 from rea_env.runtime.documents import InvalidState, parse_state
 
@@ -41,7 +42,7 @@ def submit(service: Service, hosted: Hosted, body: bytes) -> Response | Pending:
         raise Unavailable(
             f"The episode's queue would hold over {limit} calls.", "Wait for the earlier replies."
         )
-    pending = Pending(service, hosted, calls, batch)
+    pending = Submission(service, hosted, calls, batch)
     if hosted.queue:
         hosted.queue.append(pending)
     else:
@@ -56,20 +57,13 @@ def _run_queue(hosted: Hosted) -> None:
     hosted.queue = hosted.queue or None
 
 
-class Pending:
-    """A request whose response waits for a load: its own, or that of a request ahead of it.
-
-    The transport that carries the request sets `wake`, performs `load` whenever there is one, and hands
-    the outcome to `receive_load`, until there is a `response`. It abandons a load that is withdrawn.
-    """
+class Submission(Pending):
+    """A request whose response waits for a load: its own, or that of a request ahead of it."""
 
     def __init__(self, service: Service, hosted: Hosted, calls: deque[Call], batch: bool) -> None:
+        super().__init__()
         #: The calls that have no reply yet.
         self.calls = calls
-        self.load: Load | None = None
-        self.response: Response | None = None
-        #: Called whenever `load` or `response` changes.
-        self.wake: Callable[[], None] = lambda: None
         self._service = service
         self._hosted = hosted
         self._batch = batch

@@ -9,16 +9,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from rea_env.errors import InvalidRequest, NotFound, ResourceConstraint
+from rea_env.errors import InvalidRequest, ResourceConstraint
 from rea_env.jsonvalue import Json
 from rea_env.limits import Limits
 from rea_env.protocol.assignments import Assignment
-from rea_env.protocol.refusals import Ended
+from rea_env.protocol.refusals import Ended, no_such_episode
 from rea_env.runtime.episode import Episode
 from rea_env.runtime.state.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from rea_env.protocol.dataplane import Pending
+    from rea_env.protocol.dataplane import Submission
     from rea_env.tasks.format import Task
 
 DEFAULT_ID = "default"
@@ -38,7 +38,7 @@ class Hosted:
     assignment: Assignment | None = None
     grade: dict[str, Json] | None = None
     #: The data plane's requests, the running one first. None while there are none, to keep episodes small.
-    queue: deque[Pending] | None = None
+    queue: deque[Submission] | None = None
     #: What it held when it was last counted: bytes of its own, and a loaded state that forks share.
     counted: tuple[int, Snapshot | None] = (0, None)
 
@@ -105,10 +105,7 @@ class Episodes:
                 self._used.add(hosted)
                 return hosted
             self.close(hosted)
-        raise NotFound(
-            "There is no such episode: it was never opened, was closed or has expired.",
-            "Open one with POST /episodes.",
-        )
+        raise no_such_episode()
 
     def open(self, task: Task | None, idle_seconds: float, now: float) -> Hosted:
         episode = self.default.episode.world.open()

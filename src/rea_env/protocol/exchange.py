@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from rea_env.errors import InvalidRequest, ReaError
-from rea_env.protocol.dataplane import Pending
 from rea_env.protocol.messages import Request, Response
+from rea_env.protocol.pending import Pending
 from rea_env.protocol.refusals import TooLarge, Unavailable, refuse, too_slow
 from rea_env.protocol.routes import dispatch
 from rea_env.protocol.service import Service
@@ -64,6 +64,10 @@ class Exchange:
     def receive_end(self, now: float) -> None:
         body = bytes(self._body)
         self._body.clear()
+        self.answer(body, now)
+
+    def answer(self, body: bytes, now: float) -> None:
+        """Take a whole body, of the declared length, in place of its chunks and their end."""
         try:
             reply = dispatch(self._service, self.request, body, now)
         except ReaError as error:
@@ -71,10 +75,10 @@ class Exchange:
         except Exception as error:
             self.refuse(self._service.fault(error))
         else:
-            if isinstance(reply, Pending):
-                self.pending = reply
-            else:
+            if isinstance(reply, Response):
                 self.response = reply
+            else:
+                self.pending = reply
 
     def resume(self) -> None:
         """Take the response of `pending`, cancelling whatever it has not run by now."""
@@ -89,7 +93,7 @@ class Exchange:
         self.response = refuse(self.request.target, error)
 
     def hold(self, size: int) -> None:
-        """Count a response of `size` bytes against the server's buffers, in place of the request's body."""
+        """Count `size` bytes against the server's buffers, in place of what the exchange held before."""
         self._service.buffered_bytes += size - self._held
         self._held = size
 

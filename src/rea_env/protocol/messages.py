@@ -21,7 +21,7 @@ class Request:
     method: str
     #: The path and query as sent, without `prefix`.
     target: str
-    #: By lowercase name, as `join_headers` gives them.
+    #: By lowercase name, as `join_headers` gives them. Requests may share them, so they are never changed.
     headers: dict[bytes, bytes]
     #: The path at which the server is mounted.
     prefix: str = ""

@@ -12,6 +12,12 @@ _APP = re.compile(r"(/episodes/[^/?]*)?/app([/?]|$)")
 _CONTROL = re.compile(r"/(grade|episodes(/[^/?]*(/(diff|trace|grade))?)?)(\?|$)")
 
 
+class Moved(InvalidRequest):
+    """`details` holds the `location`."""
+
+    http_status = 307
+
+
 class Unauthorized(InvalidRequest):
     code = "access_denied"
     retryable = False
@@ -80,6 +86,13 @@ def too_slow(part: str, seconds: float) -> TooSlow:
     return TooSlow(f"The request's {part} did not arrive within {seconds:g} seconds.", "Send it again.")
 
 
+def no_such_episode() -> NotFound:
+    return NotFound(
+        "There is no such episode: it was never opened, was closed or has expired.",
+        "Open one with POST /episodes.",
+    )
+
+
 def too_many_connections(limit: int) -> Unavailable:
     return Unavailable(f"The server holds {limit} connections.", "Close idle ones, or try again shortly.")
 
@@ -96,6 +109,8 @@ def refuse(target: str, error: ReaError) -> Response:
     headers = JSON_HEADERS + _EXTRA_HEADERS.get(error.http_status, ())
     if isinstance(error, WrongMethod):
         headers += ((b"allow", ", ".join(error.details["allow"]).encode()),)
+    if isinstance(error, Moved):
+        headers += ((b"location", error.details["location"].encode()),)
     if _APP.match(target):
         headers += ((b"rea-source", b"refused"),)
     elif not _CONTROL.match(target):

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from rea_env.errors import NotFound
 from rea_env.protocol import application, control, dataplane
 from rea_env.protocol.card import card
-from rea_env.protocol.dataplane import Pending
 from rea_env.protocol.episodes import Hosted
 from rea_env.protocol.mcp import check_media_types
 from rea_env.protocol.messages import Request, Response, json_response
+from rea_env.protocol.pending import Pending
 from rea_env.protocol.refusals import UpgradeRequired, WrongMethod
 from rea_env.protocol.service import Service
 
@@ -81,7 +81,7 @@ def _probe(status: str, routed: Routed) -> Response:
     )
 
 
-def _open_episode(routed: Routed) -> Response:
+def _open_episode(routed: Routed) -> Response | Pending:
     base_url = routed.service.access.base_url(routed.request)
     return control.open_episode(routed.service, routed.body, base_url, routed.now)
 
@@ -132,6 +132,10 @@ def locate(service: Service, request: Request, now: float) -> tuple[str, Route, 
     for_agent = route.caller is Caller.AGENT
     if not for_agent:
         service.access.check_control(request)
+    if (front := service.front) is not None:
+        worker = front.holder(name) if scope else front.in_turn()[0] if path == "/ws" else None
+        if worker is not None:
+            raise front.redirect(worker, request.target, None if for_agent else service.access.control_token)
     hosted = service.episodes.find(name, now, for_agent=for_agent) if scope else service.episodes.default
     return path, route, hosted, scope
 

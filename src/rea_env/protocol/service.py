@@ -16,6 +16,7 @@ from rea_env.protocol.refusals import Fault, Unavailable, head_too_large, too_ma
 from rea_env.runtime.world import World
 
 if TYPE_CHECKING:
+    from rea_env.protocol.front import Front
     from rea_env.tasks.format import Task
 
 
@@ -34,11 +35,14 @@ class Service:
         access: Access | None = None,
         limits: Limits = LIMITS,
         tasks: Mapping[str, Task] | None = None,
+        front: Front | None = None,
         on_fault: Callable[[Exception], None] | None = None,
     ) -> None:
         self.world = world
         self.access = access or Access()
         self.limits = limits
+        #: Set when workers hold the episodes, and this service only the shared state and its forks.
+        self.front = front
         self.episodes = Episodes(world.open(), limits, new_id)
         self.mcp = McpServer(world, limits, self.fault)
         self.stopped = False

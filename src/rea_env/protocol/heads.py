@@ -1,0 +1,74 @@
+"""A client sends the same few headers again and again, and gets the same few. h11 handles each set once."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from http import HTTPStatus
+
+import h11
+
+from rea_env.protocol.messages import Headers, Request, join_headers, with_length
+
+#: A longer head is not remembered.
+USUAL_HEAD_BYTES = 1024
+
+_REASONS = {status.value: status.phrase.encode() for status in HTTPStatus}
+_ABSOLUTE_FORM = re.compile(r"^https?://[^/?]*/?", re.IGNORECASE)
+_USUAL_LINE = re.compile(rb"(GET|POST|PUT|PATCH|DELETE) (/[!-~]*) HTTP/1\.1\r\n")
+# These make a request more than a head and so many bytes.
+_UNUSUAL = frozenset((b"expect", b"transfer-encoding", b"upgrade"))
+
+
+def request_of(event: h11.Request) -> Request:
+    target = event.target.decode()
+    if target[0] != "/":
+        target = _ABSOLUTE_FORM.sub("/", target)
+    return Request(event.method.decode(), target, join_headers(event.headers.raw_items()))
+
+
+def usual_request(data: bytearray, most: int) -> tuple[Request, int, int] | None:
+    """The request, and where its body starts and ends, if `data` opens with a plain head of up to `most`."""
+    line = _USUAL_LINE.match(data, 0, most)
+    start = data.find(b"\r\n\r\n", 0, most) + 4
+    known = _usual_headers(bytes(data[line.end() : start])) if line and start >= 4 else None
+    if line is None or known is None:
+        return None
+    return Request(line[1].decode(), line[2].decode(), known[0]), start, start + known[1]
+
+
+@lru_cache(maxsize=2048)
+def _usual_headers(block: bytes) -> tuple[dict[bytes, bytes], int] | None:
+    """The headers and the body's length, if h11 reads a plain request that keeps its connection alive."""
+    parser = h11.Connection(h11.SERVER)
+    parser.receive_data(b"POST / HTTP/1.1\r\n" + block)
+    try:
+        event = parser.next_event()
+    except (h11.RemoteProtocolError, ValueError):
+        return None
+    if type(event) is not h11.Request or parser.trailing_data[0]:
+        return None
+    headers = request_of(event).headers
+    if not _UNUSUAL.isdisjoint(headers) or b"close" in headers.get(b"connection", b"").lower():
+        return None
+    return headers, int(headers.get(b"content-length", 0))
+
+
+def response_head(status: int, headers: Headers, size: int) -> h11.Response:
+    return h11.Response(
+        status_code=status, headers=list(with_length(status, headers, size)), reason=_REASONS.get(status, b"")
+    )
+
+
+@lru_cache(maxsize=256)
+def _usual_response_head(status: int, headers: Headers) -> bytes:
+    """Up to the digits of the body's length."""
+    writer = h11.Connection(h11.SERVER)
+    writer.receive_data(b"GET / HTTP/1.1\r\nhost: localhost\r\n\r\n")
+    writer.next_event()
+    return writer.send(response_head(status, headers, 0)).removesuffix(b"0\r\n\r\n")
+
+
+def usual_response(status: int, headers: Headers, body: bytes) -> bytes:
+    """What h11 writes on a connection that stays open."""
+    return b"%b%d\r\n\r\n%b" % (_usual_response_head(status, headers), len(body), body)

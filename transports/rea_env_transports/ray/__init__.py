@@ -1,0 +1,1 @@
+"""The same server in Ray actors, behind a front. Ray starts, places and restarts them."""
