@@ -14,6 +14,9 @@ NEAR = 2.0
 #: The members by which an embedded entity is named, likeliest first.
 NAMING = ("id", "slug", "name", "key", "login", "username", "uid", "code", "title", "value", "rendered")
 
+#: Rows may come as they are stored. The link `(COMPUTED, name)` then leads to a row that has `name` right.
+COMPUTED = "\0computed"
+
 _WRAPPERS = vocabulary("attribute attr info data field property payload node doc metadata spec source")
 _NOISE = vocabulary("at on date time timestamp is id utc gmt by last")
 _SYNONYMS = {
@@ -55,7 +58,8 @@ def reader(field: Field, links: Links) -> Callable[[Json], Sequence[Json]]:
             value = member
         return value if type(value) is list else (value,)
 
-    return read
+    show = links.get((COMPUTED, *field[:1]))
+    return read if show is None else lambda row: read(show(row))
 
 
 def _singular(word: str) -> str:
