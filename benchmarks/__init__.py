@@ -1,0 +1,1 @@
+"""Speed, measured beside the official MCP SDKs. `benchmarks/run.sh` runs it all."""
