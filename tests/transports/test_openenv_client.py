@@ -9,7 +9,7 @@ from tests.protocol.wire import TASK_FILE
 from tests.transports.servers import Command
 
 openenv = pytest.importorskip("openenv.core", reason="openenv pins mcp 1.x; .ci/checks/clients.sh runs this")
-PAGE = Path(__file__).parents[2] / "docs" / "episodes.md"
+PAGE = Path(__file__).parents[2] / "docs" / "tasks.md"
 
 
 @pytest.fixture
@@ -30,11 +30,13 @@ def diligent(prompt, tools, results):
     return "get_books_by_id", {"id": 1}
 
 
-def test_the_documented_rollout(task_file):
+def test_the_documented_rollout(task_file, capsys):
+    script = re.search(r"```python\n(from openenv.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)[1]
     documented = {}
-    exec(re.search(r"```python\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)[1], documented)
     with Command("--example", "--tasks", task_file) as server:
         server.listening()
+        exec(script.replace("http://127.0.0.1:8765", server.url), documented)
+        assert capsys.readouterr().out == "0 0\n1 0\n2 0\n"
         for seed in range(3):
             assert documented["rollout"](server.url, diligent, seed) == 1
             assert documented["rollout"](server.url, lambda *_: ("end_turn", {}), seed) == 0

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, text_of
+from rea_env.learn.names import stem
 from rea_env.manifest.routing import target_of
 from rea_env.manifest.tools import Sent, Tool
 from rea_env.model.expressions import Expr, Read, Rows, walk
-from rea_env.model.plans import Plan
+from rea_env.model.plans import Member, Plan
 from rea_env.runtime.plans.context import Entity
 from rea_env.tasks.changes import targets
 from rea_env.tasks.format import Step
@@ -41,7 +42,8 @@ def _paths(expression: Expr, bases: Mapping[str, Path]) -> list[Path]:
 
 
 def address_places(plan: Plan) -> list[Place]:
-    bases, places = bases_of(plan), {}
+    bases = bases_of(plan)
+    places: dict[Path, Place] = {}
     for role, expression in plan.address:
         # Of several ways to name one entity, such as by id or by slug, the first will do.
         rows = next((node for node in walk(expression) if isinstance(node, Rows)), None)
@@ -53,7 +55,8 @@ def address_places(plan: Plan) -> list[Place]:
 
 def revision_places(plan: Plan) -> list[Place]:
     """Where a write must repeat the entity's current revision."""
-    bases, places = bases_of(plan), {}
+    bases = bases_of(plan)
+    places: dict[Path, Place] = {}
     for guard in plan.guards:
         held = [n.path for n in walk(guard.when) if isinstance(n, Read) and n.variable == "this" and n.path]
         if guard.kind == "stale" and held:
@@ -97,6 +100,11 @@ def subject_type(plan: Plan) -> str | None:
     """The type of the entity that a call's address ends at."""
     places = {place.role: place.type for place in address_places(plan)}
     return places.get("this") or places.get("parent")
+
+
+def own_slot(name: str, member: Member) -> Path:
+    """The field that a member sets. Its other fields follow from that one."""
+    return next((slot for slot in member.slots if stem(slot[-1]) == stem(name)), member.slots[0])
 
 
 def step_of(tool: Tool, sent: Sent) -> Step:

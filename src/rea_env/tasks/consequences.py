@@ -12,11 +12,11 @@ from urllib.parse import unquote
 
 from rea_env.jsonvalue import ABSENT, Json, JsonError, Path, dig, leaves, loads, same, text_of
 from rea_env.model.expressions import THIS, Const, Read, generates, reads, walk
-from rea_env.model.plans import Assignment, Effect, Plan
+from rea_env.model.plans import Assignment, Effect, Member, Plan
 from rea_env.runtime.episode import Episode
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.functions import is_blank
-from rea_env.tasks.addressing import address_places
+from rea_env.tasks.addressing import address_places, own_slot
 from rea_env.tasks.changes import Change, is_within, targets
 
 
@@ -142,25 +142,35 @@ def _chooses(call: _Call, effect: Effect, assignment: Assignment, change: Change
     """Whether a call set a field on purpose."""
     plan = call.plan
     if not _is_own(plan, effect):
-        return False
-    members = plan.members or {}
-    own = [name for name, member in members.items() if member.slots[:1] == (assignment.slot,)]
+        # Some writes keep what they are sent on another entity than the one that they name.
+        own = (each for one in plan.effects if _is_own(plan, one) for each in one.assignments)
+        return plan.writes and _reads_the_call(assignment) and not any(map(_reads_the_call, own))
+    members = {name: member for name, member in (plan.members or {}).items() if member.slots}
+    setters = [name for name, member in members.items() if _sets(name, member, assignment.slot)]
     before = dig(change.old.row, assignment.slot) if change.old else ABSENT
     # Sending back what was read, as PUT demands, chooses nothing.
-    if any(value is ABSENT or not same(value, before) for name in own for value in call.values(name)):
+    if any(value is ABSENT or not same(value, before) for name in setters for value in call.values(name)):
         return True
     if effect.kind == "create" or generates(assignment.value) or assignment.after:
         return False
     if any(path and not is_within(path, assignment.slot) for path in reads(assignment.value, "this")):
         return False
-    if any(node.variable in ("input", "sent", "item") for node in _variables(assignment)):
-        # A replacing write clears what it leaves out.
-        is_cleared = change.new is not None and is_blank(dig(change.new.row, slot))
-        is_foreign = any(assignment.slot in member.slots[1:] for member in members.values())
-        return not is_foreign and (not own or is_cleared or assignment.given is None)
-    # An action takes no value, and what it sets is its purpose.
-    return slot not in change.type.volatile and not any(member.slots for member in members.values())
+    is_cleared = change.new is None or is_blank(dig(change.new.row, slot))
+    if not _reads_the_call(assignment):
+        # An action is sent no value, and what it sets is its purpose.
+        is_action = call.sent is None or not any(map(call.values, members))
+        return (is_action and slot not in change.type.volatile) or (effect.replaces and is_cleared)
+    if not setters:
+        return not any(assignment.slot in member.slots for member in members.values())
+    # A replacing write clears what it leaves out.
+    return assignment.given is None or is_cleared
 
 
-def _variables(assignment: Assignment) -> Iterator[Read]:
-    return (node for node in walk(assignment.value) if isinstance(node, Read))
+def _sets(name: str, member: Member, slot: Path) -> bool:
+    is_part = slot in member.slots and name in slot and "object" in member.kinds
+    return is_part or slot == own_slot(name, member)
+
+
+def _reads_the_call(assignment: Assignment) -> bool:
+    variables = (node.variable for node in walk(assignment.value) if isinstance(node, Read))
+    return any(variable in ("input", "sent", "item") for variable in variables)

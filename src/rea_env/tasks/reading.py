@@ -25,6 +25,10 @@ def _structure_check(value: Json, _: object) -> Check:
     return check
 
 
+def _is_object(shape: Any) -> bool:
+    return get_origin(shape) is dict
+
+
 def _structure_object(value: Json, shape: Any) -> Json:
     for name, member in expect(value, "object").items():
         if get_args(shape)[1] is str and type(member) is not str:
@@ -33,7 +37,7 @@ def _structure_object(value: Json, shape: Any) -> Json:
 
 
 _converter.register_structure_hook_func(lambda shape: shape == Check, _structure_check)
-_converter.register_structure_hook_func(lambda shape: get_origin(shape) is dict, _structure_object)
+_converter.register_structure_hook_func(_is_object, _structure_object)
 
 
 class _Flaw(Exception):

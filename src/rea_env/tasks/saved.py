@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 from rea_env.jsonvalue import Json, dumps, text_of
@@ -55,7 +55,7 @@ def fill(value: Json, saved: Mapping[str, Json]) -> Json:
 def fill_check(check: _C, saved: Mapping[str, Json]) -> _C:
     if not saved:
         return check
-    filled = {}
+    filled: dict[str, Any] = {}
     for member in fields(check):
         held = getattr(check, member.name)
         if member.name == _COLLECTIONS.get(type(check)):

@@ -7,11 +7,18 @@ from dataclasses import dataclass, field, replace
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put
 from rea_env.learn.names import CREATING, DELETING, UPDATING, words
-from rea_env.manifest.segments import noun_of, split_path
+from rea_env.manifest.segments import is_plural, noun_of, split_path
 from rea_env.manifest.tools import Sent
 from rea_env.model.plans import Member
 from rea_env.runtime.plans.functions import is_blank
-from rea_env.tasks.addressing import address_places, bases_of, is_inner, revision_places, subject_type
+from rea_env.tasks.addressing import (
+    address_places,
+    bases_of,
+    is_inner,
+    own_slot,
+    revision_places,
+    subject_type,
+)
 from rea_env.tasks.changes import shown_path
 from rea_env.tasks.generation.kinds import Attribute, Kind, Relation
 from rea_env.tasks.generation.requests import is_envelope
@@ -28,6 +35,10 @@ class Setter:
     member: Member
     #: None for a member that prompts cannot speak of.
     field: Attribute | Relation | None
+
+    @property
+    def slot(self) -> Path:
+        return own_slot(self.name, self.member)
 
 
 @dataclass(frozen=True)
@@ -60,6 +71,9 @@ def abilities_of(survey: Survey, kind: Kind) -> Abilities:
         call, plan = calls[0], calls[0].plan
         setters = {setter.name: setter for each in calls for setter in _setters(kind, each)}
         if plan.kind == "create" and subject_type(plan) != kind.type.name:
+            # No prompt can name a place that the state does not hold.
+            if kind.type.home is not None and kind.type.home.link is None:
+                continue
             found.creations += [
                 Creation(each, list(_setters(kind, each)), subject_type(plan)) for each in calls
             ]
@@ -93,15 +107,15 @@ def _setters(kind: Kind, call: Call) -> Iterator[Setter]:
         if member is None or any(place[: len(path)] == path for place in own):
             continue
         if not is_blank(value) and (member.slots or member.required):
-            yield Setter(call, name, member, _field(kind, member))
+            yield Setter(call, name, member, _field(kind, name, member))
 
 
-def _field(kind: Kind, member: Member) -> Attribute | Relation | None:
+def _field(kind: Kind, name: str, member: Member) -> Attribute | Relation | None:
     if not member.slots:
         return None
     if member.refers_to is not None:
-        return next((each for each in kind.relations if each.link.slot == member.slots[0]), None)
-    path = shown_path(member.slots[0])
+        return next((each for each in kind.relations if each.link.slot == own_slot(name, member)), None)
+    path = shown_path(own_slot(name, member))
     known = next((each for each in kind.attributes if each.path == path), None)
     return known or kind.attribute_at(path, member.examples)
 
@@ -111,10 +125,10 @@ def _verb(call: Call, kind: Kind) -> str | None:
     operation = call.tool.operation
     segments = [each for each in split_path(call.tool.path_template) if each and "{" not in each]
     name = operation.name if operation else segments[-1].partition(".")[0] if segments else ""
-    said = [word for word in words(name) if noun_of(word) not in kind.noun.split()]
+    said = [word for word in words(name) if noun_of(word) not in map(noun_of, kind.noun.split())]
     if call.tool.method == "DELETE":
         return None if said else "delete"
-    is_verb = len(said) == 1 and said[0].isalpha() and noun_of(said[0]) == said[0]
+    is_verb = len(said) == 1 and said[0].isalpha() and not is_plural(said[0])
     if not is_verb or said[0] in (UPDATING | CREATING) - {"copy", "duplicate", "clone"}:
         return None
     return "delete" if said[0] in DELETING - {"trash"} else said[0]

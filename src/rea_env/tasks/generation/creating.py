@@ -7,10 +7,12 @@ from rea_env.tasks.changes import targets
 from rea_env.tasks.generation.abilities import Creation, Setter, input_of
 from rea_env.tasks.generation.dice import require
 from rea_env.tasks.generation.kinds import Attribute, Relation
-from rea_env.tasks.generation.naming import Reference, measure_name
+from rea_env.tasks.generation.naming import Reference, valued
 from rea_env.tasks.generation.operations import Operations, is_stored
 from rea_env.tasks.generation.values import tidy, variant
-from rea_env.tasks.generation.wording import indefinite, is_person, is_sayable, plural, say, series
+from rea_env.tasks.generation.wording import indefinite, is_person, is_sayable, say, series
+
+_NAMING = {"name": "named", "title": "titled"}
 
 
 class NewEntity:
@@ -38,7 +40,7 @@ class NewEntity:
 
     def _choose_members(self, creation: Creation, unplaced: Reference | None) -> dict[str, Json]:
         operations = self._operations
-        beside = self._owner and self._owner.entity
+        beside = self._owner.entity if self._owner else None
         members: dict[str, Json] = {}
         for setter in creation.setters:
             field = setter.field
@@ -75,7 +77,7 @@ class NewEntity:
 
     def _create(self, creation: Creation, members: dict[str, Json]) -> Reference:
         operations, script = self._operations, self._operations.script
-        owner = self._owner and self._owner.entity
+        owner = self._owner.entity if self._owner else None
         change = script.write(creation.call, operations.request(creation.call, owner, members)).only(
             "created"
         )
@@ -97,7 +99,7 @@ class NewEntity:
         text = indefinite(kind.noun)
         if kind.label in values and kind.label and (verb := _NAMING.get(kind.label.name)):
             text += f" {verb} {say(values.pop(kind.label))}"
-        subjects, details = [], [_detail(each, value) for each, value in values.items() if not each.adjective]
+        subjects, details = [], [valued(each, value) for each, value in values.items() if not each.adjective]
         for setter, relation, target in self._targets:
             noun = self._survey.kind_of(target.entity).noun
             is_subject = setter.member.required and relation.name == noun
@@ -113,15 +115,3 @@ class NewEntity:
         ]
         text += f", marked as {series(marks)}" if marks else ""
         return f"{'add' if self._owner else self._dice.pick(('create', 'add'))} {text}"
-
-
-_NAMING = {"name": "named", "title": "titled"}
-
-
-def _detail(attribute: Attribute, value: Json) -> str:
-    if attribute.sort == "flag":
-        return f'"{attribute.name}" turned {"on" if value else "off"}'
-    if measure_name(attribute).startswith("number of"):
-        return f"{say(value)} {attribute.name}"
-    several = type(value) is list and len(value) > 1
-    return f"the {plural(attribute.name) if several else attribute.name} {say(value)}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from rea_env.jsonvalue import Json, Path, dig, leaves, pointer, put, text_of
-from rea_env.model.types import OWNER, Link
+from rea_env.model.types import OWNER, VIEWS, Link
 from rea_env.runtime.plans.context import Entity
 from rea_env.tasks.changes import Change, changes_of, is_within, shown_path, targets
 from rea_env.tasks.consequences import Consequences
@@ -53,6 +53,9 @@ class _Expectations:
             if slot == (OWNER,) or any(is_within(slot, other) and slot != other for other in slots):
                 continue
             require(not self._script.is_doubted(entity, path) and slot not in entity.type.volatile)
+            # What is kept for a write tool is the learner's note, and no field of the application's.
+            viewer = entity.context.model.plans.get(str(slot[1])) if slot[0] == VIEWS else None
+            require(viewer is None or not viewer.writes)
             link = entity.type.links.get(slot)
             value = dig(change.after, path)
             if link is not None and value:
@@ -89,7 +92,7 @@ class _Expectations:
 
     def _collection(self, change: Change) -> str:
         home = change.type.home
-        owners = [] if home is None else targets(change.subject, home.link)
+        owners = [] if home is None or home.link is None else targets(change.subject, home.link)
         if not owners or owners[0] not in self._created:
             return change.collection
         paths = {text_of(value): path for path, value in leaves(owners[0].fields()) if len(path) == 1}

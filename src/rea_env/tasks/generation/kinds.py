@@ -174,7 +174,8 @@ class Kind:
             found.pop()
         if len(shown_path(link.slot)) > 2 or any("." in str(step) for step in link.slot):
             return ""
-        name = wording.field_name(found) if found else self._model.types[link.target].noun
+        noun = self._model.types[link.target].noun
+        name = wording.field_name(found) if found and found != [f"{noun}id"] else noun
         return wording.singular(name) if link.many else name
 
     @cached_property

@@ -14,7 +14,7 @@ from rea_env.tasks.changes import targets
 from rea_env.tasks.generation.dice import Dice, Unfit, require
 from rea_env.tasks.generation.kinds import Attribute, Kind, Relation
 from rea_env.tasks.generation.survey import Survey
-from rea_env.tasks.generation.wording import indefinite, is_person, is_sayable, say
+from rea_env.tasks.generation.wording import indefinite, is_person, is_sayable, plural, say
 
 # Numbers that stand for a state, or whose "highest" may well be 1.
 _CODES = re.compile(r".*(?:status|state|type|priority|severity|rank|level|order|mode|version|flags?)")
@@ -123,6 +123,18 @@ def measure_name(attribute: Attribute) -> str:
     return f"number of {name}" if is_plural else name
 
 
+def valued(attribute: Attribute, value: Json) -> str:
+    """As in `the genre "travel"`, `a price of 12` and `88 pages`."""
+    if attribute.sort == "flag":
+        return f'"{attribute.name}" turned {"on" if value else "off"}'
+    if measure_name(attribute) != attribute.name:
+        return f"{say(value)} {attribute.name}"
+    if attribute.sort == "number" and not is_time(attribute) and not _CODES.fullmatch(attribute.name):
+        return f"{indefinite(attribute.name)} of {say(value)}"
+    several = type(value) is list and len(value) > 1
+    return f"the {plural(attribute.name) if several else attribute.name} {say(value)}"
+
+
 class Namer:
     def __init__(self, survey: Survey, dice: Dice) -> None:
         self._survey = survey
@@ -221,7 +233,7 @@ class Namer:
             if len(conditions) == size:
                 break
         require(conditions or not size)
-        return Selection(kind, owner and self.by_label(owner), tuple(conditions), tuple(members))
+        return Selection(kind, self.by_label(owner) if owner else None, tuple(conditions), tuple(members))
 
     def _listed(self, kind: Kind) -> list[Attribute]:
         return [attribute for attribute in kind.attributes if self._survey.shows(kind, attribute.path)]
@@ -239,7 +251,9 @@ class Namer:
                 continue
 
     def related(self, kind: Kind, relation: Relation, target: Entity, beside: Entity) -> Condition:
-        reference = self.by_label(target, beside=beside)
+        # Unless the selection names the place, a namesake elsewhere would be meant too.
+        is_clear = kind.home is not None or self._survey.kind_of(target).label_of(target)
+        reference = self.by_label(target, beside=beside if is_clear else None)
         members = [each for each in kind.entities if target in targets(each, relation.link.slot)]
         condition = _having(relation.path, members, self.as_role(relation, reference))
         if not relation.link.many and not reference.mentions:
@@ -260,20 +274,15 @@ class Namer:
         if not exact and is_measure(attribute) and (not attribute.repeats or self._dice.chance(50)):
             return self._range(kind, attribute, own)
         members = [each for each in kind.entities if _has(kind.value(each, attribute), own)]
+        condition = _having(attribute.path, members, valued(attribute, own), own)
         if attribute.sort != "flag":
-            if measure_name(attribute).startswith("number of"):
-                return _having(attribute.path, members, f"{say(own)} {attribute.name}", own)
-            condition = _having(attribute.path, members, f"the {attribute.name} {say(own)}", own)
-            return condition if attribute.sort == "texts" else _whose(condition, attribute.name, own)
+            return _whose(condition, attribute.name, own) if attribute.sort in ("text", "day") else condition
         # An unset flag may or may not count as false.
         require(all(type(kind.value(each, attribute)) is bool for each in kind.entities))
         if attribute.adjective is None:
-            return _having(
-                attribute.path, members, f'"{attribute.name}" turned {"on" if own else "off"}', own
-            )
+            return condition
         state = attribute.adjective if own else f"not {attribute.adjective}"
         said = (f"is {state}", f"are {state}")
-        condition = _having(attribute.path, members, state, own)
         return replace(condition, modifier=(f"that {said[0]}", f"that {said[1]}"), predicate=said)
 
     def _range(self, kind: Kind, attribute: Attribute, own: Json) -> Condition:

@@ -9,7 +9,7 @@ from functools import partial
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves, put, same
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.functions import is_blank
-from rea_env.tasks.addressing import address_places, is_inner, relatives
+from rea_env.tasks.addressing import address_places, is_inner, own_slot, relatives
 from rea_env.tasks.changes import Change, is_within, shown_fields, targets
 from rea_env.tasks.generation.abilities import Abilities, Setter, blank_request, input_of
 from rea_env.tasks.generation.dice import Dice, Unfit, require
@@ -307,7 +307,7 @@ class Operations:
             effect = self.script.write(setter.call, sent, entity)
             require(is_done(effect.only("updated", entity)))
             require(all(any(is_within(slot, own) for own in setter.member.slots) for slot in effect.slots))
-            self.script.ask(entity, setter.member.slots[:1])
+            self.script.ask(entity, [setter.slot])
 
         setters = self._abilities[entity.type.name].setters_of(field)
         self.script.first_of(
@@ -320,9 +320,9 @@ class Operations:
     def _carried(self, setter: Setter, entity: Entity) -> dict[str, Json]:
         row = self.script.now(entity).row
         return {
-            name: self.script.value(entity, member.slots[0])
+            name: self.script.value(entity, own_slot(name, member))
             for name, member in (setter.call.plan.members or {}).items()
-            if name != setter.name and member.slots and dig(row, member.slots[0]) is not ABSENT
+            if name != setter.name and member.slots and dig(row, own_slot(name, member)) is not ABSENT
         }
 
 

@@ -10,7 +10,8 @@ from decimal import Decimal
 from rea_env.jsonvalue import ABSENT, Json, kind_of, loads
 from rea_env.runtime.plans.context import Entity
 from rea_env.tasks.addressing import aimed_at
-from rea_env.tasks.changes import targets
+from rea_env.tasks.changes import changes_of, targets
+from rea_env.tasks.consequences import Consequences
 from rea_env.tasks.format import Step
 from rea_env.tasks.generation.abilities import Abilities, Creation, blank_request
 from rea_env.tasks.generation.creating import NewEntity
@@ -85,6 +86,13 @@ class Recipes:
             if each.sort in ("text", "day", "number") and len(each.values) > 1 and each.path not in stated
         )
         answer = self._answer(kind, it.entity, attribute)
+        if it.through and attribute is kind.label:
+            asking = "Who" if is_person(kind.noun) else "What"
+            return Draft(
+                form,
+                f"{asking} is {it.text}? {_reply_with_label(kind, attribute)}",
+                answer,
+            )
         question = f"what is {it.owned(measure_name(attribute))}?"
         return Draft(form, f"{sentence(question)} {_reply_with(answer, 'value')}", answer)
 
@@ -111,8 +119,7 @@ class Recipes:
         self.script.know(it)
         self.script.topics += topics
         answer = self._answer(kind, it.entity, kind.label)
-        whose = "their" if is_person(kind.noun) else "its"
-        return Draft("filter", f"{sentence(question)} Reply with {whose} {kind.label.name} only.", answer)
+        return Draft("filter", f"{sentence(question)} {_reply_with_label(kind, kind.label)}", answer)
 
     def _extremes(self, kind: Kind) -> Iterable[Entity]:
         for attribute in filter(is_measure, kind.attributes):
@@ -144,7 +151,7 @@ class Recipes:
         group = self._group(self._entity(summable), range(2, 8))
         attribute = self._dice.pick(summable(group.kind))
         amounts = [self._answer(group.kind, each, attribute) for each in group.members]
-        answer = loads(format(sum(Decimal(str(amount)) for amount in amounts).normalize(), "f"))
+        answer = loads(format(sum((Decimal(str(amount)) for amount in amounts), Decimal()).normalize(), "f"))
         question = f"What is the total {measure_name(attribute)} of all {group.phrase(several=True)}?"
         return Draft("total", f"{question} {_reply_with(0, '')}", answer)
 
@@ -171,6 +178,7 @@ class Recipes:
         return self._find_and(self._operations.any_for(it.entity), it)
 
     def _find_and(self, operation: Operation, it: Reference) -> Draft:
+        require(it.among is None or operation.path not in _paths(it.among))
         clause = self._do(operation, self._pronoun(it))
         text = f"delete {it.text}" if operation.form == "delete" else f"find {it.text}, and {clause}"
         return Draft(f"find-and-{operation.form}", sentence(text))
@@ -186,7 +194,8 @@ class Recipes:
             perform(setup, self.script.episode, {})
         except StepFailed:
             raise Unfit from None
-        require(self.script.episode.diff()["updated"])
+        changes = changes_of(self.script.episode)
+        require(any(map(Consequences(self.script.episode, changes).is_chosen, changes)))
         self.script.episode.take_baseline()
         clause = self._do(self._operations.act(*second), self._named(entity))
         return Draft("action", sentence(clause), setup=[setup])
@@ -213,15 +222,14 @@ class Recipes:
         group = self._group(entity, _BULK_SIZES)
         operation = self._operations.any_for(entity, shared=True)
         pending = [each for each in group.members if not operation.is_met(each)]
-        require(len(pending) > 1 and (len(group.conditions) == 1 or operation.path not in _paths(group)))
+        require(len(pending) > 1 and operation.path not in _paths(group))
         for member in pending:
             operation.apply(member)
         self.script.topics.append(operation.topic)
         every = Reference(entity, f"every {group.phrase(several=False)}")
-        if operation.form == "update":
+        text = operation.clause(every)
+        if not text.endswith(every.text):
             text = f"for {every.text}, {operation.clause(self._pronoun(every))}"
-        else:
-            text = operation.clause(every)
         return Draft(f"{operation.form}-all", sentence(text))
 
     def create_and_use(self) -> Draft:
@@ -270,7 +278,7 @@ class Recipes:
         first = self._dice.pick(members)
         owner = kind.owner_of(first)
         condition = self._namer.related(kind, relation, old, first)
-        group = Selection(kind, owner and self._namer.by_label(owner), (condition,), members)
+        group = Selection(kind, self._namer.by_label(owner) if owner else None, (condition,), members)
         self._namer.check_group(group, range(1, _BULK_SIZES.stop))
         self.script.search(group)
         new = self._dice.pick(each for each in self._operations.candidates(relation, first) if each != old)
@@ -279,7 +287,7 @@ class Recipes:
             moving.apply(member)
         every = Reference(first, f"every {group.phrase(several=False)}")
         deleting = self._operations.delete(self._survey.kind_of(old))
-        then = self._do(deleting, self._namer.by_label(old, beside=first))
+        then = self._do(deleting, group.mentions[0])
         self.script.topics.append(relation.name)
         clause = f"for {every.text}, {moving.clause(self._pronoun(every))}"
         return Draft("move-and-delete", f"{sentence(clause)} {sentence(f'then {then}')}")
@@ -302,6 +310,10 @@ class Recipes:
 
 def _reply_with(answer: Json, what: str) -> str:
     return f"Reply with the {'number' if kind_of(answer) == 'number' else what} only."
+
+
+def _reply_with_label(kind: Kind, label: Attribute) -> str:
+    return f"Reply with {'their' if is_person(kind.noun) else 'its'} {label.name} only."
 
 
 def _paths(selection: Selection) -> list[object]:

@@ -301,7 +301,7 @@ class Script:
             answer = perform(line.step, self.episode, self._saved)
         except StepFailed:
             raise Unfit from None
-        doubted = doubted_fields(self._survey.kinds[call.plan.type], answer.approximate)
+        doubted = doubted_fields(self._survey.kinds[call.plan.type], answer)
         require(doubted is not None and (answer.status or 0) < 400)
         self._doubted += [(call.plan.type, path) for path in doubted or ()]
         self.lines.append(replace(line, body=answer.body))

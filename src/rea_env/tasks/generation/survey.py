@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 
-from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, leaves, same
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, leaves, put, same
 from rea_env.manifest.tools import Sent
 from rea_env.model.plans import Plan
+from rea_env.runtime.answer import Answer
 from rea_env.runtime.episode import Episode
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.world import World
@@ -114,6 +115,8 @@ class Survey:
         """A list's recordings, cut down to the values that its schema suggests, and to single ones."""
         tool, plan = calls[0].tool, calls[0].plan
         address = [place.path for place in address_places(plan)]
+        bodies = [body if type(body := call.sent.get("body")) is dict else {} for call in calls]
+        required = [name for name in bodies[0] if all(type(body.get(name)) is dict for body in bodies)]
         variants: dict[str, tuple[Sent, int]] = {}
         for call in calls:
             chosen = [
@@ -124,6 +127,8 @@ class Survey:
                 sent = call.sent
                 for path, _ in reversed(chosen):
                     sent = sent if path in kept else without(sent, path)
+                for name in required:
+                    sent = sent if name in sent["body"] else put(sent, ("body", name), {})
                 rest = [(path, value) for path, value in leaves(sent) if path not in address]
                 flags = sum(type(value) is bool for _, value in rest)
                 variants.setdefault(dumps(rest), (sent, len(kept) + flags))
@@ -135,7 +140,7 @@ class Survey:
             answer = perform(call.step(call.sent), self._episode, {})
         except StepFailed:
             return {}
-        fields = doubted_fields(kind, answer.approximate)
+        fields = doubted_fields(kind, answer)
         if fields is None:
             return {}
         kind.doubtful.update(fields)
@@ -143,14 +148,14 @@ class Survey:
         return {serial: dig(answer.body, path) for serial, path in places.items()}
 
 
-def doubted_fields(kind: Kind, marks: tuple[str, ...]) -> list[Path] | None:
-    """The fields that an answer marks as approximate. None when it doubts more than fields."""
-    if not marks:
+def doubted_fields(kind: Kind, answer: Answer) -> list[Path] | None:
+    """The fields that an answer marks as approximate. None when it doubts more, such as what it lists."""
+    if not answer.approximate:
         return []
-    names = {shown_path(slot)[:1] for slot in kind.type.fields}
-    names |= {(name,) for entity in kind.entities for name in kind.row(entity)}
-    paths: list[Path] = [tuple(mark.split(".")) for mark in marks]
-    return paths if all(path[:1] in names for path in paths) else None
+    names = {shown_path(slot)[0] for slot in kind.type.fields}
+    names.update(step for path, _ in leaves(answer.body) for step in path)
+    paths: list[Path] = [tuple(mark.split(".")) for mark in answer.approximate]
+    return paths if all(path[0] in names for path in paths) else None
 
 
 def locate(plan: Plan, body: Json, episode: Episode, owner: Entity | None) -> dict[int, Path]:

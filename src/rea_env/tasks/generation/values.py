@@ -16,7 +16,9 @@ _SLUG = re.compile(r"[a-z0-9]+([-_])[a-z0-9_-]+")
 
 
 def tidy(value: Json) -> Json:
-    """Without a last full stop, of which a reader cannot tell whether it ends the prompt's sentence."""
+    """As a prompt says it. A last full stop goes, since it could as well end the sentence."""
+    if type(value) is float and value.is_integer():
+        return int(value)
     return value.rstrip(".") if type(value) is str else value
 
 
@@ -25,6 +27,7 @@ def new_value(dice: Dice, kind: Kind, attribute: Attribute, examples: Iterable[J
     if attribute.sort == "flag":
         return not held if type(held) is bool else True
     sent = [tidy(item) for one in examples for item in (one if type(one) is list else [one])]
+    pool: list[Json]
     if attribute is kind.label:
         pool = [label for label in sent if type(label) is str and kind.is_new_label(label)]
         if type(held) is str and not is_person(kind.noun) and (not pool or dice.chance(70)):
@@ -45,7 +48,7 @@ def variant(dice: Dice, label: str) -> str:
     """Another label in the style of this one."""
     if slug := _SLUG.fullmatch(label):
         return label + slug[1] + dice.pick(("v2", "old", "next", "legacy"))
-    if " " in label:
+    if " " in label or label[0].isupper():
         return f"{label} ({dice.pick(('revised', 'old', 'v2'))})"
     return label + dice.pick(("-2", "-old", "-next")) if "@" not in label else f"new.{label}"
 

@@ -12,15 +12,17 @@ from rea_env.manifest import segments
 _LONGEST_TEXT = 80
 # Ids, moments, addresses, markup, and whatever would break out of quotation marks.
 _UNSAYABLE = re.compile(
-    r'[0-9a-fA-F]{12}|\d\d:\d\d|://|^[\[{/]|["<>{}\\]|\*\*|^\s|\s$|\s\s|(?=\w*\d)(?=\w*[a-zA-Z])\w{16}'
+    r'[0-9a-fA-F]{12}|\d\d:\d\d|:/|^[\[{/]|["<>{}\\]|\*\*|^\s|\s$|\s\s|(?=\w*\d)(?=\w*[a-zA-Z])\w{16}'
 )
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
-_WRAPPERS = {"info", "data", "attributes", "fields", "properties", "rendered", "raw", "node"}
-_PREPOSITIONS = {"to", "by", "on", "at", "from", "of", "in", "for", "per"}
-_ADJECTIVE = re.compile(r"(?:\w+(?:ed|able|ible|ive)|read|done|open|public|private|hidden|sticky|complete)")
-_PEOPLE = {"user", "author", "customer", "member", "person", "contact", "employee", "subscriber", "student"}
+_WRAPPERS = {"info", "data", "attributes", "fields", "properties", "rendered", "raw", "node", "value"}
+_PREPOSITIONS = {"to", "by", "on", "at", "from", "of", "in", "for", "per", "who", "when", "where"}
+_ADJECTIVE = re.compile(r"(?:\w+(?:ed|able|ible|ive)|read|done|open|public|private|hidden|sticky|empty)")
+_PEOPLE = {"owner", "teacher", "patient", "client"}
+_PEOPLE |= {"user", "author", "customer", "member", "person", "contact", "employee", "subscriber", "student"}
 _IDIOMS = {"assigned to": "assignee", "created by": "creator", "due on": "due date", "mail": "email"}
 _IDIOMS |= {"firstname": "first name", "lastname": "last name", "sku": "SKU", "param": "parameter"}
+_IDIOMS |= {"from name": "sender name", "from address": "sender address"}
 
 
 def is_sayable(value: Json) -> bool:
@@ -38,6 +40,8 @@ def is_day(value: Json) -> bool:
 def say(value: Json) -> str:
     if type(value) is list:
         return series([say(item) for item in value])
+    if type(value) is float and value.is_integer():
+        return str(int(value))
     return f'"{value}"' if type(value) is str and not is_day(value) else text_of(value)
 
 
@@ -60,6 +64,8 @@ def field_name(found: Sequence[str], *, day: bool = False) -> str:
         return _IDIOMS[name]
     if found[-1] in _PREPOSITIONS or found[0] in _PREPOSITIONS:
         return f'"{name}" {"date" if day else "field"}'
+    if day and name in ("due", "start", "end"):
+        return f"{name} date"
     if len(found) == 1 and re.fullmatch(r"born|\w{2,}[^e]ed", name):
         return f'"{name}" {"date" if day else "value"}'
     return name
@@ -67,9 +73,8 @@ def field_name(found: Sequence[str], *, day: bool = False) -> str:
 
 def adjective_of(found: Sequence[str]) -> str | None:
     """What an entity is when this flag is set, if the flag's name says."""
-    if found[0] == "is" and len(found) == 2:
-        return found[1]
-    return found[0] if len(found) == 1 and _ADJECTIVE.fullmatch(found[0]) else None
+    rest = found[1:] if found[0] == "is" else found
+    return rest[0] if len(rest) == 1 and _ADJECTIVE.fullmatch(rest[0]) else None
 
 
 def singular(name: str) -> str:

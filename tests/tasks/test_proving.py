@@ -1,0 +1,62 @@
+import pytest
+
+from rea_env.tasks import proving
+from rea_env.tasks.reading import read_task
+from tests.tasks.playing import environment, sample
+
+
+def prove(row):
+    return proving.Prover(environment().world).prove(read_task(row))
+
+
+def step(method, target, body=None, **more):
+    return {"method": method, "target": target, "json": body, **more}
+
+
+def test_every_trial_is_made():
+    wrong_entity, unrelated = "acting on the wrong entity", "the solution plus an unrelated change"
+    assert prove(sample("debut")).trials == [
+        "the solution",
+        "doing nothing",
+        "stopping early",
+        wrong_entity,
+        unrelated,
+    ]
+    assert {"a wrong answer", "an answer that lists every candidate"} <= set(prove(sample("author")).trials)
+
+
+REVIEW = step("POST", "/reviews", {"bookId": 1, "body": "Good"})
+PRICE = step("PATCH", "/books/2", {"price": 11})
+
+
+@pytest.mark.parametrize(
+    ("row", "failure"),
+    [
+        (sample("price", solution=[]), "the solution scores 0 (updated /books 2"),
+        (sample("price", solution=[PRICE, REVIEW]), "the solution scores 0 (nothing else changed"),
+        (sample("price", solution=[step("PATCH", "/books/99", {})]), "status 404"),
+        (sample("price", solution=[step("GET", "/nowhere")]), "was refused"),
+        (sample("price", solution=[step("GET", "/books", save={"a": "/99/id"})]), "has no /99/id"),
+        (sample("price", setup=[PRICE]), "the solution scores 0"),
+        (sample("price", setup=[step("DELETE", "/books/99")]), "Step 1 of the setup"),
+        (sample("price", solution=[PRICE, PRICE]), "stopping early scores 1"),
+        (
+            sample(
+                "price", checks=[{"created": "/reviews", "ignore": ["bookId", "body"]}], solution=[REVIEW]
+            ),
+            "acting on the wrong entity scores 1",
+        ),
+        (sample("mysteries", answer=5), "the solution scores 0 (answer"),
+        (sample("mysteries", solution=[]), "makes no call"),
+        (sample("author", answer="Homer", checks=[]), 'holds "Homer"'),
+    ],
+)
+def test_a_flawed_task_is_not_proven(row, failure):
+    assert failure in prove(row).failures[0]
+
+
+def test_a_lenient_grader_would_be_found_out(monkeypatch):
+    monkeypatch.setattr(proving, "grade", lambda *_: {"reward": 1, "checks": []})
+    for task_id in ("debut", "author"):
+        proof = prove(sample(task_id))
+        assert proof.failures == [f"{trial} scores 1" for trial in proof.trials[1:]]
