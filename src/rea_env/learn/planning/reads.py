@@ -16,7 +16,7 @@ from rea_env.learn.planning.replies import reply_of
 from rea_env.learn.planning.shapes import entity_shape
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.query import learn_selection
-from rea_env.model.expressions import THIS, Const, Expr, Read, Rows, apply, first
+from rea_env.model.expressions import THIS, Const, Expr, Read, Rows, Unknown, apply, first
 from rea_env.model.plans import Assignment, Effect, Plan, View
 from rea_env.model.query import Query
 from rea_env.model.types import DOCUMENT
@@ -58,10 +58,12 @@ def document_plan(stage: Stage, site: Site) -> Draft:
     assert kind is not None
     address = whole_address(stage, site)
     value: Expr = Read("this", site.path or (DOCUMENT,))
+    value = first(value, Unknown(f"this answer for this {kind.noun}")) if site.path else value
     cases = cases_of(stage, address, site.calls)
     reply = replace(reply_of(stage, cases, (), ()), ordinal=site.calls[0].ordinal)
     if ("body", "id") in carriers(site.tool):
-        value = apply("overlay", value, apply("entry", Const("id"), Read("sent", ("body", "id"))))
+        echoed = apply("entry", Const("id"), Read("sent", ("body", "id")))
+        value = first(apply("overlay", value, echoed), value)
     understood = address.places() | carriers(site.tool)
     plan = Plan(
         site.tool.name,
