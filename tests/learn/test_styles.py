@@ -104,7 +104,7 @@ def test_json_rpc_with_positional_parameters_and_bare_results():
     def result(method, params):
         return app("POST /rpc", call(method, params))["result"]
 
-    assert result("createTask", {"title": "Fir", "project_id": 1}) == 4
+    assert [result("createTask", {"title": title, "project_id": 1}) for title in ("Fir", "Yew")] == [4, 5]
     assert (
         result("closeTask", [1])
         is result("updateTask", {"id": 1, "title": "Ash"})
@@ -274,3 +274,77 @@ def test_resource_names_that_hold_the_collection():
     made = app("POST /api/v1/memos", {"content": "Fir"})
     assert made["name"].startswith("memos/") and app(f"GET /api/v1/{made['name']}") == made
     assert app(f"PATCH /api/v1/{held[2]['name']}", {"pinned": True}) == held[2] | {"pinned": True}
+
+
+def test_an_object_relational_rpc_with_lists_of_ids_and_values():
+    def call(method, *params):
+        return {"id": 1, "method": f"model.tree.{method}", "params": [*params, {}]}
+
+    def rpc(method, *params, **answer):
+        return line("POST /rpc", {"id": 1, **answer}, sent=call(method, *params))
+
+    def tree(number, name):
+        return {"id": number, "name": name, "code": f"T-{number}"}
+
+    held = [tree(n, name) for n, name in enumerate(NAMES, 1)]
+    app = Played(
+        rpc("search_read", [], result=held),
+        rpc("read", [2], result=[held[1]]),
+        rpc("read", [1, 3], result=[held[0], held[2]]),
+        rpc("read", [99], error=["No such record"]),
+        rpc("create", [{"name": "Elm"}], result=[4]),
+        rpc("read", [4], result=[tree(4, "Elm")]),
+        rpc("write", [4], {"name": "Oak"}, result=None),
+        rpc("read", [4], result=[tree(4, "Oak")]),
+        rpc("create", [{"name": "Twin", "code": "T-1"}], error=["The code must be unique"]),
+    )
+    assert app("POST /rpc", call("create", [{"name": "Fir"}, {"name": "Yew"}]))["result"] == [4, 5]
+    app("POST /rpc", call("write", [1, 5], {"name": "Ash"}))
+    assert app("POST /rpc", call("read", [1, 5]))["result"] == [tree(1, "Ash"), tree(5, "Ash")]
+    assert app("POST /rpc", call("read", [7]))["error"] == ["No such record"]
+    assert app("POST /rpc", call("create", [{"name": "A", "code": "T-2"}]))["error"] == [
+        "The code must be unique"
+    ]
+
+
+def test_entities_named_by_two_path_values():
+    def grant(team, user, level="read"):
+        return {"team": team, "user": user, "level": level}
+
+    held = [grant("red", "ada"), grant("red", "bruno"), grant("blue", "ada", "write")]
+    app = Played(
+        line("GET /api/grants", held),
+        line("GET /api/grants/red/ada", held[0]),
+        line("GET /api/grants/blue/ada", held[2]),
+        line("GET /api/grants/red/bruno", held[1]),
+        line("PUT /api/grants/blue/chen", status=201, sent={"level": "read"}),
+        line("GET /api/grants/blue/chen", grant("blue", "chen")),
+        line("PUT /api/grants/red/ada", status=204, sent={"level": "admin"}),
+        line("GET /api/grants/red/ada", grant("red", "ada", "admin")),
+    )
+    assert app.answer("PUT /api/grants/blue/bruno", {"level": "write"}).status == 201
+    assert app.answer("PUT /api/grants/red/bruno", {"level": "write"}).status == 204
+    assert app("GET /api/grants")[1:] == [
+        grant("red", "bruno", "write"),
+        held[2],
+        grant("blue", "bruno", "write"),
+    ]
+
+
+def test_one_post_that_creates_or_updates_by_an_id_in_its_body():
+    def board(uid, title, version=1):
+        return {"uid": uid, "title": title, "version": version}
+
+    held = [board(name.lower(), name) for name in NAMES]
+    app = Played(
+        line("GET /api/boards", held),
+        line("POST /api/boards/db", {"status": "success"}, sent={"board": {"uid": "elm", "title": "Elm"}}),
+        line("GET /api/boards", [*held, board("elm", "Elm")]),
+        line(
+            "POST /api/boards/db", {"status": "success"}, sent={"board": {"uid": "elm", "title": "Old elm"}}
+        ),
+        line("GET /api/boards", [*held, board("elm", "Old elm", 2)]),
+    )
+    for uid, title in (("fir", "Fir"), ("alder", "Ash")):
+        app("POST /api/boards/db", {"board": {"uid": uid, "title": title}})
+    assert app("GET /api/boards") == [board("alder", "Ash", 2), *held[1:], board("fir", "Fir")]

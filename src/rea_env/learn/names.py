@@ -28,9 +28,9 @@ _ID_WORDS = frozenset({"id", "ids", "uid", "uids", "uuid", "uuids", "guid", "pk"
 _PEOPLE = frozenset({"author", "owner", "creator", "assignee", "reporter", "by", "assigned", "member"})
 
 CREATING = frozenset({"create", "add", "new", "insert", "send", "register", "copy", "duplicate", "clone"})
-UPDATING = frozenset({"update", "edit", "modify", "patch", "save", "upsert", "replace"})
+UPDATING = frozenset({"update", "edit", "modify", "patch", "save", "upsert", "replace", "write"})
 READING = frozenset({"read", "show", "view", "load", "browse", "select", "me", "details"})
-DELETING = frozenset({"delete", "remove", "destroy", "del", "purge", "trash", "drop", "erase"})
+DELETING = frozenset({"delete", "remove", "destroy", "del", "purge", "trash", "drop", "erase", "unlink"})
 
 
 @lru_cache(maxsize=8192)

@@ -109,6 +109,14 @@ def words_of(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
+def plural(noun: str) -> str:
+    if noun.endswith("person"):
+        return noun.removesuffix("person") + "people"
+    if re.search(r"[^aeiou]y$", noun):
+        return noun[:-1] + "ies"
+    return noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
+
+
 def singular(word: str) -> str:
     """As the specification has it, which leaves `indexe` of `indexes`."""
     return word[:-3] + "y" if word.endswith("ies") else word[:-1] if is_plural(word) else word

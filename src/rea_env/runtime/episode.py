@@ -112,7 +112,11 @@ class Episode:
             admitted = endpoint.binder.admit(sent)
         except InvalidRequest as unknown_name:
             # A learned query understands more spellings than a schema has room to list.
-            if self._state is None or not isinstance(endpoint, PlannedEndpoint) or not endpoint.plan.has_query:
+            if (
+                self._state is None
+                or not isinstance(endpoint, PlannedEndpoint)
+                or not endpoint.plan.has_query
+            ):
                 raise
             try:
                 return endpoint.from_state(sent, True, self._state), False

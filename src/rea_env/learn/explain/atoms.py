@@ -10,7 +10,7 @@ from rea_env.learn import names
 from rea_env.learn.explain.cases import Case, Search
 from rea_env.learn.values import is_telling
 from rea_env.model.expressions import Expr, Follow, Read, get
-from rea_env.model.types import OWNER
+from rea_env.model.types import OWNER, EntityType
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.functions import is_blank
 
@@ -29,7 +29,7 @@ class Atom(NamedTuple):
     #: How many references lead to it.
     hops: int = 0
     #: The type of the entity that holds it.
-    type: str | None = None
+    holder: EntityType | None = None
 
 
 def atoms(case: Case, search: Search) -> list[Atom]:
@@ -99,7 +99,7 @@ def _of_entity(of: Expr, entity: Entity, through: Path | None, hops: int) -> Ite
                     through or slot,
                     False,
                     hops,
-                    entity_type.name,
+                    entity_type,
                 )
     for container in dict.fromkeys(slot[:1] for slot in entity_type.fields if len(slot) > 1 and not hops):
         if not str(container[0]).startswith("\0"):

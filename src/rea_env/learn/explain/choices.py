@@ -67,9 +67,8 @@ def _look(case: Case) -> tuple[type, object]:
 
 def _is_credible(groups: dict[str, list[Case]], atom: Atom, search: Search) -> bool:
     """A few cases can be split by anything, unless the word that splits them names the field."""
-    if any(names.alike(text, search.name) for text in groups) or (
-        atom.sent and names.alike(atom.name, search.name)
-    ):
+    switch = atom.sent and type(atom.value) is bool and names.alike(atom.name, search.name)
+    if switch or any(names.alike(text, search.name) for text in groups):
         return True
     sizes = sorted(map(len, groups.values()))
     values = [case.value for group in groups.values() for case in group]

@@ -102,9 +102,11 @@ def _plausibility(cases: Sequence[Case], anchor: Case, search: Search) -> Callab
         if now or (constant and purpose == "rule"):
             return False
         if constant and purpose == "answer":
-            return telling or (alike and not atom.hops)
+            # A bare 0 or 1 is more likely a status or a count than the id.
+            own_id = atom.holder is not None and atom.slot in atom.holder.key and value not in (0, 1)
+            return telling or ((alike or own_id) and not atom.hops)
         if constant:
-            copied = alike and atom.type == own_type and not atom.hops
+            copied = alike and atom.holder is not None and atom.holder.name == own_type and not atom.hops
             return copied or (telling and (count == 1 or (alike and not atom.hops)))
         if purpose == "rule":
             return surprises >= (

@@ -117,7 +117,7 @@ def timeline(capture: Capture, manifest: Manifest) -> tuple[list[Call], bool]:
         if status is None or status in _BESIDE_THE_POINT or _is_unusable(exchange, asks[tool.name]):
             continue
         body = _body(exchange)
-        failed = status >= 400 or _reports_failure(body)
+        failed = status >= 400 or _reports_failure(body, tool)
         calls.append(Call(len(calls), exchange, tool, sent_of(tool, exchange), body, failed, asks[tool.name]))
     for group in by_tool(calls).values():
         if not group[0].asks and _changes_nothing([call for call in group if not call.failed]):
@@ -149,7 +149,7 @@ def _body(exchange: Exchange) -> Json:
     return exchange.response_bytes.decode("utf-8", "replace")
 
 
-def _reports_failure(body: Json) -> bool:
+def _reports_failure(body: Json, tool: Tool) -> bool:
     """Whether an answer says, under a successful status, that the call failed."""
     if type(body) is not dict:
         return False
@@ -164,7 +164,7 @@ def _reports_failure(body: Json) -> bool:
     rest = [value for name, value in body.items() if name not in ("error", "errors", "data", "extensions")]
     complains = body.get("error") or body.get("errors")
     bare = len(body) <= 4 and not any(type(value) in (dict, list) and value for value in rest)
-    return bool(complains) and not data and bare and ("id" not in body or "jsonrpc" in body)
+    return bool(complains) and not data and bare and ("id" not in body or tool.operation is not None)
 
 
 def _changes_nothing(calls: list[Call]) -> bool:
@@ -178,16 +178,14 @@ def _changes_nothing(calls: list[Call]) -> bool:
     ):
         return False
     results = [_result(call.body) if tool.operation else call.body for call in calls]
-    if any(
-        type(result) not in (dict, list) or len(texts_in(result)) < 3 for result in results if result != []
-    ):
-        return False
     said = names.words(
         tool.operation.name.rpartition(".")[2] if tool.operation else "".join(route_of(tool)[-1:])
     )
     if said and said[0] in names.READING and (tool.operation or not tool.params):
-        return True
-    if tool.params:
+        return all(type(result) in (dict, list) for result in results) and any(
+            len(texts_in(r)) > 2 for r in results
+        )
+    if tool.params or any(len(texts_in(result)) < 3 for result in results if result != []):
         return False
     lists_entities = _longest_list(results[0]) > 1 and not any(
         type(step) is int for at, _ in calls[0].scalars for step in at

@@ -68,6 +68,10 @@ def _handles(flat: Flat) -> Iterator[Handle]:
     ranked = sorted(
         (len(path), rank, path) for rank, path in ranks if rank is not None and is_scalar(flat[path])
     )
+    if not ranked:
+        yield from [
+            (path, value) for path, value in flat.items() if type(value) is str and is_telling(value)
+        ][:3]
     plain = bool(ranked) and ranked[0][0] == 1 and names.is_id(ranked[0][2][0])
     for *_, path in ranked[: 1 if plain else 3]:
         yield path, key_text(flat[path])
@@ -217,8 +221,11 @@ def choose_key(kind: Kind) -> tuple[Path, ...]:
     )
     plain = [(path,) for path in ranked if len(path) == 1 and names.is_id(path[0])]
     asked = sorted(
-        (_asked_by(site, usual) for site in kind.reads("item")), key=lambda key: _rank(key, ranked)
+        (key for site in kind.reads("item") for key in _asked_by(site, usual)),
+        key=lambda key: _rank(key, ranked),
     )
+    if not ranked and not any(asked):
+        return ()
     pairs = combinations(
         [*ranked, *(p for p in usual if p not in ranked and not is_moment(flats[0].get(p)))][:6], 2
     )
@@ -234,18 +241,23 @@ def _rank(key: tuple[Path, ...], ranked: list[Path]) -> int:
     return min((ranked.index(path) for path in key if path in ranked), default=len(ranked))
 
 
-def _asked_by(site: Site, usual: list[Path]) -> tuple[Path, ...]:
+def _asked_by(site: Site, usual: list[Path]) -> list[tuple[Path, ...]]:
+    """The keys by which an item read may ask: what it sends beside its path, else its last path values."""
     objects = _whole_objects(site)
     places = [place for place, _ in objects[0][0].scalars]
-    own = [place for place in places if place[0] != "path"] or places[-1:]
-    key = []
-    for place in own:
-        fits = [
-            p for p in usual if all(key_text(dig(v, p)) == key_text(dig(c.sent, place)) for c, v in objects)
-        ]
-        fits = fits or [
-            p for p in usual if all(around(dig(v, p), key_text(dig(c.sent, place))) for c, v in objects)
-        ]
-        fits.sort(key=lambda path: (names.plain(path[-1]) != names.plain(place[-1]), len(path)))
-        key += fits[:1]
-    return tuple(dict.fromkeys(key))
+
+    def fields(asked: list[Path]) -> tuple[Path, ...]:
+        key = []
+        for place in asked:
+            sent = [(key_text(dig(call.sent, place)), value) for call, value in objects]
+            fits = [path for path in usual if all(key_text(dig(value, path)) == text for text, value in sent)]
+            fits = fits or [
+                path for path in usual if all(around(dig(value, path), text) for text, value in sent)
+            ]
+            key += sorted(
+                fits, key=lambda path: (names.plain(path[-1]) != names.plain(place[-1]), len(path))
+            )[:1]
+        return tuple(dict.fromkeys(key))
+
+    own = [place for place in places if place[0] != "path"]
+    return [fields(own)] if own else [fields(places[-count:]) for count in range(1, len(places) + 1)]

@@ -109,7 +109,9 @@ class Lifetimes:
             by_path = any(route.kind is kind for route in self._routes.chain(tool))
             on_collection = not by_path and not updates(tool) and (creating or self._posts_to(call, kind))
             upsert = tool.method != "PATCH" and (was_absent or call.exchange.status == 201)
-            if not on_collection and not (upsert and (by_path or creating or tool.method == "PUT")):
+            if not on_collection and not (
+                upsert and (by_path or creating or tool.method == "PUT" or len(telling & content) > 1)
+            ):
                 return 0
         elif updates(tool) and not creating and any(route.kind is kind for route in self._routes.chain(tool)):
             return 0

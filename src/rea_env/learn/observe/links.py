@@ -96,7 +96,7 @@ def _is_named_after(slot: Path, target: Kind, held: list[Json]) -> bool:
 
 def _is_mirrored(kind: Kind, slot: Path, target: Kind) -> bool:
     """Whether a field of the target names exactly the entities that name it in this one."""
-    if len(kind.key) != 1 or target is kind:
+    if len(kind.key) != 1:
         return False
     own = {(thing.identity[-1], text) for thing in kind.things for text in thing.texts(slot)}
     sides = (
@@ -104,7 +104,7 @@ def _is_mirrored(kind: Kind, slot: Path, target: Kind) -> bool:
         for back in target.own_slots()
         if (back,) != target.key and _holds_lists(target, back) != _holds_lists(kind, slot)
     )
-    return len(own) > 3 and any(5 * len(own & side) >= 4 * max(len(own), len(side)) for side in sides)
+    return len(own) > 2 and any(5 * len(own & side) >= 4 * max(len(own), len(side)) for side in sides)
 
 
 def _holds_lists(kind: Kind, slot: Path) -> bool:

@@ -6,7 +6,7 @@ from rea_env.learn import names
 from rea_env.learn.observe.calls import route_of
 from rea_env.learn.observe.records import Kind, Site
 from rea_env.learn.values import texts_in
-from rea_env.manifest.segments import is_plural, is_version, singular
+from rea_env.manifest.segments import is_plural, is_version, plural, singular
 
 _NOT_NOUNS = (
     names.CREATING
@@ -45,9 +45,9 @@ def _template(kind: Kind) -> str:
     site = home_site(kind)
     template = site.tool.path_template
     if site.role == "embedded":
-        return f"/{kind.noun.replace(' ', '-')}s"
+        return f"/{plural(kind.noun).replace(' ', '-')}"
     if site.tool.operation:
-        return f"{template.rstrip('/')}/{kind.noun.replace(' ', '-')}s"
+        return f"{template.rstrip('/')}/{plural(kind.noun).replace(' ', '-')}"
     *before, last = template.rstrip("/").split("/")
     if (
         len(before) > 1
@@ -69,7 +69,7 @@ def _noun(kind: Kind) -> str:
     typename = site.objects[0][1].get("__typename") if site.objects and site.role != "document" else None
     said: list[str | int] = [*route_of(site.tool), *(site.path if site.role == "embedded" else ())]
     if site.tool.operation:
-        said = [*said, *site.path, site.tool.operation.name, *([typename] if typename else [])]
+        said = [*said, *site.path, *site.tool.operation.name.split("."), *([typename] if typename else [])]
         said = [*said, *site.path] if site.role == "embedded" else said
     # In `/repos/mira/{name}` the owner never varied, so it stayed a literal.
     held = texts_in(site.objects[0][1]) if site.objects and not site.tool.operation else set()

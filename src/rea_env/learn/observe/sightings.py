@@ -67,7 +67,8 @@ def flatten(value: Json, containers: set[Path], path: Path = ()) -> Iterator[tup
 
 def identity_of(kind: Kind, value: Json) -> Identity | None:
     parts = [dig(value, path) for path in kind.key]
-    return tuple(map(key_text, parts)) if all(map(is_scalar, parts)) else None
+    named = all(is_scalar(part) or (part == "" and len(parts) > 1) for part in parts)
+    return tuple(map(key_text, parts)) if named else None
 
 
 class _Collector:

@@ -138,7 +138,8 @@ def _list_site(calls: list[Call], path: Path, placed: Placed) -> Site | None:
         }
         objects = [(call, item) for call, item in objects if call in entities and not _is_tally(item)]
     richest = max((item for _, item in objects), key=len)
-    if not any(names.key_rank(at[-1]) is not None for at, _ in scalar_paths(richest)):
+    # Without a member that sounds like a key, only an item read can tell how elements are identified.
+    if path and not any(names.key_rank(at[-1]) is not None for at, _ in scalar_paths(richest)):
         return None
     return Site(calls[0].tool, "list", path, entity_path, objects, calls, keyed_by=keyed_by)
 

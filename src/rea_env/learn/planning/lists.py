@@ -125,21 +125,29 @@ def _path_filters(site: Site, address: Address) -> Where:
 
 
 def _counted_list(stage: Stage, calls: list[Call], listings: list[Listing]) -> Listing | None:
-    """The list beside a route whose answers are only a number."""
-    site = stage.history.sites.get(calls[0].tool.name)
-    own = route_of(calls[0].tool)
-    if site is None or site.role != "document" or calls[0].tool.operation or len(site.calls) == len(calls):
-        return None
-    if not all(
-        len(found := [v for _, v in leaves(call.body)]) <= 3 and int in map(type, found) for call in calls
+    """The list beside a route or an operation whose answers are only a number."""
+    tool = calls[0].tool
+    site = stage.history.sites.get(tool.name)
+    if (
+        site is None
+        or site.role != "document"
+        or len(site.calls) == len(calls)
+        or _COUNTING.isdisjoint(verbs_of(tool))
     ):
         return None
-    if _COUNTING.isdisjoint(verbs_of(calls[0].tool)):
+    answers = [[value for _, value in leaves(call.body)] for call in calls]
+    if not all(len(values) <= 3 and int in map(type, values) for values in answers):
         return None
-    beside = (
-        each for each in listings if own[:-1] in (route_of(each.site.tool), route_of(each.site.tool)[:-1])
-    )
-    return next((each for each in beside if each.site.tool.params == calls[0].tool.params), None)
+    if tool.operation:
+        named = [each for each in listings if stage.history.lifetimes.concerns(calls[0], each.kind)]
+        return max(
+            named,
+            key=lambda each: (len(each.kind.noun), len(verbs_of(tool) & verbs_of(each.site.tool))),
+            default=None,
+        )
+    own = route_of(tool)[:-1]
+    beside = (each for each in listings if own in (route_of(each.site.tool), route_of(each.site.tool)[:-1]))
+    return next((each for each in beside if each.site.tool.params == tool.params), None)
 
 
 def _examples(stage: Stage, listing: Listing) -> list[Example]:

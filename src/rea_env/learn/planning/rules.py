@@ -14,7 +14,7 @@ from rea_env.learn.observe.records import Kind, Thing
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.values import is_telling, texts_in
 from rea_env.model.expressions import THIS, Const, Expr, generates
-from rea_env.model.types import OWNER, VIEWS, Derived, slot_name
+from rea_env.model.types import DOCUMENT, OWNER, VIEWS, Derived, slot_name
 from rea_env.runtime.plans.functions import is_blank
 
 _CASES = 18
@@ -133,6 +133,9 @@ def _fill(stage: Stage, kind: Kind, slot: Path, unseen: list[Thing]) -> None:
         entity = stage.entity(thing, context)
         value = entity and Case(context, {"this": entity}).evaluate(rule)
         sure = certain and (value is not ABSENT or isinstance(rule, Const))
+        if not sure and slot[2:] == (DOCUMENT,):
+            # A whole answer is not guessed: its tool replays instead.
+            continue
         if value is ABSENT:
             value = _usual(cases, slot)
         stage.filled.setdefault(thing, {})[slot] = context.settle(stage.types[kind.name], slot, value)
@@ -172,11 +175,11 @@ def derive_views(stage: Stage) -> None:
                 continue
             cases = stage.observations(kind, slot, 10 * _CASES)
             search = Search(str(slot[-1]).rpartition(".")[2], (THIS,), "answer", own, may_branch=False)
-            rule = explain(cases, search) if len(cases) > 1 or slot[2:3] != ("value",) else None
+            rule = explain(cases, search) if len(cases) > 1 or slot[2:3] != (DOCUMENT,) else None
             if (
                 rule is not None
                 and not generates(rule)
-                and (slot[2:3] != ("value",) or len(cases) >= _UNANIMOUS)
+                and (slot[2:3] != (DOCUMENT,) or len(cases) >= _UNANIMOUS)
             ):
                 stage.revise(kind, derived={**stage.types[kind.name].derived, slot: Derived(rule)})
                 for thing in kind.things:

@@ -15,7 +15,20 @@ from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act, Subject
 from rea_env.learn.values import is_moment, texts_in
 from rea_env.model.clocks import ClockFormat, read_clock
-from rea_env.model.expressions import NOTHING, THIS, Array, Choice, Clock, Const, Expr, Follow, Read, apply
+from rea_env.model.expressions import (
+    NOTHING,
+    THIS,
+    Apply,
+    Array,
+    Choice,
+    Clock,
+    Const,
+    Expr,
+    Follow,
+    Read,
+    apply,
+    reads,
+)
 from rea_env.model.plans import Assignment, Effect
 from rea_env.model.types import slot_name
 from rea_env.runtime.plans.context import Entity
@@ -147,6 +160,8 @@ def _change(
             may_branch=False,
         ),
     )
-    if value is None or (isinstance(value, Const) and type(value.value) not in (bool, str)):
+    flag = isinstance(value, Const) and type(value.value) in (bool, str)
+    counts = isinstance(value, Apply) and value.function == "add"
+    if value is None or not (flag or counts or reads(value, "input") or reads(value, "sent")):
         return None
     return Effect("update", kind.name, target, (Assignment(slot, value),))

@@ -10,11 +10,12 @@ from rea_env.jsonvalue import ABSENT, Path, dig
 from rea_env.learn import names
 from rea_env.learn.explain.cases import Case
 from rea_env.learn.explain.entities import lookup_of
-from rea_env.learn.observe.calls import Call, carriers, deletes, route_of, updates, verbs_of
+from rea_env.learn.observe.calls import Call, deletes, route_of, updates, verbs_of
 from rea_env.learn.observe.records import Kind, Thing
 from rea_env.learn.observe.sites import common
 from rea_env.learn.planning.addresses import Address, Binding, by_values, path_address
 from rea_env.learn.planning.draft import Draft
+from rea_env.learn.planning.inputs import find_input
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.values import is_moment, texts_in
 from rea_env.model.expressions import ITEM, Expr, Read, Rows, Select, get
@@ -54,42 +55,39 @@ def subject_of(stage: Stage, calls: list[Call], reads: Mapping[str, Draft]) -> S
         return None
     kind = common(things[0].kind for _, things in evidence.values())
     evidence = {call: found for call, found in evidence.items() if found[1][0].kind is kind}
-    hows = {how for how, _ in evidence.values()}
     tool = calls[0].tool
     route = next((route for route in stage.history.routes.chain(tool) if route.kind is kind), None)
-    upserts = (
-        "create" in hows
-        and route
-        and all(route.thing(call) is found[1][0] for call, found in evidence.items())
-    )
-    if "create" in hows and not upserts:
-        evidence = {call: found for call, found in evidence.items() if found[0] == "create"}
-        address: Address | None = path_address(stage, tool, None)
-    elif upserts:
+    creates = {call: found for call, found in evidence.items() if found[0] == "create"}
+    others = {call: found for call, found in evidence.items() if call not in creates}
+    address: Address | None = None
+    if creates and route and all(route.thing(call) is things[0] for call, (_, things) in evidence.items()):
         address = path_address(stage, tool, route)
-    else:
-        address = next(
-            (a for a in _addresses(stage, kind, evidence, reads) if _finds(stage, a, evidence)), None
-        )
+    elif others and not (creates and route):
+        address = next((a for a in _addresses(stage, kind, others, reads) if _finds(stage, a, others)), None)
+    if creates and (address is None or not _is_upsert(stage, address, creates)):
+        address, evidence = path_address(stage, tool, None), creates
     if address is None:
         return None
-    path = _input_path(kind, calls)
-    listed = max((at for at, step in enumerate(path) if type(step) is int), default=None)
-    if listed is not None and address.find("this") is None:
-        address.each = Read("sent", path[:listed])
-    shared = listed is not None and address.each == Read("sent", path[:listed])
-    source = get(ITEM, path[(listed or 0) + 1 :]) if shared else Read("sent", path)
+    sent = find_input(kind, calls)
+    source: Expr = Read("sent", sent.path)
+    if sent.repeated_at is not None:
+        repeated = Read("sent", sent.path[: sent.repeated_at])
+        address.each = address.each if address.find("this") else repeated
+        source = get(ITEM, sent.path[sent.repeated_at + 1 :]) if address.each == repeated else source
     own_route = route is not None and route.segments == route_of(tool)
-    named_update = not names.UPDATING.isdisjoint(verbs_of(tool)) or (
-        updates(tool) and not isinstance(address.each, Read | Rows)
-    )
-    general = "create" in hows or (not deletes(tool) and (own_route or (named_update and route is None)))
-    subject = Subject(kind, calls, address, path, source, [], general)
-    for call in calls:
-        subject.acts += _acts(
-            stage, subject, call, evidence.get(call), common(how for how, _ in evidence.values())
-        )
+    in_bulk = isinstance(address.each, Read | Rows)
+    sets_fields = not names.UPDATING.isdisjoint(verbs_of(tool)) or (updates(tool) and not in_bulk)
+    general = bool(creates) or (not deletes(tool) and (own_route or (sets_fields and route is None)))
+    subject = Subject(kind, calls, address, sent.path, source, [], general)
+    usual = common(how for how, _ in evidence.values())
+    subject.acts = [act for call in calls for act in _acts(stage, subject, call, evidence.get(call), usual)]
     return subject if subject.acts else None
+
+
+def _is_upsert(stage: Stage, address: Address, creates: Mapping[Call, tuple[How, list[Thing]]]) -> bool:
+    """Whether the address that finds an entity to change finds none in the calls that create one."""
+    bound = [variables for call in creates for variables in address.bind(stage.before(call), call)]
+    return len(bound) >= len(creates) and not all(variables["this"] for variables in bound)
 
 
 def _evidence(stage: Stage, call: Call) -> tuple[How, list[Thing]] | None:
@@ -156,64 +154,6 @@ def _finds(stage: Stage, address: Address, evidence: Mapping[Call, tuple[How, li
         named = [bound["this"].serial for bound in address.bind(stage.before(call), call) if bound["this"]]
         found += things[0].serial in named
     return 3 * found > 2 * len(evidence)
-
-
-def _input_path(kind: Kind, calls: list[Call]) -> Path:
-    """Look through the objects and lists that only wrap the entity's members."""
-    tool = calls[0].tool
-    if not any("body" in call.sent for call in calls):
-        return ("query",) if any("query" in call.sent for call in calls) and not deletes(tool) else ("body",)
-    own = {names.plain(step) for slot in kind.own_slots() for step in slot}
-    own |= {names.stem(slot[-1]) for slot in kind.links}
-    tops = {names.plain(slot[kind.is_document]) for slot in kind.own_slots() if len(slot) > kind.is_document}
-    path: Path = ("body",)
-    while True:
-        values = [dig(call.sent, path) for call in calls]
-        if all(
-            type(value) is list and value and all(type(item) is dict for item in value) for value in values
-        ):
-            path = (*path, 0)
-            continue
-        if any(type(value) is not dict for value in values):
-            return path
-        members = [
-            name
-            for name in values[0]
-            if (*path, name) not in carriers(tool) and all(name in v for v in values)
-        ]
-        every = {name for value in values for name in value if (*path, name) not in carriers(tool)}
-
-        def known(member: object) -> int:
-            inner = member[0] if type(member) is list and member else member
-            if type(inner) is not dict:
-                return -1
-            return sum(
-                names.plain(n) in own or names.stem(n) in own or known(m) > 0 for n, m in inner.items()
-            )
-
-        scores = {name: max(known(value[name]) for value in values) for name in members}
-        best = max(scores, key=lambda name: scores[name], default=None)
-        if best is None or scores[best] < 0:
-            return path
-        siblings = sum(names.plain(name) in own for name in every if name != best)
-        is_field = names.plain(best) in tops and (
-            len(every) > 1 or not scores[best] or (best,) in kind.containers
-        )
-        if is_field or (
-            len(every) > 1
-            and (siblings > scores[best] or (not scores[best] and not _is_operations(values, best)))
-        ):
-            return path
-        path = (*path, best)
-
-
-def _is_operations(values: list[dict[str, object]], name: str) -> bool:
-    return all(type(value[name]) is list for value in values) and names.stem(name) in (
-        "operation",
-        "op",
-        "patch",
-        "chang",
-    )
 
 
 def _acts(

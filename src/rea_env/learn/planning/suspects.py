@@ -56,8 +56,11 @@ class Suspect:
 
 def suspects_for(stage: Stage, draft: Draft, passed: list[Case], failed: list[Case]) -> list[Suspect]:
     suspects = [suspect for binding in draft.address.bindings for suspect in _about_entity(draft, binding)]
+    if draft.plan.kind == "list":
+        suspects += _about_listed_ids(draft, passed)
     if draft.plan.writes:
         suspects += _about_members(stage, draft, draft.setters, passed, failed)
+        suspects += _about_refused_members(stage, draft, failed)
         suspects += _about_references(draft, draft.setters)
         suspects += _about_revisions(stage, draft, passed)
         suspects += _about_state(stage, draft, failed)
@@ -87,6 +90,20 @@ def _about_entity(draft: Draft, binding: Binding) -> Iterator[Suspect]:
         yield Suspect(
             Guard("state", binding.name, hidden, None, value), Topic("hidden", binding.kind.name, ())
         )
+
+
+def _about_listed_ids(draft: Draft, passed: list[Case]) -> Iterator[Suspect]:
+    """A list asked for by ids, of which one names nothing."""
+    call, key = passed[0].call, draft.kind.key
+    for place in (
+        dict.fromkeys(place[:-1] for place, _ in call.scalars if place[-1] == 0)
+        if call and len(key) == 1
+        else ()
+    ):
+        ids = Read("sent", place)
+        found = Each(ids, Rows(draft.kind.name, ((key[0], ITEM),), "first"))
+        lost = apply("not", apply("equal", apply("count", ids), apply("count", found)))
+        yield Suspect(Guard("missing", "ids", lost, None, ids))
 
 
 def _about_members(
@@ -124,6 +141,15 @@ def _about_members(
             s for s in setters if s.member == member and not s.presumed and s.slot in kind.own_slots()
         ):
             yield from _about_value(stage, draft, setter)
+
+
+def _about_refused_members(stage: Stage, draft: Draft, failed: list[Case]) -> Iterator[Suspect]:
+    """Members that only refused calls sent, and that are named like a field."""
+    inputs = [case.variables["input"] for case in failed if type(case.variables["input"]) is dict]
+    known = {setter.member for setter in draft.setters if not setter.presumed}
+    for member in dict.fromkeys((name,) for sent in inputs for name in sent):
+        if member not in known and member in draft.kind.own_slots():
+            yield from _about_value(stage, draft, Setter(member, member, Read("input", member)))
 
 
 def _about_value(stage: Stage, draft: Draft, setter: Setter) -> Iterator[Suspect]:

@@ -48,7 +48,19 @@ def verify_read(stage: Stage, plan: Plan, calls: list[Call]) -> Plan | Withheld:
             "list-differs" if plan.kind == "list" else "fields-differ", False, plan.type, tuple(differing)
         )
     unreproduced = frozenset(line for line, reproduced in initial.items() if not reproduced)
-    return replace(plan, unreproduced=unreproduced, approximate=tuple(approximate), evidence=tuple(agreeing))
+    fixed = {**plan.fixed, **_always_misread(calls, set(differing))}
+    return replace(
+        plan, fixed=fixed, unreproduced=unreproduced, approximate=tuple(approximate), evidence=tuple(agreeing)
+    )
+
+
+def _always_misread(calls: list[Call], differing: set[int]) -> dict[Path, tuple[Json, ...]]:
+    """The parameters with which no recording is reproduced. Other values of them would fare no better."""
+    outcomes: dict[str, set[bool]] = {}
+    for call in (call for call in calls if not call.failed):
+        for name in call.sent.get("query", ()):
+            outcomes.setdefault(name, set()).add(call.ordinal in differing and not call.epoch)
+    return {("query", name): (ABSENT,) for name, wrong in outcomes.items() if wrong == {True}}
 
 
 def _misread(stage: Stage, plan: Plan, call: Call) -> list[str] | None:

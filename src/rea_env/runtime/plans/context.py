@@ -55,7 +55,8 @@ class Entity:
         for slot in self.type.computed.get(path[0], ()):
             if slot[: len(path)] == path[: len(slot)]:
                 row = put(row, slot, self._compute(slot))
-        self.note_guesses(lambda slot: slot[: len(path)] == path[: len(slot)])
+        if GUESSED in row or self.serial in self.context.model.guessed:
+            self.note_guesses(lambda slot: slot[: len(path)] == path[: len(slot)])
         return dig(row, path)
 
     def fields(self, omit: tuple[Path, ...] = ()) -> Row:
@@ -146,10 +147,13 @@ class Context(ABC):
         """The rows whose fields have these values, in state order. A list stands for any of its members."""
         if index == _BY_SERIAL:
             self.depend(type_name, (), ())
-            wanted = values[0] if type(values[0]) is list else values
-            return [serial for serial in wanted if self.store.get(type_name, serial) is not None]
-        found = [self.store.find(*self.depend(type_name, index, bucket)) for bucket in buckets(values)]
-        return found[0] if len(found) == 1 else sorted({serial for part in found for serial in part})
+            named = values[0] if type(values[0]) is list else values
+            return [serial for serial in named if self.store.get(type_name, serial) is not None]
+        wanted = buckets(values)
+        if len(wanted) == 1:
+            return self.store.find(*self.depend(type_name, index, wanted[0]))
+        found = (self.store.find(*self.depend(type_name, index, bucket)) for bucket in wanted)
+        return sorted({serial for part in found for serial in part})
 
     def depend(self, type_name: str, index: Index, bucket: Bucket) -> Lookup:
         if self.lookups is not None:
@@ -201,6 +205,8 @@ def _keys_only(link: Link, copy: Json) -> Json:
 
 
 def buckets(values: list[Json]) -> list[Bucket]:
+    if len(values) == 1 and type(values[0]) in (str, int):
+        return [(str(values[0]),)]
     if any(type(value) is list for value in values):
         choices = [value if type(value) is list else [value] for value in values]
         return list(dict.fromkeys(product(*[map(key_text, choice) for choice in choices])))

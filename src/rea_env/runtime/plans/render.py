@@ -29,7 +29,10 @@ class Shown:
 
     def holds_in(self, store: Store) -> bool:
         changed = store.changed
-        return not any(lookup[0] in changed and store.delta(*lookup) for lookup in self.lookups)
+        for lookup in self.lookups:  # noqa: SIM110 - a generator would cost more than the lookups
+            if lookup[0] in changed and store.delta(*lookup):
+                return False
+        return True
 
 
 class Shape:
