@@ -60,7 +60,8 @@ def constants(cases: Sequence[Case], search: Search, explain: Explain) -> Iterat
 
 
 def _is_respelled(atom: Atom, anchor: Case, search: Search) -> bool:
-    return type(atom.value) is not type(anchor.value) and names.alike(atom.name, search.name)
+    named = names.alike(atom.name, search.name) or (atom.holder is not None and atom.slot in atom.holder.key)
+    return named and type(atom.value) is not type(anchor.value)
 
 
 def _distance(atom: Atom, search: Search) -> tuple[bool, bool, bool, int]:
