@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import TYPE_CHECKING, Self
 from urllib.parse import urlencode
 
 import simplejson
@@ -27,11 +27,13 @@ from rea_env.runtime.answer import Answer
 from rea_env.runtime.documents import read_state
 from rea_env.runtime.state.snapshot import Derivation, Snapshot
 from rea_env.runtime.world import World
-from rea_env.tasks.format import Task
-from rea_env.tasks.grading import grade
-from rea_env.tasks.running import Brief, begin, find_task
 from rea_env.views.manifest import derive, open_pair
 from rea_env.views.state import derive_state
+
+# What concerns tasks is imported on first use, since most servers start without any.
+if TYPE_CHECKING:
+    from rea_env.tasks.format import Task
+    from rea_env.tasks.running import Brief
 
 __all__ = [
     "EXAMPLE",
@@ -116,6 +118,8 @@ class Episode:
         self._open().reset()
         self._grade = None
         if self._task is not None:
+            from rea_env.tasks.running import begin
+
             self._brief = begin(self._task, self._open())
 
     def grade(self, answer: str | float | None = None) -> dict[str, Json]:
@@ -127,6 +131,8 @@ class Episode:
         if self._brief is None:
             raise InvalidRequest("The episode has no task", "Open one with Environment.episode(task=...).")
         if self._grade is None:
+            from rea_env.tasks.grading import grade
+
             self._grade = grade(self._brief.checks, episode, None if answer is None else str(answer))
         graded: dict[str, Json] = _copy_json(self._grade)
         return graded
@@ -200,6 +206,9 @@ class Environment:
         episode = self.world.open()
         if task is None:
             return Episode(episode)
+        from rea_env.tasks.format import Task
+        from rea_env.tasks.running import begin, find_task
+
         if self.model is None:
             raise UnsupportedTarget("This environment replays, and tasks need a state", "Load it with one.")
         if isinstance(task, str):

@@ -20,18 +20,20 @@ class JsonError(ValueError):
     """Text that is not JSON, or is past a bound. The message never quotes the text."""
 
 
-def _bounded(literal: str) -> str:
-    if len(literal) > LIMITS.number_characters:
-        raise JsonError(f"a number is longer than {LIMITS.number_characters} characters")
-    return literal
+def _too_long() -> JsonError:
+    return JsonError(f"a number is longer than {LIMITS.number_characters} characters")
 
 
 def _parse_int(literal: str) -> int:
-    return int(_bounded(literal))
+    if len(literal) > LIMITS.number_characters:
+        raise _too_long()
+    return int(literal)
 
 
 def _parse_float(literal: str) -> float | Decimal:
-    number = float(_bounded(literal))
+    if len(literal) > LIMITS.number_characters:
+        raise _too_long()
+    number = float(literal)
     if repr(number) == literal:
         return number
     try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from rea_env.jsonvalue import Json, Path
@@ -256,7 +257,7 @@ class Parameter:
     effect: Literal["list", "fields", "none"] = "list"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Query:
     """All that is known of one list. `Query()` lists everything in state order and takes no parameter."""
 
@@ -291,7 +292,7 @@ class Query:
         """The members of each element that `decorate` owns."""
         return frozenset(member.path for member in self.members if member.place == "element")
 
-    @property
+    @cached_property
     def touches_elements(self) -> bool:
         return any(member.place == "element" for member in self.members)
 
@@ -300,7 +301,7 @@ class Query:
         """The places in a call that were seen to change neither membership nor order."""
         return frozenset(each.place for each in self.described if each.effect == "none")
 
-    @property
+    @cached_property
     def selects(self) -> frozenset[Path]:
         """The places in a call that select fields."""
         return frozenset(each.place for each in self.described if each.effect == "fields")

@@ -133,7 +133,8 @@ class Answer(Mapping[str, Json]):
         return self._document
 
     def __getitem__(self, member: str) -> Json:
-        return self._parsed()[member]
+        # The status is often all that is asked for, and needs no parse.
+        return self.status if member == "status" else self._parsed()[member]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._parsed())
