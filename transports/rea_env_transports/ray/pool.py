@@ -28,6 +28,7 @@ class Pool:
     def __init__(self, workers: int, recipe: Recipe, settings: Settings) -> None:
         self.front = Front(workers, self._hand_over)
         self._log = settings.log
+        self._recipe = ray.put(recipe)
         alive = [node for node in ray.nodes() if node["Alive"]]
         nodes = cycle([node for node in alive if node["Resources"].get("CPU")] or alive)
         # No CPU is reserved, since a worker that waited for one would keep the server from starting.
@@ -35,11 +36,13 @@ class Pool:
         self._actors = [
             actor.options(
                 scheduling_strategy=NodeAffinitySchedulingStrategy(next(nodes)["NodeID"], soft=True)
-            ).remote(number, recipe, replace(settings, limits=share_of(settings.limits, number, workers)))
+            ).remote(number, replace(settings, limits=share_of(settings.limits, number, workers)))
             for number in range(workers)
         ]
         try:
-            self._addresses: list[Address] = ray.get([actor.listen.remote(0) for actor in self._actors])
+            self._addresses: list[Address] = ray.get(
+                [actor.listen.remote(self._recipe, 0) for actor in self._actors]
+            )
         except RayError as error:
             if isinstance(error, RayTaskError) and isinstance(error.cause, ReaError):
                 raise error.cause from None
@@ -74,7 +77,9 @@ class Pool:
             )
             while self.front.urls[number] is None:
                 try:
-                    self._addresses[number] = await actor.listen.remote(self._addresses[number].port)
+                    self._addresses[number] = await actor.listen.remote(
+                        self._recipe, self._addresses[number].port
+                    )
                 except RayError as error:
                     # Calls fail with RayActorError for as long as Ray is restarting the actor.
                     if not isinstance(error, RayActorError):

@@ -46,7 +46,10 @@ def joined(address: str, *, loopback: bool) -> Iterator[None]:
                 ray.init(address, logging_level=logging.CRITICAL, log_to_driver=False, **extras)
         except Exception as error:
             cause = str(error).strip().partition("\n")[0] or type(error).__name__
-            raise ResourceConstraint(f"Ray could not be joined or started: {cause}", _REMEDY) from error
+            remedy = (
+                "Try again, or start it with `ray start --head` and give its address." if local else _REMEDY
+            )
+            raise ResourceConstraint(f"Ray could not be joined or started: {cause}", remedy) from error
         yield
 
 

@@ -90,22 +90,21 @@ class Settings:
 class Worker:
     """Ray makes it anew after a death, so the front calls `listen` and then `serve`, again and again."""
 
-    def __init__(self, number: int, recipe: Recipe, settings: Settings) -> None:
+    def __init__(self, number: int, settings: Settings) -> None:
         self._number = number
-        self._recipe = recipe
         self._settings = settings
 
-    async def listen(self, port: int) -> Address:
+    async def listen(self, recipe: Recipe, port: int) -> Address:
         """Take `port` if it is free, so that a dead worker's URLs answer 404 and do not go silent."""
         settings = self._settings
         host = settings.address.host if settings.address.loopback else ray.util.get_node_ip_address()
         access = replace(settings.access, hosts=settings.access.hosts | {host})
         self._service = Service(
-            self._recipe.world(),
+            recipe.world(),
             new_id=names_for(self._number, new_id),
             access=access,
             limits=replace(settings.limits, connections=connection_limit()),
-            tasks=self._recipe.tasks,
+            tasks=recipe.tasks,
             on_fault=settings.log.fault,
         )
         gc.freeze()
