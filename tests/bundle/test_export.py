@@ -255,7 +255,8 @@ def test_a_manifest_without_its_evidence_names_the_flag(command, pair, small_cap
 
 
 def test_a_bundle_without_tools_is_refused(command, har):
-    assert command("export", har(SIGN_IN), "out", status=1)["code"] == "unsupported_target"
+    command("export", har(SIGN_IN, *USERS), "out", "--include", "post_login", status=1)
+    assert "would serve no tool" in command.stderr
 
 
 def test_a_terminal_is_told_how_to_run_it_without_docker(small_capture, tmp_path, monkeypatch, capsys):
