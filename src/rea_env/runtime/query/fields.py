@@ -44,6 +44,11 @@ def _member(value: Json, name: str) -> Json:
     return found or ABSENT
 
 
+def plain_name(field: Field, links: Links) -> str | None:
+    """The member that a field is, if rows hold it as it shows."""
+    return field[0] if len(field) == 1 and (COMPUTED, *field) not in links else None
+
+
 def reader(field: Field, links: Links) -> Callable[[Json], Sequence[Json]]:
     """From a row to the values that it has in `field`. Null is no value."""
     steps = [(name, links.get(field[:depth]) if depth else None) for depth, name in enumerate(field)]

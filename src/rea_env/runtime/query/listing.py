@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from rea_env.jsonvalue import Json, Path
 from rea_env.manifest.tools import Sent
 from rea_env.model.query import Field, Fixed, Links, Query, Role, Word
-from rea_env.runtime.query.comparing import compile_comparison
+from rea_env.runtime.query.comparing import Test, compile_comparison
 from rea_env.runtime.query.conditions import Condition, Term, terms_of
-from rea_env.runtime.query.fields import reader
+from rea_env.runtime.query.fields import plain_name, reader
 from rea_env.runtime.query.meanings import Interpreter
 from rea_env.runtime.query.ordering import SORTING, arrange, sort_keys
 from rea_env.runtime.query.paging import Page, window
@@ -29,8 +29,36 @@ def keep(
     readers = [reader(field, links) for field in fields]
     if len(readers) == 1:
         read = readers[0]
+        if name := plain_name(fields[0], links):
+            return _keep_by_value(test, read, name, indexes, rows)
         return [index for index in indexes if test(read(rows[index]))]
     return [index for index in indexes if test([value for read in readers for value in read(rows[index])])]
+
+
+def _keep_by_value(
+    test: Test,
+    read: Callable[[Json], Sequence[Json]],
+    name: str,
+    indexes: Sequence[int],
+    rows: Sequence[Json],
+) -> list[int]:
+    """Filters mostly ask about a state, a flag or a reference, so each value is tested once."""
+    # By type, since to Python true is 1.
+    verdicts: dict[type, dict[Json, bool]] = {str: {}, int: {}, bool: {}}
+    kept = []
+    for index in indexes:
+        row = rows[index]
+        value = row.get(name) if type(row) is dict else None
+        known = verdicts.get(type(value))
+        if known is None:
+            verdict = test(read(row))
+        elif value in known:
+            verdict = known[value]
+        else:
+            verdict = known[value] = test((value,))
+        if verdict:
+            kept.append(index)
+    return kept
 
 
 class _Sieve:
