@@ -7,7 +7,7 @@ from dataclasses import replace
 from rea_env.capture.exchange import Capture
 from rea_env.jsonvalue import dumps_bytes
 from rea_env.learn.faults import Faults
-from rea_env.learn.observe.calls import Call, by_tool, timeline
+from rea_env.learn.observe.calls import Call, by_tool, sampled, timeline
 from rea_env.learn.observe.history import observe
 from rea_env.learn.observe.records import Kind, Site
 from rea_env.learn.planning.cascades import settle_cascades
@@ -34,8 +34,8 @@ def learn(capture: Capture, manifest: Manifest, faults: Faults | None = None) ->
     """The model of a capture. `faults` collects what went wrong inside the learner, by tool."""
     faults = faults or Faults()
     calls, timed = timeline(capture, manifest)
-    every = by_tool(calls)
-    passed = by_tool([call for call in calls if not call.failed])
+    every = {name: sampled(group) for name, group in by_tool(calls).items()}
+    passed = by_tool([call for group in every.values() for call in group if not call.failed])
     stage = _settled_stage(calls)
     drafts = _read_drafts(stage, passed, faults)
     subjects = _subjects(stage, passed, drafts, faults)

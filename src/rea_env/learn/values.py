@@ -6,12 +6,15 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import lru_cache
+from typing import TypeVar
 
 from rea_env.jsonvalue import Json, leaves
 from rea_env.model.clocks import read_clock
 from rea_env.model.expressions import TOKEN_ALPHABETS
 from rea_env.runtime.plans.functions import is_blank
 from rea_env.runtime.store import key_text
+
+T = TypeVar("T")
 
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 _TOKEN = re.compile(r"(?:[A-Za-z]{1,8}[_-])?[\w-]{8,}={0,2}", re.A)
@@ -58,6 +61,13 @@ def is_moment(value: Json) -> bool:
 def texts_in(value: Json) -> set[str]:
     """The scalars inside a value, as text."""
     return {key_text(leaf) for _, leaf in leaves(value) if is_scalar(leaf)}
+
+
+def spread(items: list[T], most: int) -> list[T]:
+    """At most so many items, from all over a list and with its last."""
+    if len(items) <= most:
+        return items
+    return [items[round(i * (len(items) - 1) / max(1, most - 1))] for i in range(most)]
 
 
 def token_pattern(samples: Sequence[str]) -> str:

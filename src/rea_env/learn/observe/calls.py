@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from rea_env.capture.exchange import Capture, Exchange
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, leaves
 from rea_env.learn import names
-from rea_env.learn.values import is_scalar, texts_in
+from rea_env.learn.values import is_scalar, spread, texts_in
 from rea_env.manifest.routing import sent_of
 from rea_env.manifest.segments import split_path
 from rea_env.manifest.semantics import only_asks
@@ -23,6 +23,7 @@ _CARRIERS = {
     "graphql": ("query", "operationName", "extensions"),
     "json-rpc": ("jsonrpc", "method", "id", "auth", "session"),
 }
+_READS, _REPEATS = 80, 16
 # These answers say nothing about the state: the caller was not let in, or was sent elsewhere.
 _BESIDE_THE_POINT = frozenset({301, 304, 307, 308, 401, 407, 429, 502, 503, 504})
 
@@ -56,6 +57,11 @@ class Call:
         return [(at, value) for at, value in leaves(self.sent) if is_scalar(value) and at[:2] not in skipped]
 
     @cached_property
+    def line(self) -> tuple[str, str]:
+        """What two calls share when one repeats the other."""
+        return self.tool.name, dumps(self.scalars)
+
+    @cached_property
     def texts(self) -> frozenset[str]:
         return frozenset(key_text(value) for _, value in self.scalars)
 
@@ -80,12 +86,15 @@ def carriers(tool: Tool) -> frozenset[Path]:
 
 def route_of(tool: Tool) -> tuple[str, ...]:
     """A template's segments, with `{}` for each parameter and without extensions."""
+    return _route(tool.path_template, tuple([(p.index, p.prefix, p.suffix) for p in tool.params]))
+
+
+@lru_cache(maxsize=4096)
+def _route(template: str, parameters: tuple[tuple[int, str, str], ...]) -> tuple[str, ...]:
     # A page that failed to fill in a URL sends the braces themselves.
-    literal = tool.path_template.replace("{}", "%7B%7D")
-    segments = [segment.removesuffix(".json") for segment in split_path(literal)]
-    for parameter in tool.params:
-        own = parameter.prefix + "{}" + (parameter.suffix if parameter.suffix[:1] == ":" else "")
-        segments[parameter.index] = own
+    segments = [segment.removesuffix(".json") for segment in split_path(template.replace("{}", "%7B%7D"))]
+    for index, prefix, suffix in parameters:
+        segments[index] = prefix + "{}" + (suffix if suffix[:1] == ":" else "")
     return tuple(part for segment in segments for part in segment.replace("{}:", "{}/").split("/") if part)
 
 
@@ -135,6 +144,22 @@ def by_tool(calls: list[Call]) -> dict[str, list[Call]]:
     for call in calls:
         groups.setdefault(call.tool.name, []).append(call)
     return groups
+
+
+def sampled(calls: list[Call]) -> list[Call]:
+    """Enough of a tool's calls to learn from: each different request, up to a bound, and some repeats.
+
+    Every call that is weighed costs a pass over the state, so weighing all would take quadratic time.
+    """
+    if len(calls) <= _REPEATS:
+        return calls
+    firsts = list({(call.line, call.failed): call for call in reversed(calls)}.values())[::-1]
+    shapes = {(call.failed, *(place for place, _ in call.scalars)): call for call in reversed(calls)}
+    most = _READS if calls[0].asks else _REPEATS
+    return sorted(
+        {*spread(firsts, most), *list(shapes.values())[-most:], *spread(calls, _REPEATS)},
+        key=lambda call: call.index,
+    )
 
 
 def _is_unusable(exchange: Exchange, asks: bool) -> bool:
@@ -190,9 +215,7 @@ def _changes_nothing(calls: list[Call]) -> bool:
     lists_entities = _longest_list(results[0]) > 1 and not any(
         type(step) is int for at, _ in calls[0].scalars for step in at
     )
-    repeated = Counter(
-        (dumps(call.scalars), dumps(result)) for call, result in zip(calls, results, strict=True)
-    )
+    repeated = Counter((call.line, dumps(result)) for call, result in zip(calls, results, strict=True))
     return lists_entities or (max(repeated.values()) > 1 and all(len(call.scalars) <= 2 for call in calls))
 
 

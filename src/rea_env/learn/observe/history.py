@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from rea_env.jsonvalue import ABSENT, Json, Path, dumps
+from rea_env.jsonvalue import ABSENT, Json, Path
 from rea_env.learn.observe.calls import Call, by_tool, route_of
 from rea_env.learn.observe.changes import Change, find_changes
 from rea_env.learn.observe.embeds import find_embeds
@@ -84,8 +84,8 @@ def _lies_under_an_entity(group: list[Call], sites: dict[str, Site]) -> bool:
 
 def _document(group: list[Call]) -> Kind:
     """A read that holds no entity is kept whole, for the request that was made most."""
-    line = common(dumps(call.scalars) for call in sorted(group, key=lambda call: len(call.scalars)))
-    calls = [call for call in group if dumps(call.scalars) == line]
+    line = common(call.line for call in sorted(group, key=lambda call: len(call.scalars)))
+    calls = [call for call in group if call.line == line]
     tool = calls[0].tool
     site = Site(tool, "document", objects=[(call, {DOCUMENT: call.body}) for call in calls], calls=calls)
     site.kind = Kind([site], name=f"document:{tool.name}")

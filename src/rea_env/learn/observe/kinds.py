@@ -136,7 +136,7 @@ def cluster(sites: list[Site]) -> list[Kind]:
 def _is_one_changing_answer(kind: Kind) -> bool:
     """Whether one request gave objects with different ids, which are then no ids."""
     site, *others = kind.sites
-    lines = {str(call.scalars) for call in site.calls}
+    lines = {call.line for call in site.calls}
     ids = {str([dig(value, path) for path in kind.key]) for _, value in site.objects}
     return not others and site.role == "item" and len(lines) == 1 and len(ids) > 1
 

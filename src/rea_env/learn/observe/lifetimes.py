@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 
-from rea_env.jsonvalue import ABSENT, dig, dumps
+from rea_env.jsonvalue import ABSENT, dig
 from rea_env.learn import names
-from rea_env.learn.observe.calls import Call, deletes, route_of, updates, verbs_of
+from rea_env.learn.observe.calls import Call, by_tool, deletes, route_of, updates, verbs_of
 from rea_env.learn.observe.records import Kind, Sighting, Thing, view_slot
 from rea_env.learn.observe.routes import Routes, item_places, likeliest, named
 from rea_env.learn.observe.sightings import index_values
@@ -15,7 +15,9 @@ from rea_env.model.clocks import read_clock
 from rea_env.runtime.store import key_text
 
 # A created entity is looked for among those first seen this many writes later.
-_WRITES_AHEAD = 40
+_WRITES_AHEAD = 20
+# A deleted one is looked for in this many later calls of each list.
+_LISTS_AHEAD = 40
 
 
 class Lifetimes:
@@ -25,7 +27,13 @@ class Lifetimes:
         self.writes = [call for call in calls if call.writes]
         self._positions = [call.index for call in self.writes]
         self._calls = calls
-        self._lines = {call: dumps(call.scalars) for call in calls if call.asks}
+        #: Where on the timeline each read was first made.
+        self._first_made = {call.line: call.index for call in reversed(calls) if call.asks}
+        self._deletes: dict[str, list[Call]] = {}
+        for call in (call for call in self.writes if deletes(call.tool)):
+            for text in call.texts:
+                self._deletes.setdefault(text, []).append(call)
+        self._failed = by_tool([call for call in calls if call.failed])
 
     def settle(self) -> None:
         for kind in self._kinds:
@@ -85,10 +93,16 @@ class Lifetimes:
         for number, call in enumerate(self.writes):
             horizon = self._positions[number + _WRITES_AHEAD :][:1] or [len(self._calls)]
             ahead = late[bisect_left(firsts, call.index) : bisect_right(firsts, horizon[0])]
-            if not deletes(call.tool):
-                candidates += [
-                    (self._birth_score(call, thing, contents[thing]), call, thing) for thing in ahead
-                ]
+            if not ahead or deletes(call.tool):
+                continue
+            # A write can have made only an entity that holds something which it sent or answered.
+            answered = texts_in(call.body)
+            traces = call.texts | answered
+            candidates += [
+                (self._birth_score(call, thing, contents[thing], answered), call, thing)
+                for thing in ahead
+                if not traces.isdisjoint(contents[thing])
+            ]
         made: dict[Call, list[Thing]] = {}
         for score, call, thing in sorted(candidates, key=lambda candidate: -candidate[0]):
             if score >= 3 and thing.born is None and _has_room(call, thing, made.get(call, []), contents):
@@ -98,12 +112,16 @@ class Lifetimes:
             if thing.born is None and not self._is_renamed(thing) and self._is_new(thing):
                 thing.born, thing.incidental = self.writes_between(-1, thing.first_seen)[-1], True
 
-    def _birth_score(self, call: Call, thing: Thing, content: set[str]) -> float:
+    def _birth_score(self, call: Call, thing: Thing, content: set[str], answer: set[str]) -> float:
         kind, tool = thing.kind, call.tool
         sent = {key_text(value) for place, value in call.scalars if place[0] != "path"}
         telling = set(filter(is_telling, sent))
         share = len(telling & content) / len(telling) if telling else 0.5 * bool(sent & content)
         creating = call.exchange.status == 201 or not names.CREATING.isdisjoint(verbs_of(tool))
+        first = thing.sightings[0]
+        shown = first.call is call and first.site.role != "embedded"
+        if not (share or shown or thing.identity[-1] in answer):
+            return 0
         was_absent = self._was_absent(thing)
         if self.addresses(call, thing) >= 2 - updates(tool):
             by_path = any(route.kind is kind for route in self._routes.chain(tool))
@@ -115,10 +133,8 @@ class Lifetimes:
                 return 0
         elif updates(tool) and not creating and any(route.kind is kind for route in self._routes.chain(tool)):
             return 0
-        first = thing.sightings[0]
-        shown = first.call is call and first.site.role != "embedded"
         keys = thing.texts(kind.key[-1])
-        answered = not shown and len(texts := texts_in(call.body)) < 12 and bool(keys & texts)
+        answered = not shown and len(answer) < 12 and bool(keys & answer)
         if first.site.role == "embedded" and first.call is call and not self.concerns(call, kind):
             return 0
         score = 2.5 * share + 1.5 * shown + answered * (1 + any(map(is_opaque, keys)))
@@ -142,15 +158,8 @@ class Lifetimes:
 
     def _was_absent(self, thing: Thing) -> bool:
         """Whether a read that shows the entity had earlier been made without showing it."""
-        for sighting in thing.sightings[:6]:
-            call, site = sighting.call, sighting.site
-            if call.asks and site.role != "embedded":
-                line = self._lines[call]
-                failed = (c for c in self._calls[: thing.first_seen] if c.failed and c.tool is site.tool)
-                earlier = [c for c in site.calls if c.index < thing.first_seen]
-                if any(self._lines[c] == line for c in (*earlier, *(failed if site.role == "item" else ()))):
-                    return True
-        return False
+        reads = (s.call for s in thing.sightings[:6] if s.call.asks and s.site.role != "embedded")
+        return any(self._first_made[call.line] < thing.first_seen for call in reads)
 
     def _is_new(self, thing: Thing) -> bool:
         """Whether an entity that no write accounts for was still made during the capture."""
@@ -227,7 +236,7 @@ class Lifetimes:
         misses: dict[Thing, list[Call]] = {}
         for site in kind.reads("item"):
             route, places = self._routes.own_route(site.tool), item_places(site)
-            for call in (call for call in self._calls if call.failed and call.tool is site.tool):
+            for call in self._failed.get(site.tool.name, ()):
                 texts = [key_text(dig(call.sent, place)) for place in places]
                 found = named(kind, tuple(places.values()), texts)
                 earlier = [thing for thing in found if thing.first_seen < call.index]
@@ -240,8 +249,9 @@ class Lifetimes:
         failed = min((call for call in misses if call.index > last), key=lambda c: c.index, default=None)
         unlisted = self._first_list_without(thing)
         until = (failed or self._calls[-1]).index
-        candidates = self.writes_between(last - 1, until)
-        named_by = [call for call in candidates if deletes(call.tool) and self._removes(call, thing)]
+        mentioning = {call for text in thing.handles() for call in self._deletes.get(text, ())}
+        named_by = [call for call in mentioning if last <= call.index <= until and self._removes(call, thing)]
+        named_by.sort(key=lambda call: call.index)
         if not named_by and (missed := failed or unlisted):
             before = [
                 call
@@ -273,22 +283,19 @@ class Lifetimes:
 
     def _first_list_without(self, thing: Thing, after: int | None = None) -> Call | None:
         """The first list after an entity's last sighting that would have shown it."""
-        lines = {
-            (s.site, self._lines[s.call]) for s in thing.sightings if s.call.asks and s.site.role == "list"
-        }
+        lines = {s.call.line for s in thing.sightings if s.call.asks and s.site.role == "list"}
+
+        def would_show(call: Call) -> bool:
+            within = (scope[: len(call.path_values)] == call.path_values for scope in thing.scopes)
+            return call.line in lines or (after is not None and any(within))
+
         found = []
         for site in thing.kind.reads("list"):
-            for call in site.calls:
-                if (
-                    call.index > (thing.last_seen if after is None else after)
-                    and thing not in site.shown[call]
-                ):
-                    plain = after is not None and any(
-                        scope[: len(call.path_values)] == call.path_values for scope in thing.scopes
-                    )
-                    if plain or (site, self._lines[call]) in lines:
-                        found.append(call)
-                        break
+            start = bisect_right(
+                site.calls, thing.last_seen if after is None else after, key=lambda call: call.index
+            )
+            later = site.calls[start : start + _LISTS_AHEAD]
+            found += [call for call in later if would_show(call) and thing not in site.shown[call]][:1]
         return min(found, key=lambda call: call.index, default=None)
 
     def _find_hiding(self, thing: Thing, misses: list[Call]) -> None:

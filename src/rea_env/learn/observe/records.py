@@ -135,6 +135,15 @@ class Thing:
     def texts(self, path: Path) -> set[str]:
         return {key_text(value) for value in self.values(path)} - {"null"}
 
+    def handles(self) -> set[str]:
+        """The texts by which a call might name the entity: its last values, and the end of a link to it."""
+        texts = {key_text(values[-1]) for _, values in self.seen.values() if type(values[-1]) in (str, int)}
+        return (
+            {*texts, *self.identity, self.identity[-1].rstrip("/").rpartition("/")[2]}
+            if self.identity
+            else texts
+        )
+
     def first_value(self, slot: Path) -> Json:
         return self.seen[slot][1][0] if slot in self.seen else ABSENT
 

@@ -14,12 +14,12 @@ from rea_env.learn.planning.populations import (
     sounds_like_a_count,
 )
 from rea_env.learn.planning.stage import Stage
-from rea_env.learn.values import is_moment
+from rea_env.learn.values import is_moment, spread
 from rea_env.model.expressions import THIS, Const, Expr, Follow, apply
 from rea_env.model.types import OWNER, VIEWS, Derived
 from rea_env.runtime.plans.functions import is_blank
 
-_CASES, _FINALISTS = 36, 4
+_CASES, _FINALISTS, _SIGHTINGS = 36, 4, 200
 # An entity that was not read again after a write still has its old values on the stage.
 _MOSTLY = Search("", (), "answer", quorum=0.6)
 
@@ -157,7 +157,8 @@ def _offsets(stage: Stage, kind: Kind, slot: Path, count: Expr) -> tuple[dict[Th
     misses = 0
     for thing in kind.things:
         positions, values = thing.seen.get(slot, ([], []))
-        for context, value in dict(zip(map(stage.after, positions), values, strict=True)).items():
+        moments = list(dict(zip(map(stage.after, positions), values, strict=True)).items())
+        for context, value in spread(moments, max(2, _SIGHTINGS // len(kind.things))):
             if type(value) in (int, float) and (entity := stage.entity(thing, context)):
                 offset = round(value - context.evaluate(count, {"this": entity}), 9)
                 misses += offsets.setdefault(thing, offset) != offset

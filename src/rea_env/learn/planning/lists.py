@@ -56,7 +56,7 @@ def list_plans(stage: Stage, calls: dict[str, list[Call]], faults: Faults) -> di
     listings: dict[str, Listing] = {}
     for name, site in stage.history.sites.items():
         if site.role == "list" and site.kind and not site.answers_a_write:
-            listings[name] = Listing(site, site.kind, site.calls, *_scope(stage, site))
+            listings[name] = Listing(site, site.kind, calls[name], *_scope(stage, site))
     for name, group in calls.items():
         if counted := _counted_list(stage, group, list(listings.values())):
             listings[name] = Listing(
@@ -131,7 +131,7 @@ def _counted_list(stage: Stage, calls: list[Call], listings: list[Listing]) -> L
     if (
         site is None
         or site.role != "document"
-        or len(site.calls) == len(calls)
+        or len({call.line for call in calls}) == 1
         or _COUNTING.isdisjoint(verbs_of(tool))
     ):
         return None

@@ -7,7 +7,7 @@ from dataclasses import replace
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves
 from rea_env.learn.explain.cases import Case, Search
 from rea_env.learn.explain.search import explain
-from rea_env.learn.observe.calls import Call, carriers
+from rea_env.learn.observe.calls import Call, carriers, sampled
 from rea_env.learn.observe.records import Kind, Site
 from rea_env.learn.observe.routes import item_places
 from rea_env.learn.planning.addresses import Address, Binding, in_scope, lookup, path_address
@@ -30,7 +30,7 @@ def item_plan(stage: Stage, site: Site) -> Draft | None:
     address = _item_address(stage, site)
     if address is None:
         return None
-    cases = cases_of(stage, address, site.calls)
+    cases = cases_of(stage, address, sampled(site.calls))
     element = entity_shape(stage, site)
     query = _selection(stage, site, address, element)
     understood = address.places() | carriers(site.tool) | query.selects

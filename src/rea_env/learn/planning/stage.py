@@ -15,6 +15,7 @@ from rea_env.learn.observe.changes import Change
 from rea_env.learn.observe.history import History
 from rea_env.learn.observe.records import Kind, Thing
 from rea_env.learn.planning.types import describe_kind
+from rea_env.learn.values import spread
 from rea_env.model.clocks import read_clock
 from rea_env.model.model import Model
 from rea_env.model.types import VIEWS, EntityType, Row
@@ -102,9 +103,9 @@ class Stage:
                     earliest.append((thing, positions[at], values[at]))
                 elif changed and values[at] is not values[at - 1] and values[at] != values[at - 1]:
                     later.append((thing, positions[at], values[at]))
-        later = _spread(later, most // 3)
+        later = spread(later, most // 3)
         cases = []
-        for thing, position, value in _spread(earliest, most - len(later)) + later:
+        for thing, position, value in spread(earliest, most - len(later)) + later:
             if entity := self.entity(thing, self.after(position)):
                 cases.append(self.case_of(entity, value, slot, self.history.calls[position]))
         return cases
@@ -154,13 +155,6 @@ class Stage:
                 shown = any(dig(sighting.raw, slot[:-1]) == {} for sighting in thing.sightings[:3])
                 row = put(row, slot[:-1], {}) if shown else row
         return row
-
-
-def _spread(items: list[Any], most: int) -> list[Any]:
-    """At most so many items, from all over a list and with its last."""
-    if len(items) <= most:
-        return items
-    return [items[round(i * (len(items) - 1) / max(1, most - 1))] for i in range(most)]
 
 
 def _clock_start(history: History) -> int:
