@@ -76,7 +76,7 @@ def test_openenv_connections_are_redirected_in_turn():
     cluster = Cluster()
     upgrade = {"connection": "upgrade", "upgrade": "websocket"}
     locations = [Client(cluster.service).get("/ws", upgrade).headers["location"] for _ in range(2)]
-    assert locations == ["http://localhost:9000/ws", "http://localhost:9001/ws"]
+    assert locations == ["ws://localhost:9000/ws", "ws://localhost:9001/ws"]
 
 
 def test_a_redirect_carries_the_token_only_for_one_who_showed_it():

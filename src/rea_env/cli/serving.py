@@ -5,9 +5,8 @@ from __future__ import annotations
 import gc
 import os
 import signal
-import socket
 import sys
-from contextlib import AbstractAsyncContextManager, ExitStack, nullcontext
+from contextlib import AbstractAsyncContextManager, ExitStack, nullcontext, redirect_stdout
 from dataclasses import replace
 from io import BufferedIOBase
 from typing import Any, cast
@@ -21,6 +20,7 @@ from rea_env.errors import ConfigurationInvalid
 from rea_env.limits import LIMITS
 from rea_env.protocol.access import DEFAULT_LOAD_DIR, LOOPBACK_NAMES, Access
 from rea_env.protocol.service import Service
+from rea_env.runtime.world import World
 from rea_env.scrub.served import credential_warning
 from rea_env_transports import sockets
 from rea_env_transports.loads import Loader
@@ -73,9 +73,12 @@ def serve(
         total_state_bytes=max_state_bytes,
         connections=sockets.connection_limit(),
     )
-    with address.listen() as listening, ExitStack() as cluster:
+    with ExitStack() as cluster:
         pool = None
         if ray is not None:
+            if output.json_mode():
+                # Ray prints its own news of a worker's death, and standard output holds one document.
+                cluster.enter_context(redirect_stdout(cluster.enter_context(open(os.devnull, "w"))))
             cluster.enter_context(session.joined(ray, loopback=address.loopback))
             from rea_env_transports.ray.pool import Pool
             from rea_env_transports.ray.worker import Recipe, Settings
@@ -88,13 +91,14 @@ def serve(
             access=access,
             limits=limits,
             tasks=environment.tasks,
-            front=pool and pool.front,
+            front=pool.front if pool else None,
             on_fault=log.fault,
         )
         server = sockets.SocketServer(service, Loader(data_dir=data_dir))
-        return _serve_until_signal(
-            server, listening, pool.running() if pool else nullcontext(), environment, log
-        )
+        beside = pool.running() if pool else nullcontext()
+        url, status = _serve_until_signal(server, address, beside, environment.world, log)
+    _report_stop(environment, url)
+    return status
 
 
 def _setting(name: str) -> str | None:
@@ -158,12 +162,13 @@ def _warn(log: Log, text: str, /, **members: object) -> None:
 
 def _serve_until_signal(
     server: sockets.SocketServer,
-    listening: socket.socket,
-    workers: AbstractAsyncContextManager[None],
-    environment: Environment,
+    address: sockets.Address,
+    beside: AbstractAsyncContextManager[None],
+    world: World,
     log: Log,
-) -> int:
-    world = environment.world
+) -> tuple[str, int]:
+    """The URL that was served, and the exit status."""
+    listening = address.listen()
     url = sockets.Address(*listening.getsockname()[:2]).url + "/mcp"
 
     async def main() -> int:
@@ -180,14 +185,19 @@ def _serve_until_signal(
             received.append(await anext(signals))
 
         with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
-            async with workers:
+            async with beside:
                 await server.serve(listening, announce_and_wait)
         # We are ending already, and a second signal must not cost the stopped document.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.SIG_IGN)
         return 128 + received[0]
 
-    status = sockets.run(main)
+    with listening:
+        return url, sockets.run(main)
+
+
+def _report_stop(environment: Environment, url: str) -> None:
+    world = environment.world
     document = {
         "status": "stopped",
         "url": url,
@@ -198,4 +208,3 @@ def _serve_until_signal(
         "state": world.state_status,
     }
     output.emit(document, lambda: output.say(f"Stopped {world.name}."))
-    return status

@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from rea_env.errors import ReaError, ResourceConstraint
 from rea_env.limits import Limits
-from rea_env.protocol.messages import Response
+from rea_env.protocol.messages import Request, Response
 from rea_env.protocol.pending import Pending
 from rea_env.protocol.refusals import Moved, Unavailable, no_such_episode, refuse
 
@@ -66,15 +66,14 @@ class Front:
         self._turn += 1
         return running[first:] + running[:first]
 
-    def redirect(self, worker: int, target: str, token: str | None) -> Moved:
+    def redirect(self, worker: int, request: Request, token: str | None) -> Moved:
         """`token` is one that the sender has shown. Clients drop Authorization on the way to another port."""
+        location = f"{self.urls[worker]}{request.target}"
+        if request.headers.get(b"upgrade", b"").lower() == b"websocket":
+            location = location.replace("http", "ws", 1)
         if token is not None:
-            target += f"{'&' if '?' in target else '?'}token={quote(token, safe='')}"
-        return Moved(
-            "A worker answers this request.",
-            "Follow the redirect.",
-            {"location": f"{self.urls[worker]}{target}"},
-        )
+            location += f"{'&' if '?' in location else '?'}token={quote(token, safe='')}"
+        return Moved("A worker answers this request.", "Follow the redirect.", {"location": location})
 
     def place(self, body: bytes, parent: str | None) -> Response | Pending | None:
         """Answer `POST /episodes`, unless it forks an episode that the front holds itself."""

@@ -135,7 +135,7 @@ def locate(service: Service, request: Request, now: float) -> tuple[str, Route, 
     if (front := service.front) is not None:
         worker = front.holder(name) if scope else front.in_turn()[0] if path == "/ws" else None
         if worker is not None:
-            raise front.redirect(worker, request.target, None if for_agent else service.access.control_token)
+            raise front.redirect(worker, request, None if for_agent else service.access.control_token)
     hosted = service.episodes.find(name, now, for_agent=for_agent) if scope else service.episodes.default
     return path, route, hosted, scope
 

@@ -43,8 +43,10 @@ def values_at(value: Json, path: Path) -> list[Json]:
 def _buckets(row: Row | None, index: Index) -> set[Bucket]:
     if row is None:
         return set()
-    if len(index) == 1 and len(index[0]) == 1 and type(value := row.get(index[0][0])) in (str, int):
-        return {(str(value),)}
+    if len(index) == 1 and len(index[0]) == 1:
+        value: Json = row.get(str(index[0][0]), ABSENT)
+        if type(value) is str or type(value) is int:
+            return {(str(value),)}
     return set(product(*[map(key_text, values_at(row, path)) for path in index]))
 
 
