@@ -59,9 +59,9 @@ def solve(client, row):
 def measure(application, folder):
     path, again = folder / "tasks.jsonl", folder / "again.jsonl"
     generate = ("generate", session(application), "--count", COUNT, "--seed", 1, "--out")
-    started = time.monotonic()
+    started, used = time.monotonic(), sum(os.times()[2:4])
     rea_env(*generate, path)
-    seconds = time.monotonic() - started
+    seconds, used = time.monotonic() - started, sum(os.times()[2:4]) - used
     rea_env(*generate, again, hash_seed="2")
     assert path.read_bytes() == again.read_bytes()
     rows = rows_of(path.read_text("utf-8"))
@@ -74,16 +74,14 @@ def measure(application, folder):
     shapes = Counter(row["shape"] for row in rows)
     distinct, changes = len({row["prompt"] for row in rows}), sum(row["kind"] == "change" for row in rows)
     largest = max(shapes.values())
-    print(
-        f"| {application} | {distinct} | {len(shapes)} | {largest} | {changes} | {long} | {seconds:.0f} |",
-        flush=True,
-    )
+    figures = (application, distinct, len(shapes), largest, changes, long, round(used), round(seconds))
+    print("|", " | ".join(map(str, figures)), "|", flush=True)
     is_mixed = len(shapes) >= 15 and largest <= 0.15 * COUNT and changes >= COUNT / 2 and long >= COUNT / 4
     return distinct == COUNT and is_mixed and seconds < 60
 
 
 def main():
-    print("| Application | Tasks | Shapes | Largest shape | Changes | Need 3 calls | Seconds |")
+    print("| Application | Tasks | Shapes | Largest shape | Changes | Need 3 calls | CPU seconds | Seconds |")
     with tempfile.TemporaryDirectory() as folder:
         met = sum(measure(application, Path(folder)) for application in APPLICATIONS)
     print(f"{met} of {len(APPLICATIONS)} applications meet every figure")

@@ -27,6 +27,13 @@ def shown_fields(entity: Entity) -> Row:
     return fields
 
 
+def shown_value(entity: Entity, path: Path) -> Json:
+    """One of `shown_fields`, without working out the others."""
+    value = entity.read(path)
+    views = (dig(view, path) for view in entity.row.get(VIEWS, {}).values())
+    return value if value is not ABSENT else next((held for held in views if held is not ABSENT), ABSENT)
+
+
 def is_within(path: Path, outer: Path) -> bool:
     return path[: len(outer)] == outer
 

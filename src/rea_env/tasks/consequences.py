@@ -102,19 +102,21 @@ class Consequences:
             yield from ((call, effect) for effect in call.plan.effects if effect.type == change.type.name)
 
     def _slot_follows(self, change: Change, slot: Path) -> bool:
-        if slot in change.type.derived or self._reference_stands(change, slot):
+        made = dig(change.new.row, slot) if change.new and not change.old else ABSENT
+        if (not change.old and is_blank(made)) or slot in change.type.derived:
+            return True
+        if self._reference_stands(change, slot):
             return True
         rules = [
             (call, effect, assignment)
             for call, effect in self._effects(change)
             if change.old is None or effect.kind != "create" or change.subject != change.new
             for assignment in effect.assignments
-            if is_within(slot, assignment.slot) or is_within(assignment.slot, slot)
+            if assignment.slot[:1] in ((), slot[:1])
+            and (is_within(slot, assignment.slot) or is_within(assignment.slot, slot))
         ]
-        if change.old is None and change.new is not None:
-            value = dig(change.new.row, slot)
-            if is_blank(value) or any(_is_default(value, slot, *rule[1:]) for rule in rules):
-                return True
+        if not change.old and any(_is_default(made, slot, *rule[1:]) for rule in rules):
+            return True
         if any(not call.plan.writes for call, _, _ in rules):
             # Opening a message may mark it as read, while another was marked on purpose.
             rules = [rule for rule in rules if not rule[0].plan.writes or rule[0].may_name(change.subject)]
@@ -167,8 +169,8 @@ def _chooses(call: _Call, effect: Effect, assignment: Assignment, change: Change
 
 
 def _sets(name: str, member: Member, slot: Path) -> bool:
-    is_part = slot in member.slots and name in slot and "object" in member.kinds
-    return is_part or slot == own_slot(name, member)
+    is_part = name in slot and "object" in member.kinds
+    return slot in member.slots and (is_part or slot == own_slot(name, member))
 
 
 def _reads_the_call(assignment: Assignment) -> bool:

@@ -77,8 +77,11 @@ def abilities_of(survey: Survey, kind: Kind) -> Abilities:
             found.creations += [
                 Creation(each, list(_setters(kind, each)), subject_type(plan)) for each in calls
             ]
+        elif subject_type(plan) is None and len(kind.entities) > 1:
+            # It picks its entities by a search.
+            continue
         elif plan.kind == "delete":
-            found.deletions += [call] if subject_type(plan) or len(kind.entities) == 1 else []
+            found.deletions.append(call)
         elif any(map(is_inner, address_places(plan))):
             found.removals.append(call)
         elif setters.keys() == {"key", "value"}:

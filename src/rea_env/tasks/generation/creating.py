@@ -61,7 +61,7 @@ class NewEntity:
                 self._targets.append((setter, field, target))
             else:
                 require(not setter.member.required)
-        require(members and unplaced is None)
+        require(members and unplaced is None and (self._kind.label in (None, *self._values)))
         return members
 
     def _initial(self, setter: Setter, attribute: Attribute) -> Json:
@@ -102,8 +102,8 @@ class NewEntity:
         subjects, details = [], [valued(each, value) for each, value in values.items() if not each.adjective]
         for setter, relation, target in self._targets:
             noun = self._survey.kind_of(target.entity).noun
-            is_subject = setter.member.required and relation.name == noun
-            if is_subject and not (kind.label and is_person(noun)):
+            is_subject = kind.label is None or (setter.member.required and not is_person(noun))
+            if is_subject and relation.name == noun and not relation.link.many:
                 subjects.append(target.text)
             else:
                 details.append(self._namer.as_role(relation, target))

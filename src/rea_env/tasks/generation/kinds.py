@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, kind_of, leaves
-from rea_env.learn.names import stem
+from rea_env.learn.names import is_id, names_a_reference, refers_to, stem
 from rea_env.model.model import Model
 from rea_env.model.types import OWNER, EntityType, Link, Row
 from rea_env.runtime.plans.context import Entity
@@ -87,8 +86,12 @@ class Kind:
     def attributes(self) -> list[Attribute]:
         paths = dict.fromkeys(path for row in self._rows.values() for path in self._paths(row, ()))
         found = [attribute for path in paths if (attribute := self.attribute_at(path)) and attribute.values]
-        names = Counter(attribute.name for attribute in found)
-        return [attribute for attribute in found if names[attribute.name] == 1]
+        # Of fields that go by one name, a reader takes the outermost.
+        return [
+            one
+            for one in found
+            if all(o is one or o.name != one.name or len(o.path) > len(one.path) for o in found)
+        ]
 
     def _paths(self, value: Json, path: Path) -> Iterator[Path]:
         if type(value) is not dict:
@@ -157,7 +160,9 @@ class Kind:
         found: dict[str, Relation] = {}
         for link in stored:
             is_doubtful = any(is_within(path, link.slot) for path in self.doubtful)
-            if not is_doubtful and (link.many or stem(link.slot[-1]) not in several):
+            if not (is_doubtful or self._is_indirect(link)) and (
+                link.many or stem(link.slot[-1]) not in several
+            ):
                 relation = Relation(link, self._relation_name(link), link.slot == home)
                 # So has "the user" of an issue that has an assignee too.
                 is_vague = relation.name == self._model.types[link.target].noun and any(
@@ -167,6 +172,12 @@ class Kind:
                 if relation.is_home or (relation.name and (link.many or not is_vague)):
                     found.setdefault(relation.name, relation)
         return list(found.values())
+
+    def _is_indirect(self, link: Link) -> bool:
+        """Whether a field only shares a third entity's id with its target, and so does not name it."""
+        target = self._model.types[link.target]
+        names = (key[-1] for key in link.keys if key not in target.key)
+        return any(names_a_reference(n) and not is_id(n) and not refers_to(n, target.noun) for n in names)
 
     def _relation_name(self, link: Link) -> str:
         found = [] if link.slot == (OWNER,) else wording.field_words(shown_path(link.slot))

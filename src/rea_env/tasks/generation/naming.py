@@ -265,7 +265,8 @@ class Namer:
         noun = self._survey.kind_of(reference.entity).noun
         if reference.stated and reference.text.startswith(f'the {noun} "'):
             return f"the {relation.name} {reference.text.removeprefix(f'the {noun} ')}"
-        return f"{reference.text} as {relation.name}" if relation.name != noun else reference.text
+        role = indefinite(relation.name) if relation.link.many else f"the {relation.name}"
+        return reference.text if relation.name == noun else f"{reference.text} as {role}"
 
     def _valued(self, kind: Kind, attribute: Attribute, entity: Entity, exact: bool) -> Condition:
         own = kind.value(entity, attribute)

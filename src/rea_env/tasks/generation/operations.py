@@ -10,7 +10,7 @@ from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves, put, same
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.functions import is_blank
 from rea_env.tasks.addressing import address_places, is_inner, own_slot, relatives
-from rea_env.tasks.changes import Change, is_within, shown_fields, targets
+from rea_env.tasks.changes import Change, is_within, shown_value, targets
 from rea_env.tasks.generation.abilities import Abilities, Setter, blank_request, input_of
 from rea_env.tasks.generation.dice import Dice, Unfit, require
 from rea_env.tasks.generation.kinds import Attribute, Kind, Relation
@@ -163,7 +163,7 @@ class Operations:
         require(is_sayable(item))
 
         def held_by(each: Entity) -> list[Json]:
-            return dig(shown_fields(self.script.now(each)), attribute.path) or []
+            return shown_value(self.script.now(each), attribute.path) or []
 
         def apply(each: Entity) -> None:
             kept = {index: one for index, one in enumerate(held_by(each)) if one != item}

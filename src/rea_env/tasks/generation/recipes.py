@@ -151,6 +151,7 @@ class Recipes:
         group = self._group(self._entity(summable), range(2, 8))
         attribute = self._dice.pick(summable(group.kind))
         amounts = [self._answer(group.kind, each, attribute) for each in group.members]
+        require(all(amounts))
         answer = loads(format(sum((Decimal(str(amount)) for amount in amounts), Decimal()).normalize(), "f"))
         question = f"What is the total {measure_name(attribute)} of all {group.phrase(several=True)}?"
         return Draft("total", f"{question} {_reply_with(0, '')}", answer)

@@ -15,7 +15,7 @@ from rea_env.model.expressions import Show, reads
 from rea_env.runtime.episode import Episode
 from rea_env.runtime.plans.context import Entity
 from rea_env.tasks.addressing import Place, address_places, is_inner, relatives, revision_places, with_value
-from rea_env.tasks.changes import Change, changes_of, is_within, shown_fields, shown_path, targets
+from rea_env.tasks.changes import Change, changes_of, is_within, shown_path, shown_value, targets
 from rea_env.tasks.consequences import Consequences
 from rea_env.tasks.format import Step
 from rea_env.tasks.generation.dice import Unfit, require
@@ -112,7 +112,7 @@ class Script:
     def value(self, entity: Entity, path: Path) -> Json:
         """A field as a step sends it: as it is if the prompt states it, else saved from an answer."""
         path = shown_path(path)
-        actual = dig(shown_fields(self.now(entity)), path)
+        actual = shown_value(self.now(entity), path)
         require(actual is not ABSENT)
         if same(self._stated.get((entity.serial, path), ABSENT), actual):
             return actual
@@ -144,7 +144,7 @@ class Script:
         if reference and reference.through:
             source, relation = reference.through
             self.show(source.entity, relation.path)
-        actual = dig(shown_fields(self.now(entity)), path)
+        actual = shown_value(self.now(entity), path)
         for read in (None, self._list, self._fetch):
             if read is not None and (read == self._fetch or not self._was_listed(entity)):
                 read(entity)

@@ -35,6 +35,8 @@ class Listing:
     shown: Mapping[int, Json]
     #: How many values a caller has to choose.
     effort: int
+    #: Whether its answer marks something as approximate.
+    is_marked: bool
 
 
 class Survey:
@@ -61,6 +63,7 @@ class Survey:
             if listings and listings[0].owner is not None:
                 self.kinds[name].listed_under = listings[0].owner.type.name
         self.shows = cache(self._shows)
+        self.is_hidden = cache(self._is_hidden)
 
     def kind_of(self, entity: Entity) -> Kind:
         return self.kinds[entity.type.name]
@@ -75,7 +78,7 @@ class Survey:
         listings = self.listings[kind.type.name][:1]
         return any(dig(fields, path) is not ABSENT for each in listings for fields in each.shown.values())
 
-    def is_hidden(self, entity: Entity) -> bool:
+    def _is_hidden(self, entity: Entity) -> bool:
         """Whether a list leaves an entity out unless asked for it, as it may one that is closed."""
         listings = self.listings[entity.type.name]
         alike = [each for each in listings if each.call.tool is listings[0].call.tool]
@@ -102,12 +105,12 @@ class Survey:
             for call, effort in list(self._variants(calls))[:_VARIANTS_TRIED]:
                 for owner in owners:
                     aimed = call if owner is None else replace(call, sent=aimed_at(plan, call.sent, owner))
-                    if shown := self._try_list(kind, aimed, owner):
-                        found.append(Listing(aimed, owner, shown, effort))
+                    if listing := self._try_list(kind, aimed, owner, effort):
+                        found.append(listing)
 
-        def width(listing: Listing) -> tuple[bool, int, int, int]:
+        def width(listing: Listing) -> tuple[bool, int, bool, int, int]:
             fields = len(next(iter(listing.shown.values())))
-            return listing.owner is not None, -len(listing.shown), -fields, listing.effort
+            return listing.owner is not None, -len(listing.shown), listing.is_marked, -fields, listing.effort
 
         return sorted(found, key=width)
 
@@ -135,17 +138,18 @@ class Survey:
         for sent, effort in sorted(variants.values(), key=lambda variant: variant[1]):
             yield replace(calls[0], sent=sent), effort
 
-    def _try_list(self, kind: Kind, call: Call, owner: Entity | None) -> dict[int, Json]:
+    def _try_list(self, kind: Kind, call: Call, owner: Entity | None, effort: int) -> Listing | None:
         try:
             answer = perform(call.step(call.sent), self._episode, {})
         except StepFailed:
-            return {}
+            return None
         fields = doubted_fields(kind, answer)
         if fields is None:
-            return {}
+            return None
         kind.doubtful.update(fields)
         places = locate(call.plan, answer.body, self._episode, owner)
-        return {serial: dig(answer.body, path) for serial, path in places.items()}
+        shown = {serial: dig(answer.body, path) for serial, path in places.items()}
+        return Listing(call, owner, shown, effort, bool(fields)) if shown else None
 
 
 def doubted_fields(kind: Kind, answer: Answer) -> list[Path] | None:
