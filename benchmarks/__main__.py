@@ -20,7 +20,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="benchmarks/run.sh")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(_PARTS)}; default: all")
     parser.add_argument("--turns", type=int, default=3, help="how often each contender is measured")
-    parser.add_argument("--seconds", type=int, default=2, help="how long wrk runs in one turn")
+    parser.add_argument("--seconds", type=int, default=3, help="how long wrk runs in one turn")
     asked = parser.parse_args()
     if unknown := set(asked.parts) - set(_PARTS):
         parser.error(f"there is no part {min(unknown)!r}")

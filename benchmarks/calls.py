@@ -19,6 +19,8 @@ ARTICLES = 1000
 FROM_STATE = r"\"state\":{\"source\":\"state\",\"view\":\"item\""
 
 _EPISODES = 1000
+# Node reaches its pace after some ten thousand calls.
+_WARM_UP_SECONDS = 6
 _GENRES = ("mystery", "fantasy", "history", "poetry", "travel")
 _SUCCESS = r"{\"status\":20"
 _ERAS = {HANDSHAKE: "handshake", STATELESS: "stateless"}
@@ -75,11 +77,11 @@ def measure(folder: Path, effort: Effort) -> Iterator[Row]:
             loads |= {(name, era): Load(server.client(era), calls, expected) for era in _ERAS}
         client = stack.enter_context(running(servers.rea_env("--example"))).client(HANDSHAKE)
         loads["mix", HANDSHAKE] = Load(client, _mix(client), _SUCCESS)
-        # They take turns, so that a slow minute of the machine's slows all alike. The first turn warms up.
-        turns = [
-            {key: load.rate(effort.seconds) for key, load in loads.items()} for _ in range(effort.turns + 1)
-        ]
-    rates = {key: statistics.median(turn[key] for turn in turns[1:]) for key in loads}
+        for load in loads.values():
+            load.rate(_WARM_UP_SECONDS)
+        # They take turns, so that a slow minute of the machine's slows all alike.
+        turns = [{key: load.rate(effort.seconds) for key, load in loads.items()} for _ in range(effort.turns)]
+    rates = {key: statistics.median(turn[key] for turn in turns) for key in loads}
     for name in contenders:
         yield from (Row(f"{name}, {word} era", rates[name, era], "/s") for era, word in _ERAS.items())
 

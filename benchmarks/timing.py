@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import statistics
 import time
 from collections.abc import Callable
 from itertools import count
@@ -10,14 +9,14 @@ from typing import NamedTuple
 
 
 class Effort(NamedTuple):
-    #: How often each contender is measured. The median counts.
+    #: How often each contender is measured.
     turns: int
     #: How long wrk runs in one turn.
     seconds: int
 
 
 def microseconds(effort: Effort, *actions: Callable[[int], object], repeats: int = 100) -> list[float]:
-    """What one call of each action takes, once warm. They take turns, and never get one number twice."""
+    """What a call of each action takes in its best turn. They alternate, and never get one number twice."""
     numbers = count()
 
     def turn(action: Callable[[int], object]) -> float:
@@ -27,4 +26,4 @@ def microseconds(effort: Effort, *actions: Callable[[int], object], repeats: int
         return (time.process_time() - started) / repeats * 1e6
 
     turns = [list(map(turn, actions)) for _ in range(1 + 3 * effort.turns)]
-    return [statistics.median(times) for times in zip(*turns[1:], strict=True)]
+    return [min(times) for times in zip(*turns[1:], strict=True)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib.util
 import logging
 import os
+import signal
 import socket
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -36,6 +37,7 @@ def joined(address: str, *, loopback: bool) -> Iterator[None]:
     if not local:
         _check_reachable(address)
     settings = NO_TELEMETRY | (LOOPBACK if local and loopback else {})
+    on_termination = signal.getsignal(signal.SIGTERM)
     with ExitStack() as afterwards:
         try:
             with _environment(settings), _silenced():
@@ -50,6 +52,8 @@ def joined(address: str, *, loopback: bool) -> Iterator[None]:
                 "Try again, or start it with `ray start --head` and give its address." if local else _REMEDY
             )
             raise ResourceConstraint(f"Ray could not be joined or started: {cause}", remedy) from error
+        # Ray has put its own in place, which exits without a word.
+        signal.signal(signal.SIGTERM, on_termination)
         yield
 
 
