@@ -18,6 +18,7 @@ from rea_env.runtime.answer import Answer, Provenance
 from rea_env.runtime.arguments import Binder
 from rea_env.runtime.numbers import loses_precision
 from rea_env.runtime.plans.admission import call_text
+from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.rows import PARAMETER, collection_of, collection_under
 from rea_env.runtime.plans.run import Outcome, run_plan
 from rea_env.runtime.replay import Recording, select, select_closest
@@ -177,15 +178,26 @@ class PlannedEndpoint(Endpoint):
         """The answer's `state` member."""
         entity = outcome.entity
         if outcome.view == "item" and entity is not None and not outcome.approximate:
-            # Item reads are the hot path, so their usual case is spliced.
-            collection = self._type_json if self._type.home is None else dumps_bytes(collection_of(entity))
-            identity = entity.type.id_of(entity.row)
-            spelled = b'"%b"' % identity.encode() if identity.isalnum() else dumps_bytes(identity)
-            return _ITEM_MARKS % (self._type_json, collection, spelled)
+            return self._item_marks(entity)
         marks = {"source": "state", "view": outcome.view, **self._subject(outcome, sent)}
         if outcome.approximate:
             marks["approximate"] = list(outcome.approximate)
         return b',"state":' + dumps_bytes(marks)
+
+    def _item_marks(self, entity: Entity) -> bytes:
+        """Item reads are the hot path, so their usual marks are spliced, and kept with the base."""
+        store, key = entity.context.store, (self, entity.serial)
+        # A write may change an id, or the name of the owner in a collection.
+        shared = not store.changed
+        marks: bytes | None = store.base.memo.get(key) if shared else None
+        if marks is None:
+            collection = self._type_json if self._type.home is None else dumps_bytes(collection_of(entity))
+            identity = entity.type.id_of(entity.row)
+            spelled = b'"%b"' % identity.encode() if identity.isalnum() else dumps_bytes(identity)
+            marks = _ITEM_MARKS % (self._type_json, collection, spelled)
+            if shared:
+                store.base.memo[key] = marks
+        return marks
 
     def _subject(self, outcome: Outcome, sent: Sent) -> dict[str, Json]:
         own, entity = self._type, outcome.entity
@@ -205,7 +217,7 @@ class PlannedEndpoint(Endpoint):
             collection = PARAMETER.sub(lambda parameter: next(values, parameter[0]), own.name)
         subject: dict[str, Json] = {"type": own.name, "collection": collection}
         if outcome.view == "list":
-            narrowed = sent.keys() - {"path"}
+            narrowed = outcome.filtered and sent.keys() - {"path"}
             return subject | {"membership": "query" if narrowed else "all", "listed": outcome.listed}
         named = [dig(sent, place) for place in reads(dict(self.plan.address).get("this", NOTHING), "sent")]
         if named and type(named[-1]) in (str, int):

@@ -13,6 +13,7 @@ _FIRST_EXPONENT_SPELLING = 10**21
 
 # With this, any long number is a run of zeros, and any exponent is `0E+`.
 _AS_DIGITS = bytes.maketrans(b"123456789.-e", b"0000000000+E")
+_LOOK_BACK = 32
 _STRING_OR_NUMBER = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"|(-?\d[\d.eE+-]*+)', re.S)
 
 
@@ -28,7 +29,14 @@ def is_unsafe(value: Json) -> bool:
 def may_hold_unsafe(serialized: bytes) -> bool:
     """A quick test of JSON that `dumps_bytes` wrote. It errs only towards True."""
     digits = serialized.translate(_AS_DIGITS)
-    return b"0000000000000000" in digits or b"0E+" in digits
+    for mark in (b"0000000000000000", b"0E+"):
+        at = digits.find(mark)
+        while at >= 0:
+            # Ids and digests hold such marks too, but only a number follows punctuation.
+            if digits[max(at - _LOOK_BACK, 0) : at].rstrip(b"0+")[-1:] in (b":", b",", b"[", b""):
+                return True
+            at = digits.find(mark, at + len(mark))
+    return False
 
 
 def loses_precision(serialized: bytes) -> bool:

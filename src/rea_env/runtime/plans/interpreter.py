@@ -12,7 +12,7 @@ from rea_env.runtime.plans import generate
 from rea_env.runtime.plans.context import Context, Entity, Variables, buckets, not_learned
 from rea_env.runtime.plans.functions import FUNCTIONS, at
 from rea_env.runtime.query import select
-from rea_env.runtime.store import key_text
+from rea_env.runtime.store import Index, key_text
 
 
 class Interpreter(Context):
@@ -36,8 +36,11 @@ class Interpreter(Context):
         return entity.follow(node.slot) if type(entity) is Entity else entity
 
     def _rows(self, node: e.Rows, variables: Variables) -> Any:
-        index = tuple([path for path, _ in node.where])
-        values = [self.evaluate(value, variables) for _, value in node.where]
+        index: Index = ()
+        values = []
+        for path, value in node.where:
+            index += (path,)
+            values.append(self.evaluate(value, variables))
         if node.take == "count" and len(wanted := buckets(values)) == 1:
             return self.store.count(*self.depend(node.type, index, wanted[0]))
         serials = self.serials(node.type, index, values)
