@@ -110,7 +110,7 @@ class Episode:
         return self._playing().request(method.upper(), target, content_type, data)
 
     def fork(self) -> Episode:
-        """An independent episode that goes on from here, with the same task, baseline, clock and sequences."""
+        """An independent episode that goes on from here, with the same task, baseline and clock."""
         return Episode(self._open().fork(), self._task, self._brief)
 
     def reset(self) -> None:

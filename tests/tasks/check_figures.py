@@ -77,7 +77,7 @@ def measure(application, folder):
     figures = (application, distinct, len(shapes), largest, changes, long, round(used), round(seconds))
     print("|", " | ".join(map(str, figures)), "|", flush=True)
     is_mixed = len(shapes) >= 15 and largest <= 0.15 * COUNT and changes >= COUNT / 2 and long >= COUNT / 4
-    return distinct == COUNT and is_mixed and seconds < 60
+    return distinct == COUNT and is_mixed and used < 60
 
 
 def main():

@@ -97,3 +97,9 @@ def test_repeating_a_question_that_offers_the_answer():
     question = 'Which is older, "Dune" and "Emma" compared?'
     assert mistake_in("Emma", "Emma", question, ["Dune"]) is None
     assert mistake_in(question, "Emma", question, ["Dune"]) is not None
+
+
+def test_a_runaway_reply_needs_a_final_line():
+    rambling = "Let me think.\n" * 1000
+    assert "characters" in mistake_in(f"{rambling}It is 3.", 3, "", [])
+    assert mistake_in(f"{rambling}**Answer:** 3", 3, "", []) is None

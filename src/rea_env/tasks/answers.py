@@ -34,7 +34,7 @@ _SPELLED_DATES = [
     re.compile(rf"\b{first} (?:of )?{second},? (?P<year>\d{{4}})\b")
     for first, second in ((_MONTH, _DAY), (_DAY, _MONTH))
 ]
-_FINAL = re.compile(r"^[\W_]*(?:final )?answer[*_]*:(.*\w.*)", re.IGNORECASE | re.MULTILINE)
+_FINAL = re.compile(r"^[ \t*_#>-]*(?:final )?answer[*_]*:(.*\w.*)", re.IGNORECASE | re.MULTILINE)
 _MARKS = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "−": "-", "–": "-", "*": "", "`": ""})
 _DOUBT_BEFORE = re.compile(
     r"(?:\b(?:not|or|nor|either|between|(?:more|less|fewer|greater) than|at least|at most)|n't|[<>≠])"
@@ -47,6 +47,8 @@ _BEFORE_A_COUNT = re.compile(r"(?:^|:|\b(?:is|are|was|were|has|only|just|exactly
 _FILLER = re.compile(r"(?:[\W_]|\band\b)*")
 # How far before a value a word of doubt may start.
 _REACH = 24
+# A model that has run away must not hold up the server.
+_LONGEST_REPLY = 10_000
 
 
 class _Mention(NamedTuple):
@@ -69,7 +71,10 @@ def mistake_in(reply: str | None, answer: Json, question: str, others: Iterable[
     """Why a reply does not give the answer, or None if it does. `others` are the wrong candidates."""
     if reply is None or not reply.strip():
         return "there is no answer"
-    text, asked = normal((_FINAL.findall(reply) or [reply])[-1]), normal(question)
+    reply = (_FINAL.findall(reply) or [reply])[-1]
+    if len(reply) > _LONGEST_REPLY + len(spell(answer)):
+        return f"the answer is lost in more than {_LONGEST_REPLY} characters"
+    text, asked = normal(reply), normal(question)
     expected = {_value(one) for one in (answer if type(answer) is list else [answer])}
     if any(type(value) is str and _DATE.fullmatch(value) for value in expected):
         text = _with_iso_dates(text)

@@ -56,7 +56,8 @@ def read_tasks(data: bytes, name: str) -> dict[str, Task]:
         try:
             task = read_task(loads(line), where)
         except JsonError as error:
-            raise InvalidRequest(f"{where} is not JSON: {error}", "Write each task on one line.") from error
+            problem = str(error).replace("line 1, ", "")
+            raise InvalidRequest(f"{where} is not JSON: {problem}", "Write each task on one line.") from error
         if tasks.setdefault(task.id, task) is not task:
             raise InvalidRequest(f"{where} repeats the id {quoted(task.id)}", "Give each task its own id.")
     if not tasks:
