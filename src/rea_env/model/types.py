@@ -121,6 +121,11 @@ class EntityType:
         return "/".join([text_of(dig(row, path)) for path in self.key])
 
     @cached_property
+    def members(self) -> tuple[str | int, ...]:
+        """The top-level members, in the order in which the application shows them."""
+        return tuple(dict.fromkeys(slot[0] for slot in self.fields if slot))
+
+    @cached_property
     def computed(self) -> Mapping[str | int, tuple[Path, ...]]:
         """The fields that reading works out, by the top-level member that holds them."""
         slots = dict.fromkeys([*(link.slot for link in self.links.values() if link.embedded), *self.derived])

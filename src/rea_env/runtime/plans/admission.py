@@ -63,7 +63,7 @@ def check_input(plan: Plan, sent: Json) -> None:
     for name, value in sent.items():
         if not open_ended and not _suits(members[name], value):
             message = f"The capture shows {_quoted([name])} only as {' or '.join(members[name].kinds)}"
-            raise NotLearned(message, "Send a value of that type.", {"reason": "member-type"})
+            raise NotLearned(message, f"Use that type. {remedy}", {"reason": "member-type"})
 
 
 def _suits(member: Member, value: Json) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, same
 from rea_env.model.expressions import generates
 from rea_env.model.plans import Effect
-from rea_env.model.types import GUESSED, OWNER, VIEWS, EntityType, Link, Row
+from rea_env.model.types import DOCUMENT, GUESSED, OWNER, VIEWS, EntityType, Link, Row
 from rea_env.runtime.plans.context import Context, Entity, Variables, not_learned
 from rea_env.runtime.store import key_text
 
@@ -51,6 +51,12 @@ def write(
             raise not_learned(f"a {entity_type.noun} without its {entity_type.id_field}")
         if _taken(entity):
             raise not_learned(f"a second {entity_type.noun} with the same {entity_type.id_field}")
+    if entity_type.document and DOCUMENT not in entity.row:
+        raise not_learned("what this call would leave in the document")
+    if old is None:
+        # Assignments run in the order of their dependencies, which would set a new entity apart in a list.
+        row: Json = entity.row
+        entity.row = {name: row[name] for name in entity_type.members if name in row} | row
     context.store.put(effect.type, serial, entity.row)
     if old:
         _carry_references(context, old, entity)

@@ -8,6 +8,7 @@ from typing import Any
 
 from simplejson import RawJSON
 
+from rea_env.errors import NotLearned
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps_bytes, put, text_of
 from rea_env.manifest.tools import Sent
 from rea_env.model.expressions import THIS
@@ -41,6 +42,8 @@ class Outcome:
     entity: Entity | None
     listed: int | None
     approximate: tuple[str, ...]
+    #: A list's query left some entities out, before any paging.
+    filtered: bool = False
 
     def encode(self) -> bytes:
         if self.body is ABSENT:
@@ -99,7 +102,12 @@ def _admit(context: Context, plan: Plan, variables: Variables) -> bool:
 def _refusal(context: Context, guard: Guard, variables: Variables) -> Outcome:
     if guard.reply is None:
         if guard.kind == "missing":
-            raise not_learned("how the application answers for an entity that does not exist", "missing")
+            raise NotLearned(
+                "The state does not hold what this call names, "
+                "and the capture does not show how the application answers then",
+                "Name one that a list shows, or record a call for one that does not exist.",
+                {"reason": "missing"},
+            )
         raise not_learned(f"how the application answers when {guard.subject!r} is {guard.kind}")
     variables = {**variables, "value": context.evaluate(guard.value, variables)}
     body = context.evaluate(guard.reply.body, variables)
@@ -166,11 +174,11 @@ def _answer(context: Context, plan: Plan, variables: Variables, serialized: bool
     if plan.created_reply and variables["old"] is ABSENT:
         reply = plan.created_reply
     headers: Headers = ()
-    listed = None
+    listed, filtered = None, False
     if view is None:
         body = context.evaluate(reply.body, variables)
     elif view.many:
-        body, headers, listed = _list(context, plan, view, variables, serialized)
+        body, headers, listed, filtered = _list(context, plan, view, variables, serialized)
     else:
         entity = context.evaluate(view.entities, variables)
         shown = (
@@ -182,12 +190,12 @@ def _answer(context: Context, plan: Plan, variables: Variables, serialized: bool
             headers += ((name, text_of(value)),)
     subject = variables.get("this") or variables.get("parent")
     approximate = plan.approximate + tuple(context.approximate)
-    return Outcome(reply, plan.kind, body, headers, subject or None, listed, approximate)
+    return Outcome(reply, plan.kind, body, headers, subject or None, listed, approximate, filtered)
 
 
 def _list(
     context: Context, plan: Plan, view: View, variables: Variables, serialized: bool
-) -> tuple[Json, Headers, int]:
+) -> tuple[Json, Headers, int, bool]:
     sent, page = variables["sent"], None
     if plan.writes:
         entities = context.evaluate(view.entities, variables) or []
@@ -209,8 +217,8 @@ def _list(
         else:
             body = put(body, view.path, elements or ([] if view.empty == () else view.empty))
     if page is None:
-        return body, (), len(entities)
-    return *decorate(view.query, page, sent, body), len(entities)
+        return body, (), len(entities), False
+    return *decorate(view.query, page, sent, body), len(entities), len(page.matched) < len(rows)
 
 
 def _element(
