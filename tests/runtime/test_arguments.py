@@ -27,6 +27,8 @@ def bound(environment, tool, arguments):
     ("arguments", "query"),
     [
         ({"fields": 3}, {"fields": "3"}),
+        ({"fields": 3.0}, {"fields": "3"}),
+        ({"fields": [3.0, 2.5]}, {"fields": ["3", "2.5"]}),
         ({"fields": False}, {"fields": "false"}),
         ({"fields": ""}, {"fields": ""}),
         ({"fields": None}, None),

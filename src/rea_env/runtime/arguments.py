@@ -183,6 +183,9 @@ def _text(value: Json) -> str:
     """The agentenv gateway parses a string that spells an object or an array; this spells it again."""
     if type(value) is dict or type(value) is list:
         return dumps(value)
+    # Clients whose only number is the double send 3.0 for the id 3.
+    if type(value) is float and value.is_integer() and abs(value) < 2**53:
+        return str(int(value))
     return text_of(value)
 
 
@@ -191,7 +194,7 @@ def _query_texts(argument: Argument, value: Json) -> list[str]:
         value = _container_in(value)
     if type(value) is not list or argument.takes_json_text or any(type(v) in (dict, list) for v in value):
         return [_text(value)]
-    return [text_of(element) for element in value if element is not None]
+    return [_text(element) for element in value if element is not None]
 
 
 def _container_in(text: str) -> Json:
