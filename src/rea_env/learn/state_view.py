@@ -6,6 +6,8 @@ import math
 from decimal import Decimal
 
 from rea_env.jsonvalue import Json, dumps_bytes, pointer
+from rea_env.learn.write_view import write_result
+from rea_env.manifest.tools import Manifest
 from rea_env.model.clocks import ClockFormat
 from rea_env.model.model import Model
 from rea_env.model.plans import Plan, Withheld
@@ -16,12 +18,9 @@ from rea_env.runtime.plans.rows import describe
 from rea_env.runtime.store import Base, Store
 
 _UTC = ClockFormat("iso", "T", 3, "Z")
-_INAPPLICABLE = dict.fromkeys(
-    ("exemplar_ordinal", "observation", "response", "body", "rules", "collection", "insert", "merge")
-)
 
 
-def state_result(model: Model) -> dict[str, Json]:
+def state_result(model: Model, manifest: Manifest) -> dict[str, Json]:
     context = Interpreter(model, Store(Base(model.rows)))
     types = sorted(model.types.values(), key=lambda each: each.name)
     entities, documents = [], []
@@ -49,8 +48,10 @@ def state_result(model: Model) -> dict[str, Json]:
     verdicts: list[tuple[str, Plan | Withheld]] = sorted(
         [*model.plans.items(), *model.withheld.items()], key=lambda pair: pair[0]
     )
-    if may_hold_unsafe(dumps_bytes([entities, documents])):
-        entities, documents = _within_doubles([entities, documents])
+    tools = {tool.name: tool for tool in manifest.tools}
+    writes = [write_result(model, tools[name], verdict) for name, verdict in verdicts if verdict.writes]
+    if may_hold_unsafe(dumps_bytes([entities, documents, writes])):
+        entities, documents, writes = _within_doubles([entities, documents, writes])
     return {
         "timeline": model.timeline,
         "write_clock": _UTC.write(model.clock_start),
@@ -58,7 +59,7 @@ def state_result(model: Model) -> dict[str, Json]:
         "entities": sorted(entities, key=lambda entity: (entity["type"], entity["collection"])),
         "documents": documents,
         "views": [_view(model, tool, verdict) for tool, verdict in verdicts if not verdict.writes],
-        "writes": [_write(model, tool, verdict) for tool, verdict in verdicts if verdict.writes],
+        "writes": writes,
     }
 
 
@@ -101,25 +102,3 @@ def _view(model: Model, tool: str, plan: Plan | Withheld) -> dict[str, Json]:
     if plan.kind == "item":
         return view | {"envelope_ordinal": plan.reply.ordinal}
     return view | {"membership": "all", "counters": sorted(map(pointer, plan.view.query.envelope_paths))}
-
-
-def _write(model: Model, tool: str, plan: Plan | Withheld) -> dict[str, Json]:
-    document = model.types[plan.type].document if plan.type and plan.type in model.types else None
-    common = {"tool": tool, **_INAPPLICABLE, "target": document.tool if document else plan.type}
-    if isinstance(plan, Withheld):
-        against = sorted(plan.ordinals) if plan.reason == "contradicted" else []
-        verdict = {"effect": "none", "served": False, "reason": plan.reason}
-        return common | verdict | {"checked_record_ordinals": [], "contradicted_by": against}
-    members = plan.members or {}
-    return common | {
-        "effect": plan.kind.removesuffix("-write"),
-        "served": True,
-        "reason": None,
-        "exemplar_ordinal": plan.reply.ordinal,
-        "body": {
-            "accepted": list(members),
-            "required": [name for name, member in members.items() if member.required],
-        },
-        "checked_record_ordinals": sorted(plan.evidence),
-        "contradicted_by": [],
-    }

@@ -59,6 +59,6 @@ def derive_state(capture: Capture, manifest: Manifest) -> DerivedState:
 
     model = learn(capture, whole)
     _require_tools(whole, model)
-    members = state_result(model)
+    members = state_result(model, whole)
     evidence = seal_view(STATE, capture, whole, members, examined=len(whole.tools), limitations=_LIMITATIONS)
     return DerivedState(model, evidence)
