@@ -13,13 +13,15 @@ from rea_env.learn.observe.records import Kind, Site
 from rea_env.learn.planning.cascades import settle_cascades
 from rea_env.learn.planning.derived import derive
 from rea_env.learn.planning.draft import Draft
+from rea_env.learn.planning.filling import derive_views, fill_unseen
 from rea_env.learn.planning.guards import Guards
 from rea_env.learn.planning.lists import list_plans
 from rea_env.learn.planning.reads import document_plan, item_plan
-from rea_env.learn.planning.rules import Rules, derive_views, fill_unseen
+from rea_env.learn.planning.rules import Rules
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Subject, subject_of
-from rea_env.learn.planning.verify import survivals, verify_read, verify_write
+from rea_env.learn.planning.verify_reads import verify_read
+from rea_env.learn.planning.verify_writes import survivals, verify_write
 from rea_env.learn.planning.writes import KindWriter, supplied_links
 from rea_env.limits import LIMITS
 from rea_env.manifest.semantics import only_asks

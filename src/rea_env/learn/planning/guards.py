@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from http import HTTPStatus
+from typing import NamedTuple
 
 from rea_env.jsonvalue import ABSENT, Path
 from rea_env.learn import names
@@ -12,17 +14,40 @@ from rea_env.learn.observe.calls import Call, carriers
 from rea_env.learn.planning.draft import Draft
 from rea_env.learn.planning.replies import reply_of
 from rea_env.learn.planning.stage import Stage
-from rea_env.learn.planning.suspects import Suspect, suspects_for
-from rea_env.model.expressions import (
-    Const,
-    Guess,
-    Read,
-    apply,
-    reads,
-)
+from rea_env.learn.planning.suspects import Suspect, Topic, suspects_for
+from rea_env.model.expressions import Const, Guess, Read, apply, reads
 from rea_env.model.plans import Guard, GuardKind, Plan, Reply
 
-_ORDER: tuple[GuardKind, ...] = ("missing", "state", "required", "invalid", "dangling", "stale", "duplicate")
+# The order in which a plan tries its guards, and the order in which they are blamed for a recorded refusal.
+_CHECK_ORDER: tuple[GuardKind, ...] = (
+    "missing",
+    "state",
+    "required",
+    "invalid",
+    "dangling",
+    "stale",
+    "duplicate",
+)
+_BLAME_ORDER: tuple[GuardKind, ...] = (
+    "missing",
+    "state",
+    "stale",
+    "dangling",
+    "duplicate",
+    "invalid",
+    "required",
+)
+# A shorter stem turns up in any message by chance.
+_SHORTEST_STEM = 3
+
+
+class _Offer(NamedTuple):
+    """A recorded refusal that another tool could borrow."""
+
+    topic: Topic
+    reply: Reply
+    #: Whether lender and borrower both write, or both read.
+    alike: bool
 
 
 class Guards:
@@ -36,26 +61,28 @@ class Guards:
     def learn(self, draft: Draft, calls: list[Call]) -> None:
         passed = [case for call in calls if not call.failed for case in self._cases(draft, call)]
         refused = {call: self._cases(draft, call) for call in calls if call.failed}
-        suspects = suspects_for(
-            self._stage, draft, passed, [case for cases in refused.values() for case in cases]
-        )
-        suspects = [s for s in suspects if not any(case.evaluate(s.guard.when) is True for case in passed)]
+        failed = [case for cases in refused.values() for case in cases]
+        suspects = [
+            suspect
+            for suspect in suspects_for(self._stage, draft, passed, failed)
+            if not any(case.evaluate(suspect.guard.when) is True for case in passed)
+        ]
         convicted: dict[int, list[Case]] = {}
         for call, cases in refused.items():
             culprits = _culprits(suspects, cases, names.plain(str(call.body)))
-            if not culprits and call.scalars and (call.exchange.status or 0) < 500:
-                suspects.append(_as_recorded(call))
+            crashed = (call.exchange.status or 0) >= HTTPStatus.INTERNAL_SERVER_ERROR
+            if not culprits and call.scalars and not crashed:
                 culprits = [
-                    (len(suspects) - 1, Case(self._stage.before(call), {"sent": call.sent}, call.body, call))
+                    (len(suspects), Case(self._stage.before(call), {"sent": call.sent}, call.body, call))
                 ]
+                suspects.append(_as_recorded(call))
             for position, case in culprits:
                 value = case.evaluate(suspects[position].guard.value)
                 convicted.setdefault(position, []).append(case.binding(call.body, value=value))
         for position, cases in convicted.items():
             reply = reply_of(self._stage, cases, ("value", "input", "sent", "this"))
-            suspects[position] = replace(
-                suspects[position], guard=replace(suspects[position].guard, reply=reply)
-            )
+            suspect = suspects[position]
+            suspects[position] = replace(suspect, guard=replace(suspect.guard, reply=reply))
             self._shown.append((draft, suspects[position]))
         self._suspects[draft.plan.tool] = suspects
 
@@ -65,11 +92,10 @@ class Guards:
             reply = suspect.guard.reply or self._borrowed(draft, suspect)
             if reply or suspect.blocks:
                 guards.append(replace(suspect.guard, reply=reply))
-        guards.sort(
-            key=lambda guard: (guard.kind != "missing" and guard.reply is None, _ORDER.index(guard.kind))
-        )
+        guards.sort(key=_check_rank)
         words = draft.plan.query_words
         if words is not None:
+            # A revision in the query may have any value, since its guard judges it.
             judged = (
                 place for guard in guards if guard.kind == "stale" for place in reads(guard.when, "sent")
             )
@@ -89,61 +115,74 @@ class Guards:
         passes_over = draft.plan.each and suspect.guard.subject == "this" and not draft.plan.ignored
         if topic is None or draft.kind.is_document or (topic.reason == "missing" and passes_over):
             return None
-        lenders = [
-            (shown.topic, lender.plan.writes == draft.plan.writes, shown.guard.reply)
+        offers = [
+            _Offer(shown.topic, shown.guard.reply, alike=lender.plan.writes == draft.plan.writes)
             for lender, shown in self._shown
             if shown.topic
             and shown.guard.reply
             and shown.topic.reason == topic.reason
             and _protocol(lender) == _protocol(draft)
         ]
-        own = [
-            each
-            for each in lenders
-            if each[0] == topic or (each[0].type == topic.type and topic.reason != "duplicate")
-        ]
-        usual = len({each[0].type for each in lenders}) > 1 and len({each[2].status for each in lenders}) == 1
-        candidates = own or (lenders if usual and topic.reason in ("missing", "dangling") else [])
-        if not candidates:
+        fitting = _fitting(offers, topic)
+        if not fitting:
             return None
-        lent, alike, reply = min(candidates, key=lambda each: (each[0] != topic, not each[1]))
-        return reply if lent == topic and alike else replace(reply, body=Guess(reply.body, "refusal"))
+        best = min(fitting, key=lambda offer: (offer.topic != topic, not offer.alike))
+        if best.topic == topic and best.alike:
+            return best.reply
+        return replace(best.reply, body=Guess(best.reply.body, "refusal"))
+
+
+def _check_rank(guard: Guard) -> tuple[bool, int]:
+    """A guard without a reply can only give up, so it waits for those that can answer."""
+    return guard.kind != "missing" and guard.reply is None, _CHECK_ORDER.index(guard.kind)
+
+
+def _fitting(offers: list[_Offer], topic: Topic) -> list[_Offer]:
+    """The offers about the same type, or else those of an application that says "not found" in one way."""
+    if topic.reason == "duplicate":
+        # One unique field says nothing of the type's other fields.
+        return [offer for offer in offers if offer.topic == topic]
+    if own := [offer for offer in offers if offer.topic.type == topic.type]:
+        return own
+    types, statuses = {offer.topic.type for offer in offers}, {offer.reply.status for offer in offers}
+    is_convention = len(types) > 1 and len(statuses) == 1
+    return offers if is_convention and topic.reason in ("missing", "dangling") else []
 
 
 def _protocol(draft: Draft) -> frozenset[Path]:
+    """What tells JSON-RPC, GraphQL and plain calls apart. Each refuses in its own envelope."""
     return draft.plan.ignored & {("body", "jsonrpc"), ("body", "query")}
 
 
 def _culprits(suspects: list[Suspect], cases: list[Case], said: str) -> list[tuple[int, Case]]:
     """The likeliest reason for a refusal; or, when it names several missing members, each of them."""
-    true = [
+    possible = [
         (position, case)
         for case in cases
         for position, suspect in enumerate(suspects)
         if case.evaluate(suspect.guard.when) is True
         and (not suspect.needs_word or _is_mentioned(suspect, said))
     ]
-    true.sort(key=lambda pair: _unlikelihood(suspects[pair[0]], said))
-    named = [
-        pair
-        for pair in true
-        if suspects[pair[0]].guard.kind == "required" and _is_mentioned(suspects[pair[0]], said)
+    possible.sort(key=lambda pair: _unlikelihood(suspects[pair[0]], said))
+    omitted = [
+        (position, case)
+        for position, case in possible
+        if suspects[position].guard.kind == "required" and _is_mentioned(suspects[position], said)
     ]
-    return named if named and named[0] is true[0] else true[:1]
+    return omitted if omitted and omitted[0][0] == possible[0][0] else possible[:1]
 
 
 def _is_mentioned(suspect: Suspect, said: str) -> bool:
-    return bool(suspect.word) and (
-        names.plain(suspect.word) in said
-        or (len(names.stem(suspect.word)) > 2 and names.stem(suspect.word) in said)
-    )
+    if not suspect.word:
+        return False
+    stem = names.stem(suspect.word)
+    return names.plain(suspect.word) in said or (len(stem) >= _SHORTEST_STEM and stem in said)
 
 
 def _unlikelihood(suspect: Suspect, said: str) -> tuple[bool, bool, int]:
     guard = suspect.guard
     certain = guard.kind in ("missing", "stale") or (guard.kind == "state" and not suspect.needs_word)
-    order = ("missing", "state", "stale", "dangling", "duplicate", "invalid", "required")
-    return not certain, not _is_mentioned(suspect, said), order.index(guard.kind)
+    return not certain, not _is_mentioned(suspect, said), _BLAME_ORDER.index(guard.kind)
 
 
 def _as_recorded(call: Call) -> Suspect:
@@ -153,11 +192,12 @@ def _as_recorded(call: Call) -> Suspect:
 
 
 def _arguments(call: Call) -> Iterator[tuple[Path, object]]:
+    carried = carriers(call.tool)
     for part in ("path", "query", "body"):
         value = call.sent.get(part, ABSENT)
-        if type(value) is dict and any(place[0] == part for place in carriers(call.tool)):
+        if type(value) is dict and any(place[0] == part for place in carried):
             yield from (
-                ((part, name), v) for name, v in value.items() if (part, name) not in carriers(call.tool)
+                ((part, name), member) for name, member in value.items() if (part, name) not in carried
             )
         elif value is not ABSENT:
             yield (part,), value
