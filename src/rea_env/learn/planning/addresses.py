@@ -26,6 +26,8 @@ Where = tuple[tuple[Path, Expr], ...]
 
 @dataclass(frozen=True)
 class Binding:
+    """A variable of a plan, and how its entity is found."""
+
     name: str
     kind: Kind
     entity: Expr
@@ -56,7 +58,9 @@ class Address:
         """The variables of a call, once for each entity that it names."""
         variables: Variables = {"sent": call.sent}
         items = Case(context, variables).evaluate(self.each) if self.each else [ABSENT]
-        for item in items if type(items) is list else ():
+        if type(items) is not list:
+            return
+        for item in items:
             bound = {**variables, "item": item}
             for binding in self.bindings:
                 bound[binding.name] = context.evaluate(binding.entity, bound)
@@ -67,19 +71,28 @@ def path_address(stage: Stage, tool: Tool, own: Route | None) -> Address:
     """The entities along a tool's path. `own` is bound as `this`, and the one before it as `parent`."""
     chain = stage.history.routes.chain(tool)
     split = chain.index(own) if own else len(chain)
-    labels = [*(f"outer{i}" for i in range(split - 1)), *(["parent"] if split else []), "this"]
-    labels += [f"inner{i}" for i in range(len(chain))]
+    labels = [_label(position, split) for position in range(len(chain))]
     bindings: list[Binding] = []
     for position, route in enumerate(chain):
         values = tuple(Read("sent", ("path", tool.params[index].name)) for index in route.own)
         within = _within(stage, route, chain[position - 1], Read(labels[position - 1])) if position else ()
-        before, after = map(Const, route.affixes)
-        keys = (*values[:-1], apply("concat", before, values[-1], after)) if any(route.affixes) else values
+        keys: tuple[Expr, ...] = values
+        if any(route.affixes):
+            # The path holds only part of the key, as `7` does of `issues/7`.
+            before, after = map(Const, route.affixes)
+            keys = (*values[:-1], apply("concat", before, values[-1], after))
         entity = lookup(route.kind, route.matches, keys, within + partition(route.kind, tool))
-        bindings.append(
-            Binding(labels[position], route.kind, entity, values, tuple(m[0] for m in route.matches))
-        )
+        by = tuple(paths[0] for paths in route.matches)
+        bindings.append(Binding(labels[position], route.kind, entity, values, by))
     return Address(bindings)
+
+
+def _label(position: int, own: int) -> str:
+    if position == own:
+        return "this"
+    if position == own - 1:
+        return "parent"
+    return f"outer{position}" if position < own else f"inner{position - own - 1}"
 
 
 def partition(kind: Kind, tool: Tool) -> Where:
@@ -91,6 +104,7 @@ def partition(kind: Kind, tool: Tool) -> Where:
 
 
 def lookup(kind: Kind, matches: Sequence[Sequence[Path]], values: Sequence[Expr], within: Where = ()) -> Expr:
+    """The entity that some values name. Each value may match one of several fields, such as id or slug."""
     return first(
         *(
             Rows(kind.name, (*zip(paths, values, strict=True), *within), "first")
@@ -116,9 +130,11 @@ def in_scope(stage: Stage, kind: Kind, scope: Scope, parent: Expr, also: Where =
 
 
 def _within(stage: Stage, route: Route, outer: Route, parent: Expr) -> Where:
+    """The condition that a nested route's entity belongs to the one before it in the path."""
     for site, scope in stage.history.scopes.items():
         if site.kind is route.kind and scope.parent.kind is outer.kind and scope.held_by == "child":
             rows = in_scope(stage, route.kind, scope, parent)
+            # An entity whose parent was never seen must still be found by its key.
             known = all(scope.links[0].slot in thing.seen for thing in route.kind.things)
             if isinstance(rows, Rows) and (known or route.matches != (route.kind.key,)):
                 return rows.where
@@ -145,10 +161,8 @@ def by_values(kind: Kind, call: Call, texts: dict[Path, set[str]]) -> Iterator[t
     for slot in texts:
         for place in places(slot):
             if place[0] == "path" or names.alike(names.last_name(place), slot[-1]):
-                yield (
-                    Address([Binding("this", kind, ITEM)], Rows(kind.name, ((slot, Read("sent", place)),))),
-                    False,
-                )
+                having = Rows(kind.name, ((slot, Read("sent", place)),))
+                yield Address([Binding("this", kind, ITEM)], having), False
 
 
 def _unlikeness(name: str, slot: Path, kind: Kind) -> tuple[bool, bool, bool]:
@@ -157,29 +171,35 @@ def _unlikeness(name: str, slot: Path, kind: Kind) -> tuple[bool, bool, bool]:
 
 
 def _naming(kind: Kind, key: tuple[Path, ...], places: Sequence[Path], call: Call) -> Address:
-    listed = max((at for at, step in enumerate(places[0]) if type(step) is int), default=None)
-    positional = (
-        listed is not None
-        and places[0][:listed] == ("body", "params")
-        and not is_homogeneous(dig(call.sent, places[0][:listed]))
-    )
+    """The address by a key that is sent at some places. A key inside a list names one entity an item."""
     values = tuple(Read("sent", place) for place in places)
     each = None
-    if listed is not None and not positional:
-        prefix = places[0][: listed + 1]
-        each = Read("sent", prefix[:-1])
+    if element := _enclosing_element(places[0], call):
+        each, depth = Read("sent", element[:-1]), len(element)
         values = tuple(
-            Read("item", p[listed + 1 :]) if p[: listed + 1] == prefix else Read("sent", p) for p in places
+            Read("item", place[depth:]) if place[:depth] == element else Read("sent", place)
+            for place in places
         )
-    return Address(
-        [Binding("this", kind, lookup(kind, [(path,) for path in key], values), values, key)], each
-    )
+    entity = lookup(kind, [(path,) for path in key], values)
+    return Address([Binding("this", kind, entity, values, key)], each)
+
+
+def _enclosing_element(place: Path, call: Call) -> Path | None:
+    """The innermost list element around a place, unless the list holds JSON-RPC's positional arguments."""
+    index = max((at for at, step in enumerate(place) if type(step) is int), default=None)
+    if index is None:
+        return None
+    if place[:index] == ("body", "params") and not is_homogeneous(dig(call.sent, place[:index])):
+        return None
+    return place[: index + 1]
 
 
 def is_homogeneous(items: list[object]) -> bool:
     """Whether a list could be several of one thing, and not an operation's positional arguments."""
-    return len({type(item) for item in items}) == 1 and (
-        type(items[0]) is not str
-        or all(str(i).isdigit() for i in items)
-        or len({len(str(i)) for i in items}) == 1
-    )
+    if len({type(item) for item in items}) != 1:
+        return False
+    if type(items[0]) is not str:
+        return True
+    # Ids in text are all numbers, or all of one length.
+    texts = [str(item) for item in items]
+    return all(text.isdigit() for text in texts) or len(set(map(len, texts))) == 1

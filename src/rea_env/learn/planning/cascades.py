@@ -9,7 +9,7 @@ from typing import Literal
 from rea_env.jsonvalue import Path
 from rea_env.learn.observe.records import Kind
 from rea_env.learn.planning.stage import Stage
-from rea_env.model.types import OWNER, Link
+from rea_env.model.types import OWNER, EntityType, Link
 
 Policy = Literal["keep", "clear", "cascade"]
 
@@ -29,20 +29,25 @@ def settle_cascades(stage: Stage, supplied: Collection[tuple[str, Path]] = ()) -
         for slot, link in links.items():
             if link.on_delete_observed:
                 continue
-            policy = _observed(stage, kind, link)
-            optional = not {"null", "absent"}.isdisjoint(stage.types[kind.name].fields[slot].kinds)
-            optional = optional or slot in stage.types[kind.name].blanks
-            needed = slot == (OWNER,) or (kind, slot) in nested or (kind.name, slot) in supplied
-            usual: Policy = (
-                "clear" if link.many or (optional and not needed) else "cascade" if needed else "keep"
-            )
-            links[slot] = replace(
-                link, on_delete=policy or usual, on_delete_observed=bool(policy) or slot == (OWNER,)
-            )
+            observed = _observed(stage, kind, link)
+            owned = slot == (OWNER,)
+            needed = owned or (kind, slot) in nested or (kind.name, slot) in supplied
+            policy = observed or _usual(stage.types[kind.name], link, needed=needed)
+            links[slot] = replace(link, on_delete=policy, on_delete_observed=owned or observed is not None)
         stage.revise(kind, links=links)
 
 
+def _usual(holder: EntityType, link: Link, *, needed: bool) -> Policy:
+    if link.many:
+        return "clear"
+    if needed:
+        return "cascade"
+    nullable = not {"null", "absent"}.isdisjoint(holder.fields[link.slot].kinds)
+    return "clear" if nullable or link.slot in holder.blanks else "keep"
+
+
 def _observed(stage: Stage, kind: Kind, link: Link) -> Policy | None:
+    """What became of the first holder that was seen after the capture deleted its target."""
     for target in stage.history.kinds[link.target].things:
         call = target.died
         if call is None or not (gone := stage.entity(target, stage.before(call))):

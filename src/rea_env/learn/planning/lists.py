@@ -10,6 +10,7 @@ from rea_env.learn.faults import Faults
 from rea_env.learn.observe.calls import Call, carriers, route_of, verbs_of
 from rea_env.learn.observe.partitions import partition_of
 from rea_env.learn.observe.records import Kind, Site
+from rea_env.learn.observe.scopes import Scope
 from rea_env.learn.planning.addresses import (
     Address,
     Binding,
@@ -34,10 +35,14 @@ from rea_env.runtime.plans.render import shape_of, whole
 from rea_env.runtime.store import key_text
 
 _COUNTING = frozenset({"count", "total", "size", "num", "number", "length"})
+# A count may come with a status and a message beside it, but not with more.
+_MOST_COUNT_MEMBERS = 3
 
 
 @dataclass
 class Listing:
+    """A tool that lists or counts entities, and the entities that its query chooses from."""
+
     site: Site
     kind: Kind
     calls: list[Call]
@@ -60,7 +65,7 @@ def list_plans(stage: Stage, calls: dict[str, list[Call]], faults: Faults) -> di
     for name, group in calls.items():
         if counted := _counted_list(stage, group, list(listings.values())):
             listings[name] = Listing(
-                counted.site, counted.kind, group, counted.address, counted.entities, True
+                counted.site, counted.kind, group, counted.address, counted.entities, counts_only=True
             )
     queries, drafts = {}, {}
     for name, listing in listings.items():
@@ -83,41 +88,48 @@ def _scope(stage: Stage, site: Site) -> tuple[Address, Expr]:
         address.bindings.append(
             Binding("parent", parent, lookup(parent, [parent.key], values), values, parent.key)
         )
-    where = (partition(kind, site.tool) or _path_filters(site, address)) + (
-        ((kind.hidden_flag, Const(None)),) if kind.hidden_flag else ()
-    )
+    where = partition(kind, site.tool) or _path_filters(site, address)
+    if kind.hidden_flag:
+        where += ((kind.hidden_flag, Const(None)),)
     if kind.partition:
-        # Nothing is known of a collection that was not recorded, until something is put into it.
-        recorded = tuple(
-            (text, Rows(kind.name, where))
-            for text in sorted({partition_of(kind, call) for call in site.calls})
-        )
-        unknown = Choice(
-            Rows(kind.name, where[:1], "count"), (("0", Unknown("this collection")),), Rows(kind.name, where)
-        )
-        return address, Choice(where[0][1], recorded, unknown)
+        return address, _collection(kind, site, where)
     if scope is None:
         return address, Rows(kind.name, where)
     entities = in_scope(stage, kind, scope, Read("parent"), where)
-    if scope.held_by == "child" and all(other in stage.history.scopes for other in kind.reads("list")):
-        # Under a parent whose list was never recorded, the state may lack entities.
-        parents = (stage.history.scopes[other].parent for other in kind.reads("list"))
-        pairs = zip(kind.reads("list"), parents, strict=True)
-        covered = {parent.thing(call) for other, parent in pairs for call in other.calls}
-        unlisted = [t for t in scope.parent.kind.things if t not in covered and t.born is None]
-        doubtful = Guess(entities, f"{kind.noun} list of this {scope.parent.kind.noun}")
-        if unlisted and len(scope.parent.kind.key) == 1:
-            cases = tuple((thing.identity[-1], doubtful) for thing in unlisted)
-            entities = Choice(get(Read("parent"), scope.parent.kind.key[0]), cases, entities)
-    return address, entities
+    return address, _doubting_unlisted(stage, kind, scope, entities)
+
+
+def _collection(kind: Kind, site: Site, where: Where) -> Expr:
+    """Nothing is known of a collection that was not recorded, until something is put into it."""
+    (_, collection), rows = where[0], Rows(kind.name, where)
+    recorded = sorted({partition_of(kind, call) for call in site.calls})
+    unrecorded = Choice(Rows(kind.name, where[:1], "count"), (("0", Unknown("this collection")),), rows)
+    return Choice(collection, tuple((name, rows) for name in recorded), unrecorded)
+
+
+def _doubting_unlisted(stage: Stage, kind: Kind, scope: Scope, entities: Expr) -> Expr:
+    """Under a parent whose list was never recorded, the state may lack entities."""
+    scopes, lists, parent = stage.history.scopes, kind.reads("list"), scope.parent.kind
+    if scope.held_by != "child" or len(parent.key) != 1 or not all(site in scopes for site in lists):
+        return entities
+    listed = {scopes[site].parent.thing(call) for site in lists for call in site.calls}
+    unlisted = [thing for thing in parent.things if thing not in listed and thing.born is None]
+    if not unlisted:
+        return entities
+    doubtful = Guess(entities, f"{kind.noun} list of this {parent.noun}")
+    cases = tuple((thing.identity[-1], doubtful) for thing in unlisted)
+    return Choice(get(Read("parent"), parent.key[0]), cases, entities)
 
 
 def _path_filters(site: Site, address: Address) -> Where:
     """Path values that name no entity but equal a field of every listed one."""
     assert site.kind is not None
     where = []
-    for place in (("path", parameter.name) for parameter in site.tool.params):
-        for slot in site.kind.own_slots() if place not in address.places() else ():
+    for parameter in site.tool.params:
+        place = ("path", parameter.name)
+        if place in address.places():
+            continue
+        for slot in site.kind.own_slots():
             if all(key_text(dig(value, slot)) == dig(call.sent, place) for call, value in site.objects):
                 where.append((slot, Read("sent", place)))
                 break
@@ -128,23 +140,23 @@ def _counted_list(stage: Stage, calls: list[Call], listings: list[Listing]) -> L
     """The list beside a route or an operation whose answers are only a number."""
     tool = calls[0].tool
     site = stage.history.sites.get(tool.name)
-    if (
-        site is None
-        or site.role != "document"
-        or len({call.line for call in calls}) == 1
-        or _COUNTING.isdisjoint(verbs_of(tool))
-    ):
+    if site is None or site.role != "document" or _COUNTING.isdisjoint(verbs_of(tool)):
+        return None
+    if len({call.line for call in calls}) == 1:
+        # One request shows nothing of a query, and is served as a document.
         return None
     answers = [[value for _, value in leaves(call.body)] for call in calls]
-    if not all(len(values) <= 3 and int in map(type, values) for values in answers):
+    if not all(len(values) <= _MOST_COUNT_MEMBERS and int in map(type, values) for values in answers):
         return None
     if tool.operation:
+        # `countIssueComments` names both issues and comments: the longest noun wins.
         named = [each for each in listings if stage.history.lifetimes.concerns(calls[0], each.kind)]
         return max(
             named,
             key=lambda each: (len(each.kind.noun), len(verbs_of(tool) & verbs_of(each.site.tool))),
             default=None,
         )
+    # `/issues/count` counts `/issues` or `/issues/search`.
     own = route_of(tool)[:-1]
     beside = (each for each in listings if own in (route_of(each.site.tool), route_of(each.site.tool)[:-1]))
     return next((each for each in beside if each.site.tool.params == tool.params), None)
@@ -161,24 +173,26 @@ def _examples(stage: Stage, listing: Listing) -> list[Example]:
         rows = [shape_of(context, row).show(entity, {}).value for entity in entities]
         counted = listing.counts_only or is_scalar(dig(call.body, site.path))
         listed = None if counted else _positions(site, call, entities, rows)
-        if listed is not None or listing.counts_only or not any(site.shown[call]):
-            if context not in links:
-                links[context] = context.links(stage.types[listing.kind.name], whole)
-            path = () if listing.counts_only else site.path
-            headers = call.exchange.response_headers
-            examples.append(
-                Example(
-                    call.ordinal,
-                    call.sent,
-                    rows,
-                    links[context],
-                    listed,
-                    call.body,
-                    path,
-                    site.entity_path,
-                    headers,
-                )
+        if listed is None and not listing.counts_only and any(site.shown[call]):
+            # It listed an entity that the state lacks, so no query could give this answer.
+            continue
+        if context not in links:
+            links[context] = context.links(stage.types[listing.kind.name], whole)
+        path = () if listing.counts_only else site.path
+        headers = call.exchange.response_headers
+        examples.append(
+            Example(
+                call.ordinal,
+                call.sent,
+                rows,
+                links[context],
+                listed,
+                call.body,
+                path,
+                site.entity_path,
+                headers,
             )
+        )
     return examples
 
 
@@ -187,20 +201,26 @@ def _positions(site: Site, call: Call, entities: Sequence[Entity], rows: Sequenc
     places = {entity.serial: position for position, entity in enumerate(entities)}
     listed: list[int] = []
     for thing, element in zip(site.shown[call], site.elements(call), strict=True):
-        shown = dig(element, site.entity_path)
-        members = (
-            [(name, v) for name, v in shown.items() if type(v) is not dict] if type(shown) is dict else []
-        )
-        alike = (
-            i
-            for i, row in enumerate(rows)
-            if i not in listed and members and all(row.get(n) == v for n, v in members)
-        )
-        position = places.get(thing.serial) if thing else next(alike, None)
+        if thing:
+            position = places.get(thing.serial)
+        else:
+            position = _row_like(dig(element, site.entity_path), rows, taken=listed)
         if position is None:
             return None
         listed.append(position)
     return listed
+
+
+def _row_like(shown: Json, rows: Sequence[Json], taken: list[int]) -> int | None:
+    if type(shown) is not dict:
+        return None
+    members = [(name, value) for name, value in shown.items() if type(value) is not dict]
+    if not members:
+        return None
+    for position, row in enumerate(rows):
+        if position not in taken and all(row.get(name) == value for name, value in members):
+            return position
+    return None
 
 
 def _plan(stage: Stage, listing: Listing) -> Draft:
@@ -241,18 +261,17 @@ def _empty(stage: Stage, site: Site) -> Json:
     for call in site.calls:
         if not site.elements(call):
             found = dig(call.body, site.path)
-            if found is None or found is ABSENT or found == []:
-                return () if found == [] else found
+            if found is None or found is ABSENT:
+                return found
+            if found == []:
+                return ()
     blanks = [
         blank
         for each in stage.types.values()
         for slot, blank in each.blanks.items()
         if "array" in each.fields[slot].kinds
     ]
-    if (
-        site.path
-        and blanks.count(ABSENT) > 1
-        and not any("[]" in str(call.body) for call in stage.history.calls)
-    ):
+    omits_empty_lists = site.path and blanks.count(ABSENT) > 1
+    if omits_empty_lists and not any("[]" in str(call.body) for call in stage.history.calls):
         return ABSENT
     return ()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rea_env.jsonvalue import Path, dig
 from rea_env.learn import names
@@ -14,10 +15,19 @@ from rea_env.model.types import EntityType
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.store import key_text
 
-#: How a number is taken from some entities: an operation, with a field and a value where it needs them.
-Measure = tuple[str, Path, str]
 
-_COUNT: Measure = ("count", (), "")
+class Measure(NamedTuple):
+    """How a number is taken from entities: an operation, with a field and a value where it needs them."""
+
+    operation: str
+    path: Path = ()
+    text: str = ""
+
+
+#: Sums of fractions are compared to this many digits, which hides the noise of floating point.
+DIGITS = 9
+_COUNT = Measure("count")
+# Simplest first.
 _OPERATIONS = ("count", "having", "sum", "lacking")
 
 
@@ -34,8 +44,10 @@ class Population:
         if operation == "sum":
             return apply("sum", Each(entities, get(ITEM, path)))
         if operation == "lacking":
-            return apply("add", self.measure(_COUNT), apply("negative", self.measure(("having", path, text))))
-        return Rows(entities.type, entities.where + (((path, Const(text)),) if path else ()), "count")
+            having = self.measure(Measure("having", path, text))
+            return apply("add", self.measure(_COUNT), apply("negative", having))
+        condition = ((path, Const(text)),) if path else ()
+        return Rows(entities.type, entities.where + condition, "count")
 
     def tally(self, case: Case) -> Counter[Measure]:
         key = "tally", self.entities
@@ -46,17 +58,18 @@ class Population:
 
     def value(self, case: Case, measure: Measure) -> float:
         tally = self.tally(case)
-        if measure[0] == "lacking":
-            return tally[_COUNT] - tally["having", *measure[1:]]
-        return round(tally[measure], 9)
+        if measure.operation == "lacking":
+            return tally[_COUNT] - tally[Measure("having", measure.path, measure.text)]
+        return round(tally[measure], DIGITS)
 
     def measures(self, cases: Sequence[Case]) -> list[Measure]:
         found = dict.fromkeys(measure for case in cases for measure in self.tally(case))
-        lacking = [("lacking", *measure[1:]) for measure in found if measure[0] == "having"]
-        return sorted([*found, *lacking], key=lambda measure: _OPERATIONS.index(measure[0]))
+        lacking = [Measure("lacking", path, text) for operation, path, text in found if operation == "having"]
+        return sorted([*found, *lacking], key=lambda measure: _OPERATIONS.index(measure.operation))
 
 
 def _tally(entity_type: EntityType, entities: list[Entity]) -> Counter[Measure]:
+    """Every measure of some entities at once: their number, how many have each status or flag, and sums."""
     tally: Counter[Measure] = Counter({_COUNT: len(entities)})
     for slot, seen in entity_type.fields.items():
         link = entity_type.links.get(slot)
@@ -66,12 +79,17 @@ def _tally(entity_type: EntityType, entities: list[Entity]) -> Counter[Measure]:
         if link:
             flags = [(name, flag) for copy in values if type(copy) is dict for name, flag in copy.items()]
             tally.update(
-                ("having", (*slot, name), key_text(flag)) for name, flag in flags if type(flag) is bool
+                Measure("having", (*slot, name), key_text(flag)) for name, flag in flags if type(flag) is bool
             )
         elif len(seen.values) > 1:
-            tally.update(("having", slot, key_text(value)) for value in values)
+            tally.update(
+                {
+                    Measure("having", slot, text): count
+                    for text, count in Counter(map(key_text, values)).items()
+                }
+            )
         if "number" in seen.kinds:
-            tally["sum", slot, ""] = sum(value for value in values if type(value) in (int, float))
+            tally[Measure("sum", slot)] = sum(value for value in values if type(value) in (int, float))
     return tally
 
 
@@ -97,6 +115,7 @@ def sounds_like_a_count(name: str, noun: str) -> bool:
 def distinct_values(
     cases: Sequence[Case], search: Search, populations: Sequence[Population]
 ) -> Iterator[Expr]:
+    """A list of the values in use, such as all the tags that any entity has."""
     if not any(
         type(case.value) is list and len(case.value) > 1 and type(case.value[0]) is str for case in cases
     ):

@@ -34,6 +34,8 @@ def item_plan(stage: Stage, site: Site) -> Draft | None:
     element = entity_shape(stage, site)
     query = _selection(stage, site, address, element)
     understood = address.places() | carriers(site.tool) | query.selects
+    switches = {switch.place for switch in site.optional.values()}
+    item_calls = [call for other in kind.reads("item") for call in other.calls]
     plan = Plan(
         site.tool.name,
         "item",
@@ -42,11 +44,8 @@ def item_plan(stage: Stage, site: Site) -> Draft | None:
         View(site.path, THIS, element, query=query),
         address.expressions(),
         effects=_side_effects(stage, site),
-        fixed=fixed_places(
-            site.calls, understood | {switch.place for switch in site.optional.values()}, ("path", "body")
-        ),
-        query_words=query_words([call for other in kind.reads("item") for call in other.calls], understood)
-        | _switch_words(kind),
+        fixed=fixed_places(site.calls, understood | switches, ("path", "body")),
+        query_words=query_words(item_calls, understood) | _switch_words(kind),
         ignored=carriers(site.tool),
     )
     return Draft(plan, address, kind)
@@ -58,10 +57,12 @@ def document_plan(stage: Stage, site: Site) -> Draft:
     assert kind is not None
     address = whole_address(stage, site)
     value: Expr = Read("this", site.path or (DOCUMENT,))
-    value = first(value, Unknown(f"this answer for this {kind.noun}")) if site.path else value
+    if site.path:
+        value = first(value, Unknown(f"this answer for this {kind.noun}"))
     cases = cases_of(stage, address, site.calls)
     reply = replace(reply_of(stage, cases, (), ()), ordinal=site.calls[0].ordinal)
     if ("body", "id") in carriers(site.tool):
+        # A JSON-RPC answer repeats the id of its request.
         echoed = apply("entry", Const("id"), Read("sent", ("body", "id")))
         value = first(apply("overlay", value, echoed), value)
     understood = address.places() | carriers(site.tool)
@@ -86,21 +87,22 @@ def whole_address(stage: Stage, site: Site) -> Address:
 
 
 def cases_of(stage: Stage, address: Address, calls: list[Call]) -> list[Case]:
-    return [
-        Case(
-            stage.after(call),
-            next(address.bind(stage.after(call), call), {"sent": call.sent}),
-            call.body,
-            call,
-        )
-        for call in calls
-    ]
+    """Each call's answer, with the entities that it names as the call left them."""
+    cases = []
+    for call in calls:
+        context = stage.after(call)
+        variables = next(address.bind(context, call), {"sent": call.sent})
+        cases.append(Case(context, variables, call.body, call))
+    return cases
 
 
 def fixed_places(
     calls: list[Call], understood: set[Path] | frozenset[Path], parts: tuple[str, ...], whole: bool = False
 ) -> dict[Path, tuple[Json, ...]]:
-    """The places that no expression reads, with the values that they were recorded with."""
+    """The places that no expression reads, with the values that they were recorded with.
+
+    With `whole`, a part of which nothing is understood counts as one place.
+    """
     places: dict[Path, None] = {}
     for part in parts:
         if whole and not any(place[0] == part for place in understood):
@@ -114,16 +116,19 @@ def fixed_places(
     for place in places:
         if not any(place[: len(known)] == known for known in understood):
             values = [dig(call.sent, place) for call in calls]
-            values += [ABSENT, {}] if whole and (ABSENT in values or {} in values) else []
-            fixed[place] = tuple(value for i, value in enumerate(values) if value not in values[:i])
+            if whole and (ABSENT in values or {} in values):
+                # Sending nothing and sending an empty object are the same call.
+                values += [ABSENT, {}]
+            fixed[place] = tuple(value for at, value in enumerate(values) if value not in values[:at])
     return fixed
 
 
 def query_words(
     calls: list[Call], understood: set[Path] | frozenset[Path]
 ) -> dict[str, frozenset[str] | None]:
+    """The words that each query parameter was recorded with. None for one that may have any value."""
     seen: dict[str, frozenset[str] | None] = {
-        str(p[1]): None for p in understood if p[:1] == ("query",) and p[1:]
+        str(place[1]): None for place in understood if len(place) > 1 and place[0] == "query"
     }
     for call in calls:
         for name, value in call.sent.get("query", {}).items():
@@ -133,11 +138,18 @@ def query_words(
 
 
 def _switch_words(kind: Kind) -> dict[str, frozenset[str] | None]:
-    switches = [s for site in kind.sites for s in site.optional.values() if s.place[0] == "query"]
-    return {str(s.place[1]): frozenset(o.word for o in switches if o.place == s.place) for s in switches}
+    """The words that turn fields on or off in any read of the type, as in `include=author`."""
+    switches = [
+        switch for site in kind.sites for switch in site.optional.values() if switch.place[0] == "query"
+    ]
+    return {
+        str(switch.place[1]): frozenset(other.word for other in switches if other.place == switch.place)
+        for switch in switches
+    }
 
 
 def _item_address(stage: Stage, site: Site) -> Address | None:
+    """How a read names its entity: by its route, by a sent key, or as the only one of its parent."""
     kind, history = site.kind, stage.history
     assert kind is not None
     route = history.routes.own_route(site.tool)
@@ -168,6 +180,7 @@ def _item_address(stage: Stage, site: Site) -> Address | None:
 
 
 def _selection(stage: Stage, site: Site, address: Address, element: Expr) -> Query:
+    """How parameters such as `fields=id,name` narrow an item."""
     examples = []
     for call, value in site.objects if site.partial else ():
         context = stage.after(call)
@@ -182,8 +195,9 @@ def _side_effects(stage: Stage, site: Site) -> tuple[Effect, ...]:
     """The flags that reading an entity sets."""
     assert site.kind is not None
     flags: dict[Path, set[bool]] = {}
-    for change in (change for call in site.calls for change in stage.changes(call)):
-        flags.setdefault(change.slot, set()).add(change.new)
+    for call in site.calls:
+        for change in stage.changes(call):
+            flags.setdefault(change.slot, set()).add(change.new)
     assignments = tuple(
         Assignment(slot, Const(values.pop())) for slot, values in flags.items() if len(values) == 1
     )

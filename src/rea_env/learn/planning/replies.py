@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from rea_env.jsonvalue import ABSENT, Path, dig, put
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, put
 from rea_env.learn.explain.cases import Case, Search
 from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.sites import common
@@ -12,7 +12,8 @@ from rea_env.learn.planning.stage import Stage
 from rea_env.model.expressions import NOTHING, Expr, Read, guesses
 from rea_env.model.plans import Reply
 
-_CASES = 12
+# A reply is learned from this many of the first calls, and as many of the last.
+_CASES_PER_END = 6
 
 
 def reply_of(
@@ -27,26 +28,30 @@ def reply_of(
     # Of refusals that differ, the latest stands.
     status = statuses[-1] if cases[-1].call and cases[-1].call.failed else common(statuses)
     cases = [case for case in cases if case.call and case.call.exchange.status == status]
-    cases = cases[: _CASES // 2] + cases[_CASES // 2 :][-_CASES // 2 :]
+    cases = cases[:_CASES_PER_END] + cases[_CASES_PER_END:][-_CASES_PER_END:]
     calls = [case.call for case in cases if case.call]
-    bodies = []
-    for call in calls:
-        body = call.body if hole is None else put(call.body, hole, None)
-        if hole and type(hole[-1]) is int:
-            body = put(body, hole[:-1], [None])
-        for path in kept:
-            body = put(body, path, dig(calls[0].body, path))
-        bodies.append(body)
+    bodies = [_envelope(call.body, hole, kept, calls[0].body) for call in calls]
     search = Search("body", tuple(map(Read, roots)), "answer", may_guess=True, tickets=stage.tickets)
-    body = (
-        explain([case.wanting(value) for case, value in zip(cases, bodies, strict=True)], search) or NOTHING
-    )
+    wanted = [case.wanting(value) for case, value in zip(cases, bodies, strict=True)]
+    body = explain(wanted, search) or NOTHING
     exchange = calls[0].exchange
     is_json = exchange.response_json is not ABSENT
     return Reply(exchange.ordinal, status, exchange.content_type, body, is_json, _location(cases, search))
 
 
+def _envelope(body: Json, hole: Path | None, kept: Iterable[Path], first_body: Json) -> Json:
+    """An answer without the parts that the view supplies, so that only the rest needs explaining."""
+    if hole is not None:
+        body = put(body, hole, None)
+    if hole and type(hole[-1]) is int:
+        body = put(body, hole[:-1], [None])
+    for path in kept:
+        body = put(body, path, dig(first_body, path))
+    return body
+
+
 def _location(cases: Sequence[Case], search: Search) -> tuple[tuple[str, Expr], ...]:
+    """The Location header, when every answer had one and it follows from the call."""
     values = [dict(case.call.exchange.response_headers).get("location") for case in cases if case.call]
     if None in values:
         return ()

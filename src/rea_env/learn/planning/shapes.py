@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from rea_env.jsonvalue import ABSENT, Path, dig, put, text_of
 from rea_env.learn import names
 from rea_env.learn.explain.cases import Case, Search
 from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.calls import Call
-from rea_env.learn.observe.records import Site, Switch
+from rea_env.learn.observe.records import Kind, Site, Switch
 from rea_env.learn.observe.variants import causes, mentioned_words
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.types import copy_shape, object_of, richest_copy, shown_member
@@ -29,10 +31,14 @@ from rea_env.model.expressions import (
 )
 from rea_env.model.query import Query
 
+# How many list elements a wrapper is learned from.
 _CASES = 24
+# A sighting this few calls away is taken to show the entity as it was at the time.
+_NEARBY_CALLS = 2
 
 
 def entity_shape(stage: Stage, site: Site) -> Expr:
+    """The stored row, less what a site hides, and with its own version of what it shows otherwise."""
     kind = site.kind
     assert kind is not None
     switched = _switched(site)
@@ -44,30 +50,40 @@ def entity_shape(stage: Stage, site: Site) -> Expr:
     operation = site.tool.operation
     if operation and operation.kind == "graphql":
         return object_of(members)
+    overrides, omit = _overrides(members, switched), _omissions(site, kind, shown)
+    return Show(THIS, omit, tuple(overrides.items())) if omit or overrides else WHOLE
+
+
+def _overrides(members: dict[Path, Expr], switched: Collection[Path]) -> dict[Path, Expr]:
+    """The members that differ from the row. An object whose members are all switched off goes with them."""
     overrides = {slot: value for slot, value in members.items() if value != Read("this", slot)}
     for top in dict.fromkeys(slot[:1] for slot in switched if len(slot) > 1):
         inner = {slot[1:]: value for slot, value in members.items() if slot[:1] == top}
         overrides = {slot: value for slot, value in overrides.items() if slot[:1] != top}
         overrides[top] = apply("or", object_of(inner), NOTHING)
-    omit = tuple(slot for slot in kind.own_slots() if slot not in shown and _is_left_out(site, slot))
-    unseen = {slot[:1] for slot in omit} - {slot[:1] for slot in kind.own_slots() if slot not in omit}
-    omit = tuple(dict.fromkeys(slot[:1] if slot[:1] in unseen else slot for slot in omit))
-    return Show(THIS, omit, tuple(overrides.items())) if omit or overrides else WHOLE
+    return overrides
+
+
+def _omissions(site: Site, kind: Kind, shown: Collection[Path]) -> tuple[Path, ...]:
+    """The fields that a site hides. An object whose members are all hidden is hidden whole."""
+    hidden = [slot for slot in kind.own_slots() if slot not in shown and _is_left_out(site, slot)]
+    partly_shown = {slot[:1] for slot in kind.own_slots() if slot not in hidden}
+    return tuple(dict.fromkeys(slot if slot[:1] in partly_shown else slot[:1] for slot in hidden))
 
 
 def _switched(site: Site) -> dict[Path, list[Switch]]:
     """The fields that parameters turn on or off. What one read takes, the type's other reads take too."""
     assert site.kind is not None
     switched: dict[Path, list[Switch]] = {}
-    siblings = (
-        []
-        if site.answers_a_write or site.tool.operation
-        else site.kind.reads("item") + site.kind.reads("list")
-    )
-    for other in (site, *siblings):
+    sites = [site]
+    if not (site.answers_a_write or site.tool.operation):
+        sites += site.kind.reads("item") + site.kind.reads("list")
+    for other in sites:
         for slot in other.slots:
             switches = other.switches(slot)
-            lent = all(s.place[0] == "query" and s.shows != (slot in site.slots) for s in switches)
+            lent = all(
+                switch.place[0] == "query" and switch.shows != (slot in site.slots) for switch in switches
+            )
             if switches and (other is site or lent):
                 switched.setdefault(slot, switches)
     return switched
@@ -100,7 +116,11 @@ def element_shape(stage: Stage, site: Site, query: Query) -> Expr:
 
 
 def _when_asked(shape: Expr, having: list[Call], lacking: list[Call]) -> Expr:
-    found = causes(*([mentioned_words(call) for call in dict.fromkeys(calls)] for calls in (having, lacking)))
+    """Some lists wrap only an id, until a parameter such as `include_docs` asks for the entity."""
+    found = causes(
+        [mentioned_words(call) for call in dict.fromkeys(having)],
+        [mentioned_words(call) for call in dict.fromkeys(lacking)],
+    )
     return _only_with(shape, Switch(*found[0])) if found else shape
 
 
@@ -112,16 +132,15 @@ def _only_with(value: Expr, switch: Switch) -> Expr:
 def _member(stage: Stage, site: Site, slot: Path) -> Expr:
     kind = site.kind
     assert kind is not None
-    value = shown_member(site, slot)
     if slot in site.divergent and site.divergent[slot] is None:
-        value = _in_answer_to_write(stage, site, slot)
-    elif (copy := site.embedded.get(slot)) and _differs_from_stored(copy):
-        targets, shape = Follow(THIS, slot), copy_shape(copy)
-        each = Each(
-            targets if kind.links[slot].many else apply("listed", targets), Show(ITEM, (), (((), shape),))
-        )
-        value = first(each if kind.links[slot].many else apply("head", each), value)
-    return value
+        return _in_answer_to_write(stage, site, slot)
+    stored, copy = shown_member(site, slot), site.embedded.get(slot)
+    if not copy or not _differs_from_stored(copy):
+        return stored
+    targets, brief = Follow(THIS, slot), Show(ITEM, (), (((), copy_shape(copy)),))
+    if kind.links[slot].many:
+        return first(Each(targets, brief), stored)
+    return first(apply("head", Each(apply("listed", targets), brief)), stored)
 
 
 def _differs_from_stored(copy: Site) -> bool:
@@ -132,14 +151,14 @@ def _differs_from_stored(copy: Site) -> bool:
 
 
 def _in_answer_to_write(stage: Stage, site: Site, slot: Path) -> Expr:
+    """A field that a write answers otherwise than reads show it."""
     cases = []
     for call, value in site.objects:
         thing = site.shown[call][0]
         if entity := stage.entity(thing, stage.after(call)) or stage.entity(thing, stage.before(call)):
             cases.append(Case(entity.context, {"this": entity}, dig(value, slot), call))
-    return explain(cases, Search(names.last_name(slot), (THIS,), "answer", may_guess=True)) or Read(
-        "this", slot
-    )
+    search = Search(names.last_name(slot), (THIS,), "answer", may_guess=True)
+    return explain(cases, search) or Read("this", slot)
 
 
 def _is_left_out(site: Site, slot: Path) -> bool:
@@ -148,15 +167,20 @@ def _is_left_out(site: Site, slot: Path) -> bool:
     optional = False
     for thing in site.kind.things:
         positions, values = thing.seen.get(slot, ([], []))
-        if ABSENT not in values and values:
-            if any(s.site is site and s.call not in site.partial for s in thing.sightings):
+        if not values:
+            continue
+        calls = (seen.call for seen in thing.sightings if seen.site is site and seen.call not in site.partial)
+        if ABSENT not in values:
+            if next(calls, None) is not None:
                 return True
-        elif values:
-            optional = True
-            for sighting in (s for s in thing.sightings if s.site is site and s.call not in site.partial):
-                around = [
-                    v for p, v in zip(positions, values, strict=True) if abs(p - sighting.call.index) <= 2
-                ]
-                if around and ABSENT not in around and sighting.call.asks:
-                    return True
+            continue
+        optional = True
+        for call in calls:
+            around = [
+                value
+                for at, value in zip(positions, values, strict=True)
+                if abs(at - call.index) <= _NEARBY_CALLS
+            ]
+            if around and ABSENT not in around and call.asks:
+                return True
     return not optional

@@ -27,9 +27,17 @@ from rea_env.runtime.store import Base, Store
 # 2026-01-01T00:00:00Z, for a capture that holds no time at all.
 _TIMELESS_START = 1767225600
 _YEAR_3000 = 32503680000
+# Changed values get up to a third of a sample, and first values the rest.
+_CHANGED_SHARE = 3
+# An entity's first few sightings show how it began.
+_EARLY_SIGHTINGS = 3
+# How surely a call names an entity when it only sends a small number that equals the key.
+_BY_CHANCE = 1
 
 
 class Stage:
+    """The types as they are known so far, and a state before and after each recorded call."""
+
     def __init__(self, history: History) -> None:
         self.history = history
         self.types: dict[str, EntityType] = {
@@ -37,6 +45,7 @@ class Stage:
         }
         #: Starting values that were worked out, not seen.
         self.filled: dict[Thing, dict[Path, Json]] = {}
+        #: Which of those are only guesses, by serial.
         self.guessed: dict[int, list[Path]] = {}
         self.things = {thing.serial: thing for kind in history.kinds.values() for thing in kind.things}
         self.tickets = find_tickets(history.lifetimes.writes)
@@ -51,7 +60,6 @@ class Stage:
     def replay(self) -> None:
         """Build the state after each call again, from what is now known."""
         rows: dict[str, dict[int, Row]] = {name: {} for name in self.types}
-        born, died = self.history.born, self.history.died
         for thing in self.things.values():
             if thing.born is None:
                 rows[thing.kind.name][thing.serial] = self._first_row(thing)
@@ -59,28 +67,33 @@ class Stage:
         context = self._start = Interpreter(self.model, Store(Base(rows)))
         self._after = []
         for call in self.history.calls:
-            changes = self.changes(call)
-            if changes or call in born or call in died:
-                store = context.store.fork()
-                context = Interpreter(self.model, store)
-                for thing in born.get(call, ()):
-                    store.put(thing.kind.name, thing.serial, self._first_row(thing))
-                for thing in died.get(call, ()):
-                    if entity := self.entity(thing, context):
-                        effects.delete(context, entity)
-                for change in changes:
-                    if (row := store.get(change.thing.kind.name, change.thing.serial)) is not None:
-                        store.put(
-                            change.thing.kind.name, change.thing.serial, put(row, change.slot, change.new)
-                        )
+            context = self._played(call, context)
             self._after.append(context)
+
+    def _played(self, call: Call, before: Interpreter) -> Interpreter:
+        """The state that a call leaves. Calls that change nothing share one."""
+        born, died, changes = self.history.born, self.history.died, self.changes(call)
+        if not (changes or call in born or call in died):
+            return before
+        store = before.store.fork()
+        after = Interpreter(self.model, store)
+        for thing in born.get(call, ()):
+            store.put(thing.kind.name, thing.serial, self._first_row(thing))
+        for thing in died.get(call, ()):
+            if entity := self.entity(thing, after):
+                effects.delete(after, entity)
+        for change in changes:
+            name, serial = change.thing.kind.name, change.thing.serial
+            if (row := store.get(name, serial)) is not None:
+                store.put(name, serial, put(row, change.slot, change.new))
+        return after
 
     def changes(self, call: Call) -> list[Change]:
         """What a call changed, apart from the fields that are computed on reading."""
         return [
-            c
-            for c in self.history.changes.get(call, ())
-            if c.slot not in self.types[c.thing.kind.name].derived
+            change
+            for change in self.history.changes.get(call, ())
+            if change.slot not in self.types[change.thing.kind.name].derived
         ]
 
     def before(self, call: Call) -> Interpreter:
@@ -98,12 +111,12 @@ class Stage:
         earliest, later = [], []
         for thing in kind.things:
             positions, values = thing.seen.get(slot, ([], []))
-            for at in range(len(values)):
-                if not at:
-                    earliest.append((thing, positions[at], values[at]))
-                elif changed and values[at] is not values[at - 1] and values[at] != values[at - 1]:
-                    later.append((thing, positions[at], values[at]))
-        later = spread(later, most // 3)
+            for at, value in enumerate(values):
+                if at == 0:
+                    earliest.append((thing, positions[at], value))
+                elif changed and value is not values[at - 1] and value != values[at - 1]:
+                    later.append((thing, positions[at], value))
+        later = spread(later, most // _CHANGED_SHARE)
         cases = []
         for thing, position, value in spread(earliest, most - len(later)) + later:
             if entity := self.entity(thing, self.after(position)):
@@ -122,7 +135,8 @@ class Stage:
         if link is None:
             return value
         targets = entity.context.resolve(link, value)
-        return value if targets is ABSENT or (type(value) is list and len(targets) < len(value)) else targets
+        dangles = targets is ABSENT or (type(value) is list and len(targets) < len(value))
+        return value if dangles else targets
 
     def shows_effect(self, thing: Thing, slot: Path, call: Call) -> bool:
         """Whether a field was seen after a write, before another write to the entity could change it."""
@@ -131,13 +145,11 @@ class Stage:
         if at == len(positions):
             return False
         lifetimes = self.history.lifetimes
-        others = [
-            c
-            for c in lifetimes.writes_between(call.index, positions[at])
-            if lifetimes.addresses(c, thing) > 1
-        ]
-        return not others or any(
-            c.thing is thing and c.slot == slot for c in self.history.changes.get(call, ())
+        between = lifetimes.writes_between(call.index, positions[at])
+        if not any(lifetimes.addresses(other, thing) > _BY_CHANCE for other in between):
+            return True
+        return any(
+            change.thing is thing and change.slot == slot for change in self.history.changes.get(call, ())
         )
 
     def _first_row(self, thing: Thing) -> Row:
@@ -151,10 +163,17 @@ class Stage:
                 row[str(slot[0])] = value
             elif value is not ABSENT:
                 row = put(row, slot, value)
-            elif slot[:-1] in thing.kind.containers and slot in thing.seen and dig(row, slot[:-1]) is ABSENT:
-                shown = any(dig(sighting.raw, slot[:-1]) == {} for sighting in thing.sightings[:3])
-                row = put(row, slot[:-1], {}) if shown else row
+            elif _had_empty_container(thing, slot) and dig(row, slot[:-1]) is ABSENT:
+                row = put(row, slot[:-1], {})
         return row
+
+
+def _had_empty_container(thing: Thing, slot: Path) -> bool:
+    """Whether an entity began with `{}` around an absent field. No member would bring that into its row."""
+    container = slot[:-1]
+    if container not in thing.kind.containers or slot not in thing.seen:
+        return False
+    return any(dig(sighting.raw, container) == {} for sighting in thing.sightings[:_EARLY_SIGHTINGS])
 
 
 def _clock_start(history: History) -> int:
@@ -162,7 +181,8 @@ def _clock_start(history: History) -> int:
     starts = [call.exchange.started for call in history.lifetimes.writes[:1] or history.calls[-1:]]
     if starts and starts[0] is not None:
         return ceil(starts[0])
-    values = (t.first_value(slot) for kind in history.kinds.values() for t in kind.things for slot in t.seen)
+    things = (thing for kind in history.kinds.values() for thing in kind.things)
+    values = (thing.first_value(slot) for thing in things for slot in thing.seen)
     clocks = [clock for value in values if (clock := read_clock(value))]
     # The years 1 and 9999 stand for "never", and a clock that started there could not be written for long.
     moments = (

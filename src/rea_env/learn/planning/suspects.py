@@ -12,10 +12,12 @@ from rea_env.learn.explain.cases import Case
 from rea_env.learn.planning.addresses import Binding, Where, refers
 from rea_env.learn.planning.draft import Draft, Setter
 from rea_env.learn.planning.stage import Stage
+from rea_env.learn.planning.types import nestings_of
 from rea_env.learn.values import is_moment, is_scalar, texts_in
 from rea_env.model.expressions import (
     ITEM,
     THIS,
+    Apply,
     Array,
     Const,
     Each,
@@ -177,12 +179,9 @@ def _about_value(stage: Stage, draft: Draft, setter: Setter) -> Iterator[Suspect
 def _uniqueness_scope(stage: Stage, draft: Draft, slot: Path) -> Where | None:
     """The entities among which a field's values do not repeat: the parent's, or all. None if they repeat."""
     kind = draft.kind
-    scopes = stage.history.scopes
-    nesting = [
-        scope.links[0] for site, scope in scopes.items() if site.kind is kind and scope.held_by == "child"
-    ]
+    nestings = nestings_of(kind, stage.history)
     is_global_key = (slot,) == kind.key and not stage.types[kind.name].key_scope
-    to_parent = nesting[0] if nesting and not is_global_key else None
+    to_parent = nestings[0].links[0] if nestings and not is_global_key else None
     held = [
         (key_text(thing.first_value(slot)), frozenset(thing.texts(to_parent.paths[0]) if to_parent else ()))
         for thing in kind.things
@@ -291,18 +290,18 @@ def _invalid(member: Path, when: Expr, *, needs_word: bool = False) -> Suspect:
     return Suspect(guard, word=name, needs_word=needs_word)
 
 
-def _present(value: Expr) -> Expr:
+def _present(value: Expr) -> Apply:
     return apply("not", apply("absent", value))
 
 
-def _given(value: Expr) -> Expr:
+def _given(value: Expr) -> Apply:
     return apply("not", apply("blank", value))
 
 
-def _differs(one: Expr, other: Expr) -> Expr:
+def _differs(one: Expr, other: Expr) -> Apply:
     return apply("not", apply("equal", one, other))
 
 
-def _fewer(asked: Expr, found: Expr) -> Expr:
+def _fewer(asked: Expr, found: Expr) -> Apply:
     """The condition that looking up a list of ids lost some."""
     return _differs(apply("count", asked), apply("count", found))

@@ -3,21 +3,33 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from rea_env.jsonvalue import ABSENT, Json, Path, kind_of
 from rea_env.learn import names
+from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.history import History
 from rea_env.learn.observe.nouns import home_site
 from rea_env.learn.observe.records import Kind, Site
+from rea_env.learn.observe.routes import Route
+from rea_env.learn.observe.scopes import Scope
 from rea_env.learn.values import is_moment, is_opaque, is_scalar
 from rea_env.manifest.routing import target_of
 from rea_env.model.expressions import THIS, Expr, Follow, Object, Read, first, get, rewrite
-from rea_env.model.types import OWNER, VIEWS, Document, EntityType, Field, Home
+from rea_env.model.types import OWNER, VIEWS, Document, EntityType, Field, Home, Link
 from rea_env.runtime.plans.functions import at, sort
 
+# More values than this, or longer ones, are free text and not an enumeration.
 _MOST_VALUES = 12
+_LONGEST_VALUE = 40
+# A list field's order is judged on this many of its values.
+_ORDER_SAMPLE_SIZE = 40
+# How many neighbours must be in order to rule out chance. Plain values are often sent sorted, so need more.
+_FEWEST_OBJECT_PAIRS = 2
+_FEWEST_SCALAR_PAIRS = 5
+# With this many pairs in order both by id and by name, the name is believed.
+_PAIRS_FOR_NAME_ORDER = 4
 
 
 def describe_kind(kind: Kind, history: History) -> EntityType:
@@ -29,26 +41,16 @@ def describe_kind(kind: Kind, history: History) -> EntityType:
         for slot, link in kind.links.items()
     }
     site = home_site(kind)
-    first_write = min(
-        (
-            call
-            for call in history.lifetimes.writes
-            if any(c.thing.kind is kind for c in history.changes.get(call, ()))
-        ),
-        key=lambda call: call.index,
-        default=None,
-    )
-    touched = [call for thing in kind.things for call in (thing.born, thing.died, first_write) if call]
+    first_write = _first_write(kind, history)
     route = history.routes.own_route(site.tool)
+    keyed_in_path = route and route.kind is kind and kind.key[0] in route.matches[-1]
     return EntityType(
         name=kind.name,
         noun=kind.noun,
         key=kind.key,
         key_scope=_key_scope(kind, history),
-        id_basis="path-parameter"
-        if route and route.kind is kind and kind.key[0] in route.matches[-1]
-        else "field-name",
-        init_before_ordinal=min(touched, key=lambda call: call.index).ordinal if touched else None,
+        id_basis="path-parameter" if keyed_in_path else "field-name",
+        init_before_ordinal=first_write.ordinal if first_write else None,
         fields={slot: _field(values) for slot, values in versions.items()},
         links=links,
         blanks={
@@ -57,26 +59,45 @@ def describe_kind(kind: Kind, history: History) -> EntityType:
         orders={slot: order for slot, values in versions.items() if (order := _order(values)) is not None},
         volatile=tuple(slot for slot in history.volatile[kind] if slot[0] != VIEWS),
         home=_home(kind, history),
-        document=Document(
-            site.tool.name,
-            target_of(site.tool, site.calls[0].sent).partition("?")[0],
-            site.calls[-1].ordinal if not touched else site.calls[0].ordinal,
-        )
-        if kind.is_document
-        else None,
+        document=_document(site, is_written=first_write is not None) if kind.is_document else None,
     )
+
+
+def _first_write(kind: Kind, history: History) -> Call | None:
+    """The first call that made, changed or deleted one of a kind's entities."""
+    if not kind.things:
+        return None
+    calls = [call for thing in kind.things for call in (thing.born, thing.died) if call]
+    calls += [
+        call
+        for call in history.lifetimes.writes
+        if any(change.thing.kind is kind for change in history.changes.get(call, ()))
+    ]
+    return min(calls, key=lambda call: call.index, default=None)
+
+
+def _document(site: Site, *, is_written: bool) -> Document:
+    path = target_of(site.tool, site.calls[0].sent).partition("?")[0]
+    source = site.calls[0] if is_written else site.calls[-1]
+    return Document(site.tool.name, path, source.ordinal)
+
+
+def nestings_of(kind: Kind, history: History) -> list[Scope]:
+    """The scopes in which a kind's entities refer to the parent that they are listed under."""
+    return [scope for site, scope in history.scopes.items() if site.kind is kind and scope.held_by == "child"]
 
 
 def _key_scope(kind: Kind, history: History) -> tuple[Path, ...]:
+    """The fields within which the key is unique, like an issue's number within its repository."""
     if (OWNER,) in kind.slots:
         return ((OWNER,),)
-    scopes = (
-        scope for site, scope in history.scopes.items() if site.kind is kind and scope.held_by == "child"
-    )
-    return next((scope.links[0].paths for scope in scopes if kind.scoped_by), ())
+    if kind.scoped_by and (nestings := nestings_of(kind, history)):
+        return nestings[0].links[0].paths
+    return ()
 
 
 def richest_copy(kind: Kind, slot: Path) -> Site:
+    """The site that shows most of the entity which a field embeds."""
     return max(
         (site.embedded[slot] for site in kind.sites if slot in site.embedded),
         key=lambda site: len(site.slots),
@@ -117,8 +138,9 @@ def _field(values: list[Json]) -> Field:
     few = Counter(
         value
         for value in values
-        if type(value) in (bool, int) or (type(value) is str and 0 < len(value) <= 40)
+        if type(value) in (bool, int) or (type(value) is str and 0 < len(value) <= _LONGEST_VALUE)
     )
+    # Statuses and flags come about twice each or more; titles do not.
     repeats = len(few) <= _MOST_VALUES and few.total() >= 2 * len(few) - 1
     named = repeats and not any(is_moment(value) or is_opaque(value) for value in few)
     return Field(kinds, tuple(few) if named or "boolean" in kinds else ())
@@ -137,23 +159,24 @@ def _blank(values: list[Json], refers: bool) -> list[Json]:
 def _order(values: list[Json]) -> Path | None:
     """The path by which a list field is always sorted, when that is more than chance."""
     lists = [value for value in values if type(value) is list and len(value) > 1]
-    distinct = [value for i, value in enumerate(lists[:40]) if value not in lists[:i]]
+    distinct = [value for index, value in enumerate(lists[:_ORDER_SAMPLE_SIZE]) if value not in lists[:index]]
     if not distinct:
         return None
     sample = distinct[0][0]
-    paths: list[Path] = (
-        [(name,) for name in sample if names.key_rank(name) is not None or name in list(sample)[:2]]
-        if type(sample) is dict
-        else [()]
-    )
     pairs = sum(len(items) - 1 for items in distinct)
-    # People add things in the order of their ids anyway, so an order by name is the greater coincidence.
-    for path in sorted(paths, key=lambda path: bool(path) and names.is_id(path[0]) == (pairs >= 4)):
-        if (
-            pairs >= (2 if path else 5)
-            and is_scalar(at(sample, path))
-            and all(sort(each, path) == each for each in distinct)
-        ):
+    paths: list[Path] = [()]
+    if type(sample) is dict:
+        if pairs < _FEWEST_OBJECT_PAIRS:
+            return None
+        leading = list(sample)[:2]
+        paths = [(name,) for name in sample if names.key_rank(name) is not None or name in leading]
+        # People add things in the order of their ids anyway, so an order by name is the greater coincidence.
+        ids_last = pairs >= _PAIRS_FOR_NAME_ORDER
+        paths.sort(key=lambda path: names.is_id(path[0]) == ids_last)
+    elif pairs < _FEWEST_SCALAR_PAIRS:
+        return None
+    for path in paths:
+        if is_scalar(at(sample, path)) and all(sort(each, path) == each for each in distinct):
             return path
     return None
 
@@ -162,38 +185,35 @@ def _home(kind: Kind, history: History) -> Home | None:
     """For a type whose template has parameters: how they follow from the owner."""
     if kind.partition:
         return Home(None)
-    site = home_site(kind)
-    scopes = [
-        scope for other, scope in history.scopes.items() if other.kind is kind and scope.held_by == "child"
-    ]
-    owned = (OWNER,) in kind.links
-    scope = (
-        next((s for s in scopes if s.links[0].slot == (OWNER,)), None) if owned else history.scopes.get(site)
-    )
+    if (OWNER,) in kind.links:
+        scope = next((each for each in nestings_of(kind, history) if each.links[0].slot == (OWNER,)), None)
+    else:
+        scope = history.scopes.get(home_site(kind))
     if scope is None or scope.held_by != "child" or "{" not in kind.name:
         return None
+    owner, parent = _following(THIS, scope.links[1:]), scope.parent.kind
+    if scope.parent.route is not None:
+        return Home(scope.links[0].slot, _route_arguments(scope.parent.route, owner, history))
+    inherited: list[Expr] = []
+    outer = _home(parent, history) if "{" in parent.name and parent is not kind else None
+    if outer and outer.link:
+        inherited = [rebased(argument, Follow(owner, outer.link)) for argument in outer.arguments]
+    return Home(scope.links[0].slot, (*inherited, get(owner, parent.key[0])))
+
+
+def _route_arguments(route: Route | None, entity: Expr, history: History) -> tuple[Expr, ...]:
+    """The path values that lead to an entity, found by climbing from it through its parents."""
     arguments: list[Expr] = []
-    owner: Expr = THIS
-    for link in scope.links[1:]:
-        owner = Follow(owner, link.slot)
-    parent, route = scope.parent.kind, scope.parent.route
-    if route is None:
-        outer_home = _home(parent, history) if "{" in parent.name and parent is not kind else None
-        inherited = (
-            tuple(rebased(each, Follow(owner, outer_home.link)) for each in outer_home.arguments)
-            if outer_home and outer_home.link
-            else ()
-        )
-        return Home(scope.links[0].slot, (*inherited, get(owner, parent.key[0])))
     while route:
-        arguments[:0] = [get(owner, paths[0]) for paths in route.matches]
-        outer = next(
-            (s for other, s in history.scopes.items() if other.kind is route.kind and s.held_by == "child"),
-            None,
-        )
-        if outer is None or not route.own.start:
+        arguments[:0] = [get(entity, paths[0]) for paths in route.matches]
+        nestings = nestings_of(route.kind, history)
+        if not nestings or not route.own.start:
             break
-        for link in outer.links:
-            owner = Follow(owner, link.slot)
-        route = outer.parent.route
-    return Home(scope.links[0].slot, tuple(arguments))
+        entity, route = _following(entity, nestings[0].links), nestings[0].parent.route
+    return tuple(arguments)
+
+
+def _following(entity: Expr, links: Iterable[Link]) -> Expr:
+    for link in links:
+        entity = Follow(entity, link.slot)
+    return entity
