@@ -24,6 +24,11 @@ class Setter:
     #: No call sent the member: it is taken from the field's name.
     presumed: bool = False
 
+    @property
+    def keeps_name(self) -> bool:
+        """Whether the member is spelled exactly like its field."""
+        return self.member[-1] == self.slot[-1]
+
 
 @dataclass(frozen=True)
 class Draft:

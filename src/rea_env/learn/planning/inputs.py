@@ -8,8 +8,12 @@ from rea_env.jsonvalue import Json, Path, dig
 from rea_env.learn import names
 from rea_env.learn.observe.calls import Call, carriers, deletes
 from rea_env.learn.observe.records import Kind
+from rea_env.manifest.tools import Tool
 
 _OPERATION_LISTS = frozenset(map(names.stem, ("operations", "ops", "patches", "changes")))
+#: The elements of a list are alike, so a few speak for all.
+_SAMPLED_ELEMENTS = 8
+_NOT_AN_OBJECT = -1
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,9 @@ def find_input(kind: Kind, calls: list[Call]) -> Input:
         values = [dig(call.sent, path) for call in calls]
         step: str | int | None = None
         if all(type(value) is dict for value in values):
-            carried = {place[-1] for place in carriers(calls[0].tool) if place[:-1] == path}
-            step = vocabulary.wrapper(
-                [{n: v for n, v in value.items() if n not in carried} for value in values]
-            )
+            carried = carried_members(calls[0].tool, path)
+            objects = [{name: value[name] for name in value if name not in carried} for value in values]
+            step = vocabulary.wrapper(objects)
         elif all(type(value) is list and value for value in values):
             if all(type(item) is dict and item for value in values for item in value):
                 found = Input((*path, 0), len(path))
@@ -45,46 +48,56 @@ def find_input(kind: Kind, calls: list[Call]) -> Input:
         found = Input((*path, step), found.repeated_at)
 
 
+def carried_members(tool: Tool, path: Path) -> set[str | int]:
+    """The members of the object at a path that carry the operation, such as an RPC's `method`."""
+    return {place[-1] for place in carriers(tool) if place[:-1] == path}
+
+
+def named_slot(kind: Kind, slot: Path) -> Path:
+    """A slot as callers know it: without the step under which a document's row holds the document."""
+    return slot[1:] if kind.is_document else slot
+
+
 class _Vocabulary:
     """The names of a kind's fields, by which an object that describes one is recognized."""
 
     def __init__(self, kind: Kind) -> None:
         self._kind = kind
-        slots = [slot[kind.is_document :] for slot in kind.own_slots()]
+        slots = [named_slot(kind, slot) for slot in kind.own_slots()]
         self._own = {names.plain(step) for slot in slots for step in slot}
         self._own |= {names.stem(slot[-1]) for slot in kind.links}
         self._top = {names.plain(slot[0]) for slot in slots if slot}
 
     def score(self, member: Json) -> int:
         """How many fields an object names, or the best of a list of them. Negative for anything else."""
+        if type(member) is list:
+            return max(map(self.score, member[:_SAMPLED_ELEMENTS]), default=_NOT_AN_OBJECT)
         if type(member) is not dict:
-            return max(map(self.score, member[:8]), default=-1) if type(member) is list else -1
-        return sum(
-            bool({names.plain(n), names.stem(n)} & self._own) or self.score(m) > 0 for n, m in member.items()
-        )
+            return _NOT_AN_OBJECT
+        return sum(1 for name, value in member.items() if self._is_field(name) or self.score(value) > 0)
+
+    def _is_field(self, name: str) -> bool:
+        return names.plain(name) in self._own or names.stem(name) in self._own
 
     def wrapper(self, objects: list[dict[str, Json]]) -> str | None:
         """The member that holds the entity, when the object around it does not."""
-        every = {name for value in objects for name in value}
-        scores = {
-            n: max(self.score(value[n]) for value in objects)
-            for n in objects[0]
-            if all(n in v for v in objects)
-        }
+        always_sent = [name for name in objects[0] if all(name in value for value in objects)]
+        scores = {name: max(self.score(value[name]) for value in objects) for name in always_sent}
         best = max(scores, key=lambda name: scores[name], default=None)
-        if best is None or scores[best] < 0:
+        if best is None or scores[best] == _NOT_AN_OBJECT:
             return None
-        if len(every) == 1:
-            is_field = names.plain(best) in self._top and (
-                not scores[best] or (best,) in self._kind.containers
-            )
+        siblings = {name for value in objects for name in value} - {best}
+        named_like_a_field = names.plain(best) in self._top
+        if not siblings:
+            # `{"issue": {...}}` wraps an entity, whereas `{"settings": {...}}` sets one of its fields.
+            is_field = named_like_a_field and (not scores[best] or (best,) in self._kind.containers)
             return None if is_field else best
-        siblings = sum(names.plain(name) in self._own for name in every - {best})
-        operations = type(objects[0][best]) is list and names.stem(best) in _OPERATION_LISTS
-        wraps = (
-            names.plain(best) not in self._top and siblings <= scores[best] and (scores[best] or operations)
-        )
-        return best if wraps else None
+        fields_beside = sum(1 for name in siblings if names.plain(name) in self._own)
+        if named_like_a_field or fields_beside > scores[best]:
+            return None
+        # `{"version": 3, "operations": [...]}` describes the change without naming a field.
+        lists_operations = type(objects[0][best]) is list and names.stem(best) in _OPERATION_LISTS
+        return best if scores[best] or lists_operations else None
 
     def argument(self, lists: list[list[Json]]) -> int | None:
         """The positional argument that describes the entity."""

@@ -18,56 +18,44 @@ from rea_env.model.types import OWNER, slot_name
 from rea_env.runtime.plans.generate import decoded, number_in
 from rea_env.runtime.store import key_text
 
-_NUMBERED = re.compile(r"(.*?)(\d{1,18})(\D*)", re.S)
+#: The fields that the entities which share a counter agree on.
+_Scope = tuple[Path, ...]
+
+_NUMBERED = re.compile(r"(?P<before>.*?)(?P<digits>\d{1,18})(?P<after>\D*)", re.S)
+#: How many of the latest entities show what a key looks like.
+_KEY_SAMPLES = 20
 
 
 def sequence(stage: Stage, kind: Kind, slot: Path, acts: list[Act], search: Search) -> Expr | None:
-    values = [dig(act.case.variables["this"].row, slot) for act in acts]
-    encoded = (
-        type(values[0]) is str and not values[0].isdigit() and all(number_in(value, True) for value in values)
-    )
-    numbers = [number_in(value, encoded) for value in values]
-    if (
-        None in numbers
-        or slot in kind.links
-        or is_moment(values[0])
-        or (is_opaque(str(values[0]).rpartition("/")[2]) and not encoded)
-    ):
+    """The counter that gave a field its values in these creates, spelled as they are."""
+    values = [dig(act.this.row, slot) for act in acts]
+    sample = values[0]
+    is_text = type(sample) is str and not sample.isdigit()
+    # GraphQL node ids are often `Issue:7` in base64.
+    encoded = is_text and all(number_in(value, True) for value in values)
+    numbers = [number for value in values if (number := number_in(value, encoded)) is not None]
+    if len(numbers) < len(values) or slot in kind.links or is_moment(sample):
+        return None
+    if not encoded and is_opaque(str(sample).rpartition("/")[2]):
         return None
     identifies = slot in kind.key or (kind.is_unique(slot) and names.key_rank(slot[-1]) is not None)
-    if type(values[0]) is str and not identifies and not values[0].isdigit():
+    if is_text and not identifies:
         return None
-    best: tuple[float, Sequence] | None = None
-    # In `OPS-7` the number counts within whatever the prefix names.
-    row = acts[0].case.variables["this"].row
-    prefixes = [
-        (path,)
-        for path, value in leaves(row)
-        if type(value) is str and str(values[0]).startswith(f"{value}-") and value in acts[0].call.texts
-    ]
-    for scope in (*prefixes, *_scopes(stage, kind, search)):
-        steps = [_step(stage, act, slot, scope, encoded) for act in acts]
-        held = [step for step in steps if step is not None]
+
+    rising: Sequence | None = None
+    for scope in (*_prefix_scopes(acts[0], sample), *_scopes(stage, kind, search)):
+        steps = [_step(act, slot, scope, encoded) for act in acts]
+        known = [step for step in steps if step is not None]
+        firsts = [number for number, step in zip(numbers, steps, strict=True) if step is None]
+        where = tuple((path, Read("this", path)) for path in scope)
+        counter = Sequence(kind.name, slot, where, encoded, min(firsts, default=1))
+        if set(known) == {1} and _is_distinct(kind, slot, scope, acts[-1]):
+            return _spelled(counter, values, acts, search)
         # Ids skip numbers that other tables or deleted rows took; any other field must count exactly.
-        exact = (
-            bool(held)
-            and all(step == 1 for step in held)
-            and _is_distinct(stage, kind, slot, scope, acts[-1])
-        )
-        if exact or (
-            identifies
-            and all(step > 0 for step in held)
-            and (slot,) == kind.key
-            and bool(scope) == bool(kind.scoped_by)
-        ):
-            start = min(
-                (n for n, step in zip(numbers, steps, strict=True) if step is None and n is not None),
-                default=1,
-            )
-            where = tuple((path, Read("this", path)) for path in scope)
-            if best is None or exact > best[0]:
-                best = exact, Sequence(kind.name, slot, where, encoded, start)
-    return _spelled(best[1], values, acts, search) if best else None
+        may_skip = kind.key == (slot,) and bool(scope) == bool(kind.scoped_by)
+        if rising is None and may_skip and all(step > 0 for step in known):
+            rising = counter
+    return _spelled(rising, values, acts, search) if rising else None
 
 
 def ends_in_a_number(value: Expr) -> bool:
@@ -78,75 +66,80 @@ def ends_in_a_number(value: Expr) -> bool:
 
 def new_key(kind: Kind, slot: Path) -> Expr:
     """An id that follows no rule still has to be new."""
-    samples = [value for thing in kind.things[-20:] for value in thing.versions(slot)]
+    samples = [value for thing in kind.things[-_KEY_SAMPLES:] for value in thing.versions(slot)]
     if all(number_in(value) is not None and key_text(value).isdigit() for value in samples):
         counter = Sequence(kind.name, slot)
         return apply("text", counter) if type(samples[0]) is str else counter
-    start = "".join(key_text(samples[0]).rpartition("/")[:2])
-    return Token(
-        slot_name(slot), start + token_pattern([key_text(v).removeprefix(start) for v in reversed(samples)])
-    )
+    # Of a resource name such as `notes/x7Kq`, only the last segment is new.
+    prefix = "".join(key_text(samples[0]).rpartition("/")[:2])
+    tokens = [key_text(value).removeprefix(prefix) for value in reversed(samples)]
+    return Token(slot_name(slot), prefix + token_pattern(tokens))
 
 
-def _scopes(stage: Stage, kind: Kind, search: Search) -> Iterator[tuple[Path, ...]]:
+def _prefix_scopes(act: Act, number: Json) -> Iterator[_Scope]:
+    """In `OPS-7` the number counts within whatever the prefix names."""
+    for path, value in leaves(act.this.row):
+        if type(value) is str and str(number).startswith(f"{value}-") and value in act.call.texts:
+            yield (path,)
+
+
+def _scopes(stage: Stage, kind: Kind, search: Search) -> Iterator[_Scope]:
+    """The whole type, then each reference: first those that routes nest under, then those in the key."""
     yield ()
     if kind.partition:
         yield ((OWNER,),)
     nesting = {scope.links[0].slot for site, scope in stage.history.scopes.items() if site.kind is kind}
-    for link in sorted(
-        kind.links.values(), key=lambda link: (link.slot not in nesting, link.slot not in kind.key)
-    ):
-        if (
-            not link.many
-            and link.slot in (search.readable or ())
-            and link.slot != (search.holder or ("", ()))[1]
-        ):
-            yield link.paths
+    links = [link for link in kind.links.values() if not link.many and link.slot in (search.readable or ())]
+    for link in sorted(links, key=lambda link: (link.slot not in nesting, link.slot not in kind.key)):
+        yield link.paths
 
 
-def _numbers(stage: Stage, act: Act, slot: Path, scope: tuple[Path, ...], encoded: bool) -> list[int]:
+def _earlier_numbers(act: Act, slot: Path, scope: _Scope, encoded: bool) -> list[int]:
     """The numbers of the entities that were in the act's scope before it, deleted ones included."""
-    row = act.case.variables["this"].row
-    own = [key_text(dig(row, path)) for path in scope]
-    earlier = (t for t in act.thing.kind.things if t.serial < act.thing.serial)
-    within = (t for t in earlier if all(text in t.texts(path) for path, text in zip(scope, own, strict=True)))
-    return [number for thing in within if (number := number_in(thing.first_value(slot), encoded)) is not None]
-
-
-def _step(stage: Stage, act: Act, slot: Path, scope: tuple[Path, ...], encoded: bool) -> int | None:
-    number = number_in(act.thing.first_value(slot), encoded) or 0
-    earlier = _numbers(stage, act, slot, scope, encoded)
-    # Some databases give a deleted row's number again.
-    return (
-        None
-        if not earlier
-        else 1
-        if number == max(earlier) and act.thing.kind.is_unique(slot)
-        else number - max(earlier)
+    own = [(path, key_text(dig(act.this.row, path))) for path in scope]
+    numbers = (
+        number_in(thing.first_value(slot), encoded)
+        for thing in act.thing.kind.things
+        if thing.serial < act.thing.serial and all(text in thing.texts(path) for path, text in own)
     )
+    return [number for number in numbers if number is not None]
 
 
-def _is_distinct(stage: Stage, kind: Kind, slot: Path, scope: tuple[Path, ...], act: Act) -> bool:
-    numbers = _numbers(stage, act, slot, scope, False)
-    return slot in kind.key or 10 * len(set(numbers)) >= 9 * len(numbers)
+def _step(act: Act, slot: Path, scope: _Scope, encoded: bool) -> int | None:
+    """How far a create's number is past the highest before it. None for the first in its scope."""
+    earlier = _earlier_numbers(act, slot, scope, encoded)
+    if not earlier:
+        return None
+    step = (number_in(act.thing.first_value(slot), encoded) or 0) - max(earlier)
+    # Some databases give a deleted row's number again.
+    return 1 if step == 0 and act.thing.kind.is_unique(slot) else step
+
+
+def _is_distinct(kind: Kind, slot: Path, scope: _Scope, act: Act) -> bool:
+    """Whether nine in ten numbers differ. A priority may also be one above the highest, but it repeats."""
+    if slot in kind.key:
+        return True
+    numbers = _earlier_numbers(act, slot, scope, encoded=False)
+    return 10 * len(set(numbers)) >= 9 * len(numbers)
 
 
 def _spelled(counter: Sequence, values: list[Json], acts: list[Act], search: Search) -> Expr | None:
+    """The counter with the text, padding and encoding that surround it in the values."""
     if not all(type(value) is str for value in values):
         return counter
-    parts = [_NUMBERED.fullmatch((decoded(value) or "") if counter.encoded else value) for value in values]
-    if not all(parts):
+    texts = [decoded(value) or "" for value in values] if counter.encoded else values
+    matches = [match for text in texts if (match := _NUMBERED.fullmatch(text))]
+    if len(matches) < len(values):
         return None
-    before, after = (
-        explain(
-            [act.case.wanting(part[group]) for act, part in zip(acts, parts, strict=True) if part],
-            search.inside(0),
-        )
-        for group in (1, 3)
-    )
+
+    def explained(group: str) -> Expr | None:
+        cases = [act.case.wanting(match[group]) for act, match in zip(acts, matches, strict=True)]
+        return explain(cases, search.inside(0))
+
+    before, after = explained("before"), explained("after")
     if before is None or after is None:
         return None
-    digits = parts[0][2] if parts[0] else ""
+    digits = matches[0]["digits"]
     number = apply("padded", counter, Const(len(digits))) if digits.startswith("0") else counter
     text = apply("concat", *(part for part in (before, number, after) if part != Const("")))
     return apply("base64", text) if counter.encoded else text

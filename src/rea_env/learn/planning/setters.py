@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from enum import IntEnum
 from typing import Any
 
-from rea_env.jsonvalue import ABSENT, Json, Path, dig, kind_of, same
+from rea_env.jsonvalue import Json, Path, dig, same
 from rea_env.learn import names
 from rea_env.learn.explain.cases import Case, Search, holds_entities
 from rea_env.learn.explain.search import explain
@@ -38,18 +40,39 @@ from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.functions import FUNCTIONS, is_blank
 
 _DEEPEST_MEMBER = 3
+#: How many entities lend their values as examples of what a field holds.
+_PEERS = 12
+#: Text of this length or less turns up inside other text by chance.
+_CHANCE_LENGTH = 3
+#: Words that mark a field as counted by the application.
 _TALLIES = frozenset({"count", "counter", "total", "size"})
+
+
+class _Naming(IntEnum):
+    """How a member's name compares with a field's. The further apart, the more the values must show."""
+
+    SAME = 0
+    ALIKE = 1
+    UNRELATED = 2
 
 
 def outcome(stage: Stage, act: Act, slot: Path) -> Case:
     """The case in which a write left a field with the value that it was then seen to have."""
-    entity = act.case.variables["this"]
-    return act.case.wanting(stage.referents(entity, slot, dig(entity.row, slot)))
+    return act.case.wanting(stage.referents(act.this, slot, dig(act.this.row, slot)))
 
 
 def changed(act: Act, slot: Path) -> bool:
-    old, new = act.case.variables["old"], act.case.variables["this"]
-    return not old or not same_value(act.thing.kind, slot, dig(old.row, slot), dig(new.row, slot))
+    old = act.old
+    return not old or not same_value(act.thing.kind, slot, dig(old.row, slot), dig(act.this.row, slot))
+
+
+def distinguishing(slots: Iterable[Path], these: list[Act], those: list[Act]) -> list[Path]:
+    """The fields that some of these acts changed, and none of those."""
+    return [
+        slot
+        for slot in slots
+        if any(changed(act, slot) for act in these) and not any(changed(act, slot) for act in those)
+    ]
 
 
 def clearest(stage: Stage, acts: list[Act], slot: Path) -> list[Act]:
@@ -57,8 +80,11 @@ def clearest(stage: Stage, acts: list[Act], slot: Path) -> list[Act]:
     history = stage.history
 
     def is_blurred(act: Act) -> bool:
-        own = (c for c in history.changes.get(act.call, ()) if c.thing is act.thing and c.slot == slot)
-        return any(len(history.lifetimes.writes_between(*change.between)) > 1 for change in own)
+        return any(
+            len(history.lifetimes.writes_between(*change.between)) > 1
+            for change in history.changes.get(act.call, ())
+            if change.thing is act.thing and change.slot == slot
+        )
 
     clear = [act for act in acts if not is_blurred(act)]
     return clear if any(changed(act, slot) for act in clear) else acts
@@ -72,40 +98,57 @@ def stored_slots(stage: Stage, kind: Kind) -> list[Path]:
     return [slot for slot in kind.slots if slot not in stage.types[kind.name].derived]
 
 
+def name_guesses(value: Expr, name: str) -> Expr:
+    """Make each guess in an expression say which field it concerns."""
+    named: Expr = rewrite(value, lambda node: Guess(node.value, name) if isinstance(node, Guess) else node)
+    return named
+
+
 def find_setters(
     stage: Stage, rules: Rules, kind: Kind, acts: Sequence[Act], skip: frozenset[Path] = frozenset()
 ) -> list[Setter]:
-    members = dict.fromkeys(path for act in acts for path in _member_paths(act.case.variables["input"], ()))
+    """The setters that the acts show, for all members but those in `skip`."""
+    sent = dict.fromkeys(path for act in acts for path in _member_paths(act.input))
+    members = [member for member in sent if member not in skip]
     setters: list[Setter] = []
     for slot in stored_slots(stage, kind):
         seen = [act for act in acts if stage.shows_effect(act.thing, slot, act.call)]
-        seen = [act for act in seen if slot not in kind.key or changed(act, slot)]
-        if slot == (OWNER,) or not seen:
-            continue
-        found: list[Setter] = []
-        for member in sorted(members, key=lambda path: (_unlikeness(path, slot), -len(path))):
-            if member in skip or any(_overlap(member, setter.member) for setter in found):
-                continue
-            sending = [act for act in seen if dig(act.case.variables["input"], member) is not ABSENT]
-            others = [
-                a for a in sending if all(dig(a.case.variables["input"], s.member) is ABSENT for s in found)
-            ]
-            if others and (setter := _setter(stage, kind, slot, member, others)):
-                if (
-                    _unlikeness(member, slot) > 1
-                    and slot not in kind.links
-                    and _is_built(stage, rules.rule(kind, slot), seen, slot)
-                ):
-                    continue
-                found.append(setter)
-        setters += found
-    named = {setter.member for setter in setters if _unlikeness(setter.member, setter.slot) < 2}
+        if slot in kind.key:
+            # An update that repeats the key in its body names the entity, and does not rename it.
+            seen = [act for act in seen if changed(act, slot)]
+        if seen and slot != (OWNER,):
+            setters += _setters_of(stage, rules, kind, slot, members, seen)
+    named = {setter.member for setter in setters if _is_namesake(setter.member, setter.slot)}
     # A member that sets the field of its own name sets another only if the values leave no doubt.
     return [
-        s
-        for s in setters
-        if s.member not in named or _unlikeness(s.member, s.slot) < 2 or _is_beyond_doubt(s, acts)
+        setter
+        for setter in setters
+        if setter.member not in named
+        or _is_namesake(setter.member, setter.slot)
+        or any(is_telling(act.sent(setter.member)) for act in acts)
     ]
+
+
+def _setters_of(
+    stage: Stage, rules: Rules, kind: Kind, slot: Path, members: list[Path], acts: list[Act]
+) -> list[Setter]:
+    """One field's setters, best named first. Each explains only calls that send none of the earlier ones."""
+    found: list[Setter] = []
+    unexplained = acts
+    for member in sorted(members, key=lambda path: (_naming(path, slot), -len(path))):
+        if any(_overlap(member, setter.member) for setter in found):
+            continue
+        sending = [act for act in unexplained if act.sends(member)]
+        setter = _setter(stage, kind, slot, member, sending) if sending else None
+        if setter is None:
+            continue
+        # A `url` that ends in the `name` is built from that field, and not set by the member.
+        may_be_built = not _is_namesake(member, slot) and slot not in kind.links
+        if may_be_built and _is_built(stage, rules.rule(kind, slot), acts, slot):
+            continue
+        found.append(setter)
+        unexplained = [act for act in unexplained if not act.sends(member)]
+    return found
 
 
 def _is_built(stage: Stage, rule: Expr | None, acts: list[Act], slot: Path) -> bool:
@@ -117,171 +160,171 @@ def _is_built(stage: Stage, rule: Expr | None, acts: list[Act], slot: Path) -> b
     )
 
 
-def _is_beyond_doubt(setter: Setter, acts: Sequence[Act]) -> bool:
-    values = [dig(act.case.variables["input"], setter.member) for act in acts]
-    return any(map(is_telling, values))
-
-
 def _overlap(one: Path, other: Path) -> bool:
     return one[: len(other)] == other[: len(one)]
 
 
-def _unlikeness(member: Path, slot: Path) -> int:
-    own, name = names.last_name(member), names.last_name(slot).rpartition(".")[2]
-    if names.plain(own) == names.plain(name):
-        return 0 if len(member) == 1 or len(slot) == 1 or names.alike(member[-2], slot[-2]) else 2
+def _naming(member: Path, slot: Path) -> _Naming:
+    member_name, field_name = names.last_name(member), names.last_name(slot).rpartition(".")[2]
+    if names.plain(member_name) == names.plain(field_name):
+        # `author.name` has nothing to do with `project.name`.
+        same_holder = len(member) == 1 or len(slot) == 1 or names.alike(member[-2], slot[-2])
+        return _Naming.SAME if same_holder else _Naming.UNRELATED
     # `relationships.author.data.id` is sent for the field `relationships.author.data`.
-    return 1 if names.alike(own, name) or (len(slot) > 1 and member[: len(slot)] == slot) else 2
+    inside_field = len(slot) > 1 and member[: len(slot)] == slot
+    return _Naming.ALIKE if inside_field or names.alike(member_name, field_name) else _Naming.UNRELATED
 
 
-def _member_paths(value: Json, path: Path) -> Iterator[Path]:
-    for name, member in (
-        value.items() if type(value) is dict else enumerate(value) if type(value) is list and not path else ()
-    ):
+def _is_namesake(member: Path, slot: Path) -> bool:
+    return _naming(member, slot) is not _Naming.UNRELATED
+
+
+def _member_paths(value: Json, path: Path = ()) -> Iterator[Path]:
+    """The members of nested objects, and positional arguments at the top."""
+    members: Iterable[tuple[str | int, Json]] = ()
+    if type(value) is dict:
+        members = value.items()
+    elif type(value) is list and not path:
+        members = enumerate(value)
+    for name, member in members:
         yield (*path, name)
         if len(path) + 1 < _DEEPEST_MEMBER:
             yield from _member_paths(member, (*path, name))
 
 
 def _setter(stage: Stage, kind: Kind, slot: Path, member: Path, acts: list[Act]) -> Setter | None:
-    cases = [outcome(stage, act, slot) for act in acts]
-    if (link := kind.links.get(slot)) and not link.embedded:
-        ids = [act.case.wanting(dig(act.case.variables["this"].row, slot)) for act in acts]
-        if all(same(dig(case.variables["input"], member), case.value) for case in ids):
-            cases = ids
-    moved = [case for act, case in zip(acts, cases, strict=True) if changed(act, slot)]
-    unlikeness = _unlikeness(member, slot)
-    if unlikeness and not any(
-        _shows(dig(case.variables["input"], member), case.value, unlikeness) for case in moved
-    ):
+    """How a member sets a field, if it does. Every act sends the member."""
+    cases = _outcomes(stage, kind, slot, member, acts)
+    pairs = list(zip(acts, cases, strict=True))
+    moved = [(act.sent(member), case.value) for act, case in pairs if changed(act, slot)]
+    naming = _naming(member, slot)
+    if naming is not _Naming.SAME and not any(_shows(sent, value, naming) for sent, value in moved):
         return None
-    peers = [value for thing in kind.things[:12] for value in thing.versions(slot)[:1] if thing.born is None]
-    roots = (Read("input", member), Read("input"))
-    search = Search(
+    initial = [thing for thing in kind.things[:_PEERS] if thing.born is None]
+    strict = Search(
         names.last_name(slot),
-        roots,
+        (Read("input", member), Read("input")),
         "field",
-        None,
-        (kind.name, slot),
-        previous(kind, slot) if any(act.how == "update" for act in acts) else None,
-        peers,
+        holder=(kind.name, slot),
+        previous=previous(kind, slot) if any(act.how == "update" for act in acts) else None,
+        peers=[value for thing in initial for value in thing.versions(slot)[:1]],
         may_branch=False,
     )
-    filled = [case for case in cases if not is_blank(dig(case.variables["input"], member))]
-    for tried in (
-        search,
-        *([_guessing(search)] if type(cases[0].value) is list and len(moved) == len(cases) else []),
-    ):
-        value = explain(cases, tried) or (explain(filled, tried) if len(filled) < len(cases) else None)
-        paths = reads(value, "input") if value else []
-        by_position = type(cases[0].value) is list and any(
-            type(step) is int for p in paths for step in p[len(member) :]
-        )
-        renewed = (
-            value is not None
-            and (generates(value) or ends_in_a_number(value))
-            and type(cases[0].value) is not list
-        )
-        if (
-            value is not None
-            and any(path[: len(member)] == member for path in paths)
-            and not (by_position or renewed)
-        ):
+    searches = [strict]
+    holds_list = type(cases[0].value) is list
+    if holds_list and len(moved) == len(cases):
+        # The elements of a sent list may come back with extra members that nothing explains.
+        searches.append(replace(strict, may_guess=True))
+    # A blank member may be ignored or stand for a default, so a second try leaves its calls out.
+    filled = [case for act, case in pairs if not is_blank(act.sent(member))]
+    for search in searches:
+        value = explain(cases, search)
+        if value is None and len(filled) < len(cases):
+            value = explain(filled, search)
+        if value is not None and _is_set_by(value, member, holds_list):
             return _completed(kind, member, slot, value)
     return None
 
 
-def _guessing(search: Search) -> Search:
-    return Search(
-        search.name,
-        search.roots,
-        "field",
-        None,
-        search.holder,
-        search.previous,
-        search.peers,
-        may_guess=True,
-        may_branch=False,
-    )
+def _outcomes(stage: Stage, kind: Kind, slot: Path, member: Path, acts: list[Act]) -> list[Case]:
+    """A reference that is stored just as it was sent is explained as an id, with no lookup."""
+    link = kind.links.get(slot)
+    if link and not link.embedded and all(same(act.sent(member), dig(act.this.row, slot)) for act in acts):
+        return [act.case.wanting(dig(act.this.row, slot)) for act in acts]
+    return [outcome(stage, act, slot) for act in acts]
 
 
-def _shows(sent: Json, value: Any, unlikeness: int) -> bool:
+def _is_set_by(value: Expr, member: Path, holds_list: bool) -> bool:
+    """Whether an explanation that fits the recorded calls would store the member of any other call too."""
+    paths = reads(value, "input")
+    if not any(path[: len(member)] == member for path in paths):
+        return False
+    if holds_list:
+        # Picking elements by position fits only lists of the recorded length.
+        return not any(type(step) is int for path in paths for step in path[len(member) :])
+    # `OPS-7` holds the sent prefix, but it is the application that makes it.
+    return not (generates(value) or ends_in_a_number(value))
+
+
+def _shows(sent: Json, value: Any, naming: _Naming) -> bool:
     """Whether a field's value visibly holds something of a sent member."""
+    related = naming is not _Naming.UNRELATED
     if type(sent) is bool:
-        return unlikeness < 2 and not is_blank(value)
-    rows = [e.row for e in (value if type(value) is list else [value]) if type(e) is Entity]
-    shown = texts_in(
-        [member for row in rows for member in row.values() if type(member) not in (dict, list)] or value
-    )
-    texts = {text for text in texts_in(sent) if unlikeness < 2 or is_telling(text) or rows}
-    if texts & shown or (unlikeness < 2 and not holds_entities(value)):
+        # `archived: true` sets `archived_at`; under another name, a flag agrees with too much.
+        return related and not is_blank(value)
+    if related and not holds_entities(value):
+        return True
+    rows = [entity.row for entity in entities_in(value)]
+    scalars = [member for row in rows for member in row.values() if type(member) not in (dict, list)]
+    shown = texts_in(scalars or value)
+    texts = {text for text in texts_in(sent) if related or rows or is_telling(text)}
+    if texts & shown:
         return True
     spelled = " ".join(shown).lower()
     return any(
-        len(text) > 3 and (text.lower() in spelled or FUNCTIONS["slug"](text) in shown) for text in texts
+        text.lower() in spelled or FUNCTIONS["slug"](text) in shown
+        for text in texts
+        if len(text) > _CHANCE_LENGTH
     )
+
+
+def entities_in(value: object) -> list[Entity]:
+    """The entities that a value is or lists."""
+    return [each for each in (value if type(value) is list else [value]) if type(each) is Entity]
 
 
 def _completed(kind: Kind, member: Path, slot: Path, value: Expr, presumed: bool = False) -> Setter:
     """A reference is cleared by a blank member, and a guess says which field it concerns."""
-    value = rewrite(
-        value, lambda node: Guess(node.value, names.last_name(slot)) if isinstance(node, Guess) else node
-    )
-    if not any(
-        isinstance(node, Rows) and (reads(node, "input") or reads(node, "item")) for node in walk(value)
-    ):
+    value = name_guesses(value, names.last_name(slot))
+    lookups = (node for node in walk(value) if isinstance(node, Rows))
+    if not any(reads(lookup, "input") or reads(lookup, "item") for lookup in lookups):
         return Setter(member, slot, value, None, presumed)
-    sent = Read("input", member)
-    cleared = Choice(
-        apply("or", sent, Const(0)),
-        (("0", Const([] if slot in kind.links and kind.links[slot].many else None)),),
-        value,
-    )
-    return Setter(member, slot, value if reads(value, "old") else cleared, value, presumed)
+    if reads(value, "old"):
+        # An edit to a list of references leaves it alone when the member is blank.
+        return Setter(member, slot, value, value, presumed)
+    empty = Const([] if slot in kind.links and kind.links[slot].many else None)
+    clearable = Choice(apply("or", Read("input", member), Const(0)), (("0", empty),), value)
+    return Setter(member, slot, clearable, value, presumed)
 
 
 def presumed_setters(
     stage: Stage, kind: Kind, known: Sequence[Setter], made: frozenset[Path]
 ) -> list[Setter]:
     """Setters for the fields that no call sent, where the type's other fields are set by their own names."""
-    entity_type = stage.types[kind.name]
-    plain = [s for s in known if s.member[-1] == s.slot[-1] and s.slot[0] != VIEWS]
-    prefixes = {setter.slot[:-1]: setter.member[:-1] for setter in plain}
-    by_id = next(
-        (s for s in known if s.lookup and not kind.links[s.slot].many and s.member[-1] != s.slot[-1]), None
-    )
-    taken, setters = {setter.slot for setter in known}, []
+    # For each object of the row, the object of the input that sets its fields.
+    prefixes = {
+        setter.slot[:-1]: setter.member[:-1]
+        for setter in known
+        if setter.keeps_name and setter.slot[0] != VIEWS
+    }
+    suffix = _reference_suffix(kind, known)
+    taken = {setter.slot for setter in known} | made | set(kind.key)
+    setters = []
     for slot in stored_slots(stage, kind):
-        if slot in taken or slot in made or slot in kind.key or slot[:-1] not in prefixes:
-            continue
-        if str(slot[-1]).startswith("_") or not _TALLIES.isdisjoint(names.words(slot[-1])):
+        if slot in taken or slot[:-1] not in prefixes or _sounds_read_only(slot[-1]):
             continue
         member, link = (*prefixes[slot[:-1]], slot[-1]), kind.links.get(slot)
         value: Expr = Read("input", member)
         if link and link.embedded:
-            if (
-                by_id is None
-                or link.many
-                or len(link.keys) > 1
-                or not str(by_id.member[-1]).startswith(str(by_id.slot[-1]))
-            ):
+            if suffix is None or link.many or len(link.keys) > 1:
                 continue
-            member = (*member[:-1], str(slot[-1]) + str(by_id.member[-1]).removeprefix(str(by_id.slot[-1])))
+            member = (*member[:-1], f"{slot[-1]}{suffix}")
             value = Rows(link.target, ((link.keys[0], Read("input", member)),), "first")
-        elif entity_type.fields[slot].kinds == ("absent",):
+        elif stage.types[kind.name].fields[slot].kinds == ("absent",):
             continue
         if all(setter.member != member for setter in known):
             setters.append(_completed(kind, member, slot, first(value, NOTHING), presumed=True))
     return setters
 
 
-def kinds_accepted(
-    stage: Stage, kind: Kind, setters: Sequence[Setter], sent: Sequence[Json]
-) -> tuple[str, ...]:
-    kinds = [kind_of(value) for value in sent]
-    for setter in setters:
-        if len(setter.member) == 1 and setter.value == Read("input", setter.member):
-            kinds += stage.types[kind.name].fields[setter.slot].kinds
-        elif setter.lookup and kind_of(sent[0] if sent else 0) in ("number", "string"):
-            kinds += ["number", "string"]
-    return tuple(dict.fromkeys(each for each in kinds if each != "absent"))
+def _reference_suffix(kind: Kind, known: Sequence[Setter]) -> str | None:
+    """What a member adds to the name of the reference that it sets: `_id`, if `owner_id` sets `owner`."""
+    for setter in known:
+        if setter.lookup and not kind.links[setter.slot].many and not setter.keeps_name:
+            member, field = str(setter.member[-1]), str(setter.slot[-1])
+            return member.removeprefix(field) if member.startswith(field) else None
+    return None
+
+
+def _sounds_read_only(name: str | int) -> bool:
+    return str(name).startswith("_") or not _TALLIES.isdisjoint(names.words(name))

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from rea_env.jsonvalue import Path
 from rea_env.learn.explain.cases import Case, Search
 from rea_env.learn.explain.search import explain
+from rea_env.learn.observe.changes import Change
 from rea_env.learn.observe.records import Kind, Thing
 from rea_env.learn.planning.addresses import by_values
-from rea_env.learn.planning.setters import changed, previous, stored_slots
+from rea_env.learn.planning.setters import distinguishing, entities_in, previous, stored_slots
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act, Subject
 from rea_env.learn.values import is_moment, texts_in
@@ -31,137 +32,154 @@ from rea_env.model.expressions import (
 )
 from rea_env.model.plans import Assignment, Effect
 from rea_env.model.types import slot_name
-from rea_env.runtime.plans.context import Entity
+
+#: A change that fits its call no better than this may be another call's doing.
+_CHANCE_FIT = 2
+
+#: Each act, with an entity near the one that it wrote.
+_Pairs = list[tuple[Act, Thing]]
 
 
 def side_effects(stage: Stage, subject: Subject) -> list[Effect]:
     effects = []
-    done: set[tuple[Thing, Path]] = set()
+    explained: set[tuple[Thing, Path]] = set()
     for kind, target in _neighbours(stage, subject):
         pairs = [
-            (act, stage.things[e.serial])
+            (act, stage.things[entity.serial])
             for act in subject.acts
-            for e in _entities(act.case.evaluate(target))
+            for entity in dict.fromkeys(entities_in(act.case.evaluate(target)))
         ]
-        for slot in stored_slots(stage, kind) if pairs else ():
-            if all((thing, slot) in done for _, thing in pairs) or not any(
-                len(t.versions(slot)) > 1 for _, t in pairs
-            ):
+        things = [thing for _, thing in pairs]
+        if not things:
+            continue
+        for slot in stored_slots(stage, kind):
+            if all((thing, slot) in explained for thing in things):
                 continue
-            if any(is_moment(value) for value in pairs[0][1].versions(slot)):
+            if not any(len(thing.versions(slot)) > 1 for thing in things):
+                continue
+            if any(map(is_moment, things[0].versions(slot))):
                 effect = _touch(stage, subject, kind, target, slot, pairs)
             else:
                 effect = _change(stage, kind, target, slot, pairs)
             if effect:
                 effects.append(effect)
-                done.update((thing, slot) for _, thing in pairs)
+                explained.update((thing, slot) for thing in things)
     return effects
 
 
 def _neighbours(stage: Stage, subject: Subject) -> Iterator[tuple[Kind, Expr]]:
-    kinds = stage.history.kinds
+    """The entities that a write may reach: those that its subject refers to, and those that it names."""
+    may_move = subject.general and subject.does("update")
     for link in subject.kind.links.values():
-        if not link.many:
-            near = Follow(THIS, link.slot)
-            moves = subject.does("update") and subject.general
-            yield kinds[link.target], Array((near, Follow(Read("old"), link.slot))) if moves else near
-    for binding in subject.address.bindings:
-        if binding.name != "this":
-            yield binding.kind, Read(binding.name)
-    act = subject.acts[0]
-    others = (
-        change.thing for change in stage.changes(act.call) if change.fit > 2 and change.thing is not act.thing
-    )
+        if link.many:
+            continue
+        target: Expr = Follow(THIS, link.slot)
+        if may_move:
+            # Moving a card touches the column that it leaves, too.
+            target = Array((target, Follow(Read("old"), link.slot)))
+        yield stage.history.kinds[link.target], target
+    for binding in subject.outer_bindings():
+        yield binding.kind, Read(binding.name)
+    yield from _named_in_passing(stage, subject.acts[0])
+
+
+def _named_in_passing(stage: Stage, act: Act) -> Iterator[tuple[Kind, Expr]]:
+    """Other entities that plainly changed with a call which sends their key, as a transfer's payee does."""
+    others = (change.thing for change in stage.changes(act.call) if change.fit > _CHANCE_FIT)
     for thing in dict.fromkeys(others):
+        if thing is act.thing or thing.kind.is_document:
+            continue
         texts = {slot: texts_in(thing.versions(slot)) for slot in thing.kind.key}
-        for address, _ in by_values(thing.kind, act.call, texts) if not thing.kind.is_document else ():
+        for address, _ in by_values(thing.kind, act.call, texts):
             if address.each is None:
                 yield thing.kind, address.bindings[0].entity
                 break
 
 
-def _entities(value: object) -> list[Entity]:
-    return list(
-        dict.fromkeys(each for each in (value if type(value) is list else [value]) if type(each) is Entity)
-    )
+def _change_of(stage: Stage, act: Act, thing: Thing, slot: Path) -> Change | None:
+    changes = stage.changes(act.call)
+    return next((change for change in changes if change.thing is thing and change.slot == slot), None)
 
 
 def _touch(
-    stage: Stage, subject: Subject, kind: Kind, target: Expr, slot: Path, pairs: list[tuple[Act, Thing]]
+    stage: Stage, subject: Subject, kind: Kind, target: Expr, slot: Path, pairs: _Pairs
 ) -> Effect | None:
     """A time of last change that follows writes to a related entity, or only those to some fields."""
     touching, sparing = [], []
     spelling: ClockFormat | None = None
     for act, thing in pairs:
-        positions, values = thing.seen.get(slot, ([], []))
-        at = bisect_left(positions, act.call.index)
-        later = [clock for value in values[at : at + 2] if (clock := read_clock(value))]
-        if not later or act.call.exchange.started is None or thing.born is act.call:
+        started, clock = act.call.exchange.started, _clock_after(act, thing, slot)
+        if clock is None or started is None or thing.born is act.call:
             continue
-        seconds, seen = later[-1] if act.call.happened_at(later[-1][0], 1) else later[0]
-        if act.call.happened_at(seconds, 1) and any(
-            c.thing is thing and c.slot == slot for c in stage.changes(act.call)
-        ):
+        seconds, shown_as = clock
+        if act.call.happened_at(seconds) and _change_of(stage, act, thing, slot):
             touching.append(act)
-            spelling = seen
-        elif int(seconds) < int(act.call.exchange.started):
+            spelling = shown_as
+        elif int(seconds) < int(started):
             sparing.append(act)
     if spelling is None:
         return None
     if sparing:
-        slots = [s for s in stored_slots(stage, subject.kind) if not any(changed(act, s) for act in sparing)]
-        causes = [s for s in slots if any(changed(act, s) for act in touching)]
+        # Closing an issue touches its milestone, though retitling it does not.
+        causes = distinguishing(stored_slots(stage, subject.kind), touching, sparing)
         if not causes:
             return None
-        same = [
-            apply(
-                "equal",
-                *(Follow(Read(n), s) if s in subject.kind.links else Read(n, s) for n in ("old", "this")),
-            )
-            for s in causes
-        ]
-        target = Choice(apply("all", *same), (("true", NOTHING),), target)
+        unchanged = apply("all", *(_is_unchanged(subject.kind, cause) for cause in causes))
+        target = Choice(unchanged, (("true", NOTHING),), target)
     return Effect("update", kind.name, target, (Assignment(slot, Clock(spelling)),))
 
 
-def _change(
-    stage: Stage, kind: Kind, target: Expr, slot: Path, pairs: list[tuple[Act, Thing]]
-) -> Effect | None:
+def _clock_after(act: Act, thing: Thing, slot: Path) -> tuple[float, ClockFormat] | None:
+    """The time that a field showed after a write. A touch may land late, and show at the second sighting."""
+    positions, values = thing.seen.get(slot, ([], []))
+    at = bisect_left(positions, act.call.index)
+    clocks = [clock for value in values[at : at + 2] if (clock := read_clock(value))]
+    if not clocks:
+        return None
+    return clocks[-1] if act.call.happened_at(clocks[-1][0]) else clocks[0]
+
+
+def _is_unchanged(kind: Kind, slot: Path) -> Expr:
+    current = Follow(THIS, slot) if slot in kind.links else Read("this", slot)
+    return apply("equal", previous(kind, slot), current)
+
+
+def _change(stage: Stage, kind: Kind, target: Expr, slot: Path, pairs: _Pairs) -> Effect | None:
+    """A field of a related entity that every call sets, or counts up or down."""
     cases: list[Case] = []
     for act, thing in pairs:
-        change = next((c for c in stage.changes(act.call) if c.thing is thing and c.slot == slot), None)
-        old, new = (
-            stage.entity(thing, context) for context in (stage.before(act.call), stage.after(act.call))
-        )
-        alone = change is not None and len(stage.history.lifetimes.writes_between(*change.between)) == 1
-        if change and old and new and (change.fit > 2 or alone):
+        change = _change_of(stage, act, thing, slot)
+        if change is None:
+            if _was_spared(stage, act, thing, slot):
+                return None
+            continue
+        old, new = stage.entity(thing, stage.before(act.call)), stage.entity(thing, stage.after(act.call))
+        only_write = len(stage.history.lifetimes.writes_between(*change.between)) == 1
+        if old and new and (change.fit > _CHANCE_FIT or only_write):
             cases.append(act.case.binding(stage.referents(new, slot, change.new), old=old, this=new))
-        elif (
-            change is None
-            and stage.shows_effect(thing, slot, act.call)
-            and len(
-                stage.history.lifetimes.writes_between(
-                    act.call.index, thing.seen[slot][0][bisect_left(thing.seen[slot][0], act.call.index)]
-                )
-            )
-            == 0
-        ):
-            return None
-    roots = (Read("input"), Read("sent"))
-    value = explain(
-        cases,
-        Search(
-            slot_name(slot[-1:]),
-            roots,
-            "field",
-            None,
-            (kind.name, slot),
-            previous(kind, slot),
-            may_branch=False,
-        ),
+    search = Search(
+        slot_name(slot[-1:]),
+        (Read("input"), Read("sent")),
+        "field",
+        holder=(kind.name, slot),
+        previous=previous(kind, slot),
+        may_branch=False,
     )
-    flag = isinstance(value, Const) and type(value.value) in (bool, str)
+    value = explain(cases, search)
+    if value is None:
+        return None
+    # A constant number or list is more likely one moment of something that keeps changing.
+    is_flag = isinstance(value, Const) and type(value.value) in (bool, str)
     counts = isinstance(value, Apply) and value.function == "add"
-    if value is None or not (flag or counts or reads(value, "input") or reads(value, "sent")):
+    if not (is_flag or counts or reads(value, "input") or reads(value, "sent")):
         return None
     return Effect("update", kind.name, target, (Assignment(slot, value),))
+
+
+def _was_spared(stage: Stage, act: Act, thing: Thing, slot: Path) -> bool:
+    """Whether an unchanged field was seen again before any other write could have changed it back."""
+    if not stage.shows_effect(thing, slot, act.call):
+        return False
+    positions, _ = thing.seen[slot]
+    next_seen = positions[bisect_left(positions, act.call.index)]
+    return not stage.history.lifetimes.writes_between(act.call.index, next_seen)

@@ -4,33 +4,62 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
-from rea_env.jsonvalue import ABSENT, Path, dig
+from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn import names
 from rea_env.learn.explain.cases import Case
 from rea_env.learn.explain.entities import lookup_of
 from rea_env.learn.observe.calls import Call, deletes, route_of, updates, verbs_of
 from rea_env.learn.observe.records import Kind, Thing
+from rea_env.learn.observe.routes import Route
 from rea_env.learn.observe.sites import common
 from rea_env.learn.planning.addresses import Address, Binding, by_values, path_address
 from rea_env.learn.planning.draft import Draft
-from rea_env.learn.planning.inputs import find_input
+from rea_env.learn.planning.inputs import Input, find_input
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.values import is_moment, texts_in
+from rea_env.manifest.tools import Tool
 from rea_env.model.expressions import ITEM, Expr, Read, Rows, Select, get
+from rea_env.runtime.plans.context import Entity
 
 How = Literal["create", "update", "delete"]
+
+#: A change's fit, plus how plainly the call names its entity and type, must exceed this: less may be chance.
+_CHANCE_SCORE = 2
+#: `Lifetimes.addresses` gives no more than this to a small number, which many calls hold by chance.
+_WEAKLY_NAMED = 1
 
 
 @dataclass(frozen=True)
 class Act:
-    """One call's effect on one entity. The case's `this` is the entity afterwards, and `old` before."""
+    """One call's effect on one entity."""
 
     call: Call
     thing: Thing
     how: How
     case: Case
+
+    @property
+    def input(self) -> Json:
+        """The part of the call that describes the entity."""
+        return self.case.variables["input"]
+
+    @property
+    def old(self) -> Any:
+        """The entity before the call, or ABSENT if the call created it."""
+        return self.case.variables["old"]
+
+    @property
+    def this(self) -> Any:
+        """The entity after the call, or as it last was if the call deleted it."""
+        return self.case.variables["this"]
+
+    def sent(self, member: Path) -> Json:
+        return dig(self.input, member)
+
+    def sends(self, member: Path) -> bool:
+        return dig(self.input, member) is not ABSENT
 
 
 @dataclass
@@ -45,122 +74,186 @@ class Subject:
     #: Whether the tool sets any fields that it is sent, as opposed to doing one particular thing.
     general: bool
 
+    @property
+    def tool(self) -> Tool:
+        return self.calls[0].tool
+
     def does(self, how: How) -> list[Act]:
         return [act for act in self.acts if act.how == how]
 
+    def outer_bindings(self) -> list[Binding]:
+        """The entities that a call names besides the written one, such as its parents."""
+        return [binding for binding in self.address.bindings if binding.name != "this"]
+
+
+class _Deed(NamedTuple):
+    """The plainest thing that a call did, and the entities that it did it to, likeliest first."""
+
+    how: How
+    things: list[Thing]
+
+
+_Deeds = Mapping[Call, _Deed]
+
 
 def subject_of(stage: Stage, calls: list[Call], reads: Mapping[str, Draft]) -> Subject | None:
-    evidence = {call: found for call in calls if (found := _evidence(stage, call))}
-    if not evidence:
+    """What one tool's calls write, or None if the capture does not show it."""
+    deeds = {call: deed for call in calls if (deed := _deed(stage, call))}
+    if not deeds:
         return None
-    kind = common(things[0].kind for _, things in evidence.values())
-    evidence = {call: found for call, found in evidence.items() if found[1][0].kind is kind}
+    kind = common(deed.things[0].kind for deed in deeds.values())
+    deeds = {call: deed for call, deed in deeds.items() if deed.things[0].kind is kind}
     tool = calls[0].tool
     route = next((route for route in stage.history.routes.chain(tool) if route.kind is kind), None)
-    creates = {call: found for call, found in evidence.items() if found[0] == "create"}
-    others = {call: found for call, found in evidence.items() if call not in creates}
+    creates = {call: deed for call, deed in deeds.items() if deed.how == "create"}
+    others = {call: deed for call, deed in deeds.items() if call not in creates}
+
     address: Address | None = None
-    if creates and route and all(route.thing(call) is things[0] for call, (_, things) in evidence.items()):
-        address = path_address(stage, tool, route)
-    elif others and not (creates and route):
-        address = next((a for a in _addresses(stage, kind, others, reads) if _finds(stage, a, others)), None)
+    if creates and route:
+        # `PUT /files/{name}` names the entity that it creates; `POST /posts/{id}/copy` names another.
+        if all(route.thing(call) is deed.things[0] for call, deed in deeds.items()):
+            address = path_address(stage, tool, route)
+    elif others:
+        candidates = _addresses(stage, kind, others, reads)
+        address = next((candidate for candidate in candidates if _finds(stage, candidate, others)), None)
     if creates and (address is None or not _is_upsert(stage, address, creates)):
-        address, evidence = path_address(stage, tool, None), creates
+        address, deeds = path_address(stage, tool, None), creates
     if address is None:
         return None
+
     sent = find_input(kind, calls)
-    source: Expr = Read("sent", sent.path)
-    if sent.repeated_at is not None:
-        repeated = Read("sent", sent.path[: sent.repeated_at])
-        address.each = address.each if address.find("this") else repeated
-        source = get(ITEM, sent.path[sent.repeated_at + 1 :]) if address.each == repeated else source
-    own_route = route is not None and route.segments == route_of(tool)
-    in_bulk = isinstance(address.each, Read | Rows)
-    sets_fields = not names.UPDATING.isdisjoint(verbs_of(tool)) or (updates(tool) and not in_bulk)
-    general = bool(creates) or (not deletes(tool) and (own_route or (sets_fields and route is None)))
+    source = _bind_input(sent, address)
+    general = bool(creates) or _sets_any_field(tool, route, address)
     subject = Subject(kind, calls, address, sent.path, source, [], general)
-    usual = common(how for how, _ in evidence.values())
-    subject.acts = [act for call in calls for act in _acts(stage, subject, call, evidence.get(call), usual)]
+    usual = common(deed.how for deed in deeds.values())
+    subject.acts = [act for call in calls for act in _acts(stage, subject, call, deeds.get(call), usual)]
     return subject if subject.acts else None
 
 
-def _is_upsert(stage: Stage, address: Address, creates: Mapping[Call, tuple[How, list[Thing]]]) -> bool:
+def _bind_input(sent: Input, address: Address) -> Expr:
+    """The expression for one entity's input. A bulk create's address is made to run over the sent list."""
+    if sent.repeated_at is not None:
+        elements = Read("sent", sent.path[: sent.repeated_at])
+        if not address.find("this"):
+            address.each = elements
+        if address.each == elements:
+            return get(ITEM, sent.path[sent.repeated_at + 1 :])
+    return Read("sent", sent.path)
+
+
+def _sets_any_field(tool: Tool, route: Route | None, address: Address) -> bool:
+    """True for `PATCH /issues/{id}` and `updateIssue`, false for an action like `PUT /issues/{id}/lock`."""
+    if deletes(tool):
+        return False
+    if route is not None:
+        return route.segments == route_of(tool)
+    in_bulk = isinstance(address.each, Read | Rows)
+    return not names.UPDATING.isdisjoint(verbs_of(tool)) or (updates(tool) and not in_bulk)
+
+
+def _is_upsert(stage: Stage, address: Address, creates: _Deeds) -> bool:
     """Whether the address that finds an entity to change finds none in the calls that create one."""
     bound = [variables for call in creates for variables in address.bind(stage.before(call), call)]
     return len(bound) >= len(creates) and not all(variables["this"] for variables in bound)
 
 
-def _evidence(stage: Stage, call: Call) -> tuple[How, list[Thing]] | None:
-    """The plainest thing that a call did, and the entities that it did it to, likeliest first."""
-    history, lifetimes = stage.history, stage.history.lifetimes
+def _deed(stage: Stage, call: Call) -> _Deed | None:
+    history = stage.history
     if born := [thing for thing in history.born.get(call, ()) if not thing.incidental]:
-        return "create", born
+        return _Deed("create", born)
     if died := history.died.get(call):
-        return "delete", sorted(died, key=lambda thing: -lifetimes.addresses(call, thing))
-    fits: dict[Thing, float] = {}
+        return _Deed("delete", sorted(died, key=lambda thing: -history.lifetimes.addresses(call, thing)))
+    if updated := _visibly_updated(stage, call) or _presumably_updated(stage, call):
+        return _Deed("update", updated)
+    return None
+
+
+def _visibly_updated(stage: Stage, call: Call) -> list[Thing]:
+    """The entities that changed with a call, best accounted for first, if it accounts for any."""
+    lifetimes = stage.history.lifetimes
+    scores: dict[Thing, float] = {}
     for change in stage.changes(call):
-        named = lifetimes.addresses(call, change.thing)
-        if fit := named if is_moment(change.new) else change.fit + 1 if change.fit else 0:
-            fits[change.thing] = max(
-                fits.get(change.thing, 0), fit + named + lifetimes.concerns(call, change.thing.kind)
-            )
-    if fits and max(fits.values()) > 2:
-        return "update", sorted(fits, key=lambda thing: -fits[thing])
-    # The entity was not seen before, so no change shows; but it is named, and then holds what was sent.
-    route = history.routes.own_route(call.tool)
+        thing = change.thing
+        named = lifetimes.addresses(call, thing)
+        fit = change.fit + 1 if change.fit else 0
+        if is_moment(change.new):
+            # A write also touches its parents' times, so a time counts only as far as its entity is named.
+            fit = named
+        if fit:
+            scores[thing] = max(scores.get(thing, 0), fit + named + lifetimes.concerns(call, thing.kind))
+    if max(scores.values(), default=0) <= _CHANCE_SCORE:
+        return []
+    return sorted(scores, key=lambda thing: -scores[thing])
+
+
+def _presumably_updated(stage: Stage, call: Call) -> list[Thing]:
+    """The entity that an update names, when no change shows because it was not seen before."""
+    history = stage.history
     site = history.sites.get(call.tool.name)
-    thing = route.thing(call) if route else site.shown[call][0] if site and site.shown.get(call) else None
-    named = thing is not None and lifetimes.addresses(call, thing) > 1
-    return ("update", [thing]) if thing and named and updates(call.tool) and "body" in call.sent else None
+    if route := history.routes.own_route(call.tool):
+        thing = route.thing(call)
+    elif site and site.shown.get(call):
+        thing = site.shown[call][0]
+    else:
+        return []
+    if not thing or history.lifetimes.addresses(call, thing) <= _WEAKLY_NAMED:
+        return []
+    return [thing] if updates(call.tool) and "body" in call.sent else []
 
 
-def _addresses(
-    stage: Stage, kind: Kind, evidence: Mapping[Call, tuple[How, list[Thing]]], reads: Mapping[str, Draft]
-) -> Iterator[Address]:
-    call, (_, things) = next(iter(evidence.items()))
+def _addresses(stage: Stage, kind: Kind, deeds: _Deeds, reads: Mapping[str, Draft]) -> Iterator[Address]:
+    """The ways in which the first call may have named its entity, likeliest first."""
     if kind.is_document:
         yield Address([Binding("this", kind, Rows(kind.name, (), "first"))])
         return
-    for route in stage.history.routes.chain(call.tool):
-        if route.kind is kind:
-            yield path_address(stage, call.tool, route)
-    entity = stage.entity(things[0], stage.before(call))
+    call, deed = next(iter(deeds.items()))
+    routes = [route for route in stage.history.routes.chain(call.tool) if route.kind is kind]
+    for route in routes:
+        yield path_address(stage, call.tool, route)
+    entity = stage.entity(deed.things[0], stage.before(call))
     if not entity:
         return
+    # `POST /issues.close {"id": 7}` names its entity by a value that it sends.
     outer = path_address(stage, call.tool, None).bindings
     texts = {slot: texts_in(dig(entity.row, slot)) for slot in kind.own_slots() if slot not in kind.embeds}
     for address, _ in by_values(kind, call, texts):
         yield Address([*outer, *address.bindings], address.each)
-    for draft in reads.values():
-        view, same_route = (
-            draft.plan.view,
-            route_of(stage.history.sites[draft.plan.tool].tool) == route_of(call.tool),
-        )
-        if draft.kind is kind and same_route and view and not call.tool.operation:
-            if view.many and "query" in call.sent and not draft.address.bindings:
-                yield Address([Binding("this", kind, ITEM)], Select(view.entities, view.query))
-            elif not view.many:
-                yield Address(list(draft.address.bindings))
-    if (
-        not any(route.kind is kind for route in stage.history.routes.chain(call.tool))
-        and len(kind.things) == 1
-    ):
+    if not call.tool.operation:
+        yield from _addresses_of_reads(stage, kind, call, reads)
+    # `PATCH /me` need not name the only entity of its type.
+    if not routes and len(kind.things) == 1:
         yield Address([Binding("this", kind, lookup_of(entity))])
 
 
-def _finds(stage: Stage, address: Address, evidence: Mapping[Call, tuple[How, list[Thing]]]) -> bool:
+def _addresses_of_reads(
+    stage: Stage, kind: Kind, call: Call, reads: Mapping[str, Draft]
+) -> Iterator[Address]:
+    """`DELETE /items?state=done` concerns whatever a read of the same route would show."""
+    for draft in reads.values():
+        view = draft.plan.view
+        if draft.kind is not kind or not view:
+            continue
+        if route_of(stage.history.sites[draft.plan.tool].tool) != route_of(call.tool):
+            continue
+        if not view.many:
+            yield Address(list(draft.address.bindings))
+        elif "query" in call.sent and not draft.address.bindings:
+            yield Address([Binding("this", kind, ITEM)], Select(view.entities, view.query))
+
+
+def _finds(stage: Stage, address: Address, deeds: _Deeds) -> bool:
+    """Whether an address finds the written entity in over two thirds of the calls, as deeds can be wrong."""
     found = 0
-    for call, (_, things) in evidence.items():
+    for call, deed in deeds.items():
         named = [bound["this"].serial for bound in address.bind(stage.before(call), call) if bound["this"]]
-        found += things[0].serial in named
-    return 3 * found > 2 * len(evidence)
+        if deed.things[0].serial in named:
+            found += 1
+    return 3 * found > 2 * len(deeds)
 
 
-def _acts(
-    stage: Stage, subject: Subject, call: Call, evidence: tuple[How, list[Thing]] | None, usual: How
-) -> Iterator[Act]:
+def _acts(stage: Stage, subject: Subject, call: Call, deed: _Deed | None, usual: How) -> Iterator[Act]:
     before, after = stage.before(call), stage.after(call)
-    created = list(evidence[1]) if evidence and evidence[0] == "create" else []
+    unmatched = list(deed.things) if deed and deed.how == "create" else []
     for variables in subject.address.bind(before, call):
         sent = before.evaluate(subject.input, variables)
         old = variables.get("this", ABSENT)
@@ -169,23 +262,18 @@ def _acts(
             how: How = "delete" if thing.died is call else "update"
             if usual == "delete" and how == "update":
                 continue
-        elif created:
-            thing = max(
-                created, key=lambda each: len(texts_in(sent) & texts_in(stage.entity(each, after).row))
-            )
-            created.remove(thing)
+        elif unmatched:
+            # Each element of a bulk create goes with the new entity that holds most of its values.
+            texts = texts_in(sent)
+            thing = max(unmatched, key=lambda born: len(texts & texts_in(stage.entity(born, after).row)))
+            unmatched.remove(thing)
             how = "create"
         else:
             continue
-        fresh = {
-            name: after.entity(v.type.name, v.serial) or v
-            for name, v in variables.items()
-            if hasattr(v, "serial")
+        refreshed = {
+            name: after.entity(value.type.name, value.serial) or value
+            for name, value in variables.items()
+            if type(value) is Entity
         }
-        this = stage.entity(thing, after) or old
-        yield Act(
-            call,
-            thing,
-            how,
-            Case(after, {**variables, **fresh, "input": sent, "old": old, "this": this}, ABSENT, call),
-        )
+        written = {"input": sent, "old": old, "this": stage.entity(thing, after) or old}
+        yield Act(call, thing, how, Case(after, {**variables, **refreshed, **written}, ABSENT, call))

@@ -1,0 +1,133 @@
+"""The value that a create gives to each field of the new entity."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from rea_env.jsonvalue import ABSENT, Json, Path
+from rea_env.learn.explain.cases import Case, Search, is_constant
+from rea_env.learn.explain.search import explain, guess
+from rea_env.learn.planning.addresses import partition
+from rea_env.learn.planning.assignments import (
+    Assigner,
+    accounts_for,
+    reads_the_call,
+    sending_none,
+    unless_sent,
+)
+from rea_env.learn.planning.sequences import ends_in_a_number, new_key, sequence
+from rea_env.learn.planning.setters import name_guesses
+from rea_env.learn.planning.subjects import Act
+from rea_env.model.expressions import NOTHING, Choice, Const, Expr, Guess, generates, reads
+from rea_env.model.plans import Assignment
+from rea_env.model.types import OWNER, slot_name
+from rea_env.runtime.plans.functions import is_blank
+
+#: It takes this many other entities to tell that a field's values do not repeat.
+_ENOUGH_PEERS = 3
+
+
+@dataclass
+class CreateAssigner(Assigner):
+    #: The type stores whatever it is sent, and nothing else.
+    schemaless: bool
+    #: The application was seen to create an entity without a field that all others have.
+    lenient: bool
+    #: What was found for each unsent field, kept for when the presumed setters have been added.
+    _starts: dict[Path, Expr] = field(default_factory=dict)
+
+    def assignments(self) -> tuple[list[Assignment], set[Path]]:
+        """The assignments, and the members without which no value is known."""
+        acts = self.subject.does("create")
+        assignments, required = [], set()
+        for slot in self._slots():
+            if self._type.derived.get(slot):
+                assignments.append(Assignment(slot, Const(0)))
+                continue
+            if slot == (OWNER,) and (where := partition(self._kind, self.subject.tool)):
+                assignments.append(Assignment(slot, where[0][1]))
+                continue
+            setters = self._setters_of(slot)
+            start = self._start(slot, sending_none(acts, setters))
+            if start is None:
+                members = (setter.member for setter in setters)
+                if always_sent := [member for member in members if all(act.sends(member) for act in acts)]:
+                    required.add(always_sent[0])
+                    start = NOTHING
+                else:
+                    start = guess(self._outcomes(slot, acts), slot_name(slot))
+            if (value := unless_sent(setters, start)) != NOTHING:
+                assignments.append(Assignment(slot, value))
+        return assignments, required
+
+    def _start(self, slot: Path, unsent: list[Act]) -> Expr | None:
+        """What a field holds when no member sets it."""
+        seen = self._seen(slot, unsent)
+        if not seen:
+            return self._unseen_default(slot)
+        if slot not in self._starts:
+            self._starts[slot] = self._explained(slot, seen)
+        return self._starts[slot]
+
+    def _seen(self, slot: Path, acts: list[Act]) -> list[Act]:
+        sure = self._showing(slot, acts)
+        # A field that callers can set may have been set between the create and its first sighting.
+        if sure or any(not setter.presumed for setter in self._setters_of(slot)):
+            return sure
+        return [act for act in acts if slot in act.thing.seen or slot in self.stage.filled.get(act.thing, ())]
+
+    def _unseen_default(self, slot: Path) -> Expr | None:
+        """When every recorded create sent a field, its default is the blank that other entities hold."""
+        values = [thing.first_value(slot) for thing in self._kind.things if slot in thing.seen]
+        may_be_missing = self.schemaless and (self.lenient or ABSENT in values)
+        if slot == self._kind.hidden_flag or not values or may_be_missing:
+            return NOTHING
+        blanks = [value for value in values if is_blank(value) or value is False]
+        return Guess(Const(max(blanks, key=blanks.count)), slot_name(slot)) if blanks else None
+
+    def _explained(self, slot: Path, acts: list[Act]) -> Expr:
+        """Tries the type's rule, a counter, a new key, a plain expression and an association in turn."""
+        kind, search, cases = self._kind, self._search(slot, acts), self._outcomes(slot, acts)
+        if rule := self._rule(slot, cases, search):
+            return rule
+        value = explain(cases, replace(search, may_branch=False))
+        from_call = value is not None and reads_the_call(value)
+        may_count = value is None or not from_call or ends_in_a_number(value)
+        if may_count and (counted := sequence(self.stage, kind, slot, acts, search)):
+            return counted
+        if slot in kind.key and not from_call and not self._keeps_keys_apart(value):
+            return new_key(kind, slot)
+        if value is None and (associated := self._association(slot, [])):
+            return associated[1]
+        if isinstance(value, Const) and len(cases) == 1 and _is_personal(value.value, search.peers):
+            return Guess(value, slot_name(slot))
+        value = value or explain(cases, replace(search, may_guess=True)) or NOTHING
+        return name_guesses(value, slot_name(slot))
+
+    def _rule(self, slot: Path, cases: list[Case], search: Search) -> Expr | None:
+        """The rule that holds for all entities, if it is also how these creates filled the field."""
+        if slot in self._kind.key or slot == (OWNER,):
+            return None
+        rule = self.rules.rule(self._kind, slot)
+        if rule is None or (isinstance(rule, Choice) and self._is_always_generated(slot, rule)):
+            return None
+        # A `priority` that callers may set, and that always starts the same, simply has a default.
+        varies_little = isinstance(rule, Choice) or bool(self._type.fields[slot].values)
+        if varies_little and self._setters_of(slot) and is_constant(cases):
+            return None
+        return rule if accounts_for(rule, cases, search) else None
+
+    def _keeps_keys_apart(self, value: Expr | None) -> bool:
+        """Whether a key field with this value can differ from one create to the next, or need not."""
+        if value is None:
+            return False
+        return generates(value) or bool(reads(value, "this")) or len(self._kind.key) > 1
+
+
+def _is_personal(value: Json, peers: Sequence[Json]) -> bool:
+    """Whether one example's value is probably that entity's own, since others do not share theirs."""
+    others = [peer for peer in peers if not is_blank(peer)]
+    if is_blank(value) or value in others:
+        return False
+    return len(others) >= _ENOUGH_PEERS and others.count(others[0]) == 1

@@ -1,0 +1,156 @@
+"""The value that an update gives to each field, and when it does."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rea_env.jsonvalue import Path
+from rea_env.learn.explain.cases import Case
+from rea_env.learn.explain.search import explain
+from rea_env.learn.planning.assignments import (
+    Assigner,
+    accounts_for,
+    reads_the_call,
+    sending_none,
+    unless_sent,
+    value_of,
+)
+from rea_env.learn.planning.setters import changed, clearest, distinguishing, name_guesses
+from rea_env.learn.planning.subjects import Act
+from rea_env.model.clocks import read_clock
+from rea_env.model.expressions import NOTHING, Apply, Clock, Const, Expr, Guess, Read, generates, reads, walk
+from rea_env.model.plans import Assignment
+from rea_env.model.types import OWNER, VIEWS, slot_name
+from rea_env.runtime.plans.functions import is_blank
+
+_TOUCHED = re.compile(r"updat|modif|chang|edit", re.I)
+#: The seconds by which a time of last change may miss its write, since it is often rounded.
+_STAMP_SLACK = 2
+
+
+class UpdateAssigner(Assigner):
+    """Throughout, `moved` are the acts that changed the field in question."""
+
+    def assignments(self, defaults: Sequence[Assignment] | None) -> list[Assignment]:
+        """With `defaults`, the update replaces the entity: a field that is not sent starts afresh."""
+        acts, assignments = self.subject.does("update"), []
+        for slot in self._slots():
+            if slot in self._type.derived:
+                continue
+            setters = self._setters_of(slot)
+            if defaults is not None and setters and slot not in self._kind.key:
+                starts = (default.value for default in defaults if default.slot == slot)
+                assignments.append(Assignment(slot, next(starts, unless_sent(setters, NOTHING))))
+                continue
+            if unasked := self._unasked(slot, self._showing(slot, sending_none(acts, setters))):
+                assignments.append(unasked)
+            # A later assignment wins, so the best setter goes last.
+            for setter in reversed(setters):
+                assignments.append(Assignment(slot, value_of(setter), given=setter.member))
+        return _reachable(assignments)
+
+    def _unasked(self, slot: Path, acts: list[Act]) -> Assignment | None:
+        """What happens to a field in the updates that send no member for it."""
+        general = self.subject.general
+        acts = clearest(self.stage, acts, slot)
+        moved = [act for act in acts if changed(act, slot)]
+        cases = self._outcomes(slot, acts)
+        if (moved or general) and (stamp := _stamp(slot, acts, cases, bool(moved))):
+            return Assignment(slot, stamp)
+        if following := self._following(slot, acts, moved):
+            return following
+        if not moved:
+            return None
+        if general and (associated := self._association(slot, moved)):
+            cause, value = associated
+            return Assignment(slot, value, (cause,))
+        return self._explained(slot, acts, cases, moved)
+
+    def _explained(self, slot: Path, acts: list[Act], cases: list[Case], moved: list[Act]) -> Assignment:
+        """One expression for all the acts, or else one for those that moved the field, with a condition."""
+        general, name, search = self.subject.general, slot_name(slot), self._search(slot, acts)
+        still = [act for act in acts if act not in moved]
+        if still and (value := explain(cases, search)) is not None:
+            # A tool that sets any field is unlikely to force one to a constant, though it may clear one.
+            forced = general and isinstance(value, Const) and not is_blank(value.value)
+            if not forced:
+                return Assignment(slot, name_guesses(value, name), self._sources(value))
+        moved_cases = [case for act, case in zip(acts, cases, strict=True) if act in moved]
+        value = name_guesses(explain(moved_cases, replace(search, may_guess=True)) or NOTHING, name)
+        if general and isinstance(value, Guess):
+            # For a hash or a rendering, the entity's own stale value is nearer than another entity's.
+            value = Guess(Read("this", slot), value.name)
+        members = [path[:1] for path in reads(value, "input") if path]
+        if members and (general or still):
+            return Assignment(slot, value, given=members[-1])
+        if not still:
+            return Assignment(slot, value, self._sources(value))
+        earlier = [other for other in self.rules.before(self._kind, slot) if other[0] != VIEWS]
+        causes = tuple(sorted(distinguishing(earlier, moved, still), key=str))
+        return Assignment(slot, value if causes else Guess(value, name), causes)
+
+    def _sources(self, value: Expr) -> tuple[Path, ...]:
+        """The fields that a value is made from, if it is made from nothing else."""
+        if isinstance(value, Guess) or reads_the_call(value) or reads(value, "old"):
+            return ()
+        slots = self._kind.slots
+        sources = (slot for path in reads(value, "this") for slot in slots if path[: len(slot)] == slot)
+        return tuple(dict.fromkeys(sources))
+
+    def _following(self, slot: Path, acts: list[Act], moved: list[Act]) -> Assignment | None:
+        """A field that keeps to its rule when what the rule reads changes, as `closed_at` does to `state`."""
+        kind = self._kind
+        if slot in kind.key or slot in ((OWNER,), kind.hidden_flag):
+            return None
+        if not moved and self._setters_of(slot):
+            return None
+        rule = self.rules.rule(kind, slot)
+        if rule is None or not (sources := self._sources(rule)):
+            return None
+        triggering = [act for act in acts if any(changed(act, source) for source in sources)]
+        if any(act not in triggering for act in moved):
+            return None
+        if not triggering:
+            return self._presumably_following(slot, rule, sources)
+        if moved and accounts_for(rule, self._outcomes(slot, triggering), self._search(slot, acts)):
+            return Assignment(slot, rule, sources)
+        return None
+
+    def _presumably_following(self, slot: Path, rule: Expr, sources: tuple[Path, ...]) -> Assignment | None:
+        """No recorded update changed what the rule reads, so the rule has to speak for itself."""
+        if self._is_always_generated(slot, rule):
+            return None
+        if not generates(rule) and not self.rules.always_holds(self._kind, slot, rule):
+            return None
+        # Some applications renew a slug with its title and others keep it, so keeping it is a guess.
+        if any(isinstance(node, Apply) and node.function == "slug" for node in walk(rule)):
+            return Assignment(slot, Guess(Read("this", slot), slot_name(slot)), sources)
+        return Assignment(slot, rule, sources)
+
+
+def _reachable(assignments: list[Assignment]) -> list[Assignment]:
+    """Without those that wait for a change to fields which the tool never assigns."""
+    reachable: list[Assignment] = []
+    for assignment in assignments:
+        if not assignment.after or any(earlier.slot in assignment.after for earlier in reachable):
+            reachable.append(assignment)
+    return reachable
+
+
+def _stamp(slot: Path, acts: list[Act], cases: list[Case], moved: bool) -> Expr | None:
+    """A time of last change. Two writes within one second leave it as it was, which is no counterexample."""
+    spellings = []
+    for act, case in zip(acts, cases, strict=True):
+        clock = read_clock(case.value)
+        if clock and act.call.happened_at(clock[0], _STAMP_SLACK):
+            spellings.append(clock[1])
+    if not spellings:
+        return None
+    always_now = len(spellings) == len(acts)
+    named = _TOUCHED.search(str(slot[-1])) is not None
+    # Any two of the three signs will do.
+    if (always_now and (named or moved)) or (named and moved):
+        return Clock(max(spellings, key=lambda spelling: spelling.fraction))
+    return None

@@ -1,0 +1,129 @@
+"""What the general writes to one type show together: its setters, and whether it has a schema."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rea_env.jsonvalue import ABSENT, Path, dig
+from rea_env.learn.observe.calls import verbs_of
+from rea_env.learn.observe.records import Kind
+from rea_env.learn.planning.draft import Setter
+from rea_env.learn.planning.inputs import named_slot
+from rea_env.learn.planning.rules import Rules
+from rea_env.learn.planning.setters import changed, find_setters, previous
+from rea_env.learn.planning.stage import Stage
+from rea_env.learn.planning.subjects import Act, Subject
+from rea_env.learn.values import is_moment, is_opaque
+from rea_env.model.expressions import Const, Read, apply, reads
+
+#: It takes this many initial entities to tell that all of them have a field, or that none does.
+_ENOUGH_ENTITIES = 3
+#: Begins the names of the members that rea-env itself adds to a row.
+_INTERNAL = "\0"
+
+
+class WritePool:
+    def __init__(self, stage: Stage, rules: Rules, kind: Kind, subjects: Sequence[Subject]) -> None:
+        self._stage, self._rules, self._kind = stage, rules, kind
+        self.acts = [act for subject in subjects if subject.general for act in _storing(subject)]
+        self._setters = find_setters(stage, rules, kind, self.acts)
+
+    def stores_only_what_is_sent(self) -> bool:
+        """Whether every member is stored under its own name, and creates add only keys, times and tokens."""
+        kind = self._kind
+        stored = {setter.member for setter in self._setters if setter.keeps_name}
+        stored |= {named_slot(kind, slot)[:1] for slot in kind.own_slots()}
+        for act in self.acts:
+            if type(act.input) is not dict or any((name,) not in stored for name in act.input):
+                return False
+            if act.how == "create" and self._adds_defaults(act):
+                return False
+        return bool(self.acts)
+
+    def _adds_defaults(self, act: Act) -> bool:
+        return any(
+            not (is_moment(value) or is_opaque(value))
+            for name, value in act.this.row.items()
+            if name not in act.input and (name,) not in self._kind.key and not name.startswith(_INTERNAL)
+        )
+
+    def novelties(self) -> list[bool]:
+        """True for each field that only writes gave an entity; False for each that they left out."""
+        initial = [thing for thing in self._kind.things if thing.born is None]
+        if len(initial) < _ENOUGH_ENTITIES or not self.stores_only_what_is_sent():
+            return []
+        found: list[bool] = []
+        for slot in self._kind.own_slots():
+            held = {thing.first_value(slot) is not ABSENT for thing in initial if slot in thing.seen}
+            written = {dig(act.this.row, slot) is not ABSENT for act in self.acts if slot in act.thing.seen}
+            if len(held) == 1:
+                found += written - held
+        return found
+
+    def setters_for(self, subject: Subject) -> list[Setter]:
+        """The pool's setters that apply to one tool, then those that only its own calls show."""
+        acts, naming = _storing(subject), _naming_members(subject)
+        shared = self._shared_with(acts, naming) if subject.general else []
+        is_whole_pool = subject.general and len(acts) == len(self.acts) and not naming
+        own = [] if is_whole_pool else find_setters(self._stage, self._rules, self._kind, acts, naming)
+        taken = {(setter.member[:1], setter.slot) for setter in shared}
+        found = shared + [setter for setter in own if (setter.member[:1], setter.slot) not in taken]
+        if subject.does("create"):
+            return found
+        return [_adding(subject, setter) for setter in found if setter in own or self._updates_too(setter)]
+
+    def _shared_with(self, acts: list[Act], naming: frozenset[Path]) -> list[Setter]:
+        sent = {name for act in acts if type(act.input) is dict for name in act.input}
+
+        def applies(setter: Setter) -> bool:
+            if setter.member in naming:
+                return False
+            # `new_name` belongs to the tool that renames.
+            if str(setter.member[-1]).startswith("new") and setter.member[0] not in sent:
+                return False
+            # That a create chooses the key does not mean that an update may change it.
+            if setter.slot in self._kind.key:
+                return any(changed(act, setter.slot) and act.sends(setter.member) for act in acts)
+            return True
+
+        return [setter for setter in self._setters if applies(setter)]
+
+    def _updates_too(self, setter: Setter) -> bool:
+        """A slug made from the title at creation need not follow the title afterwards."""
+        if setter.member[-1] in setter.slot or setter.lookup:
+            return True
+        fields_set = [other.slot for other in self._setters if other.member == setter.member]
+        sending = (act for act in self.acts if act.how == "update" and act.sends(setter.member))
+        return len(fields_set) == 1 or any(changed(act, setter.slot) for act in sending)
+
+
+def _storing(subject: Subject) -> list[Act]:
+    return [act for act in subject.acts if act.how != "delete"]
+
+
+def _naming_members(subject: Subject) -> frozenset[Path]:
+    """The members of the input that say which entity is meant, and so set nothing."""
+    address, prefix = subject.address, subject.input_path
+    naming = {place[len(prefix) :] for place in address.places() if place[: len(prefix)] == prefix}
+    if address.each and subject.input != Read("sent", prefix):
+        # Each element of a bulk update carries its own id.
+        inner = subject.input.path if isinstance(subject.input, Read) else ()
+        for binding in address.bindings:
+            naming.update(path[len(inner) :] for path in reads(binding.entity, "item"))
+    return frozenset(naming)
+
+
+def _adding(subject: Subject, setter: Setter) -> Setter:
+    """Adding to an empty list looks like replacing it. POST beneath an entity means adding."""
+    tool, slot = subject.tool, setter.slot
+    if subject.general or reads(setter.value, "old"):
+        return setter
+    verbs = verbs_of(tool)
+    adds = "add" in verbs or (tool.method == "POST" and bool(tool.params) and "set" not in verbs)
+    only_filled_empty_lists = all(
+        not dig(act.old.row, slot) and type(dig(act.this.row, slot)) is list for act in subject.does("update")
+    )
+    if not (adds and only_filled_empty_lists):
+        return setter
+    return replace(setter, value=apply("merge", previous(subject.kind, slot), setter.value, Const(())))
