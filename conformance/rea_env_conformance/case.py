@@ -30,6 +30,7 @@ NEEDS = {
     "replay": "the server does not serve replay alone",
     "specimen": "the server does not serve the specimen capture",
     "rea-env": "the rule is rea-env's own",
+    "episodes": "the server is a front, whose workers hold the episodes; check a worker's URL",
     "loopback": "the server is not reached on loopback",
     "changes": "it changes the server's state",
     "url": "the official client needs a URL",

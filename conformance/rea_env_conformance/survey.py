@@ -49,6 +49,8 @@ def survey(server: Server, control_token: str | None = None) -> Facts:
         _survey_mcp(player, facts)
         if matches({"fingerprint": "$string"}, _document(player.try_to_play(Step(http="GET /health")))):
             facts.offers.add("rea-env")
+            if player.try_to_play(Step(http="GET /ws")).status != 307:
+                facts.offers.add("episodes")
     return facts
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 
 import httpx
 import pytest
@@ -14,7 +15,7 @@ from websockets.sync.client import connect
 import rea_env
 from rea_env_transports.ray.session import LOOPBACK, NO_TELEMETRY
 from tests.protocol.wire import BOOK, TASK_FILE, tool
-from tests.transports.servers import Command, eventually
+from tests.transports.servers import COMMAND, Command, eventually
 
 HTTP = httpx.Client(follow_redirects=True, timeout=60, trust_env=False)
 
@@ -118,6 +119,17 @@ def test_without_an_address_it_starts_a_local_ray():
         assert (reply.json()["id"], len(reply.history)) == (1, 1)
         assert server.stop()["status"] == "stopped"
         assert status(reply.url) is None
+
+
+def test_the_front_and_a_worker_conform(address):
+    with Command("--example", "--ray", address, "--workers", 1) as server:
+        worker_url = server.listening()[-2]["worker_url"]
+        for url, outcome in ((server.url, "skipped"), (worker_url, "passed")):
+            done = subprocess.run([*COMMAND, "conformance", url, "--yes"], capture_output=True, check=False)
+            outcomes = {case["id"]: case["outcome"] for case in json.loads(done.stdout)["cases"]}
+            assert [name for name in outcomes if outcomes[name] == "failed"] == []
+            assert outcomes["episodes/life"] == outcome
+        server.stop()
 
 
 def test_an_address_that_is_none_is_one_line_of_error():
