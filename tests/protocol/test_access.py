@@ -113,3 +113,8 @@ def test_which_addresses_are_public():
     assert [address for address in closed if is_public(address)] == []
     assert is_public("11.0.0.1") and is_public("2a00::1") and is_public("64:ff9b::b00:1")
     assert is_loopback("127.0.0.2") and not is_loopback("0.0.0.0") and not is_loopback("name")
+
+
+def test_a_denial_has_the_category_that_goes_with_its_code():
+    answer = Client(serve()).get("/health", {"host": "other.example"})
+    assert answer.json["error"]["data"]["category"] == "unavailable"

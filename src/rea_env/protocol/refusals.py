@@ -20,6 +20,7 @@ class Moved(InvalidRequest):
 
 class Unauthorized(InvalidRequest):
     code = "access_denied"
+    category = "unavailable"
     retryable = False
     http_status = 401
 
