@@ -93,6 +93,7 @@ def test_a_capture_given_as_a_view_file(command):
         (["inspect"], "http://127.0.0.1:3000"),
         (["view", "--kind", "environment-manifest"], "GET /books/{numeric}"),
         (["view", "--kind", "environment-state"], "/authors"),
+        (["view", "--kind", "environment-state"], "1 document "),
     ],
 )
 def test_a_terminal_gets_a_table(command, monkeypatch, words, shown):

@@ -13,6 +13,7 @@ import click
 from rea_env.cli import output
 from rea_env.cli.options import output_options, selection_options
 from rea_env.jsonvalue import Json
+from rea_env.report.wording import counted
 
 if TYPE_CHECKING:
     from rea_env.manifest.options import ManifestOptions
@@ -62,7 +63,9 @@ def _show_manifest(result: dict[str, Json]) -> None:
         (tool["name"], f"{tool['method']} {tool['path_template']}", len(tool["record_ordinals"]))
         for tool in result["tools"]
     ]
-    output.table(["Tool", "Route", "Records"], rows, title=f"{len(rows)} tools on {result['origin']}")
+    output.table(
+        ["Tool", "Route", "Records"], rows, title=f"{counted(len(rows), 'tool')} on {result['origin']}"
+    )
     if reasons := Counter(exclusion["reason"] for exclusion in result["excluded"]):
         output.say()
         output.say("Routes left out: " + ", ".join(f"{count} {reason}" for reason, count in reasons.items()))
@@ -74,7 +77,8 @@ def _show_state(result: dict[str, Json]) -> None:
         (each["collection_template"], each["id_field"], counts[each["collection_template"]])
         for each in result["types"]
     ]
-    title = f"{len(rows)} types and {len(result['documents'])} documents on {result['origin']}"
+    documents = counted(len(result["documents"]), "document")
+    title = f"{counted(len(rows), 'type')} and {documents} on {result['origin']}"
     output.table(["Type", "Identity", "Entities"], rows, title=title)
 
 

@@ -10,6 +10,7 @@ from typing import Literal
 from rea_env.api import Environment, from_capture
 from rea_env.capture.exchange import Capture, Exchange
 from rea_env.jsonvalue import Json, Path
+from rea_env.manifest.segments import plural
 from rea_env.manifest.semantics import only_asks
 from rea_env.manifest.tools import Manifest, Tool
 from rea_env.model.model import Model
@@ -17,7 +18,7 @@ from rea_env.model.plans import Plan
 from rea_env.model.types import VIEWS, EntityType, slot_name
 from rea_env.report.gaps import KINDS, Gap, PlanGaps
 from rea_env.report.reasons import signs_in, why_and_remedy
-from rea_env.report.wording import one, plural, records, series
+from rea_env.report.wording import one, records, series
 from rea_env.views.envelope import COVERAGE, seal_view
 
 ANSWERS = ("state", "replay", "withheld")

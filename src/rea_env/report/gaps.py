@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from rea_env.manifest.segments import plural
 from rea_env.manifest.tools import Tool
 from rea_env.model.expressions import Choice, Expr, Guess, Read, Unknown, reads, walk
 from rea_env.model.model import Model
@@ -12,7 +13,7 @@ from rea_env.model.plans import Guard, Plan
 from rea_env.model.query import Query
 from rea_env.model.types import slot_name
 from rea_env.report.explain.phrases import Phraser
-from rea_env.report.wording import counted, literal, one, plural, records, request_of, series
+from rea_env.report.wording import counted, literal, one, records, request_of, series
 from rea_env.runtime.plans.functions import is_blank
 
 #: The kinds of gap, with those that cost an agent most first.

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from rea_env.jsonvalue import ABSENT, Json, dumps
+from rea_env.manifest.segments import plural
 from rea_env.manifest.tools import Tool
 
 _NAMES_SHOWN = 6
@@ -26,12 +27,6 @@ def series(names: Iterable[str], conjunction: str = "and", most: int = _NAMES_SH
     if len(words) > most + 1:
         words[most:] = [f"{len(words) - most} more"]
     return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else "".join(words)
-
-
-def plural(noun: str) -> str:
-    if noun.endswith(("s", "x", "ch", "sh")):
-        return noun + "es"
-    return noun[:-1] + "ies" if noun.endswith("y") and noun[-2:-1] not in "aeiou" else noun + "s"
 
 
 def counted(number: int, noun: str) -> str:

@@ -6,12 +6,13 @@ from dataclasses import fields
 from functools import singledispatchmethod
 
 from rea_env.jsonvalue import Path
+from rea_env.manifest.segments import plural
 from rea_env.model import expressions as e
 from rea_env.model.model import Model
 from rea_env.model.plans import Plan
 from rea_env.model.types import SERIAL, slot_name
 from rea_env.report.explain.functions import applied
-from rea_env.report.wording import literal, plural, series
+from rea_env.report.wording import literal, series
 
 _CLOCKS = {"date": "today's date", "epoch": "the current time as a number"}
 _PLACES = {"path": "the path's {}", "query": "the query's {}", "body": "the body's {}"}

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from rea_env.jsonvalue import ABSENT
+from rea_env.manifest.segments import plural
 from rea_env.model.expressions import NOTHING, THIS, Choice, Const, Expr, First, Guess, Read, reads
 from rea_env.model.model import Model
 from rea_env.model.plans import Assignment, Effect, Guard, Member, Plan, Reply
 from rea_env.model.types import VIEWS
 from rea_env.report.explain.phrases import Phraser, field_name
 from rea_env.report.explain.queries import query_lines
-from rea_env.report.wording import literal, one, plural, sentence, series
+from rea_env.report.wording import literal, one, sentence, series
 
 _ALL_NAMES = 40
 _ON_DELETE = {"cascade": "are deleted too", "clear": "lose the reference", "keep": "keep the reference"}
