@@ -1,8 +1,12 @@
 """What the specification promises of answers, on captures of a few lines."""
 
+import json
+
 import pytest
 
+from rea_env import api
 from rea_env.errors import NotLearned, ReaError
+from tests.capture.hars import entry
 from tests.learn.transcripts import Played, line
 
 REX = {"id": 1, "name": "Rex", "kind": "dog"}
@@ -43,3 +47,12 @@ def test_each_refusal_of_a_body_names_the_accepted_members(pets, body):
 def test_an_absent_entity_without_a_recorded_404_is_said_to_be_absent(pets):
     with pytest.raises(NotLearned, match="The state does not hold"):
         pets("GET /pets/9")
+
+
+def test_an_omitted_document_is_said_to_be_absent(tmp_path):
+    recording = tmp_path / "session.har"
+    recording.write_text(json.dumps({"log": {"entries": [entry("GET /settings", {"theme": "dark"})]}}))
+    empty = {"rea_state": {"version": 1, "entities": [], "documents": []}}
+    episode = api.load(recording, state=empty).episode()
+    with pytest.raises(NotLearned, match="holds no document for get_settings"):
+        episode.call("get_settings")

@@ -102,6 +102,8 @@ class PlannedEndpoint(Endpoint):
             return self.from_state(sent, decoded, state), False
         except NotLearned as gap:
             reason = gap.details.get("reason", "unrecorded-request")
+            if reason == "missing" and self._type.document is not None:
+                raise self._no_document() from gap
             if self.plan.writes or reason == "missing":
                 raise
             if reason == "unrecorded-request" and "body" in sent and self.tool.operation is None:
@@ -119,11 +121,7 @@ class PlannedEndpoint(Endpoint):
         else:
             outcome = run_plan(state.snapshot.model, self.plan, sent, state.store)
         if outcome.view == "missing" and self._type.document is not None:
-            raise NotLearned(
-                f"The state holds no document for {self.tool.name}",
-                "Load a state that has it, or reset.",
-                {"reason": "missing"},
-            )
+            raise self._no_document()
         content = outcome.encode()
         if len(content) > LIMITS.answer_body_bytes:
             raise ResourceConstraint(
@@ -139,6 +137,10 @@ class PlannedEndpoint(Endpoint):
             body = dumps_bytes(content.decode())
         provenance, marks = self._provenance(outcome, sent, decoded), self._marks(outcome, sent)
         return Answer(provenance, content, body, marks, "state", outcome.headers, False, outcome.approximate)
+
+    def _no_document(self) -> NotLearned:
+        message = f"The state holds no document for {self.tool.name}"
+        return NotLearned(message, "Load a state that has it, or reset.", {"reason": "missing"})
 
     def _run_either_spelling(self, sent: Sent, state: LiveState) -> Outcome:
         """Percent-decoded, and if that names nothing, as written."""
