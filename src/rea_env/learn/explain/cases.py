@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias
 from rea_env.errors import ReaError
 from rea_env.jsonvalue import ABSENT, Json, Path, same
 from rea_env.learn.observe.calls import Call
+from rea_env.learn.values import is_scalar, texts_in
 from rea_env.model.expressions import Expr
 from rea_env.runtime.plans.context import Context, Entity, Variables
 
@@ -110,3 +111,10 @@ def is_constant(cases: Sequence[Case]) -> bool:
 
 def holds_entities(value: Any) -> bool:
     return type(value) is Entity or (type(value) is list and any(type(item) is Entity for item in value))
+
+
+def contents(value: Any) -> set[str]:
+    """The texts in a value, or in an entity's own scalar fields."""
+    if type(value) is Entity:
+        return {text for member in value.row.values() if is_scalar(member) for text in texts_in(member)}
+    return texts_in(value)

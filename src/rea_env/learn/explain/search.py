@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from rea_env.jsonvalue import ABSENT
-from rea_env.learn.explain import choices, copies, entities, generated, structures, text
+from rea_env.learn.explain import choices, copies, entities, generated, lists, objects, optional, text
 from rea_env.learn.explain.cases import Case, Proposer, Search, holds_entities, is_constant
 from rea_env.model.expressions import Array, Const, Expr, Guess
 from rea_env.runtime.plans.context import Entity
@@ -20,14 +20,14 @@ _PROPOSERS: tuple[Proposer, ...] = (
     text.concatenations,
     generated.tokens,
     text.excerpts,
-    structures.objects,
-    structures.mapped_lists,
-    structures.edited_lists,
-    structures.fixed_lists,
+    objects.objects,
+    lists.mapped_lists,
+    lists.edited_lists,
+    lists.fixed_lists,
     entities.fixed_entities,
     generated.increments,
     copies.constants,
-    structures.optional_values,
+    optional.optional_values,
     choices.choices,
 )
 

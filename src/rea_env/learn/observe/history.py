@@ -5,9 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 from rea_env.jsonvalue import ABSENT, Json, Path
+from rea_env.learn.observe.births import Births
 from rea_env.learn.observe.calls import Call, by_tool, route_of
 from rea_env.learn.observe.changes import Change, find_changes
+from rea_env.learn.observe.deaths import Deaths
 from rea_env.learn.observe.embeds import find_embeds
+from rea_env.learn.observe.identities import split_reused_keys
 from rea_env.learn.observe.kinds import cluster
 from rea_env.learn.observe.lifetimes import Lifetimes
 from rea_env.learn.observe.links import find_links
@@ -15,7 +18,7 @@ from rea_env.learn.observe.nouns import name_kinds
 from rea_env.learn.observe.partitions import find_partition
 from rea_env.learn.observe.records import Kind, Site, Thing, view_slot
 from rea_env.learn.observe.routes import Routes
-from rea_env.learn.observe.scopes import Parent, Scope, find_scopes, parent_route
+from rea_env.learn.observe.scopes import Scope, find_scopes, parent_route
 from rea_env.learn.observe.sightings import flatten, sight
 from rea_env.learn.observe.sites import common, locate
 from rea_env.model.types import DOCUMENT, OWNER, Link
@@ -52,8 +55,7 @@ def observe(calls: list[Call]) -> History:
     find_embeds(kinds)
     sight(kinds, calls)
     routes = Routes(kinds, calls)
-    lifetimes = Lifetimes(kinds, calls, routes)
-    lifetimes.settle()
+    lifetimes = _settle_lifetimes(kinds, calls, routes)
     _number(kinds)
     for group in parts:
         if site := _part(group, routes):
@@ -64,14 +66,29 @@ def observe(calls: list[Call]) -> History:
     for kind in kinds:
         _adopt_created(kind, history)
         find_partition(kind, routes)
-        for thing in kind.things:
-            for call, events in ((thing.born, history.born), (thing.died, history.died)):
-                if call:
-                    events.setdefault(call, []).append(thing)
-        changes, history.volatile[kind] = find_changes(kind, lifetimes)
-        for change in changes:
-            history.changes.setdefault(change.call, []).append(change)
+        _record_events(kind, history)
     return history
+
+
+def _settle_lifetimes(kinds: list[Kind], calls: list[Call], routes: Routes) -> Lifetimes:
+    lifetimes = Lifetimes(kinds, calls, routes)
+    for kind in lifetimes.kinds:
+        split_reused_keys(kind, lifetimes)
+    Births(lifetimes).settle()
+    Deaths(lifetimes).settle()
+    return lifetimes
+
+
+def _record_events(kind: Kind, history: History) -> None:
+    """File a kind's births, deaths and changes under the calls that caused them."""
+    for thing in kind.things:
+        if thing.born:
+            history.born.setdefault(thing.born, []).append(thing)
+        if thing.died:
+            history.died.setdefault(thing.died, []).append(thing)
+    changes, history.volatile[kind] = find_changes(kind, history.lifetimes)
+    for change in changes:
+        history.changes.setdefault(change.call, []).append(change)
 
 
 def _lies_under_an_entity(group: list[Call], sites: dict[str, Site]) -> bool:
@@ -166,13 +183,12 @@ def _rehome(kinds: list[Kind], scopes: dict[Site, Scope]) -> dict[Site, Scope]:
 def _adopt_created(kind: Kind, history: History) -> None:
     """A created entity that no nested list showed still belongs to the parent that its create named."""
     link = kind.links.get((OWNER,))
-    for thing in kind.things if link else ():
-        if link and thing.born and (OWNER,) not in thing.seen:
-            chain = history.routes.chain(thing.born.tool)
-            owners = (
-                Parent(route.kind, route).thing(thing.born)
-                for route in chain
-                if route.kind.name == link.target
-            )
-            if owner := next(owners, None):
-                thing.observe((OWNER,), thing.first_seen, owner.serial)
+    if link is None:
+        return
+    for thing in kind.things:
+        if thing.born is None or (OWNER,) in thing.seen:
+            continue
+        chain = history.routes.chain(thing.born.tool)
+        owners = (route.thing(thing.born) for route in chain if route.kind.name == link.target)
+        if owner := next(owners, None):
+            thing.observe((OWNER,), thing.first_seen, owner.serial)

@@ -1,0 +1,139 @@
+"""Which write deleted each entity, or hid it for a while."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterable
+
+from rea_env.jsonvalue import ABSENT, dig
+from rea_env.learn.observe.calls import Call, by_tool, deletes
+from rea_env.learn.observe.lifetimes import BY_KEY, Lifetimes
+from rea_env.learn.observe.records import Kind, Thing, view_slot
+from rea_env.learn.observe.routes import item_places, likeliest, named
+from rea_env.runtime.store import key_text
+
+# A deleted entity is looked for in this many later calls of each list.
+_LISTS_AHEAD = 40
+
+
+class Deaths:
+    def __init__(self, lifetimes: Lifetimes) -> None:
+        self._lifetimes = lifetimes
+        self._failed = by_tool([call for call in lifetimes.calls if call.failed])
+        self._deletes_by_text: dict[str, list[Call]] = {}
+        for call in lifetimes.writes:
+            if deletes(call.tool):
+                for text in call.texts:
+                    self._deletes_by_text.setdefault(text, []).append(call)
+
+    def settle(self) -> None:
+        for kind in self._lifetimes.kinds:
+            misses = self._failed_reads(kind)
+            for thing in kind.things:
+                self._find_death(thing, misses.get(thing, []))
+                self._find_hiding(thing, misses.get(thing, []))
+
+    def _failed_reads(self, kind: Kind) -> dict[Thing, list[Call]]:
+        """The item reads that were refused, by the entity that they asked for."""
+        misses: dict[Thing, list[Call]] = {}
+        for site in kind.reads("item"):
+            route, places = self._lifetimes.routes.own_route(site.tool), item_places(site)
+            for call in self._failed.get(site.tool.name, ()):
+                texts = [key_text(dig(call.sent, place)) for place in places]
+                found = named(kind, tuple(places.values()), texts)
+                earlier = [thing for thing in found if thing.first_seen < call.index]
+                if thing := route.thing(call) if route else likeliest(earlier[::-1], call):
+                    misses.setdefault(thing, []).append(call)
+        return misses
+
+    def _find_death(self, thing: Thing, misses: list[Call]) -> None:
+        refused = _earliest(call for call in misses if call.index > thing.last_seen)
+        unlisted = _first_list_without(thing)
+        cause = self._delete_naming(thing, until=refused or self._lifetimes.calls[-1])
+        if cause is None and refused:
+            cause = self._likeliest_cause(thing, self._writes_before(thing, refused))
+        elif cause is None and unlisted:
+            cause = self._cause_of_unlisting(thing, unlisted)
+        if cause:
+            thing.died = cause
+            proofs = [call for call in (refused, unlisted) if call and call.index > cause.index]
+            thing.missed = proofs[0] if proofs else _first_list_without(thing, cause.index)
+        elif thing.born and thing.last_seen == thing.born.index:
+            # Only its create ever showed it, so the application may not have kept it.
+            thing.missed = refused or _first_list_without(thing, thing.born.index)
+
+    def _delete_naming(self, thing: Thing, until: Call) -> Call | None:
+        mentioning = {call for text in thing.handles() for call in self._deletes_by_text.get(text, ())}
+        timely = (call for call in mentioning if thing.last_seen <= call.index <= until.index)
+        return _earliest(call for call in timely if self._lifetimes.removes(call, thing))
+
+    def _writes_before(self, thing: Thing, missed: Call) -> list[Call]:
+        """The writes from an entity's last sighting to the read that missed it."""
+        writes = self._lifetimes.writes_between(thing.last_seen - 1, missed.index)
+        return [call for call in writes if call is not thing.born]
+
+    def _likeliest_cause(self, thing: Thing, writes: list[Call]) -> Call | None:
+        """The write that names the entity best, as `POST .../archive` does, else a delete of its parent."""
+        ranked = [
+            (self._lifetimes.addresses(call, thing), deletes(call.tool), call.index, call) for call in writes
+        ]
+        sureness, deleting, _, call = max(ranked, default=(0, False, 0, None))
+        return call if sureness or deleting else None
+
+    def _cause_of_unlisting(self, thing: Thing, unlisted: Call) -> Call | None:
+        """Any edit may take an entity out of a filtered list, so only deletes are suspected."""
+        deleting = [call for call in self._writes_before(thing, unlisted) if deletes(call.tool)]
+        cause = self._likeliest_cause(thing, deleting)
+        if cause and unlisted.tool.params and self._detaches(cause, thing):
+            return None
+        return cause
+
+    def _detaches(self, call: Call, thing: Thing) -> bool:
+        """`DELETE /teams/1/members/2` takes a user out of a list, and the user lives on."""
+        routes = self._lifetimes.routes
+        route = routes.own_route(call.tool)
+        if route is None or route.kind is not thing.kind:
+            return False
+        return not routes.is_item_route(call.tool, thing.kind)
+
+    def _find_hiding(self, thing: Thing, misses: list[Call]) -> None:
+        """An entity that reads refuse for a while, between two writes to it, was hidden and not deleted."""
+        kind, lifetimes = thing.kind, self._lifetimes
+        for miss in misses:
+            seen = [sighting.call.index for sighting in thing.sightings if sighting.site.role != "embedded"]
+            before = [index for index in seen if index < miss.index]
+            after = [index for index in seen if index > miss.index]
+            if not before or not after:
+                continue
+            writes = lifetimes.writes_between(before[-1], miss.index)
+            hiders = [call for call in writes if lifetimes.addresses(call, thing) >= BY_KEY]
+            if hiders and lifetimes.writes_between(miss.index, after[0]):
+                flag = kind.hidden_flag = kind.hidden_flag or view_slot(hiders[-1].tool, "hidden")
+                kind.slots[flag] = None
+                for index, value in ((before[-1], ABSENT), (miss.index, True), (after[0], ABSENT)):
+                    thing.observe(flag, index, value)
+
+
+def _first_list_without(thing: Thing, after: int | None = None) -> Call | None:
+    """The first list that lacks an entity which it once showed.
+
+    Given the position of a write to look `after`, any list under the entity's parents counts too.
+    """
+    listed = (sighting.call for sighting in thing.sightings if sighting.site.role == "list")
+    lines = {call.line for call in listed if call.asks}
+
+    def would_show(call: Call) -> bool:
+        within = (scope[: len(call.path_values)] == call.path_values for scope in thing.scopes)
+        return call.line in lines or (after is not None and any(within))
+
+    since = thing.last_seen if after is None else after
+    lacking: list[Call] = []
+    for site in thing.kind.reads("list"):
+        start = bisect_right(site.calls, since, key=lambda call: call.index)
+        later = site.calls[start : start + _LISTS_AHEAD]
+        lacking += [call for call in later if would_show(call) and thing not in site.shown[call]]
+    return _earliest(lacking)
+
+
+def _earliest(calls: Iterable[Call]) -> Call | None:
+    return min(calls, key=lambda call: call.index, default=None)
