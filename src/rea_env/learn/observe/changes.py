@@ -4,14 +4,25 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from rea_env.jsonvalue import Json, Path
+from rea_env.jsonvalue import Json, Path, leaves
 from rea_env.learn import names
 from rea_env.learn.observe.calls import Call, verbs_of
-from rea_env.learn.observe.lifetimes import Lifetimes
+from rea_env.learn.observe.lifetimes import BY_KEY, Lifetimes
 from rea_env.learn.observe.records import Kind, Thing
 from rea_env.learn.observe.sightings import same_value
 from rea_env.learn.values import is_telling, texts_in
 from rea_env.model.clocks import read_clock
+
+# What adds to a write's fit, beside how surely it names the entity. A matching time outweighs all else.
+_SENT_NEW_TELLING, _SENT_NEW_PLAIN = 3, 1
+_SENT_OLD_TELLING, _SENT_OLD_PLAIN = 1.5, 0.5
+_SENT_FLAG = 1
+_STAMPED = 5
+# A write that fits less well than this yields a flag's change to a read of the entity.
+_CONVINCING = 3
+_READER_FIT = 2
+# Seconds by which a server's clock may miss the call that it stamped.
+_SLACK = 0.02
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -40,12 +51,7 @@ def find_changes(kind: Kind, lifetimes: Lifetimes) -> tuple[list[Change], list[P
                 if old is new or same_value(kind, slot, old, new):
                     continue
                 between = positions[at - 1], positions[at]
-                writes = [call for call in lifetimes.writes_between(*between) if thing.exists_before(call)]
-                fit, _, call = max(
-                    ((_fit(c, thing, old, new, lifetimes), c.index, c) for c in writes), default=(0, 0, None)
-                )
-                if fit < 3 and type(new) is bool and (reader := _reader(thing, slot, between, bool(writes))):
-                    fit, call = 2, reader
+                fit, call = _cause(thing, slot, old, new, between, lifetimes)
                 if call is None:
                     volatile[slot] = None
                 else:
@@ -53,34 +59,48 @@ def find_changes(kind: Kind, lifetimes: Lifetimes) -> tuple[list[Change], list[P
     return [change for change in changes if change.slot not in volatile], list(volatile)
 
 
+def _cause(
+    thing: Thing, slot: Path, old: Json, new: Json, between: tuple[int, int], lifetimes: Lifetimes
+) -> tuple[float, Call | None]:
+    """The call that best accounts for a change, and its fit. The latest wins a tie."""
+    writes = [call for call in lifetimes.writes_between(*between) if thing.exists_before(call)]
+    ranked = ((_fit(call, thing, old, new, lifetimes), call.index, call) for call in writes)
+    fit, _, write = max(ranked, default=(0, 0, None))
+    if fit < _CONVINCING and type(new) is bool and (reader := _reader(thing, slot, between, bool(writes))):
+        return _READER_FIT, reader
+    return fit, write
+
+
 def _fit(call: Call, thing: Thing, old: Json, new: Json, lifetimes: Lifetimes) -> float:
     fit = float(lifetimes.addresses(call, thing))
     before, after = texts_in(old), texts_in(new)
     sent = call.texts - set(thing.identity)
-    fit += max((1 + 2 * is_telling(text) for text in (after - before) & sent), default=0)
-    fit += max((0.5 + is_telling(text) for text in (before - after) & sent), default=0)
-    if type(new) is bool and any(value is new for value in _booleans(call.sent)):
-        fit += 1
-    if (clock := read_clock(new)) and clock[1].resolution == 1:
-        # A clock in whole seconds is cut short, so it may read up to a second before its write.
-        exact = clock[0] != int(clock[0])
-        fit += 5 * call.happened_at(clock[0] + 0.5 * (not exact), 0.02 if exact else 0.52)
+    if added := (after - before) & sent:
+        fit += _SENT_NEW_TELLING if any(map(is_telling, added)) else _SENT_NEW_PLAIN
+    # A write that takes a label off sends the label that went.
+    if removed := (before - after) & sent:
+        fit += _SENT_OLD_TELLING if any(map(is_telling, removed)) else _SENT_OLD_PLAIN
+    if type(new) is bool and any(value is new for _, value in leaves(call.sent)):
+        fit += _SENT_FLAG
+    if _is_time_of(call, new):
+        fit += _STAMPED
     return fit
 
 
-def _booleans(value: Json) -> list[bool]:
-    if type(value) in (dict, list):
-        return [
-            flag
-            for member in (value.values() if type(value) is dict else value)
-            for flag in _booleans(member)
-        ]
-    return [value] if type(value) is bool else []
+def _is_time_of(call: Call, value: Json) -> bool:
+    clock = read_clock(value)
+    if not clock or clock[1].resolution != 1:
+        return False
+    moment = clock[0]
+    if moment != int(moment):
+        return call.happened_at(moment, _SLACK)
+    # A clock in whole seconds is cut short, so it may read up to a second before its write.
+    return call.happened_at(moment + 0.5, 0.5 + _SLACK)
 
 
 def _reader(thing: Thing, slot: Path, between: tuple[int, int], after_writes: bool) -> Call | None:
     """The item read that set a flag, as opening a message marks it read."""
-    reads = (s for s in thing.sightings if s.site.role == "item" and s.call.asks)
+    reads = (sighting for sighting in thing.sightings if sighting.site.role == "item" and sighting.call.asks)
     # A read that shows the new value after a write more likely shows that write's work.
     blind = (sighting.call for sighting in reads if not (after_writes and slot in sighting.values))
     return next((call for call in blind if between[0] < call.index <= between[1]), None)
@@ -89,20 +109,15 @@ def _reader(thing: Thing, slot: Path, between: tuple[int, int], after_writes: bo
 def _presume_earlier_list(thing: Thing, slot: Path, lifetimes: Lifetimes) -> None:
     """A list first seen after a write that sent one of its elements did not hold that element before."""
     positions, values = thing.seen[slot]
-    writes = [
-        c
-        for c in lifetimes.writes_between(thing.first_seen, positions[0])
-        if lifetimes.addresses(c, thing) > 1
-    ]
-    named = [
-        c
-        for c in writes
-        if not names.CREATING.isdisjoint(verbs_of(c.tool))
-        or names.stem(slot[-1]) in map(names.stem, verbs_of(c.tool))
-    ]
-    sent = {text for call in writes for text in call.texts if is_telling(text) or call in named} - set(
-        thing.identity
-    )
+    sent: set[str] = set()
+    for call in lifetimes.writes_between(thing.first_seen, positions[0]):
+        if lifetimes.addresses(call, thing) < BY_KEY:
+            continue
+        # A small number counts only from a tool that adds, or that is named after the list.
+        verbs = verbs_of(call.tool)
+        adds = not names.CREATING.isdisjoint(verbs) or names.stem(slot[-1]) in map(names.stem, verbs)
+        sent.update(call.texts if adds else filter(is_telling, call.texts))
+    sent -= set(thing.identity)
     earlier = [element for element in values[0] if not texts_in(element) & sent]
     if len(earlier) < len(values[0]):
         thing.observe(slot, thing.first_seen, earlier)

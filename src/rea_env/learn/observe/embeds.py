@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from rea_env.jsonvalue import Json, Path, dig, dumps
 from rea_env.learn import names
 from rea_env.learn.observe.calls import Call
-from rea_env.learn.observe.kinds import Sample, sample_of
 from rea_env.learn.observe.nouns import name_kinds
-from rea_env.learn.observe.records import Kind, Site
-from rea_env.learn.observe.sightings import identity_of
+from rea_env.learn.observe.records import Kind, Site, identity_of
+from rea_env.learn.observe.samples import Sample, sample_of
+from rea_env.learn.observe.sightings import copies_at
 from rea_env.learn.observe.sites import own_id
 from rea_env.learn.values import is_opaque, is_scalar
 from rea_env.runtime.store import key_text
@@ -18,6 +18,9 @@ from rea_env.runtime.store import key_text
 # Copies inside copies are followed this deep, and objects inside an entity this deep.
 _ROUNDS = 3
 _DEPTH = 3
+# Bounds on the work: recent holders among which a repeat is skipped, and holders checked for pointers.
+_RECENT = 40
+_SAMPLE = 30
 
 
 def find_embeds(kinds: list[Kind]) -> None:
@@ -29,8 +32,7 @@ def find_embeds(kinds: list[Kind]) -> None:
         candidates: dict[tuple[Kind, Path], list[Site]] = {}
         for holder in pending:
             for site in _nested(holder):
-                assert holder.kind is not None
-                candidates.setdefault((holder.kind, site.path), []).append(site)
+                candidates.setdefault((holder.known_kind, site.path), []).append(site)
         pending = []
         for (kind, slot), sites in sorted(candidates.items(), key=lambda pair: len(pair[0][1])):
             if any(slot[:length] in kind.embeds for length in range(1, len(slot))):
@@ -50,7 +52,7 @@ def _nested(holder: Site) -> Iterator[Site]:
     found: dict[Path, Site] = {}
     seen: list[Json] = []
     for call, value in holder.objects:
-        if call in holder.partial or value in seen[-40:]:
+        if call in holder.partial or value in seen[-_RECENT:]:
             continue
         seen.append(value)
         for slot, copy in _objects_in(value, ()):
@@ -81,18 +83,14 @@ def _target(
     able = [kind for kind in samples if all(is_scalar(dig(richest, key)) for key in kind.key)]
     able = [kind for kind in able if not _only_points_at(kind, holder, slot)]
     able.sort(key=lambda kind: not names.refers_to(names.last_name(slot), kind.noun))
-    bare = all(names.key_rank(name) is not None and names.plain(name) != "name" for name in richest)
     for kind in able:
         if len(richest) > 1 and any(sample.shares_entities(other) for other in samples[kind]):
             samples[kind].append(sample)
             return kind
-    stubs = [(kind, share) for kind in able if bare and (share := _share_known(kind, objects)) > 0.5]
-    for kind, _ in stubs:
-        if any(names.refers_to(step, kind.noun) for step in slot) or is_opaque(dig(richest, kind.key[0])):
-            return kind
-    whole = [kind for kind, share in stubs if share == 1 and kind is not holder]
-    if len(whole) == 1 and len({dumps(value) for _, value in objects}) > 2:
-        return whole[0]
+    only_keys = all(names.key_rank(name) is not None and names.plain(name) != "name" for name in richest)
+    if only_keys and (target := _stub_target(holder, slot, objects, richest, able)):
+        return target
+    # An author under many posts is an entity, even if no route shows authors.
     if not (identity := own_id(richest)) or len(richest) < 2 or not _is_shared(holder, slot, identity):
         return None
     kind = Kind([sites[0]], key=((identity,),))
@@ -103,16 +101,25 @@ def _target(
     return kind
 
 
+def _stub_target(
+    holder: Kind, slot: Path, objects: list[tuple[Call, Json]], richest: Json, able: list[Kind]
+) -> Kind | None:
+    """The kind that objects like `{"id": 3}` stand for, which have no content to be recognized by."""
+    known = [(kind, share) for kind in able if (share := _share_known(kind, objects)) > 0.5]
+    for kind, _ in known:
+        if any(names.refers_to(step, kind.noun) for step in slot) or is_opaque(dig(richest, kind.key[0])):
+            return kind
+    # With no name to go by, it takes several ids that one kind alone has all of.
+    whole = [kind for kind, share in known if share == 1 and kind is not holder]
+    several = len(whole) == 1 and len({dumps(value) for _, value in objects}) > 2
+    return whole[0] if several else None
+
+
 def _only_points_at(kind: Kind, holder: Kind, slot: Path) -> bool:
     """Whether objects hold a kind's key without being copies: they name their holder, or share the key."""
     for site in holder.sites:
-        for _, value in site.objects[:30]:
-            held = dig(value, slot)
-            keys = [
-                identity_of(kind, copy)
-                for copy in (held if type(held) is list else [held])
-                if type(copy) is dict
-            ]
+        for _, value in site.objects[:_SAMPLE]:
+            keys = [identity_of(kind, copy) for copy in copies_at(value, slot)]
             if len(set(keys)) < len(keys) or (kind is holder and identity_of(kind, value) in keys):
                 return True
     return False
@@ -130,11 +137,12 @@ def _is_shared(holder: Kind, slot: Path, identity: str) -> bool:
     contents: dict[str, Json] = {}
     for site in holder.sites:
         for _, value in site.objects:
-            held = dig(value, slot)
-            for copy in held if type(held) is list else [held]:
-                if type(copy) is dict and is_scalar(copy.get(identity)):
-                    text = key_text(copy[identity])
-                    names_seen = contents.setdefault(text, copy)
-                    if 2 * sum(copy.get(name) == member for name, member in names_seen.items()) > len(copy):
-                        holders.setdefault(text, set()).add(str([dig(value, key) for key in holder.key]))
+            for copy in copies_at(value, slot):
+                if not is_scalar(copy.get(identity)):
+                    continue
+                text = key_text(copy[identity])
+                first = contents.setdefault(text, copy)
+                # Line 1 of two orders has one id and different content.
+                if 2 * sum(copy.get(name) == member for name, member in first.items()) > len(copy):
+                    holders.setdefault(text, set()).add(str([dig(value, key) for key in holder.key]))
     return any(len(each) > 1 for each in holders.values())

@@ -9,6 +9,7 @@ from rea_env.learn.observe.births import Births
 from rea_env.learn.observe.calls import Call, by_tool, route_of
 from rea_env.learn.observe.changes import Change, find_changes
 from rea_env.learn.observe.deaths import Deaths
+from rea_env.learn.observe.divergence import separate_farewells, separate_views
 from rea_env.learn.observe.embeds import find_embeds
 from rea_env.learn.observe.identities import split_reused_keys
 from rea_env.learn.observe.kinds import cluster
@@ -19,7 +20,7 @@ from rea_env.learn.observe.partitions import find_partition
 from rea_env.learn.observe.records import Kind, Site, Thing, view_slot
 from rea_env.learn.observe.routes import Routes
 from rea_env.learn.observe.scopes import Scope, find_scopes, parent_route
-from rea_env.learn.observe.sightings import flatten, sight
+from rea_env.learn.observe.sightings import flatten, index_values, sight
 from rea_env.learn.observe.sites import common, locate
 from rea_env.model.types import DOCUMENT, OWNER, Link
 
@@ -40,20 +41,10 @@ class History:
 
 
 def observe(calls: list[Call]) -> History:
-    groups = by_tool([call for call in calls if not call.failed])
-    sites = {name: site for name, group in groups.items() if (site := locate(group))}
-    kinds = cluster(list(sites.values()))
-    sites = {name: site for name, site in sites.items() if site.kind}
-    plain = [group for name, group in groups.items() if name not in sites and group[0].asks]
-    plain = [group for group in plain if all(call.exchange.response_json is not ABSENT for call in group)]
-    parts = [group for group in plain if _lies_under_an_entity(group, sites)]
-    for group in plain:
-        if group not in parts:
-            kinds.append(_document(group))
-            sites[group[0].tool.name] = kinds[-1].sites[0]
+    kinds, sites, parts = _find_kinds(calls)
     name_kinds(kinds)
     find_embeds(kinds)
-    sight(kinds, calls)
+    _find_entities(kinds, calls)
     routes = Routes(kinds, calls)
     lifetimes = _settle_lifetimes(kinds, calls, routes)
     _number(kinds)
@@ -68,6 +59,32 @@ def observe(calls: list[Call]) -> History:
         find_partition(kind, routes)
         _record_events(kind, history)
     return history
+
+
+def _find_kinds(calls: list[Call]) -> tuple[list[Kind], dict[str, Site], list[list[Call]]]:
+    """The kinds, each tool's site, and the calls of each read that shows only a part of an entity."""
+    groups = by_tool([call for call in calls if not call.failed])
+    sites = {name: site for name, group in groups.items() if (site := locate(group))}
+    kinds = cluster(list(sites.values()))
+    sites = {name: site for name, site in sites.items() if site.kind}
+    plain = [group for name, group in groups.items() if name not in sites and group[0].asks]
+    plain = [group for group in plain if all(call.exchange.response_json is not ABSENT for call in group)]
+    parts = [group for group in plain if _lies_under_an_entity(group, sites)]
+    for group in plain:
+        if group not in parts:
+            document = _document(group)
+            kinds.append(document)
+            sites[group[0].tool.name] = document.sites[0]
+    return kinds, sites, parts
+
+
+def _find_entities(kinds: list[Kind], calls: list[Call]) -> None:
+    sight(kinds, calls)
+    for kind in kinds:
+        separate_views(kind)
+        separate_farewells(kind)
+        for thing in kind.things:
+            index_values(thing)
 
 
 def _settle_lifetimes(kinds: list[Kind], calls: list[Call], routes: Routes) -> Lifetimes:
@@ -160,17 +177,14 @@ def _rehome(kinds: list[Kind], scopes: dict[Site, Scope]) -> dict[Site, Scope]:
     """A collection must name the owner when no field does, or a saved state would lose it."""
     renamed: dict[str, str] = {}
     for site, scope in scopes.items():
-        kind, owner = site.kind, scope.parent.kind
-        if (
-            kind
-            and scope.links[0].slot == (OWNER,)
-            and site.role == "list"
-            and kind.name not in renamed.values()
-        ):
-            nested = f"{renamed.get(owner.name, owner.name)}/{{id}}/{kind.name.rpartition('/')[2]}"
-            wanted = site.tool.path_template if scope.parent.route else nested
-            if kind.name.count("{") != wanted.count("{"):
-                renamed[kind.name] = kind.name = wanted
+        kind, owner = site.known_kind, scope.parent.kind
+        if scope.links[0].slot != (OWNER,) or site.role != "list" or kind.name in renamed.values():
+            continue
+        nested = f"{renamed.get(owner.name, owner.name)}/{{id}}/{kind.name.rpartition('/')[2]}"
+        wanted = site.tool.path_template if scope.parent.route else nested
+        if kind.name.count("{") != wanted.count("{"):
+            renamed[kind.name] = wanted
+            kind.name = wanted
 
     def follow(link: Link) -> Link:
         return replace(link, target=renamed.get(link.target, link.target))

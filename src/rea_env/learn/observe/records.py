@@ -9,6 +9,7 @@ from typing import Literal
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn.observe.calls import Call
+from rea_env.learn.values import is_scalar
 from rea_env.manifest.tools import Tool
 from rea_env.model.types import VIEWS, Link
 from rea_env.runtime.plans.functions import mentions
@@ -59,11 +60,19 @@ class Site:
     embedded: dict[Path, Site] = field(default_factory=dict)
 
     @property
+    def known_kind(self) -> Kind:
+        """The kind, for the steps after clustering, which keep only sites that have one."""
+        assert self.kind is not None
+        return self.kind
+
+    @property
     def answers_a_write(self) -> bool:
         return bool(self.calls) and not self.calls[0].asks
 
     def switches(self, slot: Path) -> list[Switch]:
-        return [self.optional[slot[:depth]] for depth in (1, 2)[: len(slot)] if slot[:depth] in self.optional]
+        """What a call must say for a field to show: the switch of its member, and of the one inside that."""
+        members = (slot[:depth] for depth in (1, 2) if depth <= len(slot))
+        return [self.optional[member] for member in members if member in self.optional]
 
     def elements(self, call: Call) -> list[Json]:
         found = dig(call.body, self.path)
@@ -138,11 +147,10 @@ class Thing:
     def handles(self) -> set[str]:
         """The texts by which a call might name the entity: its last values, and the end of a link to it."""
         texts = {key_text(values[-1]) for _, values in self.seen.values() if type(values[-1]) in (str, int)}
-        return (
-            {*texts, *self.identity, self.identity[-1].rstrip("/").rpartition("/")[2]}
-            if self.identity
-            else texts
-        )
+        if self.identity:
+            texts.update(self.identity)
+            texts.add(self.identity[-1].rstrip("/").rpartition("/")[2])
+        return texts
 
     def first_value(self, slot: Path) -> Json:
         return self.seen[slot][1][0] if slot in self.seen else ABSENT
@@ -211,3 +219,9 @@ def _never_together(things: list[Thing]) -> bool:
 
 def view_slot(tool: Tool, *members: str | int) -> Path:
     return (VIEWS, tool.name, *members)
+
+
+def identity_of(kind: Kind, value: Json) -> Identity | None:
+    parts = [dig(value, path) for path in kind.key]
+    named = all(is_scalar(part) or (part == "" and len(parts) > 1) for part in parts)
+    return tuple(map(key_text, parts)) if named else None

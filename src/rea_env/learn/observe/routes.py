@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 from rea_env.jsonvalue import Path, dig
@@ -15,6 +16,9 @@ from rea_env.runtime.store import key_text
 #: For each value that names an entity, the fields that it may equal. One field must fit every call,
 #: unless the application takes either, as with an id or a slug.
 Matches = tuple[tuple[Path, ...], ...]
+
+# An item route may take an id, a slug or a name; more fields than that agree by chance.
+_MOST_ALTERNATIVES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +65,7 @@ def likeliest(things: list[Thing], call: Call) -> Thing | None:
 
 def fields_equal_to(site: Site, place: Path) -> tuple[Path, ...]:
     """The field of an item read's entity that a sent value repeats, or several that take turns."""
-    kind = site.kind
-    assert kind is not None
+    kind = site.known_kind
     fits = []
     for call, value in site.objects:
         text = key_text(dig(call.sent, place))
@@ -71,7 +74,7 @@ def fields_equal_to(site: Site, place: Path) -> tuple[Path, ...]:
         elif call not in site.partial:
             return ()
 
-    def rank(path: Path) -> tuple[bool, bool, bool, int, int, str]:
+    def rank(path: Path) -> tuple[bool, bool, bool, int, float, str]:
         sound = names.key_rank(path[-1])
         unnamed = not names.alike(names.last_name(place), path[-1])
         return (
@@ -79,14 +82,14 @@ def fields_equal_to(site: Site, place: Path) -> tuple[Path, ...]:
             not kind.is_unique(path),
             unnamed,
             len(path),
-            99 if sound is None else sound,
+            math.inf if sound is None else sound,
             str(path),
         )
 
     if fits and (always := set.intersection(*fits)):
         return (min(always, key=rank),)
     turns = sorted({min(found, key=rank) for found in fits}, key=rank)
-    return tuple(turns) if len(turns) <= 3 and all(map(kind.is_unique, turns)) else ()
+    return tuple(turns) if len(turns) <= _MOST_ALTERNATIVES and all(map(kind.is_unique, turns)) else ()
 
 
 class Routes:
@@ -99,7 +102,9 @@ class Routes:
                 self._add_item_route(kind, site)
         prefixes: dict[tuple[str, ...], list[Call]] = {}
         for call in calls:
-            segments = route_of(call.tool) if call.tool.params and not call.failed else ()
+            if call.failed or not call.tool.params:
+                continue
+            segments = route_of(call.tool)
             for end in range(1, len(segments) + 1):
                 if "{}" in segments[end - 1] and segments[end : end + 1] != ("{}",):
                     prefixes.setdefault(segments[:end], []).append(call)
@@ -120,7 +125,7 @@ class Routes:
     def is_item_route(self, tool: Tool, kind: Kind) -> bool:
         """Whether a tool's whole path is where entities of a kind live, and not where they are attached."""
         route = self.own_route(tool)
-        homes = [r.segments for r in self._routes.values() if r.kind is kind]
+        homes = [other.segments for other in self._routes.values() if other.kind is kind]
         read = any(route_of(site.tool) == route_of(tool) for site in kind.reads("item"))
         if route is None or route.kind is not kind:
             return False
@@ -149,30 +154,30 @@ class Routes:
         position = sum("{}" in segment for segment in prefix) - 1
         texts = {call.path_values[position] for call in users}
         literal = next((segment for segment in reversed(prefix) if segment != "{}"), "").replace("{}", "")
-        best: tuple[tuple[int, bool], Route] | None = None
+        candidates: list[tuple[tuple[bool, bool, bool], Route]] = []
         for kind in kinds:
-            listed = any(route_of(site.tool)[: len(prefix) - 1] == prefix[:-1] for site in kind.reads("list")
-                         if len(site.tool.params) == position)  # fmt: skip
-            affinity = 2 * listed + names.refers_to(literal, kind.noun)
-            for path in [*kind.key, *kind.own_slots()] if affinity and not kind.is_document else ():
-                held = len(texts & kind.holders(path).keys())
-                identifies = (path,) == kind.key or (
-                    kind.is_unique(path) and names.key_rank(path[-1]) is not None
-                )
-                score = affinity, (path,) == kind.key
-                if identifies and 2 * held > len(texts) and (best is None or score > best[0]):
-                    best = score, Route(prefix, kind, ((path,),))
-        if best:
-            self._routes[prefix] = best[1]
+            lists = (site.tool for site in kind.reads("list") if len(site.tool.params) == position)
+            listed = any(route_of(tool)[: len(prefix) - 1] == prefix[:-1] for tool in lists)
+            named_after = names.refers_to(literal, kind.noun)
+            if kind.is_document or not (listed or named_after):
+                continue
+            for path in [*kind.key, *kind.own_slots()]:
+                is_key = (path,) == kind.key
+                identifies = is_key or (names.key_rank(path[-1]) is not None and kind.is_unique(path))
+                if identifies and 2 * len(texts & kind.holders(path).keys()) > len(texts):
+                    candidates.append(((listed, named_after, is_key), Route(prefix, kind, ((path,),))))
+        if candidates:
+            _, self._routes[prefix] = max(candidates, key=lambda candidate: candidate[0])
 
 
 def item_places(site: Site) -> dict[Path, tuple[Path, ...]]:
     """The places outside the path by which an item read names its entity, with the fields they equal."""
     places = [place for place, _ in site.calls[0].scalars if place[0] != "path"]
     found = {place: fields_equal_to(site, place) for place in places}
-    kind = site.kind
-    assert kind is not None
+    kind = site.known_kind
     naming = {
-        p: paths for p, paths in found.items() if paths and (paths[0] in kind.key or kind.is_unique(paths[0]))
+        place: paths
+        for place, paths in found.items()
+        if paths and (paths[0] in kind.key or kind.is_unique(paths[0]))
     }
     return naming or {place: paths for place, paths in found.items() if paths}

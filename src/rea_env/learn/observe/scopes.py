@@ -86,8 +86,7 @@ def _pairs(site: Site, parent: Parent) -> Pairs:
 
 def _parent_by_value(site: Site, kinds: list[Kind]) -> Parent | None:
     """A parent named outside the path. When the listed entities show it, it is an ordinary filter."""
-    kind = site.kind
-    assert kind is not None
+    kind = site.known_kind
     own = item_places(site) if site.role == "item" else {}
     for place, sample in site.calls[0].scalars:
         values = [dig(call.sent, place) for call in site.calls]
@@ -158,8 +157,7 @@ def _unnamed_link(kind: Kind, parent: Parent, pairs: Pairs) -> Link | None:
 
 def _hidden_relation(site: Site, parent: Parent, pairs: Pairs, lives_elsewhere: bool) -> Scope | None:
     """No field shows the relation, so the state keeps it out of sight."""
-    kind = site.kind
-    assert kind is not None
+    kind = site.known_kind
     exclusive = len(dict(pairs)) == len(pairs)
     listed_elsewhere = lives_elsewhere and any(
         not other.tool.params and not other.tool.operation for other in kind.reads("list")

@@ -1,0 +1,95 @@
+"""Choosing the fields that identify a kind's entities."""
+
+from __future__ import annotations
+
+from itertools import combinations
+
+from rea_env.jsonvalue import Json, Path, dig
+from rea_env.learn import names
+from rea_env.learn.observe.calls import Call
+from rea_env.learn.observe.records import Kind, Site
+from rea_env.learn.observe.samples import Flat
+from rea_env.learn.observe.sites import around, scalar_paths
+from rea_env.learn.values import is_moment, is_scalar
+from rea_env.runtime.store import key_text
+
+Key = tuple[Path, ...]
+
+# A kind with more objects than this is judged on an even sample of about half as many.
+_MOST_OBJECTS = 300
+# A key may be missing from short copies, but this many objects have it.
+_USUAL_PERCENT = 70
+# Composite keys are sought among this many fields.
+_PAIRED_FIELDS = 6
+
+
+def choose_key(kind: Kind) -> Key:
+    """The fields that identify an entity: a plain id, else what item reads ask by, else what is distinct."""
+    objects = [(site, call, value) for site in kind.sites for call, value in _whole_objects(site)]
+    if not objects:
+        return ()
+    if len(objects) > _MOST_OBJECTS:
+        objects = objects[:: 2 * len(objects) // _MOST_OBJECTS]
+    flats = [dict(scalar_paths(value)) for *_, value in objects]
+    lists: dict[Call, list[Flat]] = {}
+    for (site, call, _), flat in zip(objects, flats, strict=True):
+        if site.role == "list":
+            lists.setdefault(call, []).append(flat)
+    for key in _candidates(kind, flats):
+        if key and all(_tells_apart(key, elements) for elements in lists.values()):
+            return key
+    return ()
+
+
+def _candidates(kind: Kind, flats: list[Flat]) -> list[Key]:
+    usual = [
+        path
+        for path in max(flats, key=len)
+        if 100 * sum(is_scalar(flat.get(path)) for flat in flats) >= _USUAL_PERCENT * len(flats)
+    ]
+    ranked = [path for path in usual if names.key_rank(path[-1]) is not None]
+    ranked.sort(key=lambda path: (len(path), names.key_rank(path[-1])))
+    asked = [key for site in kind.reads("item") for key in _asked_by(site, usual)]
+    asked.sort(key=lambda key: _rank(key, ranked))
+    if not ranked and not any(asked):
+        return []
+    plain = [(path,) for path in ranked if len(path) == 1 and names.is_id(path[0])]
+    others = [path for path in usual if path not in ranked and not is_moment(flats[0].get(path))]
+    pairs = combinations([*ranked, *others][:_PAIRED_FIELDS], 2)
+    return [*plain, *asked, *((path,) for path in ranked), *pairs]
+
+
+def _tells_apart(key: Key, elements: list[Flat]) -> bool:
+    values = [tuple(flat[path] for path in key) for flat in elements if all(path in flat for path in key)]
+    return len(set(values)) == len(values)
+
+
+def _whole_objects(site: Site) -> list[tuple[Call, Json]]:
+    return [(call, value) for call, value in site.objects if call not in site.partial] or site.objects
+
+
+def _rank(key: Key, ranked: list[Path]) -> int:
+    return min((ranked.index(path) for path in key if path in ranked), default=len(ranked))
+
+
+def _asked_by(site: Site, usual: list[Path]) -> list[Key]:
+    """The keys by which an item read may ask: what it sends beside its path, else its last path values."""
+    objects = _whole_objects(site)
+    places = [place for place, _ in objects[0][0].scalars]
+
+    def fields(asked: list[Path]) -> Key:
+        found = (_field_asked_at(place, objects, usual) for place in asked)
+        return tuple(dict.fromkeys(path for path in found if path))
+
+    own = [place for place in places if place[0] != "path"]
+    return [fields(own)] if own else [fields(places[-count:]) for count in range(1, len(places) + 1)]
+
+
+def _field_asked_at(place: Path, objects: list[tuple[Call, Json]], usual: list[Path]) -> Path | None:
+    """The field that always equals a sent value, or else is a link that ends with it."""
+    sent = [(key_text(dig(call.sent, place)), value) for call, value in objects]
+    fits = [path for path in usual if all(key_text(dig(value, path)) == text for text, value in sent)]
+    fits = fits or [path for path in usual if all(around(dig(value, path), text) for text, value in sent)]
+    return min(
+        fits, key=lambda path: (names.plain(path[-1]) != names.plain(place[-1]), len(path)), default=None
+    )

@@ -1,0 +1,121 @@
+"""Recognizing the same entities in the objects of two sites."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from rea_env.jsonvalue import Json, Path, same
+from rea_env.learn import names
+from rea_env.learn.observe.records import Site
+from rea_env.learn.observe.sites import scalar_paths
+from rea_env.learn.values import is_moment, is_opaque, is_scalar, is_telling
+from rea_env.runtime.store import key_text
+
+Flat = dict[Path, Json]
+Handle = tuple[Path, str]
+
+# Enough objects of one site to recognize it by; more would only cost time.
+_SAMPLE = 60
+_MOST_HANDLES = 3
+# So many objects that agree, or that do not, settle a comparison early.
+_AGREED_ENOUGH, _DISAGREED_ENOUGH = 4, 8
+
+# What an equal value says for two objects being one entity. Seeded rows share times, small numbers
+# collide, and siblings share whatever they nest of their parent.
+_SAME_TELLING, _SAME_MOMENT, _SAME_SMALL, _SAME_NESTED = 1, 0.4, 0.3, 0.2
+# What a different value says against. Times, counts and flags change within one entity.
+_OTHER_TELLING, _OTHER_CHANGEABLE = 1, 0.5
+# About two telling values, such as an id and a name.
+_CONVINCING = 1.8
+
+
+class Sample:
+    """A site's different objects, found again by their telling values."""
+
+    def __init__(self, objects: Iterable[Json]) -> None:
+        self._objects: list[tuple[Flat, list[Handle]]] = []
+        self._index: dict[Handle, list[Flat]] = {}
+        self.members: set[str] = set()
+        seen: list[Json] = []
+        for value in objects:
+            if len(seen) >= _SAMPLE:
+                break
+            if value not in seen:
+                seen.append(value)
+                self._add(value)
+
+    def _add(self, value: Json) -> None:
+        flat = dict(scalar_paths(value))
+        self._objects.append((flat, handles := _handles(flat)))
+        self.members.update(value)
+        for handle in handles:
+            self._index.setdefault(handle, []).append(flat)
+
+    def shares_entities(self, other: Sample) -> bool:
+        """Whether most objects that have a namesake in `other` agree with it."""
+        if 2 * len(self.members & other.members) < min(len(self.members), len(other.members)):
+            return False
+        met = agreed = 0
+        for flat, handles in self._objects:
+            namesakes = [twin for handle in handles for twin in other._index.get(handle, ())]
+            if namesakes:
+                met += 1
+            if any(_one_entity(flat, twin) for twin in namesakes):
+                agreed += 1
+            if agreed >= _AGREED_ENOUGH or met - agreed >= _DISAGREED_ENOUGH:
+                break
+        return agreed > 0 and 2 * agreed >= met
+
+
+def sample_of(site: Site) -> Sample:
+    # Writes come late, so both ends are needed.
+    objects = [value for _, value in site.objects]
+    half = _SAMPLE // 2
+    return Sample(objects if len(objects) <= _SAMPLE else [*objects[:half], *objects[: half - 1 : -1]])
+
+
+def _handles(flat: Flat) -> list[Handle]:
+    """What to look an object up by: its id, else members that sound like keys, else its telling texts."""
+    ranks = ((names.key_rank(path[-1]), path) for path in flat)
+    ranked = sorted(
+        (len(path), rank, path) for rank, path in ranks if rank is not None and is_scalar(flat[path])
+    )
+    if not ranked:
+        texts = [(path, value) for path, value in flat.items() if type(value) is str and is_telling(value)]
+        return texts[:_MOST_HANDLES]
+    paths = [path for *_, path in ranked[:_MOST_HANDLES]]
+    if len(paths[0]) == 1 and names.is_id(paths[0][0]):
+        del paths[1:]
+    return [(path, key_text(flat[path])) for path in paths]
+
+
+def _one_entity(left: Flat, right: Flat) -> bool:
+    agreement = disagreement = 0.0
+    for path, value in left.items():
+        if path not in right:
+            continue
+        identifies = len(path) == 1 and names.is_id(path[0])
+        if not same(value, right[path]):
+            if identifies:
+                return False
+            disagreement += _OTHER_CHANGEABLE if is_moment(value) or not is_telling(value) else _OTHER_TELLING
+        elif identifies and is_opaque(value):
+            return True
+        elif is_moment(value):
+            agreement += _SAME_MOMENT
+        elif is_telling(value) or identifies:
+            agreement += _SAME_TELLING if len(path) == 1 or is_opaque(value) else _SAME_NESTED
+        elif len(path) == 1 and is_scalar(value) and value != 0:
+            agreement += _SAME_SMALL
+    # With nothing against it, one telling value is enough for objects of one shape, or for a summary.
+    undisputed = disagreement == 0 and agreement >= _SAME_TELLING
+    if undisputed and (left.keys() == right.keys() or _spelled_from(left, right)):
+        return True
+    return agreement >= _CONVINCING and agreement > 2 * disagreement
+
+
+def _spelled_from(summary: Flat, whole: Flat) -> bool:
+    """Whether a short copy's text is made of the entity's, as a full name is of two names."""
+    words = {word for value in whole.values() if type(value) is str for word in value.split()}
+    texts = [value for path, value in summary.items() if type(value) is str and not names.is_id(path[-1])]
+    return bool(texts) and all(word in words for text in texts for word in text.split())
