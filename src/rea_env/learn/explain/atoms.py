@@ -16,6 +16,9 @@ from rea_env.runtime.plans.functions import is_blank
 
 _SENT = ("sent", "input", "value", "item")
 _DEEPEST = 6
+# Elements of a longer list are not read by their place.
+_MOST_ITEMS = 4
+_MOST_HOPS = 2
 
 
 class Atom(NamedTuple):
@@ -40,8 +43,10 @@ def atoms(case: Case, search: Search) -> list[Atom]:
         for root in search.roots:
             if root not in case.memo:
                 case.memo[root] = list(_under(root, case.evaluate(root)))
-            hidden = search.readable is not None and root == Read("this")
-            found += [a for a in case.memo[root] if not hidden or a.slot in (search.readable or ())]
+            reachable = case.memo[root]
+            if search.readable is not None and root == Read("this"):
+                reachable = [atom for atom in reachable if atom.slot in search.readable]
+            found += reachable
     return found
 
 
@@ -73,7 +78,7 @@ def _parts(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
         if type(value) is dict:
             for name, member in value.items():
                 yield from _parts(member, (*path, name))
-        elif type(value) is list and 0 < len(value) <= 4:
+        elif type(value) is list and 0 < len(value) <= _MOST_ITEMS:
             for index, member in enumerate(value):
                 yield from _parts(member, (*path, index))
 
@@ -84,23 +89,26 @@ def _of_entity(of: Expr, entity: Entity, through: Path | None, hops: int) -> Ite
         link, name = entity_type.links.get(slot), names.last_name(slot)
         if link and (not link.many or not hops) and (target := entity.follow(slot)) is not ABSENT:
             yield Atom(Follow(of, slot), target, name, through or slot, False, hops)
-            if type(target) is Entity and hops < 2:
+            if type(target) is Entity and hops < _MOST_HOPS:
                 inner = _of_entity(Follow(of, slot), target, through or slot, hops + 1)
                 yield from (atom for atom in inner if not hops or type(atom.value) is Entity)
         if slot == (OWNER,) or (link and link.embedded) or (hops and slot in entity_type.derived):
             continue
         value = entity.read(slot) if slot in entity_type.derived else dig(entity.row, slot)
-        if value is not ABSENT and not (hops and (is_blank(value) or type(value) in (dict, list))):
-            for path, member in _parts(value, ()) if type(value) is dict else [((), value)]:
-                yield Atom(
-                    get(of, slot + path),
-                    member,
-                    names.last_name(slot + path),
-                    through or slot,
-                    False,
-                    hops,
-                    entity_type,
-                )
-    for container in dict.fromkeys(slot[:1] for slot in entity_type.fields if len(slot) > 1 and not hops):
+        if value is ABSENT or (hops and (is_blank(value) or type(value) in (dict, list))):
+            continue
+        parts = _parts(value, ()) if type(value) is dict else [((), value)]
+        for steps, member in parts:
+            path = slot + steps
+            yield Atom(
+                get(of, path), member, names.last_name(path), through or slot, False, hops, entity_type
+            )
+    if not hops:
+        yield from _containers(of, entity)
+
+
+def _containers(of: Expr, entity: Entity) -> Iterator[Atom]:
+    """The nested objects whose members are fields, each as one value."""
+    for container in dict.fromkeys(slot[:1] for slot in entity.type.fields if len(slot) > 1):
         if not str(container[0]).startswith("\0"):
             yield Atom(get(of, container), dig(entity.row, container), str(container[0]), container, False)

@@ -14,6 +14,11 @@ from rea_env.runtime.store import key_text
 
 _MOST_BRANCHES = 4
 _MOST_TRIES = 6
+# A status is a short word, or a code below this.
+_LONGEST_WORD, _CODES = 23, 8
+
+#: Cases by the text of the flag that splits them.
+Groups = dict[str, list[Case]]
 
 
 def choices(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
@@ -27,36 +32,47 @@ def choices(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator
     }
     splits = []
     for expression, atom in flags.items():
-        groups: dict[str, list[Case]] = {}
-        for case in cases:
-            groups.setdefault(key_text(case.evaluate(expression)), []).append(case)
-            if len(groups) > _MOST_BRANCHES:
-                break
-        else:
-            if len(groups) > 1 and _is_credible(groups, atom, search):
-                mixed = sum(len({_look(case) for case in group}) > 1 for group in groups.values())
-                splits.append(((mixed, len(groups), atom.hops), expression, groups))
+        groups = _split(cases, expression)
+        if len(groups) > 1 and _is_credible(groups, atom, search):
+            mixed = sum(len({_look(case) for case in group}) > 1 for group in groups.values())
+            splits.append(((mixed, len(groups), atom.hops), expression, groups))
     inner = replace(search, may_branch=False, may_guess=False, quorum=1.0)
     for _, expression, groups in sorted(splits, key=lambda split: split[0])[:_MOST_TRIES]:
-        branches = []
-        for text, group in sorted(groups.items(), key=lambda pair: -len(pair[1])):
-            if (branch := explain(group, inner)) is None:
-                break
-            branches.append((text, branch))
-        else:
-            if len({repr(branch) for _, branch in branches}) > 1:
-                yield Choice(
-                    expression, tuple(branches), Guess(search.previous or branches[0][1], search.name)
-                )
+        branches = _branches(groups, inner, explain)
+        if len({repr(branch) for _, branch in branches}) > 1:
+            otherwise = Guess(search.previous or branches[0][1], search.name)
+            yield Choice(expression, tuple(branches), otherwise)
+
+
+def _split(cases: Sequence[Case], flag: Expr) -> Groups:
+    """The cases by a flag's value. Empty when it has too many values to be a flag."""
+    groups: Groups = {}
+    for case in cases:
+        groups.setdefault(key_text(case.evaluate(flag)), []).append(case)
+        if len(groups) > _MOST_BRANCHES:
+            return {}
+    return groups
+
+
+def _branches(groups: Groups, search: Search, explain: Explain) -> list[tuple[str, Expr]]:
+    """An expression for each group, the largest first. Empty when any group has none."""
+    branches = []
+    for text, group in sorted(groups.items(), key=lambda pair: -len(pair[1])):
+        if (branch := explain(group, search)) is None:
+            return []
+        branches.append((text, branch))
+    return branches
 
 
 def _is_flag(atom: Atom) -> bool:
     value = atom.value
-    word = type(value) is str and 0 < len(value) < 24 and " " not in value and not is_opaque(value)
+    word = (
+        type(value) is str and 0 < len(value) <= _LONGEST_WORD and " " not in value and not is_opaque(value)
+    )
     return (
         type(value) is bool
         or (word and not is_moment(value))
-        or (type(value) is int and 0 <= value < 8 and names.key_rank(atom.name) is None)
+        or (type(value) is int and 0 <= value < _CODES and names.key_rank(atom.name) is None)
     )
 
 
@@ -65,7 +81,7 @@ def _look(case: Case) -> tuple[type, object]:
     return type(value), value if type(value) is bool else None
 
 
-def _is_credible(groups: dict[str, list[Case]], atom: Atom, search: Search) -> bool:
+def _is_credible(groups: Groups, atom: Atom, search: Search) -> bool:
     """A few cases can be split by anything, unless the word that splits them names the field."""
     switch = atom.sent and type(atom.value) is bool and names.alike(atom.name, search.name)
     if switch or any(names.alike(text, search.name) for text in groups):

@@ -14,7 +14,11 @@ from rea_env.model.clocks import read_clock
 from rea_env.model.expressions import NOTHING, Const, Expr, apply, first
 from rea_env.runtime.plans.functions import FUNCTIONS, is_blank
 
-_FROM_TEXT = ("unhash", "lower", "trim", "slug", "snake", "upper", "capitalize", "escape", "quote", "base64")
+_MOST_CANDIDATES = 24
+_DEFAULT_SAMPLE = 40
+# Respellings that leave many texts as they are, so that one case may not show them.
+_NORMALIZING = ("unhash", "lower", "trim", "slug", "snake")
+_FROM_TEXT = (*_NORMALIZING, "upper", "capitalize", "escape", "quote", "base64")
 _BY_TYPES: dict[tuple[type, type], tuple[str, ...]] = {
     (str, int): ("number",),
     (str, float): ("real",),
@@ -33,25 +37,24 @@ _BY_TYPES: dict[tuple[type, type], tuple[str, ...]] = {
 
 
 def copies(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
-    constant = is_constant(cases)
     for anchor in anchors(cases):
-        is_plausible = _plausibility(cases, anchor, search)
-        # A value that never varies is taken for a constant unless it is the very one that was there to copy.
-        literal = constant and not is_telling(anchor.value)
-        candidates = [
-            (atom, expression)
-            for atom in filter(is_plausible, atoms(anchor, search))
-            for expression in _spellings(atom, anchor, search)
-            if atom.sent
-            or not literal
-            or expression == atom.expression
-            or _is_respelled(atom, anchor, search)
-        ]
-        candidates.sort(key=lambda pair: (pair[0].expression != pair[1], _distance(pair[0], search)))
-        for _, expression in candidates[:24]:
-            yield from (
-                form for form in _with_defaults(expression, cases, search) if fits(form, cases, search)
-            )
+        for expression in _candidates(cases, anchor, search)[:_MOST_CANDIDATES]:
+            for form in _with_defaults(expression, cases, search):
+                if fits(form, cases, search):
+                    yield form
+
+
+def _candidates(cases: Sequence[Case], anchor: Case, search: Search) -> list[Expr]:
+    """The expressions that give one case's value: plain copies first, and the nearest of those."""
+    # A value that never varies is taken for a constant unless it is the very one that was there to copy.
+    literal = is_constant(cases) and not is_telling(anchor.value)
+    found = []
+    for atom in filter(_plausibility(cases, anchor, search), atoms(anchor, search)):
+        for expression in _spellings(atom, anchor, search):
+            verbatim = expression == atom.expression
+            if atom.sent or not literal or verbatim or _is_respelled(atom, anchor, search):
+                found.append(((not verbatim, _distance(atom, search)), expression))
+    return [expression for _, expression in sorted(found, key=lambda pair: pair[0])]
 
 
 def constants(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
@@ -81,16 +84,11 @@ def _plausibility(cases: Sequence[Case], anchor: Case, search: Search) -> Callab
     if holds_entities(value):
         # A parent's author may be the signed-in user by chance; what always holds is a rule's to say.
         return lambda atom: not constant or count == 1 or atom.slot is None or purpose == "answer"
-    clock = read_clock(value)
     # A time that is now was taken from the clock, whichever field also holds it.
-    now = (
-        purpose == "field"
-        and clock
-        and anchor.call
-        and anchor.call.happened_at(clock[0], 1 + clock[1].resolution)
-    )
+    now = purpose == "field" and _is_now(anchor)
     telling = is_telling(value)
     values = [case.value for case in cases]
+    # The cases that always giving the usual value would get wrong.
     surprises = count - max(map(values.count, values))
     own_type = search.holder and search.holder[0]
 
@@ -102,20 +100,32 @@ def _plausibility(cases: Sequence[Case], anchor: Case, search: Search) -> Callab
             )
         if now or (constant and purpose == "rule"):
             return False
+        near = alike and not atom.hops
         if constant and purpose == "answer":
             # A bare 0 or 1 is more likely a status or a count than the id.
             own_id = atom.holder is not None and atom.slot in atom.holder.key and value not in (0, 1)
-            return telling or ((alike or own_id) and not atom.hops)
+            return telling or near or (own_id and not atom.hops)
         if constant:
-            copied = alike and atom.holder is not None and atom.holder.name == own_type and not atom.hops
-            return copied or (telling and (count == 1 or (alike and not atom.hops)))
+            # A duplicate takes its fields from an entity of its own type.
+            copied = near and atom.holder is not None and atom.holder.name == own_type
+            return copied or (telling and (count == 1 or near))
         if purpose == "rule":
-            return surprises >= (
-                1 if alike and not atom.hops else 2 if telling and surprises + 1 == count else 3
-            )
+            # The less a field's name and values say, the more entities must bear the rule out.
+            if near:
+                return surprises >= 1
+            all_differ = surprises + 1 == count
+            return surprises >= (2 if telling and all_differ else 3)
         return alike or telling or purpose == "answer" or surprises >= 2
 
     return is_plausible
+
+
+def _is_now(case: Case) -> bool:
+    clock = read_clock(case.value)
+    if clock is None or case.call is None:
+        return False
+    moment, spelling = clock
+    return case.call.happened_at(moment, 1 + spelling.resolution)
 
 
 def _spellings(atom: Atom, anchor: Case, search: Search) -> Iterator[Expr]:
@@ -127,7 +137,7 @@ def _spellings(atom: Atom, anchor: Case, search: Search) -> Iterator[Expr]:
         # Another case may show a respelling that this one does not need.
         if type(value) is str and not read_clock(value):
             yield from (
-                apply(name, atom.expression) for name in _FROM_TEXT[:5] if FUNCTIONS[name](source) == value
+                apply(name, atom.expression) for name in _NORMALIZING if FUNCTIONS[name](source) == value
             )
         elif type(value) in (int, float) and search.purpose != "rule":
             yield apply("number", atom.expression)
@@ -168,17 +178,16 @@ def _may_respell(function: str, source: Any, value: Any) -> bool:
 def _with_defaults(expression: Expr, cases: Sequence[Case], search: Search) -> Iterator[Expr]:
     """The expression, and then the same with what stands in for it when its source is missing or blank."""
     yield expression
-    values = [(case, case.evaluate(expression)) for case in cases[:40]]
+    values = [(case, case.evaluate(expression)) for case in cases[:_DEFAULT_SAMPLE]]
 
     def stand_in(lacking: list[Case]) -> Const | None:
-        usable = (
-            0 < len(lacking) < len(values) and is_constant(lacking) and not holds_entities(lacking[0].value)
-        )
-        return (
-            Const(lacking[0].value)
-            if usable and (len(lacking) > 1 or not is_telling(lacking[0].value))
-            else None
-        )
+        if not 0 < len(lacking) < len(values) or not is_constant(lacking):
+            return None
+        default = lacking[0].value
+        # A telling value that was seen once is that call's own, not a default.
+        if holds_entities(default) or (len(lacking) == 1 and is_telling(default)):
+            return None
+        return Const(default)
 
     default = stand_in([case for case, value in values if value is ABSENT])
     if default and default != NOTHING and search.purpose != "rule":

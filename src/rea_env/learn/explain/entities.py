@@ -37,8 +37,8 @@ def lookups(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator
             or (search.holder is None and names.names_a_reference(atom.name))
             or is_telling(atom.value)
             or not is_constant(cases)
+            or (names.is_id(atom.name) and _lies_under(atom.expression, search.name))
         )
-        credible = credible or (names.is_id(atom.name) and _lies_under(atom.expression, search.name))
         if credible and fits(lookup, cases, search):
             yield lookup
 
@@ -55,14 +55,15 @@ def referrers(cases: Sequence[Case], search: Search, explain: Explain) -> Iterat
         return
     found = anchor.value[0] if type(anchor.value) is list else anchor.value
     for atom in atoms(anchor, search):
-        for link in found.type.links.values() if type(atom.value) is Entity and not atom.hops else ():
-            if link.target == atom.value.type.name and not link.many and link.slot not in found.type.derived:
-                rows = Rows(
-                    found.type.name,
-                    tuple(zip(link.paths, [get(atom.expression, key) for key in link.keys], strict=True)),
-                )
-                forms = [rows, apply("tail", rows)] if type(anchor.value) is list else [apply("head", rows)]
-                yield from (form for form in forms if fits(form, cases, search))
+        if type(atom.value) is not Entity or atom.hops:
+            continue
+        for link in found.type.links.values():
+            if link.target != atom.value.type.name or link.many or link.slot in found.type.derived:
+                continue
+            keys = [get(atom.expression, key) for key in link.keys]
+            rows = Rows(found.type.name, tuple(zip(link.paths, keys, strict=True)))
+            forms = [rows, apply("tail", rows)] if type(anchor.value) is list else [apply("head", rows)]
+            yield from (form for form in forms if fits(form, cases, search))
 
 
 def fixed_entities(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:

@@ -18,6 +18,8 @@ from rea_env.runtime.store import key_text
 _REVISION = re.compile(r"(\d+)([-.:])(\w{8,})")
 # Zones differ by quarter hours; a recorder's clock and a server's may differ by a little.
 _ZONE_STEP, _SKEW = 900, 120
+# A time further from its write than this is a fixed date, not an expiry.
+_LONGEST_SHIFT = 400 * 24 * 3600
 _COUNTERS = frozenset({"version", "revision", "rev", "count", "generation", "seq", "votes", "likes"})
 
 
@@ -37,16 +39,22 @@ def clocks(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[
             yield Clock(spelling)
     else:
         lags = [moment[0] - (start or 0) for moment, start in zip(moments, starts, strict=True)]
-        step = max(_ZONE_STEP, spelling.resolution)
-        shift = (
-            0
-            if all(-spelling.resolution - _SKEW < lag < _SKEW for lag in lags)
-            else round(lags[0] / step) * step
-        )
-        steady = all(-spelling.resolution - _SKEW < lag - shift < _SKEW for lag in lags)
+        shift = _steady_shift(lags, spelling.resolution)
         fresh = spelling.resolution > 1 or any(case.value not in search.peers for case in cases)
-        if steady and fresh and (not shift or (spelling.resolution == 1 and abs(shift) < 400 * 86400)):
+        if shift is not None and fresh:
             yield Clock(spelling, shift)
+
+
+def _steady_shift(lags: list[float], resolution: int) -> int | None:
+    """The seconds by which times always lie from their writes, as in a local zone or an expiry."""
+
+    def accounts_for_all(shift: int) -> bool:
+        return all(-resolution - _SKEW < lag - shift < _SKEW for lag in lags)
+
+    if accounts_for_all(0):
+        return 0
+    shift = round(lags[0] / _ZONE_STEP) * _ZONE_STEP
+    return shift if resolution == 1 and abs(shift) < _LONGEST_SHIFT and accounts_for_all(shift) else None
 
 
 def tokens(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:

@@ -16,6 +16,12 @@ Part = str | Expr
 
 _WORD = re.compile(rf"({UUID.pattern}|[A-Za-z0-9]{{12,}})")
 _LONGEST = 4000
+_ANCHORS = 4
+_SAMPLE = 24
+# Titles are respelled into slugs and URLs; whole descriptions are not.
+_LONGEST_RESPELLED = 200
+# A shorter piece may lie inside a word by chance, so it must stand alone.
+_UNMISTAKABLE = 12
 
 
 def concatenations(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
@@ -27,7 +33,7 @@ def concatenations(cases: Sequence[Case], search: Search, explain: Explain) -> I
     constant = is_constant(cases)
     if constant and search.purpose == "rule":
         return
-    for anchor in anchors(cases, 4):
+    for anchor in anchors(cases, _ANCHORS):
         pieces = [
             piece
             for atom in atoms(anchor, search)
@@ -35,11 +41,8 @@ def concatenations(cases: Sequence[Case], search: Search, explain: Explain) -> I
         ]
         pieces = [(text, expression) for text, expression in pieces if _is_in_most(expression, cases, search)]
         if not pieces:
-            yield from (
-                _with_tokens([anchor.value], cases, search)
-                if search.purpose != "rule" and not is_opaque(anchor.value)
-                else ()
-            )
+            if search.purpose != "rule" and not is_opaque(anchor.value):
+                yield from _with_tokens([anchor.value], cases, search)
             return
         for parts in _cuts(anchor.value, sorted(pieces, key=lambda piece: -len(piece[0]))):
             if fits(expression := _joined(parts), cases, search):
@@ -69,7 +72,12 @@ def _pieces(atom: Atom, value: str, constant: bool, count: int) -> Iterator[tupl
     text = key_text(atom.value)
     if text in value:
         yield text, atom.expression
-    elif type(atom.value) is str and len(text) < 200 and not atom.hops and text[:1].lower() in value.lower():
+    elif (
+        type(atom.value) is str
+        and len(text) < _LONGEST_RESPELLED
+        and not atom.hops
+        and text[:1].lower() in value.lower()
+    ):
         for name in ("slug", "lower", "quote", "escape"):
             if len(respelled := FUNCTIONS[name](text)) > 2 and respelled in value:
                 yield respelled, apply(name, atom.expression)
@@ -77,7 +85,7 @@ def _pieces(atom: Atom, value: str, constant: bool, count: int) -> Iterator[tupl
 
 
 def _is_in_most(expression: Expr, cases: Sequence[Case], search: Search) -> bool:
-    values = [(case.evaluate(expression), case.value) for case in cases[:24]]
+    values = [(case.evaluate(expression), case.value) for case in cases[:_SAMPLE]]
     known = [(key_text(part), whole) for part, whole in values if is_scalar(part)]
     if len(known) < (min(2, len(values)) if search.purpose == "rule" else len(values)):
         return False
@@ -92,16 +100,22 @@ def _cuts(value: str, pieces: list[tuple[str, Expr]]) -> Iterator[list[Part]]:
     for every in (True, False):
         parts: list[Part] = [value]
         for text, expression in pieces:
-            edge = "0-9." if text.isdigit() else "A-Za-z0-9"
-            before = "A-Za-z0-9." if text.isdigit() and every else edge
-            pattern = re.compile(
-                rf"(?<![{before}]){re.escape(text)}(?![0-9A-Za-z]|\.[0-9])"
-                if len(text) < 12
-                else re.escape(text)
-            )
-            parts = _cut(parts, pattern, expression, every)
+            parts = _cut(parts, _pattern_of(text, every), expression, every)
         if any(type(part) is not str for part in parts):
             yield parts
+
+
+def _pattern_of(text: str, every: bool) -> re.Pattern[str]:
+    if len(text) >= _UNMISTAKABLE:
+        return re.compile(re.escape(text))
+    if not text.isdigit():
+        not_after = "A-Za-z0-9"
+    elif every:
+        not_after = "A-Za-z0-9."
+    else:
+        # A number cut only once may follow a prefix, as in `T42`.
+        not_after = "0-9."
+    return re.compile(rf"(?<![{not_after}]){re.escape(text)}(?![0-9A-Za-z]|\.[0-9])")
 
 
 def _cut(parts: list[Part], pattern: re.Pattern[str], expression: Expr, every: bool) -> list[Part]:
@@ -130,10 +144,9 @@ def _with_tokens(parts: list[Part], cases: Sequence[Case], search: Search) -> It
             split.append(Token(search.name, token_pattern([str(word)])) if random else word)
 
     def pattern(case: Case) -> str:
-        texts = (p if isinstance(p, str | Token) else key_text(case.evaluate(p)) for p in split)
+        texts = (part if isinstance(part, str | Token) else key_text(case.evaluate(part)) for part in split)
         return "".join(re.escape(text) if isinstance(text, str) else r"[\w-]+" for text in texts)
 
-    if any(isinstance(part, Token) for part in split) and all(
-        re.fullmatch(pattern(c), c.value) for c in cases
-    ):
+    has_tokens = any(isinstance(part, Token) for part in split)
+    if has_tokens and all(re.fullmatch(pattern(case), case.value) for case in cases):
         yield _joined(split)

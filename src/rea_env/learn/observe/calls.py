@@ -23,7 +23,14 @@ _CARRIERS = {
     "graphql": ("query", "operationName", "extensions"),
     "json-rpc": ("jsonrpc", "method", "id", "auth", "session"),
 }
+# The sample of a tool's calls: so many different reads, and so many different writes or repeats.
 _READS, _REPEATS = 80, 16
+# An object with more members is content, even if one is called `error`.
+_ERROR_MEMBERS = 4
+# A write's receipt has fewer values than this; a read's result has more to say.
+_RESULT_VALUES = 3
+# A POST that repeats with one answer, and sends no more than this, is a poll.
+_POLL_ARGUMENTS = 2
 # These answers say nothing about the state: the caller was not let in, or was sent elsewhere.
 _BESIDE_THE_POINT = frozenset({301, 304, 307, 308, 401, 407, 429, 502, 503, 504})
 
@@ -86,7 +93,7 @@ def carriers(tool: Tool) -> frozenset[Path]:
 
 def route_of(tool: Tool) -> tuple[str, ...]:
     """A template's segments, with `{}` for each parameter and without extensions."""
-    return _route(tool.path_template, tuple([(p.index, p.prefix, p.suffix) for p in tool.params]))
+    return _route(tool.path_template, tuple([(each.index, each.prefix, each.suffix) for each in tool.params]))
 
 
 @lru_cache(maxsize=4096)
@@ -182,41 +189,55 @@ def _reports_failure(body: Json, tool: Tool) -> bool:
         return True
     if "message" in body and body.get("status") in ("error", "fail"):
         return True
+    # GraphQL puts a mutation's refusal in its payload, and null where a field failed.
     if type(data := body.get("data")) is dict:
         if any(dig(result, [name]) for result in data.values() for name in ("userErrors", "errors")):
             return len(data) == 1
         data = [result for result in data.values() if result is not None]
     rest = [value for name, value in body.items() if name not in ("error", "errors", "data", "extensions")]
     complains = body.get("error") or body.get("errors")
-    bare = len(body) <= 4 and not any(type(value) in (dict, list) and value for value in rest)
+    bare = len(body) <= _ERROR_MEMBERS and not any(type(value) in (dict, list) and value for value in rest)
     return bool(complains) and not data and bare and ("id" not in body or tool.operation is not None)
 
 
 def _changes_nothing(calls: list[Call]) -> bool:
     """Whether a POST that is not named as a query still only reads."""
-    tool = calls[0].tool if calls else None
-    if tool is None or tool.method != "POST" or any(call.exchange.status != 200 for call in calls):
+    if not calls or not _may_only_read(calls[0].tool) or any(call.exchange.status != 200 for call in calls):
         return False
-    verbs = verbs_of(tool)
-    if (tool.operation and tool.operation.kind == "graphql") or verbs & (
-        names.CREATING | names.UPDATING | names.DELETING
-    ):
-        return False
+    tool = calls[0].tool
     results = [_result(call.body) if tool.operation else call.body for call in calls]
-    said = names.words(
-        tool.operation.name.rpartition(".")[2] if tool.operation else "".join(route_of(tool)[-1:])
-    )
-    if said and said[0] in names.READING and (tool.operation or not tool.params):
-        return all(type(result) in (dict, list) for result in results) and any(
-            len(texts_in(r)) > 2 for r in results
-        )
-    if tool.params or any(len(texts_in(result)) < 3 for result in results if result != []):
+    if _is_named_as_a_read(tool):
+        return all(type(result) in (dict, list) for result in results) and any(map(_says_much, results))
+    if tool.params or not all(result == [] or _says_much(result) for result in results):
         return False
-    lists_entities = _longest_list(results[0]) > 1 and not any(
-        type(step) is int for at, _ in calls[0].scalars for step in at
-    )
+    # A list of entities that comes back for a sent list is the answer to a bulk write.
+    sent_a_list = any(type(step) is int for place, _ in calls[0].scalars for step in place)
+    if _longest_list(results[0]) > 1 and not sent_a_list:
+        return True
     repeated = Counter((call.line, dumps(result)) for call, result in zip(calls, results, strict=True))
-    return lists_entities or (max(repeated.values()) > 1 and all(len(call.scalars) <= 2 for call in calls))
+    return max(repeated.values()) > 1 and all(len(call.scalars) <= _POLL_ARGUMENTS for call in calls)
+
+
+def _may_only_read(tool: Tool) -> bool:
+    # GraphQL says for itself which operations are queries.
+    if tool.method != "POST" or (tool.operation and tool.operation.kind == "graphql"):
+        return False
+    return verbs_of(tool).isdisjoint(names.CREATING | names.UPDATING | names.DELETING)
+
+
+def _is_named_as_a_read(tool: Tool) -> bool:
+    """`user.get` and `/reports/list` are. `/messages/{}/read` is an action on a message."""
+    if tool.operation:
+        said = names.words(tool.operation.name.rpartition(".")[2])
+    elif tool.params:
+        return False
+    else:
+        said = names.words("".join(route_of(tool)[-1:]))
+    return bool(said) and said[0] in names.READING
+
+
+def _says_much(result: Json) -> bool:
+    return len(texts_in(result)) >= _RESULT_VALUES
 
 
 def _longest_list(value: Json) -> int:

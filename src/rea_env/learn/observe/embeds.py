@@ -141,7 +141,7 @@ def _is_shared(holder: Kind, slot: Path, identity: str) -> bool:
                 if not is_scalar(copy.get(identity)):
                     continue
                 text = key_text(copy[identity])
-                first = contents.setdefault(text, copy)
+                first: Json = contents.setdefault(text, copy)
                 # Line 1 of two orders has one id and different content.
                 if 2 * sum(copy.get(name) == member for name, member in first.items()) > len(copy):
                     holders.setdefault(text, set()).add(str([dig(value, key) for key in holder.key]))

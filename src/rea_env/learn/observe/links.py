@@ -11,6 +11,14 @@ from rea_env.model.expressions import THIS, Expr, Read, apply
 from rea_env.model.types import Link
 from rea_env.runtime.store import key_text
 
+# Some references dangle, since a capture seldom lists every target.
+_LEAST_SHARE = 0.5
+# Fewer different small numbers than this match another field by chance.
+_SEVERAL = 3
+# Two sides of a relation are read at different times, so they need not agree wholly.
+_MIRRORED_PERCENT = 80
+_SAMPLE = 5
+
 
 def find_links(kinds: list[Kind]) -> None:
     targets = [kind for kind in kinds if not kind.is_document and kind.things]
@@ -32,9 +40,8 @@ def link_by_value(kind: Kind, slot: Path, target: Kind, key: Path) -> Link:
     shape: Expr = Read("this", key)
     if (type(sample) is str) != (type(next(target.things[0].values(key), sample)) is str):
         shape = apply("text" if type(sample) is str else "number", shape)
-    link = kind.links[slot] = Link(
-        slot, target.name, ((),), (key,), shape, any(type(v) is list for v in held)
-    )
+    many = any(type(value) is list for value in held)
+    link = kind.links[slot] = Link(slot, target.name, ((),), (key,), shape, many)
     return link
 
 
@@ -45,38 +52,34 @@ def _scalar_target(kind: Kind, slot: Path, targets: list[Kind]) -> tuple[Kind, P
         return None
     texts = {key_text(value) for _, value in pairs}
     sample = pairs[0][1]
-    telling = is_opaque(sample) or (type(sample) is str and "://" in sample)
+    is_url = type(sample) is str and "://" in sample
+    opaque = is_opaque(sample)
     worded = type(sample) is str and not sample.isdigit()
     found: list[tuple[tuple[bool, bool, float], Kind, Path]] = []
     covering: list[Kind] = []
     for target in targets:
-        named = _is_named_after(slot, target, held) or (
-            target is kind and names.words(slot[-1])[:1] == ("parent",)
-        )
+        names_its_parent = target is kind and names.words(slot[-1])[:1] == ("parent",)
+        named = names_its_parent or _is_named_after(slot, target, held)
         for key in _identifying(target, by_text=worded):
             holders = target.holders(key)
             share = len(texts & holders.keys()) / len(texts)
-            if share < 0.5 or (target is kind and any(t in holders.get(key_text(v), ()) for t, v in pairs)):
+            if share < _LEAST_SHARE:
                 continue
+            # A field that repeats the entity's own key is a copy, not a reference.
+            if target is kind and any(thing in holders.get(key_text(value), ()) for thing, value in pairs):
+                continue
+            if share == 1 and not worded:
+                covering.append(target)
             is_key = (key,) == target.key
+            # Several words that all name targets, as `assignee` holds logins, are no accident.
             natural = worded and share == 1 and len(texts) > 1 and (is_key or len(texts) < len(pairs))
-            covering += [target] * (share == 1 and not worded)
-            if (
-                named
-                or natural
-                or (telling and (is_key or "://" in sample))
-                or _is_mirrored(kind, slot, target)
-            ):
+            if named or natural or is_url or (opaque and is_key) or _is_mirrored(kind, slot, target):
                 found.append(((named, is_key, share), target, key))
     if found:
         return max(found, key=lambda each: each[0])[1:]
     # Small numbers fit many types; these are plainly ids, and only one type has them all.
-    if (
-        len(covering) == 1
-        and len(texts) > 2
-        and names.names_a_reference(slot[-1])
-        and covering[0] is not kind
-    ):
+    plainly_ids = len(texts) >= _SEVERAL and names.names_a_reference(slot[-1])
+    if plainly_ids and len(covering) == 1 and covering[0] is not kind:
         return covering[0], covering[0].key[0]
     return None
 
@@ -104,11 +107,13 @@ def _is_mirrored(kind: Kind, slot: Path, target: Kind) -> bool:
         for back in target.own_slots()
         if (back,) != target.key and _holds_lists(target, back) != _holds_lists(kind, slot)
     )
-    return len(own) > 2 and any(5 * len(own & side) >= 4 * max(len(own), len(side)) for side in sides)
+    return len(own) >= _SEVERAL and any(
+        100 * len(own & side) >= _MIRRORED_PERCENT * max(len(own), len(side)) for side in sides
+    )
 
 
 def _holds_lists(kind: Kind, slot: Path) -> bool:
-    return any(type(thing.first_value(slot)) is list for thing in kind.things[:5])
+    return any(type(thing.first_value(slot)) is list for thing in kind.things[:_SAMPLE])
 
 
 def _could_refer(value: Json) -> bool:
@@ -116,18 +121,15 @@ def _could_refer(value: Json) -> bool:
 
 
 def _identifying(kind: Kind, by_text: bool) -> list[Path]:
+    """The fields by which a reference may name an entity: its key, and for words any unique name."""
     keys = list(kind.key) if len(kind.key) == 1 else []
-    for slot in kind.own_slots() if by_text else ():
+    if not by_text:
+        return keys
+    for slot in kind.own_slots():
         sample = kind.things[0].first_value(slot)
-        sounds = names.key_rank(slot[-1]) is not None or (
-            len(str(sample).split()) == 1 and not is_moment(sample)
-        )
-        if (
-            slot not in keys
-            and type(sample) is str
-            and sounds
-            and not sample.isdigit()
-            and kind.is_unique(slot)
-        ):
+        if slot in keys or type(sample) is not str or sample.isdigit():
+            continue
+        one_word = len(sample.split()) == 1 and not is_moment(sample)
+        if (one_word or names.key_rank(slot[-1]) is not None) and kind.is_unique(slot):
             keys.append(slot)
     return keys

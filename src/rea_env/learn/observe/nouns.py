@@ -49,12 +49,9 @@ def _template(kind: Kind) -> str:
     if site.tool.operation:
         return f"{template.rstrip('/')}/{plural(kind.noun).replace(' ', '-')}"
     *before, last = template.rstrip("/").split("/")
-    if (
-        len(before) > 1
-        and last
-        and set(names.words(last)) <= _NOT_NOUNS - {"items", "records"}
-        and "{" not in last
-    ):
+    # `/notes/search` lists the collection `/notes`.
+    is_action = bool(last) and "{" not in last and set(names.words(last)) <= _NOT_NOUNS - {"items", "records"}
+    if is_action and len(before) > 1:
         return "/".join(before)
     if site.role == "item":
         for parameter in reversed(site.tool.params):
@@ -65,26 +62,36 @@ def _template(kind: Kind) -> str:
 
 
 def _noun(kind: Kind) -> str:
-    site = home_site(kind)
-    typename = site.objects[0][1].get("__typename") if site.objects and site.role != "document" else None
-    said: list[str | int] = [*route_of(site.tool), *(site.path if site.role == "embedded" else ())]
+    for name in reversed(_names_for(home_site(kind))):
+        parts = [word for word in names.words(name) if word not in _NOT_NOUNS and not word.isdigit()]
+        if "id" in parts:
+            del parts[parts.index("id") :]
+        if parts and not is_version(parts[0]):
+            return " ".join([*parts[:-1], _singular_noun(parts[-1])])
+    return "item"
+
+
+def _names_for(site: Site) -> list[str | int]:
+    """The names on the way to a site's entities, the most specific last."""
+    said: list[str | int] = [*route_of(site.tool)]
+    field = site.path if site.role == "embedded" else ()
+    sample = site.objects[0][1] if site.objects else {}
     if site.tool.operation:
-        said = [*said, *site.path, *site.tool.operation.name.split("."), *([typename] if typename else [])]
-        said = [*said, *site.path] if site.role == "embedded" else said
+        said += [*site.path, *site.tool.operation.name.split(".")]
+        if site.role != "document" and (typename := sample.get("__typename")):
+            said.append(typename)
+        return [*said, *field]
+    said += field
     # In `/repos/mira/{name}` the owner never varied, so it stayed a literal.
-    held = texts_in(site.objects[0][1]) if site.objects and not site.tool.operation else set()
-    said = [
+    held = texts_in(sample) if site.objects else set()
+    return [
         name
         for at, name in enumerate(said)
         if not (at and name in held and is_plural(str(said[at - 1])) and not is_plural(str(name)))
     ]
-    for name in reversed(said):
-        parts = [word for word in names.words(name) if word not in _NOT_NOUNS and not word.isdigit()]
-        parts = parts[: parts.index("id")] if "id" in parts else parts
-        if parts and not is_version(parts[0]):
-            last = parts[-1]
-            plural = last.endswith(("uses", "sses", "xes", "ches", "shes"))
-            return " ".join(
-                [*parts[:-1], last[:-2] if plural else last if last.endswith("us") else singular(last)]
-            )
-    return "item"
+
+
+def _singular_noun(word: str) -> str:
+    if word.endswith(("uses", "sses", "xes", "ches", "shes")):
+        return word.removesuffix("es")
+    return word if word.endswith("us") else singular(word)

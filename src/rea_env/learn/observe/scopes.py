@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from rea_env.jsonvalue import ABSENT, Path, dig
@@ -10,7 +10,7 @@ from rea_env.learn import names
 from rea_env.learn.observe.calls import Call, route_of
 from rea_env.learn.observe.links import link_by_value
 from rea_env.learn.observe.records import Kind, Site, Thing, view_slot
-from rea_env.learn.observe.routes import Route, Routes, item_places, likeliest
+from rea_env.learn.observe.routes import Route, Routes, likeliest
 from rea_env.learn.values import is_opaque
 from rea_env.manifest.tools import Tool
 from rea_env.model.expressions import Read
@@ -55,26 +55,33 @@ def find_scopes(kinds: list[Kind], routes: Routes) -> dict[Site, Scope]:
     by_name = {kind.name: kind for kind in kinds}
     scopes: dict[Site, Scope] = {}
     for kind in kinds:
-        nested = {}
-        for site in kind.reads("list") + kind.reads("item"):
-            route = parent_route(routes, site.tool, kind if site.role == "item" else None)
-            if parent := Parent(route.kind, route) if route else _parent_by_value(site, kinds):
-                nested[site] = parent
+        reads = kind.reads("list") + kind.reads("item")
+        nested = {site: parent for site in reads if (parent := _parent_of(site, kinds, routes))}
         # The innermost parent is the likeliest owner; the outer ones are then reached through it.
-        for site, parent in sorted(
-            nested.items(), key=lambda pair: -len(pair[0].tool.params) + (pair[0].role == "item")
-        ):
+        for site in sorted(nested, key=_depth, reverse=True):
+            parent = nested[site]
             peers = [other for other in nested if nested[other].kind is parent.kind]
             pairs = list(dict.fromkeys(pair for other in peers for pair in _pairs(other, nested[other])))
-            own = _pairs(site, parent)
-            scope = _shown_relation(kind, parent, pairs, by_name) or _shown_relation(
-                kind, parent, own, by_name
+            scope = (
+                _shown_relation(kind, parent, pairs, by_name)
+                or _shown_relation(kind, parent, _pairs(site, parent), by_name)
+                or _hidden_relation(site, parent, pairs, lives_elsewhere=len(nested) < len(reads))
             )
-            if scope := scope or _hidden_relation(
-                site, parent, pairs, len(nested) < len(kind.reads("list") + kind.reads("item"))
-            ):
+            if scope:
                 scopes[site] = scope
     return scopes
+
+
+def _depth(site: Site) -> int:
+    """How many path parameters name parents. An item read's last one names the entity itself."""
+    return len(site.tool.params) - 1 if site.role == "item" else len(site.tool.params)
+
+
+def _parent_of(site: Site, kinds: list[Kind], routes: Routes) -> Parent | None:
+    is_item = site.role == "item"
+    if route := parent_route(routes, site.tool, site.kind if is_item else None):
+        return Parent(route.kind, route)
+    return None if is_item else _parent_by_value(site, kinds)
 
 
 def _pairs(site: Site, parent: Parent) -> Pairs:
@@ -85,24 +92,22 @@ def _pairs(site: Site, parent: Parent) -> Pairs:
 
 
 def _parent_by_value(site: Site, kinds: list[Kind]) -> Parent | None:
-    """A parent named outside the path. When the listed entities show it, it is an ordinary filter."""
-    kind = site.known_kind
-    own = item_places(site) if site.role == "item" else {}
-    for place, sample in site.calls[0].scalars:
+    """A list's parent named outside the path. When the listed entities show it, it is an ordinary filter."""
+    kind, first = site.known_kind, site.calls[0]
+    shown = {link.target for link in kind.links.values()}
+    candidates = [
+        other for other in kinds if other is not kind and len(other.key) == 1 and other.name not in shown
+    ]
+    for place, sample in first.scalars:
         values = [dig(call.sent, place) for call in site.calls]
-        if site.role == "item" or ABSENT in values or place in own:
+        if ABSENT in values:
             continue
-        for other in kinds:
-            if (
-                other is kind
-                or len(other.key) != 1
-                or any(link.target == other.name for link in kind.links.values())
-            ):
-                continue
+        for other in candidates:
             held = sum(key_text(value) in other.holders(other.key[0]) for value in values)
             named = names.refers_to(names.last_name(place), other.noun) or is_opaque(sample)
-            named = named or dig(site.calls[0].body, (*site.path[:2], *other.key[0])) == sample
-            if named and 2 * held > len(values):
+            # GraphQL gives the parent's id back around its children, at `data.<field>`.
+            echoed = dig(first.body, (*site.path[:2], *other.key[0])) == sample
+            if (named or echoed) and 2 * held > len(values):
                 return Parent(other, place=place)
     return None
 
@@ -123,35 +128,42 @@ def _shown_relation(kind: Kind, parent: Parent, pairs: Pairs, kinds: dict[str, K
     for link in kind.links.values():
         if link.target == wanted and all(thing in targets(child, link, kinds) for child, thing in pairs):
             return Scope(parent, "child", (link,))
-    if parent.route and (unnamed := _unnamed_link(kind, parent, pairs)):
+    if parent.route and (unnamed := _unnamed_link(kind, parent.route, pairs)):
         return Scope(parent, "child", (unnamed,))
     for link in parent.kind.links.values():
-        if link.many and link.target == kind.name and all(c in targets(t, link, kinds) for c, t in pairs):
+        lists_kind = link.many and link.target == kind.name
+        if lists_kind and all(child in targets(thing, link, kinds) for child, thing in pairs):
             return Scope(parent, "parent", (link,))
-    for near in (link for link in kind.links.values() if not link.many):
-        for far in (
-            link for link in kinds[near.target].links.values() if link.target == wanted and not link.many
-        ):
-            reached = [(targets(child, near, kinds), thing) for child, thing in pairs]
-            if any(middle for middle, _ in reached) and all(
-                thing in targets(middle[0], far, kinds) for middle, thing in reached if middle
-            ):
+    return _indirect_relation(kind, parent, pairs, kinds)
+
+
+def _indirect_relation(kind: Kind, parent: Parent, pairs: Pairs, kinds: dict[str, Kind]) -> Scope | None:
+    """`/projects/1/comments` lists comments that name an issue, which names the project."""
+    for near in kind.links.values():
+        if near.many:
+            continue
+        for far in kinds[near.target].links.values():
+            if far.many or far.target != parent.kind.name:
+                continue
+            reached = [
+                (middle[0], thing) for child, thing in pairs if (middle := targets(child, near, kinds))
+            ]
+            if reached and all(thing in targets(step, far, kinds) for step, thing in reached):
                 return Scope(parent, "child", (near, far))
     return None
 
 
-def _unnamed_link(kind: Kind, parent: Parent, pairs: Pairs) -> Link | None:
+def _unnamed_link(kind: Kind, route: Route, pairs: Pairs) -> Link | None:
     """A field that always equals what the path names the parent by, whatever it is called."""
-    assert parent.route is not None
     several = len({thing for _, thing in pairs}) > 1
-    for key in dict.fromkeys((*parent.kind.key[:1], *parent.route.matches[-1])):
+    for key in dict.fromkeys((*route.kind.key[:1], *route.matches[-1])):
         for slot in kind.own_slots():
-            if slot in kind.links or (slot,) == kind.key or not parent.kind.is_unique(key):
+            if slot in kind.links or (slot,) == kind.key or not route.kind.is_unique(key):
                 continue
             if all(child.texts(slot) & thing.texts(key) for child, thing in pairs):
                 telling = any(not text.isdigit() for text in pairs[0][0].texts(slot))
                 if several or telling or names.names_a_reference(slot[-1]):
-                    return link_by_value(kind, slot, parent.kind, key)
+                    return link_by_value(kind, slot, route.kind, key)
     return None
 
 
@@ -163,15 +175,25 @@ def _hidden_relation(site: Site, parent: Parent, pairs: Pairs, lives_elsewhere: 
         not other.tool.params and not other.tool.operation for other in kind.reads("list")
     )
     if exclusive and (OWNER,) not in kind.links and not listed_elsewhere and parent.kind is not kind:
-        link = kind.links[OWNER,] = Link(
-            (OWNER,), parent.kind.name, ((),), ((SERIAL,),), Read("this", (SERIAL,))
-        )
-        kind.slots[OWNER,] = None
-        for child, thing in pairs:
-            child.observe((OWNER,), child.first_seen, thing.serial)
-        return Scope(parent, "child", (link,))
-    if site.role != "list" or len(kind.key) != 1:
-        return None
+        return Scope(parent, "child", (_keep_owner(kind, parent, pairs),))
+    if site.role == "list" and len(kind.key) == 1:
+        return Scope(parent, "parent", (_keep_members(site, parent),))
+    return None
+
+
+def _keep_owner(kind: Kind, parent: Parent, pairs: Pairs) -> Link:
+    """Each entity showed under one parent only, as a comment does, so it holds a link to that one."""
+    link = Link((OWNER,), parent.kind.name, ((),), ((SERIAL,),), Read("this", (SERIAL,)))
+    kind.links[OWNER,] = link
+    kind.slots[OWNER,] = None
+    for child, thing in pairs:
+        child.observe((OWNER,), child.first_seen, thing.serial)
+    return link
+
+
+def _keep_members(site: Site, parent: Parent) -> Link:
+    """Parents share the entities, as teams do users, so each holds the keys that its plainest list showed."""
+    kind = site.known_kind
     slot = view_slot(site.tool, "members")
     fewest = min(len(call.scalars) for call in site.calls)
     for call in site.calls:
@@ -179,6 +201,7 @@ def _hidden_relation(site: Site, parent: Parent, pairs: Pairs, lives_elsewhere: 
             keys = [child.first_value(kind.key[0]) for child in site.shown[call] if child]
             holder.observe(slot, call.index, keys)
     parent.kind.slots[slot] = None
-    link = Link(slot, kind.name, ((),), kind.key, Read("this", kind.key[0]))
-    parent.kind.links[slot] = replace(link, many=True)
-    return Scope(parent, "parent", (parent.kind.links[slot],))
+    link = parent.kind.links[slot] = Link(
+        slot, kind.name, ((),), kind.key, Read("this", kind.key[0]), many=True
+    )
+    return link

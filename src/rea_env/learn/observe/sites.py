@@ -16,6 +16,10 @@ from rea_env.runtime.store import key_text
 Placed = list[tuple[Call, Json]]
 
 _DEEPEST_ENVELOPE = 6
+_WEIGHED_OBJECTS = 50
+# An object with more scalars than this is an entity in its own right, whatever list it holds.
+_MOST_LABELS = 4
+# Members that mark an element's place or type, and say nothing of its own.
 _WRAPPING = frozenset({"cursor", "typename", "score", "index", "type", "kind"})
 
 
@@ -68,7 +72,7 @@ def _members(path: Path, objects: Placed) -> Iterator[tuple[Path, Placed]]:
 def _weight(site: Site) -> tuple[bool, int]:
     """Between places equally deep, the one that every answer has, and that holds the most."""
     everywhere = all(dig(call.body, site.path) is not ABSENT for call in site.calls)
-    return everywhere, sum(len(value) for _, value in site.objects[:50])
+    return everywhere, sum(len(value) for _, value in site.objects[:_WEIGHED_OBJECTS])
 
 
 def _sounds_identified(value: Json) -> bool:
@@ -79,6 +83,7 @@ def _sounds_identified(value: Json) -> bool:
 
 def _is_entity(objects: Placed, path: Path) -> bool:
     _, sample = max(objects, key=lambda placed: len(placed[1]))
+    # An RPC envelope has an `id` of its own, which is the request's.
     if not path and (objects[0][0].tool.operation or "jsonrpc" in sample) and "result" in sample:
         return False
     if _only_holds_a_list(objects):
@@ -99,20 +104,28 @@ def _repeats(call: Call, member: Path, value: Json) -> bool:
 
 def around(value: Json, text: str) -> tuple[str, str] | None:
     """What stands before and after a path value in a link or a resource name that ends with it."""
-    if type(value) is str and value.removesuffix("/").endswith(f"/{text}"):
-        return value.removesuffix("/").removesuffix(text), "/" * value.endswith("/")
-    return None
+    if type(value) is not str:
+        return None
+    trimmed = value.removesuffix("/")
+    if not trimmed.endswith(f"/{text}"):
+        return None
+    return trimmed.removesuffix(text), value.removeprefix(trimmed)
 
 
 def _only_holds_a_list(objects: Placed) -> bool:
     """Whether an object is a parent's id around its children, as GraphQL gives a nested connection."""
     sample = objects[0][1]
     scalars = [name for name, member in sample.items() if type(member) not in (dict, list)]
-    if len(scalars) > 4 or any(is_telling(sample[n]) and not _is_label(n) for n in scalars):
+    if len(scalars) > _MOST_LABELS or len(sample) - len(scalars) != 1:
         return False
-    containers = [member for _, value in objects for member in value.values() if type(member) in (dict, list)]
-    nested = [m for c in containers for m in (c.values() if type(c) is dict else [c]) if type(m) is list]
-    return len(sample) - len(scalars) == 1 and any(type(item) is dict for items in nested for item in items)
+    if any(is_telling(sample[name]) and not _is_label(name) for name in scalars):
+        return False
+    for _, value in objects:
+        for member in value.values():
+            held = member.values() if type(member) is dict else [member]
+            if any(type(item) is dict for items in held if type(items) is list for item in items):
+                return True
+    return False
 
 
 def _is_label(name: str) -> bool:
@@ -151,9 +164,10 @@ def _keying_member(values: list[Json]) -> str | None:
     entries = [entry for value in values for entry in value.items()]
     if any(type(element) is not dict for _, element in entries):
         return None
-    return next(
-        (n for n in entries[0][1] if all(key_text(element.get(n)) == name for name, element in entries)), None
-    )
+    for member in entries[0][1]:
+        if all(key_text(element.get(member)) == name for name, element in entries):
+            return str(member)
+    return None
 
 
 def _is_tally(item: Json) -> bool:
@@ -166,7 +180,11 @@ def _entity_path(elements: list[Json]) -> Path:
     for name, inner in element.items():
         if type(inner) is not dict or not any(names.key_rank(member) is not None for member in inner):
             continue
-        rest = {n: member for n, member in element.items() if n != name and names.plain(n) not in _WRAPPING}
+        rest = {
+            key: member
+            for key, member in element.items()
+            if key != name and names.plain(key) not in _WRAPPING
+        }
         outer, own = own_id(element), own_id(inner)
         if texts_in(rest) <= texts_in(inner) and (outer is None or (own and element[outer] == inner[own])):
             repeats = (other for other in elements if outer and type(other.get(name)) is dict)

@@ -27,17 +27,14 @@ _INCLUDING = _SELECTING | {
 _SHORTENING = frozenset(
     {"brief", "simple", "summary", "compact", "minimal", "omit", "exclude", "view", "context"}
 )
+_MOST_UNASKED = 2
 _TOKENS = re.compile(r"[,\s]+")
 
 
 def with_variants(site: Site) -> Site:
     if site.answers_a_write:
         return site
-    shown: dict[Call, set[Path]] = {}
-    for call, value in site.objects:
-        members = shown.setdefault(call, set())
-        members.update((name,) for name in value)
-        members.update((name, inner) for name, held in value.items() if type(held) is dict for inner in held)
+    shown = _members_shown(site)
     tops = {call: {str(path[0]) for path in members} for call, members in shown.items()}
     known = set().union(*tops.values())
     mentioned = {call: mentioned_words(call) for call in shown}
@@ -47,15 +44,31 @@ def with_variants(site: Site) -> Site:
         possible = [call for call in whole if len(member) == 1 or member[:1] in shown[call]]
         having = [mentioned[call] for call in possible if member in shown[call]]
         lacking = [mentioned[call] for call in possible if member not in shown[call]]
-        asked = [cause for cause in causes(having, lacking) if _asks_for(str(member[-1]), *cause)]
-        if asked and (lacking or (member[:1] in site.optional and asked[0][1] == member[-1])):
-            site.optional[member] = Switch(*asked[0])
-            outer = site.optional.get(member[:1])
-            if len(member) > 1 and outer and outer.word == asked[0][1]:
-                site.optional[member[:1]] = Switch(outer.place, "")
-        elif lacking and (brief := [cause for cause in causes(lacking, having) if _shortens(*cause)]):
-            site.optional[member] = Switch(*brief[0], shows=False)
+        _note_switch(site, member, having, lacking)
     return site
+
+
+def _members_shown(site: Site) -> dict[Call, set[Path]]:
+    """The members that each call showed, and the members of those."""
+    shown: dict[Call, set[Path]] = {}
+    for call, value in site.objects:
+        members = shown.setdefault(call, set())
+        members.update((name,) for name in value)
+        members.update((name, inner) for name, held in value.items() if type(held) is dict for inner in held)
+    return shown
+
+
+def _note_switch(site: Site, member: Path, having: list[set[Mention]], lacking: list[set[Mention]]) -> None:
+    """Note the parameter, if any, that tells the calls which showed a member from those which did not."""
+    asked = [Switch(*cause) for cause in causes(having, lacking) if _asks_for(str(member[-1]), *cause)]
+    outer = site.optional.get(member[:1])
+    if asked and (lacking or (outer and asked[0].word == member[-1])):
+        site.optional[member] = asked[0]
+        # With `include=tags` showing `extra.tags`, `extra` itself shows for any `include`.
+        if len(member) > 1 and outer and outer.word == asked[0].word:
+            site.optional[member[:1]] = Switch(outer.place, "")
+    elif lacking and (brief := [cause for cause in causes(lacking, having) if _shortens(*cause)]):
+        site.optional[member] = Switch(*brief[0], shows=False)
 
 
 def causes(with_effect: list[set[Mention]], without: list[set[Mention]]) -> list[Mention]:
@@ -64,7 +77,7 @@ def causes(with_effect: list[set[Mention]], without: list[set[Mention]]) -> list
     return sorted(found, key=lambda cause: (not cause[1], str(cause)))
 
 
-def mentioned_words(call: Call) -> set[tuple[Path, str]]:
+def mentioned_words(call: Call) -> set[Mention]:
     """Each word that a call sent outside its path, with the parameter that holds it."""
     found = set()
     for place, value in leaves(call.sent):
@@ -87,7 +100,8 @@ def _shortens(place: Path, token: str) -> bool:
     return not _SHORTENING.isdisjoint((*names.words(names.last_name(place)), token.lower()))
 
 
-def _selects(mentions: Iterable[tuple[Path, str]], keys: set[str], known: set[str]) -> bool:
+def _selects(mentions: Iterable[Mention], keys: set[str], known: set[str]) -> bool:
+    """Whether a call chose the `keys` that it showed, out of all `known`, as `fields=id,name` does."""
     asked: dict[Path, set[str]] = {}
     for place, token in (mention for mention in mentions if mention[1]):
         asked.setdefault(place, set()).add(re.split(r"[.(]", token)[0])
@@ -99,7 +113,7 @@ def _selects(mentions: Iterable[tuple[Path, str]], keys: set[str], known: set[st
         if "*" in tokens and selecting and len(tokens) > 1:
             return True
         # A selection may still come with a little bookkeeping, such as a time of last change.
-        if selecting and tokens <= keys < known and len(unasked) <= 2 and len(known - keys) > 1:
+        if selecting and tokens <= keys < known and len(unasked) <= _MOST_UNASKED and len(known - keys) > 1:
             return True
         if tokens & keys and not unasked and (selecting or (len(tokens) > 1 and keys < known)):
             return True
