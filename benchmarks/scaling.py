@@ -71,22 +71,16 @@ def _written(environment: Environment) -> Episode:
     return episode
 
 
-def _reset(episodes: list[Episode], n: int) -> None:
-    episodes.pop().reset()
-
-
 def _lifecycle(small: Environment, large: Environment, effort: Effort) -> Iterator[Row]:
-    repeats = 1000
-    needed = repeats * (1 + 3 * effort.turns)
-    steps: dict[str, Callable[[Environment, Episode], Callable[[int], object]]] = {
-        "open": lambda environment, _: lambda n: environment.episode(),
-        "reset after ten writes": lambda _, written: partial(_reset, [written.fork() for _ in range(needed)]),
-        "fork after ten writes": lambda _, written: lambda n: written.fork(),
+    steps: dict[str, Callable[[Environment, Episode, int], object]] = {
+        "open": lambda environment, written, n: environment.episode(),
+        "fork after ten writes": lambda environment, written, n: written.fork(),
+        # A reset needs something to undo each time, which a fork gives it.
+        "that fork and a reset": lambda environment, written, n: written.fork().reset(),
     }
     for name, step in steps.items():
-        few, many = microseconds(
-            effort, *(step(one, _written(one)) for one in (small, large)), repeats=repeats
-        )
+        actions = (partial(step, one, _written(one)) for one in (small, large))
+        few, many = microseconds(effort, *actions, repeats=5000)
         yield Row(name, many, "µs", bound=("under", 100))
         yield Row(f"{name}, 100,000 entities against 100", many, "µs", few, ("at most", _NO_SLOWER))
 

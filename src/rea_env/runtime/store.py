@@ -73,7 +73,7 @@ class Base:
 
 
 class Store:
-    """One episode's rows. Forking copies the overlay's tables, and nothing that grows with the base."""
+    """One episode's rows. Neither a fork nor a write copies anything that grows with the base."""
 
     __slots__ = (
         "_deltas",
@@ -98,16 +98,14 @@ class Store:
         #: While a dictionary, it collects the rows that `put` replaces, as they first were.
         self.journal: dict[tuple[str, int], Row | None] | None = None
         self._deltas: dict[str, dict[Index, _Delta]] = {}
-        #: The deltas as they were at the last fork. Whatever is still theirs must not be changed.
-        self._inherited: Mapping[str, Mapping[Index, _Delta]] = _NO_DELTAS
+        #: The types written since the last fork, each with its deltas from then, whose buckets are shared.
+        self._inherited: dict[str, Mapping[Index, _Delta]] = {}
         self._undo: list[Callable[[], object]] | None = None
 
     def fork(self) -> Store:
-        """A store that starts as this one is. The two share their deltas, and each copies what it changes."""
+        """A store that starts as this one is. The two share a type's rows and deltas until one writes."""
         twin = Store(self.base)
-        twin._deltas = self._deltas
-        twin._inherited = self._inherited = self._deltas
-        twin.changed = {name: table.copy() for name, table in self.changed.items()}
+        twin.changed, twin._deltas, self._inherited = self.changed.copy(), self._deltas.copy(), {}
         twin.next_serial, twin.writes, twin.sequences = self.next_serial, self.writes, self.sequences.copy()
         return twin
 
@@ -158,12 +156,11 @@ class Store:
         """Replace a row, or with None delete it."""
         if self.journal is not None:
             self.journal.setdefault((type_name, serial), self.get(type_name, serial))
-        if self._deltas is self._inherited:
-            # A fork in another thread may add an index meanwhile, so copies are gone through.
-            self._deltas = {
-                name: {index: delta.copy() for index, delta in deltas.copy().items()}
-                for name, deltas in self._deltas.copy().items()
-            }
+        if type_name not in self._inherited:
+            # A fork in another thread may add an index meanwhile, so a copy is gone through.
+            shared = self._inherited[type_name] = self._deltas.get(type_name, {}).copy()
+            self._deltas[type_name] = {index: delta.copy() for index, delta in shared.items()}
+            self.changed[type_name] = self.changed.get(type_name, {}).copy()
         table = self.changed.setdefault(type_name, {})
         previous = table.get(serial, ABSENT)
         if self._undo is not None:
