@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# An editable install is not compiled, and start-up would pay for that wherever Python may not write bytecode.
+COMPILE := $(BIN)/python -m compileall -q src transports conformance
 
 .PHONY: run test lint fuzz bench verify-docker
 
@@ -29,12 +31,15 @@ $(BIN)/python:
 
 .venv/.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
+	$(COMPILE)
 	touch $@
 
 .venv/.installed-test: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[test]'
+	$(COMPILE)
 	touch $@
 
 .venv/.installed-lint: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[test,lint,browser]'
+	$(COMPILE)
 	touch $@

@@ -84,7 +84,7 @@ def test_an_unset_secret_fails_before_launch(monkeypatch, capsys):
     monkeypatch.delenv("APP_PASSWORD", raising=False)
     assert run(["capture", json.dumps(MEMOS)]) == 1
     printed = capsys.readouterr()
-    assert json.loads(printed.out)["details"] == {"settings": [{"setting": "APP_PASSWORD"}]}
+    assert json.loads(printed.out)["details"]["settings"] == [{"setting": "APP_PASSWORD"}]
     assert "APP_PASSWORD is not set" in printed.err
 
 

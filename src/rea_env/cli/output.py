@@ -77,7 +77,9 @@ def paragraph(text: object, lead: str = "", *, bold: bool = False) -> None:
     import textwrap
 
     width = min(max(shutil.get_terminal_size().columns, 40), 120)
-    wrapper = textwrap.TextWrapper(width, lead, " " * len(lead), break_long_words=False, break_on_hyphens=False)
+    wrapper = textwrap.TextWrapper(
+        width, lead, " " * len(lead), break_long_words=False, break_on_hyphens=False
+    )
     lines = wrapper.fill(printable(text))
     print(f"\x1b[1m{lines}\x1b[0m" if bold and not os.environ.get("NO_COLOR") else lines)
 
