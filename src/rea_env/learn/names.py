@@ -26,7 +26,7 @@ _NATURAL_KEYS = (
 )
 _ID_WORDS = frozenset({"id", "ids", "uid", "uids", "uuid", "uuids", "guid", "pk", "key", "keys"})
 _PEOPLE = frozenset({"author", "owner", "creator", "assignee", "reporter", "by", "assigned", "member"})
-
+_COUNTERS = frozenset({"version", "revision", "rev", "count", "generation", "seq", "votes", "likes"})
 CREATING = frozenset({"create", "add", "new", "insert", "send", "register", "copy", "duplicate", "clone"})
 UPDATING = frozenset({"update", "edit", "modify", "patch", "save", "upsert", "replace", "write"})
 READING = frozenset({"read", "show", "view", "load", "browse", "select", "me", "details"})
@@ -92,3 +92,8 @@ def refers_to(name: str | int, noun: str) -> bool:
     if len(own) >= 3 and len(wanted) >= 3 and (own.endswith(wanted) or wanted.endswith(own)):
         return True
     return wanted in ("user", "account") and not _PEOPLE.isdisjoint(words(name))
+
+
+def is_counter(name: str) -> bool:
+    """A version that rose when a flag was set does not fall when the flag is cleared."""
+    return not _COUNTERS.isdisjoint(words(name))

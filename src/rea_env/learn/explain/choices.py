@@ -24,6 +24,8 @@ Groups = dict[str, list[Case]]
 def choices(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
     if not search.may_branch or len(cases) < 2 or is_constant(cases):
         return
+    if type(cases[0].value) is int and names.is_counter(search.name):
+        return
     flags = {
         atom.expression: atom
         for case in (cases[0], cases[-1])

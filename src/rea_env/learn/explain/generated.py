@@ -20,7 +20,7 @@ _REVISION = re.compile(r"(\d+)([-.:])(\w{8,})")
 _ZONE_STEP, _SKEW = 900, 120
 # A time further from its write than this is a fixed date, not an expiry.
 _LONGEST_SHIFT = 400 * 24 * 3600
-_COUNTERS = frozenset({"version", "revision", "rev", "count", "generation", "seq", "votes", "likes"})
+_STAMP = re.compile(r"creat|updat|modif|insert", re.I)
 
 
 def clocks(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
@@ -41,8 +41,16 @@ def clocks(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[
         lags = [moment[0] - (start or 0) for moment, start in zip(moments, starts, strict=True)]
         shift = _steady_shift(lags, spelling.resolution)
         fresh = spelling.resolution > 1 or any(case.value not in search.peers for case in cases)
+        if shift is None and _STAMP.search(search.name) and _are_latest(moments, search.peers):
+            # The server's clock is not the recorder's, so new times go on from the recorded ones.
+            shift = round(max(lags))
         if shift is not None and fresh:
             yield Clock(spelling, shift)
+
+
+def _are_latest(moments: Sequence[tuple[float, object]], peers: Sequence[Json]) -> bool:
+    earliest = min(seconds for seconds, _ in moments)
+    return all(reading[0] < earliest for reading in map(read_clock, peers) if reading)
 
 
 def _steady_shift(lags: list[float], resolution: int) -> int | None:
@@ -104,7 +112,7 @@ def increments(cases: Sequence[Case], search: Search, explain: Explain) -> Itera
     if search.previous is None or any(type(case.value) not in (int, float) for case in cases):
         return
     # From 0 to 1 may as well be a flag, or a move to a fixed place.
-    if is_constant(cases) and _COUNTERS.isdisjoint(names.words(search.name)) and cases[0].value <= 2:
+    if is_constant(cases) and not names.is_counter(search.name) and cases[0].value <= 2:
         return
     before = cases[0].evaluate(search.previous)
     held = first(search.previous, Const(0)) if before is ABSENT else search.previous

@@ -91,7 +91,9 @@ class Births:
             score += _SHOWN_IN_ANSWER
         elif len(answer) < _RECEIPT_VALUES and keys & answer:
             # `{"ok": true, "id": 7}`: a small number may be there by chance, a UUID may not.
-            score += 2 * _SIGN if any(map(is_opaque, keys)) else _SIGN
+            # Nor is it chance when the thing's own collection answers a POST with it.
+            sure = any(map(is_opaque, keys)) or (call.tool.method == "POST" and _posts_to(call, thing.kind))
+            score += 2 * _SIGN if sure else _SIGN
         if not score:
             return 0
         circumstances = (

@@ -22,7 +22,7 @@ def cluster(sites: list[Site]) -> list[Kind]:
         if any(not site.answers_a_write for site in group):
             _unwrap_singles(kind)
             kind.key = choose_key(kind)
-        if kind.key and not _is_one_changing_answer(kind):
+        if kind.key and not _is_one_changing_answer(kind) and not _is_document(kind):
             kinds.append(kind)
             for site in group:
                 site.kind = kind
@@ -48,6 +48,13 @@ def _is_one_changing_answer(kind: Kind) -> bool:
     lines = {call.line for call in site.calls}
     ids = {str([dig(value, path) for path in kind.key]) for _, value in site.objects}
     return not others and site.role == "item" and len(lines) == 1 and len(ids) > 1
+
+
+def _is_document(kind: Kind) -> bool:
+    """Whether only one route shows the object, and asks nothing to find it, as with `/settings`."""
+    reads = [site for site in kind.sites if not site.answers_a_write]
+    unasked = all(site.role == "item" and not any(call.scalars for call in site.calls) for site in reads)
+    return unasked and len({(route_of(site.tool), site.tool.operation) for site in kind.sites}) == 1
 
 
 def _on_one_route(left: Site, right: Site, one: Sample, other: Sample) -> bool:

@@ -49,8 +49,9 @@ def _template(kind: Kind) -> str:
     if site.tool.operation:
         return f"{template.rstrip('/')}/{plural(kind.noun).replace(' ', '-')}"
     *before, last = template.rstrip("/").split("/")
-    # `/notes/search` lists the collection `/notes`.
-    is_action = bool(last) and "{" not in last and set(names.words(last)) <= _NOT_NOUNS - {"items", "records"}
+    # `/notes/search` lists the collection `/notes`, but `/api/nodes` is a collection itself.
+    is_action = bool(last) and "{" not in last and set(names.words(last)) <= _NOT_NOUNS
+    is_action &= not (last.isalpha() and last.islower() and is_plural(last))
     if is_action and len(before) > 1:
         return "/".join(before)
     if site.role == "item":

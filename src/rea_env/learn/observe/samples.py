@@ -116,6 +116,8 @@ def _one_entity(left: Flat, right: Flat) -> bool:
 
 def _spelled_from(summary: Flat, whole: Flat) -> bool:
     """Whether a short copy's text is made of the entity's, as a full name is of two names."""
-    words = {word for value in whole.values() if type(value) is str for word in value.split()}
+    # What the entity nests is another's: a document is not the user whom it names as its owner.
+    own = (value for path, value in whole.items() if len(path) == 1)
+    words = {word for value in own if type(value) is str for word in value.split()}
     texts = [value for path, value in summary.items() if type(value) is str and not names.is_id(path[-1])]
     return bool(texts) and all(word in words for text in texts for word in text.split())

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rea_env.jsonvalue import Path
+from rea_env.learn import names
 from rea_env.learn.explain.cases import Case, Search, agrees, is_constant
 from rea_env.learn.observe.records import Kind
 from rea_env.learn.planning.draft import Setter
@@ -83,7 +84,7 @@ class Assigner:
 
     def _association(self, slot: Path, moved: list[Act]) -> tuple[Path, Expr] | None:
         """A field that callers set, and whose value or emptiness has always decided this one's."""
-        if slot in self._kind.links:
+        if slot in self._kind.links or names.is_counter(slot_name(slot[-1:])):
             return None
         seen = self.stage.observations(self._kind, slot, _ASSOCIATED)
         if is_constant(seen):

@@ -127,7 +127,7 @@ class Guards:
         if not fitting:
             return None
         best = min(fitting, key=lambda offer: (offer.topic != topic, not offer.alike))
-        if best.topic == topic and best.alike:
+        if best.topic == topic and (best.alike or topic.reason == "missing"):
             return best.reply
         return replace(best.reply, body=Guess(best.reply.body, "refusal"))
 

@@ -128,7 +128,7 @@ def query_words(
 ) -> dict[str, frozenset[str] | None]:
     """The words that each query parameter was recorded with. None for one that may have any value."""
     seen: dict[str, frozenset[str] | None] = {
-        str(place[1]): None for place in understood if len(place) > 1 and place[0] == "query"
+        str(place[1]): None for place in sorted(understood, key=str) if len(place) > 1 and place[0] == "query"
     }
     for call in calls:
         for name, value in call.sent.get("query", {}).items():

@@ -117,9 +117,11 @@ def _step(act: Act, slot: Path, scope: _Scope, encoded: bool) -> int | None:
 
 def _is_distinct(kind: Kind, slot: Path, scope: _Scope, act: Act) -> bool:
     """Whether nine in ten numbers differ. A priority may also be one above the highest, but it repeats."""
-    if slot in kind.key:
-        return True
     numbers = _earlier_numbers(act, slot, scope, encoded=False)
+    if slot in kind.key:
+        # A key that repeats under several parents does not count over the whole type.
+        has_parent = len(kind.key) > 1 or bool(kind.scoped_by)
+        return bool(scope) or not has_parent or len(set(numbers)) == len(numbers)
     return 10 * len(set(numbers)) >= 9 * len(numbers)
 
 

@@ -152,11 +152,23 @@ class Stage:
             change.thing is thing and change.slot == slot for change in self.history.changes.get(call, ())
         )
 
+    def _starting_value(self, thing: Thing, slot: Path) -> Json:
+        """Of a document's value that drifts by itself, the last one seen before any write."""
+        if not thing.kind.is_document or slot not in self.history.volatile.get(thing.kind, ()):
+            return thing.first_value(slot)
+        writes = self.history.lifetimes.writes
+        initial = (
+            value
+            for position, value in zip(*thing.seen[slot], strict=True)
+            if not writes or position < writes[0].index
+        )
+        return [thing.first_value(slot), *initial][-1]
+
     def _first_row(self, thing: Thing) -> Row:
         derived, filled = self.types[thing.kind.name].derived, self.filled.get(thing, {})
         row: Row = {}
         for slot in thing.kind.slots:
-            value = filled[slot] if slot in filled else thing.first_value(slot)
+            value = filled[slot] if slot in filled else self._starting_value(thing, slot)
             if slot[0] == VIEWS and slot in derived:
                 continue
             if len(slot) == 1 and value is not ABSENT:
