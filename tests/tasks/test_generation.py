@@ -3,6 +3,7 @@ from functools import cache
 
 import pytest
 
+from rea_env.manifest.segments import plural
 from rea_env.tasks.format import write_tasks
 from rea_env.tasks.generation import wording
 from rea_env.tasks.generation.generator import generate, split
@@ -116,7 +117,7 @@ def test_field_names_read_as_nouns(path, name):
 
 @pytest.mark.parametrize("word", ["assignee", "status", "category", "address", "release", "alias"])
 def test_singular_undoes_plural(word):
-    assert wording.singular(wording.plural(word)) == word
+    assert wording.singular(plural(word)) == word
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from typing import Literal
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, kind_of, leaves
 from rea_env.learn.names import is_id, names_a_reference, refers_to, stem
+from rea_env.manifest import segments
 from rea_env.model.model import Model
 from rea_env.model.types import OWNER, EntityType, Link, Row
 from rea_env.runtime.plans.context import Entity
@@ -80,7 +81,7 @@ class Kind:
 
     @property
     def plural(self) -> str:
-        return wording.plural(self.noun)
+        return segments.plural(self.noun)
 
     @cached_property
     def attributes(self) -> list[Attribute]:

@@ -87,14 +87,6 @@ def singular(name: str) -> str:
     return " ".join([*first, _IDIOMS.get(last, last)])
 
 
-def plural(noun: str) -> str:
-    if noun.endswith("person"):
-        return noun.removesuffix("person") + "people"
-    if re.search(r"[^aeiou]y$", noun):
-        return noun[:-1] + "ies"
-    return noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
-
-
 def indefinite(noun: str) -> str:
     return f"{'an' if re.match(r'[aeio]|u(?!s[ae]|ni|r)|hour', noun) else 'a'} {noun}"
 
