@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -40,13 +41,19 @@ def values_at(value: Json, path: Path) -> list[Json]:
     return value if type(value) is list else [value]
 
 
+@lru_cache(maxsize=4096)
+def _number_bucket(number: int) -> Bucket:
+    """Many overlays index the same ids, and can share their spelling."""
+    return (str(number),)
+
+
 def _buckets(row: Row | None, index: Index) -> set[Bucket]:
     if row is None:
         return set()
     if len(index) == 1 and len(index[0]) == 1:
         value: Json = row.get(str(index[0][0]), ABSENT)
         if type(value) is str or type(value) is int:
-            return {(str(value),)}
+            return {(value,) if type(value) is str else _number_bucket(value)}
     return set(product(*[map(key_text, values_at(row, path)) for path in index]))
 
 
