@@ -59,7 +59,7 @@ _MIX = (
     _Share(35, (Recipes.look_up, Recipes.follow, Recipes.which, Recipes.count, Recipes.count, Recipes.total)),
 )
 # No shape takes more than one task in this many.
-_SHAPE_CAP = 12
+_SHAPE_CAP = 10
 # A recipe is tried this often in its turn, and is spent after this many turns in a row without a task.
 _TRIES, _TURNS = 12, 10
 
