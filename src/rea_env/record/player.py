@@ -125,7 +125,8 @@ async def _seed(page: Page, storage: spec.Storage, values: Values) -> None:
         )
 
     async def blank(route: Route) -> None:
-        await route.fulfill(content_type="text/html", body="")
+        # Without an icon of its own, the browser would ask the application for one.
+        await route.fulfill(content_type="text/html", body="<link rel=icon href=data:,>")
 
     # Storage is written from an empty page on its origin, which the application never sees requested.
     for area, stores in (
