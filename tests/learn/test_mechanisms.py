@@ -82,7 +82,10 @@ def test_a_field_that_nothing_explains_is_marked_approximate():
 
 
 def test_a_field_that_only_item_reads_show_is_marked_for_an_entity_that_was_only_listed():
-    app = Played(LIST, line("GET /api/trees/1", TREES[0] | {"note": "Likes water"}))
+    notes = {1: "Likes water", 3: ""}
+    app = Played(
+        LIST, *(line(f"GET /api/trees/{n}", TREES[n - 1] | {"note": note}) for n, note in notes.items())
+    )
     assert app.answer("GET /api/trees/1").approximate == ()
     assert app.answer("GET /api/trees/2").approximate == ("note",)
     assert app("GET /api/trees/2")["note"] == ""

@@ -79,16 +79,28 @@ def _settled_stage(calls: list[Call]) -> Stage:
 def _read_drafts(stage: Stage, passed: dict[str, list[Call]], faults: Faults) -> dict[str, Draft]:
     drafts = list_plans(stage, passed, faults)
     for name, site in stage.history.sites.items():
-        if name not in drafts and site.role != "list" and not site.answers_a_write and not _is_oversize(site):
+        if name in drafts or site.role == "list" or site.answers_a_write:
+            continue
+        if not _reason_to_replay(stage, site, passed[name]):
             with faults.contained(name):
                 draft = item_plan(stage, site) if site.role == "item" else document_plan(stage, site)
                 drafts |= {name: draft} if draft else {}
     return drafts
 
 
-def _is_oversize(site: Site) -> bool:
-    """Whether a document is more than an answer from the state may hold. Replay cuts it instead."""
-    return site.role == "document" and len(dumps_bytes(site.calls[0].body)) > LIMITS.answer_body_bytes
+def _reason_to_replay(stage: Stage, site: Site, calls: list[Call]) -> str | None:
+    """Why a document is no better in the state: it is too large, or one of several that never change."""
+    if site.role != "document":
+        return None
+    if len(dumps_bytes(site.calls[0].body)) > LIMITS.answer_body_bytes:
+        return "rendered-oversize"
+    document = stage.types[site.known_kind.name]
+    other = next((call for call in calls if call.line != site.calls[0].line), None)
+    if other is None or document.derived or document.init_before_ordinal is not None:
+        return None
+    if other.path_values != site.calls[0].path_values:
+        return "path-varies"
+    return "query-body" if "body" in other.sent else "query-varies"
 
 
 def _subjects(
@@ -134,9 +146,7 @@ def _without_plan(stage: Stage, tool: Tool, calls: list[Call], faulted: bool) ->
         return Withheld("learner-fault", not asks, None, ordinals)
     if asks:
         site = stage.history.sites.get(tool.name)
-        reason = (
-            "body-unusable" if site is None else "rendered-oversize" if _is_oversize(site) else "no-identity"
-        )
+        reason = "body-unusable" if site is None else _reason_to_replay(stage, site, calls) or "no-identity"
         return Withheld(reason, False, None, ordinals)
     if not calls:
         return Withheld("no-call", True)
@@ -186,6 +196,8 @@ def _model(stage: Stage, plans: dict[str, Plan], withheld: dict[str, Withheld], 
         citations[serial] = tuple(
             sorted(call.ordinal for call in [c for c in seen if c.index < limit] or seen[:1])
         )
-    guessed = {serial: tuple(slots) for serial, slots in stage.guessed.items() if slots}
+    guessed = {
+        serial: tuple(slots) for serial, slots in stage.guessed.items() if slots and serial in citations
+    }
     order = "recorded-start-time" if timed else "record-order"
     return Model(types, plans, withheld, rows, citations, stage.model.clock_start, guessed, order)

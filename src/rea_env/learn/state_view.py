@@ -11,10 +11,11 @@ from rea_env.manifest.tools import Manifest
 from rea_env.model.clocks import ClockFormat
 from rea_env.model.model import Model
 from rea_env.model.plans import Plan, Withheld
-from rea_env.model.types import DOCUMENT, EntityType, slot_name
+from rea_env.model.types import DOCUMENT
 from rea_env.runtime.numbers import may_hold_unsafe
 from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.runtime.plans.rows import describe
+from rea_env.runtime.state.snapshot import type_entry
 from rea_env.runtime.store import Base, Store
 
 _UTC = ClockFormat("iso", "T", 3, "Z")
@@ -25,7 +26,7 @@ def state_result(model: Model, manifest: Manifest) -> dict[str, Json]:
     types = sorted(model.types.values(), key=lambda each: each.name)
     entities, documents = [], []
     for each in types:
-        for serial in model.rows[each.name]:
+        for serial in context.serials(each.name, (), []):
             shown = describe(context.entity(each.name, serial))
             if each.document:
                 place = {"tool": each.document.tool, "path": each.document.path}
@@ -55,7 +56,7 @@ def state_result(model: Model, manifest: Manifest) -> dict[str, Json]:
     return {
         "timeline": model.timeline,
         "write_clock": _UTC.write(model.clock_start),
-        "types": [_type(each) for each in types if not each.document],
+        "types": [type_entry(each) for each in types if not each.document],
         "entities": sorted(entities, key=lambda entity: (entity["type"], entity["collection"])),
         "documents": documents,
         "views": [_view(model, tool, verdict) for tool, verdict in verdicts if not verdict.writes],
@@ -70,16 +71,6 @@ def _within_doubles(value: Json) -> Json:
     if type(value) is list:
         return list(map(_within_doubles, value))
     return str(value) if type(value) is Decimal and math.isinf(value) else value
-
-
-def _type(entity_type: EntityType) -> dict[str, Json]:
-    return {
-        "collection_template": entity_type.name,
-        "id_field": entity_type.id_field,
-        "id_basis": entity_type.id_basis,
-        "init_before_ordinal": entity_type.init_before_ordinal,
-        "volatile_fields": [slot_name(slot) for slot in entity_type.volatile],
-    }
 
 
 def _view(model: Model, tool: str, plan: Plan | Withheld) -> dict[str, Json]:

@@ -155,7 +155,7 @@ def _insert(model: Model, plan: Plan) -> Json:
     lists = (read for read in model.plans.values() if read.kind == "list" and read.type == plan.type)
     order = next((read.view.query.order for read in lists if read.view), None)
     if order is None or not order.default:
-        return {"rule": "last"}
+        return {"rule": "first" if model.types[plan.type].newest_first else "last"}
     key = order.default[0]
     if key.field is None or key.field == order.age:
         return {"rule": "first" if key.descending else "last"}

@@ -18,7 +18,7 @@ class Model:
     types: Mapping[str, EntityType]
     plans: Mapping[str, Plan]
     withheld: Mapping[str, Withheld]
-    #: The initial rows of each type by serial number, in state order. No two rows share a number.
+    #: The initial rows of each type by rising serial number. No two rows share a number.
     rows: Mapping[str, Mapping[int, Row]]
     #: The records that showed each initial row.
     citations: Mapping[int, tuple[int, ...]]

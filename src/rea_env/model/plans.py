@@ -78,6 +78,8 @@ class Member:
     refers_to: tuple[str, Path] | None = None
     #: Values that the capture sent.
     examples: tuple[Json, ...] = ()
+    #: Nothing that the capture shows depends on it, so another value might do something unknown.
+    unexplained: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -184,6 +184,8 @@ class Paging:
     cursor: Cursor = Cursor()
     #: Entities that totals count but no recorded answer showed.
     unseen: int = 0
+    #: Where every unfiltered page was full: how far the pages reached, and how many rows the state had.
+    frontier: tuple[int, int] | None = None
     #: The most rows that a call without a size listed.
     longest: int = 0
     #: A page past the last was seen to be answered. Some applications refuse it.

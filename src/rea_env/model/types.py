@@ -110,6 +110,10 @@ class EntityType:
     #: List fields that stay sorted, with the path to sort their elements by.
     orders: Mapping[Path, Path] = field(default_factory=dict)
     volatile: tuple[Path, ...] = ()
+    #: The state order is the reverse of creation, since lists show a new entity first for no visible reason.
+    newest_first: bool = False
+    #: Reads choose their fields, so an answer without some is no strange thing to a client.
+    selectable: bool = False
     home: Home | None = None
     document: Document | None = None
 

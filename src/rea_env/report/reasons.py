@@ -20,6 +20,13 @@ _REASONS = {
         "Its answers ({records}) hold nothing that the learner can follow from one call to the next.",
         "Call {request} for several different things before any write, and open the list that shows them.",
     ),
+    **dict.fromkeys(
+        ("path-varies", "query-varies", "query-body"),
+        (
+            "Its answers ({records}) differ with the request, and hold no entity that would say how.",
+            "Call {request} with each value that agents will need, since only those replay rightly.",
+        ),
+    ),
     "body-unusable": (
         "None of its answers ({records}) is a success with a whole JSON body.",
         "Record a successful {request} with the browser's cache off, and save the HAR with content.",

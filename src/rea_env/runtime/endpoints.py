@@ -104,7 +104,7 @@ class PlannedEndpoint(Endpoint):
             reason = gap.details.get("reason", "unrecorded-request")
             if reason == "missing" and self._type.document is not None:
                 raise self._no_document() from gap
-            if self.plan.writes or reason == "missing":
+            if self.plan.writes or reason in ("missing", "unseen-field"):
                 raise
             if reason == "unrecorded-request" and "body" in sent and self.tool.operation is None:
                 reason = "query-body"

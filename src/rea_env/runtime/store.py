@@ -128,7 +128,7 @@ class Store:
         return [table[serial] if serial in table else base[serial] for serial in serials]  # type: ignore[misc]
 
     def find(self, type_name: str, index: Index = (), bucket: Bucket = ()) -> list[int]:
-        """The serial numbers in a bucket, in state order. The caller must not change the list."""
+        """The serial numbers in a bucket, rising. The caller must not change the list."""
         held = self.base.index(type_name, index).get(bucket, [])
         delta = self.delta(type_name, index, bucket)
         if not delta:

@@ -16,6 +16,7 @@ from rea_env.learn.observe.kinds import cluster
 from rea_env.learn.observe.lifetimes import Lifetimes
 from rea_env.learn.observe.links import find_links
 from rea_env.learn.observe.nouns import name_kinds
+from rea_env.learn.observe.numbering import number
 from rea_env.learn.observe.partitions import find_partition
 from rea_env.learn.observe.records import Kind, Site, Thing, view_slot
 from rea_env.learn.observe.routes import Routes
@@ -47,7 +48,7 @@ def observe(calls: list[Call]) -> History:
     _find_entities(kinds, calls)
     routes = Routes(kinds, calls)
     lifetimes = _settle_lifetimes(kinds, calls, routes)
-    _number(kinds)
+    number(kinds)
     for group in parts:
         if site := _part(group, routes):
             sites[site.tool.name] = site
@@ -147,30 +148,6 @@ def _part(group: list[Call], routes: Routes) -> Site | None:
 
 def _beside_the_path(call: Call) -> list[tuple[Path, Json]]:
     return [(place, value) for place, value in call.scalars if place[0] != "path"]
-
-
-def _number(kinds: list[Kind]) -> None:
-    """Number the entities in state order: as the plainest, earliest lists show them, then by creation."""
-    ordered: dict[Thing, None] = {}
-    for kind in kinds:
-        lists = [(call, site) for site in kind.reads("list") for call in site.calls]
-        lists.sort(key=lambda pair: (_is_sorted(pair[0]), -len(pair[1].shown[pair[0]]), pair[0].index))
-        first_write = min((thing.born.index for thing in kind.things if thing.born), default=None)
-        early = [pair for pair in lists if first_write is None or pair[0].index < first_write]
-        listed = (thing for call, site in early + lists for thing in site.shown[call] if thing)
-        ordered.update(dict.fromkeys(thing for thing in (*listed, *kind.things) if thing.born is None))
-    created = (thing for kind in kinds for thing in kind.things if thing.born)
-    ordered.update(dict.fromkeys(sorted(created, key=lambda thing: thing.born.index if thing.born else 0)))
-    for serial, thing in enumerate(ordered, 1):
-        thing.serial = serial
-    for kind in kinds:
-        kind.things.sort(key=lambda thing: thing.serial)
-        kind.forget_indexes()
-
-
-def _is_sorted(call: Call) -> bool:
-    said = " ".join(str(step).lower() for place, _ in call.scalars for step in place[1:])
-    return any(word in said for word in ("sort", "order", "desc"))
 
 
 def _rehome(kinds: list[Kind], scopes: dict[Site, Scope]) -> dict[Site, Scope]:

@@ -180,6 +180,7 @@ class Kind:
     links: dict[Path, Link] = field(default_factory=dict)
     #: The field that is true while reads refuse an entity which later comes back.
     hidden_flag: Path | None = None
+    newest_first: bool = False
     _holders: dict[Path, dict[str, list[Thing]]] = field(default_factory=dict)
 
     def __repr__(self) -> str:

@@ -67,7 +67,9 @@ class CreateAssigner(Assigner):
         if not seen:
             return self._unseen_default(slot)
         if slot not in self._starts:
-            self._starts[slot] = self._explained(slot, seen)
+            value = self._explained(slot, seen)
+            unsure = all(slot in self.stage.guessed.get(act.thing.serial, ()) for act in seen)
+            self._starts[slot] = Guess(value, slot_name(slot)) if unsure else value
         return self._starts[slot]
 
     def _seen(self, slot: Path, acts: list[Act]) -> list[Act]:

@@ -59,6 +59,7 @@ def _fill(stage: Stage, kind: Kind, slot: Path, unseen: list[Thing]) -> None:
         return
     known = frozenset(other for other in kind.slots if other != slot and other in unseen[0].seen)
     rule, certain = _filler(kind, slot, cases, known)
+    kinds = stage.types[kind.name].fields[slot].kinds
     for thing in unseen:
         context = stage.after(thing.first_seen)
         entity = stage.entity(thing, context)
@@ -69,8 +70,11 @@ def _fill(stage: Stage, kind: Kind, slot: Path, unseen: list[Thing]) -> None:
             continue
         if value is ABSENT:
             value = _usual(cases, slot)
+        if value is ABSENT and thing.born is not None and "absent" not in kinds:
+            # A create goes on despite one unexplained field.
+            value = _EMPTY.get(type(cases[0].value), ABSENT)
         stage.filled.setdefault(thing, {})[slot] = context.settle(stage.types[kind.name], slot, value)
-        if not sure and thing.born is None:
+        if not sure:
             stage.guessed.setdefault(thing.serial, []).append(slot)
 
 
@@ -89,7 +93,7 @@ def _filler(kind: Kind, slot: Path, cases: list[Case], known: frozenset[Path]) -
 
 
 def _usual(cases: Sequence[Case], slot: Path) -> Json:
-    """A value that says as little as possible: one that repeats, or else an empty one."""
+    """A value that repeats, or an empty one. ABSENT when each entity has a value of its own."""
     values = [
         dig(case.variables["this"].row, slot) if holds_entities(case.value) else case.value for case in cases
     ]
@@ -99,7 +103,7 @@ def _usual(cases: Sequence[Case], slot: Path) -> Json:
     if blanks := [value for value in values if is_blank(value)]:
         return blanks[0]
     if len(values) > 1 or is_telling(usual):
-        return _EMPTY.get(type(usual), usual)
+        return [] if type(usual) is list else ABSENT
     return usual
 
 

@@ -320,7 +320,8 @@ def presumed_setters(
 def _reference_suffix(kind: Kind, known: Sequence[Setter]) -> str | None:
     """What a member adds to the name of the reference that it sets: `_id`, if `owner_id` sets `owner`."""
     for setter in known:
-        if setter.lookup and not kind.links[setter.slot].many and not setter.keeps_name:
+        link = kind.links.get(setter.slot)
+        if setter.lookup and link and not link.many and not setter.keeps_name:
             member, field = str(setter.member[-1]), str(setter.slot[-1])
             return member.removeprefix(field) if member.startswith(field) else None
     return None

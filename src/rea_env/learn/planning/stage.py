@@ -13,6 +13,7 @@ from rea_env.learn.explain.generated import find_tickets
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.changes import Change
 from rea_env.learn.observe.history import History
+from rea_env.learn.observe.lifetimes import BY_NUMBER
 from rea_env.learn.observe.records import Kind, Thing
 from rea_env.learn.planning.types import describe_kind
 from rea_env.learn.values import spread
@@ -31,8 +32,6 @@ _YEAR_3000 = 32503680000
 _CHANGED_SHARE = 3
 # An entity's first few sightings show how it began.
 _EARLY_SIGHTINGS = 3
-# How surely a call names an entity when it only sends a small number that equals the key.
-_BY_CHANCE = 1
 
 
 class Stage:
@@ -146,7 +145,7 @@ class Stage:
             return False
         lifetimes = self.history.lifetimes
         between = lifetimes.writes_between(call.index, positions[at])
-        if not any(lifetimes.addresses(other, thing) > _BY_CHANCE for other in between):
+        if not any(lifetimes.addresses(other, thing) > BY_NUMBER for other in between):
             return True
         return any(
             change.thing is thing and change.slot == slot for change in self.history.changes.get(call, ())

@@ -11,6 +11,7 @@ from rea_env.learn import names
 from rea_env.learn.explain.cases import Case
 from rea_env.learn.explain.entities import lookup_of
 from rea_env.learn.observe.calls import Call, deletes, route_of, updates, verbs_of
+from rea_env.learn.observe.lifetimes import BY_NUMBER
 from rea_env.learn.observe.records import Kind, Thing
 from rea_env.learn.observe.routes import Route
 from rea_env.learn.observe.sites import common
@@ -27,8 +28,6 @@ How = Literal["create", "update", "delete"]
 
 #: A change's fit, plus how plainly the call names its entity and type, must exceed this: less may be chance.
 _CHANCE_SCORE = 2
-#: `Lifetimes.addresses` gives no more than this to a small number, which many calls hold by chance.
-_WEAKLY_NAMED = 1
 
 
 @dataclass(frozen=True)
@@ -195,8 +194,9 @@ def _presumably_updated(stage: Stage, call: Call) -> list[Thing]:
     elif site and site.shown.get(call):
         thing = site.shown[call][0]
     else:
-        return []
-    if not thing or history.lifetimes.addresses(call, thing) <= _WEAKLY_NAMED:
+        documents = (kind.things[0] for kind in history.kinds.values() if kind.is_document and kind.things)
+        thing = next((each for each in documents if history.lifetimes.addresses(call, each)), None)
+    if not thing or history.lifetimes.addresses(call, thing) <= BY_NUMBER:
         return []
     return [thing] if updates(call.tool) and "body" in call.sent else []
 

@@ -58,6 +58,8 @@ def describe_kind(kind: Kind, history: History) -> EntityType:
         },
         orders={slot: order for slot, values in versions.items() if (order := _order(values)) is not None},
         volatile=tuple(slot for slot in history.volatile[kind] if slot[0] != VIEWS),
+        newest_first=kind.newest_first,
+        selectable=any(site.partial for site in kind.sites),
         home=_home(kind, history),
         document=_document(site, is_written=first_write is not None) if kind.is_document else None,
     )

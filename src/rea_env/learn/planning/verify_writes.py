@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 from rea_env.errors import ReaError
-from rea_env.jsonvalue import ABSENT, Path, dig
+from rea_env.jsonvalue import Path, dig
 from rea_env.learn.observe.calls import Call, deletes
 from rea_env.learn.observe.sightings import same_value
 from rea_env.learn.planning.stage import Stage
@@ -16,7 +16,7 @@ from rea_env.learn.planning.verify_reads import MOST_APPROXIMATE
 from rea_env.learn.values import is_moment, is_scalar
 from rea_env.model.expressions import generates
 from rea_env.model.plans import Plan, Withheld
-from rea_env.model.types import slot_name
+from rea_env.model.types import DOCUMENT, slot_name
 from rea_env.runtime.plans.run import run_plan
 from rea_env.runtime.store import key_text
 
@@ -69,11 +69,12 @@ def _ignored_members(stage: Stage, act: Act) -> Iterator[Path]:
     sent, row = act.case.variables["input"], act.case.variables["this"].row
     if type(sent) is not dict or not all(is_moment(change.new) for change in stage.changes(act.call)):
         return
+    holder: Path = (DOCUMENT,) if act.thing.kind.is_document else ()
     for name, value in sent.items():
-        held = row.get(name, ABSENT)
+        held = dig(row, (*holder, name))
         comparable = is_scalar(value) and is_scalar(held) and not is_moment(value)
         if comparable and key_text(value).lower() != key_text(held).lower():
-            yield (name,)
+            yield (*holder, name)
 
 
 def survivals(stage: Stage, calls: list[Call]) -> list[Call]:

@@ -39,6 +39,9 @@ def members_of(
         examples += [act.input for act in pooled if type(act.input) is dict]
     carried = carried_members(subject.tool, subject.input_path)
     sent_names = [name for sent in objects for name in sent]
+    # A member that is named like a field repeats it, as a revision does.
+    known = carried | {slot[-1] for slot in subject.kind.slots}
+    known |= {place[-1] for place in subject.address.places() if place}
     members = {}
     for name in dict.fromkeys(sent_names + [str(setter.member[0]) for setter in setters]):
         own = [setter for setter in setters if setter.member[0] == name]
@@ -52,6 +55,7 @@ def members_of(
             tuple(dict.fromkeys(setter.slot for setter in own)),
             _referent(subject.kind, own),
             tuple(value for at, value in enumerate(values) if value not in values[:at])[:_EXAMPLES],
+            unexplained=not own and (name,) not in used and name not in known,
         )
     return members
 

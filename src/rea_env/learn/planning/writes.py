@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from rea_env.jsonvalue import Json, Path, dig
+from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn.observe.calls import carriers
 from rea_env.learn.observe.records import Kind
 from rea_env.learn.planning.creates import CreateAssigner
@@ -14,7 +14,7 @@ from rea_env.learn.planning.rules import Rules
 from rea_env.learn.planning.setters import changed, presumed_setters
 from rea_env.learn.planning.side_effects import side_effects
 from rea_env.learn.planning.stage import Stage
-from rea_env.learn.planning.subjects import Subject
+from rea_env.learn.planning.subjects import Act, Subject
 from rea_env.learn.planning.updates import UpdateAssigner
 from rea_env.learn.planning.write_answers import answer_of
 from rea_env.learn.planning.write_members import members_of
@@ -85,7 +85,9 @@ class KindWriter:
             for start in self._creation
             if generates(start.value) or reads(start.value, "this") or reads(start.value, "parent")
         }
-        moved = {slot for slot in kind.slots if any(changed(act, slot) for act in updates)}
+        moved = {
+            slot for slot in kind.slots for act in updates if changed(act, slot) and not _dropped(act, slot)
+        }
         stamps = {
             slot for slot in kind.slots if all(is_moment(thing.first_value(slot)) for thing in kind.things)
         }
@@ -118,11 +120,15 @@ class KindWriter:
         return effects, required
 
     def _replaces(self, subject: Subject, setters: Sequence[Setter]) -> bool:
-        """Whether fields that an update does not send are reset. A store without a schema does so on PUT."""
-        settable = {setter.slot for setter in setters if not setter.presumed} - set(self._kind.key)
+        """Whether fields that an update does not send are reset. Without a schema, PUT does so."""
+        kind = self._kind
+        settable = {setter.slot for setter in setters if kind.is_document or not setter.presumed} - set(
+            kind.key
+        )
         lost = kept = 0
         for act in subject.does("update"):
             sent = {setter.slot for setter in setters if act.sends(setter.member)}
+            lost += sum(_dropped(act, setter.slot) for setter in setters if setter.presumed)
             for slot in settable - sent:
                 old, new = dig(act.old.row, slot), dig(act.this.row, slot)
                 if not old or not self._stage.shows_effect(act.thing, slot, act.call):
@@ -131,7 +137,13 @@ class KindWriter:
                     lost += 1
                 elif new == old:
                     kept += 1
-        return lost > kept or (not kept and self.schemaless and subject.tool.method == "PUT")
+        return lost > kept or (
+            not kept and (self.schemaless or kind.is_document) and subject.tool.method == "PUT"
+        )
+
+
+def _dropped(act: Act, slot: Path) -> bool:
+    return dig(act.this.row, slot) is ABSENT and dig(act.old.row, slot) is not ABSENT
 
 
 def _read_by(effects: Sequence[Effect], variable: str) -> set[Path]:

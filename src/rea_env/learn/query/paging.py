@@ -143,6 +143,19 @@ def _unseen(calls: Sequence[Call], query: Query) -> int:
     return max(surplus.pop(), 0) if len(surplus) == 1 else 0
 
 
+def _frontier(calls: Sequence[Call], query: Query) -> tuple[int, int] | None:
+    """How much of a list is known, if nothing says where it ends."""
+    pages = []
+    for call in calls:
+        if call.request.condition is None and (page := call.replay(query)):
+            # A false or a null beside a full page is a `has_more` or a `next`.
+            ends = any(value is False or value is None for value in call.envelope.values())
+            if len(call.listed) != page.size or numbers_named(call, TOTAL) or ends:
+                return None
+            pages.append(page)
+    return (max(page.start + len(page.listed) for page in pages), len(pages[0].rows)) if pages else None
+
+
 def learn_paging(calls: Sequence[Call], query: Query) -> tuple[Query, list[Steps]]:
     """The query with its paging settled, and the paging parameters with which no call is explained."""
     calls = [call for call in calls if not call.counts]
@@ -158,5 +171,6 @@ def learn_paging(calls: Sequence[Call], query: Query) -> tuple[Query, list[Steps
         if sized and not any(call.has_the_rows_of(page) for call in sized if (page := call.replay(query))):
             refuted.append(steps)
     past = any(not call.listed and (page := call.replay(query)) and page.start for call in calls)
-    paging = replace(query.paging, unseen=_unseen(calls, query), past_the_end=past)
+    unseen, frontier = _unseen(calls, query), _frontier(calls, query)
+    paging = replace(query.paging, unseen=unseen, frontier=frontier, past_the_end=past)
     return replace(query, paging=paging), refuted

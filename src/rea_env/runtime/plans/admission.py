@@ -66,6 +66,17 @@ def check_input(plan: Plan, sent: Json) -> None:
             raise NotLearned(message, f"Use that type. {remedy}", {"reason": "member-type"})
 
 
+def untried_members(plan: Plan, sent: Json) -> list[str]:
+    """The members with no known effect that a call gives a value which the capture did not."""
+    if type(sent) is not dict or not plan.members:
+        return []
+    return [
+        name
+        for name, value in sent.items()
+        if (member := plan.members.get(name)) and member.unexplained and value not in member.examples
+    ]
+
+
 def _suits(member: Member, value: Json) -> bool:
     if value is None:
         return not member.required

@@ -151,9 +151,11 @@ class Context(ABC):
             return [serial for serial in named if self.store.get(type_name, serial) is not None]
         wanted = buckets(values)
         if len(wanted) == 1:
-            return self.store.find(*self.depend(type_name, index, wanted[0]))
-        found = (self.store.find(*self.depend(type_name, index, bucket)) for bucket in wanted)
-        return sorted({serial for part in found for serial in part})
+            serials = self.store.find(*self.depend(type_name, index, wanted[0]))
+        else:
+            found = (self.store.find(*self.depend(type_name, index, bucket)) for bucket in wanted)
+            serials = sorted({serial for part in found for serial in part})
+        return serials[::-1] if len(serials) > 1 and self.model.types[type_name].newest_first else serials
 
     def depend(self, type_name: str, index: Index, bucket: Bucket) -> Lookup:
         if self.lookups is not None:

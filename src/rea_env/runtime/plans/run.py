@@ -15,11 +15,11 @@ from rea_env.model.expressions import THIS
 from rea_env.model.model import Model
 from rea_env.model.plans import Guard, Plan, Reply, View
 from rea_env.runtime.plans import effects
-from rea_env.runtime.plans.admission import call_text, check_fixed, check_input, check_query
+from rea_env.runtime.plans.admission import call_text, check_fixed, check_input, check_query, untried_members
 from rea_env.runtime.plans.candidates import candidates, reads_matches
 from rea_env.runtime.plans.context import Context, Entity, Variables, not_learned
 from rea_env.runtime.plans.interpreter import Interpreter
-from rea_env.runtime.plans.loaded import show_irregular
+from rea_env.runtime.plans.irregular import refuse_unseen, show_irregular
 from rea_env.runtime.plans.render import Shown, shape_of, whole
 from rea_env.runtime.query import decorate, project, select
 from rea_env.runtime.store import Store
@@ -125,6 +125,7 @@ def _write(context: Context, plan: Plan, variables: Variables, pins: Pins) -> No
         if not _admit(context, plan, variables):
             continue
         check_input(plan, variables.get("input", ABSENT))
+        context.approximate.update(dict.fromkeys(untried_members(plan, variables.get("input"))))
         variables["old"] = variables.get("this", ABSENT)
         if (
             plan.kind == "delete"
@@ -233,4 +234,6 @@ def _element(
         projected = project(view.query, variables["sent"], fields, context.links(entity.type, whole))
         if projected is not fields:
             return put(shown.value, view.entity_path, projected)
+    if shown.approximate and plan.kind == "item" and not entity.type.selectable:
+        refuse_unseen(entity, shown.approximate)
     return shown.text if serialized else shown.value

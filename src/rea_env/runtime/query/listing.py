@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from rea_env.jsonvalue import Json, Path
 from rea_env.manifest.tools import Sent
-from rea_env.model.query import Field, Fixed, Links, Query, Role, Word
+from rea_env.model.query import Field, Fixed, Links, Paging, Query, Role, Word
 from rea_env.runtime.query.comparing import Test, compile_comparison
 from rea_env.runtime.query.conditions import Condition, Term, terms_of
 from rea_env.runtime.query.fields import plain_name, reader
@@ -123,20 +123,30 @@ def run(query: Query, request: Request, rows: Sequence[Json], links: Links) -> P
     start, stop, size = window(query.paging, controls, matched, rows, links)
     total = len(matched) + (0 if narrowed else query.paging.unseen)
     listed = matched[start:stop]
-    doubts += _doubts(query, controls, narrowed, len(matched), start, stop)
+    doubts += _doubts(query, controls, len(matched), start, stop)
+    if _may_miss_entities(query.paging, len(rows), len(matched), stop, narrowed or "sort" in controls):
+        doubts.append("entities that the capture never showed")
     return Page(listed, matched, tuple(dict.fromkeys(doubts)), start, size, total, rows, links, request)
 
 
+def _may_miss_entities(paging: Paging, rows: int, matches: int, stop: int | None, rearranged: bool) -> bool:
+    """Whether a page leaves the part of the list that the capture showed, where that was not all of it."""
+    if paging.frontier is not None:
+        reached, known = paging.frontier
+        matches = reached - max(known - rows, 0)
+    elif not paging.unseen:
+        return False
+    return rearranged or stop is None or stop > matches
+
+
 def _doubts(
-    query: Query, controls: Mapping[Role, Json], narrowed: bool, matches: int, start: int, stop: int | None
+    query: Query, controls: Mapping[Role, Json], matches: int, start: int, stop: int | None
 ) -> Iterator[str]:
     """What the capture leaves open about the order and the page."""
     paging = query.paging
     if query.order.doubtful and "sort" not in controls and matches > 1:
         yield "the order"
     yield from (f"the {role}, seen only on other lists" for role in query.syntax.borrowed if role in controls)
-    if paging.unseen and (narrowed or "sort" in controls or stop is None or stop > matches):
-        yield "entities that the capture never showed"
     if "page" in controls and start >= max(matches, 1) and not paging.past_the_end:
         yield "whether a page past the last is refused"
     unsized = stop is None and matches > paging.longest and "limit" not in controls

@@ -73,7 +73,7 @@ class LiveState:
 
     def entities(self, type_name: str) -> list[Entity]:
         context = Interpreter(self.snapshot.model, self.store)
-        return [context.entity(type_name, serial) for serial in self.store.find(type_name)]
+        return [context.entity(type_name, serial) for serial in context.serials(type_name, (), [])]
 
     def outdates(self, type_name: str | None) -> bool:
         """Whether a recording of a type may no longer hold. One that is of no entity may show any."""

@@ -16,7 +16,7 @@ from rea_env.model.types import DOCUMENT, EntityType, slot_name
 from rea_env.runtime.numbers import is_unsafe, may_hold_unsafe
 from rea_env.runtime.plans.context import Entity, Lookup
 from rea_env.runtime.plans.interpreter import Interpreter
-from rea_env.runtime.plans.loaded import irregular_among
+from rea_env.runtime.plans.irregular import irregular_among
 from rea_env.runtime.plans.render import Shown
 from rea_env.runtime.plans.rows import Described, build_base, describe
 from rea_env.runtime.state.dependencies import Dependencies
@@ -60,7 +60,7 @@ class Derivation:
         ordered = sorted(model.types.values(), key=lambda each: each.name)
         self.entity_types = [each for each in ordered if each.document is None]
         self.document_types = [each for each in ordered if each.document is not None]
-        self.types = [_type_entry(each) for each in self.entity_types]
+        self.types = [type_entry(each) for each in self.entity_types]
         opening = {
             "version": 1,
             "state_evidence_id": evidence_id,
@@ -91,6 +91,7 @@ class Derivation:
 
     def snapshot_of(self, entities: Sequence[Described]) -> Snapshot:
         """The state that holds these entities and documents, which have been checked."""
+        entities = _in_order_of_creation(self.model, entities)
         base = build_base(self.model, entities)
         guessed, unchanged = {}, dict.fromkeys(self.model.types, 0)
         for serial, entity in enumerate(entities, 1):
@@ -104,10 +105,19 @@ class Derivation:
             for name, count in unchanged.items()
             if not count == len(base.rows[name]) == len(self.model.rows.get(name, ()))
         )
-        irregular = irregular_among(self.model, (one for _, one in self.observed.values()), entities)
+        irregular = irregular_among(self.model, self.observed.values(), entities, guessed)
         model = replace(self.model, rows=base.rows, guessed=guessed, irregular=irregular)
         nested = {s: e.collection for s, e in enumerate(entities, 1) if e.collection != e.type}
         return Snapshot(self, model, base, nested, edited)
+
+
+def _in_order_of_creation(model: Model, entities: Sequence[Described]) -> Sequence[Described]:
+    """Serial numbers rise with creation, also where the state shows the newest first."""
+    backwards = {name for name, each in model.types.items() if each.newest_first}
+    if not backwards:
+        return entities
+    ahead = [entity for entity in entities if entity.type not in backwards]
+    return ahead + [entity for entity in reversed(entities) if entity.type in backwards]
 
 
 class Snapshot:
@@ -194,7 +204,7 @@ class Snapshot:
         separator = b""
         for entity_type in types:
             changed = store.changed.get(entity_type.name, ())
-            for serial in store.find(entity_type.name):
+            for serial in context.serials(entity_type.name, (), []):
                 kept = None if serial in changed else self._entries[serial]
                 yield separator
                 if kept is not None and (not kept.lookups or kept.holds_in(store)):
@@ -240,7 +250,7 @@ def too_large() -> ResourceConstraint:
     )
 
 
-def _type_entry(entity_type: EntityType) -> dict[str, Json]:
+def type_entry(entity_type: EntityType) -> dict[str, Json]:
     return {
         "collection_template": entity_type.name,
         "id_field": entity_type.id_field,

@@ -1,41 +1,65 @@
-"""Loaded entities of a shape that the capture never showed. Loading finds them, so others pay nothing."""
+"""Entities that lack a recorded field, or have views of their own. Others pay nothing for them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from rea_env.errors import UnsupportedTarget
+from rea_env.errors import NotLearned, UnsupportedTarget
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put
 from rea_env.model import expressions as e
 from rea_env.model.model import Model
 from rea_env.model.plans import Plan, View
-from rea_env.model.types import VIEWS, EntityType
-from rea_env.runtime.display import quoted, sample
+from rea_env.model.types import VIEWS, EntityType, slot_name
+from rea_env.runtime.display import quoted, sample, shown
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.rows import Described
 
 
 def irregular_among(
-    model: Model, observed: Iterable[Described], loaded: Sequence[Described]
+    model: Model,
+    observed: Iterable[tuple[int, Described]],
+    loaded: Sequence[Described],
+    guessed: Mapping[int, tuple[Path, ...]],
 ) -> dict[int, tuple[str, ...]]:
-    """The value of `Model.irregular` for entities whose serial numbers count from 1."""
+    """The value of `Model.irregular` for entities whose serial numbers count from 1, as in `guessed`."""
     required: dict[str, list[str]] = {}
-    for entity in observed:
+    for serial, entity in observed:
         if entity.type not in required:
             required[entity.type] = _always_written(model, model.types[entity.type])
-        required[entity.type] = [name for name in required[entity.type] if name in entity.fields]
+        lacking = _lacking(entity, required[entity.type], model.guessed.get(serial, ()))
+        required[entity.type] = [name for name in required[entity.type] if name not in lacking]
     view_slots = {name: _view_slots(entity_type) for name, entity_type in model.types.items()}
     irregular = {}
     for serial, entity in enumerate(loaded, 1):
-        lacking = tuple(name for name in required.get(entity.type, ()) if name not in entity.fields)
+        lacking = _lacking(entity, required.get(entity.type, ()), guessed.get(serial, ()))
         slots = {(VIEWS, tool, name) for tool, values in entity.view_fields.items() for name in values}
         if lacking or not slots <= view_slots[entity.type]:
             irregular[serial] = lacking
     return irregular
 
 
-def show_irregular(tool: str, view: View, entity: Entity, shown: Json) -> Json:
-    """`shown` with the entity's own values for this view. Raises if the view would show it in part."""
+def _lacking(entity: Described, names: Iterable[str], unseen: tuple[Path, ...]) -> tuple[str, ...]:
+    return tuple(name for name in names if name not in entity.fields and (name,) not in unseen)
+
+
+def refuse_unseen(entity: Entity, approximate: tuple[str, ...]) -> None:
+    """Raise if an item read would show an entity without a field, because no record showed its value."""
+    unseen = [
+        slot_name(slot)
+        for slot in entity.context.model.guessed.get(entity.serial, ())
+        if slot_name(slot) in approximate and dig(entity.row, slot) is ABSENT
+        if "absent" not in entity.type.fields[slot].kinds
+    ]
+    if unseen:
+        raise NotLearned(
+            f"No record shows {sample(map(quoted, unseen))} of this {shown(entity.type.noun)}",
+            "Read it in a list, or record this call too.",
+            {"reason": "unseen-field"},
+        )
+
+
+def show_irregular(tool: str, view: View, entity: Entity, element: Json) -> Json:
+    """`element` with the entity's own values for this view. Raises if the view would show it in part."""
     row, learned = entity.row, _view_slots(entity.type)
     own = {n: v for n, v in row.get(VIEWS, {}).get(tool, {}).items() if (VIEWS, tool, n) not in learned}
     held = entity.fields() | own
@@ -46,8 +70,8 @@ def show_irregular(tool: str, view: View, entity: Entity, shown: Json) -> Json:
             f"{sample(map(quoted, lacking))}, which every recording carried",
             "Load a state in which it has every field.",
         )
-    fields = dig(shown, view.entity_path)
-    return put(shown, view.entity_path, fields | own) if type(fields) is dict else shown
+    fields = dig(element, view.entity_path)
+    return put(element, view.entity_path, fields | own) if type(fields) is dict else element
 
 
 def _always_written(model: Model, entity_type: EntityType) -> list[str]:
