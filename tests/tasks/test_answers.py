@@ -18,6 +18,25 @@ TITLES = ["Dune Messiah", "Emma", "Catch 22"]
         "It is 3, and one of them is out on loan.",
         "I saw 12 books and 7 authors.\nAnswer: 3",
         "３",
+        "_3_",
+        "> 3",
+        "Total:3",
+        "<answer>3</answer>",
+        "So 12 - 9 gives $\\boxed{3}$",
+        "<think>Is it 2 or 5?</think>3",
+        "**Answer:**\n3",
+        "No problem! There are 3.",
+        "3 of the 18 books",
+        "A total of 3 out of 18.",
+        "I checked all 18 books, and 3 match.",
+        "I checked 18 books.\n\n3",
+        "I checked 18 books and found **3**.",
+        "I counted 18 books. The answer is 3.",
+        "There are 3 (ids 2, 5 and 9).",
+        "There are 3:\n1. Dune (14.00)\n2. Emma (13.5)\n3. Solaris (20)",
+        "| Title | Price |\n|---|---|\n| Dune | 14 |\n\nThat makes 3.",
+        "1 + 2 = 3",
+        "It is 3, not 5.",
     ],
 )
 def test_a_sentence_that_gives_the_number(reply):
@@ -55,6 +74,20 @@ def test_a_sentence_that_gives_the_number(reply):
         "more than 3",
         "at least 3",
         "Answer: 3\nAnswer: 5",
+        "<answer>3</answer> <answer>5</answer>",
+        "<think>It is 3.</think>5",
+        "3\n5",
+        "3\n- 5\n- 6",
+        "3 (5, 6)",
+        "**3** or 5",
+        "**3** **5**",
+        "**3**, but it could be 5",
+        "It is 3. Or it is 4.",
+        "5 of the 3",
+        "There are 5, such as id 3.",
+        "There are 5:\n1. Dune\n2. Emma\n3. Solaris",
+        "1. Dune\n2. Emma\n3. Solaris\n4. Ulysses",
+        "I found **3** at first.\n\n5",
         QUESTION,
     ],
 )
@@ -80,6 +113,15 @@ def test_another_number_or_several(reply):
         ("Ceramic burrs.", "ceramic burrs", "Ceramic"),
         ("2026-12-14", "On December 14th, 2026.", "2026-12-14 and 2026-12-15"),
         ("2026-12-14", "14 Dec 2026", "December 4, 2026"),
+        ("2026-12-14", "2026-12-14T00:00:00Z", "2026/12/15"),
+        (5.5, "5.5h", "5.5k"),
+        ("Dune", "Dune rather than Emma", "Emma, not Dune"),
+        ("Dune", "**Dune** (Emma has fewer pages)", "Dune (Emma)"),
+        ("Dune", "Emma has fewer pages.\n\nDune", "Dune\nEmma"),
+        ("published", "It is published.", "It has not yet been published."),
+        ("page_size", "page\\_size", "page size"),
+        ("#336699", "336699", "#336698"),
+        ("Answer: none", "Answer: none", "none"),
         (True, "Yes, it is.", "yes or no"),
         (False, "No.", "Yes"),
         (["Dune", "Emma"], "Emma and Dune", "Dune"),
@@ -91,6 +133,13 @@ def test_typed_values_are_matched_whole(answer, right, wrong):
     others = [title for title in TITLES if title != answer]
     assert mistake_in(right, answer, QUESTION, others) is None
     assert mistake_in(wrong, answer, QUESTION, others) is not None
+
+
+@pytest.mark.parametrize(
+    "reply", ["**2** and\n\n5", "2 of 5 (7)", "The answer is 2\n**5**\n7", "Not 2: all 5\n- 7", "1 = 2 = 5"]
+)
+def test_no_reply_is_right_for_two_answers(reply):
+    assert sum(mistake_in(reply, number, QUESTION, []) is None for number in range(10)) <= 1
 
 
 def test_repeating_a_question_that_offers_the_answer():

@@ -126,6 +126,82 @@ def test_a_field_that_follows_counts_when_it_is_set_on_purpose():
         )
 
 
+@pytest.mark.parametrize(
+    ("extra", "reward"),
+    [({"subtitle": ""}, 1), ({"subtitle": None}, 1), ({"subtitle": "x"}, 0), ({"title": ""}, 0)],
+)
+def test_one_blank_for_another_changes_nothing(extra, reward):
+    assert graded(sample("price"), ("PATCH", "/books/2", PRICE[2] | extra))["reward"] == reward
+
+
+def test_a_new_entity_may_be_sent_its_defaults():
+    entry = {"issue_id": 1, "hours": 2, "activity_id": 9}
+    task = change({"created": "/time_entries", "fields": {"hours": 2}, "ignore": ["issue", "activity"]})
+
+    def logged(**extra):
+        episode = environment("redmine").episode(task)
+        made = episode.request("POST", "/time_entries.json", json={"time_entry": entry | extra})
+        return made.body["time_entry"], episode.grade()["reward"]
+
+    made, reward = logged()
+    assert reward == logged(spent_on=made["spent_on"], user_id=made["user"]["id"])[1] == 1
+    assert logged(spent_on="2020-01-01")[1] == logged(user_id=5)[1] == 0
+
+
+def test_a_flag_that_is_on_by_default_counts_when_turned_off():
+    task = change({"created": "/projects", "fields": {"name": "A", "identifier": "a"}})
+    for is_public in (True, False):
+        request = (
+            "POST",
+            "/projects.json",
+            {"project": task["checks"][0]["fields"] | {"is_public": is_public}},
+        )
+        assert graded(task, request, application="redmine")["reward"] == is_public
+
+
+def test_a_copy_may_be_sent_back_whole():
+    posts = "/ghost/api/admin/posts"
+    source = next(
+        p for p in environment("ghost").episode().request("GET", f"{posts}/").body["posts"] if p["tags"]
+    )
+    task = change({"created": posts, "fields": {"title": f"{source['title']} (Copy)"}})
+    for excerpt, reward in ((source["custom_excerpt"], 1), ("Another", 0)):
+        episode = environment("ghost").episode(task)
+        [copy] = episode.request("POST", f"{posts}/{source['id']}/copy/").body["posts"]
+        fields = {name: copy[name] for name in ("title", "featured", "updated_at")}
+        fields |= {"tags": [tag["name"] for tag in copy["tags"]], "custom_excerpt": excerpt}
+        assert episode.request("PUT", f"{posts}/{copy['id']}/", json={"posts": [fields]}).status == 200
+        assert episode.grade()["reward"] == reward
+
+
+def test_a_field_that_follows_may_be_sent_as_it_follows():
+    runs = "/api/2.0/mlflow/runs"
+    run = environment("mlflow").episode().request("POST", f"{runs}/search", json={"experiment_ids": ["1"]})
+    named = {"run_id": run.body["runs"][0]["info"]["run_id"]}
+    task = change({"updated": runs, "id": named["run_id"], "fields": {"info": {"run_name": "x"}}})
+    for name, reward in (("x", 1), ("y", 0)):
+        episode = environment("mlflow").episode(task)
+        episode.call("post_2_mlflow_runs_update", {"body": named | {"run_name": "x"}})
+        episode.request("POST", f"{runs}/set-tag", json=named | {"key": "mlflow.runName", "value": name})
+        assert episode.grade()["reward"] == reward
+
+
+def test_an_empty_note_is_no_change():
+    task = change({"updated": "/issues", "id": 1, "fields": {"subject": "x"}})
+    for notes, reward in (("", 1), ("Renamed", 0)):
+        request = ("PUT", "/issues/1.json", {"issue": {"subject": "x", "notes": notes}})
+        assert graded(task, request, application="redmine")["reward"] == reward
+
+
+def test_opening_one_message_excuses_marking_no_other():
+    listed = environment("mailpit").episode().request("GET", "/api/v1/messages").body["messages"]
+    opened, marked = [message["ID"] for message in listed if not message["Read"]][:2]
+    task, opening = sample("mysteries"), ("GET", f"/api/v1/message/{opened}")
+    marking = ("PUT", "/api/v1/messages", {"IDs": [marked], "Read": True})
+    assert graded(task, opening, answer="4", application="mailpit")["reward"] == 1
+    assert graded(task, opening, marking, answer="4", application="mailpit")["reward"] == 0
+
+
 def test_a_flooded_trace_hides_no_change():
     flood = [("GET", "/books?q=" + "x" * 8000)] * 150
     assert graded(sample("price"), PRICE, *flood)["reward"] == 1

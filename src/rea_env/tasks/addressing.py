@@ -12,6 +12,7 @@ from rea_env.manifest.tools import Sent, Tool
 from rea_env.model.expressions import Expr, Read, Rows, walk
 from rea_env.model.plans import Member, Plan
 from rea_env.runtime.plans.context import Entity
+from rea_env.runtime.world import World
 from rea_env.tasks.changes import targets
 from rea_env.tasks.format import Step
 
@@ -105,6 +106,11 @@ def subject_type(plan: Plan) -> str | None:
 def own_slot(name: str, member: Member) -> Path:
     """The field that a member sets. Its other fields follow from that one."""
     return next((slot for slot in member.slots if stem(slot[-1]) == stem(name)), member.slots[0])
+
+
+def route(world: World, method: str, target: str, body: Json) -> tuple[Tool, Sent] | None:
+    path, mark, query = target.partition("?")
+    return world.router.match(method, path, query if mark else None, ABSENT if body is None else body)
 
 
 def step_of(tool: Tool, sent: Sent) -> Step:

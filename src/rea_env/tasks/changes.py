@@ -11,7 +11,9 @@ from rea_env.jsonvalue import ABSENT, Json, Path, dig, same
 from rea_env.model.types import DOCUMENT, GUESSED, OWNER, VIEWS, EntityType, Row
 from rea_env.runtime.episode import Episode
 from rea_env.runtime.plans.context import Entity
+from rea_env.runtime.plans.functions import is_blank
 from rea_env.runtime.plans.rows import collection_of
+from rea_env.tasks.matching import amounts_to
 
 
 def shown_path(slot: Path) -> Path:
@@ -91,6 +93,16 @@ class Change:
             return
         for name in {name: None for held in objects for name in held}:
             yield from self._differences(dig(before, (name,)), dig(after, (name,)), (*slot, name))
+
+    def held(self, slot: Path) -> tuple[Json, Json]:
+        """A stored field before and after."""
+        before, after = (dig(entity.row, slot) if entity else ABSENT for entity in (self.old, self.new))
+        return before, after
+
+    def alters(self, slot: Path) -> bool:
+        """Whether a field differs in more than spelling. A new entity's flag may have been on by default."""
+        before, after = self.held(slot)
+        return not (amounts_to(before, after) if self.old else is_blank(after))
 
     def path_of(self, slot: Path) -> Path:
         """A stored field's path as checks spell it."""

@@ -5,66 +5,18 @@ The plans of the tools that were called tell the two apart. What they do not exp
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from urllib.parse import unquote
+from dataclasses import replace
 
-from rea_env.jsonvalue import ABSENT, Json, JsonError, Path, dig, leaves, loads, same, text_of
+from rea_env.jsonvalue import Json, Path, dig, same
 from rea_env.model.expressions import THIS, Const, Read, generates, reads, walk
 from rea_env.model.plans import Assignment, Effect, Member, Plan
 from rea_env.runtime.episode import Episode
-from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.functions import is_blank
-from rea_env.tasks.addressing import address_places, own_slot
+from rea_env.tasks.addressing import own_slot
 from rea_env.tasks.changes import Change, is_within, targets
-
-
-@dataclass(frozen=True)
-class _Call:
-    plan: Plan
-    #: None when the trace no longer holds it, so that it may have been anything.
-    sent: Json
-
-    def values(self, member: str) -> list[Json]:
-        return [ABSENT] if self.sent is None else list(_named(self.sent, member))
-
-    def may_name(self, entity: Entity) -> bool:
-        slots = [place.slot for place in address_places(self.plan) if place.role == "this"]
-        if self.sent is None or not slots:
-            return True
-        texts = " ".join(unquote(text_of(value)) for _, value in leaves(self.sent))
-        return all(
-            re.search(rf"(?<!\w){re.escape(text_of(entity.read(slot)))}(?!\w)", texts) for slot in slots
-        )
-
-
-def _named(value: Json, name: str) -> Iterator[Json]:
-    """Every member of this name, at any depth: each face wraps the input in its own way."""
-    if type(value) is str and value.lstrip()[:1] in ("{", "["):
-        try:
-            value = loads(value)
-        except JsonError:
-            return
-    if type(value) is dict:
-        if name in value:
-            yield value[name]
-        value = list(value.values())
-    for inner in value if type(value) is list else ():
-        yield from _named(inner, name)
-
-
-def _calls(episode: Episode) -> list[_Call]:
-    plans = {} if episode.world.base is None else episode.world.base.model.plans
-    trace = episode.trace()
-    if trace and trace[0]["index"] > 0:
-        return [_Call(plan, None) for plan in plans.values() if plan.effects]
-    calls = []
-    for entry in trace:
-        plan = plans.get(entry["tool"])
-        if plan and plan.effects and entry["source"] == "state" and (entry["status"] or 0) < 400:
-            calls.append(_Call(plan, entry.get("arguments", entry.get("request"))))
-    return calls
+from rea_env.tasks.defaults import comes_unasked
+from rea_env.tasks.traced import TracedCall, traced_calls
 
 
 def _is_own(plan: Plan, effect: Effect) -> bool:
@@ -74,7 +26,7 @@ def _is_own(plan: Plan, effect: Effect) -> bool:
 
 class Consequences:
     def __init__(self, episode: Episode, changes: Sequence[Change]) -> None:
-        self._calls = _calls(episode) if changes else []
+        self._calls = traced_calls(episode) if changes else []
         self._deleted = {change.subject for change in changes if change.new is None}
 
     def chosen_slots(self, change: Change) -> list[Path]:
@@ -97,15 +49,12 @@ class Consequences:
         ]
         return not causes or any(causes)
 
-    def _effects(self, change: Change) -> Iterator[tuple[_Call, Effect]]:
+    def _effects(self, change: Change) -> Iterator[tuple[TracedCall, Effect]]:
         for call in self._calls:
             yield from ((call, effect) for effect in call.plan.effects if effect.type == change.type.name)
 
     def _slot_follows(self, change: Change, slot: Path) -> bool:
-        made = dig(change.new.row, slot) if change.new and not change.old else ABSENT
-        if (not change.old and is_blank(made)) or slot in change.type.derived:
-            return True
-        if self._reference_stands(change, slot):
+        if not change.alters(slot) or slot in change.type.derived or self._reference_stands(change, slot):
             return True
         rules = [
             (call, effect, assignment)
@@ -115,12 +64,14 @@ class Consequences:
             if assignment.slot[:1] in ((), slot[:1])
             and (is_within(slot, assignment.slot) or is_within(assignment.slot, slot))
         ]
-        if not change.old and any(_is_default(made, slot, *rule[1:]) for rule in rules):
+        if not change.old and any(_is_default(change.held(slot)[1], slot, *rule[1:]) for rule in rules):
             return True
         if any(not call.plan.writes for call, _, _ in rules):
             # Opening a message may mark it as read, while another was marked on purpose.
             rules = [rule for rule in rules if not rule[0].plan.writes or rule[0].may_name(change.subject)]
-        return bool(rules) and not any(_chooses(*rule, change, slot) for rule in rules)
+        if not any(_chooses(*rule, change, slot) for rule in rules):
+            return bool(rules)
+        return any(_would_follow(*rule, change, slot) for rule in rules)
 
     def _reference_stands(self, change: Change, slot: Path) -> bool:
         """Whether a reference only followed a rename, or lost a target that was deleted."""
@@ -140,7 +91,17 @@ def _is_default(value: Json, slot: Path, effect: Effect, assignment: Assignment)
     return effect.kind == "create" and any(same(value, dig(constant, inner)) for constant in constants)
 
 
-def _chooses(call: _Call, effect: Effect, assignment: Assignment, change: Change, slot: Path) -> bool:
+def _would_follow(call: TracedCall, effect: Effect, rule: Assignment, change: Change, slot: Path) -> bool:
+    """Naming a field chooses nothing when the call would have given it that value anyway."""
+    members = (call.plan.members or {}).items()
+    setters = frozenset(name for name, member in members if member.slots and _sets(name, member, rule.slot))
+    silent = replace(call, omitted=setters)
+    return not _chooses(silent, effect, rule, change, slot) and comes_unasked(
+        silent, effect, rule, change, slot
+    )
+
+
+def _chooses(call: TracedCall, effect: Effect, assignment: Assignment, change: Change, slot: Path) -> bool:
     """Whether a call set a field on purpose."""
     plan = call.plan
     if not _is_own(plan, effect):
@@ -149,9 +110,11 @@ def _chooses(call: _Call, effect: Effect, assignment: Assignment, change: Change
         return plan.writes and _reads_the_call(assignment) and not any(map(_reads_the_call, own))
     members = {name: member for name, member in (plan.members or {}).items() if member.slots}
     setters = [name for name, member in members.items() if _sets(name, member, assignment.slot)]
-    before = dig(change.old.row, assignment.slot) if change.old else ABSENT
-    # Sending back what was read, as PUT demands, chooses nothing.
-    if any(value is ABSENT or not same(value, before) for name in setters for value in call.values(name)):
+    before, after = change.held(assignment.slot)
+    # Sending back what was read, as PUT demands, chooses nothing. Nor does an empty note for a log.
+    sent = [value for name in setters for value in call.values(name) if not same(value, before)]
+    is_extended = assignment.slot in reads(assignment.value, "old") and not is_blank(after)
+    if (setters and call.traced is None) or any(not (is_extended and is_blank(value)) for value in sent):
         return True
     if effect.kind == "create" or generates(assignment.value) or assignment.after:
         return False
@@ -160,7 +123,7 @@ def _chooses(call: _Call, effect: Effect, assignment: Assignment, change: Change
     is_cleared = change.new is None or is_blank(dig(change.new.row, slot))
     if not _reads_the_call(assignment):
         # An action is sent no value, and what it sets is its purpose.
-        is_action = call.sent is None or not any(map(call.values, members))
+        is_action = call.traced is None or not any(map(call.values, members))
         return (is_action and slot not in change.type.volatile) or (effect.replaces and is_cleared)
     if not setters:
         return not any(assignment.slot in member.slots for member in members.values())

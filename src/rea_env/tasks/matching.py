@@ -25,6 +25,11 @@ def holds(actual: Json, expected: Json) -> bool:
     return bool(actual == expected) and kind_of(actual) == kind_of(expected)
 
 
+def amounts_to(held: Json, given: Json) -> bool:
+    """Whether a value only respells the one that a field holds. A flag that was never set is off."""
+    return (is_blank(held) and given is False) or (holds(held, given) and holds(given, held))
+
+
 def pair_off(fits: Sequence[Sequence[int]]) -> dict[int, int]:
     """As many indexes of `fits` as can be, each with one of its own candidates that no other has."""
     holder: dict[int, int] = {}

@@ -12,9 +12,18 @@ from rea_env.manifest.tools import Sent, Tool
 from rea_env.model.plans import Plan
 from rea_env.runtime.episode import Episode
 from rea_env.runtime.world import World
-from rea_env.tasks.addressing import address_places, aimed_at, is_inner, step_of, subject_type, with_value
-from rea_env.tasks.answers import normal, spell
+from rea_env.tasks.addressing import (
+    address_places,
+    aimed_at,
+    is_inner,
+    route,
+    step_of,
+    subject_type,
+    with_value,
+)
+from rea_env.tasks.answers import spell
 from rea_env.tasks.format import Step
+from rea_env.tasks.mentions import normal
 
 _SIBLINGS_TRIED = 8
 
@@ -32,9 +41,7 @@ class Call:
 
 
 def call_of(world: World, step: Step) -> Call | None:
-    path, mark, query = step.target.partition("?")
-    body = ABSENT if step.json is None else step.json
-    found = world.router.match(step.method, path, query if mark else None, body)
+    found = route(world, step.method, step.target, step.json)
     plan = world.base.model.plans.get(found[0].name) if found and world.base else None
     return Call(found[0], plan, found[1]) if found and plan else None
 

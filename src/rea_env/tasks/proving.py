@@ -13,11 +13,12 @@ from rea_env.runtime.answer import Answer
 from rea_env.runtime.display import quoted
 from rea_env.runtime.episode import Episode
 from rea_env.runtime.world import World
-from rea_env.tasks.answers import normal, spell
+from rea_env.tasks.answers import spell
 from rea_env.tasks.candidates import other_candidates
 from rea_env.tasks.changes import changes_of
 from rea_env.tasks.format import Answered, Step, Task
 from rea_env.tasks.grading import grade
+from rea_env.tasks.mentions import normal
 from rea_env.tasks.mistakes import Call, call_of, misdirections, recorded_calls, stray_writes, wrong_replies
 from rea_env.tasks.running import Brief, StepFailed, begin, perform, resolve
 
@@ -171,7 +172,7 @@ def _outcome(episode: Episode) -> dict[Json, Json]:
         if change.kind == "deleted":
             outcome[change.subject.serial, ""] = None
         for slot in change.slots if change.new else ():
-            if change.new and slot not in change.type.volatile:
+            if change.new and slot not in change.type.volatile and change.alters(slot):
                 value = dig(change.new.row, slot)
                 link = change.type.links.get(slot)
                 held = sorted(map(str, value)) if link and type(value) is list else value

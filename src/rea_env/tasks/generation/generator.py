@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from rea_env.jsonvalue import ABSENT, dumps
 from rea_env.runtime.world import World
-from rea_env.tasks.answers import normal, spell
+from rea_env.tasks.answers import spell
 from rea_env.tasks.format import VERSION, Answered, Check, Task, as_json
 from rea_env.tasks.generation.abilities import abilities_of
 from rea_env.tasks.generation.dice import Dice, Unfit, number_of, require
@@ -18,6 +18,7 @@ from rea_env.tasks.generation.requests import chosen_values, occurs
 from rea_env.tasks.generation.script import Script
 from rea_env.tasks.generation.survey import Survey
 from rea_env.tasks.grading import grade
+from rea_env.tasks.mentions import normal
 from rea_env.tasks.proving import Prover
 
 _Recipe = Callable[[Recipes], Draft]

@@ -15,9 +15,9 @@ from rea_env.model.model import Model
 from rea_env.model.types import OWNER, EntityType, Link, Row
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.functions import is_blank
-from rea_env.tasks.answers import normal
 from rea_env.tasks.changes import is_within, shown_fields, shown_path, targets
 from rea_env.tasks.generation import wording
+from rea_env.tasks.mentions import normal
 
 _LABELS = ("title", "name", "subject", "display name", "full name", "label", "login", "username", "email")
 _TECHNICAL = re.compile(

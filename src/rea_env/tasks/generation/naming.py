@@ -10,12 +10,12 @@ from rea_env.jsonvalue import Json, Path, kind_of
 from rea_env.manifest.segments import plural
 from rea_env.runtime.plans.context import Entity
 from rea_env.tasks.addressing import relatives
-from rea_env.tasks.answers import normal
 from rea_env.tasks.changes import targets
 from rea_env.tasks.generation.dice import Dice, Unfit, require
 from rea_env.tasks.generation.kinds import Attribute, Kind, Relation
 from rea_env.tasks.generation.survey import Survey
 from rea_env.tasks.generation.wording import indefinite, is_person, is_sayable, say
+from rea_env.tasks.mentions import normal
 
 # Numbers that stand for a state, or whose "highest" may well be 1.
 _CODES = re.compile(r".*(?:status|state|type|priority|severity|rank|level|order|mode|version|flags?)")

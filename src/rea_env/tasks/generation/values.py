@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterable
 
 from rea_env.jsonvalue import Json, kind_of
-from rea_env.tasks.answers import normal
 from rea_env.tasks.generation.dice import Dice
 from rea_env.tasks.generation.kinds import Attribute, Kind
 from rea_env.tasks.generation.naming import is_measure, is_time
 from rea_env.tasks.generation.wording import is_person, is_sayable
+from rea_env.tasks.mentions import normal
 
 _SLUG = re.compile(r"[a-z0-9]+([-_])[a-z0-9_-]+")
 

@@ -1,0 +1,70 @@
+"""What the application would have put in a field, had the caller not named it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from rea_env.errors import NotLearned
+from rea_env.jsonvalue import ABSENT, Path, dig, put
+from rea_env.model.expressions import Sequence, Ticket, Token, walk
+from rea_env.model.plans import Assignment, Effect
+from rea_env.runtime.plans.context import Context, Entity, Variables
+from rea_env.runtime.plans.interpreter import Interpreter
+from rea_env.tasks.changes import Change, targets
+from rea_env.tasks.matching import amounts_to
+from rea_env.tasks.traced import TracedCall
+
+
+def comes_unasked(call: TracedCall, effect: Effect, rule: Assignment, change: Change, slot: Path) -> bool:
+    """Whether a rule gives a field its present value, when the call is without its omitted members."""
+    new = change.new
+    if new is None or call.sent is None:
+        return False
+    if effect.kind == "create" and any(isinstance(n, Sequence | Ticket | Token) for n in walk(rule.value)):
+        # Nobody can ask for the value that would have been drawn, so any will do.
+        return True
+    if change.old and rule.after and not any(map(change.alters, rule.after)):
+        return False
+    # A fork, since the clock is set back and a sequence may advance.
+    context = Interpreter(new.context.model, new.context.store.fork(), call.plan.seed)
+    context.store.writes -= call.later_writes
+    earlier = put(new.row, rule.slot, change.held(rule.slot)[0])
+    this = Entity(context, new.type, new.serial, earlier)
+    with suppress(NotLearned):
+        for variables in _bindings(call, effect, change):
+            if rule.given is not None and dig(variables.get("input"), rule.given) is ABSENT:
+                continue
+            value = context.evaluate(rule.value, variables | {"this": this, "old": change.old or this})
+            row = put(earlier, rule.slot, context.settle(new.type, rule.slot, value))
+            if _agree(Entity(context, new.type, new.serial, row), new, slot):
+                return True
+    return False
+
+
+def _agree(one: Entity, other: Entity, slot: Path) -> bool:
+    # Embedded copies of one target differ in what each tool showed of it.
+    if slot in one.type.links and (referred := targets(other, slot)):
+        return set(targets(one, slot)) == set(referred)
+    return amounts_to(dig(one.row, slot), dig(other.row, slot))
+
+
+def _bindings(call: TracedCall, effect: Effect, change: Change) -> Iterator[Variables]:
+    """The call's variables for each of its items that is about this entity, under its old or new name."""
+    for context in (entity.context for entity in (change.new, change.old) if entity):
+        for variables in _items(call, context):
+            reached = context.evaluate(effect.target, variables)
+            if effect.kind == "create" or change.subject in (reached if type(reached) is list else [reached]):
+                yield variables
+
+
+def _items(call: TracedCall, context: Context) -> Iterator[Variables]:
+    plan = call.plan
+    items = [ABSENT] if plan.each is None else context.evaluate(plan.each, {"sent": call.sent})
+    for item in items if type(items) is list else ():
+        variables: Variables = {"sent": call.sent, "item": item}
+        for name, expression in plan.address:
+            variables[name] = context.evaluate(expression, variables)
+        if type(members := variables.get("input")) is dict:
+            variables["input"] = {name: value for name, value in members.items() if name not in call.omitted}
+        yield variables

@@ -1,0 +1,127 @@
+"""The values that a text mentions: numbers, names, dates and truths, each only where it stands whole."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import NamedTuple, TypeAlias
+
+from rea_env.jsonvalue import Json
+
+Value: TypeAlias = str | Decimal | bool
+
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_WORDS = {word: n for n, word in enumerate(_SMALL.split())}
+_WORDS |= {word: 20 + 10 * n for n, word in enumerate(_TENS.split())}
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+
+# A value is whole when no letter or digit continues it, directly or across a mark as in `v1.3` or `a-3`.
+_OPENS, _CLOSES = r"(?<!\w)(?<!\w[-.@/:+'])", r"(?!\w)(?![-.@/:+]\w)"
+_UNITS = "h|hrs?|mins?|ms|s|k?g|[ck]m|[kmg]b|px|pts?"
+_NUMBER = re.compile(
+    rf"(?:{_OPENS}|(?<=[a-z]:))(?<!\.)"
+    r"(?:-?(?:(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)(?:e[-+]?\d{1,3})?"
+    rf"|(?:{_TENS.replace(' ', '|')})[- ](?:{'|'.join(_SMALL.split()[1:10])})|{'|'.join(_WORDS)}|none|no)"
+    rf"(?=(?:(?<=\d)(?:{_UNITS}))?{_CLOSES})(?! (?:hundred|thousand|million|billion|dozen|problem)\b)"
+)
+_TRUTH = re.compile(r"\b(?:yes|true|no|false)\b")
+_DATE = re.compile(rf"{_OPENS}\d{{4}}-\d\d-\d\d{_CLOSES}")
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_SPELLED_DATES = [
+    re.compile(rf"\b{first} (?:of )?{second},? (?P<year>\d{{4}})\b")
+    for first, second in ((_MONTH, _DAY), (_DAY, _MONTH))
+]
+_NUMERIC_DATE = re.compile(r"\b(\d{4})[-/](\d\d)[-/](\d\d)(?:t00:00(?::00(?:\.0+)?)?z?)?\b")
+_MARKS = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "−": "-", "–": "-", "*": "", "`": ""})
+_UNDERLINED = re.compile(r"(?<!\w)(__?)([^\W_](?:[^_]{0,200}[^\s_])?)\1(?!\w)")
+_ESCAPED = re.compile(r"\\(?=[_*#$%.\[\]()-])")
+_COLOUR = re.compile(r"#[0-9a-f]{6}")
+# Elsewhere "one" and "no" are as often "the one that" and "no idea" as they are numbers.
+_BEFORE_A_COUNT = re.compile(r"(?:^|:|\b(?:is|are|was|were|has|only|just|exactly|found)|'s)[ \"']*$")
+# How far before a value the words that qualify it may start.
+_REACH = 32
+
+
+class Mention(NamedTuple):
+    start: int
+    end: int
+    value: Value
+
+
+def normal(text: str) -> str:
+    """Without the differences of case, spacing, quotation marks and Markdown emphasis."""
+    plain = _ESCAPED.sub("", unicodedata.normalize("NFKC", text)).translate(_MARKS)
+    return " ".join(_UNDERLINED.sub(r"\2", plain).casefold().split())
+
+
+def phrase(text: str) -> str:
+    """A reply may leave out the mark that ends a text, or that opens a colour."""
+    said = normal(text)
+    return said[1:] if _COLOUR.fullmatch(said) else said.rstrip(".!?") or said
+
+
+def value_of(answer: Json) -> Value:
+    if type(answer) is bool:
+        return answer
+    return phrase(answer) if type(answer) is str else Decimal(str(answer))
+
+
+def lead(text: str, position: int) -> str:
+    return text[max(position - _REACH, 0) : position]
+
+
+class Finder:
+    """Finds the values of the same sorts as those expected. Of texts, it knows only `phrases`."""
+
+    def __init__(self, expected: set[Value], phrases: set[str]) -> None:
+        self._phrases = phrases
+        self._sorts = set(map(type, expected))
+        self._dates = any(type(value) is str and _DATE.fullmatch(value) for value in expected)
+
+    def read(self, text: str) -> tuple[str, list[Mention]]:
+        """The text as it was searched, and the mentions in it."""
+        text = _with_iso_dates(normal(text)) if self._dates else normal(text)
+        mentions: list[Mention] = []
+        # A name may hold another candidate or a number, so the longest reading of each place wins.
+        for mention in sorted(self._find(text), key=lambda each: (each.start, -each.end)):
+            if not mentions or mention.start >= mentions[-1].end:
+                mentions.append(mention)
+        return text, mentions
+
+    def _find(self, text: str) -> Iterator[Mention]:
+        for known in self._phrases:
+            if known and known in text:
+                matches = re.finditer(_OPENS + re.escape(known) + _CLOSES, text)
+                yield from (Mention(*match.span(), known) for match in matches)
+        if bool in self._sorts:
+            yield from (
+                Mention(*match.span(), match[0] in ("yes", "true")) for match in _TRUTH.finditer(text)
+            )
+        if Decimal in self._sorts:
+            yield from _numbers(text)
+        if self._dates:
+            yield from (Mention(*match.span(), match[0]) for match in _DATE.finditer(text))
+
+
+def _numbers(text: str) -> Iterator[Mention]:
+    for match in _NUMBER.finditer(text):
+        if match[0] in ("one", "no") and not _BEFORE_A_COUNT.search(lead(text, match.start())):
+            continue
+        words = re.findall("[a-z]{2,}", match[0])
+        value = sum(_WORDS.get(word, 0) for word in words) if words else match[0].replace(",", "")
+        yield Mention(*match.span(), Decimal(value))
+
+
+def _with_iso_dates(text: str) -> str:
+    for pattern in _SPELLED_DATES:
+        text = pattern.sub(
+            lambda date: f"{date['year']}-{_MONTHS.index(date['month']) + 1:02}-{int(date['day']):02}", text
+        )
+    return _NUMERIC_DATE.sub(r"\1-\2-\3", text)
