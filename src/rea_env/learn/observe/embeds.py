@@ -11,7 +11,7 @@ from rea_env.learn.observe.nouns import name_kinds
 from rea_env.learn.observe.records import Kind, Site, identity_of
 from rea_env.learn.observe.samples import Sample, sample_of
 from rea_env.learn.observe.sightings import copies_at
-from rea_env.learn.observe.sites import own_id
+from rea_env.learn.observe.sites import around, own_id
 from rea_env.learn.values import is_opaque, is_scalar
 from rea_env.runtime.store import key_text
 
@@ -52,7 +52,7 @@ def _nested(holder: Site) -> Iterator[Site]:
     found: dict[Path, Site] = {}
     seen: list[Json] = []
     for call, value in holder.objects:
-        if call in holder.partial or value in seen[-_RECENT:]:
+        if value in seen[-_RECENT:]:
             continue
         seen.append(value)
         for slot, copy in _objects_in(value, ()):
@@ -87,8 +87,7 @@ def _target(
         if len(richest) > 1 and any(sample.shares_entities(other) for other in samples[kind]):
             samples[kind].append(sample)
             return kind
-    only_keys = all(names.key_rank(name) is not None and names.plain(name) != "name" for name in richest)
-    if only_keys and (target := _stub_target(holder, slot, objects, richest, able)):
+    if _are_stubs(objects, richest) and (target := _stub_target(holder, slot, objects, richest, able)):
         return target
     # An author under many posts is an entity, even if no route shows authors.
     if not (identity := own_id(richest)) or len(richest) < 2 or not _is_shared(holder, slot, identity):
@@ -99,6 +98,18 @@ def _target(
     kind.sites.clear()
     samples[kind] = [sample]
     return kind
+
+
+def _are_stubs(objects: list[tuple[Call, Json]], richest: Json) -> bool:
+    """Whether objects hold only keys and links, and tags such as `"type": "user"` that never vary."""
+    tags = {name for name in richest if all(value.get(name) == richest[name] for _, value in objects)}
+    identity = own_id(richest)
+    return all(
+        (names.key_rank(name) is not None and names.plain(name) != "name")
+        or (identity and name in tags and identity not in tags)
+        or (identity and around(member, key_text(richest[identity])))
+        for name, member in richest.items()
+    )
 
 
 def _stub_target(

@@ -6,10 +6,12 @@ from itertools import combinations
 
 from rea_env.jsonvalue import dig
 from rea_env.learn.observe.calls import route_of
+from rea_env.learn.observe.forms import find_forms, unnest
 from rea_env.learn.observe.keys import choose_key
 from rea_env.learn.observe.records import Kind, Site
 from rea_env.learn.observe.samples import Sample, sample_of
 from rea_env.learn.observe.sites import own_id
+from rea_env.learn.observe.variants import find_selections, find_switches
 from rea_env.runtime.store import key_text
 
 
@@ -21,6 +23,12 @@ def cluster(sites: list[Site]) -> list[Kind]:
         kind = Kind([site for site in sites if site in group])
         if any(not site.answers_a_write for site in group):
             _unwrap_singles(kind)
+            unnest(kind)
+            for site in group:
+                find_selections(site)
+            find_forms(kind)
+            for site in group:
+                find_switches(site)
             kind.key = choose_key(kind)
         if kind.key and not _is_one_changing_answer(kind) and not _is_document(kind):
             kinds.append(kind)

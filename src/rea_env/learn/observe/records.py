@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn.observe.calls import Call
@@ -28,6 +28,16 @@ class Switch:
 
     def is_on(self, call: Call) -> bool:
         return bool(mentions(dig(call.sent, self.place), self.word)) == self.shows
+
+
+class Form(NamedTuple):
+    """The other form in which a reference shows while a switch is on."""
+
+    switch: Switch
+    #: Each id or copy that showed in that form.
+    others: list[tuple[Call, Json]]
+    #: What the usual form looks like, if it is the shorter one.
+    usual: Json = ABSENT
 
 
 @dataclass(eq=False)
@@ -58,6 +68,12 @@ class Site:
     #: The entities that each call showed, in order; None for one that it does not identify.
     shown: dict[Call, list[Thing | None]] = field(default_factory=dict)
     embedded: dict[Path, Site] = field(default_factory=dict)
+    #: The parameter that selects fields, when it may also ask for ones that do not show otherwise.
+    selector: Path | None = None
+    #: The member in which it nests what other sites show at the top, and the members that stay outside.
+    nest: tuple[str, tuple[str, ...]] | None = None
+    #: The objects that `rewrite` changed, by the identity of the recorded one.
+    rewritten: dict[int, Json] = field(default_factory=dict)
 
     @property
     def known_kind(self) -> Kind:
@@ -73,6 +89,15 @@ class Site:
         """What a call must say for a field to show: the switch of its member, and of the one inside that."""
         members = (slot[:depth] for depth in (1, 2) if depth <= len(slot))
         return [self.optional[member] for member in members if member in self.optional]
+
+    def rewrite(self, change: Callable[[Call, Json], Json]) -> None:
+        """Let later steps see each object changed. `elements` still gives them as they were recorded."""
+        recorded = {id(value): identity for identity, value in self.rewritten.items()}
+        changed = [(call, change(call, value)) for call, value in self.objects]
+        for (_, old), (_, new) in zip(self.objects, changed, strict=True):
+            if new is not old:
+                self.rewritten[recorded.get(id(old), id(old))] = new
+        self.objects = changed
 
     def elements(self, call: Call) -> list[Json]:
         found = dig(call.body, self.path)
@@ -178,6 +203,7 @@ class Kind:
     things: list[Thing] = field(default_factory=list)
     embeds: dict[Path, Kind] = field(default_factory=dict)
     links: dict[Path, Link] = field(default_factory=dict)
+    forms: dict[Path, Form] = field(default_factory=dict)
     #: The field that is true while reads refuse an entity which later comes back.
     hidden_flag: Path | None = None
     newest_first: bool = False

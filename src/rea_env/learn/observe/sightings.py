@@ -88,7 +88,7 @@ class _Collector:
 
     def see_element(self, site: Site, call: Call, element: Json) -> Thing | None:
         value = {DOCUMENT: element} if site.role == "document" else dig(element, site.entity_path)
-        return self._see(site, call, value) if type(value) is dict else None
+        return self._see(site, call, site.rewritten.get(id(value), value)) if type(value) is dict else None
 
     def _see(self, site: Site, call: Call, value: Json) -> Thing | None:
         kind = site.known_kind
@@ -104,7 +104,7 @@ class _Collector:
         if latest and latest.call is call:
             return thing
         # Polling shows one object over and over; its sightings share their values.
-        if latest and not site.optional and latest.raw == value and call not in site.partial:
+        if latest and not (site.optional or kind.forms) and latest.raw == value and call not in site.partial:
             values = latest.values
         else:
             values = self._values(site, call, value)
@@ -112,20 +112,21 @@ class _Collector:
         thing.sightings.append(sighting)
         if site.role != "embedded":
             thing.scopes.add(call.path_values)
-        if call not in site.partial:
-            for slot, embedded in site.embedded.items():
-                for copy in copies_at(value, slot):
-                    self._see(embedded, call, copy)
+        for slot, embedded in site.embedded.items():
+            for copy in copies_at(value, slot):
+                self._see(embedded, call, copy)
         return thing
 
     @staticmethod
     def _values(site: Site, call: Call, value: Json) -> dict[Path, Json]:
         values = dict(flatten(value, site.known_kind.containers))
         if call in site.partial:
-            # A selection may expand a reference into an object, which is not the field's own value.
-            return {slot: member for slot, member in values.items() if not _holds_objects(member)}
+            return values
+        forms = site.known_kind.forms
         for slot in site.slots:
-            if slot not in values and all(switch.is_on(call) for switch in site.switches(slot)):
+            if slot in values or (slot in forms and forms[slot].switch.is_on(call)):
+                continue
+            if all(switch.is_on(call) for switch in site.switches(slot)):
                 values[slot] = ABSENT
         return values
 
@@ -153,10 +154,6 @@ def _wrapper_id(site: Site) -> str | None:
     return next(
         (name for name in members if all(key_text(element.get(name)) == key for element, key in known)), None
     )
-
-
-def _holds_objects(value: Json) -> bool:
-    return type(value) is dict or (type(value) is list and any(type(item) is dict for item in value))
 
 
 def _sent_objects(calls: list[Call]) -> dict[str | int, list[Json]]:

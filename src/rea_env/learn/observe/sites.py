@@ -9,7 +9,6 @@ from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn import names
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.records import Site
-from rea_env.learn.observe.variants import with_variants
 from rea_env.learn.values import is_scalar, is_telling, texts_in
 from rea_env.runtime.store import key_text
 
@@ -41,7 +40,7 @@ def locate(calls: list[Call]) -> Site | None:
                     fallback = Site(calls[0].tool, "item", path, (), objects, calls)
                 deeper.extend(_members(path, objects))
         if found:
-            return with_variants(max(found, key=_weight))
+            return max(found, key=_weight)
         frontier = deeper
     return fallback
 

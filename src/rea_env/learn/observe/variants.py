@@ -5,14 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from rea_env.jsonvalue import Path, leaves, text_of
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves, text_of
 from rea_env.learn import names
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.records import Site, Switch
+from rea_env.learn.observe.sites import own_id
 
 Mention = tuple[Path, str]
 
-_SELECTING = frozenset({"fields", "field", "select", "output", "columns", "projection", "attributes", "only"})
+_SELECTING = frozenset(
+    {"fields", "keys", "field", "select", "output", "columns", "projection", "attributes", "only"}
+)
 _INCLUDING = _SELECTING | {
     "include",
     "expand",
@@ -23,29 +26,66 @@ _INCLUDING = _SELECTING | {
     "view",
     "full",
     "detail",
+    "verbose",
+    "depth",
 }
 _SHORTENING = frozenset(
     {"brief", "simple", "summary", "compact", "minimal", "omit", "exclude", "view", "context"}
 )
-_MOST_UNASKED = 2
+_MOST_UNASKED = 3
 _TOKENS = re.compile(r"[,\s]+")
 
 
-def with_variants(site: Site) -> Site:
+def find_selections(site: Site) -> None:
+    """Note the calls that chose their fields, and keep of each only what is the field's own value."""
     if site.answers_a_write:
-        return site
-    shown = _members_shown(site)
-    tops = {call: {str(path[0]) for path in members} for call, members in shown.items()}
+        return
+    tops: dict[Call, set[str]] = {}
+    for call, value in site.objects:
+        tops.setdefault(call, set()).update(value)
     known = set().union(*tops.values())
-    mentioned = {call: mentioned_words(call) for call in shown}
-    site.partial = {call for call in shown if _selects(mentioned[call], tops[call], known)}
+    mentioned = {call: mentioned_words(call) for call in tops}
+    plain = [tops[call] for call in tops if not any(_is_selector(place) for place, _ in mentioned[call])]
+    usual = set().union(*plain) if plain else known
+    places = {call: _selecting(mentioned[call], tops[call], known, usual) for call in tops}
+    site.partial = {call for call, place in places.items() if place}
+    site.selector = next((place for call, place in places.items() if place and tops[call] - usual), None)
+
+    def own_values(call: Call, value: Json) -> Json:
+        # `author.name` makes an object of a reference, but a bare `author` shows it as it is.
+        if call not in site.partial:
+            return value
+        words = {word for place, word in mentioned[call] if place == places[call]}
+        inside = {_head(word) for word in words if _head(word) != word}
+        whole = words - inside
+        return {name: member for name, member in value.items() if name in whole or not _holds_objects(member)}
+
+    if site.partial:
+        site.rewrite(own_values)
+
+
+def _holds_objects(value: Json) -> bool:
+    return type(value) is dict or (type(value) is list and any(type(item) is dict for item in value))
+
+
+def _head(word: str) -> str:
+    return re.split(r"[.(]", word)[0]
+
+
+def find_switches(site: Site) -> None:
+    """Note the members that show or not as a parameter says."""
+    if site.answers_a_write:
+        return
+    shown = _members_shown(site)
     whole = [call for call in shown if call not in site.partial]
+    mentioned = {call: mentioned_words(call) for call in whole}
+    starred = {call for call in whole if any(word == "*" for _, word in mentioned[call])}
     for member in sorted(set().union(*(shown[call] for call in whole)), key=str):
         possible = [call for call in whole if len(member) == 1 or member[:1] in shown[call]]
-        having = [mentioned[call] for call in possible if member in shown[call]]
-        lacking = [mentioned[call] for call in possible if member not in shown[call]]
+        words = mentioned | {call: mentioned_words(call, str(member[-1])) for call in starred}
+        having = [words[call] for call in possible if member in shown[call]]
+        lacking = [words[call] for call in possible if member not in shown[call]]
         _note_switch(site, member, having, lacking)
-    return site
 
 
 def _members_shown(site: Site) -> dict[Call, set[Path]]:
@@ -60,7 +100,10 @@ def _members_shown(site: Site) -> dict[Call, set[Path]]:
 
 def _note_switch(site: Site, member: Path, having: list[set[Mention]], lacking: list[set[Mention]]) -> None:
     """Note the parameter, if any, that tells the calls which showed a member from those which did not."""
-    asked = [Switch(*cause) for cause in causes(having, lacking) if _asks_for(str(member[-1]), *cause)]
+    found = causes(having, lacking)
+    asked = [Switch(*cause) for cause in found if _asks_for(str(member[-1]), *cause)]
+    if not asked and found and lacking and _comes_and_goes(site, member):
+        asked = [Switch(*found[0])]
     outer = site.optional.get(member[:1])
     if asked and (lacking or (outer and asked[0].word == member[-1])):
         site.optional[member] = asked[0]
@@ -71,19 +114,31 @@ def _note_switch(site: Site, member: Path, having: list[set[Mention]], lacking: 
         site.optional[member] = Switch(*brief[0], shows=False)
 
 
+def _comes_and_goes(site: Site, member: Path) -> bool:
+    """Whether an entity showed with and without a member, and no write came between."""
+    seen: dict[tuple[int, str], bool] = {}
+    for call, value in site.objects:
+        if call not in site.partial and (identity := own_id(value)):
+            has = dig(value, member) is not ABSENT
+            if seen.setdefault((call.epoch, text_of(value[identity])), has) != has:
+                return True
+    return False
+
+
 def causes(with_effect: list[set[Mention]], without: list[set[Mention]]) -> list[Mention]:
     """What every call with an effect mentioned and no other did, a word before a bare parameter."""
     found = set.intersection(*with_effect).difference(*without)
     return sorted(found, key=lambda cause: (not cause[1], str(cause)))
 
 
-def mentioned_words(call: Call) -> set[Mention]:
-    """Each word that a call sent outside its path, with the parameter that holds it."""
+def mentioned_words(call: Call, wanted: str = "") -> set[Mention]:
+    """Each word that a call sent outside its path, with its parameter. A `*` stands for `wanted` too."""
     found = set()
     for place, value in leaves(call.sent):
         if place and place[0] != "path" and not (place[1:2] == ("query",) and call.tool.operation):
             parameter = place[:-1] if type(place[-1]) is int else place
-            found |= {(parameter, token) for token in ["", *_TOKENS.split(text_of(value))]}
+            words = _TOKENS.split(text_of(value))
+            found |= {(parameter, word) for word in ("", *words, *[wanted] * ("*" in words))}
     return found
 
 
@@ -96,25 +151,37 @@ def _asks_for(member: str, place: Path, token: str) -> bool:
     )
 
 
+def is_about_form(member: str, place: Path, token: str) -> bool:
+    return _asks_for(member, place, token) or _shortens(place, token)
+
+
+def _is_selector(place: Path) -> bool:
+    return not _SELECTING.isdisjoint(names.words(names.last_name(place)))
+
+
 def _shortens(place: Path, token: str) -> bool:
     return not _SHORTENING.isdisjoint((*names.words(names.last_name(place)), token.lower()))
 
 
-def _selects(mentions: Iterable[Mention], keys: set[str], known: set[str]) -> bool:
-    """Whether a call chose the `keys` that it showed, out of all `known`, as `fields=id,name` does."""
+def _selecting(mentions: Iterable[Mention], keys: set[str], known: set[str], usual: set[str]) -> Path | None:
+    """The parameter by which a call chose the `keys` that it showed, as `fields=id,name` does.
+
+    `known` are all that the tool showed, and `usual` those that it showed unasked.
+    """
     asked: dict[Path, set[str]] = {}
     for place, token in (mention for mention in mentions if mention[1]):
-        asked.setdefault(place, set()).add(re.split(r"[.(]", token)[0])
-    for place, tokens in asked.items():
-        selecting = not _SELECTING.isdisjoint(names.words(names.last_name(place)))
+        asked.setdefault(place, set()).add(_head(token))
+    for place, tokens in sorted(asked.items(), key=str):
+        selecting = _is_selector(place)
         unasked = [
             key for key in keys - tokens if names.key_rank(key) is None or not key.lower().endswith("id")
         ]
         if "*" in tokens and selecting and len(tokens) > 1:
-            return True
+            return place
         # A selection may still come with a little bookkeeping, such as a time of last change.
-        if selecting and tokens <= keys < known and len(unasked) <= _MOST_UNASKED and len(known - keys) > 1:
-            return True
+        chosen = len(known - keys) > 1 or not keys <= usual
+        if selecting and tokens <= keys and len(unasked) <= _MOST_UNASKED and chosen:
+            return place
         if tokens & keys and not unasked and (selecting or (len(tokens) > 1 and keys < known)):
-            return True
-    return False
+            return place
+    return None

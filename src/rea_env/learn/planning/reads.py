@@ -8,7 +8,7 @@ from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves
 from rea_env.learn.explain.cases import Case, Search
 from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.calls import Call, carriers, sampled
-from rea_env.learn.observe.records import Kind, Site
+from rea_env.learn.observe.records import Kind, Site, Switch
 from rea_env.learn.observe.routes import item_places
 from rea_env.learn.planning.addresses import Address, Binding, in_scope, lookup, path_address
 from rea_env.learn.planning.draft import Draft
@@ -34,7 +34,7 @@ def item_plan(stage: Stage, site: Site) -> Draft | None:
     element = entity_shape(stage, site)
     query = _selection(stage, site, address, element)
     understood = address.places() | carriers(site.tool) | query.selects
-    switches = {switch.place for switch in site.optional.values()}
+    switches = {switch.place for switch in _switches(kind)}
     item_calls = [call for other in kind.reads("item") for call in other.calls]
     plan = Plan(
         site.tool.name,
@@ -137,11 +137,14 @@ def query_words(
     return seen
 
 
+def _switches(kind: Kind) -> list[Switch]:
+    optional = [switch for site in kind.sites for switch in site.optional.values()]
+    return optional + [form.switch for form in kind.forms.values()]
+
+
 def _switch_words(kind: Kind) -> dict[str, frozenset[str] | None]:
     """The words that turn fields on or off in any read of the type, as in `include=author`."""
-    switches = [
-        switch for site in kind.sites for switch in site.optional.values() if switch.place[0] == "query"
-    ]
+    switches = [switch for switch in _switches(kind) if switch.place[0] == "query"]
     return {
         str(switch.place[1]): frozenset(other.word for other in switches if other.place == switch.place)
         for switch in switches
@@ -182,8 +185,8 @@ def _item_address(stage: Stage, site: Site) -> Address | None:
 def _selection(stage: Stage, site: Site, address: Address, element: Expr) -> Query:
     """How parameters such as `fields=id,name` narrow an item."""
     examples = []
-    for call, value in site.objects if site.partial else ():
-        context = stage.after(call)
+    for call in site.calls if site.partial else ():
+        context, value = stage.after(call), dig(call.body, site.path)
         # A selection may leave out the id, so the entity is the one that the call names.
         if entity := next(address.bind(context, call))["this"]:
             shown = context.evaluate(element, {"this": entity, "sent": call.sent})

@@ -11,18 +11,16 @@ from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.records import Kind, Site, Switch
 from rea_env.learn.observe.variants import causes, mentioned_words
+from rea_env.learn.planning.forms import each_target, other_form
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.types import copy_shape, object_of, richest_copy, shown_member
 from rea_env.model.expressions import (
-    ITEM,
     NOTHING,
     THIS,
     WHOLE,
     Choice,
     Const,
-    Each,
     Expr,
-    Follow,
     Object,
     Read,
     Show,
@@ -47,11 +45,19 @@ def entity_shape(stage: Stage, site: Site) -> Expr:
     for slot, switches in switched.items():
         for switch in switches:
             members[slot] = _only_with(members[slot], switch)
+    for slot in kind.own_slots() if site.selector else ():
+        if slot not in site.slots or slot in switched:
+            selected = _only_with(_member(stage, site, slot), Switch(site.selector or (), str(slot[0])))
+            members[slot] = first(members.get(slot, NOTHING), selected)
     operation = site.tool.operation
     if operation and operation.kind == "graphql":
         return object_of(members)
-    overrides, omit = _overrides(members, switched), _omissions(site, kind, shown)
-    return Show(THIS, omit, tuple(overrides.items())) if omit or overrides else WHOLE
+    if site.answers_a_write and 2 * len(members) < len(kind.own_slots()):
+        # A receipt shows a few fields, whatever else the entity has.
+        return object_of(members)
+    overrides, omit = _overrides(members, switched), _omissions(site, kind, members)
+    shape = Show(THIS, omit, tuple(overrides.items())) if omit or overrides else WHOLE
+    return apply("nest", shape, *map(Const, site.nest)) if site.nest else shape
 
 
 def _overrides(members: dict[Path, Expr], switched: Collection[Path]) -> dict[Path, Expr]:
@@ -124,9 +130,9 @@ def _when_asked(shape: Expr, having: list[Call], lacking: list[Call]) -> Expr:
     return _only_with(shape, Switch(*found[0])) if found else shape
 
 
-def _only_with(value: Expr, switch: Switch) -> Expr:
+def _only_with(value: Expr, switch: Switch, otherwise: Expr = NOTHING) -> Expr:
     asked = apply("mentions", Read("sent", switch.place), Const(switch.word))
-    return Choice(asked, ((text_of(switch.shows), value),), NOTHING)
+    return Choice(asked, ((text_of(switch.shows), value),), otherwise)
 
 
 def _member(stage: Stage, site: Site, slot: Path) -> Expr:
@@ -135,12 +141,11 @@ def _member(stage: Stage, site: Site, slot: Path) -> Expr:
     if slot in site.divergent and site.divergent[slot] is None:
         return _in_answer_to_write(stage, site, slot)
     stored, copy = shown_member(site, slot), site.embedded.get(slot)
-    if not copy or not _differs_from_stored(copy):
-        return stored
-    targets, brief = Follow(THIS, slot), Show(ITEM, (), (((), copy_shape(copy)),))
-    if kind.links[slot].many:
-        return first(Each(targets, brief), stored)
-    return first(apply("head", Each(apply("listed", targets), brief)), stored)
+    if copy and _differs_from_stored(copy):
+        stored = each_target(kind.links[slot], copy_shape(copy), stored)
+    if slot in kind.forms and (other := other_form(stage, kind, slot, stored)):
+        return _only_with(other, kind.forms[slot].switch, stored)
+    return stored
 
 
 def _differs_from_stored(copy: Site) -> bool:

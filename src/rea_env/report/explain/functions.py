@@ -45,6 +45,7 @@ _VALUES = {
     "merge": "{0} together with {1}",
     "without": "{0} without {1}",
     "overlay": "{0} updated with {1}",
+    "nest": "{0}, nested under {1}",
     "entry": "{{{0}: {1}}}",
     "drop": "{0} without the member {1}",
     "or": "{0} ({1} if blank)",

@@ -239,6 +239,15 @@ def overlay(members: Json, changes: Json) -> Json:
 
 
 @_function
+def nest(members: Json, name: str, outside: tuple[str, ...]) -> Json:
+    """An object with all but some of its members moved into one."""
+    if type(members) is not dict:
+        return members
+    inner = {key: value for key, value in members.items() if key not in outside}
+    return {key: members[key] for key in outside if key in members} | {name: inner}
+
+
+@_function
 def entry(name: Json, value: Json) -> Json:
     return ABSENT if type(name) is not str or value is ABSENT else {name: value}
 
@@ -282,7 +291,8 @@ def equal(left: Json, right: Json) -> bool:
 @_function
 def mentions(value: Json, word: str) -> bool:
     """Whether a parameter such as `include=a,b` lists a word. Any value mentions the empty one."""
-    return any(not word or word in re.split(r"[,\s]+", text_of(part)) for part in _listed(value))
+    words = {each for part in _listed(value) for each in re.split(r"[,\s]+", text_of(part))}
+    return bool(words) and (not word or word in words or "*" in words)
 
 
 @_function
