@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 _TOKEN = re.compile(r"(?:[A-Za-z]{1,8}[_-])?[\w-]{8,}={0,2}", re.A)
-_PREFIX = re.compile(r"[A-Za-z]{1,8}_(?:[a-z]{1,8}_)?")
+_PREFIX = re.compile(r"[A-Za-z]{1,8}_(?:[a-z]{1,8}_)?|W/")
 _CLASS_CHANGE = re.compile(r"(?<=\d)[A-Za-z]|(?<=[A-Za-z])\d|(?<=[a-z])[A-Z]")
 _SCALARS = frozenset({str, int, float, Decimal})
 _CAMEL_CASE = re.compile(r"[a-z]{2,}(?:[A-Z][a-z]{2,}|By|Id|To|Of)+|(?:[A-Z][a-z]{2,}|By|Id|To|Of)+")
@@ -32,6 +32,9 @@ def is_scalar(value: Json) -> bool:
 
 @lru_cache(maxsize=16384)
 def _opaque(text: str) -> bool:
+    if text.endswith('"'):
+        # An entity tag.
+        text = text.removeprefix("W/").strip('"')
     if not _TOKEN.fullmatch(text):
         return False
     changes = len(_CLASS_CHANGE.findall(text))

@@ -9,7 +9,7 @@ from rea_env.learn import names
 from rea_env.learn.explain.atoms import anchors, atoms
 from rea_env.learn.explain.cases import Case, Explain, Search, fits, holds_entities, is_constant
 from rea_env.learn.values import is_scalar, is_telling
-from rea_env.model.expressions import Const, Expr, Read, Rows, apply, get
+from rea_env.model.expressions import Const, Expr, Read, Rows, apply, first, get
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.store import key_text
 
@@ -41,6 +41,20 @@ def lookups(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator
         )
         if credible and fits(lookup, cases, search):
             yield lookup
+    for source in dict.fromkeys(atom.expression for atom, _ in found if atom.sent and is_named(atom.name)):
+        yield from _by_id_or_name(source, cases, search)
+
+
+def _by_id_or_name(source: Expr, cases: Sequence[Case], search: Search) -> Iterator[Expr]:
+    """One member that some calls give the entity's id, and others its name."""
+    entities = [(case, case.value) for case in cases if type(case.value) is Entity]
+    handles = (_handles(entity).get(key_text(case.evaluate(source)), ())[:1] for case, entity in entities)
+    slots = dict.fromkeys(slot for found in handles for slot in found)
+    target = entities[0][1].type
+    ordered = sorted(slots, key=lambda slot: slot not in target.key)
+    either = first(*(Rows(target.name, ((slot, source),), "first") for slot in ordered))
+    if len(slots) == 2 and fits(either, cases, search):
+        yield either
 
 
 def _lies_under(expression: Expr, name: str) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from rea_env.jsonvalue import ABSENT
-from rea_env.learn.explain import choices, copies, entities, generated, lists, objects, optional, text
+from rea_env.learn.explain import choices, copies, echoes, entities, generated, lists, objects, optional, text
 from rea_env.learn.explain.cases import Case, Proposer, Search, holds_entities, is_constant
 from rea_env.model.expressions import Array, Const, Expr, Guess
 from rea_env.runtime.plans.context import Entity
@@ -20,6 +20,7 @@ _PROPOSERS: tuple[Proposer, ...] = (
     text.concatenations,
     generated.tokens,
     text.excerpts,
+    echoes.echoes,
     objects.objects,
     lists.mapped_lists,
     lists.edited_lists,

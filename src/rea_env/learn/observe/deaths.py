@@ -5,11 +5,12 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterable
 
-from rea_env.jsonvalue import ABSENT, dig
+from rea_env.jsonvalue import ABSENT, Json, dig
 from rea_env.learn.observe.calls import Call, by_tool, deletes
 from rea_env.learn.observe.lifetimes import BY_KEY, Lifetimes
 from rea_env.learn.observe.records import Kind, Thing, view_slot
 from rea_env.learn.observe.routes import item_places, likeliest, named
+from rea_env.learn.values import is_moment, is_opaque
 from rea_env.runtime.store import key_text
 
 # A deleted entity is looked for in this many later calls of each list.
@@ -32,6 +33,7 @@ class Deaths:
             for thing in kind.things:
                 self._find_death(thing, misses.get(thing, []))
                 self._find_hiding(thing, misses.get(thing, []))
+                self._find_retirement(thing)
 
     def _failed_reads(self, kind: Kind) -> dict[Thing, list[Call]]:
         """The item reads that were refused, by the entity that they asked for."""
@@ -98,7 +100,7 @@ class Deaths:
 
     def _find_hiding(self, thing: Thing, misses: list[Call]) -> None:
         """An entity that reads refuse for a while, between two writes to it, was hidden and not deleted."""
-        kind, lifetimes = thing.kind, self._lifetimes
+        lifetimes = self._lifetimes
         for miss in misses:
             seen = [sighting.call.index for sighting in thing.sightings if sighting.site.role != "embedded"]
             before = [index for index in seen if index < miss.index]
@@ -108,10 +110,35 @@ class Deaths:
             writes = lifetimes.writes_between(before[-1], miss.index)
             hiders = [call for call in writes if lifetimes.addresses(call, thing) >= BY_KEY]
             if hiders and lifetimes.writes_between(miss.index, after[0]):
-                flag = kind.hidden_flag = kind.hidden_flag or view_slot(hiders[-1].tool, "hidden")
-                kind.slots[flag] = None
-                for index, value in ((before[-1], ABSENT), (miss.index, True), (after[0], ABSENT)):
-                    thing.observe(flag, index, value)
+                _note_hiding(thing, hiders[-1], {before[-1]: ABSENT, miss.index: True, after[0]: ABSENT})
+
+    def _find_retirement(self, thing: Thing) -> None:
+        """A deleted entity that leaves the lists, while item reads show it just as it was."""
+        deleting = {call for text in thing.identity for call in self._deletes_by_text.get(text, ())}
+        call = _earliest(call for call in deleting if self._lifetimes.removes(call, thing))
+        if call is None or thing.died or call.index <= thing.first_seen:
+            return
+        later = [sighting for sighting in thing.sightings if sighting.call.index > call.index]
+        unlisted = _first_list_without(thing, call.index)
+        if not unlisted or any(sighting.site.role == "list" for sighting in later):
+            return
+        changed = (
+            values[at]
+            for positions, values in thing.seen.values()
+            for at in range(1, len(values))
+            if positions[at] >= call.index and values[at] != values[at - 1]
+        )
+        if all(is_opaque(value) or is_moment(value) for value in changed):
+            before = max(each.call.index for each in thing.sightings if each.call.index < call.index)
+            _note_hiding(thing, call, {before: ABSENT, unlisted.index: True})
+
+
+def _note_hiding(thing: Thing, hider: Call, moments: dict[int, Json]) -> None:
+    kind = thing.kind
+    flag = kind.hidden_flag = kind.hidden_flag or view_slot(hider.tool, "hidden")
+    kind.slots[flag] = None
+    for index, value in moments.items():
+        thing.observe(flag, index, value)
 
 
 def _first_list_without(thing: Thing, after: int | None = None) -> Call | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import combinations
 
 from rea_env.jsonvalue import dig
-from rea_env.learn.observe.calls import route_of
+from rea_env.learn.observe.calls import Call, route_of
 from rea_env.learn.observe.forms import find_forms, unnest
 from rea_env.learn.observe.keys import choose_key
 from rea_env.learn.observe.records import Kind, Site
@@ -20,6 +20,7 @@ def cluster(sites: list[Site]) -> list[Kind]:
     _lift(sites)
     kinds = []
     for group in _groups(sites):
+        group = [site for site in group if not _is_receipt(site, group)]
         kind = Kind([site for site in sites if site in group])
         if any(not site.answers_a_write for site in group):
             _unwrap_singles(kind)
@@ -48,6 +49,24 @@ def _groups(sites: list[Site]) -> list[list[Site]]:
             merged = groups[left] + groups[right]
             groups.update(dict.fromkeys(merged, merged))
     return list({id(group): group for group in groups.values()}.values())
+
+
+def _is_receipt(site: Site, group: list[Site]) -> bool:
+    """Whether a write answers with an object that repeats what it sent, and that no read shows."""
+    if not site.answers_a_write:
+        return False
+    read = {
+        name for other in group if not other.answers_a_write for _, value in other.objects for name in value
+    }
+    return any(
+        name not in read and type(member) is dict and member and member.keys() <= _names_sent(call)
+        for call, value in site.objects
+        for name, member in value.items()
+    )
+
+
+def _names_sent(call: Call) -> set[str | int]:
+    return {step for place, _ in call.scalars for step in place[1:]}
 
 
 def _is_one_changing_answer(kind: Kind) -> bool:

@@ -204,7 +204,7 @@ class Kind:
     embeds: dict[Path, Kind] = field(default_factory=dict)
     links: dict[Path, Link] = field(default_factory=dict)
     forms: dict[Path, Form] = field(default_factory=dict)
-    #: The field that is true while reads refuse an entity which later comes back.
+    #: The field that is true while lists leave out an entity that still exists. Item reads may refuse it too.
     hidden_flag: Path | None = None
     newest_first: bool = False
     _holders: dict[Path, dict[str, list[Thing]]] = field(default_factory=dict)

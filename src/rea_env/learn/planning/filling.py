@@ -6,15 +6,17 @@ import re
 from collections.abc import Sequence
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
+from rea_env.learn import names
 from rea_env.learn.explain.cases import Case, Search, holds_entities, is_constant
 from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.records import Kind, Thing
 from rea_env.learn.planning.rules import FEWEST_CASES, SAMPLE_SIZE
 from rea_env.learn.planning.stage import Stage
-from rea_env.learn.values import is_telling
+from rea_env.learn.values import is_opaque, is_telling, token_pattern
 from rea_env.model.expressions import THIS, Const, Expr, generates
 from rea_env.model.types import DOCUMENT, OWNER, VIEWS, Derived, slot_name
 from rea_env.runtime.plans.functions import is_blank
+from rea_env.runtime.plans.generate import token
 
 # This many entities must agree on a value before it is taken for every entity's.
 _UNANIMOUS = 4
@@ -22,6 +24,7 @@ _UNANIMOUS = 4
 _MOST = 0.6
 # A derived value replaces the recorded ones, so its rule must stand up to many more of them.
 _DERIVING_SAMPLE_SIZE = 10 * SAMPLE_SIZE
+_REVISIONS = frozenset({"etag", "rev", "revision", "version"})
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _EMPTY: dict[type, Json] = {str: "", list: [], dict: {}, int: 0, float: 0.0}
 
@@ -70,12 +73,21 @@ def _fill(stage: Stage, kind: Kind, slot: Path, unseen: list[Thing]) -> None:
             continue
         if value is ABSENT:
             value = _usual(cases, slot)
+        if value is ABSENT and _is_revision(kind, slot, cases):
+            # Only being current matters in a revision, and no write can be made without one.
+            value = token(token_pattern([case.value for case in cases]), f"{slot}\n{thing.serial}")
         if value is ABSENT and thing.born is not None and "absent" not in kinds:
             # A create goes on despite one unexplained field.
             value = _EMPTY.get(type(cases[0].value), ABSENT)
         stage.filled.setdefault(thing, {})[slot] = context.settle(stage.types[kind.name], slot, value)
         if not sure:
             stage.guessed.setdefault(thing.serial, []).append(slot)
+
+
+def _is_revision(kind: Kind, slot: Path, cases: list[Case]) -> bool:
+    renewed = any(len(thing.versions(slot)) > 1 for thing in kind.things)
+    named = not _REVISIONS.isdisjoint(names.words(slot[-1]))
+    return (renewed or named) and all(is_opaque(case.value) for case in cases)
 
 
 def _filler(kind: Kind, slot: Path, cases: list[Case], known: frozenset[Path]) -> tuple[Expr, bool]:

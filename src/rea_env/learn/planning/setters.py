@@ -9,11 +9,12 @@ from typing import Any
 
 from rea_env.jsonvalue import Json, Path, dig, same
 from rea_env.learn import names
-from rea_env.learn.explain.cases import Case, Search, holds_entities
+from rea_env.learn.explain.cases import Case, Search, holds_entities, is_constant
 from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.records import Kind
 from rea_env.learn.observe.sightings import same_value
 from rea_env.learn.planning.draft import Setter
+from rea_env.learn.planning.operators import by_operator
 from rea_env.learn.planning.rules import Rules
 from rea_env.learn.planning.sequences import ends_in_a_number
 from rea_env.learn.planning.stage import Stage
@@ -194,12 +195,28 @@ def _member_paths(value: Json, path: Path = ()) -> Iterator[Path]:
 
 def _setter(stage: Stage, kind: Kind, slot: Path, member: Path, acts: list[Act]) -> Setter | None:
     """How a member sets a field, if it does. Every act sends the member."""
-    cases = _outcomes(stage, kind, slot, member, acts)
-    pairs = list(zip(acts, cases, strict=True))
-    moved = [(act.sent(member), case.value) for act, case in pairs if changed(act, slot)]
     naming = _naming(member, slot)
+    moved = ((act.sent(member), outcome(stage, act, slot).value) for act in acts if changed(act, slot))
     if naming is not _Naming.SAME and not any(_shows(sent, value, naming) for sent, value in moved):
         return None
+    value = _value(stage, kind, slot, member, acts)
+    if value is None and naming is not _Naming.UNRELATED:
+
+        def explained(group: Sequence[Act]) -> Expr | None:
+            cases = [outcome(stage, act, slot) for act in group]
+            clears = is_constant(cases) and is_blank(cases[0].value)
+            return _value(stage, kind, slot, member, list(group)) or (
+                Const(cases[0].value) if clears else None
+            )
+
+        value = by_operator(member, acts, previous(kind, slot), explained)
+    return None if value is None else _completed(kind, member, slot, value)
+
+
+def _value(stage: Stage, kind: Kind, slot: Path, member: Path, acts: list[Act]) -> Expr | None:
+    """One expression that gives the field from the member in all these acts."""
+    cases = _outcomes(stage, kind, slot, member, acts)
+    pairs = list(zip(acts, cases, strict=True))
     initial = [thing for thing in kind.things[:_PEERS] if thing.born is None]
     strict = Search(
         names.last_name(slot),
@@ -212,7 +229,7 @@ def _setter(stage: Stage, kind: Kind, slot: Path, member: Path, acts: list[Act])
     )
     searches = [strict]
     holds_list = type(cases[0].value) is list
-    if holds_list and len(moved) == len(cases):
+    if holds_list and all(changed(act, slot) for act in acts):
         # The elements of a sent list may come back with extra members that nothing explains.
         searches.append(replace(strict, may_guess=True))
     # A blank member may be ignored or stand for a default, so a second try leaves its calls out.
@@ -222,7 +239,7 @@ def _setter(stage: Stage, kind: Kind, slot: Path, member: Path, acts: list[Act])
         if value is None and len(filled) < len(cases):
             value = explain(filled, search)
         if value is not None and _is_set_by(value, member, holds_list):
-            return _completed(kind, member, slot, value)
+            return value
     return None
 
 

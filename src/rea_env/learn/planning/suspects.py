@@ -22,6 +22,7 @@ from rea_env.model.expressions import (
     Const,
     Each,
     Expr,
+    First,
     Read,
     Rows,
     apply,
@@ -202,14 +203,9 @@ def _uniqueness_scope(stage: Stage, draft: Draft, slot: Path) -> Where | None:
 def _about_references(draft: Draft) -> Iterator[Suspect]:
     """A member that names an entity which does not exist. Only a store without a schema takes that."""
     for lookup, blocks in _lookups(draft).items():
-        if isinstance(lookup, Each):
-            assert isinstance(lookup.element, Rows)
-            rows, sent = lookup.element, lookup.over
-            lost = _fewer(sent, lookup)
-        else:
-            assert isinstance(lookup, Rows)
-            rows, sent = lookup, lookup.where[0][1]
-            lost = apply("absent", lookup)
+        rows = next(node for node in walk(lookup) if isinstance(node, Rows))
+        sent = lookup.over if isinstance(lookup, Each) else rows.where[0][1]
+        lost = _fewer(sent, lookup) if isinstance(lookup, Each) else apply("absent", lookup)
         places = [*reads(sent, "input"), *reads(sent, "sent")]
         name = names.last_name(places[0] if places else ())
         # An id of 0 is a common way to say "none".
@@ -224,6 +220,9 @@ def _lookups(draft: Draft) -> dict[Expr, bool]:
     effects = [effect for effect in draft.plan.effects if effect.type == draft.kind.name]
     values = (assignment.value for effect in effects for assignment in effect.assignments)
     lookups = {node: True for value in values for node in walk(value) if _is_lookup(node)}
+    # A member that takes an id or a name is lost only when both find nothing.
+    for either in [node for node in lookups if isinstance(node, First)]:
+        lookups = {node: True for node in lookups if node not in either.options}
     has_schema = all(effect.keeps_unknown is None for effect in effects)
     for setter in draft.setters:
         link = draft.kind.links.get(setter.slot)
@@ -236,6 +235,8 @@ def _lookups(draft: Draft) -> dict[Expr, bool]:
 def _is_lookup(node: Expr) -> bool:
     if isinstance(node, Each):
         return isinstance(node.element, Rows) and isinstance(node.over, Read)
+    if isinstance(node, First):
+        return all(isinstance(option, Rows) and _is_lookup(option) for option in node.options)
     return (
         isinstance(node, Rows) and node.take == "first" and bool(reads(node, "input") or reads(node, "sent"))
     )

@@ -248,6 +248,31 @@ def nest(members: Json, name: str, outside: tuple[str, ...]) -> Json:
 
 
 @_function
+def pick(members: Json, wanted: Json) -> Json:
+    """Those of an object's members that another object has too."""
+    if type(members) is not dict or type(wanted) is not dict:
+        return ABSENT
+    return {name: members[name] for name in wanted if name in members}
+
+
+@_function
+def omit(members: Json, names: tuple[str, ...]) -> Json:
+    return {name: members[name] for name in members if name not in names} if type(members) is dict else ABSENT
+
+
+@_function
+def objects_in(members: Json) -> Json:
+    return (
+        {n: value for n, value in members.items() if type(value) is dict} if type(members) is dict else ABSENT
+    )
+
+
+@_function
+def member_names(members: Json) -> str:
+    return ",".join(sorted(members)) if type(members) is dict else ""
+
+
+@_function
 def entry(name: Json, value: Json) -> Json:
     return ABSENT if type(name) is not str or value is ABSENT else {name: value}
 
