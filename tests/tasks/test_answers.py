@@ -142,6 +142,12 @@ def test_no_reply_is_right_for_two_answers(reply):
     assert sum(mistake_in(reply, number, QUESTION, []) is None for number in range(10)) <= 1
 
 
+def test_a_candidate_that_is_a_plain_word():
+    assert mistake_in("Of all the feeds, it is Science.", "Science", "", ["All"]) is None
+    assert mistake_in("It is All and Science.", "Science", "", ["All"]) is not None
+    assert mistake_in("All is the category.", "All", "", ["Science"]) is None
+
+
 def test_repeating_a_question_that_offers_the_answer():
     question = 'Which is older, "Dune" and "Emma" compared?'
     assert mistake_in("Emma", "Emma", question, ["Dune"]) is None

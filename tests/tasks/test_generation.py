@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 from functools import cache
 
 import pytest
@@ -90,6 +91,12 @@ def test_a_count_is_not_asked_where_a_list_hides_some_matches():
     assert vague and not any(row["prompt"].startswith(tuple(vague)) for row in rows("gitea", 60))
 
 
+def test_no_answer_is_worth_guessing():
+    for application in (None, "mailpit"):
+        answers = Counter(str(row["answer"]) for row in rows(application, 200) if "answer" in row)
+        assert max(answers.values()) <= 5 < len(answers)
+
+
 def test_the_seed_decides():
     world = environment().world
     assert generate(world, 24, 1) == generated(None) != generate(world, 24, 2)
@@ -113,6 +120,12 @@ def test_a_shape_is_held_out_for_every_seed():
 )
 def test_field_names_read_as_nouns(path, name):
     assert wording.field_name(wording.field_words(path, "run")) == name
+
+
+def test_numbers_and_entries_read_as_english():
+    assert [wording.counted(n, "hours") for n in (1, 1.5)] == ["1 hour", "1.5 hours"]
+    paths = (("parameters", "days"), ("status", "state"), ("attributes", "name"))
+    assert list(map(wording.entry_name, paths)) == ['"days" parameter', None, None]
 
 
 @pytest.mark.parametrize("word", ["assignee", "status", "category", "address", "release", "alias"])

@@ -47,12 +47,23 @@ PRICE = step("PATCH", "/books/2", {"price": 11})
             "acting on the wrong entity scores 1",
         ),
         (sample("mysteries", answer=5), "the solution scores 0 (answer"),
+        (sample("mysteries", prompt="There are 4 mysteries. How many?"), "repeating the prompt scores 1"),
         (sample("mysteries", solution=[]), "makes no call"),
         (sample("author", answer="Homer", checks=[]), 'holds "Homer"'),
     ],
 )
 def test_a_flawed_task_is_not_proven(row, failure):
     assert failure in prove(row).failures[0]
+
+
+def test_a_mistake_may_leave_a_later_step_without_its_value():
+    solution = [
+        step("PATCH", "/books/2", {"price": 11}),
+        step("GET", "/books?id=2&price=11", save={"book": "/0/id"}),
+        step("PATCH", "/reviews/1", {"bookId": "{saved:book}"}),
+    ]
+    checks = [*sample("price")["checks"], {"updated": "/reviews", "id": 1, "fields": {"bookId": 2}}]
+    assert prove(sample("price", solution=solution, checks=checks)).failures == []
 
 
 def test_a_lenient_grader_would_be_found_out(monkeypatch):

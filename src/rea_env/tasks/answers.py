@@ -25,6 +25,9 @@ _RANGE = re.compile(r"\+(?! ?\d)| ?(?:to|-|/) ?\d+(?![-\d])")
 _INCIDENTAL = re.compile(
     r"(?:(?:\d|\bout) of|\b(?:of the|among|all|across)(?: the)?|\bids?:?(?: \d+,?)*(?: and)?) $|#$"
 )
+# So is a name that is only a word of the sentence, as in "all the feeds".
+_PLAIN_WORDS = {"all", "any", "no", "none", "other", "others", "it", "a", "i", "me", "in", "on", "default"}
+_RUNS_ON = re.compile(r" (?!and\b|or\b)[a-z]")
 _FILLER = re.compile(r"(?:[^\w=]|_|\band\b)*")
 # A model that has run away must not hold up the server.
 _LONGEST_REPLY = 10_000
@@ -115,6 +118,8 @@ def _is_bare(text: str, said: list[Mention]) -> bool:
 
 
 def _is_incidental(text: str, mention: Mention) -> bool:
+    if type(mention.value) is str:
+        return mention.value in _PLAIN_WORDS and bool(_RUNS_ON.match(text, mention.end))
     return type(mention.value) is Decimal and bool(_INCIDENTAL.search(lead(text, mention.start)))
 
 

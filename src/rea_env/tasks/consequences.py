@@ -114,6 +114,10 @@ def _chooses(call: TracedCall, effect: Effect, assignment: Assignment, change: C
     # Sending back what was read, as PUT demands, chooses nothing. Nor does an empty note for a log.
     sent = [value for name in setters for value in call.values(name) if not same(value, before)]
     is_extended = assignment.slot in reads(assignment.value, "old") and not is_blank(after)
+    if is_extended and call.selector in members and assignment.slot in members[call.selector].slots:
+        # The log of an action goes with what that action did.
+        others = (each for each in change.slots if each != slot and each not in change.type.volatile)
+        return not any(map(change.alters, others))
     if (setters and call.traced is None) or any(not (is_extended and is_blank(value)) for value in sent):
         return True
     if effect.kind == "create" or generates(assignment.value) or assignment.after:
@@ -123,7 +127,7 @@ def _chooses(call: TracedCall, effect: Effect, assignment: Assignment, change: C
     is_cleared = change.new is None or is_blank(dig(change.new.row, slot))
     if not _reads_the_call(assignment):
         # An action is sent no value, and what it sets is its purpose.
-        is_action = call.traced is None or not any(map(call.values, members))
+        is_action = call.traced is None or not any(map(call.values, members.keys() - {call.selector}))
         return (is_action and slot not in change.type.volatile) or (effect.replaces and is_cleared)
     if not setters:
         return not any(assignment.slot in member.slots for member in members.values())

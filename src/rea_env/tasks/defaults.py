@@ -21,7 +21,8 @@ def comes_unasked(call: TracedCall, effect: Effect, rule: Assignment, change: Ch
     new = change.new
     if new is None or call.sent is None:
         return False
-    if effect.kind == "create" and any(isinstance(n, Sequence | Ticket | Token) for n in walk(rule.value)):
+    is_drawn = any(isinstance(node, Sequence | Ticket | Token) for node in walk(rule.value))
+    if effect.kind == "create" and is_drawn and type(dig(new.row, rule.slot)) not in (list, dict):
         # Nobody can ask for the value that would have been drawn, so any will do.
         return True
     if change.old and rule.after and not any(map(change.alters, rule.after)):

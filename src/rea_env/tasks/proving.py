@@ -126,6 +126,7 @@ class _Trials:
                     yield "acting on the wrong entity", episode, self._reply
         if self._reply is not None:
             yield "stopping early", self._solved, None
+            yield "repeating the prompt", self._solved, self._brief.prompt
         if (episode := self._with_unrelated_change()) is not None:
             yield "the solution plus an unrelated change", episode, self._reply
 

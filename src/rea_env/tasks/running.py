@@ -83,7 +83,7 @@ def perform(step: Step, episode: Episode, saved: dict[str, Json]) -> Answer:
     if (answer.status or 0) >= 400 and (step.method, answer.status) != ("GET", 404):
         raise failed(f"is answered with status {answer.status}")
     for name, place in step.save.items():
-        saved[name] = dig(answer.body, parse_pointer(place, answer.body))
-        if saved[name] is ABSENT:
+        if (value := dig(answer.body, parse_pointer(place, answer.body))) is ABSENT:
             raise failed(f"has no {shown(place)} in its answer")
+        saved[name] = value
     return answer

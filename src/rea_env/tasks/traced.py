@@ -38,6 +38,13 @@ class TracedCall:
         found = route(self.world, self.traced["method"], self.traced["target"], self.traced.get("body"))
         return found[1] if found else None
 
+    @property
+    def selector(self) -> str | None:
+        """The member that names the operation, as `action` may. It comes with every call of the tool."""
+        operation = self.world.endpoints[self.plan.tool].tool.operation
+        place = operation.selector if operation else ()
+        return place[-1] if place and place[:-1] == self.plan.input_path else None
+
     def values(self, member: str) -> list[Json]:
         if member in self.omitted:
             return []

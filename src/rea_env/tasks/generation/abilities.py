@@ -25,6 +25,9 @@ from rea_env.tasks.generation.requests import is_envelope
 from rea_env.tasks.generation.survey import Survey
 from rea_env.tasks.mistakes import Call
 
+# To "open" something may be no more than to look at it.
+_VERBS = {"open": "reopen", "ack": "acknowledge", "unack": "unacknowledge"}
+
 
 @dataclass(frozen=True)
 class Setter:
@@ -86,7 +89,7 @@ def abilities_of(survey: Survey, kind: Kind) -> Abilities:
             found.removals.append(call)
         elif setters.keys() == {"key", "value"}:
             found.taggers += calls
-        elif plan.kind == "update" and setters:
+        elif plan.kind == "update" and any(setter.member.slots for setter in setters.values()):
             found.setters += setters.values()
         elif (verb := _verb(call, kind)) is not None:
             found.actions.append((verb, call))
@@ -107,7 +110,7 @@ def _setters(kind: Kind, call: Call) -> Iterator[Setter]:
     for name, value in input_of(call).items():
         member = (call.plan.members or {}).get(name)
         path = (*call.plan.input_path, name)
-        if member is None or any(place[: len(path)] == path for place in own):
+        if member is None or is_envelope(call.tool, path) or any(place[: len(path)] == path for place in own):
             continue
         if not is_blank(value) and (member.slots or member.required):
             yield Setter(call, name, member, _field(kind, name, member))
@@ -134,7 +137,7 @@ def _verb(call: Call, kind: Kind) -> str | None:
     is_verb = len(said) == 1 and said[0].isalpha() and not is_plural(said[0])
     if not is_verb or said[0] in (UPDATING | CREATING) - {"copy", "duplicate", "clone"}:
         return None
-    return "delete" if said[0] in DELETING - {"trash"} else said[0]
+    return "delete" if said[0] in DELETING - {"trash"} else _VERBS.get(said[0], said[0])
 
 
 def blank_request(call: Call) -> Sent:
@@ -148,4 +151,14 @@ def blank_request(call: Call) -> Sent:
     for name in sent.get("query", {}):
         if ("query", name) not in plan.fixed and not is_envelope(call.tool, ("query", name)):
             sent = put(sent, ("query", name), ABSENT)
+    return sent
+
+
+def action_request(call: Call) -> Sent:
+    """An action may demand a remark that no field keeps. Any will do, so it stays empty."""
+    sent = blank_request(call)
+    for name, member in (call.plan.members or {}).items():
+        path = (*call.plan.input_path, name)
+        if member.required and member.kinds == ("string",) and dig(sent, path) is ABSENT:
+            sent = put(sent, path, "")
     return sent

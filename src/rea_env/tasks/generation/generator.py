@@ -61,6 +61,8 @@ _MIX = (
 )
 # No shape takes more than one task in this many.
 _SHAPE_CAP = 10
+# Nor does one answer, or always replying "2" would earn a third of the questions.
+_ANSWER_CAP = 40
 # A recipe is tried this often in its turn, and is spent after this many turns in a row without a task.
 _TRIES, _TURNS = 12, 10
 
@@ -104,6 +106,8 @@ class _Generator:
         self._prover = Prover(world)
         self._dice = Dice(seed)
         self._most_of_a_shape = max(count // _SHAPE_CAP, 1)
+        self._most_of_an_answer = max(count // _ANSWER_CAP, 1)
+        self._answers: Counter[str] = Counter()
         self._shapes: Counter[str] = Counter()
         self._seen: set[str] = set()
 
@@ -132,6 +136,8 @@ class _Generator:
         shape = _shape(draft, script)
         require(checks and self._seen.isdisjoint((identity, draft.prompt)))
         require(self._shapes[shape] < self._most_of_a_shape)
+        reply = normal(spell(draft.answer)).removesuffix(".0") if is_question else ""
+        require(self._answers[reply] < self._most_of_an_answer)
         self._check_fairness(draft, script, checks)
         task = Task(
             version=VERSION,
@@ -147,6 +153,7 @@ class _Generator:
         require(not self._prover.prove(task).failures)
         self._seen |= {identity, draft.prompt}
         self._shapes[shape] += 1
+        self._answers[reply] += is_question
         return task
 
     def _check_fairness(self, draft: Draft, script: Script, checks: list[Check]) -> None:
@@ -157,7 +164,6 @@ class _Generator:
         if draft.answer is not ABSENT:
             answer = spell(draft.answer)
             require(not occurs(normal(answer), normal(draft.prompt)))
-            require(not grade(checks, script.episode, draft.prompt)["reward"])
             require(grade(checks, script.episode, f"I looked it up, and it is {answer}.")["reward"])
 
 

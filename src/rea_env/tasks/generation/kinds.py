@@ -19,10 +19,25 @@ from rea_env.tasks.changes import is_within, shown_fields, shown_path, targets
 from rea_env.tasks.generation import wording
 from rea_env.tasks.mentions import normal
 
-_LABELS = ("title", "name", "subject", "display name", "full name", "label", "login", "username", "email")
+_LABELS = (
+    "title",
+    "name",
+    "subject",
+    "display name",
+    "full name",
+    "label",
+    "summary",
+    "login",
+    "username",
+    "email",
+    "reference",
+)
 _TECHNICAL = re.compile(
     r"(?:.* )?(?:\w*ids?|rev|etag|hash|typename|password|token|secret|key|ur[li]|href|html|size|count)"
+    r"|(?:nb|num) .*"
 )
+_SWITCH = re.compile(r"(?:is|has|can|allow|enable|show|hide) .*|active|enabled|disabled|archived|done")
+_TYPE_FIELDS = {"type", "kind", "class", "classname", "object", "typename"}
 _REFERENCE_WORDS = {"id", "ids", "uid", "uuid", "url", "name", "key", "pk"}
 
 
@@ -73,7 +88,7 @@ class Kind:
     def noun(self) -> str:
         """The type's own, unless that is a value in its path, as an account's name is."""
         noun = self.type.noun
-        if self._rows and all(noun in (value for _, value in leaves(row)) for row in self._rows.values()):
+        if self._rows and all(noun in _values_besides_type(row) for row in self._rows.values()):
             links = (link for each in self._model.types.values() for link in each.links.values())
             names = [link.slot[-1] for link in links if link.target == self.type.name and link.embedded]
             return wording.singular(" ".join(wording.field_words((names[0],)))) if names else noun
@@ -92,6 +107,9 @@ class Kind:
             one
             for one in found
             if all(o is one or o.name != one.name or len(o.path) > len(one.path) for o in found)
+            and not (
+                one.name == "name" and one.repeats and any(o.name in ("title", "subject") for o in found)
+            )
         ]
 
     def _paths(self, value: Json, path: Path) -> Iterator[Path]:
@@ -105,7 +123,11 @@ class Kind:
         """`examples` tell the sort of a field that no entity holds yet."""
         computed = (*self.type.links, *self.type.derived, *self.type.volatile, *self.doubtful)
         found = wording.field_words(path, self.noun)
-        if not found or any(is_within(path, shown_path(slot)) for slot in computed):
+        if (
+            not found
+            or str(path[-1]).startswith(("__", "@"))
+            or any(is_within(path, shown_path(slot)) for slot in computed)
+        ):
             return None
         if _TECHNICAL.fullmatch(" ".join(found)) and found[-1] not in ("paid", "valid"):
             return None
@@ -113,9 +135,16 @@ class Kind:
         items = [item for value in held for item in (value if type(value) is list else [value])]
         values = tuple(dict.fromkeys(item for item in items if wording.is_sayable(item)))
         sort = _sort_of([*held, *(example for example in examples if not is_blank(example))])
-        if sort is None or (sort == "number" and self._is_address(path)):
+        # Where the other numbers are moments, 0 only says that there is none.
+        if sort is None or (
+            sort == "number" and (self._is_address(path) or not all(map(wording.is_sayable, held)))
+        ):
             return None
-        name = wording.field_name(found, day=sort == "day")
+        if _SWITCH.fullmatch(" ".join(found)) and held and all(value in (0, 1, "0", "1") for value in held):
+            if sort == "text":
+                return None
+            sort = "flag"
+        name = wording.entry_name(path) or wording.field_name(found, day=sort == "day")
         if sort == "flag":
             return Attribute(path, " ".join(found), sort, wording.adjective_of(found), values, True)
         repeats = 0 < len(values) <= 0.8 * len(items)
@@ -196,6 +225,10 @@ class Kind:
 
     def owner_of(self, entity: Entity) -> Entity | None:
         return next(iter(targets(entity, self.home.link.slot)), None) if self.home else None
+
+
+def _values_besides_type(row: Row) -> Iterator[Json]:
+    return (value for path, value in leaves(row) if str(path[-1]).strip("_@").lower() not in _TYPE_FIELDS)
 
 
 def _sort_of(held: Sequence[Json]) -> Literal["text", "day", "number", "flag", "texts"] | None:

@@ -14,7 +14,7 @@ from rea_env.tasks.changes import targets
 from rea_env.tasks.generation.dice import Dice, Unfit, require
 from rea_env.tasks.generation.kinds import Attribute, Kind, Relation
 from rea_env.tasks.generation.survey import Survey
-from rea_env.tasks.generation.wording import indefinite, is_person, is_sayable, say
+from rea_env.tasks.generation.wording import counted, indefinite, is_person, is_sayable, reads_as_plural, say
 from rea_env.tasks.mentions import normal
 
 # Numbers that stand for a state, or whose "highest" may well be 1.
@@ -79,7 +79,9 @@ class Selection:
         """As in `books with the genre "mystery"`."""
         modifiers = [condition.modifier[several] for condition in self.conditions]
         had = [each.removeprefix("with ") for each in modifiers if each.startswith("with ")]
-        clauses = [each for each in modifiers if not each.startswith("with ")]
+        clauses = sorted(
+            (each for each in modifiers if not each.startswith("with ")), key=lambda each: each[0]
+        )
         noun = self.kind.plural if several else self.kind.noun
         parts = [noun, f"with {' and '.join(had)}" if had else "", " and ".join(clauses)]
         return " ".join(filter(None, parts)) + self.place
@@ -102,6 +104,8 @@ def _having(path: Path, members: Sequence[Entity], what: str, value: Json = None
 
 
 def _whose(condition: Condition, name: str, value: Json) -> Condition:
+    if reads_as_plural(name):
+        return condition
     return replace(condition, modifier=(f"whose {name} is {say(value)}",) * 2)
 
 
@@ -120,8 +124,7 @@ def is_time(attribute: Attribute) -> bool:
 def measure_name(attribute: Attribute) -> str:
     """`pages` holds a number, so it is the number of pages."""
     name = attribute.name
-    is_plural = attribute.sort == "number" and re.fullmatch(r"[\w ]*[^su]s", name) and " per " not in name
-    return f"number of {name}" if is_plural else name
+    return f"number of {name}" if attribute.sort == "number" and reads_as_plural(name) else name
 
 
 def valued(attribute: Attribute, value: Json) -> str:
@@ -129,7 +132,9 @@ def valued(attribute: Attribute, value: Json) -> str:
     if attribute.sort == "flag":
         return f'"{attribute.name}" turned {"on" if value else "off"}'
     if measure_name(attribute) != attribute.name:
-        return f"{say(value)} {attribute.name}"
+        return counted(value, attribute.name)
+    if attribute.name.startswith('"') and attribute.sort != "day":
+        return f"the {attribute.name} set to {say(value)}"
     if attribute.sort == "number" and not is_time(attribute) and not _CODES.fullmatch(attribute.name):
         return f"{indefinite(attribute.name)} of {say(value)}"
     several = type(value) is list and len(value) > 1
@@ -267,7 +272,7 @@ class Namer:
         if reference.stated and reference.text.startswith(f'the {noun} "'):
             return f"the {relation.name} {reference.text.removeprefix(f'the {noun} ')}"
         role = indefinite(relation.name) if relation.link.many else f"the {relation.name}"
-        return reference.text if relation.name == noun else f"{reference.text} as {role}"
+        return reference.text if f" {noun}".endswith(f" {relation.name}") else f"{reference.text} as {role}"
 
     def _valued(self, kind: Kind, attribute: Attribute, entity: Entity, exact: bool) -> Condition:
         own = kind.value(entity, attribute)
@@ -280,7 +285,7 @@ class Namer:
         if attribute.sort != "flag":
             return _whose(condition, attribute.name, own) if attribute.sort in ("text", "day") else condition
         # An unset flag may or may not count as false.
-        require(all(type(kind.value(each, attribute)) is bool for each in kind.entities))
+        require(all(type(kind.value(each, attribute)) in (bool, int) for each in kind.entities))
         if attribute.adjective is None:
             return condition
         state = attribute.adjective if own else f"not {attribute.adjective}"
@@ -299,7 +304,7 @@ class Namer:
         ]
         name = measure_name(attribute)
         if name.startswith("number of"):
-            what = f"{'more' if own > bound else 'fewer'} than {say(bound)} {attribute.name}"
+            what = f"{'more' if own > bound else 'fewer'} than {counted(bound, attribute.name)}"
         else:
             words = ("before", "after") if is_time(attribute) else ("below", "above")
             what = f"{indefinite(name)} {words[own > bound]} {say(bound)}"

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves, put, same
+from rea_env.model.expressions import reads
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.functions import is_blank
 from rea_env.tasks.addressing import address_places, is_inner, own_slot, relatives
 from rea_env.tasks.changes import Change, is_within, shown_value, targets
-from rea_env.tasks.generation.abilities import Abilities, Setter, blank_request, input_of
+from rea_env.tasks.generation.abilities import Abilities, Setter, action_request, blank_request, input_of
 from rea_env.tasks.generation.dice import Dice, Unfit, require
 from rea_env.tasks.generation.kinds import Attribute, Kind, Relation
 from rea_env.tasks.generation.naming import Namer, Reference, measure_name
@@ -82,14 +83,15 @@ class Operations:
 
     def act(self, verb: str, call: Call) -> Operation:
         def apply(entity: Entity) -> None:
-            effect = self.script.write(call, self.script.aim(call, blank_request(call), entity))
+            effect = self.script.write(call, self.script.aim(call, action_request(call), entity))
             if call.plan.kind == "create":
                 made = effect.only("created")
                 require(made.type is entity.type)
                 label = self.survey.kind_of(entity).label
                 self.script.ask(made.subject, [label.path] if label else [])
             else:
-                effect.only("updated", entity)
+                change = effect.only("updated", entity)
+                require(any(_is_the_purpose(call, change, slot) for slot in effect.slots))
 
         return Operation("action", "", lambda it: f"{verb} {it.text}", apply)
 
@@ -173,8 +175,10 @@ class Operations:
                 return [*(self.script.value(each, (*attribute.path, index)) for index in kept), *added]
 
             wanted = [*kept.values(), *added]
+            # A tool may add or remove what it is sent, or replace the list with it.
+            ways = [lambda: [item], whole]
             self._set(
-                each, attribute, lambda _: [whole], lambda new: holds(dig(new.after, attribute.path), wanted)
+                each, attribute, lambda _: ways, lambda new: holds(dig(new.after, attribute.path), wanted)
             )
 
         def clause(it: Reference) -> str:
@@ -324,6 +328,17 @@ class Operations:
             for name, member in (setter.call.plan.members or {}).items()
             if name != setter.name and member.slots and dig(row, own_slot(name, member)) is not ABSENT
         }
+
+
+def _is_the_purpose(call: Call, change: Change, slot: Path) -> bool:
+    """Whether an action did what its verb says: more than write to a log, and not toggle something off."""
+    held = change.held(slot)[1]
+    if type(held) is list and slot not in change.type.links:
+        return not any(type(item) is dict for item in held)
+    rules = (rule for effect in call.plan.effects for rule in effect.assignments if rule.slot == slot)
+    return bool(held) or not any(
+        slot in reads(rule.value, name) for rule in rules for name in ("old", "this")
+    )
 
 
 def is_stored(change: Change, path: Path, value: Json) -> bool:

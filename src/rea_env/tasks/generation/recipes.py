@@ -13,7 +13,7 @@ from rea_env.tasks.addressing import aimed_at
 from rea_env.tasks.changes import changes_of, targets
 from rea_env.tasks.consequences import Consequences
 from rea_env.tasks.format import Step
-from rea_env.tasks.generation.abilities import Abilities, Creation, blank_request
+from rea_env.tasks.generation.abilities import Abilities, Creation, action_request
 from rea_env.tasks.generation.creating import NewEntity
 from rea_env.tasks.generation.dice import Dice, Unfit, require
 from rea_env.tasks.generation.kinds import Attribute, Kind, Relation
@@ -21,7 +21,7 @@ from rea_env.tasks.generation.naming import Namer, Reference, Selection, is_meas
 from rea_env.tasks.generation.operations import Operation, Operations
 from rea_env.tasks.generation.script import Script
 from rea_env.tasks.generation.survey import Survey
-from rea_env.tasks.generation.wording import is_person, is_sayable, sentence
+from rea_env.tasks.generation.wording import is_person, is_sayable, reads_as_plural, sentence
 from rea_env.tasks.running import StepFailed, perform
 
 _SUMMABLE = re.compile(r".*(?:quantity|hours|stock|amount|pages|price|cost|points|minutes|weight|copies)")
@@ -93,7 +93,10 @@ class Recipes:
                 f"{asking} is {it.text}? {_reply_with_label(kind, attribute)}",
                 answer,
             )
-        question = f"what is {it.owned(measure_name(attribute))}?"
+        name = measure_name(attribute)
+        question = (
+            f"what {'are' if name == attribute.name and reads_as_plural(name) else 'is'} {it.owned(name)}?"
+        )
         return Draft(form, f"{sentence(question)} {_reply_with(answer, 'value')}", answer)
 
     def _answer(self, kind: Kind, entity: Entity, attribute: Attribute) -> Json:
@@ -190,7 +193,7 @@ class Recipes:
         first, second = (self._dice.pick(self._abilities[entity.type.name].actions) for _ in range(2))
         call = first[1]
         require(first is not second and call.plan.kind == second[1].plan.kind == "update")
-        setup = call.step(aimed_at(call.plan, blank_request(call), entity))
+        setup = call.step(aimed_at(call.plan, action_request(call), entity))
         try:
             perform(setup, self.script.episode, {})
         except StepFailed:

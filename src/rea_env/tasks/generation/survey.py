@@ -108,9 +108,13 @@ class Survey:
                     if listing := self._try_list(kind, aimed, owner, effort):
                         found.append(listing)
 
-        def width(listing: Listing) -> tuple[bool, int, bool, int, int]:
+        linked = {link.target for link in kind.type.links.values()}
+
+        def width(listing: Listing) -> tuple[int, int, bool, int, int]:
             fields = len(next(iter(listing.shown.values())))
-            return listing.owner is not None, -len(listing.shown), listing.is_marked, -fields, listing.effort
+            # A prompt names an entity's own place, and not the wider one above that.
+            distance = 0 if listing.owner is None else 1 if listing.owner.type.name in linked else 2
+            return distance, -len(listing.shown), listing.is_marked, -fields, listing.effort
 
         return sorted(found, key=width)
 

@@ -25,7 +25,7 @@ def tidy(value: Json) -> Json:
 def new_value(dice: Dice, kind: Kind, attribute: Attribute, examples: Iterable[Json], held: Json) -> Json:
     """A value other than `held`; for a list, an element that it lacks."""
     if attribute.sort == "flag":
-        return not held if type(held) is bool else True
+        return int(not held) if type(held) is int else not held
     sent = [tidy(item) for one in examples for item in (one if type(one) is list else [one])]
     pool: list[Json]
     if attribute is kind.label:

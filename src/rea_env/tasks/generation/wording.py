@@ -12,17 +12,21 @@ from rea_env.manifest import segments
 _LONGEST_TEXT = 80
 # Ids, moments, addresses, markup, and whatever would break out of quotation marks.
 _UNSAYABLE = re.compile(
-    r'[0-9a-fA-F]{12}|\d\d:\d\d|:/|^[\[{/]|["<>{}\\]|\*\*|^\s|\s$|\s\s|(?=\w*\d)(?=\w*[a-zA-Z])\w{16}'
+    r'[0-9a-fA-F]{12}|\d\d:\d\d|:/|rgba?\(|^[\[{/]|["<>{}\\]|\*\*|^\s|\s$|\s\s|(?=\w*\d)(?=\w*[a-zA-Z])\w{16}'
 )
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_VOWEL = re.compile(r'"?(?:[aeio]|u(?!s[ae]|ni|r)|hour)')
 _WRAPPERS = {"info", "data", "attributes", "fields", "properties", "rendered", "raw", "node", "value"}
 _PREPOSITIONS = {"to", "by", "on", "at", "from", "of", "in", "for", "per", "who", "when", "where"}
-_ADJECTIVE = re.compile(r"(?:\w+(?:ed|able|ible|ive)|read|done|open|public|private|hidden|sticky|empty)")
+_ADJECTIVE = re.compile(
+    r"(?:\w+(?:ed|able|ible|ive)|read|done|open|public|private|hidden|sticky|empty|unread)"
+)
 _PEOPLE = {"owner", "teacher", "patient", "client"}
 _PEOPLE |= {"user", "author", "customer", "member", "person", "contact", "employee", "subscriber", "student"}
 _IDIOMS = {"assigned to": "assignee", "created by": "creator", "due on": "due date", "mail": "email"}
 _IDIOMS |= {"firstname": "first name", "lastname": "last name", "sku": "SKU", "param": "parameter"}
-_IDIOMS |= {"from name": "sender name", "from address": "sender address"}
+_IDIOMS |= {"from name": "sender name", "from address": "sender address", "realname": "real name"}
+_IDIOMS |= {"assignedto": "assignee", "time estimated": "estimated time"}
 
 
 def is_sayable(value: Json) -> bool:
@@ -71,6 +75,24 @@ def field_name(found: Sequence[str], *, day: bool = False) -> str:
     return name
 
 
+def entry_name(path: Path) -> str | None:
+    """A member of an object with a plural name: `parameters.days` is the "days" parameter."""
+    outer = words(str(path[0])) if len(path) == 2 and path[0] not in _WRAPPERS else []
+    return f'"{path[1]}" {singular(" ".join(outer))}' if outer and reads_as_plural(outer[-1]) else None
+
+
+def reads_as_plural(name: str) -> bool:
+    return (
+        bool(re.fullmatch(r"[\w ]*[^siu]s", name))
+        and " per " not in name
+        and not name.endswith(("alias", "news"))
+    )
+
+
+def counted(number: Json, plural: str) -> str:
+    return f"{say(number)} {singular(plural) if number == 1 else plural}"
+
+
 def adjective_of(found: Sequence[str]) -> str | None:
     """What an entity is when this flag is set, if the flag's name says."""
     rest = found[1:] if found[0] == "is" else found
@@ -88,7 +110,7 @@ def singular(name: str) -> str:
 
 
 def indefinite(noun: str) -> str:
-    return f"{'an' if re.match(r'[aeio]|u(?!s[ae]|ni|r)|hour', noun) else 'a'} {noun}"
+    return f"{'an' if _VOWEL.match(noun) else 'a'} {noun}"
 
 
 def is_person(noun: str) -> bool:

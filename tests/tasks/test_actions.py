@@ -1,0 +1,95 @@
+"""Styles of writing that the corpus lacks: actions named in the body, toggles, logs, and flags as numbers."""
+
+import copy
+from functools import cache
+
+from rea_env.tasks.format import as_json
+from rea_env.tasks.generation.generator import generate
+from tests.learn.transcripts import Played, line
+from tests.tasks.playing import sample
+
+NAMES = ("Oven hot", "Door ajar", "Flour low", "Van late", "Till stuck", "Lamp out")
+
+
+def alarms():
+    rows = [
+        {
+            "id": n,
+            "title": name,
+            "status": "open",
+            "starred": n == 6,
+            "is_muted": n % 2,
+            "tags": ["a"],
+            "log": [],
+        }
+        for n, name in enumerate(NAMES, 1)
+    ]
+    yield line("GET /alarms", copy.deepcopy(rows))
+
+    def write(n, route, sent, **changes):
+        rows[n - 1] |= changes
+        yield line(f"PUT /alarms/{n}/{route}", {"ok": True}, **({"sent": sent} if sent else {}))
+        yield line(f"GET /alarms/{n}", copy.deepcopy(rows[n - 1]))
+
+    for n, action, status in (
+        (1, "close", "closed"),
+        (2, "close", "closed"),
+        (3, "ack", "seen"),
+        (4, "ack", "seen"),
+    ):
+        log = [{"did": action, "remark": f"Remark {n}"}]
+        yield from write(n, "action", {"action": action, "text": f"Remark {n}"}, status=status, log=log)
+    for n in (1, 6, 2, 1):
+        yield from write(n, "bookmark", None, starred=not rows[n - 1]["starred"])
+    for n, tag in ((1, "north"), (2, "south")):
+        yield from write(n, "tag", {"tags": [tag]}, tags=["a", tag])
+    for n in (1, 2):
+        yield from write(n, "untag", {"tags": ["a"]}, tags=rows[n - 1]["tags"][1:])
+    yield line("GET /alarms", rows)
+
+
+@cache
+def environment():
+    return Played(*alarms()).environment
+
+
+@cache
+def tasks():
+    return {task.prompt: as_json(task) for task in generate(environment().world, 400, 1)}
+
+
+def prompts(start):
+    return [prompt for prompt in tasks() if prompt.startswith(start) and "Also" not in prompt]
+
+
+def close(episode, number):
+    episode.request("PUT", f"/alarms/{number}/action", json={"action": "close", "text": "My own words"})
+
+
+def test_an_action_is_checked_by_what_it_does_whatever_its_remark():
+    task = tasks()[prompts('Close the alarm "')[0]]
+    [check] = task["checks"]
+    assert check["fields"] == {"status": "closed"}
+    episode = environment().episode(task)
+    close(episode, check["id"])
+    assert episode.grade()["reward"] == 1
+
+
+def test_an_action_that_only_writes_to_the_log_is_still_a_change():
+    closing = {"method": "PUT", "target": "/alarms/1/action", "json": {"action": "close", "text": "x"}}
+    episode = environment().episode(sample("mysteries", setup=[closing]))
+    close(episode, 1)
+    assert episode.grade("4")["reward"] == 0
+
+
+def test_a_toggle_is_asked_only_to_turn_on():
+    asked = [check["fields"] for prompt in prompts("Bookmark") for check in tasks()[prompt]["checks"]]
+    assert asked and all(fields == {"starred": True} for fields in asked)
+
+
+def test_a_tool_that_takes_items_off_a_list():
+    assert prompts('Remove the tag "a" from the alarm')
+
+
+def test_flags_spelled_as_numbers_read_as_flags():
+    assert tasks()["How many alarms are muted? Reply with the number only."]["answer"] == 3
