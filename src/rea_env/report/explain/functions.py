@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from rea_env.jsonvalue import Json
 from rea_env.model.expressions import Apply, Const, Expr, Read
 from rea_env.model.types import slot_name
+from rea_env.report.explain.predicates import TESTS
 
 if TYPE_CHECKING:
     from rea_env.report.explain.phrases import Phraser
@@ -56,16 +57,6 @@ _VALUES = {
     "kind": "the JSON type of {0}",
 }
 _JOINED = {"concat": " + ", "add": " plus "}
-#: How each test reads when it holds, and when it does not.
-_TESTS = {
-    "absent": ("{0} does not exist", "{0} exists"),
-    "blank": ("{0} is missing or blank", "{0} has a value"),
-    "equal": ("{0} is {1}", "{0} is not {1}"),
-    "has_other": ("one of {0} is not {1} itself", "{0} include no other than {1}"),
-    "is_negative": ("{0} is negative", "{0} is not negative"),
-    "is_moment": ("{0} is a date", "{0} is not a date"),
-    "mentions": ("{0} mentions {1}", "{0} does not mention {1}"),
-}
 
 
 def applied(node: Apply, phraser: Phraser, holds: bool = True) -> str:
@@ -79,7 +70,7 @@ def applied(node: Apply, phraser: Phraser, holds: bool = True) -> str:
     if name == "absent" and isinstance(read := arguments[0], Read) and read.variable in ("input", "sent"):
         return f"{phraser.say(read).removeprefix('the sent ')} is {'not ' * holds}sent"
     words = [_argument(argument, phraser) for argument in arguments]
-    if name in _TESTS and _fits(template := _TESTS[name][not holds], words):
+    if name in TESTS and _fits(template := TESTS[name][not holds], words):
         return template.format(*words)
     if name in _JOINED:
         phrase = _JOINED[name].join(words)

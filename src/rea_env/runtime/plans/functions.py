@@ -11,19 +11,19 @@ from decimal import Decimal
 from typing import Any
 from urllib.parse import quote
 
-from rea_env.jsonvalue import ABSENT, Json, JsonError, Path, dumps, kind_of, loads, same, text_of
+from rea_env.jsonvalue import ABSENT, Json, JsonError, Path, dumps, kind_of, loads, text_of
 from rea_env.model.clocks import ClockFormat, read_clock
 from rea_env.runtime.store import key_text
 
 FUNCTIONS: dict[str, Callable[..., Json]] = {}
 
 _LEADING_NUMBER = re.compile(r"\d{1,18}")
-_SCALARS = ("string", "number", "boolean")
+SCALARS = ("string", "number", "boolean")
 
 
-def _function(function: Callable[..., Json]) -> Callable[..., Json]:
-    FUNCTIONS[function.__name__.rstrip("_")] = function
-    return function
+def function(body: Callable[..., Json]) -> Callable[..., Json]:
+    FUNCTIONS[body.__name__.rstrip("_")] = body
+    return body
 
 
 def _on_text(name: str, change: Callable[[str], Json]) -> None:
@@ -78,14 +78,14 @@ _on_text("parse", _parsed)
 _on_text("split", lambda text: [part.strip() for part in text.split(",") if part.strip()])
 
 
-@_function
+@function
 def text(value: Json) -> Json:
     if kind_of(value) in ("object", "array"):
         return dumps(value)
     return value if value is None or value is ABSENT else text_of(value)
 
 
-@_function
+@function
 def number(value: Json) -> Json:
     if type(value) is bool:
         return int(value)
@@ -93,34 +93,34 @@ def number(value: Json) -> Json:
     return parsed if parsed is None or kind_of(parsed) == "number" else ABSENT
 
 
-@_function
+@function
 def real(value: Json) -> Json:
     parsed = number(value)
     return float(parsed) if type(parsed) is int and abs(parsed) < 2**53 else parsed
 
 
-@_function
+@function
 def boolean(value: Json) -> Json:
     spellings = {"true": True, "1": True, "false": False, "0": False, "null": None}
     return ABSENT if value is ABSENT else spellings.get(text_of(value).lower(), ABSENT)
 
 
-@_function
+@function
 def concat(*parts: Json) -> Json:
-    return "".join(map(text_of, parts)) if all(kind_of(part) in _SCALARS for part in parts) else ABSENT
+    return "".join(map(text_of, parts)) if all(kind_of(part) in SCALARS for part in parts) else ABSENT
 
 
-@_function
+@function
 def between(value: Json, before: str, after: str) -> Json:
     return value.removeprefix(before).removesuffix(after) if type(value) is str else ABSENT
 
 
-@_function
+@function
 def path_of(*values: Json) -> str:
     return "/".join(quote(text_of(value), safe=":@=", errors="replace") for value in values)
 
 
-@_function
+@function
 def reformat(value: Json, spelling: ClockFormat) -> Json:
     """A moment in another spelling."""
     clock = read_clock(value)
@@ -130,88 +130,78 @@ def reformat(value: Json, spelling: ClockFormat) -> Json:
         return ABSENT
 
 
-@_function
+@function
 def add(*terms: Json) -> Json:
     if not all(type(term) in (int, float) for term in terms):
         return ABSENT
     return round(sum(terms), 9)
 
 
-@_function
+@function
 def negative(value: Json) -> Json:
     return -value if type(value) in (int, float) else ABSENT
 
 
-@_function
+@function
 def sum_(terms: Json) -> Json:
     return add(*(term for term in terms if type(term) in (int, float))) if type(terms) is list else ABSENT
 
 
-@_function
+@function
 def leading_number(value: Json) -> Json:
     match = _LEADING_NUMBER.match(value) if type(value) is str else None
     return int(match[0]) if match else ABSENT
 
 
-@_function
+@function
 def count(items: Json) -> Json:
     return len(items) if type(items) is list else 0 if is_blank(items) else ABSENT
 
 
-@_function
+@function
 def head(items: Json) -> Json:
     return items[0] if type(items) is list and items else None
 
 
-@_function
+@function
 def only(items: Json) -> Json:
     return items[0] if type(items) is list and items else ABSENT
 
 
-@_function
+@function
 def listed(value: Json) -> list[Json]:
     return _listed(value)
 
 
-@_function
-def has_other(entities: Json, own: Json) -> bool:
-    return any(entity != own for entity in _listed(entities))
-
-
-@_function
+@function
 def padded(value: int, width: int) -> str:
     return str(value).zfill(width)
 
 
-@_function
-def is_negative(value: Json) -> bool:
-    return kind_of(value) == "number" and value < 0
-
-
-@_function
+@function
 def tail(items: Json) -> Json:
     """The last element, as a list of at most one."""
     return items[-1:] if type(items) is list else ABSENT
 
 
-@_function
+@function
 def reverse(items: Json) -> Json:
     return items[::-1] if type(items) is list else items
 
 
-@_function
+@function
 def sort(items: Json, by: Path) -> Json:
     return sorted(items, key=lambda item: sort_key(at(item, by))) if type(items) is list else items
 
 
-@_function
+@function
 def distinct(items: Json) -> Json:
     """The different values in a list and in the lists that it holds."""
     nested = (item if type(item) is list else [item] for item in _listed(items))
     return list({key_text(value): value for part in nested for value in part if not is_blank(value)}.values())
 
 
-@_function
+@function
 def merge(items: Json, additions: Json, by: Path | None) -> Json:
     """A list with more elements, each of which replaces one that has the same value at `by`."""
     merged = list(_listed(items))
@@ -224,13 +214,13 @@ def merge(items: Json, additions: Json, by: Path | None) -> Json:
     return merged
 
 
-@_function
+@function
 def without(items: Json, values: Json, by: Path) -> Json:
     unwanted = {key_text(value) for value in _listed(values)}
     return [item for item in _listed(items) if key_text(at(item, by)) not in unwanted]
 
 
-@_function
+@function
 def overlay(members: Json, changes: Json) -> Json:
     """An object with another's members set on it."""
     if type(changes) is not dict:
@@ -238,7 +228,7 @@ def overlay(members: Json, changes: Json) -> Json:
     return {**members, **changes} if type(members) is dict else changes
 
 
-@_function
+@function
 def nest(members: Json, name: str, outside: tuple[str, ...]) -> Json:
     """An object with all but some of its members moved into one."""
     if type(members) is not dict:
@@ -247,7 +237,7 @@ def nest(members: Json, name: str, outside: tuple[str, ...]) -> Json:
     return {key: members[key] for key in outside if key in members} | {name: inner}
 
 
-@_function
+@function
 def pick(members: Json, wanted: Json) -> Json:
     """Those of an object's members that another object has too."""
     if type(members) is not dict or type(wanted) is not dict:
@@ -255,79 +245,44 @@ def pick(members: Json, wanted: Json) -> Json:
     return {name: members[name] for name in wanted if name in members}
 
 
-@_function
+@function
 def omit(members: Json, names: tuple[str, ...]) -> Json:
     return {name: members[name] for name in members if name not in names} if type(members) is dict else ABSENT
 
 
-@_function
+@function
 def objects_in(members: Json) -> Json:
     return (
         {n: value for n, value in members.items() if type(value) is dict} if type(members) is dict else ABSENT
     )
 
 
-@_function
+@function
 def member_names(members: Json) -> str:
     return ",".join(sorted(members)) if type(members) is dict else ""
 
 
-@_function
+@function
 def entry(name: Json, value: Json) -> Json:
     return ABSENT if type(name) is not str or value is ABSENT else {name: value}
 
 
-@_function
+@function
 def drop(members: Json, name: Json) -> Json:
     return {key: value for key, value in members.items() if key != name} if type(members) is dict else members
 
 
-@_function
+@function
 def or_(value: Json, blank: Json) -> Json:
     """A value, or another spelling of nothing."""
     return blank if is_blank(value) else value
 
 
-@_function
-def absent(value: Json) -> bool:
-    return value is ABSENT
-
-
-@_function
-def blank(value: Json) -> bool:
-    return is_blank(value.strip() if type(value) is str else value)
-
-
-@_function
-def not_(value: Json) -> Json:
-    return not value if type(value) is bool else ABSENT
-
-
-@_function
-def all_(*conditions: Json) -> bool:
-    return all(condition is True for condition in conditions)
-
-
-@_function
-def equal(left: Json, right: Json) -> bool:
-    return same(left, right) or (kind_of(left) in _SCALARS and key_text(left) == key_text(right))
-
-
-@_function
+@function
 def mentions(value: Json, word: str) -> bool:
     """Whether a parameter such as `include=a,b` lists a word. Any value mentions the empty one."""
     words = {each for part in _listed(value) for each in re.split(r"[,\s]+", text_of(part))}
     return bool(words) and (not word or word in words or "*" in words)
-
-
-@_function
-def is_moment(value: Json) -> bool:
-    return read_clock(value) is not None
-
-
-@_function
-def kind(value: Json) -> str:
-    return kind_of(value)
 
 
 def _listed(value: Json) -> list[Json]:
