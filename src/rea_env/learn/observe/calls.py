@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from rea_env.capture.exchange import Capture, Exchange
-from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, leaves
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, leaves, same
 from rea_env.learn import names
 from rea_env.learn.values import is_scalar, spread, texts_in
 from rea_env.manifest.routing import sent_of
@@ -33,6 +34,7 @@ _RESULT_VALUES = 3
 _POLL_ARGUMENTS = 2
 # These answers say nothing about the state: the caller was not let in, or was sent elsewhere.
 _BESIDE_THE_POINT = frozenset({301, 304, 307, 308, 401, 407, 429, 502, 503, 504})
+_NOT_DONE = re.compile(r"NOT_[A-Z]+ED|NOT_FOUND|FAILED|FAILURE|ERROR")
 
 
 @dataclass(eq=False)
@@ -193,11 +195,31 @@ def _reports_failure(body: Json, tool: Tool) -> bool:
     if type(data := body.get("data")) is dict:
         if any(dig(result, [name]) for result in data.values() for name in ("userErrors", "errors")):
             return len(data) == 1
+        if len(data) == 1 and _is_error_result(_result(body), tool):
+            return True
         data = [result for result in data.values() if result is not None]
+    elif tool.operation and _is_error_result(body.get("result"), tool):
+        return True
     rest = [value for name, value in body.items() if name not in ("error", "errors", "data", "extensions")]
     complains = body.get("error") or body.get("errors")
     bare = len(body) <= _ERROR_MEMBERS and not any(type(value) in (dict, list) and value for value in rest)
     return bool(complains) and not data and bare and ("id" not in body or tool.operation is not None)
+
+
+def _is_error_result(result: Json, tool: Tool) -> bool:
+    """Whether an operation's result is a union's error member, or a receipt that says it was not done."""
+    if type(result) is not dict or tool.operation is None or any(map(names.is_id, result)):
+        return False
+    if str(result.get("__typename")).endswith(("Error", "Exception")):
+        return True
+    if result.get("errorCode") and "message" in result:
+        return True
+    # A query may well report that some job has failed.
+    if only_asks(tool) or len(result) > _ERROR_MEMBERS:
+        return False
+    if any(result.get(name) is False for name in ("ok", "success")):
+        return True
+    return any(_NOT_DONE.fullmatch(str(result.get(name))) for name in ("result", "status", "outcome"))
 
 
 def _changes_nothing(calls: list[Call]) -> bool:
@@ -248,13 +270,15 @@ def _longest_list(value: Json) -> int:
 
 
 def _empty_handed(calls: list[Call]) -> Iterator[Call]:
-    """Operations that give null or false where their other calls give a result."""
+    """Operations that give null or false where their other calls give a result, or 0 for a new id."""
     for group in by_tool([call for call in calls if call.tool.operation and not call.failed]).values():
         results = [_result(call.body) for call in group]
         if any(not is_blank(result) and result is not False for result in results):
             yield from (
                 call for call, result in zip(group, results, strict=True) if result is None or result is False
             )
+        if not names.CREATING.isdisjoint(verbs_of(group[0].tool)) and not group[0].asks and any(results):
+            yield from (call for call, result in zip(group, results, strict=True) if same(result, 0))
 
 
 def _result(body: Json) -> Json:
