@@ -59,13 +59,19 @@ class Search:
     #: Whether an unexplained part of an object or a list may stay as it was recorded.
     may_guess: bool = False
     may_branch: bool = True
+    #: Inside a field's value: the type, and the path through the field to the member being explained.
+    within: tuple[str, Path] | None = None
     #: Members that count the application's writes, with what they count from.
     tickets: Mapping[str, int] = field(default_factory=dict)
 
     def inside(self, name: str | int, *roots: Expr) -> Search:
         """The search for one member of the value."""
         inner = name if type(name) is str else self.name
-        return replace(self, name=inner, roots=roots + self.roots, holder=None, previous=None, peers=())
+        outer = self.within or self.holder
+        within = outer and (outer[0], (*outer[1], name) if type(name) is str else outer[1])
+        return replace(
+            self, name=inner, roots=roots + self.roots, holder=None, previous=None, peers=(), within=within
+        )
 
 
 Explain: TypeAlias = Callable[[Sequence[Case], Search], Expr | None]

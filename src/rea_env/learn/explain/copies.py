@@ -67,8 +67,15 @@ def _is_respelled(atom: Atom, anchor: Case, search: Search) -> bool:
     return named and type(atom.value) is not type(anchor.value)
 
 
+def _is_joined(atom: Atom, search: Search) -> bool:
+    """`column_position` is the `position` of the entity that `column_id` names."""
+    if atom.hops != 1 or atom.slot is None:
+        return False
+    return names.plain(search.name) == names.plain(f"{names.stem(atom.slot[-1])}_{atom.name}")
+
+
 def _distance(atom: Atom, search: Search) -> tuple[bool, bool, bool, int]:
-    unnamed = names.plain(atom.name) != names.plain(search.name)
+    unnamed = names.plain(atom.name) != names.plain(search.name) and not _is_joined(atom, search)
     return (
         not atom.sent and search.purpose == "field",
         unnamed,
@@ -98,6 +105,8 @@ def _plausibility(cases: Sequence[Case], anchor: Case, search: Search) -> Callab
             return (
                 alike or telling or not constant or not search.name or (purpose == "answer" and not atom.name)
             )
+        if _is_joined(atom, search) and not now:
+            return True
         if now or (constant and purpose == "rule"):
             return False
         near = alike and not atom.hops

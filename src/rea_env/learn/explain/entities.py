@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from rea_env.jsonvalue import Path, dig
 from rea_env.learn import names
-from rea_env.learn.explain.atoms import anchors, atoms
+from rea_env.learn.explain.atoms import Atom, anchors, atoms
 from rea_env.learn.explain.cases import Case, Explain, Search, fits, holds_entities, is_constant
 from rea_env.learn.values import is_scalar, is_telling
 from rea_env.model.expressions import Const, Expr, Read, Rows, apply, first, get
@@ -65,11 +65,13 @@ def _lies_under(expression: Expr, name: str) -> bool:
 def referrers(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
     """The entities that refer to one within reach: all of them, or the latest."""
     anchor = anchors(cases)[0]
-    if not holds_entities(anchor.value) or is_constant(cases):
+    # One example is enough for a default such as the first column of the task's own project.
+    constant = is_constant(cases)
+    if not holds_entities(anchor.value) or (constant and search.purpose != "field"):
         return
     found = anchor.value[0] if type(anchor.value) is list else anchor.value
     for atom in atoms(anchor, search):
-        if type(atom.value) is not Entity or atom.hops:
+        if type(atom.value) is not Entity or atom.hops or (constant and not _is_chosen(atom, anchor)):
             continue
         for link in found.type.links.values():
             if link.target != atom.value.type.name or link.many or link.slot in found.type.derived:
@@ -78,6 +80,12 @@ def referrers(cases: Sequence[Case], search: Search, explain: Explain) -> Iterat
             rows = Rows(found.type.name, tuple(zip(link.paths, keys, strict=True)))
             forms = [rows, apply("tail", rows)] if type(anchor.value) is list else [apply("head", rows)]
             yield from (form for form in forms if fits(form, cases, search))
+
+
+def _is_chosen(atom: Atom, case: Case) -> bool:
+    """Whether the call named an entity, other than the one that it wrote."""
+    named = case.call is not None and atom.value.type.id_of(atom.value.row) in case.call.texts
+    return named and atom.value != case.variables.get("this") and type(case.value) is Entity
 
 
 def fixed_entities(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:

@@ -11,6 +11,7 @@ from rea_env.learn.explain.atoms import atoms
 from rea_env.learn.explain.cases import Case, Explain, Search, fits, is_constant
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.values import is_opaque, token_pattern
+from rea_env.model import expressions
 from rea_env.model.clocks import read_clock
 from rea_env.model.expressions import Clock, Const, Expr, Ticket, Token, apply, first
 from rea_env.runtime.store import key_text
@@ -72,6 +73,18 @@ def tokens(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[
     samples = [*values, *(peer for peer in search.peers if type(peer) is str and peer)]
     if 2 * sum(map(is_opaque, samples)) >= len(samples):
         yield Token(search.name, token_pattern(samples))
+
+
+def element_ids(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
+    """The ids of what is created inside an entity, such as an order's lines."""
+    if search.purpose != "field" or search.within is None or not names.is_id(search.name):
+        return
+    values = [case.value for case in cases]
+    if all(type(value) in (int, str) and str(value).isdecimal() for value in values) and len(
+        set(values)
+    ) == len(values):
+        counter = expressions.Sequence(*search.within)
+        yield apply("text", counter) if type(values[0]) is str else counter
 
 
 def revisions(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:

@@ -11,7 +11,7 @@ from rea_env.learn import names
 from rea_env.learn.explain.atoms import anchors, atoms
 from rea_env.learn.explain.cases import Case, Explain, Search, contents, is_constant
 from rea_env.learn.values import is_scalar, texts_in
-from rea_env.model.expressions import ITEM, Array, Const, Each, Expr, Read, apply, reads
+from rea_env.model.expressions import ITEM, Apply, Array, Const, Each, Expr, Read, apply, reads, walk
 from rea_env.runtime.plans.context import Entity
 
 # A longer list is data, which is not explained place by place.
@@ -109,7 +109,12 @@ def _removal(
             continue
         keys = [[_at(item, path) for item in gone] for gone in removed]
         named = _some(cases, keys, replace(search, name="", may_guess=False), explain)
-        if named is not None and any(reads(named, variable) for variable in ("sent", "input", "item")):
+        counted = any(isinstance(node, Apply) and node.function == "count" for node in walk(named))
+        if (
+            named is not None
+            and not counted
+            and any(reads(named, variable) for variable in ("sent", "input", "item"))
+        ):
             return apply("without", base, named, Const(path))
     return None
 

@@ -5,7 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from rea_env.jsonvalue import ABSENT
-from rea_env.learn.explain import choices, copies, echoes, entities, generated, lists, objects, optional, text
+from rea_env.learn.explain import (
+    choices,
+    copies,
+    echoes,
+    entities,
+    generated,
+    lists,
+    objects,
+    optional,
+    tables,
+    text,
+)
 from rea_env.learn.explain.cases import Case, Proposer, Search, holds_entities, is_constant
 from rea_env.model.expressions import Array, Const, Expr, Guess
 from rea_env.runtime.plans.context import Entity
@@ -19,6 +30,7 @@ _PROPOSERS: tuple[Proposer, ...] = (
     generated.revisions,
     text.concatenations,
     generated.tokens,
+    generated.element_ids,
     text.excerpts,
     echoes.echoes,
     objects.objects,
@@ -30,6 +42,7 @@ _PROPOSERS: tuple[Proposer, ...] = (
     copies.constants,
     optional.optional_values,
     choices.choices,
+    tables.tables,
 )
 
 

@@ -109,6 +109,9 @@ class Births:
     def _may_create(self, call: Call, thing: Thing, creating: bool, repeated: int) -> bool:
         """Rule out writes that edit the entity, or another of its kind."""
         tool, updating = call.tool, updates(call.tool)
+        own = self._lifetimes.routes.own_route(tool)
+        if updating and own and own.kind is not thing.kind:
+            return False
         by_path = any(route.kind is thing.kind for route in self._lifetimes.routes.chain(tool))
         if self._lifetimes.addresses(call, thing) < (BY_NUMBER if updating else BY_KEY):
             return creating or not (updating and by_path)
@@ -124,7 +127,7 @@ class Births:
         """A write creates one entity, unless it sent a list with other content for this one."""
         if not siblings:
             return True
-        bulk = any(type(step) is int and step > 0 for place, _ in call.scalars for step in place[:-1])
+        bulk = any(type(step) is int and step > 0 for place, _ in call.scalars for step in place)
         taken = (self._contents[sibling] for sibling in siblings)
         fresh = (self._contents[thing] & call.texts).difference(*taken)
         return bulk and thing.kind is siblings[0].kind and any(map(is_telling, fresh))

@@ -10,8 +10,10 @@ from rea_env.learn.observe.calls import Call, verbs_of
 from rea_env.learn.observe.lifetimes import BY_KEY, Lifetimes
 from rea_env.learn.observe.records import Kind, Thing
 from rea_env.learn.observe.sightings import same_value
+from rea_env.learn.observe.sites import own_id
 from rea_env.learn.values import is_telling, texts_in
 from rea_env.model.clocks import read_clock
+from rea_env.runtime.store import key_text
 
 # What adds to a write's fit, beside how surely it names the entity. A matching time outweighs all else.
 _SENT_NEW_TELLING, _SENT_NEW_PLAIN = 3, 1
@@ -46,6 +48,8 @@ def find_changes(kind: Kind, lifetimes: Lifetimes) -> tuple[list[Change], list[P
         for slot, (positions, values) in thing.seen.items():
             if positions[0] > thing.first_seen and type(values[0]) is list:
                 _presume_earlier_list(thing, slot, lifetimes)
+            if len(values) > 1 and type(values[-1]) is list:
+                _presume_steps(thing, slot, lifetimes)
             for at in range(1, len(values)):
                 old, new = values[at - 1], values[at]
                 if old is new or same_value(kind, slot, old, new):
@@ -121,3 +125,32 @@ def _presume_earlier_list(thing: Thing, slot: Path, lifetimes: Lifetimes) -> Non
     earlier = [element for element in values[0] if not texts_in(element) & sent]
     if len(earlier) < len(values[0]):
         thing.observe(slot, thing.first_seen, earlier)
+
+
+def _presume_steps(thing: Thing, slot: Path, lifetimes: Lifetimes) -> None:
+    """Where several writes came between two sightings of a list, each moved the elements that it sent."""
+    positions, values = map(list[Json], thing.seen[slot])
+    for at in range(1, len(values)):
+        old, new = values[at - 1], values[at]
+        if type(old) is not list or type(new) is not list or old == new:
+            continue
+        between = lifetimes.writes_between(positions[at - 1], positions[at])
+        moved = [element for element in (*old, *new) if (element in old) != (element in new)]
+        steps = [
+            (call, [element for element in moved if _handle(element) in call.texts - set(thing.identity)])
+            for call in (between if len(between) > 1 else ())
+            if lifetimes.addresses(call, thing) >= BY_KEY
+        ]
+        steps = [(call, elements) for call, elements in steps if elements]
+        if sum(len(elements) for _, elements in steps) != len(moved):
+            continue
+        for call, elements in steps[:-1]:
+            old = [each for each in old if each not in elements] + [
+                each for each in elements if each not in old
+            ]
+            thing.observe(slot, call.index, old)
+
+
+def _handle(element: Json) -> str:
+    identity = own_id(element) if type(element) is dict else None
+    return key_text(element[identity] if identity else element)

@@ -10,7 +10,7 @@ from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.records import Kind, Site
 from rea_env.learn.observe.samples import Flat
 from rea_env.learn.observe.sites import around, scalar_paths
-from rea_env.learn.values import is_moment, is_scalar
+from rea_env.learn.values import is_moment, is_opaque, is_scalar
 from rea_env.runtime.store import key_text
 
 Key = tuple[Path, ...]
@@ -54,9 +54,19 @@ def _candidates(kind: Kind, flats: list[Flat]) -> list[Key]:
     if not ranked and not any(asked):
         return []
     plain = [(path,) for path in ranked if len(path) == 1 and names.is_id(path[0])]
+    # Where a new version gets a new row, the id that routes use is the one that lasts.
+    plain = [
+        key for key in plain if not any(_outlasts(other, key, flats) for other in asked if len(other) == 1)
+    ]
     others = [path for path in usual if path not in ranked and not is_moment(flats[0].get(path))]
     pairs = combinations([*ranked, *others][:_PAIRED_FIELDS], 2)
     return [*plain, *asked, *((path,) for path in ranked), *pairs]
+
+
+def _outlasts(one: Key, other: Key, flats: list[Flat]) -> bool:
+    seen: dict[Json, Json] = {}
+    pairs = ((flat.get(one[0]), flat[other[0]]) for flat in flats if other[0] in flat)
+    return any(is_opaque(lasting) and seen.setdefault(lasting, value) != value for lasting, value in pairs)
 
 
 def _tells_apart(key: Key, elements: list[Flat]) -> bool:

@@ -100,7 +100,7 @@ def _parent_by_value(site: Site, kinds: list[Kind]) -> Parent | None:
     ]
     for place, sample in first.scalars:
         values = [dig(call.sent, place) for call in site.calls]
-        if ABSENT in values:
+        if ABSENT in values or any(names.plain(slot[-1]) == names.plain(place[-1]) for slot in kind.links):
             continue
         for other in candidates:
             held = sum(key_text(value) in other.holders(other.key[0]) for value in values)

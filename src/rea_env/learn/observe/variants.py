@@ -110,8 +110,10 @@ def _note_switch(site: Site, member: Path, having: list[set[Mention]], lacking: 
         # With `include=tags` showing `extra.tags`, `extra` itself shows for any `include`.
         if len(member) > 1 and outer and outer.word == asked[0].word:
             site.optional[member[:1]] = Switch(outer.place, "")
-    elif lacking and (brief := [cause for cause in causes(lacking, having) if _shortens(*cause)]):
-        site.optional[member] = Switch(*brief[0], shows=False)
+    elif lacking and (found := causes(lacking, having)):
+        brief = [cause for cause in found if _shortens(*cause)]
+        if brief or _comes_and_goes(site, member):
+            site.optional[member] = Switch(*(brief or found)[0], shows=False)
 
 
 def _comes_and_goes(site: Site, member: Path) -> bool:

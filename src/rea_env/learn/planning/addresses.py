@@ -15,6 +15,7 @@ from rea_env.learn.observe.records import Kind
 from rea_env.learn.observe.routes import Route
 from rea_env.learn.observe.scopes import Scope
 from rea_env.learn.planning.stage import Stage
+from rea_env.learn.values import is_scalar
 from rea_env.manifest.tools import Tool
 from rea_env.model.expressions import ITEM, Const, Each, Expr, Follow, Read, Rows, apply, first, get, reads
 from rea_env.model.types import OWNER, Link
@@ -22,6 +23,8 @@ from rea_env.runtime.plans.context import Context, Variables
 from rea_env.runtime.store import key_text
 
 Where = tuple[tuple[Path, Expr], ...]
+
+_MOST_KEY_FIELDS = 3
 
 
 @dataclass(frozen=True)
@@ -163,6 +166,34 @@ def by_values(kind: Kind, call: Call, texts: dict[Path, set[str]]) -> Iterator[t
             if place[0] == "path" or names.alike(names.last_name(place), slot[-1]):
                 having = Rows(kind.name, ((slot, Read("sent", place)),))
                 yield Address([Binding("this", kind, ITEM)], having), False
+
+
+def by_natural_key(kind: Kind, call: Call, texts: dict[Path, set[str]], calls: list[Call]) -> Binding | None:
+    """The names that every call sends and no write changes, if no two entities agree in all of them."""
+    places = {
+        slot: place
+        for place, value in call.scalars
+        for slot in texts
+        if place[-1] == slot[-1] and key_text(value) in texts[slot]
+        if all(is_scalar(dig(other.sent, place)) for other in calls)
+    }
+    steady = [slot for slot in places if all(len(thing.versions(slot)) == 1 for thing in kind.things)]
+    # Too few fields would take a new entity for an old one, which is worse than the other way round.
+    key = tuple(steady[:_MOST_KEY_FIELDS])
+    living = [thing for thing in kind.things if thing.died is None]
+    if not key or len({tuple(key_text(thing.first_value(slot)) for slot in key) for thing in living}) < len(
+        living
+    ):
+        return None
+    values = tuple(Read("sent", places[slot]) for slot in key)
+    return Binding("this", kind, lookup(kind, [(slot,) for slot in key], values), values, key)
+
+
+def all_under(stage: Stage, kind: Kind, parent: Binding) -> Iterator[Address]:
+    """Every entity of a kind that lies under the one which a path names."""
+    for site, scope in stage.history.scopes.items():
+        if site.kind is kind and scope.parent.kind is parent.kind:
+            yield Address([parent, Binding("this", kind, ITEM)], in_scope(stage, kind, scope, parent.entity))
 
 
 def _unlikeness(name: str, slot: Path, kind: Kind) -> tuple[bool, bool, bool]:

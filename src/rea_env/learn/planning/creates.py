@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from rea_env.jsonvalue import ABSENT, Json, Path
+from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn.explain.cases import Case, Search, is_constant
 from rea_env.learn.explain.search import explain, guess
 from rea_env.learn.planning.addresses import partition
@@ -40,7 +40,9 @@ class CreateAssigner(Assigner):
     def assignments(self) -> tuple[list[Assignment], set[Path]]:
         """The assignments, and the members without which no value is known."""
         acts = self.subject.does("create")
-        assignments, required = [], set()
+        # An object whose members are fields is there even when none of them is.
+        empty = (slot for slot in sorted(self._kind.containers, key=str) if _starts_empty(slot, acts))
+        assignments, required = [Assignment(slot, Const({})) for slot in empty], set()
         for slot in self._slots():
             if self._type.derived.get(slot):
                 assignments.append(Assignment(slot, Const(0)))
@@ -125,6 +127,11 @@ class CreateAssigner(Assigner):
         if value is None:
             return False
         return generates(value) or bool(reads(value, "this")) or len(self._kind.key) > 1
+
+
+def _starts_empty(container: Path, acts: list[Act]) -> bool:
+    held = [dig(act.this.row, container) for act in acts]
+    return {} in held and all(type(value) is dict for value in held)
 
 
 def _is_personal(value: Json, peers: Sequence[Json]) -> bool:

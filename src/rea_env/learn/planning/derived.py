@@ -92,9 +92,15 @@ def _relation(
     if set_by_callers or slot[0] == VIEWS or all(is_blank(case.value) for case in cases):
         return None
     search = Search("", (), "answer", holder=(kind.name, slot))
+    by_id = stage.types[link.target].key
     for other in kind.links.values():
-        is_id_of_copy = link.embedded and not other.embedded and other.target == link.target
-        if is_id_of_copy and fits(Follow(THIS, other.slot), cases, search):
+        shows_more = link.embedded or (link.keys != by_id and other.keys == by_id)
+        if (
+            shows_more
+            and not other.embedded
+            and other.target == link.target
+            and fits(Follow(THIS, other.slot), cases, search)
+        ):
             return Derived(Follow(THIS, other.slot))
     for source in _lists_of_targets(stage, kind, link, populations, written):
         for form in (source, apply("reverse", source), apply("tail", source)):

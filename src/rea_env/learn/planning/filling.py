@@ -93,7 +93,7 @@ def _is_revision(kind: Kind, slot: Path, cases: list[Case]) -> bool:
 def _filler(kind: Kind, slot: Path, cases: list[Case], known: frozenset[Path]) -> tuple[Expr, bool]:
     """An expression for a field in terms of the `known` ones, and whether it is more than a guess."""
     constant = is_constant(cases)
-    if len(cases) > 1 and (not constant or is_blank(cases[0].value)):
+    if len(cases) > 1:
         for quorum in (1.0, _MOST):
             search = Search(slot_name(slot[-1:]), (THIS,), "rule", known, (kind.name, slot), quorum=quorum)
             rule = explain(cases, search)

@@ -52,10 +52,21 @@ def sequence(stage: Stage, kind: Kind, slot: Path, acts: list[Act], search: Sear
         if set(known) == {1} and _is_distinct(kind, slot, scope, acts[-1]):
             return _spelled(counter, values, acts, search)
         # Ids skip numbers that other tables or deleted rows took; any other field must count exactly.
-        may_skip = kind.key == (slot,) and bool(scope) == bool(kind.scoped_by)
+        may_skip = (kind.key == (slot,) or slot == ("id",)) and bool(scope) == bool(kind.scoped_by)
         if rising is None and may_skip and all(step > 0 for step in known):
             rising = counter
     return _spelled(rising, values, acts, search) if rising else None
+
+
+def renumbers(slot: Path, acts: list[Act]) -> bool:
+    """Whether each of these updates gave its entity an id above all that the type had."""
+
+    def is_highest(act: Act) -> bool:
+        others = (thing.first_value(slot) for thing in act.thing.kind.things if thing.exists_before(act.call))
+        new = dig(act.this.row, slot)
+        return type(new) is int and all(type(other) is not int or other < new for other in others)
+
+    return names.is_id(slot[-1]) and all(map(is_highest, acts))
 
 
 def ends_in_a_number(value: Expr) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from enum import IntEnum
 from typing import Any
 
@@ -11,7 +10,7 @@ from rea_env.jsonvalue import Json, Path, dig, same
 from rea_env.learn import names
 from rea_env.learn.explain.cases import Case, Search, holds_entities, is_constant
 from rea_env.learn.explain.search import explain
-from rea_env.learn.observe.records import Kind
+from rea_env.learn.observe.records import Kind, Thing
 from rea_env.learn.observe.sightings import same_value
 from rea_env.learn.planning.draft import Setter
 from rea_env.learn.planning.operators import by_operator
@@ -59,7 +58,20 @@ class _Naming(IntEnum):
 
 def outcome(stage: Stage, act: Act, slot: Path) -> Case:
     """The case in which a write left a field with the value that it was then seen to have."""
-    return act.case.wanting(stage.referents(act.this, slot, dig(act.this.row, slot)))
+    held = dig(act.this.row, slot)
+    value = stage.referents(act.this, slot, held)
+    # What the same call made along with it is kept as a part of it.
+    parts = [stage.things[entity.serial] for entity in entities_in(value)]
+    inside = parts and all(_shows_only_inside(part, act) for part in parts)
+    return act.case.wanting(held if inside else value)
+
+
+def _shows_only_inside(part: Thing, act: Act) -> bool:
+    """Whether an entity without reads of its own first showed after a create that spelled it out."""
+    if act.how != "create" or any(site.role != "embedded" for site in part.kind.sites):
+        return False
+    spelled = sum(is_telling(text) for text in texts_in(part.sightings[0].raw) & act.call.texts)
+    return part.first_seen >= act.call.index and spelled > 0 and part.identity[-1] not in act.call.texts
 
 
 def changed(act: Act, slot: Path) -> bool:
@@ -199,48 +211,59 @@ def _setter(stage: Stage, kind: Kind, slot: Path, member: Path, acts: list[Act])
     moved = ((act.sent(member), outcome(stage, act, slot).value) for act in acts if changed(act, slot))
     if naming is not _Naming.SAME and not any(_shows(sent, value, naming) for sent, value in moved):
         return None
-    value = _value(stage, kind, slot, member, acts)
+    value = _value(stage, kind, slot, member, acts, may_guess=False)
     if value is None and naming is not _Naming.UNRELATED:
 
         def explained(group: Sequence[Act]) -> Expr | None:
             cases = [outcome(stage, act, slot) for act in group]
             clears = is_constant(cases) and is_blank(cases[0].value)
-            return _value(stage, kind, slot, member, list(group)) or (
+            return _value(stage, kind, slot, member, list(group), may_guess=False) or (
                 Const(cases[0].value) if clears else None
             )
 
         value = by_operator(member, acts, previous(kind, slot), explained)
+    value = value or _value(stage, kind, slot, member, acts, may_guess=True)
+    if value is None and naming is _Naming.SAME:
+        # The application corrects some values, such as a start in the past, in a way that is not known.
+        kept = [act for act in acts if same(act.sent(member), dig(act.this.row, slot))]
+        if any(changed(act, slot) and not is_blank(act.sent(member)) for act in kept):
+            value = Guess(Read("input", member), "")
     return None if value is None else _completed(kind, member, slot, value)
 
 
-def _value(stage: Stage, kind: Kind, slot: Path, member: Path, acts: list[Act]) -> Expr | None:
-    """One expression that gives the field from the member in all these acts."""
+def _value(
+    stage: Stage, kind: Kind, slot: Path, member: Path, acts: list[Act], *, may_guess: bool
+) -> Expr | None:
+    """One expression that gives the field from the member in all these acts.
+
+    With `may_guess`, the elements of a sent list may come back with extra members that nothing explains.
+    """
     cases = _outcomes(stage, kind, slot, member, acts)
     pairs = list(zip(acts, cases, strict=True))
+    holds_list = type(cases[0].value) is list
+    if may_guess and not (holds_list and all(changed(act, slot) for act in acts)):
+        return None
     initial = [thing for thing in kind.things[:_PEERS] if thing.born is None]
-    strict = Search(
+    search = Search(
         names.last_name(slot),
         (Read("input", member), Read("input")),
         "field",
         holder=(kind.name, slot),
         previous=previous(kind, slot) if any(act.how == "update" for act in acts) else None,
         peers=[value for thing in initial for value in thing.versions(slot)[:1]],
+        may_guess=may_guess,
         may_branch=False,
     )
-    searches = [strict]
-    holds_list = type(cases[0].value) is list
-    if holds_list and all(changed(act, slot) for act in acts):
-        # The elements of a sent list may come back with extra members that nothing explains.
-        searches.append(replace(strict, may_guess=True))
     # A blank member may be ignored or stand for a default, so a second try leaves its calls out.
     filled = [case for act, case in pairs if not is_blank(act.sent(member))]
-    for search in searches:
-        value = explain(cases, search)
-        if value is None and len(filled) < len(cases):
-            value = explain(filled, search)
-        if value is not None and _is_set_by(value, member, holds_list):
-            return value
-    return None
+    value = explain(cases, search)
+    if value is None and len(filled) < len(cases):
+        value = explain(filled, search)
+    # A log entry quotes a member, but it is the application that writes it.
+    logged = (
+        holds_list and _naming(member, slot) is _Naming.UNRELATED and value is not None and generates(value)
+    )
+    return value if value is not None and not logged and _is_set_by(value, member, holds_list) else None
 
 
 def _outcomes(stage: Stage, kind: Kind, slot: Path, member: Path, acts: list[Act]) -> list[Case]:

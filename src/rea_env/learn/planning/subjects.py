@@ -15,14 +15,23 @@ from rea_env.learn.observe.lifetimes import BY_NUMBER
 from rea_env.learn.observe.records import Kind, Thing
 from rea_env.learn.observe.routes import Route
 from rea_env.learn.observe.sites import common
-from rea_env.learn.planning.addresses import Address, Binding, by_values, path_address
+from rea_env.learn.planning.addresses import (
+    Address,
+    Binding,
+    all_under,
+    by_natural_key,
+    by_values,
+    path_address,
+)
 from rea_env.learn.planning.draft import Draft
 from rea_env.learn.planning.inputs import Input, find_input
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.values import is_moment, texts_in
 from rea_env.manifest.tools import Tool
-from rea_env.model.expressions import ITEM, Expr, Read, Rows, Select, get
+from rea_env.model.expressions import ITEM, THIS, Expr, Read, Rows, Select, apply, get
 from rea_env.runtime.plans.context import Entity
+from rea_env.runtime.plans.patches import is_patch
+from rea_env.runtime.store import key_text
 
 How = Literal["create", "update", "delete"]
 
@@ -113,15 +122,21 @@ def subject_of(stage: Stage, calls: list[Call], reads: Mapping[str, Draft]) -> S
         if all(route.thing(call) is deed.things[0] for call, deed in deeds.items()):
             address = path_address(stage, tool, route)
     elif others:
-        candidates = _addresses(stage, kind, others, reads)
+        candidates = _addresses(stage, kind, others, reads, list(creates))
         address = next((candidate for candidate in candidates if _finds(stage, candidate, others)), None)
     if creates and (address is None or not _is_upsert(stage, address, creates)):
         address, deeds = path_address(stage, tool, None), creates
     if address is None:
         return None
 
-    sent = find_input(kind, calls)
-    source = _bind_input(sent, address)
+    if address.find("this") and all(is_patch(call.sent.get("body")) for call in calls):
+        sent = Input(("body",))
+        source: Expr = apply("patched", THIS, Read("sent", sent.path))
+    else:
+        sent = find_input(kind, calls)
+        source = _bind_input(sent, address)
+    if not address.each and not address.find("this"):
+        address.each = _list_of_names(creates)
     general = bool(creates) or _sets_any_field(tool, route, address)
     subject = Subject(kind, calls, address, sent.path, source, [], general)
     usual = common(deed.how for deed in deeds.values())
@@ -138,6 +153,18 @@ def _bind_input(sent: Input, address: Address) -> Expr:
         if address.each == elements:
             return get(ITEM, sent.path[sent.repeated_at + 1 :])
     return Read("sent", sent.path)
+
+
+def _list_of_names(creates: _Deeds) -> Expr | None:
+    """The sent list of plain values, if a create makes one entity for each."""
+    call, deed = max(creates.items(), key=lambda pair: len(pair[1].things))
+    lists = dict.fromkeys(place[:-1] for place, _ in call.scalars if type(place[-1]) is int)
+    held = [texts_in([thing.first_value(slot) for slot in thing.seen]) for thing in deed.things]
+    for place in lists if len(held) > 1 else ():
+        owners = [[key_text(name) in texts for texts in held] for name in dig(call.sent, place)]
+        if len(owners) == len(held) and all(sum(each) == 1 for each in owners):
+            return Read("sent", place)
+    return None
 
 
 def _sets_any_field(tool: Tool, route: Route | None, address: Address) -> bool:
@@ -162,7 +189,7 @@ def _deed(stage: Stage, call: Call) -> _Deed | None:
         return _Deed("create", born)
     if died := history.died.get(call):
         return _Deed("delete", sorted(died, key=lambda thing: -history.lifetimes.addresses(call, thing)))
-    if updated := _visibly_updated(stage, call) or _presumably_updated(stage, call):
+    if updated := _swept(stage, call) or _visibly_updated(stage, call) or _presumably_updated(stage, call):
         return _Deed("update", updated)
     return None
 
@@ -185,6 +212,26 @@ def _visibly_updated(stage: Stage, call: Call) -> list[Thing]:
     return sorted(scores, key=lambda thing: -scores[thing])
 
 
+def _swept(stage: Stage, call: Call) -> list[Thing]:
+    """The entities that changed under the one that a path names, as with `POST /feeds/1/mark-read`."""
+    history = stage.history
+    chain = history.routes.chain(call.tool)
+    parent = chain[-1].kind if chain else None
+    children = {site.kind for site, scope in history.scopes.items() if scope.parent.kind is parent}
+    sure = (
+        change
+        for change in stage.changes(call)
+        if change.fit > _CHANCE_SCORE or history.lifetimes.writes_between(*change.between) == [call]
+    )
+    swept = list(dict.fromkeys(change.thing for change in sure if change.thing.kind in children))
+    named = any(
+        history.lifetimes.addresses(call, change.thing) > BY_NUMBER
+        for change in stage.changes(call)
+        if not is_moment(change.new)
+    )
+    return [] if named or history.routes.own_route(call.tool) else swept
+
+
 def _presumably_updated(stage: Stage, call: Call) -> list[Thing]:
     """The entity that an update names, when no change shows because it was not seen before."""
     history = stage.history
@@ -201,7 +248,9 @@ def _presumably_updated(stage: Stage, call: Call) -> list[Thing]:
     return [thing] if updates(call.tool) and "body" in call.sent else []
 
 
-def _addresses(stage: Stage, kind: Kind, deeds: _Deeds, reads: Mapping[str, Draft]) -> Iterator[Address]:
+def _addresses(
+    stage: Stage, kind: Kind, deeds: _Deeds, reads: Mapping[str, Draft], creating: list[Call]
+) -> Iterator[Address]:
     """The ways in which the first call may have named its entity, likeliest first."""
     if kind.is_document:
         yield Address([Binding("this", kind, Rows(kind.name, (), "first"))])
@@ -216,8 +265,15 @@ def _addresses(stage: Stage, kind: Kind, deeds: _Deeds, reads: Mapping[str, Draf
     # `POST /issues.close {"id": 7}` names its entity by a value that it sends.
     outer = path_address(stage, call.tool, None).bindings
     texts = {slot: texts_in(dig(entity.row, slot)) for slot in kind.own_slots() if slot not in kind.embeds}
-    for address, _ in by_values(kind, call, texts):
+    found = list(by_values(kind, call, texts))
+    for address in (address for address, identifies in found if identifies):
         yield Address([*outer, *address.bindings], address.each)
+    if creating and (natural := by_natural_key(kind, call, texts, [*deeds, *creating])):
+        yield Address([*outer, natural])
+    for address in (address for address, identifies in found if not identifies):
+        yield Address([*outer, *address.bindings], address.each)
+    if len(outer) == 1:
+        yield from all_under(stage, kind, outer[0])
     if not call.tool.operation:
         yield from _addresses_of_reads(stage, kind, call, reads)
     # `PATCH /me` need not name the only entity of its type.
@@ -257,6 +313,9 @@ def _acts(stage: Stage, subject: Subject, call: Call, deed: _Deed | None, usual:
     for variables in subject.address.bind(before, call):
         sent = before.evaluate(subject.input, variables)
         old = variables.get("this", ABSENT)
+        if old and unmatched and subject.address.each is None:
+            # It named one entity and made another, as a change that starts a new version does.
+            continue
         if old:
             thing = stage.things[old.serial]
             how: How = "delete" if thing.died is call else "update"
@@ -264,7 +323,7 @@ def _acts(stage: Stage, subject: Subject, call: Call, deed: _Deed | None, usual:
                 continue
         elif unmatched:
             # Each element of a bulk create goes with the new entity that holds most of its values.
-            texts = texts_in(sent)
+            texts = texts_in(variables["item"] or sent)
             thing = max(unmatched, key=lambda born: len(texts & texts_in(stage.entity(born, after).row)))
             unmatched.remove(thing)
             how = "create"

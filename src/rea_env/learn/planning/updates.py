@@ -17,8 +17,10 @@ from rea_env.learn.planning.assignments import (
     unless_sent,
     value_of,
 )
+from rea_env.learn.planning.sequences import renumbers
 from rea_env.learn.planning.setters import changed, clearest, distinguishing, name_guesses
 from rea_env.learn.planning.subjects import Act
+from rea_env.model import expressions
 from rea_env.model.clocks import read_clock
 from rea_env.model.expressions import NOTHING, Apply, Clock, Const, Expr, Guess, Read, generates, reads, walk
 from rea_env.model.plans import Assignment
@@ -58,11 +60,16 @@ class UpdateAssigner(Assigner):
         moved = [act for act in acts if changed(act, slot)]
         cases = self._outcomes(slot, acts)
         if (moved or general) and (stamp := _stamp(slot, acts, cases, bool(moved))):
-            return Assignment(slot, stamp)
+            # An action on many entities passes over those that it has nothing to do to.
+            still = [act for act in acts if act not in moved] if self.subject.address.each else []
+            causes = distinguishing(self.rules.before(self._kind, slot), moved, still) if still else []
+            return Assignment(slot, stamp, tuple(sorted(causes, key=str)))
         if following := self._following(slot, acts, moved):
             return following
         if not moved:
             return None
+        if renumbers(slot, moved):
+            return Assignment(slot, expressions.Sequence(self._kind.name, slot))
         if general and (associated := self._association(slot, moved)):
             cause, value = associated
             return Assignment(slot, value, (cause,))
@@ -79,7 +86,8 @@ class UpdateAssigner(Assigner):
                 return Assignment(slot, name_guesses(value, name), self._sources(value))
         moved_cases = [case for act, case in zip(acts, cases, strict=True) if act in moved]
         value = name_guesses(explain(moved_cases, replace(search, may_guess=True)) or NOTHING, name)
-        if general and isinstance(value, Guess):
+        personal = type(moved_cases[0].value) in (list, dict)
+        if (general or personal) and isinstance(value, Guess):
             # For a hash or a rendering, the entity's own stale value is nearer than another entity's.
             value = Guess(Read("this", slot), value.name)
         members = [path[:1] for path in reads(value, "input") if path]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from rea_env.jsonvalue import ABSENT
@@ -12,7 +13,7 @@ from rea_env.learn.planning.replies import reply_of
 from rea_env.learn.planning.shapes import entity_shape
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act, Subject
-from rea_env.model.expressions import NOTHING, THIS, Read
+from rea_env.model.expressions import NOTHING, THIS, Read, reads
 from rea_env.model.plans import Reply, View
 
 
@@ -65,7 +66,11 @@ def _view(stage: Stage, subject: Subject, cases: dict[Call, Case]) -> View | Non
         shown.append(case.wanting(found if many else found[0]))
     outer = [Read(binding.name) for binding in subject.outer_bindings()]
     search = Search(site.kind.noun, (THIS, Read("all"), *outer, Read("sent")), "answer", may_branch=False)
-    entities = explain(shown, search)
+    # An entity of another type is more likely the one that the call names than one that a field leads to.
+    named = site.kind is not subject.kind and explain(shown, replace(search, roots=(*outer, Read("sent"))))
+    entities = (
+        named if named and (named in outer or reads(named, "sent")) and not many else explain(shown, search)
+    )
     if entities is None or entities == NOTHING:
         return None
     # A bulk write that was only ever sent one element answers with a list all the same.

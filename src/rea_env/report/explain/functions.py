@@ -51,6 +51,7 @@ _VALUES = {
     "omit": "{0}, less {1}",
     "objects_in": "the objects in {0}",
     "member_names": "the names in {0}",
+    "patched": "the members of {0} that the patch in {1} changes",
     "entry": "{{{0}: {1}}}",
     "drop": "{0} without the member {1}",
     "or": "{0} ({1} if blank)",

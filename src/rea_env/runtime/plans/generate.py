@@ -6,9 +6,9 @@ import base64
 import hashlib
 import re
 
-from rea_env.jsonvalue import Json, dig
+from rea_env.jsonvalue import Json
 from rea_env.model.expressions import TOKEN_ALPHABETS, Sequence
-from rea_env.runtime.store import Bucket, Index, Store
+from rea_env.runtime.store import Bucket, Index, Store, values_at
 
 _LAST_NUMBER = re.compile(r"(\d{1,30})\D*$")
 
@@ -41,7 +41,9 @@ def next_number(sequence: Sequence, store: Store, index: Index, bucket: Bucket) 
     name = (sequence.type, sequence.slot, index, bucket)
 
     def largest(rows: list[Json]) -> int:
-        numbers = (number_in(dig(row, sequence.slot), sequence.encoded) for row in rows)
+        numbers = (
+            number_in(value, sequence.encoded) for row in rows for value in values_at(row, sequence.slot)
+        )
         return max((number for number in numbers if number is not None), default=sequence.start - 1)
 
     base = store.base

@@ -8,7 +8,7 @@ from typing import Any
 from rea_env.jsonvalue import ABSENT, Json, put
 from rea_env.model import expressions as e
 from rea_env.model.types import VIEWS
-from rea_env.runtime.plans import generate, predicates  # noqa: F401 - importing them adds them to FUNCTIONS
+from rea_env.runtime.plans import generate, patches, predicates  # noqa: F401 - importing them adds them to FUNCTIONS
 from rea_env.runtime.plans.context import Context, Entity, Variables, buckets, not_learned
 from rea_env.runtime.plans.functions import FUNCTIONS, at
 from rea_env.runtime.query import select

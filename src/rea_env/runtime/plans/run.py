@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from simplejson import RawJSON
@@ -11,7 +11,7 @@ from simplejson import RawJSON
 from rea_env.errors import NotLearned
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps_bytes, put, text_of
 from rea_env.manifest.tools import Sent
-from rea_env.model.expressions import THIS
+from rea_env.model.expressions import THIS, Read
 from rea_env.model.model import Model
 from rea_env.model.plans import Guard, Plan, Reply, View
 from rea_env.runtime.plans import effects
@@ -99,6 +99,15 @@ def _admit(context: Context, plan: Plan, variables: Variables) -> bool:
     return True
 
 
+def _admit_parents(context: Context, plan: Plan, variables: Variables) -> None:
+    """A call about all that lies under an entity finds nothing to do when that one is missing, too."""
+    parents = tuple((name, value) for name, value in plan.address if name not in ("this", "input"))
+    guards = tuple(
+        guard for guard in plan.guards if guard.kind == "missing" and guard.subject in dict(parents)
+    )
+    _admit(context, replace(plan, address=parents, guards=guards), variables)
+
+
 def _refusal(context: Context, guard: Guard, variables: Variables) -> Outcome:
     if guard.reply is None:
         if guard.kind == "missing":
@@ -117,8 +126,10 @@ def _refusal(context: Context, guard: Guard, variables: Variables) -> Outcome:
 
 def _write(context: Context, plan: Plan, variables: Variables, pins: Pins) -> None:
     items = [ABSENT] if plan.each is None else context.evaluate(plan.each, variables)
-    if type(items) is not list or (not items and plan.members is not None):
+    if type(items) is not list or (not items and plan.members is not None and type(plan.each) is Read):
         raise not_learned("this call without its list of entities", "required-member")
+    if not items:
+        _admit_parents(context, plan, variables)
     written: list[Entity] = []
     for item in items:
         variables["item"] = item
