@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from rea_env.errors import NotLearned
-from rea_env.learn.query import learn_query
+from rea_env.learn.query import learn_query, share_conventions
 from tests.query.shelf import (
     BOOKS,
     Application,
@@ -187,3 +187,49 @@ def test_a_count_in_place_of_the_list():
     query = learn_query(examples, identity=("id",), ignored=frozenset())
     assert wrapped.answer(query, Ask("countOnly=true&status=archived"))[0] == {"result": "2"}
     wrapped.check(query, Ask("status=archived", ARCHIVED))
+
+
+def test_typed_operands_and_values():
+    def typed(book):
+        author = {"__type": "Pointer", "className": "Author", "objectId": f"a{book['author_id']}x"}
+        return {
+            "id": book["id"],
+            "writer": author,
+            "due": {"__type": "Date", "iso": f"{book['year']}-01-01T00:00:00Z"},
+        }
+
+    rows = list(map(typed, BOOKS))
+    query = Application().learn(
+        Ask({}, rows=rows),
+        Ask({"where": {"writer": rows[0]["writer"]}}, equal("id", 1, 4, 7, 10), rows=rows),
+        Ask({"where": {"due": {"$lt": rows[3]["due"]}}}, equal("id", 1, 9, 12), rows=rows),
+    )
+    assert listed_ids(query, {"where": {"writer": {"$in": [rows[1]["writer"]]}}}, rows) == [2, 5, 8, 11]
+    assert listed_ids(query, {"where": {"due": {"$gte": {"$date": "2021-01-01T00:00:00Z"}}}}, rows) == [6, 10]
+
+
+def test_a_reference_by_id_or_by_name():
+    query = Application().learn(
+        Ask(""), Ask("author=1", equal("author_id", 1)), Ask("author=Ade Okoro", equal("author_id", 2))
+    )
+    assert listed_ids(query, "author=3") == listed_ids(query, "author=Lise Varda") == [3, 6, 9, 12]
+    assert doubts(query, "author=Lise Varda") == ()
+
+
+def test_a_regular_expression_minds_case_unless_told_not_to():
+    query = Application().learn(Ask({}), Ask({"where": {"title": {"$regex": "^Night"}}}, equal("id", 6)))
+
+    def ids(**operators):
+        return listed_ids(query, {"where": {"title": {f"${name}": each for name, each in operators.items()}}})
+
+    assert ids(regex="harbour") == []
+    assert ids(regex="harbour", options="i") == ids(regex="Harbour") == [1, 4]
+    assert ids(regex=r"^\QA Quiet\E") == [5]
+    assert ids(regex=r"\Q.\E") == []
+
+
+def test_one_bound_suggests_the_other():
+    query = Application().learn(Ask(""), Ask("publishedAfter=2015", above("year", 2015)))
+    query = share_conventions({"books": query})["books"]
+    assert listed_ids(query, "publishedBefore=2001") == [1, 9]
+    assert doubts(query, "publishedBefore=2001") == ("the meaning of publishedBefore",)

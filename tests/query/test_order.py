@@ -117,3 +117,50 @@ def test_dates_as_http_writes_them():
     rows = [{"id": id, "due": f"{day} 10:00:00 GMT"} for id, day in enumerate(days)]
     query = Application().learn(Ask("sort=id", by="id", rows=rows))
     assert listed_ids(query, "sort=due", rows) == [2, 1, 0]
+
+
+def ordered_as(*states):
+    """The query of a list that was seen in each of these states, given as its rows and their order."""
+    examples = [
+        replace(
+            Application().example(Ask("", rows=rows), ordinal),
+            listed=sorted(range(len(rows)), key=lambda i: key(rows[i])),
+        )
+        for ordinal, (rows, key) in enumerate(states)
+    ]
+    return learn_query(examples, identity=("id",), ignored=frozenset())
+
+
+def test_groups_in_an_order_of_their_own_each_with_its_own_key():
+    def key(book):
+        rank = ("published", "draft", "archived").index(book["status"])
+        return rank, book["title"] if rank else -book["year"]
+
+    query = ordered_as((BOOKS, key))
+    rows = [*BOOKS, {**BOOKS[0], "id": 13, "year": 2016}, {**BOOKS[1], "id": 14, "title": "Tall Ships"}]
+    assert listed_ids(query, "", rows) == [book["id"] for book in sorted(rows, key=key)]
+
+
+def test_an_updated_row_moves_to_the_end():
+    def touched(*ids):
+        return [
+            {
+                **book,
+                "updated_at": f"2024-04-{ids.index(book['id']) + 1:02}T00:00:00Z"
+                if book["id"] in ids
+                else book["created_at"],
+            }
+            for book in BOOKS
+        ]
+
+    def key(book):
+        return book["updated_at"]
+
+    query = ordered_as((touched(), key), (touched(4), key))
+    assert listed_ids(query, "", touched(4, 2))[-3:] == [12, 4, 2]
+
+
+def test_sorting_by_a_value_in_a_typed_object():
+    rows = [{**book, "due": {"$date": f"{book['year']}-01-01T00:00:00Z"}} for book in BOOKS]
+    query = Application().learn(Ask("", rows=rows), Ask("sort=price", by="price", rows=rows))
+    assert listed_ids(query, "sort=-due", rows)[:3] == [10, 6, 2]

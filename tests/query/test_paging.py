@@ -5,7 +5,7 @@ import pytest
 
 from rea_env.errors import NotLearned
 from rea_env.learn.query import learn_query
-from tests.query.shelf import BOOKS, Application, Ask, doubts, equal, listed_ids
+from tests.query.shelf import BOOKS, Application, Ask, above, doubts, equal, listed_ids
 
 PLAIN = Application()
 DRAFT = equal("status", "draft")
@@ -104,3 +104,31 @@ def test_what_the_capture_leaves_open_about_pages_is_marked():
 def test_a_filter_whose_values_happen_to_be_the_lengths_of_its_answers():
     query = PLAIN.learn(Ask(""), Ask("stars=1", equal("rating", 1)), Ask("stars=2", equal("rating", 2)))
     assert listed_ids(query, "stars=5") == [3, 10]
+
+
+@pytest.mark.parametrize("name", ["after_id", "after_book_id"])
+def test_an_id_that_the_total_follows_is_a_filter(name):
+    application = Application(lambda shown: {"total": shown.total, "books": shown.items}, ("books",))
+    query = application.learn(Ask(""), Ask("limit=2", size=2), Ask(f"{name}=8", above("id", 8)))
+    application.check(query, Ask(f"{name}=3&limit=2", above("id", 3), size=2))
+
+
+def test_a_size_of_0_beside_a_count_is_no_filter():
+    def envelope(shown):
+        counted = {"count": shown.total} if "count" in shown.ask.request else {}
+        return {"books": shown.items, **counted}
+
+    application = Application(envelope, ("books",))
+    query = application.learn(
+        Ask(""),
+        Ask("count=1&limit=0", start=12),
+        Ask("status=draft&count=1&limit=2", equal("status", "draft"), size=2),
+    )
+    application.check(query, Ask("status=archived&count=1&limit=0", equal("status", "archived"), start=12))
+
+
+def test_a_cursor_outlasts_a_filter_that_drops_its_row():
+    query = Application().learn(
+        Ask(""), Ask("limit=3&marker=3", start=3, size=3), Ask("status=draft", equal("status", "draft"))
+    )
+    assert listed_ids(query, "status=draft&marker=4") == [6, 11]

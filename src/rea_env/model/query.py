@@ -28,11 +28,12 @@ Key: TypeAlias = Path
 Operator: TypeAlias = Literal[
     "eq", "ieq", "gt", "gte", "lt", "lte", "between", "null", "present",
     "contains", "contains_case", "contains_plain", "prefix", "suffix", "like", "pattern", "regex",
+    "regex_case",
     "words", "whole_words", "word_prefixes", "any_word",
 ]  # fmt: skip
 
 Role: TypeAlias = Literal[
-    "limit", "last", "offset", "end", "page", "cursor", "before",
+    "limit", "last", "offset", "end", "page", "cursor", "before", "span",
     "sort", "sort_down", "descending", "ascending", "reverse", "select", "omit",
 ]  # fmt: skip
 
@@ -40,7 +41,13 @@ Collation: TypeAlias = Literal["binary", "folded", "unaccented", "letters"]
 Nulls: TypeAlias = Literal["low", "high", "last", "first"]
 Ties: TypeAlias = Literal["oldest", "default", "along", "newest", "identity", "default_along"]
 Ranking: TypeAlias = Literal["field", "position", "brevity"]
-Form: TypeAlias = Literal["number", "page", "cursor", "link", "exists", "missing", "range", "open_range"]
+Form: TypeAlias = Literal[
+    "number", "page", "cursor", "link", "exists", "missing", "range", "open_range", "frame", "bar",
+    "number_cursor",
+]  # fmt: skip
+Place: TypeAlias = Literal["body", "element", "header", "link", "relation"]
+LinkOrder: TypeAlias = Literal["sorted", "sent", "paging_last", "paging_first", "paging_only", "recorded"]
+Function: TypeAlias = Literal["values", "tally", "sum", "mean", "max", "min", "first", "last"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +84,8 @@ class SortKey:
     descending: bool = False
     #: The values of an enumeration, lowest first, where that is not their alphabetical order.
     ranks: tuple[str, ...] = ()
+    #: It orders only the rows with this value in this field, by which an earlier key groups.
+    among: tuple[Field, str] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +129,8 @@ class Convention:
     support: int = 1
     #: The operators seen, by their spelling.
     operators: Mapping[str, Comparison] = field(default_factory=dict)
+    #: The map, such as labels, whose keys the names are.
+    within: Field = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -206,7 +217,7 @@ class LinkStyle:
 
     #: Up to the `?`, split at slashes. `{name}` stands for a path parameter.
     base: tuple[str, ...]
-    order: Literal["sorted", "sent", "paging_last", "paging_first", "paging_only"] = "sorted"
+    order: LinkOrder = "sorted"
     #: The first page is addressed by leaving the position out.
     bare_first: bool = False
     adds_size: bool = False
@@ -214,18 +225,37 @@ class LinkStyle:
     unescaped: str = ""
     #: Parameters that every link carries, sent or not.
     extra: tuple[tuple[str, str], ...] = ()
+    #: The recorded order of the parameters. Others go before the last.
+    names: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Aggregate:
+    """A summary of one field over some rows. A tally counts the rows that have each value."""
+
+    function: Function
+    field: Field
+    #: The values that a tally shows even when no row has them.
+    always: tuple[Json, ...] = ()
+    #: For a tally that is a list of objects: the members that hold the value and its count.
+    entry: tuple[str, str] | None = None
+    #: That list starts with the commonest value, not the lowest.
+    by_count: bool = False
+    #: The decimal places to which a sum or a mean is rounded.
+    places: int = 9
 
 
 @dataclass(frozen=True, slots=True)
 class Member:
     """A value outside the list that follows the page: a total, a cursor, a link."""
 
-    #: A path in the body or in each element, a header's name, or a relation in the Link header.
+    #: A path in the body or in each element, a header's name, a relation in the Link header, or the path
+    #: of a list of `{rel, href}` objects and a relation in that.
     path: Path
     #: A name in `runtime.query.envelope.QUANTITIES`.
     quantity: str
     form: Form = "number"
-    place: Literal["body", "element", "header", "link"] = "body"
+    place: Place = "body"
     plus: int = 0
     #: When set, the number is written as text after this prefix.
     text: str | None = None
@@ -235,14 +265,19 @@ class Member:
     omits_zero: bool = False
     #: Only the rows for which this holds are counted.
     among: Fixed | None = None
-    #: The member is the sorted values of this field, not a number of rows.
-    values_of: Field | None = None
+    #: The member is this summary of the rows, not their number.
+    aggregate: Aggregate | None = None
+    #: A recorded value. The form `frame` shows it while the quantity exists, and later members fill it in.
+    #: A relation or a bar of page links is modelled on it.
+    frame: Json = None
+    #: The enclosing object or list that goes when nothing is left in it.
+    outer: Path = ()
     link: LinkStyle | None = None
     #: Shown only when one of these is sent: a parameter, with the word that it must hold, if any.
     when: tuple[tuple[Steps, str | None], ...] = ()
     #: Other quantities that fit the capture as well.
     rivals: tuple[str, ...] = ()
-    #: The capture never showed it with a value, so its form is a guess.
+    #: This list never showed it with a value, so its form is a guess.
     blind: bool = False
 
 
@@ -278,6 +313,8 @@ class Query:
     selection: Selection = Selection()
     members: tuple[Member, ...] = ()
     list_path: Path = ()
+    #: Some recorded answer listed nothing.
+    seen_empty: bool = False
     described: tuple[Parameter, ...] = ()
     #: What the capture leaves in doubt in every answer.
     doubts: tuple[str, ...] = ()
@@ -287,7 +324,11 @@ class Query:
     @property
     def envelope_paths(self) -> frozenset[Path]:
         """The members of the body that `decorate` owns."""
-        return frozenset(member.path for member in self.members if member.place == "body")
+        return frozenset(
+            member.outer or (member.path if member.place == "body" else member.path[:-1])
+            for member in self.members
+            if member.place in ("body", "relation")
+        )
 
     @property
     def element_paths(self) -> frozenset[Path]:

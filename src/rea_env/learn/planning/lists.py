@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves
 from rea_env.learn.faults import Faults
@@ -25,7 +25,7 @@ from rea_env.learn.planning.reads import cases_of, fixed_places
 from rea_env.learn.planning.replies import reply_of
 from rea_env.learn.planning.shapes import element_shape, query_row
 from rea_env.learn.planning.stage import Stage
-from rea_env.learn.query import Example, learn_query, share_conventions
+from rea_env.learn.query import Example, is_tally, learn_query, share_conventions
 from rea_env.learn.values import is_scalar
 from rea_env.model.expressions import THIS, Choice, Const, Expr, Guess, Read, Rows, Unknown, get, reads
 from rea_env.model.plans import Plan, View
@@ -35,6 +35,11 @@ from rea_env.runtime.plans.render import shape_of, whole
 from rea_env.runtime.store import key_text
 
 _COUNTING = frozenset({"count", "total", "size", "num", "number", "length"})
+_SUMMARIZING = frozenset(
+    {"counts", "counter", "counters", "stat", "stats", "statistics", "summary", "facets"}
+)
+# No more lists than these are tried as the subject of one summary.
+_MOST_SUBJECTS = 8
 # A count may come with a status and a message beside it, but not with more.
 _MOST_COUNT_MEMBERS = 3
 
@@ -62,21 +67,25 @@ def list_plans(stage: Stage, calls: dict[str, list[Call]], faults: Faults) -> di
     for name, site in stage.history.sites.items():
         if site.role == "list" and site.kind and not site.answers_a_write:
             listings[name] = Listing(site, site.kind, calls[name], *_scope(stage, site))
-    for name, group in calls.items():
-        if counted := _counted_list(stage, group, list(listings.values())):
-            listings[name] = Listing(
-                counted.site, counted.kind, group, counted.address, counted.entities, counts_only=True
-            )
     queries, drafts = {}, {}
     for name, listing in listings.items():
         with faults.contained(name):
-            examples = _examples(stage, listing)
-            queries[name] = learn_query(examples, identity=listing.kind.key[-1], ignored=listing.ignored)
+            queries[name] = listing.query = _learned(stage, listing)
+    lists = list(listings.values())
+    for name, group in calls.items():
+        with faults.contained(name):
+            if counting := _counting(stage, group, lists):
+                listings[name], queries[name] = counting, counting.query
     for name, query in share_conventions(queries).items():
         listings[name].query = query
         with faults.contained(name):
             drafts[name] = _plan(stage, listings[name])
     return drafts
+
+
+def _learned(stage: Stage, listing: Listing, counted: Query | None = None) -> Query:
+    examples = _examples(stage, listing)
+    return learn_query(examples, identity=listing.kind.key[-1], ignored=listing.ignored, counted=counted)
 
 
 def _scope(stage: Stage, site: Site) -> tuple[Address, Expr]:
@@ -136,18 +145,62 @@ def _path_filters(site: Site, address: Address) -> Where:
     return tuple(where)
 
 
-def _counted_list(stage: Stage, calls: list[Call], listings: list[Listing]) -> Listing | None:
-    """The list beside a route or an operation whose answers are only a number."""
+def _counting(stage: Stage, calls: list[Call], listings: list[Listing]) -> Listing | None:
+    """A route or an operation that only counts, as a query over the entities of some list."""
     tool = calls[0].tool
     site = stage.history.sites.get(tool.name)
-    if site is None or site.role != "document" or _COUNTING.isdisjoint(verbs_of(tool)):
+    if site is None or site.role != "document" or (_COUNTING | _SUMMARIZING).isdisjoint(verbs_of(tool)):
         return None
-    if len({call.line for call in calls}) == 1:
-        # One request shows nothing of a query, and is served as a document.
+
+    def over(listing: Listing) -> Listing:
+        counting = replace(listing, calls=calls, counts_only=True)
+        return replace(counting, query=_learned(stage, counting, listing.query))
+
+    beside = _list_beside(stage, calls, listings)
+    if beside and not _COUNTING.isdisjoint(verbs_of(tool)) and all(map(_is_a_count, calls)):
+        counting = over(beside)
+        # One request is better served as a document, unless the list has filters to lend.
+        several = len({call.line for call in calls}) > 1
+        return counting if several or (beside.query.filters and _follows_in_full(counting)) else None
+    if not any(_tallies(call.body) for call in calls):
         return None
-    answers = [[value for _, value in leaves(call.body)] for call in calls]
-    if not all(len(values) <= _MOST_COUNT_MEMBERS and int in map(type, values) for values in answers):
-        return None
+    alike = [each for each in listings if each is not beside and each.site.tool.params == tool.params]
+    subjects = [beside, *alike] if beside else alike
+    for counting in map(over, subjects[:_MOST_SUBJECTS]):
+        # A lone number may equal any list's length by chance, but a tally names what it counts.
+        if any(member.aggregate for member in counting.query.members) and _follows_in_full(counting):
+            return counting
+    return None
+
+
+def _tallies(body: Json) -> list[Path]:
+    holders = dict.fromkeys(path[: len(path) - up] for path, _ in leaves(body) for up in (1, 2))
+    return [path for path in holders if is_tally(dig(body, path))]
+
+
+def _is_a_count(call: Call) -> bool:
+    tallies = [path for path in _tallies(call.body) if path]
+    values = [
+        value for path, value in leaves(call.body) if not _under(path, tallies) and value not in ({}, [])
+    ]
+    return len(values) <= _MOST_COUNT_MEMBERS and any(type(value) is int for _, value in leaves(call.body))
+
+
+def _under(path: Path, holders: Iterable[Path]) -> bool:
+    return any(path[: len(holder)] == holder for holder in holders)
+
+
+def _follows_in_full(counting: Listing) -> bool:
+    """Whether the query accounts for every number in the answers."""
+    query = counting.query
+    numbers = [path for call in counting.calls for path, value in leaves(call.body) if type(value) is int]
+    echoed = {place[1:] for place in counting.ignored}
+    owned = all(_under(path, query.envelope_paths) or path in echoed for path in numbers)
+    return bool(query.members) and owned and not query.unexplained
+
+
+def _list_beside(stage: Stage, calls: list[Call], listings: list[Listing]) -> Listing | None:
+    tool = calls[0].tool
     if tool.operation:
         # `countIssueComments` names both issues and comments: the longest noun wins.
         named = [each for each in listings if stage.history.lifetimes.concerns(calls[0], each.kind)]

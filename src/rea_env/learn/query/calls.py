@@ -127,13 +127,19 @@ def _envelope(value: Json, path: Path, list_path: Path | None) -> Iterator[tuple
 def _count(envelope: dict[Path, Json], list_path: Path) -> tuple[Path, int] | None:
     """The number in an answer that only counts, and its place."""
 
-    def unlikelihood(path: Path) -> tuple[bool, bool, bool]:
+    def unlikelihood(path: Path) -> tuple[bool, bool, int, bool]:
         named = any(word in str(path).lower() for word in ("count", "total"))
-        return path[: len(list_path)] != list_path, not named, path[-1:] == ("id",)
+        own_name = str(path[-1:]).lower()
+        rank = 0 if "total" in own_name else 1 if "count" in own_name else 2
+        return path[: len(list_path)] != list_path, not named, rank, path[-1:] == ("id",)
 
     counts = {path: number for path, value in envelope.items() if type(number := number_of(value)) is int}
     path = min(counts, key=unlikelihood, default=None)
-    return None if path is None else (path, counts[path])
+    if path is None:
+        return None
+    # One of several numbers by name, as in `{open: 3, closed: 2}`, is not the total.
+    siblings = sum(each[:-1] == path[:-1] and each[-1:] != ("id",) for each in counts)
+    return None if (siblings > 1 or len(counts) > 3) and unlikelihood(path)[2] == 2 else (path, counts[path])
 
 
 def _sample(calls: list[tuple[Example, dict[str, Json]]]) -> list[tuple[Example, dict[str, Json]]]:

@@ -26,7 +26,7 @@ _SEARCHING: dict[Operator, float] = {
     "words": 0, "contains": 0.2, "contains_plain": 0.4, "word_prefixes": 0.5, "whole_words": 0.6,
     "any_word": 0.9, "contains_case": 1, "prefix": 1, "pattern": 1.2, "eq": 1.5,
 }  # fmt: skip
-TEXTUAL = {*_SEARCHING, "suffix", "like", "regex"} - {"eq"}
+TEXTUAL = {*_SEARCHING, "suffix", "like", "regex", "regex_case"} - {"eq"}
 _UNNAMED = 4.5
 _WITNESSES = 6
 
@@ -103,15 +103,33 @@ def on_field(template: Comparison, field: Field, survey: Survey) -> Comparison:
     return replace(template, fields=(field,), kind="number" if numeric else "")
 
 
+def name_beside(field: Field, survey: Survey) -> list[Field]:
+    """The fields that name the entity whose id is in `field`."""
+    holder = field[:-1] if len(field) > 1 and field[-1] in NAMING else field
+    names = ((*holder, name) for name in NAMING[1:])
+    return [each for each in names if each != field and survey.kind(each) == "text"]
+
+
 def named_comparisons(key: Key, operands: Sequence[Json], survey: Survey) -> list[Costed]:
     found: dict[Comparison, float] = {}
     for reading in readings(key):
         for field, distance in list(survey.named(reading.name).items())[:6]:
+            if key[-1] and field[-1] == reading.name and not survey.is_foreign(field):
+                # A filter language may name a key of a map, such as a label, without the map.
+                distance = min(distance, 1.5)
             for template, cost in _operators(reading.operator, operands).items():
                 for extra, variant in _variants(template, operands):
                     comparison = on_field(variant, field, survey)
                     total = distance + scope_cost(reading) + cost + extra
                     found[comparison] = min(total, found.get(comparison, total))
+    if len({number_of(operand) is None for operand in operands if type(operand) is str}) > 1 or (
+        len({text_of(operand).isalpha() for operand in operands}) > 1
+    ):
+        # A reference may be asked for by id or by name.
+        for comparison, cost in list(found.items()):
+            if comparison.operator == "eq" and not comparison.negated:
+                for name in name_beside(comparison.fields[0], survey)[:2]:
+                    found[replace(comparison, fields=(*comparison.fields, name), kind="")] = cost + 0.8
     return sorted(((cost, comparison) for comparison, cost in found.items()), key=lambda each: each[0])
 
 

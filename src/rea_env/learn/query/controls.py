@@ -17,7 +17,7 @@ from rea_env.runtime.query.ordering import DIRECTIONS, parse_sort, ranker
 from rea_env.runtime.query.paging import UNLIMITED
 from rea_env.runtime.query.readings import readings
 from rea_env.runtime.query.request import nodes, steps_of
-from rea_env.runtime.query.vocabulary import bare
+from rea_env.runtime.query.vocabulary import bare, words_of
 
 Uses: TypeAlias = list[tuple[Call, Json]]
 
@@ -125,6 +125,11 @@ def _names_a_field(steps: Steps, survey: Survey) -> bool:
     return any(far <= NEAR for each in readings((*steps, "")) for far in survey.named(each.name).values())
 
 
+def _is_span(value: Json, call: Call) -> bool:
+    pair = type(value) is list and list(map(type, value)) == [int, int]
+    return pair and len(call.listed) <= value[1] - value[0] + 1
+
+
 def propose_size(uses: dict[Steps, Uses], controls: dict[Steps, Role], survey: Survey) -> dict[Steps, Role]:
     """The size is the parameter that no answer is longer than, and that most answers are as long as."""
     candidates: list[tuple[int, bool, int, Steps]] = []
@@ -143,6 +148,9 @@ def propose_size(uses: dict[Steps, Uses], controls: dict[Steps, Role], survey: S
         if fits:
             candidates.append((-len(met), bool(OFFSET.fullmatch(name)), len(candidates), steps))
     found, sized = dict(controls), set[Call]()
+    for steps, used in uses.items():
+        if bare(steps[-1]) == "range" and all(_is_span(value, call) for call, value in used):
+            found[steps] = "span"
     for *_, steps in sorted(candidates):
         if sized.isdisjoint(call for call, _ in uses[steps]):
             sized.update(call for call, _ in uses[steps])
@@ -222,7 +230,7 @@ def propose_positions(
                 role = "offset"
             elif name == "end" and small:
                 role = "end"
-            elif not _names_a_field(steps, survey):
+            elif not _names_a_field(steps, survey) and words_of(str(steps[-1]))[-1:] != ("id",):
                 role = skips_rows(numbers)
         if role:
             found[steps] = role

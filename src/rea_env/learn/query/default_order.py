@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
 
 from rea_env.learn.query.calls import Call
 from rea_env.learn.query.pairs import (
@@ -15,6 +16,7 @@ from rea_env.learn.query.pairs import (
     Pair,
     outcomes_of,
     pairs_of,
+    ranks_of,
     sortable,
 )
 from rea_env.learn.query.survey import Survey
@@ -27,6 +29,7 @@ from rea_env.runtime.query.ordering import (
 _FURTHER_KEY = 1.0
 _MAX_KEYS = 4
 _BEAM = 6
+_MAX_GROUPINGS = 6
 #: A list this long is rarely in a likely order by chance.
 _CONVINCING = 5
 
@@ -126,12 +129,45 @@ def _by_age(
     return by_age if len(set(survey.values[age])) > 2 and not _misfits(calls, by_age) else keys
 
 
+def _grouped(calls: Sequence[Call], survey: Survey) -> Iterator[tuple[SortKey, ...]]:
+    """Orders by a state or a priority, whose values need not be alphabetical, and then within each."""
+    listings = [(call.table, call.listed) for call in calls]
+    longest = max(len(listed) for _, listed in listings)
+    for _, field in sortable(survey):
+        ranks = ranks_of(field, listings) if survey.is_enumeration(field) else ()
+        if not 1 < len(ranks) <= longest - _CONVINCING + 1:
+            continue
+        groups = {
+            value: [
+                (table, [i for i in listed if value in table.column(field)[i]]) for table, listed in listings
+            ]
+            for value in ranks
+        }
+        first = SortKey(field, ranks=ranks)
+        yield first, *_keys_of([each for group in groups.values() for each in group], survey)
+        own = [(value, key) for value, group in groups.items() for key in _keys_of(group, survey)]
+        yield first, *(replace(key, among=(field, value)) for value, key in own)
+
+
+def _mended(keys: tuple[SortKey, ...], calls: Sequence[Call], survey: Survey) -> tuple[SortKey, ...]:
+    """Where plain keys fail, a grouped order, or the state's if that fails less."""
+    misfits = _misfits(calls, keys)
+    if not misfits:
+        return keys
+    for grouped in islice(_grouped(calls, survey), _MAX_GROUPINGS):
+        # Rows that were created in batches are grouped by chance, so the state's order has to fail first.
+        if (count := _misfits(calls, grouped)) < misfits / 2:
+            keys, misfits = grouped, count
+    return () if _misfits(calls, ()) < misfits / 2 else keys
+
+
 def default_order(calls: Sequence[Call], survey: Survey, age: Field | None) -> tuple[SortKey, ...]:
     keys = fit_keys(calls, survey)
     # A condition may bring an order of its own, so where orders conflict the calls without one decide.
     plain = [call for call in calls if call.request.condition is None]
     if 0 < len(plain) < len(calls) and _misfits(calls, keys) > len(calls) // 8:
         calls, keys = plain, fit_keys(plain, survey)
+    keys = _mended(keys, calls, survey)
     stable = not _misfits(calls, ())
     if calls and stable and not keys and all(len(call.listed) < _CONVINCING for call in calls):
         # Short answers that follow the state's order share whatever explains that.

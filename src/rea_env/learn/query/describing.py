@@ -34,6 +34,7 @@ _ROLES: dict[Role, str] = {
     "last": "how many to list from the end",
     "offset": "how many to skip",
     "end": "the position at which to stop",
+    "span": "the positions of the first and the last to list",
     "page": "the page's number",
     "cursor": "the cursor from the previous page",
     "before": "the cursor before which to list",
@@ -49,7 +50,7 @@ _OPERATORS = {
     "eq": "equals", "ieq": "equals, in any case,", "gt": "is above", "gte": "is at least", "lt": "is below",
     "lte": "is at most", "between": "lies between", "prefix": "starts with", "suffix": "ends with",
     "like": "matches the pattern", "pattern": "matches", "regex": "matches the regular expression",
-    "null": "is null", "present": "is set",
+    "regex_case": "matches the regular expression", "null": "is null", "present": "is set",
 }  # fmt: skip
 
 
@@ -80,7 +81,7 @@ def _changes_nothing(meaning: Filter) -> bool:
     return meaning.comparison is None and all(word == Word() for word in meaning.words.values())
 
 
-def _filter_role(meaning: Filter) -> str:
+def filter_role(meaning: Filter) -> str:
     parts = [f"lists those where {_compared(meaning.comparison, 'it')}"] if meaning.comparison else []
     for value, word in meaning.words.items():
         if word.condition or word.lifts:
@@ -126,7 +127,7 @@ def describe(calls: Sequence[Call], query: Query) -> tuple[Parameter, ...]:
         elif len(known) == len(keys[place]) and all(map(_changes_nothing, known.values())):
             role, effect = "changes neither which entities are listed nor their order", "none"
         elif all(len(key) == len(keys[place][key]) + 1 and not key[-1] for key in known) and len(known) == 1:
-            role = _filter_role(next(iter(known.values())))
+            role = filter_role(next(iter(known.values())))
         else:
             fields = [field for each in known.values() if each.comparison for field in each.comparison.fields]
             role = (
@@ -165,7 +166,7 @@ def _by_convention(query: Query) -> Iterator[Parameter]:
                     if bracketed
                     else (convention.style.format(field=name, operator=operator),)
                 )
-                role = _filter_role(Filter(replace(template, fields=(field,))))
+                role = filter_role(Filter(replace(template, fields=(field,))))
                 yield Parameter(("query", spelled(steps)), role, "string")
 
 
@@ -178,7 +179,7 @@ def _borrowed(query: Query, sibling: Query) -> Iterator[Parameter]:
             )
             yield replace(parameter, sortable=sortable[:_MAX_SORTABLE], values=())
         elif known := query.filters.get((*steps, "")):
-            yield parameter if known.inert else replace(parameter, role=_filter_role(known), values=())
+            yield parameter if known.inert else replace(parameter, role=filter_role(known), values=())
         elif steps in query.syntax.languages:
             yield replace(parameter, role="a condition, written as on other lists")
 

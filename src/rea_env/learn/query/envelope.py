@@ -5,158 +5,34 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Literal, TypeAlias
 
-from rea_env.jsonvalue import ABSENT, Json, Path, same, text_of
+from rea_env.jsonvalue import ABSENT, Json, Path, dig
+from rea_env.learn.query.aggregates import propose_tallies, tally_paths
 from rea_env.learn.query.calls import Call
+from rea_env.learn.query.fitting import explanations, first_exact, fitted
+from rea_env.learn.query.frames import (
+    holder_paths,
+    propose_holders,
+    relations_of,
+    with_outer,
+)
 from rea_env.learn.query.members import (
     Seen,
-    propose_blind,
-    propose_forms,
-    propose_offsets,
-    propose_subsets,
-    suggested_quantities,
 )
-from rea_env.learn.query.page_links import without_cursor
+from rea_env.learn.query.page_links import in_recorded_order, propose_link_styles
 from rea_env.learn.query.survey import Survey
-from rea_env.model.query import Filter, Member, Query, Steps
+from rea_env.model.query import Member, Place, Query
 from rea_env.runtime.query.cursors import cursor_at
-from rea_env.runtime.query.envelope import QUANTITIES, ROWS, measure
-from rea_env.runtime.query.meanings import word_of
+from rea_env.runtime.query.envelope import ROWS, measure
+from rea_env.runtime.query.page_links import is_url
 from rea_env.runtime.query.paging import Page
-from rea_env.runtime.query.request import nodes
-from rea_env.runtime.query.vocabulary import bare, words_of
-
-Place: TypeAlias = Literal["body", "element", "header", "link"]
+from rea_env.runtime.query.vocabulary import bare
 
 _RELATION = re.compile(r'<([^>]*)>\s*;\s*rel="?([\w-]+)')
 _PAGING_HEADER = re.compile(
     r"(?!.*(rate|accept|access-control)).*(total|count|pag|next|prev|range|offset|limit|cursor|more)"
 )
 _MAX_MEMBERS = 60
-
-
-def _condition(
-    member: Member, seen: Seen, shown: list[bool], query: Query
-) -> tuple[tuple[Steps, str | None], ...]:
-    """The parameters, or words in them, that exactly the calls that showed a member sent."""
-    sent = [
-        dict.fromkeys(
-            (steps, word)
-            for steps, value in nodes(call.tree)
-            if len(steps) > 1 and type(value) is not dict
-            for word in (None, *word_of(value).split(","))
-        )
-        for call, _, _ in seen
-    ]
-    without = {mark for marks, has in zip(sent, shown, strict=True) if not has for mark in marks}
-    found: dict[tuple[Steps, str | None], None] = {}
-    name = set(words_of(str(member.path[-1:])))
-
-    def likelihood(mark: tuple[Steps, str | None]) -> tuple[bool, int, bool, bool]:
-        steps, word = mark
-        spelled = not name.isdisjoint(words_of(word or str(steps[-1])))
-        idle = query.filters.get((*steps, ""), Filter()).inert
-        return spelled, sum(mark in each for each in sent), idle, word is None
-
-    for marks in (marks for marks, has in zip(sent, shown, strict=True) if has):
-        own = [mark for mark in marks if mark not in without]
-        if not own:
-            return ()
-        if not any(mark in found for mark in own):
-            found[max(own, key=likelihood)] = None
-    return tuple(found)
-
-
-def _matches(member: Member, expected: Json, value: Json, query: Query) -> bool:
-    if same(expected, value) or (member.place != "body" and text_of(expected) == value):
-        return True
-    if type(value) is not str or not value:
-        return False
-    # Any cursor will do where ours is not the application's, as under a sort that it spells differently.
-    cursor = query.paging.cursor
-    if member.form == "cursor":
-        named = cursor.holds == "opaque" and member.quantity in suggested_quantities(member.path)
-        return named or any(value == text for text, _ in cursor.known)
-    if member.form == "link" and "cursor" in query.syntax.controls.values():
-        return without_cursor(expected, query) == without_cursor(value, query)
-    return False
-
-
-def _fitted(member: Member, seen: Seen, query: Query, tolerance: int) -> tuple[int, Member] | None:
-    """The member with its exceptions filled in, and on how many calls it fails, if those are few enough."""
-    wrong, hits = 0, 0
-    empty: list[Json] = []
-    existing: Seen = []
-    omits_zero = False
-    for call, page, value in seen:
-        expected = measure(query, member, page, call.example.sent)
-        if expected is None:
-            empty.append(value)
-        elif value is ABSENT and not expected:
-            omits_zero = True
-        else:
-            existing.append((call, page, value))
-            if _matches(member, expected, value, query):
-                hits += 1
-            elif value is not ABSENT and (wrong := wrong + 1) > tolerance:
-                return None
-    shown = [value is not ABSENT for _, _, value in existing]
-    when = () if all(shown) else _condition(member, existing, shown, query)
-    filled = [value for value in empty if value is not ABSENT]
-    wrong += sum(not same(value, filled[0]) for value in filled) + (0 if when else shown.count(False))
-    if filled and (filled[0] not in (None, "", False, 0, -1) and member.quantity != "size"):
-        wrong += len(filled)
-    if wrong > tolerance or not (hits or member.blind):
-        return None
-    omitted = omits_zero or member.place != "body" or (len(filled) < len(empty))
-    otherwise = (filled[0],) if filled else () if omitted else (None,)
-    return wrong, replace(member, otherwise=otherwise, omits_zero=omits_zero and not filled, when=when)
-
-
-def _first_exact(members: Iterable[Member], seen: Seen, query: Query) -> list[Member]:
-    return next(([fit[1]] for member in members if (fit := _fitted(member, seen, query, 0))), [])
-
-
-def _fits(
-    base: Member, quantities: Iterable[str], seen: Seen, query: Query, tolerance: int
-) -> list[tuple[int, Member]]:
-    """For each quantity that fits, its best form."""
-    values = [value for _, _, value in seen if value not in (ABSENT, None, "")]
-    sample = next((value for value in values if value), values[0])
-    fits = []
-    for quantity in quantities:
-        best = None
-        for member in propose_forms(replace(base, quantity=quantity), sample, seen, query):
-            best = _fitted(member, seen, query, best[0] - 1 if best else tolerance) or best
-            if best and not best[0]:
-                break
-        fits += [best] if best else []
-    return fits
-
-
-def _explanations(base: Member, seen: Seen, query: Query, survey: Survey) -> list[Member]:
-    """The members that fit equally well, one for each quantity, likeliest first."""
-    values = [value for _, _, value in seen if value not in (ABSENT, None, "")]
-    if not values:
-        return _first_exact(propose_blind(base, query), seen, query)
-    counted = any(call.count_path == base.path for call, _, _ in seen)
-    suggested = ["total"] if counted else suggested_quantities(base.path)
-    fits = _fits(base, suggested, seen, query, tolerance=len(values) // 4)
-    # Without a telling name, only a member that varied can be told from a constant.
-    varied = len(set(map(text_of, values))) > 1 and len(values) > 2
-    if varied and all(wrong for wrong, _ in fits):
-        fits += _fits(base, (name for name in QUANTITIES if name not in suggested), seen, query, tolerance=0)
-    if fits:
-        least = min((wrong, len(member.when)) for wrong, member in fits)
-        return [member for wrong, member in fits if (wrong, len(member.when)) == least]
-    sample = max(values, key=bool)
-    others: list[Member] = []
-    if base.place == "body" and (varied or (type(sample) is list and len(sample) > 2)):
-        others += propose_subsets(base, sample, survey)
-    if base.place == "body" and suggested[:1] == ["total"] and len(values) > 1:
-        others += propose_offsets(base, seen, query)
-    return _first_exact(others, seen, query)
 
 
 def _around(call: Call) -> dict[tuple[Place, Path], Json]:
@@ -196,18 +72,118 @@ def _chosen(fitting: list[list[Member]]) -> list[Member]:
         members = fitting[index]
         free = [each for each in members if each.place != "body" or each.quantity not in taken]
         member = next((each for each in free if each.quantity != "listed" or not is_total(each)), members[0])
-        if member.place == "body" and member.quantity in ROWS and not (member.among or member.values_of):
+        if (
+            member.place == "body"
+            and member.quantity in ROWS
+            and member.form == "number"
+            and not (member.among or member.aggregate)
+        ):
             taken.add(member.quantity)
         chosen[index] = replace(member, rivals=tuple(each.quantity for each in members if each is not member))
     return [chosen[index] for index in sorted(chosen)]
 
 
+def _within(path: Path, members: Iterable[Member]) -> bool:
+    return any(path[: len(member.path)] == member.path for member in members)
+
+
+def _wholes(
+    pages: Sequence[tuple[Call, Page]], query: Query, survey: Survey
+) -> tuple[list[Member], list[Member]]:
+    """The objects that are tallies, and those that are there only while another page is."""
+    calls = [call for call, _ in pages]
+
+    def seen_at(path: Path) -> Seen:
+        return [(call, page, dig(call.example.body, path)) for call, page in pages]
+
+    tallies: list[Member] = []
+    for path in tally_paths(calls):
+        seen = seen_at(path)
+        tallies += first_exact(propose_tallies(Member(path, ""), seen, survey), seen, query)
+    holders: list[Member] = []
+    for path in holder_paths(calls):
+        seen = seen_at(path)
+        fits = [
+            fit[1]
+            for each in propose_holders(Member(path, ""), seen)
+            if (fit := fitted(each, seen, query, 0))
+        ]
+        # A link to the last page tends to come and go with that to the first.
+        paged = any(holder.quantity == "first_if_paged" for holder in holders)
+        fits.sort(key=lambda member: (len(member.when), paged and member.quantity != "last_if_paged"))
+        holders += fits[:1]
+    return tallies, holders
+
+
+def _relations(pages: Sequence[tuple[Call, Page]], query: Query, survey: Survey) -> list[Member]:
+    """The links in lists of `{rel, href}`. One that is no page's is kept as recorded."""
+    listed = [relations_of(call) for call, _ in pages]
+    members = []
+    for path in in_recorded_order([list(links) for links in listed]):
+        frame = next(links[path] for links in listed if path in links)
+        urls = [next(filter(is_url, links[path].values())) if path in links else ABSENT for links in listed]
+        seen = [(call, page, url) for (call, page), url in zip(pages, urls, strict=True)]
+        base = Member(path, "total", place="relation", frame=frame)
+        members += explanations(base, seen, query, survey)[:1] or [replace(base, form="frame")]
+    paged = {member.path[:-1] for member in members if member.link}
+    return [member for member in members if member.path[:-1] in paged]
+
+
+def _in_one_style(
+    members: Sequence[Member], pages: Sequence[tuple[Call, Page]], query: Query
+) -> list[Member]:
+    """A rare link says little of how links are spelled, so all take one style if one gives them all."""
+    shown = [
+        (member, call, page, url)
+        for member in members
+        if member.form == "link"
+        for call, page in pages
+        if is_url(url := _shown(member, call))
+    ]
+    if len({member.link for member, *_ in shown}) < 2:
+        return list(members)
+    name = "previous" if any(member.path[-1] == "previous" for member, *_ in shown) else ""
+    for style in propose_link_styles([(call, url) for _, call, _, url in shown], query, name):
+        if all(
+            measure(query, replace(member, link=style), page, call.example.sent) == url
+            for member, call, page, url in shown
+        ):
+            return [replace(member, link=style) if member.form == "link" else member for member in members]
+    return list(members)
+
+
+def _shown(member: Member, call: Call) -> Json:
+    if member.place == "relation":
+        return next(filter(is_url, relations_of(call).get(member.path, {}).values()), ABSENT)
+    return (
+        call.envelope.get(member.path)
+        if member.place == "body"
+        else _around(call).get((member.place, member.path))
+    )
+
+
 def learn_members(pages: Sequence[tuple[Call, Page]], query: Query, survey: Survey) -> tuple[Member, ...]:
     """`pages` are the calls whose rows the query reproduces, each with the page that it computes."""
     around = [(call, page, _around(call)) for call, page in pages]
+    relations = _relations(pages, query, survey)
+    lists = [replace(member, path=member.path[:-1]) for member in relations]
+    tallies, holders = _wholes(pages, query, survey)
+    holders = [holder for holder in holders if not _within(holder.path, lists)]
+    places = [
+        (place, path)
+        for place, path in dict.fromkeys(key for _, _, found in around for key in found)
+        if place != "body"
+        or not (_within(path, lists + tallies) or any(path == each.path for each in holders))
+    ]
     fitting = []
-    for place, path in list(dict.fromkeys(key for _, _, found in around for key in found))[:_MAX_MEMBERS]:
-        seen = [(call, page, found.get((place, path), ABSENT)) for call, page, found in around]
-        if members := _explanations(Member(path, "", place=place), seen, query, survey):
+    for place, path in places[:_MAX_MEMBERS]:
+        inside = [holder.path for holder in holders if place == "body" and _within(path, [holder])]
+        seen = [
+            (call, page, found.get((place, path), ABSENT))
+            for call, page, found in around
+            if all(dig(call.example.body, holder) not in (ABSENT, None) for holder in inside)
+        ]
+        if members := explanations(Member(path, "", place=place), seen, query, survey):
             fitting.append(members)
-    return (*_chosen(fitting), *_element_cursors(pages, query))
+    members = with_outer([*holders, *_chosen(fitting), *tallies, *relations], [call for call, _ in pages])
+    return (*_in_one_style(members, pages, query), *_element_cursors(pages, query))

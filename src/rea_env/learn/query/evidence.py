@@ -12,7 +12,7 @@ from rea_env.learn.query.order import ordering_of
 from rea_env.learn.query.paging import may_be_cut
 from rea_env.model.query import Field, Filter, Fixed, Key, Query, Word
 from rea_env.runtime.query.conditions import Condition, Term, terms_of
-from rea_env.runtime.query.meanings import suits, word_of
+from rea_env.runtime.query.meanings import as_asked, suits, word_of
 
 #: What a call that is not reproduced costs at least, in the units of a hypothesis's description.
 MISS = 8.0
@@ -70,7 +70,7 @@ class Hypothesis:
         if known.inert or (text == "" and term.key[-1] == ""):
             return Word()
         if known.comparison and suits(known.comparison, term.operand):
-            return Word(Fixed(known.comparison, term.operand), known.lifts)
+            return Word(Fixed(as_asked(known.comparison, term), term.operand), known.lifts)
         return None
 
     def _rows(self, condition: Condition, call: Call, lifted: set[Field]) -> frozenset[int] | None:
@@ -83,7 +83,7 @@ class Hypothesis:
             return call.table.matching(word.condition) if word.condition else call.table.everything
         parts = [rows for part in condition.parts if (rows := self._rows(part, call, lifted)) is not None]
         if not parts:
-            return None
+            return None if condition.parts else frozenset()
         if condition.logic == "or":
             return parts[0].union(*parts[1:])
         common = parts[0].intersection(*parts[1:])

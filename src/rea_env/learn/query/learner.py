@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 from rea_env.jsonvalue import ABSENT, Path, dig
+from rea_env.learn.query.analogies import with_names
 from rea_env.learn.query.calls import Call, Example, agreeing, calls_of, read_with
 from rea_env.learn.query.controls import (
     Uses,
@@ -23,7 +24,7 @@ from rea_env.learn.query.dialect import learn_conventions, propose_syntaxes
 from rea_env.learn.query.envelope import learn_members
 from rea_env.learn.query.evidence import MISS, gather
 from rea_env.learn.query.filters import learn_filters, with_unasked
-from rea_env.learn.query.paging import learn_paging, skipping_role
+from rea_env.learn.query.paging import learn_paging, miscounted, skipping_role
 from rea_env.learn.query.reordering import learn_reorderings
 from rea_env.learn.query.selection import Sighting, propose_selection
 from rea_env.learn.query.sorting import learn_sorting
@@ -106,6 +107,11 @@ def _second_thoughts(
                 yield {**controls, steps: "offset"}
 
 
+def _merit(calls: Sequence[Call], query: Query) -> tuple[int, int]:
+    readable = read_with(calls, query.syntax)
+    return agreeing(readable, query), -miscounted(readable, query)
+
+
 def _listing_query(calls: Sequence[Call], survey: Survey) -> Query:
     """All that decides which rows are listed, in which order and with which fields."""
     uses = uses_of(calls)
@@ -123,31 +129,57 @@ def _listing_query(calls: Sequence[Call], survey: Survey) -> Query:
     controls = dict(start.syntax.controls)
     controls = propose_positions(calls, uses, controls, survey, lambda numbers: skipping_role(numbers, start))
     query, refuted = _listing(calls, uses, replace(start, syntax=Syntax(controls)), survey)
-    explained = agreeing(read_with(calls, query.syntax), query)
+    explained = _merit(calls, query)
     for controls in islice(_second_thoughts(uses, query, refuted), _MAX_SECOND_THOUGHTS):
-        if explained == len(calls):
+        if explained[0] == len(calls) and not (refuted and explained[1]):
             break
         other, _ = _listing(calls, uses, replace(start, syntax=Syntax(controls)), survey)
-        if (count := agreeing(read_with(calls, other.syntax), other)) > explained:
+        if (count := _merit(calls, other)) > explained:
             query, explained = other, count
     return query
 
 
-def learn_query(examples: Sequence[Example], *, identity: Path, ignored: frozenset[Path]) -> Query:
-    """The query that explains most examples. `ignored` are the places in a call that are not the query's."""
+def _filtering_as(listing: Query, calls: Sequence[Call], own: Query) -> Query:
+    """A count says little of what a parameter means, so the counted list's meanings go first if they fit."""
+    shared = not own.filters.keys().isdisjoint(listing.filters)
+    lent = {key: each if shared else replace(each, doubtful=True) for key, each in listing.filters.items()}
+    languages = {**own.syntax.languages, **listing.syntax.languages}
+    trial = replace(
+        own,
+        syntax=replace(
+            own.syntax, languages=languages, prefixed=own.syntax.prefixed or listing.syntax.prefixed
+        ),
+        filters={**own.filters, **lent},
+        default_filter=listing.default_filter,
+        conventions=listing.conventions or own.conventions,
+    )
+    return max((trial, own), key=lambda query: agreeing(read_with(calls, query.syntax), query))
+
+
+def learn_query(
+    examples: Sequence[Example], *, identity: Path, ignored: frozenset[Path], counted: Query | None = None
+) -> Query:
+    """The query that explains most examples. `ignored` are the places in a call that are not the query's.
+
+    For a route that only counts, `counted` is the query of the list beside it.
+    """
     calls = calls_of(examples, ignored)
     if not calls:
         return Query()
     survey = Survey(calls, identity)
     query = _listing_query(calls, survey)
+    if counted:
+        query = _filtering_as(counted, calls, query)
     readable = read_with(calls, query.syntax)
     query = with_unasked(readable, learn_reorderings(readable, query, survey))
+    query = with_names(query, survey)
     pages = [(call, call.replay(query)) for call in readable]
     measurable = [(call, page) for call, page in pages if page and call.has_the_rows_of(page)]
     explained = {call for call, page in pages if call.agrees(page)}
     return replace(
         _with_doubts(query, pages),
         members=learn_members(measurable, query, survey),
+        seen_empty=any(not page.matched for _, page in measurable),
         described=describe(readable, query),
         unexplained=tuple(call.example.ordinal for call in calls if call not in explained),
     )

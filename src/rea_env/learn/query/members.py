@@ -9,11 +9,12 @@ from typing import TypeAlias
 
 from rea_env.jsonvalue import Json, Path
 from rea_env.learn.query.calls import Call
-from rea_env.learn.query.page_links import is_url, propose_link_styles
+from rea_env.learn.query.page_links import propose_link_styles
 from rea_env.learn.query.paging import SIZE_ECHO, TOTAL
 from rea_env.learn.query.survey import Survey
-from rea_env.model.query import Comparison, Fixed, Member, Query
+from rea_env.model.query import Aggregate, Comparison, Fixed, Member, Query
 from rea_env.runtime.query.envelope import POSITIONS, ROWS, measure
+from rea_env.runtime.query.page_links import is_url
 from rea_env.runtime.query.paging import Page
 from rea_env.runtime.query.vocabulary import bare, words_of
 
@@ -29,16 +30,17 @@ _NAMES = [
         (r"\w*(totalpages?|pages?count|pages?total|num(berof)?pages|nbpages)", "pages pages_or_one"),
         (r"pages", "pages_or_one pages"),
         (r"\w*(filter|filtered|match|matched|matching)(count|total)?", "total"),
-        (rf"{_LEAD}(next|more|continue|continuation|truncated){_TAIL}|after|bookmark", _ONWARD),
+        (rf"{_LEAD}(next|more|continue|continuation|truncated){_TAIL}|after|since|bookmark", _ONWARD),
         (rf"{_LEAD}prev(ious)?{_TAIL}", "previous"),
-        (r"(start|first)(cursor|id)|before|from|pagingcounter", "after_first_row start"),
+        (r"(start|first)(cursor|id)|before|from", "after_first_row start"),
         (r"(end|last)(cursor|id)|to", "after_last_row stop"),
         (r"\w*(cursor|token)", _ONWARD),
         (rf"{_LEAD}first{_TAIL}", "first first_if_previous first_if_paged previous"),
         (rf"{_LEAD}last{_TAIL}", "last last_if_next last_if_paged next"),
         (r"self|current(url|link)?", "as_sent start"),
         (r"x?(current)?page(number|num|no|index)?|number|\w*offset|skip|start(index|at)?", "start"),
-        (SIZE_ECHO.pattern, "size size_or_listed listed"),
+        (r"pagingcounter", "start"),
+        (SIZE_ECHO.pattern, "size listed size_or_listed"),
         (r"size|length|numberofelements|results|returned", "listed size size_or_listed total"),
         (r"\w*remaining\w*", "remaining"),
         (r"empty", "any_listed"),
@@ -46,7 +48,7 @@ _NAMES = [
         (TOTAL.pattern + r"|\w*(count|total)\w*|\w*range", "total listed all total_from_start"),
     ]
 ]
-_WRAPPED = ("href", "url", "uri", "link", "page", "offset", "cursor", "after")
+_WRAPPED = ("href", "url", "uri", "link", "page", "offset", "cursor", "after", "path", "number")
 _ROW_NUMBERS = ("offset", "skip", "start", "from", "to")
 _RANGE = re.compile(r"(\D*?)(?:\d+-\d+|\*)/(\d+|\*)")
 
@@ -56,7 +58,9 @@ def _name(member: Member) -> str:
 
 
 def suggested_quantities(path: Path) -> list[str]:
-    names = [bare(step) for step in path if type(step) is str] or ["count"]
+    names = [bare(step.rpartition(":")[2]) for step in path if type(step) is str] or ["count"]
+    if path[-1:] == ("@id",):
+        names.append("self")
     # In `next: {href}` and `total: {value}` it is the holder that tells.
     holder = names[-2] if len(names) > 1 else ""
     if names[-1] == "value" or (names[-1] in _WRAPPED and re.search("next|prev|first|last|self", holder)):
@@ -71,7 +75,7 @@ def _numbers(base: Member, query: Query) -> list[Member]:
     pages = [replace(base, form="page", plus=plus) for plus in (1, 0)]
     rows = [base, replace(base, plus=1)]
     paged = "page" in _name(base) or ("page" in roles and "offset" not in roles)
-    cursors = [replace(base, form="cursor")] if "cursor" in roles else []
+    cursors = [replace(base, form="cursor"), replace(base, form="number_cursor")] if "cursor" in roles else []
     return (pages + rows if paged and _name(base) not in _ROW_NUMBERS else rows + pages) + cursors
 
 
@@ -98,7 +102,8 @@ def propose_subsets(base: Member, sample: Json, survey: Survey) -> Iterator[Memb
     for field in (field for field in survey.fields if field and not survey.is_foreign(field)):
         conditions = []
         if type(sample) is list and survey.kind(field) == "text":
-            yield from (replace(base, quantity=rows, values_of=field) for rows in ("all", "total"))
+            values = Aggregate("values", field)
+            yield from (replace(base, quantity=rows, aggregate=values) for rows in ("all", "total"))
         elif type(sample) is int and survey.kind(field) == "boolean":
             conditions = [Fixed(Comparison((field,), "present", negated), True) for negated in (False, True)]
         elif type(sample) is int and survey.kind(field) == "text":

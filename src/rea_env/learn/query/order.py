@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import Any
 
 from rea_env.errors import NotLearned
@@ -13,14 +13,13 @@ from rea_env.learn.query.default_order import age_field, default_order, is_sorte
 from rea_env.learn.query.pairs import (
     MAX_PAIRS,
     WRONG,
-    Listing,
     outcomes_of,
     pairs_of,
+    ranks_of,
     sortable,
 )
 from rea_env.learn.query.survey import Survey
-from rea_env.model.query import Field, Order, Query, SortKey
-from rea_env.runtime.query.fields import reader
+from rea_env.model.query import Order, Query, SortKey
 from rea_env.runtime.query.ordering import (
     Asked,
     arrange,
@@ -30,18 +29,6 @@ from rea_env.runtime.query.ordering import (
 )
 
 _MAX_CALLS = 24
-
-
-def _enumeration(field: Field, listings: list[Listing]) -> tuple[str, ...]:
-    """The order of a field's values, if every answer keeps equal ones together and they agree."""
-    ranks: list[str] = []
-    for table, listed in sorted(listings, key=lambda listing: -len(listing[1])):
-        read = reader(field, table.links)
-        runs = [value for value, _ in groupby(value for index in listed for value in read(table.rows[index]))]
-        ranks = ranks or runs
-        if len(set(runs)) < len(runs) or [value for value in ranks if value in runs] != runs:
-            return ()
-    return tuple(ranks) if all(type(value) is str for value in ranks) else ()
 
 
 def _named_key(
@@ -73,7 +60,7 @@ def _named_key(
             total = cost + surprise + WRONG * wrong + (0.05 if field in named else 1) * tied
             best = min(best, (total, outcome.key), key=lambda each: each[0])
     unsorted = named and (best[1] is None or best[1].field not in named) and survey.is_enumeration(named[0])
-    ranks = _enumeration(named[0], directed + bare) if unsorted else ()
+    ranks = ranks_of(named[0], directed + bare) if unsorted else ()
     return SortKey(named[0], ranks=ranks) if ranks else best[1]
 
 

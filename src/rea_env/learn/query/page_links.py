@@ -5,18 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import Literal
+from typing import TypeVar, get_args
 from urllib.parse import unquote, unquote_plus
 
 from rea_env.jsonvalue import text_of
 from rea_env.learn.query.calls import Call
-from rea_env.model.query import LinkStyle, Query
+from rea_env.model.query import LinkOrder, LinkStyle, Query
 from rea_env.runtime.query.request import steps_of
 
-_ORDERS: tuple[Literal["sorted", "sent", "paging_last", "paging_first", "paging_only"], ...] = (
-    "sorted", "sent", "paging_last", "paging_first", "paging_only",
-)  # fmt: skip
-
+T = TypeVar("T")
 
 _PARAMETER = re.compile(r"[?&]([^=&#>]+)=([^&#>]*)")
 
@@ -32,8 +29,15 @@ def without_cursor(url: str, query: Query) -> list[tuple[str, str]]:
     return [each for each in parameters_of(url) if query.syntax.controls.get(steps_of(each[0])) != "cursor"]
 
 
-def is_url(value: object) -> bool:
-    return type(value) is str and bool(re.match(r"https?://|/|\?\w", value))
+def in_recorded_order(orders: Sequence[Sequence[T]]) -> list[T]:
+    """One order of which each recorded one is a part, where there is such an order."""
+    merged: list[T] = []
+    for order in sorted(orders, key=len, reverse=True):
+        for index, path in enumerate(order):
+            if path not in merged:
+                later = [merged.index(each) for each in order[index + 1 :] if each in merged]
+                merged.insert(min(later, default=len(merged)), path)
+    return merged
 
 
 def propose_link_styles(seen: Sequence[tuple[Call, str]], query: Query, name: str) -> Iterator[LinkStyle]:
@@ -42,7 +46,7 @@ def propose_link_styles(seen: Sequence[tuple[Call, str]], query: Query, name: st
     parameters = {text_of(value): f"{{{name}}}" for name, value in call.example.sent.get("path", {}).items()}
     base = tuple(parameters.get(unquote(segment), segment) for segment in url.partition("?")[0].split("/"))
     queries = "".join(text.partition("?")[2] for _, text in seen)
-    unescaped = "".join(mark for mark in "[]$,:/*@()'!;" if mark in queries)
+    unescaped = "".join(mark for mark in "[]$,:/*@()'!;{}\"|" if mark in queries)
     extra = tuple(
         (name, value)
         for name, value in parameters_of(url)
@@ -53,7 +57,7 @@ def propose_link_styles(seen: Sequence[tuple[Call, str]], query: Query, name: st
     sizes = (True, False) if "offset" in query.syntax.controls.values() else (False, True)
     # Frameworks that spell out `previous` tend to address the first page without a position.
     firsts = (True, False) if name == "previous" else (False, True)
-    for adds_size, bare_first, order in product(sizes, firsts, _ORDERS):
-        yield LinkStyle(
-            base, order, bare_first, adds_size, "%20" if "%20" in queries else "+", unescaped, extra
-        )
+    space = next((each for each in ("%20", " ") if each in queries), "+")
+    names = tuple(in_recorded_order([[name for name, _ in parameters_of(text)] for _, text in seen]))
+    for adds_size, bare_first, order in product(sizes, firsts, get_args(LinkOrder)):
+        yield LinkStyle(base, order, bare_first, adds_size, space, unescaped, extra, names)

@@ -19,8 +19,10 @@ TOTAL = re.compile(
     r"|(odata)?count|(num)?found|nbhits"
 )
 SIZE_ECHO = re.compile(r"x?(\w*(limit|perpage|pagesize)|maxresults)")
+_SIZE = re.compile("size")
 #: No application caps its pages below this.
 _LEAST_CAP = 10
+_STARTS: tuple[Role, ...] = ("cursor", "before", "offset")
 _COUNTINGS: list[tuple[Role, int]] = [("page", 1), ("page", 0), ("offset", 0), ("offset", 1)]
 
 
@@ -46,7 +48,8 @@ def may_be_cut(calls: Sequence[Call]) -> set[Call]:
     for call in calls:
         size, length = asked_size(call), len(call.listed)
         sizes, totals = numbers_named(call, SIZE_ECHO), numbers_named(call, TOTAL)
-        if length == size or length in sizes or "end" in call.request.controls:
+        only_counts = not length and text_of(call.request.controls.get("limit")) == "0"
+        if length == size or length in sizes or only_counts or "end" in call.request.controls:
             cut.add(call)
         elif length and not sizes and length not in totals:
             by_default = (
@@ -78,6 +81,10 @@ def skipping_role(numbers: list[tuple[Call, int]], query: Query) -> Role | None:
 def _announced(calls: Sequence[Call], unsized: Sequence[Call], paging: Paging) -> Paging:
     """The sizes that answers state themselves."""
     echoed = {size for call in unsized for size in numbers_named(call, SIZE_ECHO)}
+    # A bare `size` may count the rows listed, so it is the page's only where it is round and exceeds them.
+    sizes = {size for call in unsized for size in numbers_named(call, _SIZE)}
+    if not echoed and any(size % 5 == 0 and size > len(call.listed) for size in sizes for call in unsized):
+        echoed = sizes if any(numbers_named(call, TOTAL) for call in unsized) else set()
     if len(echoed) == 1 and max(echoed) >= max(paging.longest, 1):
         paging = replace(paging, default_size=max(echoed))
     for call in calls:
@@ -156,6 +163,12 @@ def _frontier(calls: Sequence[Call], query: Query) -> tuple[int, int] | None:
     return (max(page.start + len(page.listed) for page in pages), len(pages[0].rows)) if pages else None
 
 
+def miscounted(calls: Sequence[Call], query: Query) -> int:
+    """How many answers have a lower total than the query: an `after_id` that the total follows filters."""
+    pages = ((call.replay(query), totals) for call in calls if (totals := numbers_named(call, TOTAL)))
+    return sum(page is not None and max(totals) < page.total for page, totals in pages)
+
+
 def learn_paging(calls: Sequence[Call], query: Query) -> tuple[Query, list[Steps]]:
     """The query with its paging settled, and the paging parameters with which no call is explained."""
     calls = [call for call in calls if not call.counts]
@@ -169,6 +182,11 @@ def learn_paging(calls: Sequence[Call], query: Query) -> tuple[Query, list[Steps
     for steps, role in query.syntax.controls.items():
         sized = [call for call in calls if role == "limit" and dig(call.tree, steps) is not ABSENT]
         if sized and not any(call.has_the_rows_of(page) for call in sized if (page := call.replay(query))):
+            refuted.append(steps)
+    for steps, role in query.syntax.controls.items():
+        moved = [call for call in calls if role in _STARTS and dig(call.tree, steps) is not ABSENT]
+        # A count of the page alone is lower on first pages too.
+        if steps not in refuted and miscounted(calls, query) == miscounted(moved, query) > len(moved) / 2:
             refuted.append(steps)
     past = any(not call.listed and (page := call.replay(query)) and page.start for call in calls)
     unseen, frontier = _unseen(calls, query), _frontier(calls, query)

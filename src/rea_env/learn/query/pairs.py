@@ -7,14 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any, TypeAlias
 
 from rea_env.jsonvalue import dig, text_of
 from rea_env.learn.query.calls import Table
 from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Collation, Field, Nulls, Order, SortKey
-from rea_env.runtime.query.fields import NAMING, stems
+from rea_env.runtime.query.fields import NAMING, reader, stems
 from rea_env.runtime.query.ordering import (
     ranker,
 )
@@ -88,6 +88,18 @@ def outcomes_of(field: Field, cost: float, pairs: Sequence[Pair], survey: Survey
         if not has_nulls:
             break
     return list(best.values())
+
+
+def ranks_of(field: Field, listings: Sequence[Listing]) -> tuple[str, ...]:
+    """The order of a field's values, if every answer keeps equal ones together and they agree."""
+    ranks: list[str] = []
+    for table, listed in sorted(listings, key=lambda listing: -len(listing[1])):
+        read = reader(field, table.links)
+        runs = [value for value, _ in groupby(value for index in listed for value in read(table.rows[index]))]
+        ranks = ranks or runs
+        if len(set(runs)) < len(runs) or [value for value in ranks if value in runs] != runs:
+            return ()
+    return tuple(ranks) if all(type(value) is str for value in ranks) else ()
 
 
 def _field_cost(field: Field, survey: Survey) -> float:

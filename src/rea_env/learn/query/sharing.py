@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from rea_env.jsonvalue import Path
+from rea_env.learn.query.analogies import with_other_bounds
 from rea_env.learn.query.comparisons import is_search
 from rea_env.learn.query.describing import describe_unrecorded, is_general
 from rea_env.learn.query.searches import searching_everywhere
@@ -86,10 +87,18 @@ def _beside(member: Member, query: Query) -> tuple[str, Path]:
 
 
 def _members(own: Query, sibling: Query, controls: Mapping[Steps, Role]) -> tuple[Member, ...]:
-    theirs = {_beside(member, sibling): member for member in sibling.members if not member.blind}
+    # What lies in a frame means nothing without it.
+    frames = [member.path for member in sibling.members if member.form == "frame"]
+    theirs = {
+        _beside(member, sibling): member
+        for member in sibling.members
+        if not member.blind and not any(member.path[:-1][: len(path)] == path for path in frames)
+    }
     members = []
     for member in own.members:
         other = theirs.pop(_beside(member, own), None)
+        if other and (member.aggregate or other.aggregate or "frame" in (member.form, other.form)):
+            other = None
         if (other and member.blind and not other.link) or (
             other
             and other.quantity in member.rivals
@@ -106,7 +115,10 @@ def _members(own: Query, sibling: Query, controls: Mapping[Steps, Role]) -> tupl
             latent = member.when or (
                 member.quantity == "next" and not member.otherwise and "cursor" in controls.values()
             )
-            if latent and not (member.link or member.among or member.values_of):
+            if member.form == "frame":
+                note = member.quantity.startswith("none_") and not (member.otherwise or own.seen_empty)
+                members += [replace(member, blind=True)] if note else []
+            elif latent and not (member.link or member.among or member.aggregate):
                 members.append(member)
     return tuple(members)
 
@@ -124,7 +136,7 @@ def _conventions(own: Query, sibling: Query) -> tuple[Convention, ...]:
             merged[theirs.scope, theirs.style] = replace(
                 mine, support=mine.support + theirs.support, operators=operators
             )
-        elif _is_generic(theirs.scope) and is_general(theirs):
+        elif _is_generic(theirs.scope) and is_general(theirs) and not theirs.within:
             merged[theirs.scope, theirs.style] = theirs
     return tuple(merged.values())
 
@@ -215,7 +227,7 @@ def share_conventions(queries: Mapping[str, Query]) -> dict[str, Query]:
         siblings = [queries[other] for other in teachers if other != name]
         for sibling in siblings:
             query = _with_default_filter(_taught(query, sibling), sibling)
-        query = _with_search(query, siblings)
+        query = with_other_bounds(_with_search(query, siblings))
         described = query.described + describe_unrecorded(query, siblings)
         shared[name] = replace(query, order=_order(query.order, siblings), described=described)
     return shared

@@ -10,7 +10,13 @@ from rea_env.report.wording import literal, series
 
 # Parameters without recorded values are described up to this many, and beyond it only named.
 _IMPLIED_SHOWN = 3
-_PLACES = {"header": "the header {}", "link": "the {} link", "element": "each element's {}"}
+_PLACES = {
+    "header": "the header {}",
+    "link": "the {} link",
+    "element": "each element's {}",
+    "relation": "the link {}",
+}
+_ROWS = {"total": "the matches", "listed": "the page", "all": "all entities"}
 
 
 def query_lines(query: Query) -> Iterator[str]:
@@ -42,7 +48,8 @@ def _name(parameter: Parameter) -> str:
 
 def _sort_key(key: SortKey) -> str:
     name = "position in the state" if key.field is None else ".".join(key.field)
-    return f"{name} descending" if key.descending else name
+    name += f" ({', '.join(key.ranks)})" if key.ranks else ""
+    return name + " descending" * key.descending + (f" among the {key.among[1]}" if key.among else "")
 
 
 def _paging(paging: Paging) -> str:
@@ -54,4 +61,9 @@ def _paging(paging: Paging) -> str:
 
 def _member(member: Member) -> str:
     name = ".".join(map(str, member.path)) or "the body"
-    return f"{_PLACES.get(member.place, '{}').format(name)} ({member.quantity.replace('_', ' ')})"
+    meaning = member.quantity.replace("_", " ")
+    if aggregate := member.aggregate:
+        meaning = f"{aggregate.function} of {'.'.join(aggregate.field)} over {_ROWS[member.quantity]}"
+    elif member.form == "bar":
+        meaning = "a link to each page"
+    return f"{_PLACES.get(member.place, '{}').format(name)} ({meaning})"

@@ -121,10 +121,25 @@ def _ordered(name: str, operand: Json, whole_days: bool) -> Test:
     return lambda values: any(map(one, values))
 
 
+def _unquoted_regex(text: str) -> str:
+    """Clients put literal text between `\\Q` and `\\E`."""
+    first, *quotes = text.split("\\Q")
+    parts = (quote.partition("\\E") for quote in quotes)
+    return first + "".join(re.sub(r"\W", r"\\\g<0>", literal) + rest for literal, _, rest in parts)
+
+
+def _regex_matcher(text: str, fold: bool) -> Callable[[str], object]:
+    if len(text) > 2 and text[0] == "/" and text.endswith(("/", "/i")):
+        text, fold = text[1 : text.rindex("/")], fold or text.endswith("i")
+    fold = fold or text.startswith("(?i)")
+    globs = _globs_of_regex(text.removeprefix("(?i)"))
+    return re.compile("|".join(map(fnmatch.translate, globs)), re.I if fold else 0).match
+
+
 def _globs_of_regex(text: str) -> list[str]:
     """Only the regular expressions that are globs: others could take exponential time on a caller's word."""
     globs = []
-    for branch in text.removeprefix("(?i)").split("|"):
+    for branch in _unquoted_regex(text).split("|"):
         glob = "" if branch.startswith("^") else "*"
         for part in _REGEX_PART.findall(branch.removeprefix("^").removesuffix("$")):
             if part in "\\[](){}*+?^$":
@@ -142,6 +157,8 @@ def _literal_glob(text: str) -> str:
 
 
 def _text_matcher(name: str, text: str) -> Callable[[str], object]:
+    if name in ("regex", "regex_case"):
+        return _regex_matcher(text, name == "regex")
     folded = text.casefold()
     wild = "%" in text or "*" in text
     if name == "contains_case":
@@ -156,8 +173,7 @@ def _text_matcher(name: str, text: str) -> Callable[[str], object]:
     if name == "suffix":
         return lambda value: value.casefold().endswith(folded)
     like = _literal_glob(folded.replace("*", "%")).replace("%", "*").replace("_", "?")
-    globs = _globs_of_regex(folded) if name == "regex" else [like]
-    match = re.compile("|".join(map(fnmatch.translate, globs))).match
+    match = re.compile(fnmatch.translate(like)).match
     return lambda value: match(value.casefold())
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from rea_env.jsonvalue import Json
@@ -20,6 +20,8 @@ class Term:
     operand: Json
     #: The parameter that held it.
     origin: Steps
+    #: The call asks to ignore case.
+    folded: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +32,16 @@ class Group:
 
 
 Condition: TypeAlias = Term | Group
+
+
+#: What no row meets.
+NEVER = Group("or", ())
+
+
+def folding(condition: Condition | None) -> Condition | None:
+    if isinstance(condition, Term):
+        return replace(condition, folded=True)
+    return condition and Group(condition.logic, tuple(filter(None, map(folding, condition.parts))))
 
 
 def group(logic: Logic, parts: Iterable[Condition | None]) -> Condition | None:

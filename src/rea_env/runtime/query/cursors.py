@@ -64,6 +64,14 @@ def _held(cursor: Cursor, sent: Json) -> str | None:
     return text.removeprefix(cursor.prefix).removesuffix(cursor.suffix) if framed else None
 
 
+def _place_among(number: Json, keys: Sequence[Json]) -> int | None:
+    if number is None or None in keys or len(keys) < 2:
+        return None
+    if keys == sorted(keys):
+        return sum(key < number for key in keys)
+    return sum(key > number for key in keys) if keys == sorted(keys, reverse=True) else None
+
+
 def position_of(
     cursor: Cursor, sent: Json, matched: Sequence[int], rows: Sequence[Json], links: Links
 ) -> int:
@@ -80,6 +88,13 @@ def position_of(
         for position, index in enumerate(matched):
             if any(text_of(each) == value for each in read(rows[index])):
                 return position + (cursor.holds == "previous_row")
+        # A row that was deleted or is filtered out still marks a place in a list that runs by its number.
+        ours = cursor.encoding not in ("plain", "number") or any(
+            text_of(each) == value for row in rows for each in read(row)
+        )
+        keys = [number_of(each) for index in matched for each in read(rows[index])]
+        if ours and len(keys) == len(matched) and (place := _place_among(number_of(value), keys)) is not None:
+            return place
     raise NotLearned(
         "The cursor names no place in this list", "Use a cursor from the previous page's answer."
     )

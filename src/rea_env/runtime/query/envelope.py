@@ -10,11 +10,13 @@ from collections.abc import Callable, Sequence
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, text_of
 from rea_env.manifest.tools import Sent
 from rea_env.model.query import Member, Query
+from rea_env.runtime.query.aggregates import summarize
+from rea_env.runtime.query.comparing import number_of
 from rea_env.runtime.query.cursors import cursor_at
 from rea_env.runtime.query.fields import reader
 from rea_env.runtime.query.listing import keep
 from rea_env.runtime.query.meanings import word_of
-from rea_env.runtime.query.page_links import link_to
+from rea_env.runtime.query.page_links import link_to, page_bar, relinked
 from rea_env.runtime.query.paging import Page
 
 
@@ -68,6 +70,8 @@ QUANTITIES: dict[str, Callable[[Page], int | None]] = {
     "remaining": lambda page: max(page.total - _stop(page), 0),
     "total_from_start": lambda page: max(page.total - page.start, 0),
     "any_listed": lambda page: len(page.listed) or None,
+    "none_matched": lambda page: None if page.total else 0,
+    "none_listed": lambda page: None if page.listed else 0,
     "sorted": lambda page: 1 if "sort" in page.request.controls else None,
     "as_sent": lambda page: page.start,
     **POSITIONS,
@@ -85,22 +89,28 @@ def is_asked(member: Member, page: Page) -> bool:
 def _of_rows(member: Member, page: Page) -> Json:
     indexes = ROWS[member.quantity](page)
     if member.among:
-        return len(keep(member.among, indexes, page.rows, page.links))
-    read = reader(member.values_of or (), page.links)
-    values = {value for index in indexes for value in read(page.rows[index]) if type(value) is str}
-    return sorted(values, key=lambda value: (value.lower(), value))
+        indexes = keep(member.among, indexes, page.rows, page.links)
+    if member.aggregate is None:
+        return len(indexes)
+    read = reader(member.aggregate.field, page.links)
+    return summarize(member.aggregate, [read(page.rows[index]) for index in indexes])
 
 
 def measure(query: Query, member: Member, page: Page, sent: Sent) -> Json:
     """The member's value for this page, or None where its quantity does not exist."""
-    value = _of_rows(member, page) if member.among or member.values_of else QUANTITIES[member.quantity](page)
+    value = _of_rows(member, page) if member.among or member.aggregate else QUANTITIES[member.quantity](page)
     form = member.form
     if form in ("exists", "missing"):
         return (value is None) == (form == "missing")
-    if value is None or member.values_of:
+    if value is None or member.aggregate:
         return value
-    if form == "cursor":
-        return cursor_at(query.paging.cursor, value, page.matched, page.rows, page.links)
+    if form == "frame":
+        return member.frame
+    if form == "bar" and member.link:
+        return page_bar(query, member.link, member.frame, page, sent)
+    if form in ("cursor", "number_cursor"):
+        cursor = cursor_at(query.paging.cursor, value, page.matched, page.rows, page.links)
+        return cursor if form == "cursor" else number_of(cursor)
     if form == "link" and member.link:
         return link_to(query, member.link, page, sent, None if member.quantity == "as_sent" else value)
     if form in ("range", "open_range"):
@@ -129,6 +139,26 @@ def _without(body: Json, path: Path) -> Json:
     return body
 
 
+def _pruned(body: Json, path: Path, outer: Path) -> Json:
+    """The body without the empty containers from `path` up to `outer`."""
+    for depth in range(len(path), len(outer) - 1, -1):
+        if dig(body, path[:depth]) in ({}, []):
+            body = put(body, path[:depth], ABSENT)
+    return body
+
+
+def _with_relations(query: Query, page: Page, sent: Sent, body: Json) -> Json:
+    lists: dict[Path, list[Json]] = {}
+    for member in (member for member in query.members if member.place == "relation"):
+        url = render(query, member, page, sent)
+        links = lists.setdefault(member.path[:-1], [])
+        if url is not ABSENT:
+            links.append(url if member.form == "frame" else relinked(member.frame, url))
+    for path, links in lists.items():
+        body = put(body, path, links)
+    return body
+
+
 def _with_cursors(query: Query, member: Member, page: Page, body: Json) -> Json:
     elements = dig(body, query.list_path)
     if type(elements) is not list:
@@ -144,11 +174,16 @@ def _with_cursors(query: Query, member: Member, page: Page, body: Json) -> Json:
 def decorate(query: Query, page: Page, sent: Sent, body: Json) -> tuple[Json, tuple[tuple[str, str], ...]]:
     """The body with its paging members set or removed, and the paging headers."""
     headers, relations = [], []
+    gone: list[Path] = []
     for member in query.members:
+        if member.place == "relation" or (gone and any(member.path[: len(path)] == path for path in gone)):
+            continue
         if member.place == "element":
             body = _with_cursors(query, member, page, body)
             continue
         value = render(query, member, page, sent)
+        if member.form == "frame" and value is not member.frame:
+            gone.append(member.path)
         if (
             member.place == "body"
             and query.list_path
@@ -165,6 +200,9 @@ def decorate(query: Query, page: Page, sent: Sent, body: Json) -> tuple[Json, tu
                 relations.append(f'<{value}>; rel="{member.path[0]}"')
             else:
                 headers.append((str(member.path[0]), text_of(value)))
+    body = _with_relations(query, page, sent, body)
+    for member in (member for member in query.members if member.outer):
+        body = _pruned(body, member.path[:-1], member.outer)
     if relations:
         headers.append(("link", ", ".join(relations)))
     return body, tuple(headers)

@@ -18,6 +18,8 @@ NAMING = ("id", "slug", "name", "key", "login", "username", "uid", "code", "titl
 COMPUTED = "\0computed"
 
 _WRAPPERS = vocabulary("attribute attr info data field property payload node doc metadata spec source")
+#: The members that hold the value of a typed object, as in `{"__type": "Date", "iso": …}`.
+_HELD = vocabulary("objectid oid iso date second numberlong numberdecimal")
 _NOISE = vocabulary("at on date time timestamp is id utc gmt by last")
 _SYNONYMS = {
     **dict.fromkeys(("creation", "create", "added", "inserted"), "created"),
@@ -102,6 +104,8 @@ def _spellings(field: Field) -> Iterator[tuple[str, float]]:
             holder = words[: -len(steps[-1])]
             yield "".join(holder), distance + 0.5 + NAMING.index(last) / 20
             yield _loose(holder), distance + 1.4 + NAMING.index(last) / 20
+        elif start < len(steps) - 1 and "".join(steps[-1]) in _HELD:
+            yield "".join(words[: -len(steps[-1])]), distance + 0.52
         distance += 0.3 if "".join(first) in _WRAPPERS else 3
 
 
@@ -119,7 +123,7 @@ def resolve(name: str, fields: tuple[Field, ...]) -> dict[Field, float]:
     """The fields that `name` may refer to, nearest first, each with its distance."""
     index, words = _index(fields), stems(name)
     spellings = [("".join(words), 0.0), (_loose(words), 0.0)]
-    if len(words) > 1 and words[0] in _WRAPPERS:
+    if len(words) > 1 and (words[0] in _WRAPPERS or words[0] in ("filter", "where")):
         spellings += [("".join(words[1:]), 0.3), (_loose(words[1:]), 0.3)]
     matches = [
         (distance + extra + (0 if ".".join(field) == name else 0.05), field)

@@ -14,9 +14,12 @@ from rea_env.errors import NotLearned
 from rea_env.jsonvalue import Json
 from rea_env.model.query import Steps
 from rea_env.runtime.query.conditions import Condition, Term, group
-from rea_env.runtime.query.vocabulary import operator_meanings
+from rea_env.runtime.query.respelling import plainer
+from rea_env.runtime.query.vocabulary import bare, operator_meanings
 
 _MAX_DEPTH = 32
+#: Parameters that hold what people type into a search box.
+_BOXES = ("q", "s", "query", "search")
 _NAME = r"(?P<name>[^\W\d][\w-]*+(?:[./](?:\w[\w-]*+|`[^`]*+`|\"[^\"]*+\"))*+|`[^`]++`)"
 _SYMBOL = r"=[a-z]{2,8}=|:?\??(?:!=|!~|<>|>=|<=|===?|=~|~[=^$]?|[=<>])|:"
 
@@ -32,7 +35,7 @@ _END = re.compile(r"\s*(?:\)|$)")
 
 _FUNCTION = re.compile(rf"\s*(?P<operator>\w++)\(\s*(?:to(?:lower|upper)\()?{_NAME}\)?\s*,")
 _METHOD = re.compile(r"\s*(?P<name>\w[\w.]*)\.(?P<operator>\w++)\((?!\))")
-_DELIMITED = re.compile(r"\s*(?P<name>[\w.]+?)(\.|,|\|\||:)(?P<not>not\.)?(?P<operator>\$?[a-z_]++)\2")
+_DELIMITED = re.compile(r"\s*(?P<name>[\w.]+?)(\.|,|\|\||:)(?P<not>not\.)?(?P<operator>\$?[a-z_]++L?)\2")
 _SYMBOLIC = re.compile(rf"\s*{_NAME}(?:\s*(?!:)|(?=:(?!//)))(?P<operator>{_SYMBOL})\s*")
 _WORDED = re.compile(
     rf"\s*{_NAME}\s+(?P<not>is\s+not\s+|not\s+)?(?P<operator>[a-z_]++)(?:\s+|(?=[(\[]))", re.I
@@ -40,7 +43,7 @@ _WORDED = re.compile(
 _SIGIL = re.compile(r"\s*([#@])(?=\w)")
 #: Operators that are English words too are not read as such in a search text.
 _WORDED_OPERATORS = re.compile(
-    r"eq|ne|[gl][te]e?|i?like|in|is|has|between|contains|(starts|ends)_?with", re.I
+    r"i?eq|ne|[gl][te]e?|i?like|in|notin|is|has|between|contains|(starts|ends)_?with", re.I
 )
 
 _QUOTED = re.compile(r"""\s*(?:'((?:[^'\\]|\\.|'')*+)'|"((?:[^"\\]|\\.)*+)"|`([^`]*+)`)""", re.S)
@@ -115,7 +118,7 @@ class _Parser:
                 raise self.refusal()
         elif match := self.named(_DELIMITED):
             structured = _LIST_OPEN.match(self.text, self.position) or _QUOTED.match(self.text, self.position)
-            operand = self.operand() if structured else self.rest(listed=match[2] == ",")
+            operand = self.operand() if structured else self.rest(listed=match[2] in (",", "||"))
         elif match := self.named(_WORDED):
             operand = self.operand()
             if match["operator"].lower() == "between" and self.take(_AND):
@@ -175,7 +178,7 @@ def parse_filter(text: str, scope: Steps, comma: Literal["and", "or"] = "or") ->
     """The condition that `text` states. Its terms' keys begin with `scope`."""
     if not text.strip():
         return None
-    parser = _Parser(text.rstrip(), scope)
+    parser = _Parser(plainer(text.rstrip(), strict=bare(scope[-1]) not in _BOXES), scope)
     condition = parser.alternatives(comma)
     if parser.position < len(parser.text):
         raise parser.refusal()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from rea_env.jsonvalue import Json, Path
 from rea_env.manifest.tools import Sent
-from rea_env.model.query import Field, Fixed, Links, Paging, Query, Role, Word
+from rea_env.model.query import Field, Fixed, Links, Member, Paging, Query, Role, Word
 from rea_env.runtime.query.comparing import Test, compile_comparison
 from rea_env.runtime.query.conditions import Condition, Term, terms_of
 from rea_env.runtime.query.fields import plain_name, reader
@@ -139,6 +139,10 @@ def _may_miss_entities(paging: Paging, rows: int, matches: int, stop: int | None
     return rearranged or stop is None or stop > matches
 
 
+def _is_open_when_empty(member: Member) -> bool:
+    return member.aggregate is not None or (member.blind and member.form == "frame")
+
+
 def _doubts(
     query: Query, controls: Mapping[Role, Json], matches: int, start: int, stop: int | None
 ) -> Iterator[str]:
@@ -149,6 +153,8 @@ def _doubts(
     yield from (f"the {role}, seen only on other lists" for role in query.syntax.borrowed if role in controls)
     if "page" in controls and start >= max(matches, 1) and not paging.past_the_end:
         yield "whether a page past the last is refused"
+    if not matches and not query.seen_empty and any(map(_is_open_when_empty, query.members)):
+        yield "the envelope of an empty list"
     unsized = stop is None and matches > paging.longest and "limit" not in controls
     paged = unsized and "limit" in query.syntax.controls.values() and "limit" not in query.syntax.borrowed
     if paged and any(paging.longest <= size < matches for size in _USUAL_SIZES):

@@ -8,7 +8,18 @@ from dataclasses import dataclass, replace
 
 from rea_env.errors import NotLearned
 from rea_env.jsonvalue import Json, text_of
-from rea_env.model.query import Comparison, Convention, Field, Filter, Fixed, Key, Links, Query, Word
+from rea_env.model.query import (
+    Comparison,
+    Convention,
+    Field,
+    Filter,
+    Fixed,
+    Key,
+    Links,
+    Operator,
+    Query,
+    Word,
+)
 from rea_env.runtime.query.comparing import number_of, operands_of, truth_of
 from rea_env.runtime.query.conditions import Term, spelled
 from rea_env.runtime.query.fields import locate, reader, stems, subject_of
@@ -16,6 +27,9 @@ from rea_env.runtime.query.readings import INFIX, PLAIN, Reading, is_everyday, r
 from rea_env.runtime.query.vocabulary import ALL_WORDS, NULL_WORDS, operator_meanings, opposed, words_of
 
 _SEVERAL = re.compile(r"[^,|]+(?:([,|])[^\s,|][^,|]*)+")
+_FOLDED: dict[Operator, Operator] = {"eq": "ieq", "contains_case": "contains", "regex_case": "regex"}
+#: Of a text, `start` and `end` are no bounds.
+_ENDS: dict[str, Operator] = {"start": "prefix", "end": "suffix"}
 
 
 def word_of(operand: Json) -> str:
@@ -25,6 +39,11 @@ def word_of(operand: Json) -> str:
 
 def negation(fixed: Fixed) -> Fixed:
     return Fixed(replace(fixed.comparison, negated=not fixed.comparison.negated), fixed.operand)
+
+
+def as_asked(comparison: Comparison, term: Term) -> Comparison:
+    folded = _FOLDED.get(comparison.operator) if term.folded else None
+    return replace(comparison, operator=folded) if folded else comparison
 
 
 def overlapping(default: Sequence[Fixed], fields: Sequence[Field]) -> tuple[Field, ...]:
@@ -63,7 +82,7 @@ class Interpreter:
         comparison = known.comparison and self.split(known.comparison, term)
         every = text.lower() in ALL_WORDS and bool(known.lifts or known.words)
         if comparison and not every and suits(comparison, term.operand):
-            return Word(Fixed(comparison, term.operand), known.lifts)
+            return Word(Fixed(as_asked(comparison, term), term.operand), known.lifts)
         guess = self.unseen_word(known, text)
         if guess is None:
             seen = ", ".join(list(known.words)[:8])
@@ -125,7 +144,7 @@ class Interpreter:
             convention = next((each for each in scoped if each.style == reading.style), None)
             if convention is None and scoped and reading.style == PLAIN:
                 convention = Convention(reading.scope, PLAIN, support=0)
-            if convention is None or not (fields := self.fields_named(reading)):
+            if convention is None or not (fields := self.fields_named(reading, convention)):
                 continue
             if found := self.operator_of(reading, convention, fields):
                 template, sure = found
@@ -147,13 +166,15 @@ class Interpreter:
             return Comparison((), "contains"), False
         if seen := convention.operators.get(reading.operator):
             return seen, True
+        if reading.operator in _ENDS and fields[0] in self.query.prose:
+            return Comparison((), _ENDS[reading.operator]), False
         meanings = operator_meanings(reading.operator or "=")
         if meanings and meanings[0].operator == "like" and reading.style != INFIX:
             # Where SQL's word was borrowed for a parameter's name, its wildcards are often implied.
             return replace(meanings[0], operator="pattern"), False
         return (meanings[0], len(meanings) == 1) if meanings else None
 
-    def fields_named(self, reading: Reading) -> tuple[Field, ...]:
+    def fields_named(self, reading: Reading, convention: Convention) -> tuple[Field, ...]:
         """The fields that this name stood for with another operator, or else the one that it spells."""
         name = stems(reading.name)
         for key, known in self.query.filters.items():
@@ -161,8 +182,16 @@ class Interpreter:
                 each.scope == reading.scope and stems(each.name) == name for each in readings(key)
             ):
                 return known.comparison.fields
-        field = locate(reading.name, self.query.fields, self.rows, self.links)
-        return (field,) if field else ()
+        if within := convention.within:
+            # A key that no entity has is still a key of the map.
+            keys = (field for field in self.query.fields if field[:-1] == within and stems(field[-1]) == name)
+            return (next(keys, (*within, reading.name)),)
+        if field := locate(reading.name, self.query.fields, self.rows, self.links):
+            return (field,)
+        either = [
+            locate(each, self.query.fields, self.rows, self.links) for each in reading.name.split("_or_")
+        ]
+        return tuple(filter(None, either)) if all(either) else ()
 
 
 def _label(term: Term) -> str:

@@ -177,7 +177,10 @@ def ranker(key: SortKey, links: Links, collation: Collation, nulls: Nulls) -> Ca
                 return (1, value)
         return missing
 
-    return rank
+    if key.among is None:
+        return rank
+    group, value = reader(key.among[0], links), key.among[1]
+    return lambda row: rank(row) if value in group(row) else missing
 
 
 def arrange(

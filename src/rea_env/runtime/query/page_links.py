@@ -35,6 +35,42 @@ def _paging_parameters(query: Query, style: LinkStyle, page: Page, position: int
     return changed
 
 
+def is_url(value: object) -> bool:
+    if type(value) is not str:
+        return False
+    path, _, parameters = value.partition("?")
+    return value.startswith(("http://", "https://", "/")) or ("=" in parameters and " " not in path)
+
+
+def relinked(frame: dict[str, Json], url: Json) -> dict[str, Json]:
+    """A link object like a recorded one, with another URL."""
+    return {name: url if is_url(value) else value for name, value in frame.items()}
+
+
+def page_bar(query: Query, style: LinkStyle, frame: list[Json], page: Page, sent: Sent) -> list[Json]:
+    """A link to the previous page, one to each page, and one to the next, modelled on `frame`."""
+    size = page.size or max(page.total, 1)
+    current, last = page.start // size + 1, max(-(-page.total // size), 1)
+
+    def entry(model: dict[str, Json], number: int | None, numbered: bool) -> Json:
+        shown = dict(model)
+        # The first page's entry tells the members apart, since the others may hold nulls.
+        for name, value in frame[1].items():
+            if is_url(value):
+                shown[name] = number and link_to(query, style, page, sent, (number - 1) * size)
+            elif type(value) is int:
+                shown[name] = number
+            elif numbered and (type(value) is bool or value == "1"):
+                shown[name] = number == current if type(value) is bool else str(number)
+        return shown
+
+    return [
+        entry(frame[0], current - 1 or None, False),
+        *(entry(frame[1], number, True) for number in range(1, last + 1)),
+        entry(frame[-1], current + 1 if current < last else None, False),
+    ]
+
+
 def link_to(query: Query, style: LinkStyle, page: Page, sent: Sent, position: int | None) -> str:
     """The link to the page that starts at `position`; for None, to the page as it was asked for."""
     given = {**dict(style.extra), **sent.get("query", {})}
@@ -46,6 +82,11 @@ def link_to(query: Query, style: LinkStyle, page: Page, sent: Sent, position: in
             parameters = dict(list(parameters.items())[: len(style.extra) + 1])
     elif style.order == "sorted":
         parameters = dict(sorted((given | paging).items()))
+    elif style.order == "recorded":
+        ranks = {name: rank for rank, name in enumerate(style.names)}
+        parameters = dict(
+            sorted((given | paging).items(), key=lambda each: ranks.get(each[0], len(ranks) - 1.5))
+        )
     else:
         parameters = {"sent": given | paging, "paging_last": others | paging}.get(
             style.order, paging | others

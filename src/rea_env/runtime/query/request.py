@@ -11,20 +11,23 @@ from rea_env.errors import NotLearned
 from rea_env.jsonvalue import Json, JsonError, Path, loads
 from rea_env.manifest.tools import Sent
 from rea_env.model.query import Role, Steps, Syntax
-from rea_env.runtime.query.conditions import Condition, Logic, Term, group
+from rea_env.runtime.query.clauses import as_triple, by_field, case_mode, is_operation, paired, untyped
+from rea_env.runtime.query.conditions import NEVER, Condition, Logic, Term, folding, group
 from rea_env.runtime.query.language import parse_filter
 from rea_env.runtime.query.rison import is_rison, parse_rison
 from rea_env.runtime.query.vocabulary import FIELD_MEMBERS, bare, operator_meanings
 
 _MAX_DEPTH = 32
 _BRACKETED = re.compile(r"([^\[\]]+)((?:\[[^\[\]]*\])+)")
-_PREFIX = re.compile(r"(not\.)?(?:([a-z]{2,10})[.:]|(!~|!=|><|[<>]=?|[~!^]))(.+)", re.S)
+_PREFIX = re.compile(r"(not\.|\$not:)?(?:\$?([a-z]{2,10})[.:]|(!~|!=|><|[<>]=?|[~!^]))(.+)", re.S)
 _LOGIC: dict[str, Logic] = {
     "and": "and", "must": "and", "or": "or", "should": "or", "not": "not", "nor": "not", "mustnot": "not",
 }  # fmt: skip
 _LOGIC_MEMBERS = ("operator", "op", "logic", "conjunction", "combinator", "condition")
 _OPERATOR_MEMBERS = ("operator", "op", "opr", "comparator", "comparison", "condition", "type")
 _VALUE_MEMBERS = ("value", "values", "val")
+#: Conditions on related entities, and whether they negate.
+_QUANTIFIERS = {"some": False, "is": False, "elemmatch": False, "none": True, "isnot": True}
 _POSITIONAL = (("body",), ("body", "params"))
 
 
@@ -122,6 +125,17 @@ def split_prefix(text: str) -> tuple[bool, str, Json] | None:
     return negated, operator.removeprefix("!").removeprefix("="), operand
 
 
+def may_have_prefix(steps: Steps) -> bool:
+    """After an operator, as in `{"$regex": "^a"}`, a value is only an operand."""
+    return len(steps) < 3 or not operator_meanings(str(steps[-1]))
+
+
+def _span(value: Json) -> dict[Role, Json]:
+    if type(value) is not list or list(map(type, value)) != [int, int]:
+        raise NotLearned("A range of rows needs two positions", "Send the first and the last, as in [0,9].")
+    return {"offset": value[0], "limit": value[1] - value[0] + 1}
+
+
 def _first(value: dict[str, Json], names: tuple[str, ...]) -> str | None:
     return next((name for name in value if bare(name) in names), None)
 
@@ -137,16 +151,27 @@ class _Reader:
         if role := self.syntax.controls.get(steps):
             if role == "sort_down" and type(value) is str and value:
                 self.controls |= {"sort": value, "descending": "desc"}
+            elif role == "span" and value:
+                self.controls |= _span(value)
             elif value not in (None, "", [], {}):
                 self.controls[role] = value
             return None
         if type(value) is dict:
+            value = (
+                by_field(value)
+                if steps[-1] in ("query", "post_filter") and len(steps) > 1
+                else untyped(value)
+            )
+        if type(value) is dict:
             return self.members(steps, value, depth + 1)
         if type(value) is list:
-            return self.elements(steps, value, depth + 1)
+            return self.elements(steps, list(map(untyped, value)), depth + 1)
+        if type(value) is str and "order by " in value.lower() and bare(steps[-1]).endswith("ql"):
+            at = value.lower().rindex("order by ")
+            value, self.controls["sort"] = value[:at].rstrip(), value[at + len("order by ") :]
         if type(value) is str and steps in self.syntax.languages:
             return parse_filter(value, steps, self.syntax.languages[steps])
-        if type(value) is str and self.syntax.prefixed and (prefixed := split_prefix(value)):
+        if prefixed := self.prefixed(steps, value):
             negated, operator, operand = prefixed
             term = Term((*steps, operator), operand, steps)
             return group("not", [term]) if negated else term
@@ -155,24 +180,47 @@ class _Reader:
             return None
         return Term((*steps, ""), value, steps)
 
+    def prefixed(self, steps: Steps, value: Json) -> tuple[bool, str, Json] | None:
+        return (
+            split_prefix(value)
+            if type(value) is str and self.syntax.prefixed and may_have_prefix(steps)
+            else None
+        )
+
     def elements(self, steps: Steps, value: list[Json], depth: int) -> Condition | None:
-        if len(value) == 3 and type(value[0]) is type(value[1]) is str and operator_meanings(value[1]):
-            return Term((*steps, *value[0].split("."), value[1]), value[2], steps)
-        if steps in self.syntax.languages or any(
-            type(each) in (dict, list) or (type(each) is str and self.syntax.prefixed and split_prefix(each))
-            for each in value
-        ):
+        if triple := as_triple(value):
+            return Term((*steps, *triple[0].split("."), triple[1]), triple[2], steps)
+        if len(steps) > 2 and is_operation(value):
+            return Term((*steps, value[0]), value[1], steps)
+        if steps in self.syntax.languages:
+            # Of filters in a list all must hold, and of those in a list within it, one.
+            lists = [each if type(each) is list and not as_triple(each) else [each] for each in value]
+            return group(
+                "and", [group("or", [self.read(steps, one, depth) for one in each]) for each in lists]
+            )
+        if any(type(each) in (dict, list) or self.prefixed(steps, each) for each in value):
             return group("and", [self.read(steps, each, depth) for each in value])
-        return Term((*steps, ""), value, steps) if value else None
+        if not value:
+            return NEVER if len(steps) > 2 and bare(steps[-1]) in ("in", "inq") else None
+        return Term((*steps, ""), value, steps)
 
     def members(self, steps: Steps, value: dict[str, Json], depth: int) -> Condition | None:
         parts: list[Condition | None] = []
         logic: Logic = "and"
+        if len(steps) > 2 and (mode := case_mode(value)) and not self.syntax.controls.get((*steps, mode)):
+            rest = {name: member for name, member in value.items() if name != mode}
+            if all(operator_meanings(str(name)) for name in rest):
+                return folding(self.members(steps, rest, depth))
         if len(steps) > 2 and list(value) == ["value"] and operator_meanings(str(steps[-1])):
             return self.read(steps, value["value"], depth)
         if len(steps) > 1 and (described := self.described(steps, value, depth)):
             term, value = described
             parts.append(term)
+        if len(value) > 1 and (pair := paired(value)):
+            field, operand, operator = pair
+            named = (*steps, operand, *value[field].split("."), str(value[operator]) if operator else "=")
+            parts.append(Term(named, value[operand], (*steps, operand)))
+            value = {name: member for name, member in value.items() if name not in pair}
         if (joiner := _first(value, _LOGIC_MEMBERS)) and bare(str(value[joiner])) in ("and", "or"):
             logic = _LOGIC[bare(value[joiner])]
             value = {name: member for name, member in value.items() if name != joiner}
@@ -180,6 +228,9 @@ class _Reader:
             word = bare(name)
             if word == "range" and type(member) is dict:
                 parts.append(self.read(steps, member, depth))
+            elif word in _QUANTIFIERS and type(member) is dict and len(steps) > 2:
+                some = self.read(steps, member, depth) or Term((*steps, "present", ""), True, steps)
+                parts.append(group("not", [some]) if _QUANTIFIERS[word] else some)
             elif word in _LOGIC and type(member) in (dict, list):
                 parts.append(self.logical(steps, word, member, depth))
             elif word in ("and", "or") and type(member) is str and member.startswith("("):

@@ -51,10 +51,10 @@ def opposed(word: str, other: str) -> bool:
 _SPELLINGS: list[tuple[str, tuple[Operator, ...]]] = [
     ("= == === : eq equal equals equalto exact is in any anyof oneof isin inq ov overlap overlaps", ("eq",)),
     ("has hassome hasany containsany some member arraycontains", ("eq", "contains")),
-    ("iexact eqi ieq", ("ieq",)),
-    ("> gt greaterthan greater above newerthan", ("gt",)),
+    ("iexact eqi eql ieq", ("ieq",)),
+    ("> gt greaterthan greater above newerthan strictlyafter", ("gt",)),
     (">= gte ge gteq min minimum greaterthanequal greaterthanorequal greaterthanorequalto", ("gte",)),
-    ("< lt lessthan less below olderthan", ("lt",)),
+    ("< lt lessthan less below olderthan strictlybefore", ("lt",)),
     ("<= lte le lteq max maximum lessthanequal lessthanorequal lessthanorequalto", ("lte",)),
     ("after", ("gt", "gte")),
     ("before", ("lt", "lte")),
@@ -62,22 +62,24 @@ _SPELLINGS: list[tuple[str, tuple[Operator, ...]]] = [
     ("to until till end", ("lte", "lt")),
     (">< between range btw bt", ("between",)),
     ("contains contain cont includes substring substringof", ("contains", "contains_case", "eq")),
-    ("icontains containsi icont ic ct", ("contains",)),
+    ("icontains containsi icont contl ic ct co", ("contains",)),
     ("like ilike matches lk", ("like", "pattern", "regex")),
     ("~ =~ ~=", ("pattern", "regex")),
-    ("regex regexp iregex", ("regex",)),
+    ("regex regexp", ("regex_case", "regex")),
+    ("iregex", ("regex",)),
+    ("anyword", ("any_word", "eq")),
     ("search fts plfts wfts text", ("words", "whole_words")),
     ("match", ("eq", "words", "whole_words")),
-    ("^ ~^ startswith istartswith startswithi starts beginswith prefix sw isw", ("prefix",)),
-    ("$ ~$ endswith iendswith endswithi ends suffix ew iew", ("suffix",)),
+    ("^ ~^ startswith istartswith startswithi starts startsl beginswith prefix sw isw", ("prefix",)),
+    ("$ ~$ endswith iendswith endswithi ends endsl suffix ew iew", ("suffix",)),
     ("null isnull missing", ("null",)),
-    ("present", ("present",)),
+    ("present true", ("present",)),
 ]
 _EVERY = "all allof hasall hasevery containsall cs @>"
 _NEGATIVE: dict[str, Operator] = {
     **dict.fromkeys(vocabulary("! <> ne neq n not isnot isnt exclude except none noneof nin"), "eq"),
-    **dict.fromkeys(vocabulary("exists exist isset pr"), "null"),
-    **dict.fromkeys(vocabulary("empty isempty blank isblank"), "present"),
+    **dict.fromkeys(vocabulary("exists exist isset specified pr"), "null"),
+    **dict.fromkeys(vocabulary("empty isempty blank isblank false"), "present"),
 }
 _MEANINGS: dict[str, tuple[Comparison, ...]] = {
     **{
