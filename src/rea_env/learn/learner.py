@@ -78,12 +78,13 @@ def _settled_stage(calls: list[Call]) -> Stage:
 
 def _read_drafts(stage: Stage, passed: dict[str, list[Call]], faults: Faults) -> dict[str, Draft]:
     drafts = list_plans(stage, passed, faults)
+    lists = [draft.plan for draft in drafts.values()]
     for name, site in stage.history.sites.items():
         if name in drafts or site.role == "list" or site.answers_a_write:
             continue
         if not _reason_to_replay(stage, site, passed[name]):
             with faults.contained(name):
-                draft = item_plan(stage, site) if site.role == "item" else document_plan(stage, site)
+                draft = item_plan(stage, site, lists) if site.role == "item" else document_plan(stage, site)
                 drafts |= {name: draft} if draft else {}
     return drafts
 

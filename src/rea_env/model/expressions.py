@@ -4,6 +4,7 @@ An expression gives a JSON value, an entity, a list of entities, or ABSENT. Thes
 
 - `sent`: the call. `input`: the part of it that describes the entity.
 - `this`: the entity that the call is about, as it now stands. `old`: the same before the call.
+- `subject`: in an effect on another entity, which is then `this`, the one that the call is about.
 - `item`: the current element inside `Each`, or of a bulk call.
 - `all`: every entity that the call wrote. `listed` and `matched`: a list's page, and all its matches.
 - the names that a plan's address binds.

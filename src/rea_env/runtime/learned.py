@@ -62,6 +62,9 @@ def _member_hints(model: Model, plan: Plan) -> Iterator[Hint]:
 
 
 def _parameter_hints(plan: Plan) -> Iterator[Hint]:
+    for name, words in (plan.query_words or {}).items() if plan.kind == "item" else ():
+        if words is not None:
+            yield Hint(("query", name), ("string",), "", tuple(sorted(filter(None, words))))
     for parameter in plan.view.query.parameters() if plan.view is not None else ():
         note = shown(parameter.role)
         if parameter.sortable:

@@ -110,13 +110,13 @@ def _removal(
         keys = [[_at(item, path) for item in gone] for gone in removed]
         named = _some(cases, keys, replace(search, name="", may_guess=False), explain)
         counted = any(isinstance(node, Apply) and node.function == "count" for node in walk(named))
-        if (
-            named is not None
-            and not counted
-            and any(reads(named, variable) for variable in ("sent", "input", "item"))
-        ):
+        if named is not None and not counted and _reads_what_the_call_names(named):
             return apply("without", base, named, Const(path))
     return None
+
+
+def _reads_what_the_call_names(expression: Expr | None) -> bool:
+    return any(isinstance(node, Read) and node.variable not in ("this", "old") for node in walk(expression))
 
 
 def _some(cases: Sequence[Case], groups: list[list[Any]], search: Search, explain: Explain) -> Expr | None:

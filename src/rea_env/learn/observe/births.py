@@ -51,9 +51,23 @@ class Births:
         for thing in self._late:
             if thing.born is not None or join_renamed(thing, self._lifetimes):
                 continue
-            if self._is_new(thing):
-                thing.born = self._lifetimes.writes_until(thing.first_seen)[-1]
-                thing.incidental = True
+            if maker := self._maker_of_part(thing, made):
+                thing.born, thing.incidental = maker, True
+            elif self._is_new(thing):
+                thing.born, thing.incidental = self._lifetimes.writes_until(thing.first_seen)[-1], True
+
+    def _maker_of_part(self, thing: Thing, made: dict[Call, list[Thing]]) -> Call | None:
+        """The create that spelled an entity out inside its own, as an order does its lines."""
+        holder = thing.sightings[0].site.holder
+        for call in self._lifetimes.writes_until(thing.first_seen)[-1:] if holder else ():
+            inside = {
+                key_text(value) for place, value in call.scalars if any(type(step) is int for step in place)
+            }
+            spelled = sum(map(is_telling, inside & self._contents[thing])) > 1
+            holds = any(holder and other.kind is holder.kind for other in made.get(call, ()))
+            if holds and spelled and thing.identity[-1] not in inside:
+                return call
+        return None
 
     def _candidates(self) -> Iterator[tuple[float, Call, Thing]]:
         writes = self._lifetimes.writes

@@ -84,7 +84,7 @@ def _target(
     able = [kind for kind in able if not _only_points_at(kind, holder, slot)]
     able.sort(key=lambda kind: not names.refers_to(names.last_name(slot), kind.noun))
     for kind in able:
-        if len(richest) > 1 and any(sample.shares_entities(other) for other in samples[kind]):
+        if len(richest) > 1 and any(sample.shares_entities(other, as_copies=True) for other in samples[kind]):
             samples[kind].append(sample)
             return kind
     if _are_stubs(objects, richest) and (target := _stub_target(holder, slot, objects, richest, able)):

@@ -25,13 +25,21 @@ def unnest(kind: Kind) -> None:
     """Lift the members that a site nests, as under `attributes`, if another shows them at the top."""
     reads = [site for site in kind.sites if not site.answers_a_write]
     for site in reads:
-        sample = max((value for _, value in site.objects), key=len)
-        flat = [value for other in reads if other is not site for _, value in other.objects[:_SAMPLE]]
-        for name, inner in sample.items():
-            if type(inner) is dict and not own_id(inner) and _shown_flat(sample, name, flat):
-                site.nest = name, tuple(member for member in sample if member != name)
-                site.rewrite(partial(_lifted, name))
-                break
+        if name := nested_member(site, [other for other in reads if other is not site]):
+            site.nest = name, tuple(member for member in _richest(site) if member != name)
+            site.rewrite(partial(_lifted, name))
+
+
+def nested_member(site: Site, others: list[Site]) -> str | None:
+    """The member in which a site holds what some others show at the top."""
+    sample = _richest(site)
+    flat = [value for other in others for _, value in other.objects[:_SAMPLE]]
+    holders = (name for name, inner in sample.items() if type(inner) is dict and not own_id(inner))
+    return next((name for name in holders if _shown_flat(sample, name, flat)), None)
+
+
+def _richest(site: Site) -> Json:
+    return max((value for _, value in site.objects), key=len)
 
 
 def _shown_flat(nested: Json, name: str, others: list[Json]) -> bool:

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from rea_env.jsonvalue import dig
 from rea_env.learn.observe.calls import Call, route_of
-from rea_env.learn.observe.forms import find_forms, unnest
+from rea_env.learn.observe.forms import find_forms, nested_member, unnest
 from rea_env.learn.observe.keys import choose_key
 from rea_env.learn.observe.records import Kind, Site
 from rea_env.learn.observe.samples import Sample, sample_of
@@ -29,7 +29,7 @@ def cluster(sites: list[Site]) -> list[Kind]:
                 find_selections(site)
             find_forms(kind)
             for site in group:
-                find_switches(site)
+                find_switches(site, kind.forms)
             kind.key = choose_key(kind)
         if kind.key and not _is_one_changing_answer(kind) and not _is_document(kind):
             kinds.append(kind)
@@ -99,7 +99,8 @@ def _on_one_route(left: Site, right: Site, one: Sample, other: Sample) -> bool:
         return len(longer) == len(route_of(listing.tool))
     shared = len(one.members & other.members)
     mostly_shared = 2 * shared > min(len(one.members), len(other.members))
-    return shorter == longer and mostly_shared and (shared > 1 or same_members)
+    nested = nested_member(left, [right]) or nested_member(right, [left]) if shorter == longer else None
+    return shorter == longer and (bool(nested) or (mostly_shared and (shared > 1 or same_members)))
 
 
 def _without_trailing_parameters(route: tuple[str, ...]) -> tuple[str, ...]:

@@ -51,8 +51,8 @@ class Sample:
         for handle in handles:
             self._index.setdefault(handle, []).append(flat)
 
-    def shares_entities(self, other: Sample) -> bool:
-        """Whether most objects that have a namesake in `other` agree with it."""
+    def shares_entities(self, other: Sample, *, as_copies: bool = False) -> bool:
+        """Whether most objects that have a namesake in `other` agree with it. Copies may only sum it up."""
         if 2 * len(self.members & other.members) < min(len(self.members), len(other.members)):
             return False
         met = agreed = 0
@@ -60,7 +60,7 @@ class Sample:
             namesakes = [twin for handle in handles for twin in other._index.get(handle, ())]
             if namesakes:
                 met += 1
-            if any(_one_entity(flat, twin) for twin in namesakes):
+            if any(_one_entity(flat, twin, as_copies) for twin in namesakes):
                 agreed += 1
             if agreed >= _AGREED_ENOUGH or met - agreed >= _DISAGREED_ENOUGH:
                 break
@@ -89,7 +89,7 @@ def _handles(flat: Flat) -> list[Handle]:
     return [(path, key_text(flat[path])) for path in paths]
 
 
-def _one_entity(left: Flat, right: Flat) -> bool:
+def _one_entity(left: Flat, right: Flat, summarized: bool) -> bool:
     agreement = disagreement = 0.0
     for path, value in left.items():
         if path not in right:
@@ -109,9 +109,17 @@ def _one_entity(left: Flat, right: Flat) -> bool:
             agreement += _SAME_SMALL
     # With nothing against it, one telling value is enough for objects of one shape, or for a summary.
     undisputed = disagreement == 0 and agreement >= _SAME_TELLING
-    if undisputed and (left.keys() == right.keys() or _spelled_from(left, right)):
+    if undisputed and (
+        left.keys() == right.keys() or _is_part(left, right) or (summarized and _spelled_from(left, right))
+    ):
         return True
     return agreement >= _CONVINCING and agreement > 2 * disagreement
+
+
+def _is_part(some: Flat, whole: Flat) -> bool:
+    return some.keys() <= whole.keys() and any(
+        type(value) is str and is_telling(value) for value in some.values()
+    )
 
 
 def _spelled_from(summary: Flat, whole: Flat) -> bool:

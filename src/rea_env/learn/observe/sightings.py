@@ -29,6 +29,8 @@ def sight(kinds: list[Kind], calls: list[Call]) -> None:
     primary = [site for kind in kinds for site in kind.sites if site.role != "embedded"]
     for site in primary:
         collector.note_slots(site)
+    for site in primary:
+        _note_empty_containers(site)
     visits = [(call, site) for site in primary for call in site.calls]
     for call, site in sorted(visits, key=lambda visit: visit[0].index):
         site.shown[call] = [collector.see_element(site, call, element) for element in site.elements(call)]
@@ -36,6 +38,17 @@ def sight(kinds: list[Kind], calls: list[Call]) -> None:
         collector.identify_wrappers(site)
     for kind in kinds:
         _drop_strangers(kind)
+
+
+def _note_empty_containers(site: Site) -> None:
+    """A site that shows `{}` shows that each of the object's fields is absent."""
+    kind = site.known_kind
+    for container in sorted(kind.containers, key=str):
+        if any(dig(value, container) == {} for _, value in site.objects):
+            slots = [
+                slot for other in kind.sites for slot in other.slots if slot[: len(container)] == container
+            ]
+            site.slots.update(dict.fromkeys(slots))
 
 
 def index_values(thing: Thing) -> None:

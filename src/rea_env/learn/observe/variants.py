@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves, text_of
 from rea_env.learn import names
@@ -72,8 +72,8 @@ def _head(word: str) -> str:
     return re.split(r"[.(]", word)[0]
 
 
-def find_switches(site: Site) -> None:
-    """Note the members that show or not as a parameter says."""
+def find_switches(site: Site, respelled: Container[Path]) -> None:
+    """Note the members that show or not as a parameter says. The `respelled` only change their form."""
     if site.answers_a_write:
         return
     shown = _members_shown(site)
@@ -81,6 +81,8 @@ def find_switches(site: Site) -> None:
     mentioned = {call: mentioned_words(call) for call in whole}
     starred = {call for call in whole if any(word == "*" for _, word in mentioned[call])}
     for member in sorted(set().union(*(shown[call] for call in whole)), key=str):
+        if member[:1] in respelled:
+            continue
         possible = [call for call in whole if len(member) == 1 or member[:1] in shown[call]]
         words = mentioned | {call: mentioned_words(call, str(member[-1])) for call in starred}
         having = [words[call] for call in possible if member in shown[call]]
@@ -130,7 +132,7 @@ def _comes_and_goes(site: Site, member: Path) -> bool:
 def causes(with_effect: list[set[Mention]], without: list[set[Mention]]) -> list[Mention]:
     """What every call with an effect mentioned and no other did, a word before a bare parameter."""
     found = set.intersection(*with_effect).difference(*without)
-    return sorted(found, key=lambda cause: (not cause[1], str(cause)))
+    return sorted(found, key=lambda cause: (not cause[1], cause[1] == "*", str(cause)))
 
 
 def mentioned_words(call: Call, wanted: str = "") -> set[Mention]:

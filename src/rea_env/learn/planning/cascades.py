@@ -32,18 +32,20 @@ def settle_cascades(stage: Stage, supplied: Collection[tuple[str, Path]] = ()) -
             observed = _observed(stage, kind, link)
             owned = slot == (OWNER,)
             needed = owned or (kind, slot) in nested or (kind.name, slot) in supplied
-            policy = observed or _usual(stage.types[kind.name], link, needed=needed)
+            # A create that shows no such reference, for all that others do, went without it.
+            optional = any(thing.born and slot not in thing.seen for thing in kind.things)
+            policy = observed or _usual(stage.types[kind.name], link, needed=needed, optional=optional)
             links[slot] = replace(link, on_delete=policy, on_delete_observed=owned or observed is not None)
         stage.revise(kind, links=links)
 
 
-def _usual(holder: EntityType, link: Link, *, needed: bool) -> Policy:
+def _usual(holder: EntityType, link: Link, *, needed: bool, optional: bool) -> Policy:
     if link.many:
         return "clear"
     if needed:
         return "cascade"
     nullable = not {"null", "absent"}.isdisjoint(holder.fields[link.slot].kinds)
-    return "clear" if nullable or link.slot in holder.blanks else "keep"
+    return "clear" if optional or nullable or link.slot in holder.blanks else "keep"
 
 
 def _observed(stage: Stage, kind: Kind, link: Link) -> Policy | None:

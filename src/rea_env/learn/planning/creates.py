@@ -19,7 +19,7 @@ from rea_env.learn.planning.assignments import (
 from rea_env.learn.planning.sequences import ends_in_a_number, new_key, sequence
 from rea_env.learn.planning.setters import name_guesses
 from rea_env.learn.planning.subjects import Act
-from rea_env.model.expressions import NOTHING, Choice, Const, Expr, Guess, generates, reads
+from rea_env.model.expressions import NOTHING, Choice, Const, Expr, Guess, Read, generates, reads
 from rea_env.model.plans import Assignment
 from rea_env.model.types import OWNER, slot_name
 from rea_env.runtime.plans.functions import is_blank
@@ -93,9 +93,10 @@ class CreateAssigner(Assigner):
     def _explained(self, slot: Path, acts: list[Act]) -> Expr:
         """Tries the type's rule, a counter, a new key, a plain expression and an association in turn."""
         kind, search, cases = self._kind, self._search(slot, acts), self._outcomes(slot, acts)
-        if rule := self._rule(slot, cases, search):
-            return rule
         value = explain(cases, replace(search, may_branch=False))
+        namesake = isinstance(value, Read) and value.variable == "input" and value.path[-1:] == slot[-1:]
+        if not namesake and (rule := self._rule(slot, cases, search)):
+            return rule
         from_call = value is not None and reads_the_call(value)
         may_count = value is None or not from_call or ends_in_a_number(value)
         if may_count and (counted := sequence(self.stage, kind, slot, acts, search)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves
@@ -18,13 +19,13 @@ from rea_env.learn.planning.stage import Stage
 from rea_env.learn.query import learn_selection
 from rea_env.model.expressions import THIS, Const, Expr, Read, Rows, Unknown, apply, first
 from rea_env.model.plans import Assignment, Effect, Plan, View
-from rea_env.model.query import Query
+from rea_env.model.query import Query, Syntax
 from rea_env.model.types import DOCUMENT
 from rea_env.runtime.plans.admission import words_in
 from rea_env.runtime.plans.render import whole
 
 
-def item_plan(stage: Stage, site: Site) -> Draft | None:
+def item_plan(stage: Stage, site: Site, lists: Sequence[Plan]) -> Draft | None:
     kind = site.kind
     assert kind is not None
     address = _item_address(stage, site)
@@ -32,7 +33,7 @@ def item_plan(stage: Stage, site: Site) -> Draft | None:
         return None
     cases = cases_of(stage, address, sampled(site.calls))
     element = entity_shape(stage, site)
-    query = _selection(stage, site, address, element)
+    query = _selection(stage, site, address, element) if site.partial else _borrowed_selection(site, lists)
     understood = address.places() | carriers(site.tool) | query.selects
     switches = {switch.place for switch in _switches(kind)}
     item_calls = [call for other in kind.reads("item") for call in other.calls]
@@ -185,13 +186,29 @@ def _item_address(stage: Stage, site: Site) -> Address | None:
 def _selection(stage: Stage, site: Site, address: Address, element: Expr) -> Query:
     """How parameters such as `fields=id,name` narrow an item."""
     examples = []
-    for call in site.calls if site.partial else ():
+    for call in site.calls:
         context, value = stage.after(call), dig(call.body, site.path)
         # A selection may leave out the id, so the entity is the one that the call names.
         if entity := next(address.bind(context, call))["this"]:
             shown = context.evaluate(element, {"this": entity, "sent": call.sent})
             examples.append((call.sent, shown, value, context.links(entity.type, whole)))
     return learn_selection(examples) if examples else Query()
+
+
+def _borrowed_selection(site: Site, lists: Sequence[Plan]) -> Query:
+    """An item read takes the query parameter by which the type's lists select fields."""
+    for plan in lists:
+        if plan.view and plan.type == site.known_kind.name and not (site.nest or site.tool.operation):
+            query = plan.view.query
+            controls = {
+                steps: role for steps, role in query.syntax.controls.items() if role in ("select", "omit")
+            }
+            described = tuple(
+                each for each in query.described if each.effect == "fields" and each.place[0] == "query"
+            )
+            if described:
+                return Query(Syntax(controls), selection=query.selection, described=described)
+    return Query()
 
 
 def _side_effects(stage: Stage, site: Site) -> tuple[Effect, ...]:

@@ -10,7 +10,9 @@ from rea_env.jsonvalue import Json, Path, dig, same
 from rea_env.learn import names
 from rea_env.learn.explain.cases import Case, Search, holds_entities, is_constant
 from rea_env.learn.explain.search import explain
-from rea_env.learn.observe.records import Kind, Thing
+from rea_env.learn.observe.calls import Call
+from rea_env.learn.observe.history import History
+from rea_env.learn.observe.records import Kind
 from rea_env.learn.observe.sightings import same_value
 from rea_env.learn.planning.draft import Setter
 from rea_env.learn.planning.operators import by_operator
@@ -62,16 +64,10 @@ def outcome(stage: Stage, act: Act, slot: Path) -> Case:
     value = stage.referents(act.this, slot, held)
     # What the same call made along with it is kept as a part of it.
     parts = [stage.things[entity.serial] for entity in entities_in(value)]
-    inside = parts and all(_shows_only_inside(part, act) for part in parts)
+    inside = parts and all(
+        part.born is act.call and part.incidental and not part.kind.reads("list") for part in parts
+    )
     return act.case.wanting(held if inside else value)
-
-
-def _shows_only_inside(part: Thing, act: Act) -> bool:
-    """Whether an entity without reads of its own first showed after a create that spelled it out."""
-    if act.how != "create" or any(site.role != "embedded" for site in part.kind.sites):
-        return False
-    spelled = sum(is_telling(text) for text in texts_in(part.sightings[0].raw) & act.call.texts)
-    return part.first_seen >= act.call.index and spelled > 0 and part.identity[-1] not in act.call.texts
 
 
 def changed(act: Act, slot: Path) -> bool:
@@ -94,13 +90,22 @@ def clearest(stage: Stage, acts: list[Act], slot: Path) -> list[Act]:
 
     def is_blurred(act: Act) -> bool:
         return any(
-            len(history.lifetimes.writes_between(*change.between)) > 1
+            any(
+                _may_have_changed(other, act, history)
+                for other in history.lifetimes.writes_between(*change.between)
+            )
             for change in history.changes.get(act.call, ())
             if change.thing is act.thing and change.slot == slot
         )
 
     clear = [act for act in acts if not is_blurred(act)]
     return clear if any(changed(act, slot) for act in clear) else acts
+
+
+def _may_have_changed(other: Call, act: Act, history: History) -> bool:
+    """Creating a sibling leaves an entity alone."""
+    made = history.born.get(other, ())
+    return other is not act.call and not (made and made[0].kind is act.thing.kind)
 
 
 def previous(kind: Kind, slot: Path) -> Expr:

@@ -24,6 +24,7 @@ from rea_env.model.expressions import (
     Choice,
     Clock,
     Const,
+    Each,
     Expr,
     Follow,
     Read,
@@ -35,6 +36,7 @@ from rea_env.model.types import slot_name
 
 #: A change that fits its call no better than this may be another call's doing.
 _CHANCE_FIT = 2
+_SAMPLE = 4
 
 #: Each act, with an entity near the one that it wrote.
 _Pairs = list[tuple[Act, Thing]]
@@ -80,20 +82,27 @@ def _neighbours(stage: Stage, subject: Subject) -> Iterator[tuple[Kind, Expr]]:
         yield stage.history.kinds[link.target], target
     for binding in subject.outer_bindings():
         yield binding.kind, Read(binding.name)
-    yield from _named_in_passing(stage, subject.acts[0])
+    yield from dict.fromkeys(
+        pair for act in subject.acts[:_SAMPLE] for pair in _named_in_passing(stage, subject, act)
+    )
 
 
-def _named_in_passing(stage: Stage, act: Act) -> Iterator[tuple[Kind, Expr]]:
+def _named_in_passing(stage: Stage, subject: Subject, act: Act) -> Iterator[tuple[Kind, Expr]]:
     """Other entities that plainly changed with a call which sends their key, as a transfer's payee does."""
-    others = (change.thing for change in stage.changes(act.call) if change.fit > _CHANCE_FIT)
+    others = (change.thing for change in stage.changes(act.call) if change.fit and _is_sure(stage, change))
     for thing in dict.fromkeys(others):
         if thing is act.thing or thing.kind.is_document:
             continue
         texts = {slot: texts_in(thing.versions(slot)) for slot in thing.kind.key}
         for address, _ in by_values(thing.kind, act.call, texts):
-            if address.each is None:
-                yield thing.kind, address.bindings[0].entity
+            entity = address.bindings[0].entity
+            if address.each is None or (isinstance(address.each, Read) and not subject.address.each):
+                yield thing.kind, Each(address.each, entity) if address.each else entity
                 break
+
+
+def _is_sure(stage: Stage, change: Change) -> bool:
+    return change.fit > _CHANCE_FIT or len(stage.history.lifetimes.writes_between(*change.between)) == 1
 
 
 def _change_of(stage: Stage, act: Act, thing: Thing, slot: Path) -> Change | None:
@@ -154,12 +163,13 @@ def _change(stage: Stage, kind: Kind, target: Expr, slot: Path, pairs: _Pairs) -
                 return None
             continue
         old, new = stage.entity(thing, stage.before(act.call)), stage.entity(thing, stage.after(act.call))
-        only_write = len(stage.history.lifetimes.writes_between(*change.between)) == 1
-        if old and new and (change.fit > _CHANCE_FIT or only_write):
-            cases.append(act.case.binding(stage.referents(new, slot, change.new), old=old, this=new))
+        if old and new and _is_sure(stage, change):
+            cases.append(
+                act.case.binding(stage.referents(new, slot, change.new), old=old, this=new, subject=act.this)
+            )
     search = Search(
         slot_name(slot[-1:]),
-        (Read("input"), Read("sent")),
+        (Read("input"), Read("sent"), *[Read("subject")] * (slot in kind.links)),
         "field",
         holder=(kind.name, slot),
         previous=previous(kind, slot),
@@ -171,8 +181,11 @@ def _change(stage: Stage, kind: Kind, target: Expr, slot: Path, pairs: _Pairs) -
     # A constant number or list is more likely one moment of something that keeps changing.
     is_flag = isinstance(value, Const) and type(value.value) in (bool, str)
     counts = isinstance(value, Apply) and value.function == "add"
-    if not (is_flag or counts or reads(value, "input") or reads(value, "sent")):
+    if not (is_flag or counts or any(reads(value, name) for name in ("input", "sent", "subject"))):
         return None
+    if reads(value, "subject") and kind.links[slot].many and not reads(value, "old"):
+        # Joining an empty list looks like replacing it.
+        value = apply("merge", previous(kind, slot), value, Const(()))
     return Effect("update", kind.name, target, (Assignment(slot, value),))
 
 

@@ -109,6 +109,7 @@ def subject_of(stage: Stage, calls: list[Call], reads: Mapping[str, Draft]) -> S
     deeds = {call: deed for call in calls if (deed := _deed(stage, call))}
     if not deeds:
         return None
+    deeds = {call: deed for call in calls if (deed := deeds.get(call) or _answered_again(stage, call, deeds))}
     kind = common(deed.things[0].kind for deed in deeds.values())
     deeds = {call: deed for call, deed in deeds.items() if deed.things[0].kind is kind}
     tool = calls[0].tool
@@ -192,6 +193,14 @@ def _deed(stage: Stage, call: Call) -> _Deed | None:
     if updated := _swept(stage, call) or _visibly_updated(stage, call) or _presumably_updated(stage, call):
         return _Deed("update", updated)
     return None
+
+
+def _answered_again(stage: Stage, call: Call, deeds: _Deeds) -> _Deed | None:
+    """A tool that creates has updated, when it answers with an entity that was there already."""
+    site = stage.history.sites.get(call.tool.name)
+    thing = next(iter(site.shown.get(call, ())), None) if site else None
+    made = (deed.things[0].kind for deed in deeds.values() if deed.how == "create")
+    return _Deed("update", [thing]) if thing and thing.exists_before(call) and thing.kind in made else None
 
 
 def _visibly_updated(stage: Stage, call: Call) -> list[Thing]:

@@ -117,9 +117,9 @@ def _naming_members(subject: Subject) -> frozenset[Path]:
 def _adding(subject: Subject, setter: Setter) -> Setter:
     """Adding to an empty list looks like replacing it. POST beneath an entity means adding."""
     tool, slot = subject.tool, setter.slot
-    if subject.general or reads(setter.value, "old"):
-        return setter
     verbs = verbs_of(tool)
+    if (subject.general and "add" not in verbs) or reads(setter.value, "old"):
+        return setter
     adds = "add" in verbs or (tool.method == "POST" and bool(tool.params) and "set" not in verbs)
     only_filled_empty_lists = all(
         not dig(act.old.row, slot) and type(dig(act.this.row, slot)) is list for act in subject.does("update")

@@ -29,7 +29,9 @@ class Phraser:
     def __init__(self, model: Model, plan: Plan, this: str | None = None, item: str | None = None) -> None:
         self._model = model
         self._plan = plan
-        self._types: dict[str, str | None] = dict.fromkeys(("this", "old", "all", "listed"), plan.type)
+        self._types: dict[str, str | None] = dict.fromkeys(
+            ("this", "old", "subject", "all", "listed"), plan.type
+        )
         for name, expression in plan.address:
             self._types[name] = self._type_of(expression) or self._types.get(name)
         self._types |= {"item": item} | ({"this": this, "old": this} if this else {})
@@ -97,7 +99,10 @@ class Phraser:
         if variable == "item" and not self._types["item"]:
             return f"that element's {field_name(path)}" if path else "that element"
         noun = self.noun_of(variable)
-        if variable not in ("this", "old", "item") and self._types.get(variable) == self._types["this"]:
+        if (
+            variable not in ("this", "old", "subject", "item")
+            and self._types.get(variable) == self._types["this"]
+        ):
             noun = f"parent {noun}"
         owner = f"that {noun}" if variable == "item" else f"the {noun}"
         if variable == "old":

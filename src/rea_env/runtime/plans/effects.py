@@ -27,7 +27,7 @@ def write(
     entity_type = context.model.types[effect.type]
     serial = old.serial if old else context.store.next_serial
     entity = Entity(context, entity_type, serial, old.row if old else {})
-    variables = {**variables, "this": entity, "old": old or ABSENT}
+    variables = {**variables, "subject": variables.get("this", ABSENT), "this": entity, "old": old or ABSENT}
     if effect.keeps_unknown is not None:
         entity.row = _with_unknown_members(entity, effect, variables.get("input"), known)
     for assignment in effect.assignments:

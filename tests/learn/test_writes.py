@@ -1,0 +1,281 @@
+"""Ways in which applications take a write."""
+
+import pytest
+
+from rea_env.errors import NotLearned
+from tests.learn.transcripts import Played, at, line
+
+HERBS = [
+    {"id": 1, "name": "Basil", "stock": 40, "tags": ["sun"]},
+    {"id": 2, "name": "Chervil", "stock": 25, "tags": ["shade", "tender"]},
+    {"id": 3, "name": "Dill", "stock": 33, "tags": []},
+]
+LIST = line("GET /api/herbs", HERBS)
+
+
+def changing(number, sent, answer=None, method="PATCH", **now):
+    herb = HERBS[number - 1] | now
+    return (
+        line(f"{method} /api/herbs/{number}", herb if answer is None else answer, sent=sent),
+        line(f"GET /api/herbs/{number}", herb),
+    )
+
+
+def test_a_member_may_be_a_value_or_an_operator_and_the_answer_repeats_what_was_worked_out():
+    app = Played(
+        LIST,
+        *changing(1, {"stock": 31}, {"ok": True}, stock=31),
+        *changing(2, {"stock": {"op": "inc", "by": 52}}, {"ok": True, "stock": 77}, stock=77),
+        *changing(3, {"stock": {"op": "inc", "by": -4}}, {"ok": True, "stock": 29}, stock=29),
+    )
+    assert app("PATCH /api/herbs/1", {"stock": {"op": "inc", "by": 2}}) == {"ok": True, "stock": 42}
+    assert app("PATCH /api/herbs/2", {"stock": 7}) == {"ok": True}
+    assert [herb["stock"] for herb in app("GET /api/herbs")] == [42, 7, 33]
+    with pytest.raises(NotLearned):
+        app("PATCH /api/herbs/2", {"stock": [7]})
+
+
+def test_a_member_beside_a_list_says_whether_to_add_or_remove():
+    app = Played(
+        LIST,
+        *changing(3, {"op": "add", "tags": ["tall"]}, tags=["tall"]),
+        *changing(2, {"op": "remove", "tags": ["shade"]}, tags=["tender"]),
+    )
+    assert app("PATCH /api/herbs/1", {"op": "add", "tags": ["pot"]})["tags"] == ["sun", "pot"]
+    assert app("PATCH /api/herbs/1", {"op": "remove", "tags": ["sun"]})["tags"] == ["pot"]
+
+
+def test_an_answer_may_repeat_just_the_sent_members():
+    app = Played(
+        LIST,
+        *changing(1, {"name": "Holy basil"}, {"id": 1, "set": {"name": "Holy basil"}}, name="Holy basil"),
+    )
+    assert app("PATCH /api/herbs/2", {"stock": 9}) == {"id": 2, "set": {"stock": 9}}
+
+
+def test_a_json_patch_sets_any_field():
+    app = Played(
+        LIST, *changing(1, [{"op": "replace", "path": "/name", "value": "Sweet basil"}], name="Sweet basil")
+    )
+    steps = [
+        {"op": "replace", "path": "/stock", "value": 2},
+        {"op": "add", "path": "/tags/-", "value": "pot"},
+    ]
+    assert app("PATCH /api/herbs/2", steps) == HERBS[1] | {"stock": 2, "tags": ["shade", "tender", "pot"]}
+    assert app("PATCH /api/herbs/2", [{"op": "remove", "path": "/tags/0"}])["tags"] == ["tender", "pot"]
+    for step in ({"op": "test", "path": "/stock", "value": 3}, {"op": "replace", "path": "/a/b", "value": 1}):
+        with pytest.raises(NotLearned):
+            app("PATCH /api/herbs/2", [steps[0], step])
+
+
+def test_a_deleted_entity_may_leave_the_lists_and_stay_readable():
+    app = Played(
+        LIST,
+        line("DELETE /api/herbs/1", status=204),
+        line("GET /api/herbs/1", HERBS[0]),
+        line("GET /api/herbs", HERBS[1:]),
+    )
+    app("DELETE /api/herbs/2")
+    assert (app("GET /api/herbs"), app("GET /api/herbs/2")) == ([HERBS[0], HERBS[2]], HERBS[1])
+
+
+def test_a_reference_may_be_sent_as_an_id_or_a_name():
+    def order(number, herb):
+        return {
+            "id": number,
+            "note": f"Order {number}",
+            "herb": {"id": herb, "name": HERBS[herb - 1]["name"]},
+        }
+
+    app = Played(
+        LIST,
+        line("GET /api/orders", [order(1, 1)]),
+        line("POST /api/orders", order(2, 3), 201, {"note": "Order 2", "herb": "3"}),
+        line("POST /api/orders", order(3, 2), 201, {"note": "Order 3", "herb": "Chervil"}),
+        line("GET /api/orders", [order(1, 1), order(2, 3), order(3, 2)]),
+    )
+    made = [app("POST /api/orders", {"note": "New", "herb": herb})["herb"]["id"] for herb in ("Basil", "2")]
+    assert made == [1, 2]
+    with pytest.raises(NotLearned):
+        app("POST /api/orders", {"note": "New", "herb": "Rue"})
+
+
+def test_a_post_updates_the_entity_that_has_its_natural_key():
+    def alarm(number, room, cause, repeats=0):
+        return {"id": number, "room": room, "cause": cause, "repeats": repeats}
+
+    held = [alarm(1, "hall", "smoke"), alarm(2, "hall", "heat"), alarm(3, "loft", "heat")]
+    app = Played(
+        line("GET /api/alarms", held),
+        line("POST /api/alarms", alarm(4, "shed", "damp"), 201, {"room": "shed", "cause": "damp"}),
+        line("POST /api/alarms", alarm(2, "hall", "heat", 1), 201, {"room": "hall", "cause": "heat"}),
+        line("POST /api/alarms", alarm(2, "hall", "heat", 2), 201, {"room": "hall", "cause": "heat"}),
+        line("GET /api/alarms", [held[0], alarm(2, "hall", "heat", 2), held[2], alarm(4, "shed", "damp")]),
+    )
+    assert app("POST /api/alarms", {"room": "loft", "cause": "heat"}) == alarm(3, "loft", "heat", 1)
+    assert app("POST /api/alarms", {"room": "loft", "cause": "smoke"}) == alarm(4, "loft", "smoke")
+
+
+def test_an_action_on_a_parent_changes_all_that_lies_under_it():
+    feeds = [{"id": number, "title": title} for number, title in enumerate(["Bees", "Boats", "Bread"], 1)]
+
+    def entries(feed, status="unread"):
+        return [
+            {"id": 10 * feed + n, "feed_id": feed, "title": f"Entry {feed}.{n}", "status": status}
+            for n in (1, 2)
+        ]
+
+    app = Played(
+        line("GET /api/feeds", feeds),
+        line("GET /api/feeds/9", {"error": "no such feed"}, 404),
+        line("GET /api/feeds/1", feeds[0]),
+        *(line(f"GET /api/feeds/{feed}/entries", entries(feed)) for feed in (1, 2)),
+        line("GET /api/feeds/3/entries", []),
+        line("PUT /api/feeds/1/mark-read", status=204),
+        line("GET /api/feeds/1/entries", entries(1, "read")),
+    )
+    assert [app.answer(f"PUT /api/feeds/{feed}/mark-read").status for feed in (2, 3, 8)] == [204, 204, 404]
+    assert app("GET /api/feeds/2/entries") == entries(2, "read")
+    assert app("GET /api/feeds/1/entries") == entries(1)
+
+
+def test_a_list_of_names_creates_one_entity_for_each():
+    new = [
+        {"id": number, "name": name, "stock": 0, "tags": []}
+        for number, name in ((4, "Fennel"), (5, "Lovage"))
+    ]
+    app = Played(
+        LIST,
+        line("POST /api/herbs", new, 201, {"names": ["Fennel", "Lovage"]}),
+        line("GET /api/herbs", HERBS + new),
+    )
+    made = app("POST /api/herbs", {"names": ["Rue", "Sage", "Mint"]})
+    assert [(herb["id"], herb["name"]) for herb in made] == [(4, "Rue"), (5, "Sage"), (6, "Mint")]
+
+
+def test_what_is_created_inside_an_entity_gets_new_ids():
+    def order(number, *lines):
+        return {
+            "id": number,
+            "buyer": f"Buyer {number}",
+            "lines": [{"id": n, "item": item} for n, item in lines],
+        }
+
+    held, new = (
+        [order(1, (1, "Basil"), (2, "Dill")), order(2, (3, "Rue"))],
+        order(3, (4, "Sage"), (5, "Mint")),
+    )
+    app = Played(
+        line("GET /api/orders", held),
+        line(
+            "POST /api/orders", new, 201, {"buyer": "Buyer 3", "lines": [{"item": "Sage"}, {"item": "Mint"}]}
+        ),
+        line("GET /api/orders/3", new),
+    )
+    sent = {"buyer": "Buyer 9", "lines": [{"item": "Bay"}, {"item": "Caraway"}]}
+    assert [[each["id"] for each in app("POST /api/orders", sent)["lines"]] for _ in "ab"] == [[4, 5], [6, 7]]
+
+
+def test_a_new_entity_has_an_empty_object_where_others_have_members():
+    held = [herb | {"options": {"locked": True} if herb["id"] < 3 else {}} for herb in HERBS]
+    new = {"id": 4, "name": "Rue", "stock": 0, "tags": [], "options": {}}
+    app = Played(
+        line("GET /api/herbs", held),
+        line("POST /api/herbs", new, 201, {"name": "Rue"}),
+        line("GET /api/herbs/4", new),
+    )
+    assert app("POST /api/herbs", {"name": "Rue"}) == new
+
+
+def test_an_entity_is_known_by_the_id_that_outlasts_its_versions():
+    def page(number, document, title):
+        return {"id": number, "documentId": document, "title": title}
+
+    first, second = page(2, "k3j4h5g6f7d8", "Welcome"), page(4, "a9s8d7f6g5h4", "About us")
+    app = Played(
+        line("GET /api/pages", [first, second]),
+        line("GET /api/pages/k3j4h5g6f7d8", first),
+        line("PUT /api/pages/k3j4h5g6f7d8", first | {"id": 5, "title": "Hello"}, sent={"title": "Hello"}),
+        line("GET /api/pages/k3j4h5g6f7d8", first | {"id": 5, "title": "Hello"}),
+    )
+    assert app("PUT /api/pages/a9s8d7f6g5h4", {"title": "Us"}) == second | {"id": 5, "title": "Us"}
+
+
+def test_a_revision_that_no_record_showed_is_made_up_and_marked_so_that_writes_can_use_it():
+    tags = ['"3eec1ccd243a51f349f4e54b2f1fea68"', '"b31762d669826e33700ce715ed8b9222"']
+    app = Played(
+        LIST,
+        line("GET /api/herbs/1", HERBS[0] | {"etag": tags[0]}),
+        *changing(1, {"stock": 5, "etag": tags[0]}, stock=5, etag=tags[1]),
+        line("PATCH /api/herbs/1", {"error": "stale"}, 412, {"stock": 6, "etag": tags[0]}),
+    )
+    read = app.answer("GET /api/herbs/2")
+    assert read.approximate == ("etag",)
+    sent = {"stock": 1, "etag": read.body["etag"]}
+    assert [app.answer("PATCH /api/herbs/2", sent).status for _ in "ab"] == [200, 412]
+
+
+def test_two_edits_between_two_reads_of_a_list_each_get_their_own_element():
+    teams = [{"id": number, "name": name} for number, name in ((71, "Diggers"), (72, "Weeders"))]
+    people = [{"id": 100 + n, "login": login} for n, login in enumerate(["ada", "bob", "cyd"])]
+    app = Played(
+        line("GET /api/users", people),
+        line("GET /api/teams", teams),
+        line("GET /api/teams/71/users", people[:2]),
+        line("GET /api/teams/72/users", people[1:]),
+        line("PUT /api/teams/71/users/102", status=204),
+        line("DELETE /api/teams/71/users/100", status=204),
+        line("GET /api/teams/71/users", people[1:]),
+        line("GET /api/users", people),
+    )
+    app("DELETE /api/teams/72/users/101")
+    app("PUT /api/teams/72/users/100")
+    assert sorted(user["login"] for user in app("GET /api/teams/72/users")) == ["ada", "cyd"]
+
+
+def test_a_member_that_the_application_sometimes_corrects_is_stored_and_marked():
+    def slot(number, starts):
+        return {"id": number, "title": f"Slot {number}", "starts": starts}
+
+    future = "2031-05-01T00:00:00Z"
+    app = Played(
+        line("GET /api/slots", [slot(1, at(-9))]),
+        line("POST /api/slots", slot(2, at(1)), 201, {"title": "Slot 2", "starts": "2020-01-01T00:00:00Z"}),
+        line("POST /api/slots", slot(3, future), 201, {"title": "Slot 3", "starts": future}),
+        line("GET /api/slots", [slot(1, at(-9)), slot(2, at(1)), slot(3, future)]),
+    )
+    made = app.answer("POST /api/slots", {"title": "Later", "starts": "2032-01-01T00:00:00Z"})
+    assert (made.body["starts"], made.approximate) == ("2032-01-01T00:00:00Z", ("starts",))
+
+
+def test_a_default_reference_is_the_first_under_the_chosen_parent():
+    boards = [{"id": number, "name": name} for number, name in enumerate(["Garden", "Kitchen"], 1)]
+    columns = [{"id": n, "title": f"Column {n}", "board_id": 1 + n // 13} for n in (11, 12, 13, 14)]
+
+    def card(number, board, column):
+        return {"id": number, "title": f"Card {number}", "board_id": board, "column_id": column}
+
+    app = Played(
+        line("GET /api/boards", boards),
+        line("GET /api/columns", columns),
+        line("GET /api/cards", [card(1, 1, 12), card(2, 2, 14)]),
+        line("POST /api/cards", card(3, 1, 11), 201, {"title": "Card 3", "board_id": 1}),
+        line("GET /api/cards/3", card(3, 1, 11)),
+    )
+    assert app("POST /api/cards", {"title": "Card 3", "board_id": 2}) == card(3, 2, 13)
+
+
+def test_a_create_may_enter_itself_in_the_lists_of_those_that_it_names():
+    def user(number, *groups):
+        return {"id": 100 + number, "login": f"user{number}", "group_ids": list(groups)}
+
+    groups = [{"id": 31, "name": "Diggers"}, {"id": 32, "name": "Weeders"}]
+    app = Played(
+        line("GET /api/groups", groups[:1]),
+        line("GET /api/users", [user(1, 31), user(2), user(3, 31)]),
+        line("POST /api/groups", groups[1], 201, {"name": "Weeders", "user_ids": [101, 102]}),
+        line("GET /api/users", [user(1, 31, 32), user(2, 32), user(3, 31)]),
+        line("GET /api/groups", groups),
+    )
+    app("POST /api/groups", {"name": "Mowers", "user_ids": [103]})
+    assert app("GET /api/users") == [user(1, 31), user(2), user(3, 31, 32)]
