@@ -82,6 +82,20 @@ def test_an_action_that_only_writes_to_the_log_is_still_a_change():
     assert episode.grade("4")["reward"] == 0
 
 
+def test_an_action_that_repeats_a_field_is_still_an_action():
+    def memos():
+        rows = [{"id": n, "title": name, "shelved": False} for n, name in enumerate(NAMES, 1)]
+        yield line("GET /memos", copy.deepcopy(rows))
+        for row in rows[:3]:
+            row |= {"title": f"Was {row['id']}", "shelved": True}
+            yield line(f"PUT /memos/{row['id']}/shelve", copy.copy(row), sent={"title": row["title"]})
+        yield line("GET /memos", rows)
+
+    episode = Played(*memos()).environment.episode(sample("mysteries"))
+    assert episode.request("PUT", "/memos/1/shelve", json={"title": NAMES[0]}).body["shelved"] is True
+    assert episode.grade("4")["reward"] == 0
+
+
 def test_a_toggle_is_asked_only_to_turn_on():
     asked = [check["fields"] for prompt in prompts("Bookmark") for check in tasks()[prompt]["checks"]]
     assert asked and all(fields == {"starred": True} for fields in asked)

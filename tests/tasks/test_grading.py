@@ -174,6 +174,19 @@ def test_a_copy_may_be_sent_back_whole():
         assert episode.grade()["reward"] == reward
 
 
+def test_the_default_of_one_copy_is_not_that_of_another():
+    posts = "/ghost/api/admin/posts"
+    listed = environment("ghost").episode().request("GET", f"{posts}/").body["posts"]
+    sources = [next(post for post in listed if post["featured"] is flag) for flag in (True, False)]
+    task = change(*({"created": posts, "fields": {"title": f"{post['title']} (Copy)"}} for post in sources))
+    for featured in (True, False):
+        copies = [
+            ("POST", f"{posts}/{post['id']}/copy/", {"featured": featured or post["featured"]})
+            for post in sources
+        ]
+        assert graded(task, *copies, application="ghost")["reward"] == (not featured)
+
+
 def test_a_field_that_follows_may_be_sent_as_it_follows():
     runs = "/api/2.0/mlflow/runs"
     run = environment("mlflow").episode().request("POST", f"{runs}/search", json={"experiment_ids": ["1"]})

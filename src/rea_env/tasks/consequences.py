@@ -15,7 +15,7 @@ from rea_env.runtime.episode import Episode
 from rea_env.runtime.plans.functions import is_blank
 from rea_env.tasks.addressing import own_slot
 from rea_env.tasks.changes import Change, is_within, targets
-from rea_env.tasks.defaults import comes_unasked
+from rea_env.tasks.defaults import gives
 from rea_env.tasks.traced import TracedCall, traced_calls
 
 
@@ -28,6 +28,7 @@ class Consequences:
     def __init__(self, episode: Episode, changes: Sequence[Change]) -> None:
         self._calls = traced_calls(episode) if changes else []
         self._deleted = {change.subject for change in changes if change.new is None}
+        self._makers: dict[Change, list[TracedCall]] = {}
 
     def chosen_slots(self, change: Change) -> list[Path]:
         """The fields of a created or updated entity that hold the caller's choice."""
@@ -71,7 +72,27 @@ class Consequences:
             rules = [rule for rule in rules if not rule[0].plan.writes or rule[0].may_name(change.subject)]
         if not any(_chooses(*rule, change, slot) for rule in rules):
             return bool(rules)
-        return any(_would_follow(*rule, change, slot) for rule in rules)
+        return any(
+            _would_follow(call, effect, rule, change, slot)
+            and (
+                effect.kind != "create"
+                or not reads(rule.value, "parent")
+                or self._may_have_made(call, change)
+            )
+            for call, effect, rule in rules
+        )
+
+    def _may_have_made(self, call: TracedCall, change: Change) -> bool:
+        """Whether no other call explains more of a new entity. One copy's defaults are not another's."""
+        if change not in self._makers:
+            fits = [
+                (each, sum(gives(each, effect, rule, change, rule.slot) for rule in effect.assignments))
+                for each, effect in self._effects(change)
+                if effect.kind == "create"
+            ]
+            best = max(fit for _, fit in fits)
+            self._makers[change] = [each for each, fit in fits if fit == best]
+        return any(call is each for each in self._makers[change])
 
     def _reference_stands(self, change: Change, slot: Path) -> bool:
         """Whether a reference only followed a rename, or lost a target that was deleted."""
@@ -96,9 +117,7 @@ def _would_follow(call: TracedCall, effect: Effect, rule: Assignment, change: Ch
     members = (call.plan.members or {}).items()
     setters = frozenset(name for name, member in members if member.slots and _sets(name, member, rule.slot))
     silent = replace(call, omitted=setters)
-    return not _chooses(silent, effect, rule, change, slot) and comes_unasked(
-        silent, effect, rule, change, slot
-    )
+    return not _chooses(silent, effect, rule, change, slot) and gives(silent, effect, rule, change, slot)
 
 
 def _chooses(call: TracedCall, effect: Effect, assignment: Assignment, change: Change, slot: Path) -> bool:
@@ -126,13 +145,25 @@ def _chooses(call: TracedCall, effect: Effect, assignment: Assignment, change: C
         return False
     is_cleared = change.new is None or is_blank(dig(change.new.row, slot))
     if not _reads_the_call(assignment):
-        # An action is sent no value, and what it sets is its purpose.
-        is_action = call.traced is None or not any(map(call.values, members.keys() - {call.selector}))
+        # What a call sets without being sent a new value is its purpose.
+        sent_slots = (
+            own_slot(n, member) for n, member in members.items() if n != call.selector and call.values(n)
+        )
+        is_action = call.traced is None or not any(_is_edited(change, each) for each in sent_slots)
         return (is_action and slot not in change.type.volatile) or (effect.replaces and is_cleared)
     if not setters:
         return not any(assignment.slot in member.slots for member in members.values())
     # A replacing write clears what it leaves out.
     return assignment.given is None or is_cleared
+
+
+def _is_edited(change: Change, slot: Path) -> bool:
+    """Whether a field has a new value, and is no revision that a call only repeats."""
+    plans = change.subject.context.model.plans.values()
+    effects = (e for plan in plans for e in plan.effects if e.type == change.type.name)
+    rules = (rule for effect in effects for rule in effect.assignments if rule.slot == slot)
+    is_revision = slot in change.type.volatile or any(generates(rule.value) for rule in rules)
+    return change.alters(slot) and not is_revision
 
 
 def _sets(name: str, member: Member, slot: Path) -> bool:

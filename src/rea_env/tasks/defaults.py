@@ -1,4 +1,4 @@
-"""What the application would have put in a field, had the caller not named it."""
+"""What a call's rules put in a field, and would have put there had the caller not named it."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from rea_env.tasks.matching import amounts_to
 from rea_env.tasks.traced import TracedCall
 
 
-def comes_unasked(call: TracedCall, effect: Effect, rule: Assignment, change: Change, slot: Path) -> bool:
+def gives(call: TracedCall, effect: Effect, rule: Assignment, change: Change, slot: Path) -> bool:
     """Whether a rule gives a field its present value, when the call is without its omitted members."""
     new = change.new
     if new is None or call.sent is None:

@@ -109,11 +109,13 @@ def _whose(condition: Condition, name: str, value: Json) -> Condition:
     return replace(condition, modifier=(f"whose {name} is {say(value)}",) * 2)
 
 
+def is_code(name: str) -> bool:
+    return bool(_CODES.fullmatch(name))
+
+
 def is_measure(attribute: Attribute) -> bool:
     """Whether more and less have one meaning for it."""
-    is_ordered = attribute.sort == "day" or (
-        attribute.sort == "number" and not _CODES.fullmatch(attribute.name)
-    )
+    is_ordered = attribute.sort == "day" or (attribute.sort == "number" and not is_code(attribute.name))
     return is_ordered and len(attribute.values) > 2
 
 
@@ -135,7 +137,7 @@ def valued(attribute: Attribute, value: Json) -> str:
         return counted(value, attribute.name)
     if attribute.name.startswith('"') and attribute.sort != "day":
         return f"the {attribute.name} set to {say(value)}"
-    if attribute.sort == "number" and not is_time(attribute) and not _CODES.fullmatch(attribute.name):
+    if attribute.sort == "number" and not is_time(attribute) and not is_code(attribute.name):
         return f"{indefinite(attribute.name)} of {say(value)}"
     several = type(value) is list and len(value) > 1
     return f"the {plural(attribute.name) if several else attribute.name} {say(value)}"

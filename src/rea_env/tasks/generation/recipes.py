@@ -17,7 +17,7 @@ from rea_env.tasks.generation.abilities import Abilities, Creation, action_reque
 from rea_env.tasks.generation.creating import NewEntity
 from rea_env.tasks.generation.dice import Dice, Unfit, require
 from rea_env.tasks.generation.kinds import Attribute, Kind, Relation
-from rea_env.tasks.generation.naming import Namer, Reference, Selection, is_measure, measure_name
+from rea_env.tasks.generation.naming import Namer, Reference, Selection, is_code, is_measure, measure_name
 from rea_env.tasks.generation.operations import Operation, Operations
 from rea_env.tasks.generation.script import Script
 from rea_env.tasks.generation.survey import Survey
@@ -141,7 +141,8 @@ class Recipes:
         related = group.conditions[0].related
         if related and len(group.conditions) == 1 and group.owner is None:
             target, relation = related
-            if relation.name == self._survey.kind_of(target.entity).noun and not relation.link.many:
+            noun = self._survey.kind_of(target.entity).noun
+            if relation.name == noun and not (relation.link.many or is_code(noun)):
                 question = f"How many {group.kind.plural} does {target.text} have?"
         return Draft("count", f"{question} {_reply_with(0, '')}", len(group.members))
 
