@@ -105,3 +105,16 @@ def test_a_count_takes_the_filters_of_its_list():
     sent = Ask("min_price=20&tag=crime").sent
     answer, _ = decorate(query, select(query, sent, BOOKS, LINKS), sent, examples[0].body)
     assert answer == {"total": 1, "byStatus": {"published": 1}}
+
+
+def test_a_tally_outlasts_one_answer_that_the_state_does_not_give():
+    application = Application(
+        lambda shown: {
+            "books": shown.items,
+            "counts": dict(Counter(book["status"] for book in matches(shown))),
+        },
+        ("books",),
+    )
+    examples = [application.example(ask, ordinal) for ordinal, ask in enumerate(RECORDED)]
+    examples[-1].body["counts"]["draft"] += 1
+    application.check(learn_query(examples, identity=("id",), ignored=frozenset()), *PROBES)

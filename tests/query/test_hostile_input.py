@@ -25,12 +25,14 @@ QUERY = SHOP.learn(
 PIECES = [
     *"()[]{},:;'\"-+!*%\\. |²\ud800", "title", "price", "tags", "created_at", "author_id.name",
     " and ", " or ", "not ", " in ", " between ", "like", "gt.", "in.(", "=", ">=", "~",
-    "null", "desc", "1", "0", "9" * 400, "2024-03-05",
+    "/any(", "tolower(", " pr", " is not null", "\\Q", "null", "desc", "1", "0", "9" * 400, "2024-03-05",
 ]  # fmt: skip
 NAMES = st.sampled_from([
     "filter", "year", "sort", "order", "limit", "offset", "page", "fields", "where", "price", "title",
     "rating", "tags", "$gt", "$in", "$or", "$not", "$regex", "$between", "$like", "$exists",
-    "", "field", "value", "operator", "year[gt]", "year[0]", "sort[]", "or",
+    "", "field", "value", "operator",
+    "query", "bool", "term", "must", "range", "some", "none", "mode", "$date",
+    "__type", "iso", "$options", "filter_by", "filter_value", "year[gt]", "year[0]", "sort[]", "or",
 ])  # fmt: skip
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
 VALUES = st.recursive(
@@ -90,6 +92,14 @@ def test_any_recording_gives_a_query_that_knows_its_failures(rows, calls):
 def test_a_filter_that_cannot_be_read_is_refused(text):
     with pytest.raises(NotLearned, match="cannot be read"):
         listed_ids(QUERY, f"filter={text}")
+
+
+def test_deeply_nested_clauses_are_refused():
+    clause = {"term": {"price": 1}}
+    for _ in range(500):
+        clause = {"bool": {"must": clause}}
+    with pytest.raises(NotLearned, match="nested deeper"):
+        listed_ids(QUERY, {"query": clause})
 
 
 def test_a_regular_expression_that_could_run_for_ever_is_refused():

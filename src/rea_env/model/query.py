@@ -61,6 +61,8 @@ class Comparison:
     every: bool = False
     #: What joins several operands in one text. None when the capture never showed several.
     separator: str | None = None
+    #: An operand after a `-` must not hold, as in `tags=a,-b`.
+    minus: bool = False
     #: Further fields to search, which the capture neither needs nor rules out.
     guessed: tuple[Field, ...] = ()
     #: A date as the operand covers its whole day, not just its midnight.

@@ -34,7 +34,7 @@ from rea_env.runtime.plans.context import Context, Entity
 from rea_env.runtime.plans.render import shape_of, whole
 from rea_env.runtime.store import key_text
 
-_COUNTING = frozenset({"count", "total", "size", "num", "number", "length"})
+_COUNTING = frozenset({"count", "total", "size", "num", "number", "length", "aggregate"})
 _SUMMARIZING = frozenset(
     {"counts", "counter", "counters", "stat", "stats", "statistics", "summary", "facets"}
 )
@@ -244,6 +244,7 @@ def _examples(stage: Stage, listing: Listing) -> list[Example]:
                 path,
                 site.entity_path,
                 headers,
+                call.exchange.started,
             )
         )
     return examples

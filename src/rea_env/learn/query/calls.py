@@ -37,6 +37,8 @@ class Example:
     #: Where each element of the list holds its entity.
     entity_path: Path = ()
     headers: Sequence[tuple[str, str]] = ()
+    #: When it was made, in seconds since the epoch.
+    time: float | None = None
 
 
 class Table:

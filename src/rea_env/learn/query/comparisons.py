@@ -62,7 +62,7 @@ def _by_operands(operands: Sequence[Json]) -> dict[Comparison, float]:
     if any("%" in text_of(each) or "*" in text_of(each) for each in scalars):
         costs |= {"like": 0.5, "regex": 1.5}
     if any(
-        (type(each) is list and len(each) == 2) or re.search(r"\d(\.\.|[,|])\d", text_of(each))
+        (type(each) is list and len(each) == 2) or re.search(r"\d(\.\.|[,|])\d|^\d+-\d+$", text_of(each))
         for each in operands
     ):
         costs["between"] = 2
@@ -83,9 +83,15 @@ def _variants(template: Comparison, operands: Sequence[Json]) -> Iterator[Costed
     """The ways to take operands that may be several values, or a day."""
     yield 0, template
     texts = [operand for operand in operands if type(operand) is str]
+    if (
+        template.operator == "eq"
+        and not template.minus
+        and any(re.search(r"(^|[, ])-[^\W\d]", t) for t in texts)
+    ):
+        yield from ((cost + 0.2, each) for cost, each in _variants(replace(template, minus=True), operands))
     if any(type(operand) is list and len(operand) > 1 for operand in operands):
         yield 0.3, replace(template, every=not template.every)
-    for separator in (",", "|", " ") if template.operator in ("eq", "ieq") else ():
+    for separator in (",", "|", " ", ";", "+") if template.operator in ("eq", "ieq") else ():
         if any(separator in text for text in texts):
             yield 0.2, replace(template, separator=separator)
             yield 0.3, replace(template, separator=separator, every=not template.every)

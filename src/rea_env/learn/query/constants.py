@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 
 from rea_env.jsonvalue import Json, text_of
 from rea_env.learn.query.evidence import Evidence, Hypothesis
 from rea_env.learn.query.survey import Flat, Survey
 from rea_env.model.query import Comparison, Field, Fixed
+from rea_env.runtime.query.comparing import compile_comparison
 from rea_env.runtime.query.fields import NEAR, stems
 from rea_env.runtime.query.vocabulary import vocabulary, words_of
 
@@ -18,6 +20,8 @@ _HIDING = vocabulary(
 _STATES = _HIDING | vocabulary(
     "status state stage lifecycle active enabled open published visible visibility"
 )
+_TIMELY = vocabulary("overdue late past previous expired upcoming future scheduled current valid")
+_DAY = 86400
 _WITNESSES = 3
 #: A condition on a field whose name says nothing costs this much.
 UNNAMED = 6.0
@@ -67,6 +71,20 @@ def _separating(
     return found
 
 
+def _by_the_clock(now: float, survey: Survey, hint: str) -> Iterator[tuple[float, Fixed]]:
+    """Conditions such as `overdue`, which part the rows at the time of the capture."""
+    cost = 4.5 if _TIMELY.isdisjoint(words_of(hint)) else 1.4
+    # A deadline reaches into the future, and not merely to the capture's end.
+    is_ahead = compile_comparison(Comparison((), "gt"), now + _DAY)
+    for field in survey.fields:
+        if survey.kind(field) == "clock" and not survey.is_foreign(field) and is_ahead(survey.values[field]):
+            moment = datetime.fromtimestamp(now, UTC).isoformat(timespec="seconds")
+            yield cost, Fixed(Comparison((field,), "lte"), moment)
+            yield cost, Fixed(Comparison((field,), "gt"), moment)
+            # What has no deadline has not expired.
+            yield cost + 0.1, Fixed(Comparison((field,), "lte", negated=True), moment)
+
+
 def propose_constants(
     evidence: Sequence[Evidence], hypothesis: Hypothesis, survey: Survey, hint: str = ""
 ) -> list[tuple[float, Fixed]]:
@@ -88,6 +106,8 @@ def propose_constants(
     for name, negated in ((hint, False), (hint.removeprefix("un"), True)) if hint and dropped else ():
         near = [field for field, distance in survey.named(name).items() if distance <= NEAR]
         found += [(1.5, Fixed(Comparison((field,), "present", negated), True)) for field in near[:1]]
+    if dropped and (now := evidence[0].call.example.time) is not None:
+        found += _by_the_clock(now, survey, hint)
     return sorted(found, key=lambda each: each[0])[:MAX_CANDIDATES]
 
 

@@ -13,7 +13,7 @@ from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Role, SortKey, Steps
 from rea_env.runtime.query.comparing import instant_of, number_of, truth_of
 from rea_env.runtime.query.fields import NEAR, reader
-from rea_env.runtime.query.ordering import DIRECTIONS, parse_sort, ranker
+from rea_env.runtime.query.ordering import DIRECTIONS, LONE_DIRECTIONS, parse_sort, ranker
 from rea_env.runtime.query.paging import UNLIMITED
 from rea_env.runtime.query.readings import readings
 from rea_env.runtime.query.request import nodes, steps_of
@@ -93,13 +93,17 @@ def _sort_role(steps: Steps, uses: Uses, survey: Survey) -> Role | None:
         return "sort_down"
     named = _SORT.fullmatch(name)
     words = {word for value in values for word in re.findall(r"-?\w+", str(value).lower())}
-    if words and words <= DIRECTIONS.keys() and (named or words - {"1", "-1"}):
-        return None if _filters_a_field(steps, uses, survey) else "descending"
     if (
-        named
-        and name not in ("dir", "direction")
-        and not any(number_of(value) is not None for value in values)
+        words
+        and words <= (LONE_DIRECTIONS if named else DIRECTIONS).keys()
+        and (named or words - {"1", "-1"})
     ):
+        # Beside -1, a 1 is ascending and not a yes.
+        return (
+            None if _filters_a_field(steps, uses, survey) else "ascending" if "-1" in words else "descending"
+        )
+    codes = any(number_of(value) is not None for value in values)
+    if named and name not in ("dir", "direction") and (not codes or name.startswith("sort")):
         return None if _filters_a_field(steps, uses, survey) else "sort"
     return "sort" if _sorts_by_evidence(uses, survey) else None
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn.query.aggregates import propose_tallies, tally_paths
 from rea_env.learn.query.calls import Call
-from rea_env.learn.query.fitting import explanations, first_exact, fitted
+from rea_env.learn.query.fitting import explanations, fitted, nearest
 from rea_env.learn.query.frames import (
     holder_paths,
     propose_holders,
@@ -99,7 +99,7 @@ def _wholes(
     tallies: list[Member] = []
     for path in tally_paths(calls):
         seen = seen_at(path)
-        tallies += first_exact(propose_tallies(Member(path, ""), seen, survey), seen, query)
+        tallies += nearest(propose_tallies(Member(path, ""), seen, survey), seen, query)
     holders: list[Member] = []
     for path in holder_paths(calls):
         seen = seen_at(path)

@@ -116,6 +116,17 @@ def first_exact(members: Iterable[Member], seen: Seen, query: Query) -> list[Mem
     return next(([fit[1]] for member in members if (fit := fitted(member, seen, query, 0))), [])
 
 
+def nearest(members: Iterable[Member], seen: Seen, query: Query) -> list[Member]:
+    """The member that fails least. A summary shows any flaw in the state, so a few failures are allowed."""
+    best, tolerance = [], sum(value is not ABSENT for _, _, value in seen) // 5
+    for member in members:
+        if fit := fitted(member, seen, query, tolerance):
+            best, tolerance = [fit[1]], fit[0] - 1
+            if not fit[0]:
+                break
+    return best
+
+
 def _fits(
     base: Member, quantities: Iterable[str], seen: Seen, query: Query, tolerance: int
 ) -> list[tuple[int, Member]]:
@@ -147,7 +158,9 @@ def explanations(base: Member, seen: Seen, query: Query, survey: Survey) -> list
         fits += _fits(base, (name for name in QUANTITIES if name not in suggested), seen, query, tolerance=0)
     # A name such as `total` may stand for a sum, which the count then fits on few calls.
     uncounted = varied and base.place == "body" and not counted and all(wrong for wrong, _ in fits)
-    if uncounted and (summary := first_exact(propose_summaries(base, seen, survey), seen, query)):
+    # A number that is mostly the same would pass for some constant field's, were it allowed to fail.
+    choose = nearest if not fits and len(set(map(text_of, values))) > 3 else first_exact
+    if uncounted and (summary := choose(propose_summaries(base, seen, survey), seen, query)):
         return summary
     if fits:
         least = min((wrong, len(member.when)) for wrong, member in fits)

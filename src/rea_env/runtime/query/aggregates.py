@@ -30,7 +30,7 @@ def _tally(aggregate: Aggregate, cells: Sequence[Sequence[Json]]) -> Json:
 
 
 def _arithmetic(aggregate: Aggregate, values: Sequence[Json]) -> Json:
-    numbers = [Decimal(str(value)) for value in values if type(value) in NUMBERS]
+    numbers = [Decimal(str(value)) for value in values if type(value) in NUMBERS and -1e300 < value < 1e300]
     if aggregate.function == "mean" and not numbers:
         return None
     result = float(sum(numbers, Decimal()) / (len(numbers) if aggregate.function == "mean" else 1))

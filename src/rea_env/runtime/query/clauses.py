@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rea_env.jsonvalue import Json
-from rea_env.runtime.query.vocabulary import bare, operator_meanings, words_of
+from rea_env.runtime.query.vocabulary import bare, operator_meanings
 
 #: Beside a tag of its type, the member that holds a value.
 _TYPE_TAGS = ("__type", "$type", "@type", "_type")
@@ -66,40 +66,40 @@ def is_operation(value: list[Json]) -> bool:
 def paired(members: dict[str, Json]) -> tuple[str, str, str | None] | None:
     """The parameters that hold a field, a value and an operator, as `filter_by` and `filter_value` do."""
     for operand in members:
-        *stem, last = words_of(str(operand)) or ("",)
-        if stem and last == "value":
-            named = {
-                bare(name).removeprefix("".join(stem)): name
-                for name in members
-                if bare(name).startswith(stem[0])
-            }
-            field = next((named[each] for each in ("by", "field", "key", "column") if each in named), None)
-            operator = next((named[each] for each in ("op", "operator", "comparator") if each in named), None)
-            if field and type(members[field]) is str and members[field]:
+        word = bare(operand)
+        if word == "search" or (word.endswith("value") and word != "value"):
+            stem, named = word.removesuffix("value"), {bare(name): name for name in members}
+            field, operator = (
+                next((named[stem + ending] for ending in endings if stem + ending in named), None)
+                for endings in (("by", "field", "key", "column"), ("op", "operator", "comparator"))
+            )
+            if field and type(members[field]) is str and members[field].isidentifier() and members[operand]:
                 return field, operand, operator
     return None
 
 
-def _each(clauses: Json) -> list[Json]:
-    return [by_field(each) for each in (clauses if type(clauses) is list else [clauses])]
+def _each(clauses: Json, room: int) -> list[Json]:
+    return [by_field(each, room - 1) for each in (clauses if type(clauses) is list else [clauses])]
 
 
-def _boolean(clauses: dict[str, Json]) -> Json:
-    required = _each(clauses.get("must", [])) + _each(clauses.get("filter", []))
+def _boolean(clauses: dict[str, Json], room: int) -> Json:
+    required = _each(clauses.get("must", []), room) + _each(clauses.get("filter", []), room)
     # Beside a required clause, the optional ones only rank.
-    optional = [] if required and "minimum_should_match" not in clauses else _each(clauses.get("should", []))
-    return {"and": required, "or": optional, "not": _each(clauses.get("must_not", []))}
+    optional = (
+        [] if required and "minimum_should_match" not in clauses else _each(clauses.get("should", []), room)
+    )
+    return {"and": required, "or": optional, "not": _each(clauses.get("must_not", []), room)}
 
 
-def by_field(clause: Json) -> Json:
+def by_field(clause: Json, room: int) -> Json:
     """A clause such as `{"term": {"a": 1}}` as triples such as `["a", "eq", 1]`; any other as it is."""
-    if type(clause) is not dict or len(clause) != 1:
+    if type(clause) is not dict or len(clause) != 1 or not room:
         return clause
     [(kind, inner)] = clause.items()
     if type(inner) is not dict:
         return clause
     if kind == "bool" and inner.get("minimum_should_match", 1) in (1, "1"):
-        return _boolean(inner)
+        return _boolean(inner, room)
     if len(inner) != 1:
         return clause
     [(name, operand)] = inner.items()

@@ -7,6 +7,7 @@ import operator
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import lru_cache
@@ -225,7 +226,7 @@ def operands_of(comparison: Comparison, operand: Json) -> list[Json]:
 
 def _between(comparison: Comparison, bounds: Sequence[Json]) -> Test:
     if len(bounds) == 1:
-        bounds = re.split(r"\.\.|[,|]", text_of(bounds[0]))
+        bounds = re.split(r"\.\.|[,|]|(?<=\d)-(?=[\d.]++$)(?<!-\d\d-)", text_of(bounds[0]))
     if len(bounds) != 2:
         raise NotLearned("A range needs two bounds", "Send the lowest and the highest value.")
     tests = [
@@ -239,6 +240,12 @@ def _between(comparison: Comparison, bounds: Sequence[Json]) -> Test:
 def _combined(comparison: Comparison, operands: Sequence[Json]) -> Test:
     if comparison.operator == "between":
         return _between(comparison, operands)
+    if comparison.minus:
+        plain = replace(comparison, minus=False)
+        unwanted = [each for each in operands if type(each) is str and each.startswith("-")]
+        wanted = [each for each in operands if each not in unwanted]
+        has, has_not = _combined(plain, wanted), _equal([each[1:] for each in unwanted], False)
+        return lambda values: (not wanted or has(values)) and not has_not(values)
     if len(operands) == 1:
         return _single(comparison, operands[0])
     if comparison.operator in ("eq", "ieq") and not comparison.every:

@@ -51,6 +51,7 @@ _BARE = re.compile(r"\s*+(?!['\"])((?:[^\s,;+()\[\]{}&|]|\+(?=\d)|&(?!&)|\|(?!\|
 _REST = re.compile(r"[^,()]*+")
 _LIST_OPEN = re.compile(r"\s*[(\[{]")
 _LIST_CLOSE = re.compile(r"\s*[)\]}]")
+_FURTHER_VALUES = re.compile(r"(?:,[\w-]++(?=[,\s)]|$))++")
 _TO = re.compile(r"\s+TO\s+")
 _MINUS = re.compile(r"-(?=[^\d\s])")
 
@@ -136,6 +137,8 @@ class _Parser:
         negated = "!" in operator or operator == "<>" or (operator == ":" and bool(self.take(_MINUS)))
         operator = operator.replace("<>", "=").replace("!", "")
         start, operand = self.position, self.operand()
+        if operator == ":" and type(operand) is str and (more := self.take(_FURTHER_VALUES)):
+            operand = [operand, *more[0].split(",")[1:]]
         written = self.text[start : self.position]
         if operator == ":" and (_TO.search(written) or ".." in written) and not _QUOTED.match(written):
             operator = "between"

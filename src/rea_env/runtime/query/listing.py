@@ -16,6 +16,8 @@ from rea_env.runtime.query.paging import Page, window
 from rea_env.runtime.query.relevance import by_relevance
 from rea_env.runtime.query.request import Request, read_request, unfold
 
+#: A bar of links to more pages than these tends to leave some out.
+_LONGEST_BAR = 13
 _USUAL_SIZES = (10, 15, 20, 25, 30, 50, 100, 200, 1000)
 
 
@@ -155,6 +157,10 @@ def _doubts(
         yield "whether a page past the last is refused"
     if not matches and not query.seen_empty and any(map(_is_open_when_empty, query.members)):
         yield "the envelope of an empty list"
+    if any(member.form == "bar" for member in query.members) and matches > _LONGEST_BAR * (
+        (stop or matches) - start
+    ):
+        yield "which pages are linked"
     unsized = stop is None and matches > paging.longest and "limit" not in controls
     paged = unsized and "limit" in query.syntax.controls.values() and "limit" not in query.syntax.borrowed
     if paged and any(paging.longest <= size < matches for size in _USUAL_SIZES):

@@ -83,7 +83,7 @@ class Interpreter:
         every = text.lower() in ALL_WORDS and bool(known.lifts or known.words)
         if comparison and not every and suits(comparison, term.operand):
             return Word(Fixed(as_asked(comparison, term), term.operand), known.lifts)
-        guess = self.unseen_word(known, text)
+        guess = self.unseen_word(known, text, literal=term.key[-1] == "" and known.comparison is None)
         if guess is None:
             seen = ", ".join(list(known.words)[:8])
             raise NotLearned(
@@ -110,7 +110,8 @@ class Interpreter:
         narrows = comparison.kind != "number" and any(len(read(row)) > 1 for row in self.rows)
         return replace(comparison, separator=several[1], every=comparison.every or narrows)
 
-    def unseen_word(self, known: Filter, text: str) -> Word | None:
+    def unseen_word(self, known: Filter, text: str, *, literal: bool) -> Word | None:
+        """`literal` allows that the text is a value which no row has, as it hardly is after `is:`."""
         word = text.lower()
         lifts = known.lifts or next((each.lifts for each in known.words.values() if each.lifts), ())
         if word in ALL_WORDS and (known.comparison or any(each.condition for each in known.words.values())):
@@ -121,11 +122,11 @@ class Interpreter:
                     return Word(negation(meaning.condition), meaning.lifts)
                 return Word() if meaning.lifts else None
         for seen, meaning in known.words.items():
-            if meaning.condition and (analogous := self.analogous(seen, meaning.condition, text)):
+            if meaning.condition and (analogous := self.analogous(seen, meaning.condition, text, literal)):
                 return Word(analogous, meaning.lifts)
         return None
 
-    def analogous(self, seen: str, condition: Fixed, text: str) -> Fixed | None:
+    def analogous(self, seen: str, condition: Fixed, text: str, literal: bool) -> Fixed | None:
         """`ACTIVE_ONLY` by analogy with `DELETED_ONLY`, or `has:notes` with `has:attachment`."""
         comparison = condition.comparison
         if comparison.operator == "present":
@@ -136,6 +137,8 @@ class Interpreter:
             for value in (value for row in self.rows for value in read(row)):
                 if type(value) is str and value.lower() in words_of(text):
                     return Fixed(replace(comparison, negated=False), value)
+            if literal and condition.operand == seen and not comparison.negated:
+                return Fixed(comparison, text)
         return None
 
     def conventional(self, key: Key) -> Filter | None:

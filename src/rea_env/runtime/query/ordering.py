@@ -22,7 +22,11 @@ Rank: TypeAlias = tuple[Any, ...]
 SORTING: frozenset[Role] = frozenset(("sort", "descending", "ascending", "reverse"))
 DIRECTIONS = {"asc": False, "ascending": False, "ascend": False, "1": False}
 DIRECTIONS |= {"desc": True, "descending": True, "descend": True, "-1": True}
-_DIRECTION_SUFFIX = re.compile(r"(.+?)(?:[._-]((?i:asc|desc))|(Asc|Desc))(?:[._]nulls_?(?:first|last))?")
+#: These could be fields, so they are directions only in a parameter of their own.
+LONE_DIRECTIONS = {**DIRECTIONS, "a": False, "up": False, "d": True, "down": True}
+_DIRECTION_SUFFIX = re.compile(
+    r"(.+?)(?:[._-]((?i:asc|desc|reversed?))|(Asc|Desc))(?:[._]nulls_?(?:first|last))?"
+)
 _NULLS = re.compile(r"\snulls\s+(?:first|last)", re.I)
 _SEPARATORS = re.compile(r"[\s,;:|()]+")
 #: Sort names that are not fields: what they sort by, and whether descending.
@@ -69,7 +73,9 @@ def parse_sort(value: Json) -> list[Asked]:
             if token[0] in "+-":
                 token, pending = token[1:], token[0] == "-"
             elif suffixed := _DIRECTION_SUFFIX.fullmatch(token):
-                token, pending = suffixed[1], DIRECTIONS[(suffixed[2] or suffixed[3]).lower()]
+                token, pending = suffixed[1], (suffixed[2] or suffixed[3]).lower() != "asc"
+            elif token.lower().startswith(("asc_", "desc_")):
+                token, pending = token.partition("_")[2], token[0] in "dD"
             asked.append((re.sub("[`\"']", "", token).replace("/", "."), pending))
             pending = None
         elif asked and asked[-1][1] is None:
@@ -85,7 +91,7 @@ def directions_of(controls: Mapping[Role, Json]) -> list[bool]:
     found = []
     for token in _tokens(controls.get(role, [])):
         flag = truth_of(token)
-        direction = DIRECTIONS.get(token.lower()) if flag is None else flag == (role == "descending")
+        direction = LONE_DIRECTIONS.get(token.lower()) if flag is None else flag == (role == "descending")
         if direction is None:
             raise NotLearned("The direction is not one that the capture shows", "Use a recorded direction.")
         found.append(direction)
@@ -93,7 +99,9 @@ def directions_of(controls: Mapping[Role, Json]) -> list[bool]:
 
 
 def asked_sort(controls: Mapping[Role, Json]) -> list[Asked]:
-    asked = parse_sort(controls["sort"]) if "sort" in controls else []
+    sent = controls.get("sort", [])
+    # A number is the application's code for an order.
+    asked: list[Asked] = parse_sort(sent) if number_of(sent) is None else [(text_of(sent), None)]
     for index, direction in enumerate(directions_of(controls)[: len(asked)]):
         asked[index] = (asked[index][0], direction)
     return asked

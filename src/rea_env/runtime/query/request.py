@@ -19,12 +19,14 @@ from rea_env.runtime.query.vocabulary import FIELD_MEMBERS, bare, operator_meani
 
 _MAX_DEPTH = 32
 _BRACKETED = re.compile(r"([^\[\]]+)((?:\[[^\[\]]*\])+)")
-_PREFIX = re.compile(r"(not\.|\$not:)?(?:\$?([a-z]{2,10})[.:]|(!~|!=|><|[<>]=?|[~!^]))(.+)", re.S)
+_PREFIX = re.compile(
+    r"(not\.|\$not:)?(?:\$?([a-z]{2,10})(?:[.:]|(?<=^[gl][te])(?=\d))|(!~|!=|><|[<>]=?|[~!^]))(.+)", re.S
+)
 _LOGIC: dict[str, Logic] = {
     "and": "and", "must": "and", "or": "or", "should": "or", "not": "not", "nor": "not", "mustnot": "not",
 }  # fmt: skip
 _LOGIC_MEMBERS = ("operator", "op", "logic", "conjunction", "combinator", "condition")
-_OPERATOR_MEMBERS = ("operator", "op", "opr", "comparator", "comparison", "condition", "type")
+_OPERATOR_MEMBERS = ("operator", "op", "opr", "comparator", "comparison", "condition", "type", "matchmode")
 _VALUE_MEMBERS = ("value", "values", "val")
 #: Conditions on related entities, and whether they negate.
 _QUANTIFIERS = {"some": False, "is": False, "elemmatch": False, "none": True, "isnot": True}
@@ -158,7 +160,7 @@ class _Reader:
             return None
         if type(value) is dict:
             value = (
-                by_field(value)
+                by_field(value, _MAX_DEPTH)
                 if steps[-1] in ("query", "post_filter") and len(steps) > 1
                 else untyped(value)
             )
@@ -252,9 +254,12 @@ class _Reader:
     ) -> tuple[Condition | None, dict[str, Json]] | None:
         """An object such as `{field, operator, value}` as a condition, and its other members."""
         field, operand = _first(value, FIELD_MEMBERS), _first(value, _VALUE_MEMBERS)
+        operator = _first(value, _OPERATOR_MEMBERS)
+        if len(value) == 2 < len(steps) and operand and operator and operator_meanings(str(value[operator])):
+            # In `{price: {operator, value}}` the holder is the field.
+            return Term((*steps, str(value[operator])), value[operand], steps), {}
         if field is None or type(value[field]) is not str:
             return None
-        operator = _first(value, _OPERATOR_MEMBERS)
         named = (*steps, *value[field].split("."))
         rest = {name: member for name, member in value.items() if name not in (field, operand, operator)}
         if operand is None:

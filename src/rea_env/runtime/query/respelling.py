@@ -10,7 +10,7 @@ from typing import TypeAlias
 #: A word that the text must have, so that most patterns are never compiled; the form; its respelling.
 Rule: TypeAlias = tuple[str, str, Callable[[re.Match[str]], str]]
 
-_QUOTED = r"""'(?:[^']|'')*+'|"(?:[^"\\]|\\.)*+\""""
+_QUOTED = r"""'(?:[^']|'')*+'|(?<!\\)"(?:[^"\\]|\\.)*+\""""
 _NAME = r"(?<![\w./])([\w./]++)"
 _CLAUSE_END = r"(?=\s*+(?:$|\))|\s++(?i:and|or)\b)"
 _WORDS = {"co": "contains", "sw": "startswith", "ew": "endswith"}
