@@ -2,6 +2,7 @@
 
 import pytest
 
+from rea_env.errors import NotLearned
 from tests.learn.transcripts import Played, line
 
 UNCHANGED = {"created": [], "updated": [], "deleted": [], "documents": []}
@@ -56,3 +57,283 @@ def test_zero_in_place_of_a_new_id_is_a_refusal():
         rpc("getAllBoats", {}, boats),
     )
     assert refused(played, "POST /rpc", rpc("createBoat", {"name": "Skua"}, 0)[3])[1]["result"] == 0
+
+
+BOATS = [
+    {"id": 1, "name": "Tern", "rig": "sloop", "berths": 2, "afloat": True, "harbour_id": 31},
+    {"id": 2, "name": "Skua", "rig": "ketch", "berths": 4, "afloat": False, "harbour_id": 31},
+    {"id": 3, "name": "Auk", "rig": "sloop", "berths": 3, "afloat": True, "harbour_id": 32},
+    {"id": 4, "name": "Smew", "rig": "ketch", "berths": 2, "afloat": True, "harbour_id": 32},
+]
+HARBOURS = [{"id": 30 + n, "title": title} for n, title in enumerate(["Wick", "Oban", "Looe", "Rye"], 1)]
+NEW = {"name": "Eider", "rig": "sloop", "berths": 5, "afloat": False, "harbour_id": 32}
+OTHER = {**NEW, "name": "Scaup"}
+
+
+def marina(*refusals):
+    """Boats and harbours, each read, created, changed and deleted once, and then some refusals."""
+    boat, harbour = {"id": 5, **NEW}, {"id": 35, "title": "Bude"}
+    return Played(
+        line("GET /api/boats", BOATS),
+        line("GET /api/boats/1", BOATS[0]),
+        line("GET /api/harbours", HARBOURS),
+        line("GET /api/harbours/31", HARBOURS[0]),
+        line("POST /api/boats", boat, 201, NEW),
+        line("GET /api/boats/5", boat),
+        line("PATCH /api/boats/5", {**boat, "name": "Brent"}, sent={"name": "Brent"}),
+        line("GET /api/boats", [*BOATS, {**boat, "name": "Brent"}]),
+        line("POST /api/harbours", harbour, 201, {"title": "Bude"}),
+        line("GET /api/harbours", [*HARBOURS, harbour]),
+        line("DELETE /api/harbours/35", status=204),
+        line("GET /api/harbours", HARBOURS),
+        *refusals,
+    )
+
+
+def bad_boat(message, status=422, **changes):
+    sent = {name: value for name, value in {**OTHER, **changes}.items() if value is not None}
+    return line("POST /api/boats", {"error": message} if type(message) is str else message, status, sent)
+
+
+def test_a_missing_member_is_the_pattern_for_another_types():
+    played = marina(bad_boat({"errors": {"name": ["Name is required"]}}, name=None))
+    assert refused(played, "POST /api/harbours", {}) == (422, {"errors": {"title": ["Title is required"]}})
+    assert played("PATCH /api/boats/1", {"berths": 6})["berths"] == 6
+
+
+def test_a_borrowed_refusal_is_marked_approximate():
+    played = marina(bad_boat("name is required", name=None))
+    own = played.answer("POST /api/boats", {"rig": "ketch", "berths": 1, "afloat": True, "harbour_id": 31})
+    assert not own.approximate
+    assert played.answer("POST /api/harbours", {}).approximate == ("refusal",)
+
+
+def test_a_refusal_prints_this_calls_input():
+    sent = {name: value for name, value in OTHER.items() if name != "name"}
+    played = marina(bad_boat(f"Invalid {sent!r}: 'name' is required", name=None))
+    answer = refused(played, "POST /api/boats", {"afloat": True})
+    assert answer == (422, {"error": "Invalid {'afloat': True}: 'name' is required"})
+
+
+def test_a_wrong_type_names_the_member_and_both_types():
+    played = marina(bad_boat("boat.berths: expected Number, got String", berths="many"))
+    answer = refused(played, "PATCH /api/boats/1", {"afloat": [1]})
+    assert answer == (422, {"error": "boat.afloat: expected Boolean, got Array"})
+    answer = refused(played, "POST /api/harbours", {"title": ["Par"]})
+    assert answer == (422, {"error": "harbour.title: expected String, got Array"})
+
+
+def test_a_value_that_could_be_coerced_is_not_refused_on_the_word_of_one_that_could_not():
+    played = marina(bad_boat("berths must be a number", berths="many"))
+    with pytest.raises(NotLearned):
+        played.answer("POST /api/boats", {**OTHER, "berths": "3"})
+
+
+def test_a_flag_of_the_wrong_type_is_not_taken_for_a_state():
+    played = marina(line("PATCH /api/boats/1", {"error": "afloat must be bool"}, 400, {"afloat": "very"}))
+    assert refused(played, "PATCH /api/boats/2", {"afloat": "hardly"})[0] == 400
+    assert played("PATCH /api/boats/1", {"name": "Gull"})["name"] == "Gull"
+
+
+def test_the_choices_that_a_refusal_lists_are_accepted_and_no_others():
+    played = marina(bad_boat("'raft' is not one of sloop, ketch, yawl", rig="raft"))
+    answer = refused(played, "PATCH /api/boats/1", {"rig": "punt"})
+    assert answer == (422, {"error": "'punt' is not one of sloop, ketch, yawl"})
+    assert played("PATCH /api/boats/1", {"rig": "yawl"})["rig"] == "yawl"
+
+
+@pytest.mark.parametrize(
+    ("message", "recorded", "bad", "good"),
+    [
+        ("berths must be at least 1", 0, -3, 1),
+        ("berths must be greater than 0", 0, -1, 1),
+        ("berths must be less than 10", 40, 10, 9),
+        ("berths cannot be more than 10", 40, 11, 10),
+        ("berths must be between 1 and 8", 40, 0, 8),
+    ],
+)
+def test_a_stated_limit_holds_for_creates_and_updates(message, recorded, bad, good):
+    played = marina(bad_boat(message, berths=recorded))
+    assert refused(played, "PATCH /api/boats/1", {"berths": bad}) == (422, {"error": message})
+    assert played("POST /api/boats", {**OTHER, "berths": good})["berths"] == good
+
+
+def test_a_stated_length_holds():
+    played = marina(bad_boat("name is too long (maximum is 12 characters)", name="Great northern diver"))
+    assert refused(played, "PATCH /api/boats/1", {"name": "x" * 13})[0] == 422
+    assert played("PATCH /api/boats/1", {"name": "x" * 12})["name"] == "x" * 12
+
+
+def test_an_unknown_member_is_named():
+    played = marina(bad_boat("Property keel not found in boat", 400, keel="fin"))
+    answer = refused(played, "POST /api/harbours", {"title": "Par", "depth": 4})
+    assert answer == (400, {"error": "Property depth not found in harbour"})
+
+
+def test_a_rename_to_a_taken_value_is_refused_like_a_create():
+    played = marina(bad_boat("Tern already exists", 409, name="Tern"))
+    assert refused(played, "PATCH /api/boats/1", {"name": "Skua"}) == (409, {"error": "Skua already exists"})
+    assert played("PATCH /api/boats/1", {"name": "Tern"})["name"] == "Tern"
+    assert played.answer("POST /api/harbours", {"title": "Wick"}).status == 201
+
+
+def test_not_found_names_the_borrowers_type():
+    played = marina(line("GET /api/boats/907", {"error": "No Boat with id 907"}, 404))
+    assert refused(played, "GET /api/harbours/99") == (404, {"error": "No Harbour with id 99"})
+
+
+def test_a_malformed_id_and_an_unknown_one_are_told_apart():
+    played = marina(
+        line("GET /api/boats/907", {"error": "Not found"}, 404),
+        line("GET /api/boats/x7-y", {"error": "x7-y is no integer"}, 422),
+    )
+    assert refused(played, "GET /api/boats/88") == (404, {"error": "Not found"})
+    assert refused(played, "GET /api/boats/a1-b") == (422, {"error": "a1-b is no integer"})
+
+
+def test_an_entity_that_others_refer_to_is_not_deleted():
+    played = marina(line("DELETE /api/harbours/31", {"error": "Still in use"}, 409))
+    assert refused(played, "DELETE /api/harbours/32") == (409, {"error": "Still in use"})
+    assert played.answer("DELETE /api/harbours/33").status == 204
+
+
+def test_a_write_prefers_another_writes_not_found_to_a_reads_null():
+    boats = [{"id": 1, "name": "Tern"}, {"id": 2, "name": "Skua"}, {"id": 3, "name": "Auk"}]
+    crews = [{"id": 11, "title": "Port"}, {"id": 12, "title": "Starboard"}, {"id": 13, "title": "Night"}]
+    played = Played(
+        rpc("getAllBoats", {}, boats),
+        rpc("getAllCrews", {}, crews),
+        rpc("getCrew", {"crew_id": 11}, crews[0]),
+        rpc("getCrew", {"crew_id": 99}, None),
+        rpc("removeBoat", {"boat_id": 3}, True),
+        rpc("removeBoat", {"boat_id": 99}, False),
+        rpc("getAllBoats", {}, boats[:2]),
+        rpc("removeCrew", {"crew_id": 13}, True),
+        rpc("getAllCrews", {}, crews[:2]),
+    )
+    assert refused(played, "POST /rpc", rpc("removeCrew", {"crew_id": 77}, 0)[3])[1]["result"] is False
+
+
+def test_a_create_under_a_key_that_is_taken():
+    crews = [{"name": name, "size": 0} for name in ("port", "night", "deck", "galley")]
+    played = Played(
+        line("GET /api/crews", crews[:3]),
+        *(line(f"GET /api/crews/{crew['name']}", crew) for crew in crews[:3]),
+        line("POST /api/crews/galley", crews[3], 201),
+        line("GET /api/crews", crews),
+        line("POST /api/crews/port", {"error": "Crew port already exists"}, 409),
+    )
+    assert refused(played, "POST /api/crews/night") == (409, {"error": "Crew night already exists"})
+    assert played("POST /api/crews/engine")["name"] == "engine"
+
+
+def stay(guest, arrives, leaves):
+    return {
+        "guest": guest,
+        "arrives": f"2027-05-{arrives}T12:00:00Z",
+        "leaves": f"2027-05-{leaves}T12:00:00Z",
+    }
+
+
+def bookings(*refusals):
+    first, second = stay("ada@example.com", 10, 12), stay("bo@example.com", 11, 15)
+    return Played(
+        line("GET /api/stays", [{"id": 1, **first}]),
+        line("POST /api/stays", {"id": 2, **second}, 201, {"stay": second}),
+        line("GET /api/stays", [{"id": 1, **first}, {"id": 2, **second}]),
+        *(line("POST /api/stays", {"error": message}, 400, sent) for message, sent in refusals),
+    )
+
+
+def test_two_dates_in_the_wrong_order():
+    played = bookings(("Ends before it begins", {"stay": stay("cy@example.com", 20, 18)}))
+    assert refused(played, "POST /api/stays", {"stay": stay("di@example.com", 28, 27)})[0] == 400
+    assert played("POST /api/stays", {"stay": stay("di@example.com", 27, 28)})["guest"] == "di@example.com"
+
+
+def test_a_value_of_the_wrong_form():
+    played = bookings(("Invalid", {"stay": stay("nobody", 18, 20)}))
+    assert refused(played, "POST /api/stays", {"stay": stay("someone", 10, 11)})[0] == 400
+    assert played("POST /api/stays", {"stay": stay("di@example.org", 10, 11)})["guest"] == "di@example.org"
+
+
+def test_a_missing_wrapper_is_not_a_missing_member():
+    played = bookings(("guest is required", {"stay": {}}), ("No payload", stay("cy@example.com", 18, 20)))
+    assert refused(played, "POST /api/stays", {"guest": "di@example.com"}) == (400, {"error": "No payload"})
+
+
+def test_a_list_refuses_an_unknown_sort_field_and_a_size_above_its_limit():
+    played = Played(
+        line("GET /api/boats", BOATS),
+        line("GET /api/boats?sort=name", sorted(BOATS, key=lambda boat: boat["name"])),
+        line("GET /api/boats?limit=2", BOATS[:2]),
+        line("GET /api/boats?sort=draught", {"error": "Cannot sort by draught"}, 400),
+        line("GET /api/boats?limit=900", {"error": "limit must be at most 50"}, 400),
+    )
+    assert refused(played, "GET /api/boats?sort=beam") == (400, {"error": "Cannot sort by beam"})
+    assert refused(played, "GET /api/boats?limit=51") == (400, {"error": "limit must be at most 50"})
+    assert [boat["berths"] for boat in played("GET /api/boats?sort=berths&limit=50")] == [2, 2, 3, 4]
+
+
+def test_a_detach_of_what_is_not_attached():
+    def crew(*members):
+        return [
+            {"id": 7, "title": "Port", "boat_ids": list(members)},
+            {"id": 8, "title": "Night", "boat_ids": [3, 4]},
+        ]
+
+    played = Played(
+        line("GET /api/boats", BOATS),
+        line("GET /api/boats/1", BOATS[0]),
+        line("GET /api/crews", crew(1, 2)),
+        line("GET /api/crews/7", crew(1, 2)[0]),
+        line("DELETE /api/crews/7/boats/2", status=204),
+        line("GET /api/crews", crew(1)),
+        line("GET /api/boats", BOATS),
+        line("DELETE /api/crews/7/boats/3", {"error": "Not a member"}, 404),
+    )
+    assert refused(played, "DELETE /api/crews/8/boats/1") == (404, {"error": "Not a member"})
+    assert played.answer("DELETE /api/crews/8/boats/3").status == 204
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        lambda *missing: {name: ["This field is required."] for name in missing},
+        lambda *missing: {"detail": [{"loc": ["body", name], "msg": "Field required"} for name in missing]},
+        lambda *missing: {"errors": [f"{name.capitalize()} can't be blank" for name in missing]},
+    ],
+)
+def test_a_refusal_of_several_members_is_taken_apart(wording):
+    played = marina(bad_boat(wording("name", "rig"), name=None, rig=None))
+    for missing in (["name"], ["rig"], ["name", "rig"]):
+        sent = {name: value for name, value in OTHER.items() if name not in missing}
+        assert refused(played, "POST /api/boats", sent) == (422, wording(*missing))
+    assert refused(played, "POST /api/harbours", {}) == (422, wording("title"))
+
+
+def test_an_empty_member_and_a_missing_one_keep_their_wordings():
+    played = marina(bad_boat("name is required", name=None), bad_boat("name may not be blank", name=""))
+    assert refused(played, "POST /api/boats", {"rig": "sloop"})[1] == {"error": "name is required"}
+    assert refused(played, "PATCH /api/boats/1", {"name": ""})[1] == {"error": "name may not be blank"}
+
+
+def test_a_lent_refusal_repeats_the_borrowers_path():
+    played = marina(line("GET /api/boats/907", {"title": "Not Found", "instance": "/api/boats/907"}, 404))
+    assert refused(played, "GET /api/harbours/99")[1] == {
+        "title": "Not Found",
+        "instance": "/api/harbours/99",
+    }
+
+
+def test_a_pair_of_references_that_is_taken():
+    pairs = [(1, 31), (1, 32), (2, 31), (3, 33), (4, 34)]
+    permits = [{"id": 70 + n, "boat_id": one, "harbour_id": other} for n, (one, other) in enumerate(pairs)]
+    played = marina(
+        line("GET /api/permits", permits[:4]),
+        line("POST /api/permits", permits[4], 201, {"boat_id": 4, "harbour_id": 34}),
+        line("GET /api/permits", permits),
+        line("POST /api/permits", {"error": "Conflict"}, 409, {"boat_id": 1, "harbour_id": 31}),
+    )
+    assert refused(played, "POST /api/permits", {"boat_id": 3, "harbour_id": 33})[0] == 409
+    assert played("POST /api/permits", {"boat_id": 3, "harbour_id": 31})["id"] == 74

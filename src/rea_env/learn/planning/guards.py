@@ -5,20 +5,33 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from http import HTTPStatus
-from typing import NamedTuple
 
 from rea_env.jsonvalue import ABSENT, Path
-from rea_env.learn import names
 from rea_env.learn.explain.cases import Case
 from rea_env.learn.observe.calls import Call, carriers
 from rea_env.learn.planning.draft import Draft
-from rea_env.learn.planning.replies import reply_of
+from rea_env.learn.planning.refusals.blame import culprits
+from rea_env.learn.planning.refusals.complaints import Complaint
+from rea_env.learn.planning.refusals.entities import about_entities
+from rea_env.learn.planning.refusals.lending import Lender, Verdict
+from rea_env.learn.planning.refusals.members import about_members
+from rea_env.learn.planning.refusals.rewording import narrowed
+from rea_env.learn.planning.refusals.suspects import (
+    Suspect,
+    Trial,
+)
+from rea_env.learn.planning.refusals.values import about_values
+from rea_env.learn.planning.refusals.wording import reply_to
 from rea_env.learn.planning.stage import Stage
-from rea_env.learn.planning.suspects import Suspect, Topic, suspects_for
-from rea_env.model.expressions import Const, Guess, Read, apply, reads
-from rea_env.model.plans import Guard, GuardKind, Plan, Reply
+from rea_env.model.expressions import (
+    Const,
+    Guess,
+    Read,
+    apply,
+    reads,
+)
+from rea_env.model.plans import Guard, GuardKind, Plan
 
-# The order in which a plan tries its guards, and the order in which they are blamed for a recorded refusal.
 _CHECK_ORDER: tuple[GuardKind, ...] = (
     "missing",
     "state",
@@ -28,26 +41,6 @@ _CHECK_ORDER: tuple[GuardKind, ...] = (
     "stale",
     "duplicate",
 )
-_BLAME_ORDER: tuple[GuardKind, ...] = (
-    "missing",
-    "state",
-    "stale",
-    "dangling",
-    "duplicate",
-    "invalid",
-    "required",
-)
-# A shorter stem turns up in any message by chance.
-_SHORTEST_STEM = 3
-
-
-class _Offer(NamedTuple):
-    """A recorded refusal that another tool could borrow."""
-
-    topic: Topic
-    reply: Reply
-    #: Whether lender and borrower both write, or both read.
-    alike: bool
 
 
 class Guards:
@@ -55,44 +48,64 @@ class Guards:
 
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
-        self._suspects: dict[str, list[Suspect]] = {}
-        self._shown: list[tuple[Draft, Suspect]] = []
+        self._trials: dict[str, tuple[Trial, list[Suspect]]] = {}
+        self._lender = Lender()
 
     def learn(self, draft: Draft, calls: list[Call]) -> None:
         passed = [case for call in calls if not call.failed for case in self._cases(draft, call)]
-        refused = {call: self._cases(draft, call) for call in calls if call.failed}
-        failed = [case for cases in refused.values() for case in cases]
-        suspects = [
-            suspect
-            for suspect in suspects_for(self._stage, draft, passed, failed)
-            if not any(case.evaluate(suspect.guard.when) is True for case in passed)
-        ]
+        refused = {call: (self._cases(draft, call), Complaint(call)) for call in calls if call.failed}
+        failed = [(case, complaint) for cases, complaint in refused.values() for case in cases]
+        trial = Trial(self._stage, draft, passed, failed)
+        suspects = [*about_entities(trial), *about_members(trial), *about_values(trial)]
         convicted: dict[int, list[Case]] = {}
-        for call, cases in refused.items():
-            culprits = _culprits(suspects, cases, names.plain(str(call.body)))
-            crashed = (call.exchange.status or 0) >= HTTPStatus.INTERNAL_SERVER_ERROR
-            if not culprits and call.scalars and not crashed:
-                culprits = [
-                    (len(suspects), Case(self._stage.before(call), {"sent": call.sent}, call.body, call))
-                ]
+        said: dict[int, tuple[Complaint, list[str]]] = {}
+        for call, (cases, complaint) in refused.items():
+            blamed = culprits(trial, suspects, cases, complaint)
+            if not blamed and call.scalars and complaint.status < HTTPStatus.INTERNAL_SERVER_ERROR:
+                blamed = [(len(suspects), cases[0])]
                 suspects.append(_as_recorded(call))
-            for position, case in culprits:
-                value = case.evaluate(suspects[position].guard.value)
-                convicted.setdefault(position, []).append(case.binding(call.body, value=value))
+            words = list(dict.fromkeys(suspects[position].word for position, _ in blamed))
+            if len(words) > 1:
+                together = apply("all", *(suspects[position].guard.when for position, _ in blamed))
+                convicted[len(suspects)], said[len(suspects)] = [blamed[0][1]], (complaint, [])
+                suspects.append(Suspect(Guard("required", " and ".join(words), together, None), joint=True))
+            for position, case in blamed:
+                others = [word for word in words if word != suspects[position].word]
+                # A refusal about the member alone shows its wording better than one about several.
+                if position not in said or len(others) < len(said[position][1]):
+                    convicted[position], said[position] = [case], (complaint, others)
+                elif others == said[position][1]:
+                    convicted[position].append(case)
         for position, cases in convicted.items():
-            reply = reply_of(self._stage, cases, ("value", "input", "sent", "this"))
-            suspect = suspects[position]
-            suspects[position] = replace(suspect, guard=replace(suspect.guard, reply=reply))
-            self._shown.append((draft, suspects[position]))
-        self._suspects[draft.plan.tool] = suspects
+            suspects[position] = self._sentenced(trial, suspects[position], cases, *said[position])
+        self._trials[draft.plan.tool] = trial, suspects
+
+    def _sentenced(
+        self, trial: Trial, suspect: Suspect, cases: list[Case], complaint: Complaint, others: list[str]
+    ) -> Suspect:
+        """A suspect with the reply to its refusals, less what that says of `others` among the members."""
+        reply = reply_to(self._stage, suspect, cases)
+        body = narrowed(reply.body, suspect.word, others) if others else reply.body
+        alone, reply = not others or body != reply.body, replace(reply, body=body)
+        suspect = replace(suspect, guard=replace(suspect.guard, reply=reply))
+        if suspect.topic:
+            self._lender.add(Verdict(trial, suspect, reply, suspect.topic, complaint, alone))
+        return suspect
 
     def added_to(self, draft: Draft) -> Plan:
-        guards = []
-        for suspect in self._suspects[draft.plan.tool]:
-            reply = suspect.guard.reply or self._borrowed(draft, suspect)
-            if reply or suspect.blocks:
-                guards.append(replace(suspect.guard, reply=reply))
-        guards.sort(key=_check_rank)
+        trial, suspects = self._trials[draft.plan.tool]
+        ranked = [(_check_rank(guard, None, 1), guard) for guard in self._lender.shared_with(trial)]
+        for suspect in suspects:
+            if suspect.guard.reply:
+                ranked.append((_check_rank(suspect.guard, suspect, 0), suspect.guard))
+            else:
+                guard = self._lender.guard_for(trial, suspect) or (suspect.guard if suspect.blocks else None)
+                if guard and not trial.clears(guard.when):
+                    ranked.append((_check_rank(guard, suspect, 2), guard))
+        guards: list[Guard] = []
+        for _, guard in sorted(ranked, key=lambda pair: pair[0]):
+            if all(guard.when != earlier.when for earlier in guards):
+                guards.append(guard)
         words = draft.plan.query_words
         if words is not None:
             # A revision in the query may have any value, since its guard judges it.
@@ -104,85 +117,33 @@ class Guards:
 
     def _cases(self, draft: Draft, call: Call) -> list[Case]:
         context, source = self._stage.before(call), dict(draft.plan.address).get("input")
-        cases = [Case(context, variables, call.body, call) for variables in draft.address.bind(context, call)]
+        bound = list(draft.address.bind(context, call))
+        if call.failed and not bound:
+            bound = [{"sent": call.sent}]
+        cases = [Case(context, variables, call.body, call) for variables in bound]
         for case in cases:
             case.variables["input"] = case.evaluate(source) if source else ABSENT
         return cases
 
-    def _borrowed(self, draft: Draft, suspect: Suspect) -> Reply | None:
-        """Another tool's refusal for the same reason: about this type, or common to several types."""
-        topic = suspect.topic
-        passes_over = draft.plan.each and suspect.guard.subject == "this" and not draft.plan.ignored
-        if topic is None or draft.kind.is_document or (topic.reason == "missing" and passes_over):
-            return None
-        offers = [
-            _Offer(shown.topic, shown.guard.reply, alike=lender.plan.writes == draft.plan.writes)
-            for lender, shown in self._shown
-            if shown.topic
-            and shown.guard.reply
-            and shown.topic.reason == topic.reason
-            and _protocol(lender) == _protocol(draft)
-        ]
-        fitting = _fitting(offers, topic)
-        if not fitting:
-            return None
-        best = min(fitting, key=lambda offer: (offer.topic != topic, not offer.alike))
-        if best.topic == topic and (best.alike or topic.reason == "missing"):
-            return best.reply
-        return replace(best.reply, body=Guess(best.reply.body, "refusal"))
 
-
-def _check_rank(guard: Guard) -> tuple[bool, int]:
-    """A guard without a reply can only give up, so it waits for those that can answer."""
-    return guard.kind != "missing" and guard.reply is None, _CHECK_ORDER.index(guard.kind)
-
-
-def _fitting(offers: list[_Offer], topic: Topic) -> list[_Offer]:
-    """The offers about the same type, or else those of an application that says "not found" in one way."""
-    if topic.reason == "duplicate":
-        # One unique field says nothing of the type's other fields.
-        return [offer for offer in offers if offer.topic == topic]
-    if own := [offer for offer in offers if offer.topic.type == topic.type]:
-        return own
-    types, statuses = {offer.topic.type for offer in offers}, {offer.reply.status for offer in offers}
-    is_convention = len(types) > 1 and len(statuses) == 1
-    return offers if is_convention and topic.reason in ("missing", "dangling") else []
-
-
-def _protocol(draft: Draft) -> frozenset[Path]:
-    """What tells JSON-RPC, GraphQL and plain calls apart. Each refuses in its own envelope."""
-    return draft.plan.ignored & {("body", "jsonrpc"), ("body", "query")}
-
-
-def _culprits(suspects: list[Suspect], cases: list[Case], said: str) -> list[tuple[int, Case]]:
-    """The likeliest reason for a refusal; or, when it names several missing members, each of them."""
-    possible = [
-        (position, case)
-        for case in cases
-        for position, suspect in enumerate(suspects)
-        if case.evaluate(suspect.guard.when) is True
-        and (not suspect.needs_word or _is_mentioned(suspect, said))
-    ]
-    possible.sort(key=lambda pair: _unlikelihood(suspects[pair[0]], said))
-    omitted = [
-        (position, case)
-        for position, case in possible
-        if suspects[position].guard.kind == "required" and _is_mentioned(suspects[position], said)
-    ]
-    return omitted if omitted and omitted[0][0] == possible[0][0] else possible[:1]
-
-
-def _is_mentioned(suspect: Suspect, said: str) -> bool:
-    if not suspect.word:
-        return False
-    stem = names.stem(suspect.word)
-    return names.plain(suspect.word) in said or (len(stem) >= _SHORTEST_STEM and stem in said)
-
-
-def _unlikelihood(suspect: Suspect, said: str) -> tuple[bool, bool, int]:
-    guard = suspect.guard
-    certain = guard.kind in ("missing", "stale") or (guard.kind == "state" and not suspect.needs_word)
-    return not certain, not _is_mentioned(suspect, said), _BLAME_ORDER.index(guard.kind)
+def _check_rank(guard: Guard, suspect: Suspect | None, distance: int) -> tuple[int, ...]:
+    """The order in which a plan tries its guards. `distance` is 0 for its own, 1 shared, 2 lent."""
+    reason = suspect.topic.reason if suspect and suspect.topic else None
+    if guard.kind == "missing":
+        # Each entity is looked for before the one inside it.
+        return (0,)
+    # A guard without a reply can only give up, so it waits for those that can answer.
+    by_analogy = guard.reply is not None and isinstance(guard.reply.body, Guess) and distance > 1
+    rank = _CHECK_ORDER.index(guard.kind)
+    return (
+        1,
+        guard.reply is None,
+        reason != "wrapper",
+        by_analogy,
+        rank,
+        not (suspect and suspect.joint),
+        distance,
+    )
 
 
 def _as_recorded(call: Call) -> Suspect:

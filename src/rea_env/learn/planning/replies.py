@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put
-from rea_env.learn.explain.cases import Case, Search
+from rea_env.learn.explain.cases import Case, Explain, Search
 from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.sites import common
 from rea_env.learn.planning.stage import Stage
@@ -22,6 +22,8 @@ def reply_of(
     roots: Iterable[str],
     hole: Path | None = None,
     kept: Iterable[Path] = (),
+    *,
+    explainer: Explain = explain,
 ) -> Reply:
     """The reply to some calls. `hole` is left for the entities; `kept` members stay as first seen."""
     statuses = [case.call.exchange.status or 0 for case in cases if case.call]
@@ -33,7 +35,7 @@ def reply_of(
     bodies = [_envelope(call.body, hole, kept, calls[0].body) for call in calls]
     search = Search("body", tuple(map(Read, roots)), "answer", may_guess=True, tickets=stage.tickets)
     wanted = [case.wanting(value) for case, value in zip(cases, bodies, strict=True)]
-    body = explain(wanted, search) or NOTHING
+    body = explainer(wanted, search) or NOTHING
     exchange = calls[0].exchange
     is_json = exchange.response_json is not ABSENT
     return Reply(exchange.ordinal, status, exchange.content_type, body, is_json, _location(cases, search))

@@ -1,11 +1,49 @@
-"""The functions that guards and choices test with."""
+"""The functions that guards and choices test with, and those with which a refusal quotes its call."""
 
 from __future__ import annotations
 
-from rea_env.jsonvalue import ABSENT, Json, kind_of, same
+import re
+from collections.abc import Callable
+
+from rea_env.jsonvalue import ABSENT, Json, dumps, kind_of, same, text_of
 from rea_env.model.clocks import read_clock
-from rea_env.runtime.plans.functions import SCALARS, function, is_blank, listed
+from rea_env.runtime.plans.functions import SCALARS, boolean, function, is_blank, listed, number
 from rea_env.runtime.store import key_text
+
+
+def _like(pattern: str) -> Callable[[Json], object]:
+    compiled = re.compile(pattern, re.S)
+    return lambda value: compiled.fullmatch(text_of(value))
+
+
+_DATE = _like(r"\d{4}-\d\d-\d\d(?:[T ].*)?")
+#: The forms that a value may have to have, narrowest first. Each errs on the side of accepting.
+FORMS: dict[str, Callable[[Json], object]] = {
+    "date": lambda value: read_clock(value) or _DATE(value),
+    "UUID": _like(r"[0-9a-fA-F]{8}(?:-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}"),
+    "number": lambda value: kind_of(number(value)) == "number",
+    "whole number": _like(r"-?\d+"),
+    "hexadecimal id": _like(r"[0-9a-fA-F]{16,}"),
+    "colour": _like(r"#?(?:[0-9a-fA-F]{3,4}){1,2}"),
+    "email address": _like(r"[^@\s]+@[^@\s]+"),
+    "URL": _like(r"[A-Za-z][A-Za-z0-9+.-]*://\S+"),
+    "IP address": _like(r"(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9a-fA-F]{0,4}:[0-9a-fA-F:.]+)(?:/\d+)?"),
+    "absolute domain name": _like(r"\S+\."),
+    "word": _like(r"[\w.-]+"),
+}
+#: What validators call the kinds of JSON value.
+TYPE_NAMES = {
+    dialect: dict(zip(("string", "number", "boolean", "array", "object"), words.split(), strict=True))
+    for dialect, words in {
+        "json": "string number boolean array object",
+        "classes": "String Number Boolean Array Object",
+        "python": "str int bool list dict",
+        "schema": "string integer boolean array object",
+        "ruby": "String Integer Boolean Array Hash",
+    }.items()
+}
+_FIELD_NAME = re.compile(r"[\w@$.:-]+")
+_WORD = re.compile(r"[^\W\d]\w*")
 
 
 @function
@@ -39,6 +77,11 @@ def all_(*conditions: Json) -> bool:
 
 
 @function
+def either(one: Json, other: Json) -> bool:
+    return one is True or other is True
+
+
+@function
 def equal(left: Json, right: Json) -> bool:
     return same(left, right) or (kind_of(left) in SCALARS and key_text(left) == key_text(right))
 
@@ -51,3 +94,108 @@ def is_moment(value: Json) -> bool:
 @function
 def kind(value: Json) -> str:
     return kind_of(value)
+
+
+@function
+def includes(entities: Json, wanted: Json) -> bool:
+    return any(entity == wanted for entity in listed(entities))
+
+
+@function
+def is_one_of(value: Json, options: list[Json]) -> bool:
+    return any(equal(value, option) for option in options)
+
+
+@function
+def is_kind(value: Json, kinds: list[str]) -> bool:
+    return kind_of(value) in kinds
+
+
+@function
+def passes_for(value: Json, kinds: list[str]) -> bool:
+    """Whether a lenient application could read a value as one of some kinds. An object may be an operator."""
+    if kind_of(value) in (*kinds, "object"):
+        return True
+    readings = {"number": number(value), "boolean": boolean(value), "string": value, "array": value}
+    return kind_of(value) in SCALARS and any(readings.get(each, ABSENT) is not ABSENT for each in kinds)
+
+
+@function
+def has_form(value: Json, form: str) -> bool:
+    return kind_of(value) in SCALARS and bool(FORMS[form](value))
+
+
+@function
+def length(value: Json) -> Json:
+    return len(value) if type(value) in (str, list) else ABSENT
+
+
+def _magnitude(value: Json) -> Json:
+    if type(value) is str and (clock := read_clock(value)):
+        return clock[0]
+    return number(value) if kind_of(value) in ("string", "number") else ABSENT
+
+
+@function
+def exceeds(value: Json, limit: Json) -> bool:
+    """Whether one number is larger, or one date later, than another."""
+    one, other = _magnitude(value), _magnitude(limit)
+    return kind_of(one) == kind_of(other) == "number" and one > other
+
+
+@function
+def reaches(value: Json, limit: Json) -> bool:
+    one, other = _magnitude(value), _magnitude(limit)
+    return kind_of(one) == kind_of(other) == "number" and one >= other
+
+
+@function
+def stranger(value: Json, known: list[str] | None) -> Json:
+    """An object's first name, or a text's first word, that is not `known` or else could be no field's."""
+    found = (
+        value
+        if type(value) is dict
+        else [w for text in listed(value) if type(text) is str for w in _WORD.findall(text)]
+    )
+    strange = (
+        name for name in found if (not _FIELD_NAME.fullmatch(name) if known is None else name not in known)
+    )
+    return next(strange, ABSENT)
+
+
+@function
+def has_stranger(value: Json, known: list[str] | None) -> bool:
+    return stranger(value, known) is not ABSENT
+
+
+@function
+def type_name(value: Json, dialect: str) -> Json:
+    if dialect == "python" and type(value) is float:
+        return "float"
+    return TYPE_NAMES[dialect].get(kind_of(value), ABSENT)
+
+
+@function
+def spelled(value: Json, notation: str) -> Json:
+    """A value as a message shows it. The notations are text, json, compact, python and javascript."""
+    if value is ABSENT:
+        return ABSENT
+    if type(value) is str and notation == "text":
+        return value
+    comma, colon = (",", ":") if notation in ("text", "compact") else (", ", ": ")
+    if type(value) is list:
+        return f"[{comma.join(spelled(each, _inner(notation)) for each in value)}]"
+    if type(value) is dict:
+        bare = notation == "javascript"
+        members = comma.join(
+            f"{name if bare else spelled(name, _inner(notation))}{colon}{spelled(each, _inner(notation))}"
+            for name, each in value.items()
+        )
+        return f"{{ {members} }}" if bare and members else f"{{{members}}}"
+    if notation == "python" and kind_of(value) != "number":
+        return repr(value)
+    return dumps(value)
+
+
+def _inner(notation: str) -> str:
+    return "compact" if notation == "text" else notation

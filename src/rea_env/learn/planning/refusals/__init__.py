@@ -1,0 +1,1 @@
+"""Why a recorded call was refused, and which other calls would be refused alike."""

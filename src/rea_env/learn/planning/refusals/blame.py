@@ -1,0 +1,93 @@
+"""Which of the conditions that held for a refused call was the reason."""
+
+from __future__ import annotations
+
+import re
+from http import HTTPStatus
+
+from rea_env.learn import names
+from rea_env.learn.explain.cases import Case
+from rea_env.learn.planning.refusals.complaints import Complaint, Mention
+from rea_env.learn.planning.refusals.suspects import (
+    Suspect,
+    Trial,
+)
+from rea_env.model.plans import GuardKind
+
+_BLAME_ORDER: tuple[GuardKind, ...] = (
+    "missing",
+    "stale",
+    "dangling",
+    "duplicate",
+    "invalid",
+    "state",
+    "required",
+)
+_CUES = {
+    reason: re.compile(cue, re.I)
+    for reason, cue in {
+        "duplicate": r"already|exists|taken|unique|duplicate|conflict|in use",
+        "required": r"required|missing|mandatory|blank|empty|must (?:be defined|specify|supply)|not present",
+        "dangling": r"not found|no such|not exist|unknown|foreign key",
+        "referred": r"in use|used by|referenc|child|not empty|foreign key|assigned|depend",
+        "state": r"already|cannot|can't|not allowed|no longer",
+    }.items()
+}
+
+
+def culprits(
+    trial: Trial, suspects: list[Suspect], cases: list[Case], complaint: Complaint
+) -> list[tuple[int, Case]]:
+    """The likeliest reason for a refusal; or, when it names several missing members, each of them."""
+    possible = []
+    for position, suspect in enumerate(suspects):
+        if suspect.statuses and complaint.status not in suspect.statuses:
+            continue
+        case = next((case for case in cases if case.evaluate(suspect.guard.when) is True), None)
+        if case is None:
+            continue
+        mention, cued = _mention(suspect, case, complaint), _is_cued(suspect, complaint)
+        # That an entity is in use is often said without saying by what.
+        backing = mention + (cued and _reason(suspect) == "referred")
+        if backing >= suspect.needs and cued >= suspect.needs_cue and not trial.clears(suspect.guard.when):
+            possible.append((_unlikelihood(trial, suspect, mention + cued), position, mention, case))
+    if not possible:
+        return []
+    possible.sort(key=lambda each: each[:2])
+    _, best, clearest, case = possible[0]
+    if clearest and _reason(suspects[best]) == "required":
+        omitted: dict[str, tuple[int, Case]] = {}
+        for _, position, mention, each in possible:
+            if _reason(suspects[position]) == "required" and mention >= clearest:
+                omitted.setdefault(suspects[position].word, (position, each))
+        return list(omitted.values())
+    return [(best, case)]
+
+
+def _mention(suspect: Suspect, case: Case, complaint: Complaint) -> Mention:
+    quoted = case.evaluate(suspect.guard.value)
+    if suspect.guard.kind != "state" and quoted and complaint.quotes(quoted[0]):
+        return Mention.CLEAR
+    return complaint.mention(suspect.word)
+
+
+def _reason(suspect: Suspect) -> str:
+    return suspect.topic.reason if suspect.topic else suspect.guard.kind
+
+
+def _is_cued(suspect: Suspect, complaint: Complaint) -> bool:
+    """Whether a refusal has the words, or the status, that such a reason usually has."""
+    reason = _reason(suspect)
+    if complaint.status == HTTPStatus.CONFLICT and reason in ("duplicate", "referred", "state"):
+        return True
+    return reason in _CUES and bool(_CUES[reason].search(complaint.text))
+
+
+def _unlikelihood(trial: Trial, suspect: Suspect, backing: int) -> tuple[int, ...]:
+    guard = suspect.guard
+    certain = guard.kind in ("missing", "stale") or _reason(suspect) in ("hidden", "wrapper")
+    member = (trial.draft.plan.members or {}).get(suspect.word)
+    # Of several members that are missing or taken, the one that an entity is known by is the likeliest.
+    minor = not (member and member.required), names.key_rank(suspect.word) is None
+    weighed = minor if guard.kind in ("required", "duplicate") else ()
+    return not certain, -backing, _BLAME_ORDER.index(guard.kind), suspect.doubtful, *weighed

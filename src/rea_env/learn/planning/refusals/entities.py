@@ -1,0 +1,243 @@
+"""Suspects about the entities that a call names or refers to, and the state that they are in."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from http import HTTPStatus
+from itertools import permutations
+
+from rea_env.jsonvalue import ABSENT, dig, leaves
+from rea_env.learn import names
+from rea_env.learn.explain.cases import Case
+from rea_env.learn.planning.addresses import Binding
+from rea_env.learn.planning.draft import Draft
+from rea_env.learn.planning.refusals.complaints import Mention
+from rea_env.learn.planning.refusals.suspects import (
+    Suspect,
+    Topic,
+    Trial,
+    differs,
+    fewer,
+    present,
+    unless,
+)
+from rea_env.learn.planning.stage import Stage
+from rea_env.learn.values import is_scalar
+from rea_env.model.expressions import (
+    ITEM,
+    THIS,
+    Array,
+    Const,
+    Each,
+    Expr,
+    First,
+    Follow,
+    Read,
+    Rows,
+    apply,
+    get,
+    reads,
+    walk,
+)
+from rea_env.model.plans import Guard
+from rea_env.model.types import slot_name
+from rea_env.runtime.plans.predicates import (
+    has_form,
+)
+from rea_env.runtime.store import key_text
+
+_ID_FORMS = ("whole number", "UUID", "hexadecimal id")
+_BAD_REQUEST = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY, HTTPStatus.INTERNAL_SERVER_ERROR)
+
+
+def about_entities(trial: Trial) -> Iterator[Suspect]:
+    draft = trial.draft
+    for binding in draft.address.bindings:
+        yield from _about_entity(trial, binding)
+    if draft.plan.kind == "list":
+        yield from _about_listed_ids(draft, trial.passed)
+    if not draft.plan.writes:
+        return
+    yield from _about_references(draft)
+    yield from _about_revisions(trial.stage, draft, trial.passed)
+    if trial.failed:
+        yield from _about_state(trial)
+        yield from _about_attachment(trial)
+        if draft.plan.kind == "delete":
+            yield from _about_referrers(trial)
+
+
+def _about_entity(trial: Trial, binding: Binding) -> Iterator[Suspect]:
+    """An entity that does not exist or already does, that the call does not name, or that is soft-deleted."""
+    bindings, kind = trial.draft.address.bindings, binding.kind
+    outer = bindings[: bindings.index(binding)]
+    quoted = Array(tuple(value for each in (binding, *reversed(outer)) for value in each.values))
+    # A path always has its values, but a query or a body may leave them out.
+    omissible = [each for each in binding.values if isinstance(each, Read) and each.path[:1] != ("path",)]
+    missing = apply("absent", Read(binding.name))
+    if omissible:
+        missing = apply("all", missing, apply("all", *map(present, omissible)))
+    guard = Guard("missing", binding.name, missing, None, quoted)
+    if binding.name == "this" and trial.creates:
+        yield Suspect(guard, statuses=(HTTPStatus.NOT_FOUND,))
+        if trial.draft.plan.kind == "create":
+            taken = Guard(
+                "duplicate", slot_name(binding.by[0]) if binding.by else "id", present(THIS), None, quoted
+            )
+            yield Suspect(taken, Topic("duplicate", kind.name, binding.by), by_analogy=taken.when)
+    else:
+        yield from _about_id_form(binding, guard)
+        yield Suspect(guard, Topic("missing", kind.name, binding.by), blocks=True, by_analogy=missing)
+    for each in omissible:
+        name = names.last_name(each.path) or "id"
+        omitted = Guard("required", name, apply("absent", each), None)
+        topic = Topic("required", kind.name, (each.path,))
+        yield Suspect(omitted, topic, blocks=True, word=name, by_analogy=omitted.when, expected="string")
+    if flag := kind.hidden_flag:
+        hidden = apply("equal", Read(binding.name, flag), Const(True))
+        yield Suspect(Guard("state", binding.name, hidden, None, quoted), Topic("hidden", kind.name))
+
+
+def _about_id_form(binding: Binding, missing: Guard) -> Iterator[Suspect]:
+    """An id that no entity could have is often refused before it is looked up."""
+    if len(binding.values) != 1 or len(binding.by) != 1:
+        return
+    ids = [value for thing in binding.kind.things if is_scalar(value := thing.first_value(binding.by[0]))]
+    form = next((form for form in _ID_FORMS if ids and all(has_form(each, form) for each in ids)), None)
+    if form:
+        when = apply("all", missing.when, unless("has_form", binding.values[0], form))
+        topic = Topic("malformed", binding.kind.name, binding.by)
+        yield Suspect(
+            replace(missing, when=when), topic, statuses=_BAD_REQUEST, by_analogy=when, expected=form
+        )
+
+
+def _about_listed_ids(draft: Draft, passed: list[Case]) -> Iterator[Suspect]:
+    """A list asked for by ids, of which one names nothing."""
+    call, key = passed[0].call, draft.kind.key
+    if not call or len(key) != 1:
+        return
+    for place in dict.fromkeys(place[:-1] for place, _ in call.scalars if place[-1] == 0):
+        ids = Read("sent", place)
+        lost = fewer(ids, Each(ids, Rows(draft.kind.name, ((key[0], ITEM),), "first")))
+        yield Suspect(Guard("missing", "ids", lost, None, ids))
+
+
+def _about_references(draft: Draft) -> Iterator[Suspect]:
+    """A member that names an entity which does not exist. Only a store without a schema takes that."""
+    for lookup, blocks in _lookups(draft).items():
+        rows = next(node for node in walk(lookup) if isinstance(node, Rows))
+        sent = lookup.over if isinstance(lookup, Each) else rows.where[0][1]
+        lost = fewer(sent, lookup) if isinstance(lookup, Each) else apply("absent", lookup)
+        places = [*reads(sent, "input"), *reads(sent, "sent")]
+        name = names.last_name(places[0] if places else ())
+        # An id of 0 is a common way to say "none".
+        given = differs(apply("or", sent, Const(0)), Const(0))
+        guard = Guard("dangling", name, apply("all", given, lost), None, Array((sent,)))
+        topic = Topic("dangling" if reads(sent, "input") else "missing", rows.type, (rows.where[0][0],))
+        yield Suspect(guard, topic if blocks else None, blocks, name, by_analogy=guard.when)
+
+
+def _lookups(draft: Draft) -> dict[Expr, bool]:
+    """The expressions that find an entity by a sent value, and whether the write needs each to succeed."""
+    effects = [effect for effect in draft.plan.effects if effect.type == draft.kind.name]
+    values = (assignment.value for effect in effects for assignment in effect.assignments)
+    lookups = {node: True for value in values for node in walk(value) if _is_lookup(node)}
+    # A member that takes an id or a name is lost only when both find nothing.
+    for either in [node for node in lookups if isinstance(node, First)]:
+        lookups = {node: True for node in lookups if node not in either.options}
+    has_schema = all(effect.keeps_unknown is None for effect in effects)
+    for setter in draft.setters:
+        link = draft.kind.links.get(setter.slot)
+        if link and not link.embedded and setter.value == Read("input", setter.member):
+            one = Rows(link.target, ((link.keys[0], ITEM if link.many else setter.value),), "first")
+            lookups[Each(setter.value, one) if link.many else one] = has_schema
+    return lookups
+
+
+def _is_lookup(node: Expr) -> bool:
+    if isinstance(node, Each):
+        return isinstance(node.element, Rows) and isinstance(node.over, Read)
+    if isinstance(node, First):
+        return all(isinstance(option, Rows) and _is_lookup(option) for option in node.options)
+    return (
+        isinstance(node, Rows) and node.take == "first" and bool(reads(node, "input") or reads(node, "sent"))
+    )
+
+
+def _about_revisions(stage: Stage, draft: Draft, passed: list[Case]) -> Iterator[Suspect]:
+    """A sent value that always equals a field which every write renews."""
+    kind = draft.kind
+    held = [(case.call, entity) for case in passed if (entity := case.variables.get("this")) and case.call]
+    if not held:
+        return
+    renewed = {
+        change.slot
+        for changes in stage.history.changes.values()
+        for change in changes
+        if change.thing.kind is kind and key_text(change.new) not in change.call.texts
+    }
+    for slot in kind.own_slots():
+        if slot not in renewed or slot in kind.links:
+            continue
+        echoes = [
+            {place for place, value in call.scalars if key_text(value) == key_text(entity.read(slot))}
+            for call, entity in held
+        ]
+        for place in sorted(set.intersection(*echoes), key=str):
+            if names.alike(names.last_name(place), slot[-1]):
+                sent = Read("sent", place)
+                stale = apply("all", present(THIS), differs(sent, Read("this", slot)))
+                guard = Guard("stale", slot_name(slot), stale, None, Array((sent,)))
+                yield Suspect(guard, Topic("stale", kind.name, (slot,)), blocks=place[0] == "query")
+
+
+def _about_state(trial: Trial) -> Iterator[Suspect]:
+    """A write refused because of the state that its entity is in, which the refusal names."""
+    for case, complaint in trial.failed:
+        entity = case.variables.get("this", ABSENT)
+        if not entity or not complaint.text:
+            continue
+        for slot, field in entity.type.fields.items():
+            value, held = dig(entity.row, slot), Read("this", slot)
+            if len(field.values) <= 1 or type(value) not in (str, bool):
+                continue
+            # "Already closed" names the value of a status; "is locked" names a flag.
+            word = value if type(value) is str else str(slot[-1])
+            # A call that asks for the state which the entity has may be refused for just that.
+            repeated = (Read("input", at) for at, sent in leaves(case.variables["input"]) if sent == word)
+            for other in (*repeated, Const(value)):
+                guard = Guard("state", slot_name(slot), apply("equal", held, other), None)
+                yield Suspect(guard, word=word, needs=Mention.FAINT)
+
+
+def _about_attachment(trial: Trial) -> Iterator[Suspect]:
+    """A call that names two entities, when one does not hold the other or already does."""
+    for holder, held in permutations(trial.draft.address.bindings, 2):
+        for link in holder.kind.links.values():
+            if link.target == held.kind.name and link.many:
+                attached = apply("includes", Follow(Read(holder.name), link.slot), Read(held.name))
+                for when in (attached, apply("not", attached)):
+                    yield Suspect(Guard("state", slot_name(link.slot), when, None), word=held.kind.noun)
+
+
+def _about_referrers(trial: Trial) -> Iterator[Suspect]:
+    """A delete of an entity that others refer to, or whose parts they refer to."""
+    types, own = trial.stage.types, trial.draft.kind.name
+
+    def referring(target: str, entities: Expr) -> Iterator[tuple[str, Expr]]:
+        for name, each in types.items():
+            for link in each.links.values():
+                if link.target == target and each.document is None:
+                    keys = Each(apply("listed", entities), get(ITEM, link.keys[0]))
+                    yield name, Rows(name, ((link.paths[0], keys),))
+
+    direct = list(referring(own, THIS))
+    direct += [(link.target, Follow(THIS, link.slot)) for link in types[own].links.values() if link.many]
+    indirect = [each for part in direct for each in referring(*part) if each[0] != own]
+    for needs, found in ((Mention.FAINT, direct), (Mention.CLEAR, indirect)):
+        for name, others in found:
+            noun, quoted = types[name].noun, Array((apply("count", others),))
+            guard = Guard("state", noun, apply("has_other", others, THIS), None, quoted)
+            yield Suspect(guard, Topic("referred", own), word=noun, needs=needs, doubtful=True)

@@ -1,0 +1,105 @@
+"""A condition under which a tool might refuse a call. Recorded refusals decide between them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
+
+from rea_env.jsonvalue import ABSENT, Json, Path
+from rea_env.learn.explain.cases import Case
+from rea_env.learn.planning.draft import Draft
+from rea_env.learn.planning.refusals.complaints import Complaint, Mention
+from rea_env.learn.planning.stage import Stage
+from rea_env.model.expressions import (
+    Apply,
+    Const,
+    Expr,
+    apply,
+)
+from rea_env.model.plans import Guard
+
+Reason: TypeAlias = Literal[
+    "missing", "malformed", "hidden", "stale", "duplicate", "dangling", "referred",
+    "wrapper", "required", "type", "exact type", "unknown", "sort", "value",
+]  # fmt: skip
+
+
+class Topic(NamedTuple):
+    reason: Reason
+    type: str
+    fields: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
+class Suspect:
+    guard: Guard
+    #: What other tools know it by, if they can share its refusal.
+    topic: Topic | None = None
+    #: Whether the call cannot go on even when no refusal was recorded.
+    blocks: bool = False
+    #: The name that a refusal would mention, and how clearly it must for the suspect to be blamed.
+    word: str = ""
+    needs: Mention = Mention.NONE
+    #: The only statuses that it can explain, when it does not explain any.
+    statuses: tuple[int, ...] = ()
+    #: The member of the input that it is about.
+    member: Path = ()
+    #: The condition under which the type's other tools that take the member refuse too.
+    shared: Expr | None = None
+    #: The condition under which it takes a refusal about another member or type, if it takes one.
+    by_analogy: Expr | None = None
+    #: The kind of JSON value that the member should be.
+    expected: str = ""
+    #: The condition may also hold for calls that the application accepts, so its answer is approximate.
+    doubtful: bool = False
+    #: Only a refusal with the usual words for its reason can be laid to it.
+    needs_cue: bool = False
+    #: It joins the conditions of several suspects, so it is tried before them.
+    joint: bool = False
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One tool's recorded calls, each in the state that it met."""
+
+    stage: Stage
+    draft: Draft
+    passed: list[Case]
+    failed: list[tuple[Case, Complaint]]
+
+    def accepted(self, place: Expr) -> list[Json]:
+        return [value for case in self.passed if (value := case.evaluate(place)) is not ABSENT]
+
+    def clears(self, when: Expr) -> bool:
+        """Whether a call was accepted although the condition held."""
+        return any(case.evaluate(when) is True for case in self.passed)
+
+    @property
+    def keeps_unknown(self) -> bool:
+        return any(effect.keeps_unknown is not None for effect in self.draft.plan.effects)
+
+    @property
+    def creates(self) -> bool:
+        return any(effect.kind == "create" for effect in self.draft.plan.effects)
+
+
+def unless(test: str, value: Expr, *arguments: Json) -> Apply:
+    """The condition that a value is given and fails a test."""
+    return apply("all", given(value), apply("not", apply(test, value, *map(Const, arguments))))
+
+
+def present(value: Expr) -> Apply:
+    return apply("not", apply("absent", value))
+
+
+def given(value: Expr) -> Apply:
+    return apply("not", apply("blank", value))
+
+
+def differs(one: Expr, other: Expr) -> Apply:
+    return apply("not", apply("equal", one, other))
+
+
+def fewer(asked: Expr, found: Expr) -> Apply:
+    """The condition that looking up a list of ids lost some."""
+    return differs(apply("count", asked), apply("count", found))
