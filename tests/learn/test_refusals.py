@@ -337,3 +337,8 @@ def test_a_pair_of_references_that_is_taken():
     )
     assert refused(played, "POST /api/permits", {"boat_id": 3, "harbour_id": 33})[0] == 409
     assert played("POST /api/permits", {"boat_id": 3, "harbour_id": 31})["id"] == 74
+
+
+def test_a_number_in_a_stack_trace_is_no_limit():
+    played = marina(bad_boat({"error": "Try later", "stack": "at max (check.js line 6 )"}, berths=7))
+    assert played("POST /api/boats", {**OTHER, "berths": 8})["berths"] == 8

@@ -12,8 +12,8 @@ from rea_env.runtime.store import key_text
 
 
 def _like(pattern: str) -> Callable[[Json], object]:
-    compiled = re.compile(pattern, re.S)
-    return lambda value: compiled.fullmatch(text_of(value))
+    # Few captures need any of these, so none is compiled at start-up.
+    return lambda value: re.fullmatch(pattern, text_of(value), re.S)
 
 
 _DATE = _like(r"\d{4}-\d\d-\d\d(?:[T ].*)?")

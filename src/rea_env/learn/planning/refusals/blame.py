@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from http import HTTPStatus
 
 from rea_env.learn import names
@@ -24,14 +23,11 @@ _BLAME_ORDER: tuple[GuardKind, ...] = (
     "required",
 )
 _CUES = {
-    reason: re.compile(cue, re.I)
-    for reason, cue in {
-        "duplicate": r"already|exists|taken|unique|duplicate|conflict|in use",
-        "required": r"required|missing|mandatory|blank|empty|must (?:be defined|specify|supply)|not present",
-        "dangling": r"not found|no such|not exist|unknown|foreign key",
-        "referred": r"in use|used by|referenc|child|not empty|foreign key|assigned|depend",
-        "state": r"already|cannot|can't|not allowed|no longer",
-    }.items()
+    "duplicate": r"already|exists|taken|unique|duplicate|conflict|in use",
+    "required": r"required|missing|mandatory|blank|empty|must (?:be defined|specify|supply)|not present",
+    "dangling": r"not found|no such|not exist|unknown|foreign key",
+    "referred": r"in use|used by|referenc|child|not empty|foreign key|assigned|depend",
+    "state": r"already|cannot|can't|not allowed|no longer",
 }
 
 
@@ -80,7 +76,7 @@ def _is_cued(suspect: Suspect, complaint: Complaint) -> bool:
     reason = _reason(suspect)
     if complaint.status == HTTPStatus.CONFLICT and reason in ("duplicate", "referred", "state"):
         return True
-    return reason in _CUES and bool(_CUES[reason].search(complaint.text))
+    return reason in _CUES and complaint.says(_CUES[reason])
 
 
 def _unlikelihood(trial: Trial, suspect: Suspect, backing: int) -> tuple[int, ...]:

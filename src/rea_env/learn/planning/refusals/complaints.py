@@ -21,6 +21,8 @@ _EVERYDAY = frozenset(
 )
 # An error's envelope holds these, whatever it is about.
 _ENVELOPE = frozenset({"data", "detail", "details", "error", "errors", "extensions", "locations", "path"})
+# These name code, and a line number in them is no limit.
+_TRACES = frozenset({"backtrace", "stack", "stacktrace", "stackTrace", "trace", "traceback"})
 _NUMBER = re.compile(r"(?<![\w.])-?\d{1,15}(?:\.\d+)?(?!\w)")
 _WORD = re.compile(r"\w+(?:[-.]\w+)*")
 
@@ -38,7 +40,7 @@ class Complaint:
         self.body = call.body
         self._plain = names.plain(str(call.body))
         found = list(leaves(call.body))
-        texts = [value for _, value in found if type(value) is str]
+        texts = [_prose(value) for path, value in found if type(value) is str and _TRACES.isdisjoint(path)]
         #: Everything that it says, a line for each text and for each member that it files errors under.
         self.text = "\n".join([*texts, *dict.fromkeys(name for path, _ in found for name in headings(path))])
 
@@ -55,6 +57,9 @@ class Complaint:
         stem = names.stem(name)
         occurs = names.plain(name) in self._plain or (len(stem) >= _SHORTEST_STEM and stem in self._plain)
         return Mention.FAINT if occurs else Mention.NONE
+
+    def says(self, pattern: str) -> bool:
+        return bool(re.search(pattern, self.text, re.I))
 
     def quotes(self, value: Json) -> bool:
         return is_scalar(value) and is_telling(value) and self.holds(key_text(value))
@@ -77,6 +82,13 @@ class Complaint:
                 quoted = re.findall(r"""["'`]([^"'`]+)["'`]""", line)
                 return [each for each in dict.fromkeys([*known, *quoted, *words]) if each != refused]
         return []
+
+
+def _prose(text: str) -> str:
+    """An error page's words, without its markup and styles."""
+    if not text.lstrip().startswith("<"):
+        return text
+    return re.sub(r"<[^<>]*>", "\n", text.rpartition("</head>")[2])
 
 
 def headings(path: Path) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from itertools import combinations
 
@@ -39,7 +38,6 @@ from rea_env.model.plans import Guard
 from rea_env.runtime.plans.functions import is_blank
 from rea_env.runtime.store import key_text
 
-_BLANK = re.compile(r"blank|empty", re.I)
 # Pairs of fields are tried among this many of a call's first members.
 _MOST_PAIRED = 8
 
@@ -95,7 +93,7 @@ def _about_omission(trial: Trial, member: Path, accepted: list[Json], slots: lis
     if always_sent and emptied and omitted:
         # Leaving a member out and leaving it empty are often worded differently.
         yield Suspect(Guard("required", name, apply("absent", sent), None), topic, word=name, member=member)
-    elif any(each.mention(name) is Mention.CLEAR and _BLANK.search(each.text) for each in omitted):
+    elif any(each.mention(name) is Mention.CLEAR and each.says("blank|empty") for each in omitted):
         emptied = apply("all", apply("blank", sent), present(sent))
     when = apply("blank" if emptied else "absent", sent) if always_sent else emptied
     if when is None:

@@ -41,15 +41,11 @@ _SORTING = re.compile(r"[\W_]?(?:sort|order)(?:ing|[_-]?by)?", re.I)
 _DIRECTIONS = ("asc", "desc", "ASC", "DESC")
 # Free text can have these forms in every recorded case by chance.
 _CHANCE_FORMS = ("number", "whole number", "absolute domain name", "word")
-_STATES_A_LIMIT = re.compile(
-    r"than|least|most|\bm(?:ax|in)|between|range|exceed|limit|above|below|[<>]", re.I
-)
-_RANGE = re.compile(r"(?:between|from|range) \W?(-?\d+)(?: and | to |\.\.|, ?)(-?\d+)")
+_STATES_A_LIMIT = r"than|least|most|\bm(?:ax|in)|between|range|exceed|limit|above|below|[<>]=? ?-?\d"
+_RANGE = r"(?:between|from|range) \W?(-?\d{1,15})(?: and | to |\.\.|, ?)(-?\d{1,15})"
 # "Must be greater than 0" rules the limit out too; "at least 1" and "no more than 5" do not.
-_EXCLUDES_LIMIT = re.compile(
-    r"(?:must|should) be (?:(?:greater|less|more|larger) than|[<>]|above|below) -?\d"
-)
-_ABOUT_LENGTH = re.compile(r"char|length|long|short|items|elements|size", re.I)
+_EXCLUDES_LIMIT = r"(?:must|should) be (?:(?:greater|less|more|larger) than|[<>]|above|below) -?\d"
+_ABOUT_LENGTH = r"char|length|long|short|items|elements|size"
 # A call with more values than this is weighed by its first ones.
 _MOST_PLACES = 60
 
@@ -126,21 +122,23 @@ def _rules(spot: _Spot) -> Iterator[tuple[Expr, Mention, bool]]:
 def _bounds(spot: _Spot) -> Iterator[Expr]:
     """Limits on a number or on a length that the refusal states."""
     place, value, good, _, complaint = spot
-    if not _STATES_A_LIMIT.search(complaint.text):
+    if not complaint.says(_STATES_A_LIMIT):
         return
     measured: Expr = place
     if kind_of(number(value)) != "number":
-        if not _ABOUT_LENGTH.search(complaint.text):
+        if not complaint.says(_ABOUT_LENGTH):
             return
         measured, value, good = apply("length", place), length(value), list(map(length, good))
-    name, beyond = ("reaches", reaches) if _EXCLUDES_LIMIT.search(complaint.text) else ("exceeds", exceeds)
+    name, beyond = ("reaches", reaches) if complaint.says(_EXCLUDES_LIMIT) else ("exceeds", exceeds)
 
     def breaks(each: Json, low: Json, high: Json) -> bool:
         return bool(beyond(low, each) or beyond(each, high))
 
     # The refusal may also quote the value itself, which is the last number to take for the limit.
     stated = sorted(complaint.numbers, key=lambda limit: limit == number(value))
-    spans: list[tuple[Json, Json]] = [(int(low), int(high)) for low, high in _RANGE.findall(complaint.text)]
+    spans: list[tuple[Json, Json]] = [
+        (int(low), int(high)) for low, high in re.findall(_RANGE, complaint.text)
+    ]
     for low, high in spans + [span for limit in stated for span in ((limit, None), (None, limit))]:
         if breaks(value, low, high) and not any(breaks(each, low, high) for each in good):
             below, above = apply(name, Const(low), measured), apply(name, measured, Const(high))

@@ -109,10 +109,18 @@ def _spellings(suspect: Suspect, case: Case) -> Iterator[Expr]:
     """What a refusal says of the call in words of its own: the whole input, or the type of a value."""
     if case.call is None:
         return
-    complaint, sent = Complaint(case.call), Read("input")
-    if type(case.variables["input"]) is dict:
-        whole = (apply("spelled", sent, Const(notation)) for notation in _NOTATIONS)
-        yield from [each for each in whole if case.evaluate(each) in complaint.text][:1]
+    complaint = Complaint(case.call)
+    # The input, or an object around it.
+    outer = dict.fromkeys(
+        place[:depth] for place, _ in case.call.scalars[-1:] for depth in range(1, len(place))
+    )
+    objects = [
+        each
+        for each in (Read("input"), *(Read("sent", at) for at in outer))
+        if type(case.evaluate(each)) is dict
+    ]
+    whole = (apply("spelled", each, Const(notation)) for each in objects for notation in _NOTATIONS)
+    yield from [each for each in whole if case.evaluate(each) in complaint.text][:1]
     if suspect.topic and suspect.topic.reason.endswith("type"):
         kinds = (apply("type_name", Read("value", (0,)), Const(dialect)) for dialect in TYPE_NAMES)
         known = case.binding(None, value=case.evaluate(suspect.guard.value))
