@@ -114,6 +114,7 @@ def test_a_shape_is_held_out_for_every_seed():
         (("dueDate",), "due date"),
         (("info", "run_name"), "name"),
         (("assigned_to",), "assignee"),
+        (("status", "state"), "state"),
         (("born",), '"born" value'),
         (("free_shipping_from",), '"free shipping from" field'),
     ],

@@ -26,7 +26,7 @@ _PEOPLE |= {"user", "author", "customer", "member", "person", "contact", "employ
 _IDIOMS = {"assigned to": "assignee", "created by": "creator", "due on": "due date", "mail": "email"}
 _IDIOMS |= {"firstname": "first name", "lastname": "last name", "sku": "SKU", "param": "parameter"}
 _IDIOMS |= {"from name": "sender name", "from address": "sender address", "realname": "real name"}
-_IDIOMS |= {"assignedto": "assignee", "time estimated": "estimated time"}
+_IDIOMS |= {"assignedto": "assignee", "time estimated": "estimated time", "status state": "state"}
 
 
 def is_sayable(value: Json) -> bool:
