@@ -200,9 +200,9 @@ def test_a_field_that_follows_may_be_sent_as_it_follows():
 
 
 def test_an_empty_note_is_no_change():
-    task = change({"updated": "/issues", "id": 1, "fields": {"subject": "x"}})
+    task = change({"updated": "/issues", "id": 1, "fields": {"status": {"id": 4}}})
     for notes, reward in (("", 1), ("Renamed", 0)):
-        request = ("PUT", "/issues/1.json", {"issue": {"subject": "x", "notes": notes}})
+        request = ("PUT", "/issues/1.json", {"issue": {"status_id": 4, "notes": notes}})
         assert graded(task, request, application="redmine")["reward"] == reward
 
 

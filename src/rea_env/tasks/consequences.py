@@ -152,9 +152,18 @@ def _chooses(call: TracedCall, effect: Effect, assignment: Assignment, change: C
         is_action = call.traced is None or not any(_is_edited(change, each) for each in sent_slots)
         return (is_action and slot not in change.type.volatile) or (effect.replaces and is_cleared)
     if not setters:
-        return not any(assignment.slot in member.slots for member in members.values())
+        is_claimed = any(assignment.slot in member.slots for member in members.values())
+        return not (is_claimed or (is_extended and _logs_only_fields(call, assignment, members)))
     # A replacing write clears what it leaves out.
     return assignment.given is None or is_cleared
+
+
+def _logs_only_fields(call: TracedCall, rule: Assignment, members: dict[str, Member]) -> bool:
+    """Whether a log's new entry holds nothing but what the call also put in other fields."""
+    read = reads(rule.value, "input")
+    if call.traced is None or not read or () in read:
+        return False
+    return all(path[0] in members or all(map(is_blank, call.values(str(path[0])))) for path in read)
 
 
 def _is_edited(change: Change, slot: Path) -> bool:
