@@ -96,6 +96,28 @@ def test_an_action_that_repeats_a_field_is_still_an_action():
     assert episode.grade("4")["reward"] == 0
 
 
+def test_a_new_entity_has_the_default_of_its_own_case():
+    def cards():
+        rows = [{"id": 1, "title": "First", "lane": "todo", "live": True}]
+        yield line("GET /cards", copy.deepcopy(rows))
+        for title, lane in zip(NAMES, ("todo", "done") * 3, strict=True):
+            rows.append({"id": len(rows) + 1, "title": title, "lane": lane, "live": lane == "todo"})
+            yield line("POST /cards", copy.copy(rows[-1]), 201, {"title": title, "lane": lane})
+        for row in (rows[0], rows[1]):
+            row["live"] = False
+            yield line(f"POST /cards/{row['id']}/close", copy.copy(row))
+        yield line("GET /cards", rows)
+
+    card = {"title": "New", "lane": "todo"}
+    episode = Played(*cards()).environment.episode(
+        sample("price", checks=[{"created": "/cards", "fields": card}])
+    )
+    made = episode.request("POST", "/cards", json=card).body
+    assert episode.fork().grade()["reward"] == 1
+    assert episode.request("POST", f"/cards/{made['id']}/close").body["live"] is False
+    assert episode.grade()["reward"] == 0
+
+
 def test_a_toggle_is_asked_only_to_turn_on():
     asked = [check["fields"] for prompt in prompts("Bookmark") for check in tasks()[prompt]["checks"]]
     assert asked and all(fields == {"starred": True} for fields in asked)

@@ -104,6 +104,11 @@ class Change:
         before, after = self.held(slot)
         return not (amounts_to(before, after) if self.old else is_blank(after))
 
+    def is_log(self, slot: Path) -> bool:
+        """Whether a field is a list of records that are no entities, as a history is."""
+        held = self.held(slot)[1]
+        return type(held) is list and slot not in self.type.links and any(type(item) is dict for item in held)
+
     def path_of(self, slot: Path) -> Path:
         """A stored field's path as checks spell it."""
         return slot[1:] if self.kind == "document" and slot[0] == DOCUMENT else shown_path(slot)

@@ -8,8 +8,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rea_env.jsonvalue import Json, Path, dig, same
-from rea_env.model.expressions import THIS, Const, Read, generates, reads, walk
+from rea_env.jsonvalue import Path, dig, same
+from rea_env.model.expressions import THIS, Read, generates, reads, walk
 from rea_env.model.plans import Assignment, Effect, Member, Plan
 from rea_env.runtime.episode import Episode
 from rea_env.runtime.plans.functions import is_blank
@@ -65,8 +65,6 @@ class Consequences:
             if assignment.slot[:1] in ((), slot[:1])
             and (is_within(slot, assignment.slot) or is_within(assignment.slot, slot))
         ]
-        if not change.old and any(_is_default(change.held(slot)[1], slot, *rule[1:]) for rule in rules):
-            return True
         if any(not call.plan.writes for call, _, _ in rules):
             # Opening a message may mark it as read, while another was marked on purpose.
             rules = [rule for rule in rules if not rule[0].plan.writes or rule[0].may_name(change.subject)]
@@ -106,12 +104,6 @@ class Consequences:
         return bool(before) and not dangles and kept == set(after)
 
 
-def _is_default(value: Json, slot: Path, effect: Effect, assignment: Assignment) -> bool:
-    inner = slot[len(assignment.slot) :]
-    constants = (node.value for node in walk(assignment.value) if isinstance(node, Const))
-    return effect.kind == "create" and any(same(value, dig(constant, inner)) for constant in constants)
-
-
 def _would_follow(call: TracedCall, effect: Effect, rule: Assignment, change: Change, slot: Path) -> bool:
     """Naming a field chooses nothing when the call would have given it that value anyway."""
     members = (call.plan.members or {}).items()
@@ -130,13 +122,18 @@ def _chooses(call: TracedCall, effect: Effect, assignment: Assignment, change: C
     members = {name: member for name, member in (plan.members or {}).items() if member.slots}
     setters = [name for name, member in members.items() if _sets(name, member, assignment.slot)]
     before, after = change.held(assignment.slot)
-    # Sending back what was read, as PUT demands, chooses nothing. Nor does an empty note for a log.
-    sent = [value for name in setters for value in call.values(name) if not same(value, before)]
     is_extended = assignment.slot in reads(assignment.value, "old") and not is_blank(after)
-    if is_extended and call.selector in members and assignment.slot in members[call.selector].slots:
+    if is_extended and change.is_log(slot) and members.keys() <= {call.selector}:
         # The log of an action goes with what that action did.
         others = (each for each in change.slots if each != slot and each not in change.type.volatile)
         return not any(map(change.alters, others))
+    if is_extended:
+        # A note may be kept nowhere but in the log.
+        setters += [
+            str(path[0]) for path in reads(assignment.value, "input") if path and path[0] not in members
+        ]
+    # Sending back what was read, as PUT demands, chooses nothing. Nor does an empty note.
+    sent = [value for name in setters for value in call.values(name) if not same(value, before)]
     if (setters and call.traced is None) or any(not (is_extended and is_blank(value)) for value in sent):
         return True
     if effect.kind == "create" or generates(assignment.value) or assignment.after:
@@ -152,18 +149,9 @@ def _chooses(call: TracedCall, effect: Effect, assignment: Assignment, change: C
         is_action = call.traced is None or not any(_is_edited(change, each) for each in sent_slots)
         return (is_action and slot not in change.type.volatile) or (effect.replaces and is_cleared)
     if not setters:
-        is_claimed = any(assignment.slot in member.slots for member in members.values())
-        return not (is_claimed or (is_extended and _logs_only_fields(call, assignment, members)))
+        return not any(assignment.slot in member.slots for member in members.values())
     # A replacing write clears what it leaves out.
     return assignment.given is None or is_cleared
-
-
-def _logs_only_fields(call: TracedCall, rule: Assignment, members: dict[str, Member]) -> bool:
-    """Whether a log's new entry holds nothing but what the call also put in other fields."""
-    read = reads(rule.value, "input")
-    if call.traced is None or not read or () in read:
-        return False
-    return all(path[0] in members or all(map(is_blank, call.values(str(path[0])))) for path in read)
 
 
 def _is_edited(change: Change, slot: Path) -> bool:

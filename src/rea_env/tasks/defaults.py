@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from rea_env.errors import NotLearned
-from rea_env.jsonvalue import ABSENT, Path, dig, put
-from rea_env.model.expressions import Sequence, Ticket, Token, walk
+from rea_env.jsonvalue import ABSENT, Path, dig, put, same
+from rea_env.model.expressions import Const, Sequence, Ticket, Token, walk
 from rea_env.model.plans import Assignment, Effect
 from rea_env.runtime.plans.context import Context, Entity, Variables
 from rea_env.runtime.plans.interpreter import Interpreter
@@ -19,8 +19,13 @@ from rea_env.tasks.traced import TracedCall
 def gives(call: TracedCall, effect: Effect, rule: Assignment, change: Change, slot: Path) -> bool:
     """Whether a rule gives a field its present value, when the call is without its omitted members."""
     new = change.new
-    if new is None or call.sent is None:
+    if new is None:
         return False
+    if call.sent is None:
+        # Without the call, only the constants of a creation are known.
+        constants = (node.value for node in walk(rule.value) if isinstance(node, Const))
+        held, inner = dig(new.row, slot), slot[len(rule.slot) :]
+        return effect.kind == "create" and any(same(held, dig(constant, inner)) for constant in constants)
     is_drawn = any(isinstance(node, Sequence | Ticket | Token) for node in walk(rule.value))
     if effect.kind == "create" and is_drawn and type(dig(new.row, rule.slot)) not in (list, dict):
         # Nobody can ask for the value that would have been drawn, so any will do.

@@ -333,8 +333,8 @@ class Operations:
 def _is_the_purpose(call: Call, change: Change, slot: Path) -> bool:
     """Whether an action did what its verb says: more than write to a log, and not toggle something off."""
     held = change.held(slot)[1]
-    if type(held) is list and slot not in change.type.links:
-        return not any(type(item) is dict for item in held)
+    if type(held) is list:
+        return not change.is_log(slot)
     rules = (rule for effect in call.plan.effects for rule in effect.assignments if rule.slot == slot)
     return bool(held) or not any(
         slot in reads(rule.value, name) for rule in rules for name in ("old", "this")
