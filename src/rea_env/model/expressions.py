@@ -157,6 +157,8 @@ class Token(Expr):
 
     name: str
     pattern: str
+    #: For ids that sort by age, such as ULIDs: the latest recorded one, which new ones follow.
+    after: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,7 +47,7 @@ Form: TypeAlias = Literal[
 ]  # fmt: skip
 Place: TypeAlias = Literal["body", "element", "header", "link", "relation"]
 LinkOrder: TypeAlias = Literal["sorted", "sent", "paging_last", "paging_first", "paging_only", "recorded"]
-Function: TypeAlias = Literal["values", "tally", "sum", "mean", "max", "min", "first", "last"]
+Function: TypeAlias = Literal["values", "each", "tally", "sum", "mean", "max", "min", "first", "last"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from rea_env.jsonvalue import ABSENT, Json, leaves
 from rea_env.learn import names
@@ -13,7 +14,7 @@ from rea_env.learn.observe.calls import Call
 from rea_env.learn.values import is_opaque, token_pattern
 from rea_env.model import expressions
 from rea_env.model.clocks import read_clock
-from rea_env.model.expressions import Clock, Const, Expr, Ticket, Token, apply, first
+from rea_env.model.expressions import TOKEN_ALPHABETS, Clock, Const, Expr, Ticket, Token, apply, first
 from rea_env.runtime.store import key_text
 
 _REVISION = re.compile(r"(\d+)([-.:])(\w{8,})")
@@ -21,6 +22,8 @@ _REVISION = re.compile(r"(\d+)([-.:])(\w{8,})")
 _ZONE_STEP, _SKEW = 900, 120
 # A time further from its write than this is a fixed date, not an expiry.
 _LONGEST_SHIFT = 400 * 24 * 3600
+# An id that starts with a time has so many characters, and shares so many with its neighbour.
+_SHORTEST_SORTABLE, _SHARED_DIGITS = 16, 4
 _STAMP = re.compile(r"creat|updat|modif|insert", re.I)
 
 
@@ -72,7 +75,20 @@ def tokens(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[
         return
     samples = [*values, *(peer for peer in search.peers if type(peer) is str and peer)]
     if 2 * sum(map(is_opaque, samples)) >= len(samples):
-        yield Token(search.name, token_pattern(samples))
+        pattern = token_pattern(samples)
+        yield Token(search.name, pattern, _latest_if_sorted(values, samples[len(values) :], pattern))
+
+
+def _latest_if_sorted(made: list[str], earlier: list[str], pattern: str) -> str:
+    """The last of some new ids, if each sorts after all before it and they start alike, as times do."""
+    ids = [*sorted(earlier), *made]
+    alphabets = [TOKEN_ALPHABETS.get(character, character) for character in pattern]
+    drawn = [place for place, character in enumerate(pattern) if character in TOKEN_ALPHABETS]
+    if len(ids) < 3 or ids != sorted(ids) or len(drawn) < _SHORTEST_SORTABLE or len(ids[-1]) != len(pattern):
+        return ""
+    start = drawn[_SHARED_DIGITS]
+    spelled = all(character in letters for character, letters in zip(ids[-1], alphabets, strict=True))
+    return ids[-1] if spelled and any(one[:start] == other[:start] for one, other in pairwise(ids)) else ""
 
 
 def element_ids(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:

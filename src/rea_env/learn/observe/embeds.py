@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import product
 
 from rea_env.jsonvalue import Json, Path, dig, dumps
 from rea_env.learn import names
@@ -83,8 +84,8 @@ def _target(
     able = [kind for kind in samples if all(is_scalar(dig(richest, key)) for key in kind.key)]
     able = [kind for kind in able if not _only_points_at(kind, holder, slot)]
     able.sort(key=lambda kind: not names.refers_to(names.last_name(slot), kind.noun))
-    for kind in able:
-        if len(richest) > 1 and any(sample.shares_entities(other, as_copies=True) for other in samples[kind]):
+    for as_copies, kind in product((False, True), able if len(richest) > 1 else ()):
+        if any(sample.shares_entities(other, as_copies=as_copies) for other in samples[kind]):
             samples[kind].append(sample)
             return kind
     if _are_stubs(objects, richest) and (target := _stub_target(holder, slot, objects, richest, able)):

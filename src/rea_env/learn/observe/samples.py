@@ -25,6 +25,7 @@ _AGREED_ENOUGH, _DISAGREED_ENOUGH = 4, 8
 _SAME_TELLING, _SAME_MOMENT, _SAME_SMALL, _SAME_NESTED = 1, 0.4, 0.3, 0.2
 # What a different value says against. Times, counts and flags change within one entity.
 _OTHER_TELLING, _OTHER_CHANGEABLE = 1, 0.5
+_APART, _MOST_APART = 0.5, 2
 # About two telling values, such as an id and a name.
 _CONVINCING = 1.8
 
@@ -36,6 +37,9 @@ class Sample:
         self._objects: list[tuple[Flat, list[Handle]]] = []
         self._index: dict[Handle, list[Flat]] = {}
         self.members: set[str] = set()
+        # Values that several entities have, such as their author, say nothing of which one an object is.
+        self._shared: set[tuple[Path, Json]] = set()
+        self._holders: dict[tuple[Path, Json], list[Handle]] = {}
         seen: list[Json] = []
         for value in objects:
             if len(seen) >= _SAMPLE:
@@ -50,17 +54,21 @@ class Sample:
         self.members.update(value)
         for handle in handles:
             self._index.setdefault(handle, []).append(flat)
+        for held in flat.items():
+            if set(self._holders.setdefault(held, handles)).isdisjoint(handles) and handles:
+                self._shared.add(held)
 
     def shares_entities(self, other: Sample, *, as_copies: bool = False) -> bool:
         """Whether most objects that have a namesake in `other` agree with it. Copies may only sum it up."""
         if 2 * len(self.members & other.members) < min(len(self.members), len(other.members)):
             return False
         met = agreed = 0
+        shared = self._shared | other._shared
         for flat, handles in self._objects:
             namesakes = [twin for handle in handles for twin in other._index.get(handle, ())]
             if namesakes:
                 met += 1
-            if any(_one_entity(flat, twin, as_copies) for twin in namesakes):
+            if any(_one_entity(flat, twin, shared, as_copies) for twin in namesakes):
                 agreed += 1
             if agreed >= _AGREED_ENOUGH or met - agreed >= _DISAGREED_ENOUGH:
                 break
@@ -89,7 +97,7 @@ def _handles(flat: Flat) -> list[Handle]:
     return [(path, key_text(flat[path])) for path in paths]
 
 
-def _one_entity(left: Flat, right: Flat, summarized: bool) -> bool:
+def _one_entity(left: Flat, right: Flat, shared: set[tuple[Path, Json]], summarized: bool) -> bool:
     agreement = disagreement = 0.0
     for path, value in left.items():
         if path not in right:
@@ -101,19 +109,28 @@ def _one_entity(left: Flat, right: Flat, summarized: bool) -> bool:
             disagreement += _OTHER_CHANGEABLE if is_moment(value) or not is_telling(value) else _OTHER_TELLING
         elif identifies and is_opaque(value):
             return True
+        elif (path, value) in shared:
+            continue
         elif is_moment(value):
             agreement += _SAME_MOMENT
         elif is_telling(value) or identifies:
             agreement += _SAME_TELLING if len(path) == 1 or is_opaque(value) else _SAME_NESTED
         elif len(path) == 1 and is_scalar(value) and value != 0:
             agreement += _SAME_SMALL
+    # Two views of one entity seldom both have texts that the other lacks.
+    apart = _APART * min(_texts_only_in(left, right), _texts_only_in(right, left), _MOST_APART)
     # With nothing against it, one telling value is enough for objects of one shape, or for a summary.
     undisputed = disagreement == 0 and agreement >= _SAME_TELLING
     if undisputed and (
         left.keys() == right.keys() or _is_part(left, right) or (summarized and _spelled_from(left, right))
     ):
         return True
-    return agreement >= _CONVINCING and agreement > 2 * disagreement
+    return agreement >= _CONVINCING and agreement > 2 * (disagreement + apart)
+
+
+def _texts_only_in(one: Flat, other: Flat) -> int:
+    own = (value for path, value in one.items() if len(path) == 1 and path not in other)
+    return sum(type(value) is str and is_telling(value) and not is_moment(value) for value in own)
 
 
 def _is_part(some: Flat, whole: Flat) -> bool:

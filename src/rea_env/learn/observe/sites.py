@@ -20,6 +20,7 @@ _WEIGHED_OBJECTS = 50
 _MOST_LABELS = 4
 # Members that mark an element's place or type, and say nothing of its own.
 _WRAPPING = frozenset({"cursor", "typename", "score", "index", "type", "kind"})
+_CONTENT = ("result", "data", "item", "record", "entity", "resource")
 
 
 def locate(calls: list[Call]) -> Site | None:
@@ -68,10 +69,14 @@ def _members(path: Path, objects: Placed) -> Iterator[tuple[Path, Placed]]:
             yield (*path, name), placed
 
 
-def _weight(site: Site) -> tuple[bool, int]:
-    """Between places equally deep, the one that every answer has, and that holds the most."""
+def _weight(site: Site) -> tuple[bool, bool, int]:
+    """Between places equally deep, the one that every answer has, that was asked for, and that holds most."""
     everywhere = all(dig(call.body, site.path) is not ABSENT for call in site.calls)
-    return everywhere, sum(len(value) for _, value in site.objects[:_WEIGHED_OBJECTS])
+    unasked = site.role == "item" and any(
+        call.path_values and (name := own_id(value)) and key_text(value[name]) not in call.path_values
+        for call, value in site.objects[:_WEIGHED_OBJECTS]
+    )
+    return everywhere, not unasked, sum(len(value) for _, value in site.objects[:_WEIGHED_OBJECTS])
 
 
 def _sounds_identified(value: Json) -> bool:
@@ -85,7 +90,7 @@ def _is_entity(objects: Placed, path: Path) -> bool:
     # An RPC envelope has an `id` of its own, which is the request's.
     if not path and (objects[0][0].tool.operation or "jsonrpc" in sample) and "result" in sample:
         return False
-    if _only_holds_a_list(objects):
+    if _only_holds_a_list(objects) or _repeats_the_id_of_its_content(objects):
         return False
     if own_id(sample):
         return True
@@ -125,6 +130,18 @@ def _only_holds_a_list(objects: Placed) -> bool:
             if any(type(item) is dict for items in held if type(items) is list for item in items):
                 return True
     return False
+
+
+def _repeats_the_id_of_its_content(objects: Placed) -> bool:
+    """Whether an object is an envelope such as `{"id": 7, "result": {"id": 7, "name": "Ada"}}`."""
+    outer = own_id(objects[0][1])
+    return outer is not None and any(
+        all(
+            type(inner := value.get(name)) is dict and inner.get(outer) == value.get(outer, ABSENT)
+            for _, value in objects
+        )
+        for name in _CONTENT
+    )
 
 
 def _is_label(name: str) -> bool:

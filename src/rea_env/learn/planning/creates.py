@@ -16,16 +16,18 @@ from rea_env.learn.planning.assignments import (
     sending_none,
     unless_sent,
 )
+from rea_env.learn.planning.rules import SAMPLE_SIZE
 from rea_env.learn.planning.sequences import ends_in_a_number, new_key, sequence
 from rea_env.learn.planning.setters import name_guesses
 from rea_env.learn.planning.subjects import Act
-from rea_env.model.expressions import NOTHING, Choice, Const, Expr, Guess, Read, generates, reads
+from rea_env.model.expressions import NOTHING, THIS, Choice, Const, Expr, Guess, Read, generates, reads
 from rea_env.model.plans import Assignment
 from rea_env.model.types import OWNER, slot_name
 from rea_env.runtime.plans.functions import is_blank
 
 #: It takes this many other entities to tell that a field's values do not repeat.
 _ENOUGH_PEERS = 3
+_TRIED_CREATES = 4
 
 
 @dataclass
@@ -107,8 +109,25 @@ class CreateAssigner(Assigner):
             return associated[1]
         if isinstance(value, Const) and len(cases) == 1 and _is_personal(value.value, search.peers):
             return Guess(value, slot_name(slot))
+        value = value or self._likeliest_text(slot, cases, search)
         value = value or explain(cases, replace(search, may_guess=True)) or NOTHING
         return name_guesses(value, slot_name(slot))
+
+    def _likeliest_text(self, slot: Path, cases: list[Case], search: Search) -> Expr | None:
+        """How most entities' text is built, where some depart from it, as a draft's link does."""
+        if any(type(case.value) is not str for case in cases):
+            return None
+        others = self.stage.observations(self._kind, slot, SAMPLE_SIZE, changed=False)
+        own_fields = replace(search, roots=(THIS,), may_branch=False)
+        found = (explain([case], own_fields) for case in cases[:_TRIED_CREATES])
+        support = {
+            value: sum(case.evaluate(value) == case.value for case in others)
+            for value in found
+            if value is not None and reads(value, "this") and not generates(value)
+        }
+        best = max(support, key=support.__getitem__, default=None)
+        usual = best is not None and support[best] > 1 and 3 * support[best] >= len(others)
+        return Guess(best, slot_name(slot)) if best and usual else None
 
     def _rule(self, slot: Path, cases: list[Case], search: Search) -> Expr | None:
         """The rule that holds for all entities, if it is also how these creates filled the field."""

@@ -97,10 +97,12 @@ def propose_forms(base: Member, sample: Json, seen: Seen, query: Query) -> Itera
 
 
 def propose_subsets(base: Member, sample: Json, survey: Survey) -> Iterator[Member]:
-    """Counts of the rows with some flag or state, and the set of some field's values."""
+    """Counts of the rows with some flag or state, and some field's values, row by row or as a set."""
     named = set(words_of(str(base.path[-1:])))
     for field in (field for field in survey.fields if field and not survey.is_foreign(field)):
         conditions = []
+        if type(sample) is list and len(field) == 1:
+            yield replace(base, quantity="listed", aggregate=Aggregate("each", field))
         if type(sample) is list and survey.kind(field) == "text":
             values = Aggregate("values", field)
             yield from (replace(base, quantity=rows, aggregate=values) for rows in ("all", "total"))

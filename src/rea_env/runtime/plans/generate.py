@@ -7,16 +7,33 @@ import hashlib
 import re
 
 from rea_env.jsonvalue import Json
-from rea_env.model.expressions import TOKEN_ALPHABETS, Sequence
+from rea_env.model.expressions import TOKEN_ALPHABETS, Sequence, Token
 from rea_env.runtime.store import Bucket, Index, Store, values_at
 
 _LAST_NUMBER = re.compile(r"(\d{1,30})\D*$")
+# The leading characters of a sortable id that tell its time, and the next, which order one write's ids.
+_TIME_DIGITS, _DRAW_DIGITS = 8, 2
 
 
 def token(pattern: str, seed: str) -> str:
     draws = hashlib.shake_256(seed.encode("utf-8", "replace")).digest(len(pattern))
     alphabets = (TOKEN_ALPHABETS.get(character, character) for character in pattern)
     return "".join(alphabet[draw % len(alphabet)] for alphabet, draw in zip(alphabets, draws, strict=True))
+
+
+def later_token(node: Token, drawn: str, writes: int, draw: int) -> str:
+    """A drawn token whose start is replaced, so that it sorts after the recorded ones and earlier writes'."""
+    places = [place for place, character in enumerate(node.pattern) if character in TOKEN_ALPHABETS]
+    digits = sorted(TOKEN_ALPHABETS[node.pattern[places[0]]])
+    number = 0
+    for place in places[:_TIME_DIGITS]:
+        number = number * len(digits) + digits.index(node.after[place])
+    number = (number + writes) * len(digits) ** _DRAW_DIGITS + draw
+    characters = list(drawn)
+    for place in reversed(places[: _TIME_DIGITS + _DRAW_DIGITS]):
+        number, digit = divmod(number, len(digits))
+        characters[place] = digits[digit]
+    return "".join(characters)
 
 
 def decoded(value: Json) -> str | None:

@@ -109,7 +109,8 @@ class Interpreter(Context):
 
     def _token(self, node: e.Token, variables: Variables) -> Json:
         draw = self.drawn[node.name] = self.drawn.get(node.name, 0) + 1
-        return generate.token(node.pattern, f"{self.seed}\n{node.name}\n{self.store.writes}\n{draw}")
+        token = generate.token(node.pattern, f"{self.seed}\n{node.name}\n{self.store.writes}\n{draw}")
+        return generate.later_token(node, token, self.store.writes, draw) if node.after else token
 
     def _guess(self, node: e.Guess, variables: Variables) -> Any:
         self.approximate[node.name] = None

@@ -127,6 +127,8 @@ def _refusal(context: Context, guard: Guard, variables: Variables) -> Outcome:
 def _write(context: Context, plan: Plan, variables: Variables, pins: Pins) -> None:
     items = [ABSENT] if plan.each is None else context.evaluate(plan.each, variables)
     if type(items) is not list or (not items and plan.members is not None and type(plan.each) is Read):
+        # The application's own refusal of such a call, if one was recorded, says more than ours.
+        _admit(context, plan, variables)
         raise not_learned("this call without its list of entities", "required-member")
     if not items:
         _admit_parents(context, plan, variables)

@@ -44,6 +44,8 @@ def summarize(aggregate: Aggregate, cells: Sequence[Sequence[Json]]) -> Json:
     if function == "tally":
         return _tally(aggregate, cells)
     values = [value for cell in cells for value in cell]
+    if function == "each":
+        return values
     if function == "values":
         return sorted({each for each in values if type(each) is str}, key=lambda each: (each.lower(), each))
     if function in ("sum", "mean"):
