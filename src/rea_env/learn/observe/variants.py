@@ -34,6 +34,7 @@ _SHORTENING = frozenset(
 )
 _MOST_UNASKED = 3
 _TOKENS = re.compile(r"[,\s]+")
+_BRACKETED = re.compile(r"(.+)\[([^][]+)\]")
 
 
 def find_selections(site: Site) -> None:
@@ -143,7 +144,16 @@ def mentioned_words(call: Call, wanted: str = "") -> set[Mention]:
             parameter = place[:-1] if type(place[-1]) is int else place
             words = _TOKENS.split(text_of(value))
             found |= {(parameter, word) for word in ("", *words, *[wanted] * ("*" in words))}
+            if words in (["true"], ["1"]) and (ticked := _ticked(place)):
+                found.add(ticked)
     return found
+
+
+def _ticked(place: Path) -> Mention | None:
+    """The selector and the field in `select[title]=true` or `{"projection": {"title": 1}}`."""
+    if bracketed := _BRACKETED.fullmatch(str(place[-1])):
+        place = (*place[:-1], *bracketed.groups())
+    return (place[:-1], str(place[-1])) if len(place) > 2 and _is_selector(place[:-1]) else None
 
 
 def _asks_for(member: str, place: Path, token: str) -> bool:

@@ -92,7 +92,10 @@ class UpdateAssigner(Assigner):
             value = Guess(Read("this", slot), value.name)
         members = [path[:1] for path in reads(value, "input") if path]
         if members and (general or still):
-            return Assignment(slot, value, given=members[-1])
+            # Of the members that it reads, the one that other updates send least sets it off.
+            every = self.subject.does("update")
+            rarest = min(reversed(members), key=lambda member: sum(act.sends(member) for act in every))
+            return Assignment(slot, value, given=rarest)
         if not still:
             return Assignment(slot, value, self._sources(value))
         earlier = [other for other in self.rules.before(self._kind, slot) if other[0] != VIEWS]
