@@ -342,3 +342,43 @@ def test_a_pair_of_references_that_is_taken():
 def test_a_number_in_a_stack_trace_is_no_limit():
     played = marina(bad_boat({"error": "Try later", "stack": "at max (check.js line 6 )"}, berths=7))
     assert played("POST /api/boats", {**OTHER, "berths": 8})["berths"] == 8
+
+
+FLEET = [{"id": number, "name": name} for number, name in enumerate(["Tern", "Skua", "Auk"], 1)]
+
+
+def test_a_page_past_the_last_is_refused_on_every_list():
+    crews = [{"id": 1, "skipper": "Ines"}, {"id": 2, "skipper": "Tomas"}]
+    invalid = {"detail": "Invalid page."}
+    played = Played(
+        line("GET /api/boats", {"count": 3, "results": FLEET}),
+        line("GET /api/boats?page_size=2&page=1", {"count": 3, "results": FLEET[:2]}),
+        line("GET /api/boats?page_size=2&page=2", {"count": 3, "results": FLEET[2:]}),
+        line("GET /api/boats?page=9", invalid, 404),
+        line("GET /api/crews", {"count": 2, "results": crews}),
+    )
+    for request in ("boats?page=2", "boats?page_size=1&page=4", "crews?page_size=2&page=2"):
+        assert refused(played, f"GET /api/{request}") == (404, invalid)
+    assert played("GET /api/boats?page_size=1&page=3")["results"] == FLEET[2:]
+
+
+def test_a_filter_on_an_unknown_field_is_refused_with_any_value():
+    error = {"message": "Unknown field: colour"}
+    played = Played(
+        line("GET /api/boats", FLEET),
+        line("GET /api/boats?where[name]=Tern", FLEET[:1]),
+        line("GET /api/boats?where[colour]=red", error, 400),
+    )
+    assert refused(played, "GET /api/boats?where[colour]=blue") == (400, error)
+    assert played("GET /api/boats?where[name]=Auk") == FLEET[2:]
+
+
+def test_a_delete_without_the_parameter_that_a_refusal_asked_for_is_refused():
+    error = {"message": "Boats have no trash. Set 'force=true' to delete."}
+    played = Played(
+        line("GET /api/boats", FLEET),
+        line("DELETE /api/boats/1", error, 501),
+        line("DELETE /api/boats/1?force=true", {"deleted": True}),
+        line("GET /api/boats", FLEET[1:]),
+    )
+    assert refused(played, "DELETE /api/boats/2") == (501, error)

@@ -279,3 +279,90 @@ def test_a_create_may_enter_itself_in_the_lists_of_those_that_it_names():
     )
     app("POST /api/groups", {"name": "Mowers", "user_ids": [103]})
     assert app("GET /api/users") == [user(1, 31), user(2), user(3, 31, 32)]
+
+
+def test_a_flag_may_turn_trashing_into_deleting():
+    def post(number, status="live"):
+        return {"id": number, "title": f"Walk {number}", "status": status, "links": {"self": f"/p/{number}"}}
+
+    def gone(number):
+        return {"deleted": True, "previous": {"id": number, "title": f"Walk {number}", "status": "live"}}
+
+    app = Played(
+        line("GET /api/posts", [post(number) for number in (1, 2, 3, 4)]),
+        line("DELETE /api/posts/1", post(1, "trash")),
+        line("GET /api/posts/1", post(1, "trash")),
+        line("DELETE /api/posts/2?force=true", gone(2)),
+        line("GET /api/posts/2", {"error": "No such post"}, 404),
+    )
+    assert app("DELETE /api/posts/3") == app("GET /api/posts/3") == post(3, "trash")
+    assert app("DELETE /api/posts/4?force=true") == gone(4)
+    assert app("GET /api/posts/4") == {"error": "No such post"}
+
+
+def test_an_update_by_filter_changes_every_match():
+    def bikes(*ready):
+        kinds = ["city", "cargo", "city", "cargo", "folding"]
+        return [{"id": n, "kind": kind, "ready": n in ready} for n, kind in enumerate(kinds, 1)]
+
+    app = Played(
+        line("GET /bikes", bikes()),
+        line("GET /bikes?kind=eq.city", bikes()[0:3:2]),
+        line("PATCH /bikes?kind=eq.cargo", None, 204, {"ready": True}),
+        line("GET /bikes", bikes(2, 4)),
+    )
+    app("PATCH /bikes?kind=eq.city", {"ready": True})
+    assert app("GET /bikes") == bikes(1, 3)
+
+
+def test_the_halves_of_a_sent_address_are_stored_apart():
+    def mailing(name, host):
+        return {"id": f"{name}.{host}", "address": f"{name}@{host}", "name": name, "host": host}
+
+    lists = [mailing("news", "garden.test"), mailing("tour", "choir.test"), mailing("crew", "rowing.test")]
+    app = Played(
+        line("GET /api/lists", lists[:2]),
+        line("POST /api/lists", lists[2], 201, {"address": "crew@rowing.test"}),
+        line("GET /api/lists", lists),
+    )
+    assert app("POST /api/lists", {"address": "books@library.test"}) == mailing("books", "library.test")
+
+
+def test_a_name_built_from_another_follows_a_rename_that_was_never_recorded():
+    def repo(number, name, about=""):
+        return {"id": number, "name": name, "full_name": f"mira/{name}", "about": about}
+
+    app = Played(
+        line("GET /api/repos", [repo(1, "buoys"), repo(2, "docks"), repo(3, "charts")]),
+        line("POST /api/repos", repo(4, "pilots"), 201, {"name": "pilots"}),
+        line("PATCH /api/repos/4", repo(4, "pilots", "Log book"), sent={"about": "Log book"}),
+        line("GET /api/repos/4", repo(4, "pilots", "Log book")),
+    )
+    assert app("PATCH /api/repos/1", {"name": "beacons"}) == repo(1, "beacons")
+
+
+def test_a_text_that_most_entities_build_one_way_is_guessed_that_way():
+    def page(number, slug, link=None):
+        return {"id": number, "slug": slug, "link": link or f"https://blog.test/{slug}/"}
+
+    old = [page(1, "tarn"), page(2, "moor"), page(3, "fell", "https://blog.test/?p=3"), page(4, "beck")]
+    new = [page(5, "mill-race"), page(6, "scree", "https://blog.test/?p=6")]
+    app = Played(
+        line("GET /api/pages", old),
+        *(line("POST /api/pages", each, 201, {"slug": each["slug"]}) for each in new),
+        line("GET /api/pages", old + new),
+    )
+    assert app("POST /api/pages", {"slug": "curlew"}) == page(5, "curlew")
+
+
+def test_ids_that_sort_by_age_go_on_doing_so():
+    ids = ["01JG3Z8K2M7Q4V9XWT5RBN6HCD", "01JG3Z8M5PAE1S0YFK8ZD3GJ2W", "01JG3ZA0TC6X2HRM9B4VQ7NSEY"]
+    notes = [{"id": each, "text": f"Note {number}"} for number, each in enumerate(ids)]
+    app = Played(
+        line("GET /api/notes", notes[:2]),
+        line("POST /api/notes", notes[2], 201, {"text": "Note 2"}),
+        line("GET /api/notes", notes),
+    )
+    made = [app("POST /api/notes", {"text": f"Later {number}"})["id"] for number in range(40)]
+    assert sorted(ids + made) == ids + made
+    assert {len(each) for each in made} == {26}

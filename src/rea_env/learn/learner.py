@@ -7,6 +7,7 @@ from dataclasses import replace
 from rea_env.capture.exchange import Capture
 from rea_env.jsonvalue import dumps_bytes
 from rea_env.learn.faults import Faults
+from rea_env.learn.flags import rejoined, set_apart, suspected_flags
 from rea_env.learn.observe.calls import Call, by_tool, sampled, timeline
 from rea_env.learn.observe.history import observe
 from rea_env.learn.observe.records import Kind, Site
@@ -36,6 +37,15 @@ def learn(capture: Capture, manifest: Manifest, faults: Faults | None = None) ->
     """The model of a capture. `faults` collects what went wrong inside the learner, by tool."""
     faults = faults or Faults()
     calls, timed = timeline(capture, manifest)
+    model = _learn(calls, manifest, timed, faults)
+    if flags := suspected_flags(model, calls):
+        other = rejoined(_learn(set_apart(calls, flags), manifest, timed, Faults()), flags)
+        if other.plans.keys() > model.plans.keys():
+            return other
+    return model
+
+
+def _learn(calls: list[Call], manifest: Manifest, timed: bool, faults: Faults) -> Model:
     every = {name: sampled(group) for name, group in by_tool(calls).items()}
     passed = by_tool([call for group in every.values() for call in group if not call.failed])
     stage = _settled_stage(calls)
@@ -49,8 +59,7 @@ def learn(capture: Capture, manifest: Manifest, faults: Faults | None = None) ->
         with faults.contained(name):
             guards.learn(draft, every[name])
     verdicts: dict[str, Plan | Withheld] = {}
-    for tool in manifest.tools:
-        name = tool.name
+    for name, tool in {each.name: each for each in (*manifest.tools, *(call.tool for call in calls))}.items():
         with faults.contained(name):
             if name in drafts and name not in faults.by_tool:
                 plan = replace(guards.added_to(drafts[name]), seed=_seed(tool))

@@ -191,6 +191,8 @@ NOTHING = Const(ABSENT)
 THIS = Read("this")
 ITEM = Read("item")
 WHOLE = Show(THIS)
+#: True when a list is asked for a page after its last.
+PAST_THE_END = Read("past_the_end")
 
 
 def apply(function: str, *arguments: Expr) -> Apply:

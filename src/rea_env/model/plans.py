@@ -139,6 +139,8 @@ class Plan:
     seed: str = ""
     #: The records that the plan reproduces, and for a write the later reads that confirm it.
     evidence: tuple[int, ...] = ()
+    #: A query flag such as `force`, and the plan that runs instead when it is set.
+    flagged: tuple[str, Plan] | None = None
 
     @property
     def has_query(self) -> bool:

@@ -45,6 +45,10 @@ def learned_from(model: Model, plan: Plan) -> Learned:
     behaviour = _BEHAVIOURS[plan.kind].format(noun=shown(model.types[plan.type].noun))
     if plan.each is not None:
         behaviour += ", once for each one named"
+    if plan.flagged:
+        name, other = plan.flagged
+        noun = shown(model.types[other.type].noun)
+        behaviour += f"; with {quoted(name)} set, {_BEHAVIOURS[other.kind].format(noun=noun)}"
     if plan.members:
         behaviour += f"; accepts members {sample(map(quoted, plan.members))}"
     return Learned(plan.writes, behaviour, (*_member_hints(model, plan), *_parameter_hints(plan)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from rea_env.jsonvalue import ABSENT, Path, dig
 from rea_env.learn import names
 from rea_env.learn.explain.cases import Case, Search
 from rea_env.learn.values import is_telling
-from rea_env.model.expressions import Expr, Follow, Read, get
+from rea_env.model.expressions import Const, Expr, Follow, Read, apply, get
 from rea_env.model.types import OWNER, EntityType
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.functions import is_blank
@@ -19,6 +20,8 @@ _DEEPEST = 6
 # Elements of a longer list are not read by their place.
 _MOST_ITEMS = 4
 _MOST_HOPS = 2
+# An application may store the halves of an address or of a file's path apart.
+_JOINED = re.compile(r"([\w./+-]{3,200})([@/])([\w.+-]{3,200})")
 
 
 class Atom(NamedTuple):
@@ -70,6 +73,9 @@ def _under(root: Expr, value: Any) -> Iterator[Atom]:
         sent = isinstance(root, Read) and root.variable in _SENT
         for path, member in _parts(value, ()):
             yield Atom(get(root, path), member, names.last_name(path) or name, None, sent)
+            if root == Read("input") and type(member) is str and (joined := _JOINED.fullmatch(member)):
+                for function, half in (("before_last", joined[1]), ("after_last", joined[3])):
+                    yield Atom(apply(function, get(root, path), Const(joined[2])), half, "", None, True)
 
 
 def _parts(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:

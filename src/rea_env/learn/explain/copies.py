@@ -11,7 +11,7 @@ from rea_env.learn.explain.atoms import Atom, anchors, atoms
 from rea_env.learn.explain.cases import Case, Explain, Search, agrees, fits, holds_entities, is_constant
 from rea_env.learn.values import is_telling
 from rea_env.model.clocks import read_clock
-from rea_env.model.expressions import NOTHING, Const, Expr, apply, first
+from rea_env.model.expressions import NOTHING, Const, Expr, Read, apply, first, walk
 from rea_env.runtime.plans.functions import FUNCTIONS, is_blank
 
 _MOST_CANDIDATES = 24
@@ -184,10 +184,20 @@ def _may_respell(function: str, source: Any, value: Any) -> bool:
     return True
 
 
+def _agrees_by_chance(expression: Expr, values: list[Any], search: Search) -> bool:
+    """Whether all that ties a member to a field of another name is one small number."""
+    name = next((names.last_name(node.path) for node in walk(expression) if isinstance(node, Read)), "")
+    if not name or search.holder is None or names.alike(name, search.name):
+        return False
+    return all(type(value) is int and not is_telling(value) and value == values[0] for value in values)
+
+
 def _with_defaults(expression: Expr, cases: Sequence[Case], search: Search) -> Iterator[Expr]:
     """The expression, and then the same with what stands in for it when its source is missing or blank."""
     yield expression
     values = [(case, case.evaluate(expression)) for case in cases[:_DEFAULT_SAMPLE]]
+    if _agrees_by_chance(expression, [value for _, value in values if not is_blank(value)], search):
+        return
 
     def stand_in(lacking: list[Case]) -> Const | None:
         if not 0 < len(lacking) < len(values) or not is_constant(lacking):

@@ -128,7 +128,13 @@ def timeline(capture: Capture, manifest: Manifest) -> tuple[list[Call], bool]:
     timed = all(exchange.started is not None for exchange in exchanges)
     if timed:
         exchanges.sort(key=lambda exchange: exchange.started or 0)
-    asks = {tool.name: only_asks(tool) for tool in manifest.tools}
+    # `POST /query` creates, if what it names can be deleted at `/query/{id}`.
+    collections = {route_of(tool) for tool in manifest.tools if tool.method == "DELETE"}
+    asks = {
+        tool.name: only_asks(tool)
+        and not (tool.method == "POST" and not tool.operation and (*route_of(tool), "{}") in collections)
+        for tool in manifest.tools
+    }
     calls: list[Call] = []
     for exchange in exchanges:
         tool, status = tools[exchange.ordinal], exchange.status

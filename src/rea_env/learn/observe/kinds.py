@@ -9,7 +9,7 @@ from rea_env.learn.observe.calls import Call, route_of
 from rea_env.learn.observe.forms import find_forms, nested_member, unnest
 from rea_env.learn.observe.keys import choose_key
 from rea_env.learn.observe.records import Kind, Site
-from rea_env.learn.observe.samples import Sample, sample_of
+from rea_env.learn.observe.samples import Sample, samples_of
 from rea_env.learn.observe.sites import own_id
 from rea_env.learn.observe.variants import find_selections, find_switches
 from rea_env.runtime.store import key_text
@@ -39,7 +39,7 @@ def cluster(sites: list[Site]) -> list[Kind]:
 
 
 def _groups(sites: list[Site]) -> list[list[Site]]:
-    samples = {site: sample_of(site) for site in sites}
+    samples = samples_of(sites)
     groups = {site: [site] for site in sites}
     for left, right in combinations(sites, 2):
         if groups[left] is groups[right]:

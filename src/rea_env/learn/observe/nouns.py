@@ -63,7 +63,15 @@ def _template(kind: Kind) -> str:
 
 
 def _noun(kind: Kind) -> str:
-    for name in reversed(_names_for(home_site(kind))):
+    site = home_site(kind)
+    *before, last = [segment for segment in route_of(site.tool) if segment != "{}"] or [""]
+    # In `/events/{id}/items` the word before is the parent's, so even a vague plural is the noun.
+    under_a_parent = (*before[-1:], "{}", last) in zip(
+        *(route_of(site.tool)[at:] for at in range(3)), strict=False
+    )
+    if under_a_parent and last in _NOT_NOUNS and is_plural(last) and site.role != "embedded":
+        return singular(last)
+    for name in reversed(_names_for(site)):
         parts = [word for word in names.words(name) if word not in _NOT_NOUNS and not word.isdigit()]
         if "id" in parts:
             del parts[parts.index("id") :]

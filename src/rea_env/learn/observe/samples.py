@@ -38,7 +38,7 @@ class Sample:
         self._index: dict[Handle, list[Flat]] = {}
         self.members: set[str] = set()
         # Values that several entities have, such as their author, say nothing of which one an object is.
-        self._shared: set[tuple[Path, Json]] = set()
+        self.shared: set[tuple[Path, Json]] = set()
         self._holders: dict[tuple[Path, Json], list[Handle]] = {}
         seen: list[Json] = []
         for value in objects:
@@ -56,14 +56,14 @@ class Sample:
             self._index.setdefault(handle, []).append(flat)
         for held in flat.items():
             if set(self._holders.setdefault(held, handles)).isdisjoint(handles) and handles:
-                self._shared.add(held)
+                self.shared.add(held)
 
     def shares_entities(self, other: Sample, *, as_copies: bool = False) -> bool:
         """Whether most objects that have a namesake in `other` agree with it. Copies may only sum it up."""
         if 2 * len(self.members & other.members) < min(len(self.members), len(other.members)):
             return False
         met = agreed = 0
-        shared = self._shared | other._shared
+        shared = self.shared if self.shared is other.shared else self.shared | other.shared
         for flat, handles in self._objects:
             namesakes = [twin for handle in handles for twin in other._index.get(handle, ())]
             if namesakes:
@@ -73,6 +73,15 @@ class Sample:
             if agreed >= _AGREED_ENOUGH or met - agreed >= _DISAGREED_ENOUGH:
                 break
         return agreed > 0 and 2 * agreed >= met
+
+
+def samples_of(sites: list[Site]) -> dict[Site, Sample]:
+    """A site that showed one entity cannot tell which values are shared, so all pool what they know."""
+    samples = {site: sample_of(site) for site in sites}
+    shared = {held for sample in samples.values() for held in sample.shared}
+    for sample in samples.values():
+        sample.shared = shared
+    return samples
 
 
 def sample_of(site: Site) -> Sample:

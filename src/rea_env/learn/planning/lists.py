@@ -311,14 +311,16 @@ def _plan(stage: Stage, listing: Listing) -> Draft:
 
 
 def _empty(stage: Stage, site: Site) -> Json:
-    """How an empty list shows. An application that never shows `[]` leaves it out."""
-    for call in site.calls:
-        if not site.elements(call):
-            found = dig(call.body, site.path)
-            if found is None or found is ABSENT:
-                return found
-            if found == []:
-                return ()
+    """How an empty list shows, here or in lists like it. An application that never shows `[]` omits it."""
+    alike = (
+        other for other in stage.history.sites.values() if other.role == "list" and other.path == site.path
+    )
+    for call in (call for each in (site, *alike) for call in each.calls if not each.elements(call)):
+        found = dig(call.body, site.path)
+        if found is None or found is ABSENT:
+            return found
+        if found == []:
+            return ()
     blanks = [
         blank
         for each in stage.types.values()

@@ -161,7 +161,7 @@ def _setters_of(
         if setter is None:
             continue
         # A `url` that ends in the `name` is built from that field, and not set by the member.
-        may_be_built = not _is_namesake(member, slot) and slot not in kind.links
+        may_be_built = _naming(member, slot) is not _Naming.SAME and slot not in kind.links
         if may_be_built and _is_built(stage, rules.rule(kind, slot), acts, slot):
             continue
         found.append(setter)
@@ -216,6 +216,8 @@ def _setter(stage: Stage, kind: Kind, slot: Path, member: Path, acts: list[Act])
     moved = ((act.sent(member), outcome(stage, act, slot).value) for act in acts if changed(act, slot))
     if naming is not _Naming.SAME and not any(_shows(sent, value, naming) for sent, value in moved):
         return None
+    if naming is _Naming.UNRELATED and _never_varies(kind, slot):
+        return None
     value = _value(stage, kind, slot, member, acts, may_guess=False)
     if value is None and naming is not _Naming.UNRELATED:
 
@@ -234,6 +236,12 @@ def _setter(stage: Stage, kind: Kind, slot: Path, member: Path, acts: list[Act])
         if any(changed(act, slot) and not is_blank(act.sent(member)) for act in kept):
             value = Guess(Read("input", member), "")
     return None if value is None else _completed(kind, member, slot, value)
+
+
+def _never_varies(kind: Kind, slot: Path) -> bool:
+    """Whether several entities all hold one value, which a member then repeats by chance."""
+    values = [value for thing in kind.things[-_PEERS:] for value in thing.versions(slot)]
+    return len(values) > 2 and all(same(value, values[0]) for value in values)
 
 
 def _value(

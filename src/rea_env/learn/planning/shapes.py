@@ -73,7 +73,8 @@ def _overrides(members: dict[Path, Expr], switched: Collection[Path]) -> dict[Pa
 def _omissions(site: Site, kind: Kind, shown: Collection[Path]) -> tuple[Path, ...]:
     """The fields that a site hides. An object whose members are all hidden is hidden whole."""
     hidden = [slot for slot in kind.own_slots() if slot not in shown and _is_left_out(site, slot)]
-    partly_shown = {slot[:1] for slot in kind.own_slots() if slot not in hidden}
+    showing = {slot[:1] for slot in (*shown, *site.slots)}
+    partly_shown = {slot[:1] for slot in kind.own_slots() if slot not in hidden} & showing
     return tuple(dict.fromkeys(slot if slot[:1] in partly_shown else slot[:1] for slot in hidden))
 
 

@@ -214,6 +214,9 @@ def _visibly_updated(stage: Stage, call: Call) -> list[Thing]:
         if is_moment(change.new):
             # A write also touches its parents' times, so a time counts only as far as its entity is named.
             fit = named
+        elif fit and "query" in call.sent and lifetimes.writes_between(*change.between) == [call]:
+            # A write by filter names no entity.
+            fit += 1
         if fit:
             scores[thing] = max(scores.get(thing, 0), fit + named + lifetimes.concerns(call, thing.kind))
     if max(scores.values(), default=0) <= _CHANCE_SCORE:

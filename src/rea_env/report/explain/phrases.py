@@ -90,6 +90,8 @@ class Phraser:
             return f"the {path[0]}" if path else "the call"
         if variable == "input":
             return f"the sent {field_name(path)}" if path else "the input"
+        if node == e.PAST_THE_END:
+            return "the page lies past the last"
         if variable == "value":
             return "the offending value"
         if variable in ("all", "listed", "matched"):

@@ -41,7 +41,13 @@ def explain_plan(model: Model, plan: Plan) -> list[Section]:
         "Query": query_lines(plan.view.query) if plan.view and plan.kind == "list" else (),
         "Answer": _answer(model, phraser, plan),
     }
-    return [Section(title, listed) for title, lines in sections.items() if (listed := list(lines))]
+    own = [Section(title, listed) for title, lines in sections.items() if (listed := list(lines))]
+    if plan.flagged is None:
+        return own
+    name, other = plan.flagged
+    return own + [
+        Section(f"{each.title}, with {name} set", each.lines) for each in explain_plan(model, other)
+    ]
 
 
 def _address(phraser: Phraser, plan: Plan) -> Iterator[str]:

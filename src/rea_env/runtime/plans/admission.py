@@ -19,6 +19,10 @@ def call_text(plan: Plan, sent: Sent) -> str:
     return dumps(_canonical(sent, (), carried))
 
 
+def sets_flag(sent: Sent, name: str) -> bool:
+    return text_of(dig(sent, ("query", name))).lower() in ("true", "1", "yes")
+
+
 def check_fixed(plan: Plan, sent: Sent) -> None:
     for place, values in plan.fixed.items():
         if not any(same(dig(sent, place), value) for value in values):

@@ -116,6 +116,16 @@ def between(value: Json, before: str, after: str) -> Json:
 
 
 @function
+def before_last(value: Json, separator: str) -> Json:
+    return value.rpartition(separator)[0] if type(value) is str else ABSENT
+
+
+@function
+def after_last(value: Json, separator: str) -> Json:
+    return value.rpartition(separator)[2] if type(value) is str else ABSENT
+
+
+@function
 def path_of(*values: Json) -> str:
     return "/".join(quote(text_of(value), safe=":@=", errors="replace") for value in values)
 

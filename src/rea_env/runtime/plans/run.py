@@ -11,11 +11,18 @@ from simplejson import RawJSON
 from rea_env.errors import NotLearned
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps_bytes, put, text_of
 from rea_env.manifest.tools import Sent
-from rea_env.model.expressions import THIS, Read
+from rea_env.model.expressions import PAST_THE_END, THIS, Read
 from rea_env.model.model import Model
 from rea_env.model.plans import Guard, Plan, Reply, View
 from rea_env.runtime.plans import effects
-from rea_env.runtime.plans.admission import call_text, check_fixed, check_input, check_query, untried_members
+from rea_env.runtime.plans.admission import (
+    call_text,
+    check_fixed,
+    check_input,
+    check_query,
+    sets_flag,
+    untried_members,
+)
 from rea_env.runtime.plans.candidates import candidates, reads_matches
 from rea_env.runtime.plans.context import Context, Entity, Variables, not_learned
 from rea_env.runtime.plans.interpreter import Interpreter
@@ -66,6 +73,8 @@ def run_plan(
     The learner replays a capture with `pins`, the recorded values of generated fields by type, and
     without `serialized` entities so that it can compare the body.
     """
+    if plan.flagged and sets_flag(sent, plan.flagged[0]):
+        plan = plan.flagged[1]
     if plan.fixed:
         check_fixed(plan, sent)
     if plan.unreproduced and call_text(plan, sent) in plan.unreproduced:
@@ -216,6 +225,8 @@ def _list(
     else:
         rows, links, entity_at = candidates(context, plan, view, variables)
         page = select(view.query, sent, rows, links, ignored=plan.ignored)
+        if page.is_past_the_end:
+            _admit(context, plan, {**variables, PAST_THE_END.variable: True})
         context.approximate.update(dict.fromkeys(page.approximate))
         if reads_matches(context, plan.reply):
             variables["matched"] = list(map(entity_at, page.matched))

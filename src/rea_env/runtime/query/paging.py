@@ -13,6 +13,8 @@ from rea_env.runtime.query.cursors import position_of
 from rea_env.runtime.query.request import Request
 
 UNLIMITED = ("all", "-1", "none")
+# A list that is whole until a page is asked for may then be cut to this.
+_SHORTEST_PAGE = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +31,10 @@ class Page:
     rows: Sequence[Json] = field(default=(), repr=False)
     links: Links = field(default_factory=dict, repr=False)
     request: Request = field(default=Request({}, {}, None), repr=False)
+
+    @property
+    def is_past_the_end(self) -> bool:
+        return self.start >= max(self.total, 1) and "page" in self.request.controls
 
 
 def _whole(controls: Mapping[Role, Json], role: Role, lowest: int) -> int:
@@ -65,9 +71,9 @@ def window(
     if "offset" in controls:
         start += _whole(controls, "offset", paging.first_offset)
     if "page" in controls and (before := _whole(controls, "page", paging.first_page)):
-        if size is None and "limit" not in controls:
+        if size is None and "limit" not in controls and len(matched) > min(paging.longest, _SHORTEST_PAGE):
             raise NotLearned("The capture does not show how long a page is", "Send the page's size too.")
-        start += before * (len(matched) if size is None else size)
+        start += before * (max(len(matched), 1) if size is None else size)
     if "end" in controls:
         stop = max(start, _whole(controls, "end", 0))
         return start, stop, stop - start

@@ -20,7 +20,7 @@ from rea_env.model.plans import Guard
 
 Reason: TypeAlias = Literal[
     "missing", "malformed", "hidden", "stale", "duplicate", "dangling", "referred",
-    "wrapper", "required", "type", "exact type", "unknown", "sort", "value",
+    "wrapper", "required", "type", "exact type", "unknown", "sort", "page", "value",
 ]  # fmt: skip
 
 

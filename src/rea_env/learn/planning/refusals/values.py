@@ -12,6 +12,7 @@ from rea_env.learn import names
 from rea_env.learn.explain.cases import Case
 from rea_env.learn.observe.records import Kind
 from rea_env.learn.planning.refusals.complaints import Complaint, Mention
+from rea_env.learn.planning.refusals.queries import about_omitted_parameters, about_queries
 from rea_env.learn.planning.refusals.suspects import (
     Suspect,
     Topic,
@@ -35,10 +36,7 @@ from rea_env.runtime.plans.predicates import (
     length,
     reaches,
 )
-from rea_env.runtime.store import key_text
 
-_SORTING = re.compile(r"[\W_]?(?:sort|order)(?:ing|[_-]?by)?", re.I)
-_DIRECTIONS = ("asc", "desc", "ASC", "DESC")
 # Free text can have these forms in every recorded case by chance.
 _CHANCE_FORMS = ("number", "whole number", "absolute domain name", "word")
 _STATES_A_LIMIT = r"than|least|most|\bm(?:ax|in)|between|range|exceed|limit|above|below|[<>]=? ?-?\d"
@@ -64,7 +62,8 @@ class _Spot(NamedTuple):
 
 def about_values(trial: Trial) -> Iterator[Suspect]:
     if not trial.draft.plan.writes:
-        yield from _about_sorting(trial)
+        yield from about_queries(trial)
+    yield from about_omitted_parameters(trial)
     for case, complaint in trial.failed:
         spots = list(_spots(trial, case, complaint))
         for spot in spots:
@@ -151,23 +150,6 @@ def _about_order(trial: Trial, spots: list[_Spot]) -> Iterator[Suspect]:
         ordered = apply("exceeds", late.place, early.place)
         if exceeds(early.value, late.value) and trial.clears(ordered):
             yield _suspect(trial, late.place, apply("exceeds", early.place, late.place), Mention.NONE, False)
-
-
-def _about_sorting(trial: Trial) -> Iterator[Suspect]:
-    """A parameter that names fields, with a word that is none."""
-    view, kind = trial.draft.plan.view, trial.draft.kind
-    if view is None:
-        return
-    sortable = {each.place: each.sortable for each in view.query.described if each.sortable}
-    refused = (place for case, _ in trial.failed for place, _ in (case.call.scalars if case.call else ()))
-    for path in dict.fromkeys([*sortable, *(path for path in refused if _SORTING.fullmatch(str(path[-1])))]):
-        place, name = Read("sent", path), names.last_name(path)
-        fields = (str(step) for field in (*view.query.fields, *kind.slots) for step in field)
-        texts = [*sortable.get(path, ()), *_DIRECTIONS, *fields, *map(key_text, trial.accepted(place))]
-        known = Const(sorted({word for text in texts for word in re.findall(r"\w+", text)}))
-        when = apply("has_stranger", place, known)
-        guard = Guard("invalid", name, when, None, Array((apply("stranger", place, known),)))
-        yield Suspect(guard, Topic("sort", kind.name), word=name, by_analogy=when, doubtful=True)
 
 
 def _suspect(trial: Trial, place: Read, when: Expr, needs: Mention, doubtful: bool) -> Suspect:

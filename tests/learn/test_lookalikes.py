@@ -1,0 +1,106 @@
+"""What only seems to be one type, one envelope or one field's source."""
+
+from tests.learn.transcripts import Played, line
+
+STAMP = {"author": "Odo Quill", "editor": "Odo Quill", "age": "3 months ago"}
+CHARTS = [{"id": n, "caption": caption, **STAMP} for n, caption in enumerate(["Loaves", "Cakes", "Buns"], 1)]
+BOARDS = [{"id": n, "heading": heading, **STAMP} for n, heading in enumerate(["Sales", "Rounds", "Waste"], 1)]
+
+
+def test_types_that_share_their_bookkeeping_stay_apart():
+    app = Played(
+        line("GET /api/charts", CHARTS),
+        line("GET /api/boards", BOARDS),
+        line("GET /api/charts/1", CHARTS[0]),
+        line("GET /api/boards/1", BOARDS[0]),
+        line("DELETE /api/charts/2", {"ok": True}),
+        line("GET /api/charts", [CHARTS[0], CHARTS[2]]),
+    )
+    app("DELETE /api/charts/3")
+    assert (app("GET /api/charts"), app("GET /api/boards")) == (CHARTS[:2], BOARDS)
+
+
+def test_an_envelope_may_repeat_ids_and_label_its_columns():
+    labels = {"id": "Id", "caption": "Caption", "author": "Author", "editor": "Editor", "age": "Age"}
+
+    def one(chart):
+        return {"id": chart["id"], "labels": labels, "result": chart}
+
+    def page(charts):
+        return {"ids": [chart["id"] for chart in charts], "result": charts}
+
+    app = Played(
+        line("GET /api/charts", page(CHARTS)),
+        line("GET /api/charts/1", one(CHARTS[0])),
+        line("GET /api/charts/2", one(CHARTS[1])),
+        line("DELETE /api/charts/2", {"ok": True}),
+        line("GET /api/charts", page([CHARTS[0], CHARTS[2]])),
+    )
+    assert app("GET /api/charts/3") == one(CHARTS[2])
+    app("DELETE /api/charts/1")
+    assert app("GET /api/charts") == page(CHARTS[1:])
+
+
+def test_a_member_does_not_set_a_field_that_it_equalled_by_chance():
+    def voucher(number, value):
+        return {"id": number, "code": f"CODE{number}", "value": value, "spent": "0.00"}
+
+    app = Played(
+        line("GET /api/vouchers", [voucher(1, "5.00"), voucher(2, "7.50"), voucher(3, "9.00")]),
+        line("POST /api/vouchers", voucher(4, "0.00"), 201, {"code": "CODE4", "value": "0.00"}),
+        line("POST /api/vouchers", voucher(5, None), 201, {"code": "CODE5"}),
+        line("GET /api/vouchers/4", voucher(4, "0.00")),
+    )
+    assert app("POST /api/vouchers", {"code": "CODE4", "value": "20.00"}) == voucher(4, "20.00")
+
+
+def test_a_collection_may_be_called_items_under_a_parent():
+    items = [{"id": n, "title": title} for n, title in enumerate(["Day pass", "Parking", "Poster"], 1)]
+    quota = {"id": 1, "label": "Main field", "items": [1, 2]}
+    app = Played(
+        line("GET /api/events/7/items", items),
+        line("GET /api/events/7/quotas", [quota]),
+        line("DELETE /api/events/7/items/3", {"ok": True}),
+        line("GET /api/events/7/items", items[:2]),
+    )
+    app("DELETE /api/events/7/items/2")
+    assert app("GET /api/events/7/quotas") == [quota | {"items": [1]}]
+
+
+def test_a_collection_may_be_called_query():
+    saved = [{"id": n, "name": name} for n, name in enumerate(["web-any", "db-main", "db-read"], 1)]
+    app = Played(
+        line("GET /api/query", saved[:2]),
+        line("POST /api/query", {"id": 3}, 200, {"name": "db-read"}),
+        line("GET /api/query", saved),
+        line("DELETE /api/query/1", {"ok": True}),
+        line("GET /api/query", saved[1:]),
+    )
+    assert app("POST /api/query", {"name": "mail-any"}) == {"id": 3}
+    assert app("GET /api/query")[-1] == {"id": 3, "name": "mail-any"}
+
+
+def test_fields_that_a_selection_did_not_tick_are_not_gone():
+    def venue(number):
+        return {"id": number, "name": ["Corn Hall", "Old Chapel"][number - 1]}
+
+    def show(number, at):
+        return {
+            "id": number,
+            "title": f"Show {number}",
+            "price": 5 * number,
+            "open": True,
+            "venue": venue(at),
+        }
+
+    shows = [show(1, 1), show(2, 2), show(3, 1)]
+    app = Played(
+        line("GET /api/venues", [venue(1), venue(2)]),
+        line("GET /api/shows", shows),
+        line("GET /api/shows?depth=0", [each | {"venue": each["venue"]["id"]} for each in shows]),
+        line("GET /api/shows?select[title]=true", [{"id": n, "title": f"Show {n}"} for n in (1, 2, 3)]),
+        line("GET /api/shows", shows),
+        line("PATCH /api/shows/1", show(1, 2), sent={"venue": 2}),
+        line("GET /api/shows/1", show(1, 2)),
+    )
+    assert app("PATCH /api/shows/2", {"venue": 1}) == show(2, 1)
