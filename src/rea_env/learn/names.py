@@ -23,6 +23,10 @@ _NATURAL_KEYS = (
     "url",
     "uri",
     "href",
+    "fingerprint",
+    "sha",
+    "sku",
+    "isbn",
 )
 _ID_WORDS = frozenset({"id", "ids", "uid", "uids", "uuid", "uuids", "guid", "pk", "key", "keys"})
 _PEOPLE = frozenset({"author", "owner", "creator", "assignee", "reporter", "by", "assigned", "member"})

@@ -59,7 +59,7 @@ def _is_receipt(site: Site, group: list[Site]) -> bool:
         name for other in group if not other.answers_a_write for _, value in other.objects for name in value
     }
     return any(
-        name not in read and type(member) is dict and member and member.keys() <= _names_sent(call)
+        name not in read and type(member) is dict and 2 * len(member.keys() & _names_sent(call)) > len(member)
         for call, value in site.objects
         for name, member in value.items()
     )
