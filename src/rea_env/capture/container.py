@@ -5,13 +5,13 @@ from __future__ import annotations
 import io
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TypeAlias
 
 from rea_env.capture.compression import Corrupt, TooLarge, chunks_of, codec_by_magic, collect, decompress
 from rea_env.capture.evidence import invalid
 from rea_env.capture.text import NotQuiteJson, decode_text, parse_file_text, without_non_numbers
 from rea_env.errors import InvalidRequest, ResourceConstraint
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, JsonError
 from rea_env.limits import LIMITS, MIB
 
@@ -24,7 +24,7 @@ _HAR_VIEWER_CALL = re.compile(r"\s*onInputData\s*\(")
 _MITMPROXY_FLOW = re.compile(r"\d+:\d+:")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Archive:
     names: list[str]
     read: ReadAttachment

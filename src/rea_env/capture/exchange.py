@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Json
 
 HAR_OPERATION = "inspect_web_network_capture"
 SCENARIO_OPERATION = "capture_browser_scenario"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Exchange:
     """One recorded request with its answer."""
 
@@ -43,7 +42,7 @@ class Exchange:
         return self.status is not None and 200 <= self.status < 300
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Provenance:
     """What a view's Evidence repeats from the capture's."""
 
@@ -55,7 +54,7 @@ class Provenance:
     artifact_sha256: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Capture:
     """The exchanges of one authenticated Evidence document, by ascending ordinal."""
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import TypeAlias
 
 from rea_env.capture.exchange import Exchange
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, Path, kind_of
 
 #: Members that only wrap an entity's own fields.
@@ -47,7 +47,7 @@ def alike(one: Outline, other: Outline) -> bool:
     return len(one & other) >= _SHARED_FRACTION * min(len(one), len(other))
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Columns:
     """The member names of the entities in one list."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from rea_env.frozen import frozen
 
 #: In the order in which they apply.
 RULE_NAMES = (
@@ -16,7 +16,7 @@ RULE_NAMES = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ManifestOptions:
     template_rules: tuple[str, ...] = RULE_NAMES
     include_query_parameter_names: bool = True

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Literal, TypeAlias
 
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json
 from rea_env.manifest.options import ManifestOptions
 
@@ -15,7 +16,7 @@ from rea_env.manifest.options import ManifestOptions
 Sent: TypeAlias = dict[str, Json]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class PathParameter:
     #: In `/api/pets/7` the index of `7` is 2.
     index: int
@@ -27,7 +28,7 @@ class PathParameter:
     suffix: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Operation:
     """One of several operations that share a URL."""
 
@@ -42,7 +43,7 @@ class Operation:
     is_query: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Tool:
     name: str
     method: str
@@ -59,7 +60,7 @@ class Tool:
     operation: Operation | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Exclusion:
     method: str
     origin: str
@@ -67,7 +68,7 @@ class Exclusion:
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Manifest:
     name: str
     origin: str

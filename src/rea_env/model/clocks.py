@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Literal
 
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json
 
 _ISO = re.compile(
@@ -24,7 +24,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _EARLIEST, _LATEST = 10**9, 4 * 10**9
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ClockFormat:
     kind: Literal["date", "minute", "iso", "mail", "epoch", "epoch-float", "epoch-text"]
     separator: str = ""

@@ -13,25 +13,26 @@ An expression gives a JSON value, an entity, a list of entities, or ABSENT. Thes
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import field, fields, replace
 from typing import Any, Literal
 
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Json, Path
 from rea_env.model.clocks import ClockFormat
 from rea_env.model.query import Query
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Expr:
     """Base of every expression."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Const(Expr):
     value: Json = field(hash=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Read(Expr):
     """A variable, or the value at a path inside it."""
 
@@ -39,7 +40,7 @@ class Read(Expr):
     path: Path = ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Get(Expr):
     """The value at a path inside another expression's value."""
 
@@ -47,7 +48,7 @@ class Get(Expr):
     path: Path
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Follow(Expr):
     """The entity, or entities, to which a field refers."""
 
@@ -55,7 +56,7 @@ class Follow(Expr):
     slot: Path
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Rows(Expr):
     """Entities whose fields have the given values, in state order. A list stands for any of its members."""
 
@@ -64,7 +65,7 @@ class Rows(Expr):
     take: Literal["all", "first", "count"] = "all"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Select(Expr):
     """The entities that the call's own parameters pick out, read as a list's parameters."""
 
@@ -72,7 +73,7 @@ class Select(Expr):
     query: Query = field(hash=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Show(Expr):
     """An entity's fields, without some and with others replaced."""
 
@@ -81,19 +82,19 @@ class Show(Expr):
     overrides: tuple[tuple[Path, Expr], ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Object(Expr):
     """Members that come out ABSENT are left out."""
 
     members: tuple[tuple[str, Expr], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Array(Expr):
     items: tuple[Expr, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Each(Expr):
     """`element` for each `item` of a list."""
 
@@ -101,14 +102,14 @@ class Each(Expr):
     element: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class First(Expr):
     """The first option that is not ABSENT."""
 
     options: tuple[Expr, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Choice(Expr):
     """The case named by the text of `on`."""
 
@@ -117,7 +118,7 @@ class Choice(Expr):
     otherwise: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Apply(Expr):
     """A pure function from `runtime.plans.functions`."""
 
@@ -125,14 +126,14 @@ class Apply(Expr):
     arguments: tuple[Expr, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Clock(Expr):
     format: ClockFormat
     #: Seconds after the episode's time: an expiry, or a local time that names no zone.
     shift: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Sequence(Expr):
     """One past the largest number that a field holds or has held, among the rows that `where` picks."""
 
@@ -144,14 +145,14 @@ class Sequence(Expr):
     start: int = 1
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Ticket(Expr):
     """A number that every write raises by one, as a transaction's or a queued job's."""
 
     start: int
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Token(Expr):
     """A new opaque value. In `pattern`, each character that `alphabets` lists is drawn from its alphabet."""
 
@@ -161,7 +162,7 @@ class Token(Expr):
     after: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Guess(Expr):
     """A value that the capture does not establish. Using it marks the answer approximate."""
 
@@ -169,7 +170,7 @@ class Guess(Expr):
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Unknown(Expr):
     """A value that was not learned. Needing it refuses the call."""
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import Path
 from rea_env.model.plans import Plan, Withheld
 from rea_env.model.types import EntityType, Row
@@ -13,7 +14,7 @@ from rea_env.model.types import EntityType, Row
 LEARNER = 1
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Model:
     types: Mapping[str, EntityType]
     plans: Mapping[str, Plan]

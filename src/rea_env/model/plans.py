@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal, TypeAlias
 
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, Path
 from rea_env.model.expressions import NOTHING, THIS, WHOLE, Expr, Select
 from rea_env.model.query import Query
@@ -14,7 +15,7 @@ Kind: TypeAlias = Literal["item", "list", "document", "create", "update", "delet
 GuardKind: TypeAlias = Literal["missing", "required", "duplicate", "stale", "dangling", "invalid", "state"]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Reply:
     """A recorded answer with expressions in its holes."""
 
@@ -27,7 +28,7 @@ class Reply:
     headers: tuple[tuple[str, Expr], ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Guard:
     """When the application refuses, and how."""
 
@@ -41,7 +42,7 @@ class Guard:
     value: Expr = NOTHING
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Assignment:
     slot: Path
     value: Expr
@@ -51,7 +52,7 @@ class Assignment:
     given: Path | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Effect:
     """An upsert creates when its target is ABSENT and updates otherwise, so it is two effects."""
 
@@ -66,7 +67,7 @@ class Effect:
     replaces: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Member:
     """One member of a write's input."""
 
@@ -82,7 +83,7 @@ class Member:
     unexplained: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class View:
     """The hole of a reply that shows entities."""
 
@@ -104,7 +105,7 @@ class View:
     counts_only: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Plan:
     tool: str
     kind: Kind
@@ -152,7 +153,7 @@ class Plan:
         return self.kind not in ("item", "list", "document")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Withheld:
     """Why a tool has no plan. A read is replayed instead, and a write is not served."""
 

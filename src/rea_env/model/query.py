@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
 
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, Path
 
 #: For each field that holds another entity's id, a list of ids or an embedded copy: from the field's
@@ -50,7 +51,7 @@ LinkOrder: TypeAlias = Literal["sorted", "sent", "paging_last", "paging_first", 
 Function: TypeAlias = Literal["values", "each", "tally", "sum", "mean", "max", "min", "first", "last"]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Comparison:
     """Holds for a row when some value of `fields` stands in `operator` to the operand."""
 
@@ -71,7 +72,7 @@ class Comparison:
     kind: Literal["", "number", "boolean"] = ""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Fixed:
     """A comparison with a constant."""
 
@@ -79,7 +80,7 @@ class Fixed:
     operand: Json
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SortKey:
     #: None is the row's position in the state.
     field: Field | None
@@ -90,7 +91,7 @@ class SortKey:
     among: tuple[Field, str] | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Word:
     """A value with a meaning of its own, as in `state=all` or `is:unread`."""
 
@@ -99,7 +100,7 @@ class Word:
     lifts: tuple[Field, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Filter:
     """What one key means: a word where the value is one, otherwise the comparison."""
 
@@ -120,7 +121,7 @@ class Filter:
     unasked: tuple[Json, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Convention:
     """A way to name fields and operators that serves the fields that the capture did not filter by."""
 
@@ -135,7 +136,7 @@ class Convention:
     within: Field = ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Syntax:
     """How a call is taken apart."""
 
@@ -148,7 +149,7 @@ class Syntax:
     borrowed: tuple[Role, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Order:
     default: tuple[SortKey, ...] = ()
     #: The sort names seen, each with its direction when none is sent. None when it was not explained.
@@ -168,7 +169,7 @@ class Order:
     doubtful: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Cursor:
     """How a position is written: `prefix`, a value and `suffix`, then encoded."""
 
@@ -184,7 +185,7 @@ class Cursor:
     known: tuple[tuple[str, int], ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Paging:
     default_size: int | None = None
     #: The size when a page is asked for without one, where lists are otherwise whole.
@@ -205,7 +206,7 @@ class Paging:
     past_the_end: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Selection:
     #: Where in the entity the selectable members lie, as in `("attributes",)`.
     within: Field = ()
@@ -213,7 +214,7 @@ class Selection:
     always: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class LinkStyle:
     """How the URL of another page is spelled."""
 
@@ -231,7 +232,7 @@ class LinkStyle:
     names: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Aggregate:
     """A summary of one field over some rows. A tally counts the rows that have each value."""
 
@@ -247,7 +248,7 @@ class Aggregate:
     places: int = 9
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Member:
     """A value outside the list that follows the page: a total, a cursor, a link."""
 
@@ -283,7 +284,7 @@ class Member:
     blind: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Parameter:
     """One parameter in words, for tool schemas and reports."""
 
@@ -300,7 +301,7 @@ class Parameter:
 class Query:
     """All that is known of one list. `Query()` lists everything in state order and takes no parameter."""
 
-    syntax: Syntax = Syntax()
+    syntax: Syntax = field(default_factory=Syntax)
     filters: Mapping[Key, Filter] = field(default_factory=dict)
     default_filter: tuple[Fixed, ...] = ()
     conventions: tuple[Convention, ...] = ()
@@ -310,9 +311,9 @@ class Query:
     prose: tuple[Field, ...] = ()
     #: Those of them that hold numbers or clocks.
     quantities: tuple[Field, ...] = ()
-    order: Order = Order()
-    paging: Paging = Paging()
-    selection: Selection = Selection()
+    order: Order = field(default_factory=Order)
+    paging: Paging = field(default_factory=Paging)
+    selection: Selection = field(default_factory=Selection)
     members: tuple[Member, ...] = ()
     list_path: Path = ()
     #: Some recorded answer listed nothing.

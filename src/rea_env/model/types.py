@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
 
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, Path, dig, text_of
 from rea_env.model.expressions import Expr
 
@@ -32,7 +33,7 @@ def slot_name(slot: Path) -> str:
     return ".".join(map(str, slot[2:] if slot[:1] == (VIEWS,) else slot)) or "body"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Link:
     """A field that refers to other entities, by id or by an embedded copy."""
 
@@ -55,7 +56,7 @@ class Link:
         return tuple(self.slot + inner for inner in self.inner)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Derived:
     """A field computed on reading. For a counter the row holds an offset, which is added to it."""
 
@@ -63,7 +64,7 @@ class Derived:
     counter: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Home:
     """How an entity's collection follows from the entity that it lives under."""
 
@@ -73,7 +74,7 @@ class Home:
     arguments: tuple[Expr, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Document:
     """Marks a type with one row: an answer that holds no identified entity."""
 
@@ -82,7 +83,7 @@ class Document:
     ordinal: int
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Field:
     """What the capture showed of one field."""
 

@@ -6,11 +6,12 @@ import hmac
 import ipaddress
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import lru_cache
 from urllib.parse import unquote_to_bytes, urlsplit
 
 from rea_env.errors import ConfigurationInvalid
+from rea_env.frozen import frozen
 from rea_env.protocol.messages import Request
 from rea_env.protocol.refusals import Forbidden, Unauthorized
 
@@ -70,7 +71,7 @@ def _allowed_name(entry: str) -> str:
     return name
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Access:
     """The access rules of one server. The defaults are the closed ones."""
 

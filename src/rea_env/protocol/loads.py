@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import binascii
 import re
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
 from urllib.parse import unquote, urlsplit
 
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json
 from rea_env.limits import Limits
 from rea_env.protocol.access import Access
@@ -28,7 +28,7 @@ Reason: TypeAlias = Literal[
 _NOT_IN_URL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class FileLoad:
     """Read a regular file."""
 
@@ -38,7 +38,7 @@ class FileLoad:
     beneath: str | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Download:
     """Fetch an https URL, following no redirect."""
 
@@ -49,7 +49,7 @@ class Download:
     public_only: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class LoadFailure:
     reason: Reason
     #: What went wrong, in words that hold nothing of the URL or the content.

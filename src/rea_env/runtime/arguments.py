@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from rea_env.errors import InvalidRequest
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, JsonError, dumps, kind_of, loads, text_of
 from rea_env.limits import LIMITS
 from rea_env.manifest.tools import Operation, Sent, Tool
@@ -24,7 +24,7 @@ _SPELLED_OUT = {">=": "_gte", "<=": "_lte", "!=": "_ne", ">": "_gt", "<": "_lt",
 _OPERATOR = re.compile("|".join(_SPELLED_OUT))
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Argument:
     #: What a caller writes.
     name: str

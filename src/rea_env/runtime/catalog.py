@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
 from rea_env.errors import ResourceConstraint
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, dumps_bytes
 from rea_env.limits import LIMITS
 from rea_env.manifest.semantics import only_asks
@@ -31,7 +31,7 @@ _SHED = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ToolSpec:
     name: str
     description: str

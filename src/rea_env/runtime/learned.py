@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, Path
 from rea_env.model.model import Model
 from rea_env.model.plans import Plan
@@ -22,7 +22,7 @@ _BEHAVIOURS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Hint:
     """What is known of one place in a `Sent`."""
 
@@ -33,7 +33,7 @@ class Hint:
     required: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Learned:
     writes: bool
     #: How the tool answers, as a clause of its description. None for one that replays.

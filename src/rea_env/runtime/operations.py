@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, JsonError, Path, dig, dumps, loads, put
 from rea_env.manifest.tools import Sent, Tool
 
@@ -18,7 +18,7 @@ _DECLARATION = re.compile(r"\$(\w+)\s*:\s*([\[\s]*\w+[\s!\]]*)(=?)")
 _SCALAR_KINDS = {"ID": "string", "String": "string", "Int": "number", "Float": "number", "Boolean": "boolean"}
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Declaration:
     name: str
     graphql_type: str

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from rea_env import files
@@ -17,6 +17,7 @@ from rea_env.capture.fields import string_at
 from rea_env.capture.har_bodies import attachment_name
 from rea_env.capture.inspection import Attachments, as_har, inspect_bytes
 from rea_env.capture.read import read_capture
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Json, dig, dumps_bytes, put
 from rea_env.scrub.har import HarWalk
 from rea_env.scrub.scenario import walk_scenario
@@ -29,7 +30,7 @@ _ORIGINAL = "original_sha256"
 _BODIES = (("request", "postData"), ("response", "content"))
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Scrubbed:
     #: A plain HAR with every body embedded, or Evidence if Evidence was scrubbed.
     data: bytes

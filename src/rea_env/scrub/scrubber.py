@@ -9,6 +9,7 @@ from itertools import count
 from typing import Generic, TypeVar
 from urllib.parse import unquote_plus
 
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import Path, pointer
 from rea_env.scrub.judge import Place, Verdict, Zone
 from rea_env.scrub.names import Meaning, meaning_of
@@ -27,7 +28,7 @@ _SHORTEST_UNMISTAKABLE = 8
 _URL_WORD = re.compile(r"[^\W_]+")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Finding:
     """One place that held a credential. It never holds the value."""
 
@@ -39,7 +40,7 @@ class Finding:
     name: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Outcome(Generic[T]):
     scrubbed: T
     findings: tuple[Finding, ...]

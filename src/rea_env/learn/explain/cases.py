@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any, Literal, TypeAlias
 
 from rea_env.errors import ReaError
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Json, Path, same
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.values import is_scalar, texts_in
@@ -14,7 +15,7 @@ from rea_env.model.expressions import Expr
 from rea_env.runtime.plans.context import Context, Entity, Variables
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Case:
     """One observation: in this state, with these variables, the value was that."""
 
@@ -38,7 +39,7 @@ class Case:
             return ABSENT
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Search:
     #: The field or member being explained.
     name: str

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.values import is_scalar
@@ -18,7 +19,7 @@ from rea_env.runtime.store import key_text, values_at
 Identity = tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Switch:
     """A parameter that mentions a word, or with no word one that is sent at all."""
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Path, dig
 from rea_env.learn import names
 from rea_env.learn.observe.calls import Call, route_of
@@ -35,7 +36,7 @@ class Parent:
         return likeliest(holders.get(key_text(dig(call.sent, self.place)), []), call)
 
 
-@dataclass(frozen=True)
+@frozen
 class Scope:
     parent: Parent
     #: `child`: the entity refers to the parent, through one link or two. `parent`: the parent lists it.

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Path, dig
 from rea_env.learn import names
 from rea_env.learn.explain.cases import Case
@@ -27,7 +28,7 @@ Where = tuple[tuple[Path, Expr], ...]
 _MOST_KEY_FIELDS = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Binding:
     """A variable of a plan, and how its entity is found."""
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import Path
 from rea_env.learn.observe.records import Kind
 from rea_env.learn.planning.addresses import Address
@@ -12,7 +12,7 @@ from rea_env.model.expressions import Expr
 from rea_env.model.plans import Plan
 
 
-@dataclass(frozen=True)
+@frozen
 class Setter:
     """How one member of a write's input sets one field."""
 
@@ -30,7 +30,7 @@ class Setter:
         return self.member[-1] == self.slot[-1]
 
 
-@dataclass(frozen=True)
+@frozen
 class Draft:
     plan: Plan
     #: What the guards are made from.

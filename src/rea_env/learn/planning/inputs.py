@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, Path, dig
 from rea_env.learn import names
 from rea_env.learn.observe.calls import Call, carriers, deletes
@@ -16,7 +15,7 @@ _SAMPLED_ELEMENTS = 8
 _NOT_AN_OBJECT = -1
 
 
-@dataclass(frozen=True)
+@frozen
 class Input:
     path: Path
     #: Where in the path an index stands for each element of a list.

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import Path, dig
 from rea_env.learn import names
 from rea_env.learn.explain.cases import Case, Search, fits
@@ -31,7 +31,7 @@ _COUNT = Measure("count")
 _OPERATIONS = ("count", "having", "sum", "lacking")
 
 
-@dataclass(frozen=True)
+@frozen
 class Population:
     """Some entities of one type."""
 

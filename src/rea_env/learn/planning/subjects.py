@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn import names
 from rea_env.learn.explain.cases import Case
@@ -39,7 +40,7 @@ How = Literal["create", "update", "delete"]
 _CHANCE_SCORE = 2
 
 
-@dataclass(frozen=True)
+@frozen
 class Act:
     """One call's effect on one entity."""
 

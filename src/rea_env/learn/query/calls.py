@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from rea_env.errors import NotLearned
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps
 from rea_env.manifest.tools import Sent
 from rea_env.model.query import Field, Fixed, Key, Links, Query, Syntax
@@ -21,7 +22,7 @@ _CALLS_ALIKE = 8
 _MAX_ENVELOPE_DEPTH = 6
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Example:
     """One recorded call of a list, with the state in which it was made."""
 

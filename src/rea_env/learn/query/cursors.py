@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from rea_env.errors import NotLearned
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, text_of
 from rea_env.learn.query.calls import Call
 from rea_env.learn.query.controls import CURSOR
@@ -28,7 +29,7 @@ _Encoding = Literal["plain", "number", "base64", "base64url", "hex"]
 _ENCODINGS: tuple[_Encoding, ...] = ("base64", "base64url", "hex", "plain")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Sample:
     cursor: Json
     #: Where the list resumes with it.

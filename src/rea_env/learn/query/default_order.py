@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 
+from rea_env.frozen import frozen
 from rea_env.learn.query.calls import Call
 from rea_env.learn.query.pairs import (
     UNLIKELY,
@@ -44,7 +45,7 @@ def age_field(calls: Sequence[Call], survey: Survey) -> Field | None:
     return None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Partial:
     """Some leading keys, what they have cost, and the pairs that they leave tied."""
 

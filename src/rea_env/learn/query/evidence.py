@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import text_of
 from rea_env.learn.query.calls import Call
 from rea_env.learn.query.order import ordering_of
@@ -52,7 +53,7 @@ def gather(calls: Sequence[Call], query: Query) -> list[Evidence]:
     return found
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Hypothesis:
     filters: Mapping[Key, Filter]
     default: tuple[Fixed, ...] = ()

@@ -6,10 +6,10 @@ An order costs its description, plus each pair that it gets wrong or leaves to c
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Any, TypeAlias
 
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import dig, text_of
 from rea_env.learn.query.calls import Table
 from rea_env.learn.query.survey import Survey
@@ -38,7 +38,7 @@ _CLOCK_COSTS = [
 ]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Outcome:
     """How one key orders the pairs, as sets of their indexes."""
 

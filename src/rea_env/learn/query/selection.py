@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Json, dig, kind_of
 from rea_env.learn.query.describing import places_of
 from rea_env.manifest.tools import Sent
@@ -23,7 +23,7 @@ _OMITS = re.compile(r"(omit|exclude|except|without|no)(fields?|keys|cols?|column
 _MAX_UNASKED = 3
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Sighting:
     tree: dict[str, Json]
     #: The entity as it is shown when nothing is selected, if that is known, and as this call showed it.

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from urllib.parse import unquote
 
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Json, dig, put
 from rea_env.model.model import Model
 from rea_env.model.types import OWNER, VIEWS, EntityType, Row
@@ -20,7 +21,7 @@ PARAMETER = re.compile(r"\{[^{}/]*\}")
 _NO_OWNER = "-"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Described:
     """An entity as a state document holds it. A document's value is `fields[DOCUMENT]`."""
 

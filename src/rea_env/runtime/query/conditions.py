@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal, TypeAlias
 
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json
 from rea_env.model.query import Key, Steps
 
 Logic: TypeAlias = Literal["and", "or", "not"]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Term:
     """One name with its operand, as sent. What it means is looked up by its key."""
 
@@ -24,7 +25,7 @@ class Term:
     folded: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Group:
     #: `not` negates the conjunction of the parts.
     logic: Logic

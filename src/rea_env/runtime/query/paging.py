@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from rea_env.errors import NotLearned
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, text_of
 from rea_env.model.query import Links, Paging, Role
 from rea_env.runtime.query.comparing import number_of
@@ -17,7 +18,7 @@ UNLIMITED = ("all", "-1", "none")
 _SHORTEST_PAGE = 10
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Page:
     #: Indexes into the rows: those shown, and all that the filter kept, both in order.
     listed: Sequence[int]

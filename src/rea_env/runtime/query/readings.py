@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 
+from rea_env.frozen import frozen
 from rea_env.model.query import Key, Steps
 from rea_env.runtime.query.vocabulary import operator_meanings
 
@@ -17,7 +17,7 @@ _JOINT = re.compile(r"__|[_.:-]|(?<=[a-z])(?=[A-Z])|(?<=\w)(?=[<>!~]$)")
 _MAX_NAME = 200
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Reading:
     scope: Steps
     name: str

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 
 from rea_env.errors import NotLearned
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, JsonError, Path, loads
 from rea_env.manifest.tools import Sent
 from rea_env.model.query import Role, Steps, Syntax
@@ -33,7 +33,7 @@ _QUANTIFIERS = {"some": False, "is": False, "elemmatch": False, "none": True, "i
 _POSITIONAL = (("body",), ("body", "params"))
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Request:
     #: The call unfolded, as `unfold` gives it.
     tree: dict[str, Json]

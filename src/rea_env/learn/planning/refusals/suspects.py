@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
+from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Json, Path
 from rea_env.learn.explain.cases import Case
 from rea_env.learn.planning.draft import Draft
@@ -30,7 +30,7 @@ class Topic(NamedTuple):
     fields: tuple[Path, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Suspect:
     guard: Guard
     #: What other tools know it by, if they can share its refusal.
@@ -58,7 +58,7 @@ class Suspect:
     joint: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Trial:
     """One tool's recorded calls, each in the state that it met."""
 
