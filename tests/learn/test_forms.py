@@ -105,3 +105,16 @@ def test_a_joined_column_follows_its_reference():
         line("GET /api/cards/7", card(7, 1)),
     )
     assert app("POST /api/cards", {"title": "Card 7", "user_id": 3, "board_id": 2}) == card(7, 3, 2)
+
+
+def test_a_link_to_the_page_itself_keeps_the_order_of_the_request():
+    pets = [{"id": n, "name": name, "tame": n > 1} for n, name in NAMES.items()]
+
+    def page(query, listed):
+        return line(
+            f"GET /api/pets{query}", {"pets": listed, "links": {"self": f"http://app.test/api/pets{query}"}}
+        )
+
+    app = Played(page("", pets), page("?tame=true", pets[1:]), page(f"?name={NAMES[1]}", pets[:1]))
+    target = f"/api/pets?tame=true&name={NAMES[2]}"
+    assert app(f"GET {target}")["links"]["self"] == f"http://app.test{target}"

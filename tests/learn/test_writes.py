@@ -366,3 +366,19 @@ def test_ids_that_sort_by_age_go_on_doing_so():
     made = [app("POST /api/notes", {"text": f"Later {number}"})["id"] for number in range(40)]
     assert sorted(ids + made) == ids + made
     assert {len(each) for each in made} == {26}
+
+
+def test_an_entity_outlives_the_target_of_a_reference_that_others_lack():
+    projects = [{"id": number, "title": title} for number, title in enumerate(["Aurora", "Comet", "Nova"], 1)]
+    users = [{"id": 1, "name": "rigel", "project_id": 1}, {"id": 2, "name": "vega"}]
+    new = {"id": 3, "name": "deneb", "project_id": 2}
+    app = Played(
+        line("GET /api/projects", projects),
+        line("GET /api/users", users),
+        line("POST /api/users", new, 201, {"name": "deneb", "project_id": 2}),
+        line("DELETE /api/projects/3", {"ok": True}),
+        line("GET /api/projects", projects[:2]),
+        line("GET /api/users", [*users, new]),
+    )
+    app("DELETE /api/projects/1")
+    assert [user["name"] for user in app("GET /api/users")] == ["rigel", "vega"]

@@ -31,7 +31,8 @@ def settle_cascades(stage: Stage, supplied: Collection[tuple[str, Path]] = ()) -
                 continue
             observed = _observed(stage, kind, link)
             owned = slot == (OWNER,)
-            needed = owned or (kind, slot) in nested or (kind.name, slot) in supplied
+            always_held = (kind.name, slot) in supplied and not _is_nullable(stage.types[kind.name], link)
+            needed = owned or (kind, slot) in nested or always_held
             # A create that shows no such reference, for all that others do, went without it.
             optional = any(thing.born and slot not in thing.seen for thing in kind.things)
             policy = observed or _usual(stage.types[kind.name], link, needed=needed, optional=optional)
@@ -44,8 +45,11 @@ def _usual(holder: EntityType, link: Link, *, needed: bool, optional: bool) -> P
         return "clear"
     if needed:
         return "cascade"
-    nullable = not {"null", "absent"}.isdisjoint(holder.fields[link.slot].kinds)
-    return "clear" if optional or nullable or link.slot in holder.blanks else "keep"
+    return "clear" if optional or _is_nullable(holder, link) else "keep"
+
+
+def _is_nullable(holder: EntityType, link: Link) -> bool:
+    return link.slot in holder.blanks or not {"null", "absent"}.isdisjoint(holder.fields[link.slot].kinds)
 
 
 def _observed(stage: Stage, kind: Kind, link: Link) -> Policy | None:

@@ -59,5 +59,7 @@ def propose_link_styles(seen: Sequence[tuple[Call, str]], query: Query, name: st
     firsts = (True, False) if name == "previous" else (False, True)
     space = next((each for each in ("%20", " ") if each in queries), "+")
     names = tuple(in_recorded_order([[name for name, _ in parameters_of(text)] for _, text in seen]))
-    for adds_size, bare_first, order in product(sizes, firsts, get_args(LinkOrder)):
+    # A link to the page itself tends to be the request's own URL.
+    orders = sorted(get_args(LinkOrder), key=lambda order: name == "self" and order != "sent")
+    for adds_size, bare_first, order in product(sizes, firsts, orders):
         yield LinkStyle(base, order, bare_first, adds_size, space, unescaped, extra, names)
