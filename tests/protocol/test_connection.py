@@ -40,6 +40,9 @@ STREAMS = {
     "absolute target": (encode("GET", "http://localhost/health"), [200]),
     "another upgrade": (encode("GET", "/health", headers={"upgrade": "h2c"}) + PING, [200, 200]),
     "unknown route": (encode("POST", "/nowhere", {}) + PING, [404, 200]),
+    "empty lines": (b"\r\n" + PING + b"\r\n\n" + HEALTH + b"\r\n", [200, 200]),
+    "target as typed": (encode("GET", "/app/books?q=jardín") + PING, [200, 200]),
+    "escaped past the limit": (encode("GET", "/health?" + "é" * 100), [431]),
     "TLS": (b"\x16\x03\x01\x02\x00", [400]),
 }
 
@@ -159,3 +162,18 @@ def test_pieces_hold_the_same_bytes(size):
     cut = list(pieces([b"", b"abcde", b"f", b"", b"ghijkl"], size))
     assert b"".join(cut) == b"abcdefghijkl"
     assert {len(piece) for piece in cut[:-1]} <= {size} and cut[-1]
+
+
+def test_a_target_as_typed_means_its_escaped_form_and_the_body_is_untouched():
+    client = Client(serve())
+    (found,) = decode(client.feed(encode("GET", "/app/books?q=jardín")))
+    assert [book["title"] for book in found.json] == ["El jardín de cobre"]
+    body = '{"title": "Río"}'.encode()
+    (created,) = decode(client.feed(encode("POST", "/app/books", chunks(body), CHUNKED)))
+    assert created.json["title"] == "Río"
+
+
+def test_an_empty_line_after_a_body_starts_no_request():
+    client = Client(serve())
+    client.feed(PING + b"\r\n")
+    assert client.connection.deadline == LIMITS.keep_alive_seconds

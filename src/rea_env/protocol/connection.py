@@ -166,8 +166,11 @@ class Connection:
             if self._refusal is not None:
                 self._refuse(self._refusal)
                 return self.data_to_send(now)
-            if self._head_due is None and (data := self._answer_usual(now)) is not None:
-                return data
+            if self._head_due is None:
+                if (data := self._answer_usual(now)) is not None:
+                    return data
+                if heads.drop_empty_lines(self._inbox):
+                    return self._advance(now)
         elif exchange.pending is not None:
             if exchange.pending.response is None and not self._at_eof:
                 self.deadline = math.inf
@@ -240,7 +243,10 @@ class Connection:
 
     def _feed(self) -> None:
         # There is always room: from a full buffer h11 either takes an event or fails.
-        room = self._limits.head_bytes - len(self._h11.trailing_data[0])
+        held = self._h11.trailing_data[0]
+        room = self._limits.head_bytes - len(held)
+        if self._exchange is None and b"\n" not in held:
+            heads.escape_request_line(self._inbox, room)
         self._h11.receive_data(self._inbox[:room])  # type: ignore[arg-type]
         del self._inbox[:room]
 
@@ -256,7 +262,10 @@ class Connection:
     def _malformed(self, status_hint: int) -> ReaError:
         if status_hint == 431:
             return refusals.head_too_large(self._limits.head_bytes)
-        return InvalidRequest("The request is not well-formed HTTP/1.1.", "Send plain HTTP, not HTTPS.")
+        return InvalidRequest(
+            "The request is not well-formed HTTP/1.1.",
+            "Use http://, not https://; percent-encode spaces in the URL; check the headers and body length.",
+        )
 
     def _refuse(self, error: ReaError) -> None:
         """Answer with `error` and close, when no whole request is there to answer."""

@@ -16,6 +16,8 @@ USUAL_HEAD_BYTES = 1024
 _REASONS = {status.value: status.phrase.encode() for status in HTTPStatus}
 _ABSOLUTE_FORM = re.compile(r"^https?://[^/?]*/?", re.IGNORECASE)
 _USUAL_LINE = re.compile(rb"(GET|POST|PUT|PATCH|DELETE) (/[!-~]*) HTTP/1\.1\r\n")
+_EMPTY_LINES = re.compile(rb"[\r\n]+")
+_NOT_ASCII = re.compile(rb"[\x80-\xff]")
 # These make a request more than a head and so many bytes.
 _UNUSUAL = frozenset((b"expect", b"transfer-encoding", b"upgrade"))
 
@@ -25,6 +27,21 @@ def request_of(event: h11.Request) -> Request:
     if target[0] != "/":
         target = _ABSOLUTE_FORM.sub("/", target)
     return Request(event.method.decode(), target, join_headers(event.headers.raw_items()))
+
+
+def drop_empty_lines(data: bytearray) -> bool:
+    """Whether any stood before the request. Some clients end a body with one (RFC 9112, section 2.2)."""
+    empty = _EMPTY_LINES.match(data)
+    if empty:
+        del data[: empty.end()]
+    return empty is not None
+
+
+def escape_request_line(data: bytearray, most: int) -> None:
+    """Percent-encode what is not ASCII, up to the line's end. curl sends a query as it was typed."""
+    line = data[:most].partition(b"\n")[0]
+    if not line.isascii():
+        data[: len(line)] = _NOT_ASCII.sub(lambda byte: b"%%%02X" % byte[0][0], line)
 
 
 def usual_request(data: bytearray, most: int) -> tuple[Request, int, int] | None:
