@@ -2,6 +2,7 @@
 
 import json
 import socket
+import subprocess
 import sys
 
 import pytest
@@ -116,3 +117,17 @@ def test_no_failure_shows_a_traceback(run, monkeypatch, raised, status, code):
 def test_captured_text_does_not_steer_a_terminal(capsys):
     output.table(["Name"], [["[red]a[/red]\x1b[2J\u202e"]])
     assert r"[red]a[/red]\u001b[2J\u202e" in capsys.readouterr().out
+
+
+def test_what_the_sdk_logs_is_not_shown(url):
+    code = f"""
+import logging
+from rea_env_transports.client import talk
+
+async def complain(session):
+    logging.warning("as 1.x does")
+    logging.getLogger("mcp.client").error("as both do")
+
+talk({url!r}, complain)
+"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stderr == b""

@@ -46,12 +46,15 @@ def talk(url: str, conversation: Callable[[Session], Awaitable[_T]]) -> _T:
             async with _connect(endpoint) as client:
                 return await conversation(Session(client))
 
-    # The SDK logs tracebacks for the failures that it also raises.
-    logging.getLogger("mcp").addHandler(logging.NullHandler())
+    # The SDK logs tracebacks for the failures that it also raises, and 1.x does so on the root logger.
+    silence = logging.NullHandler()
+    logging.root.addHandler(silence)
     try:
         return anyio.run(run)
     except Exception as error:
         raise _translate(error, endpoint) from error
+    finally:
+        logging.root.removeHandler(silence)
 
 
 def mcp_endpoint(url: str) -> str:
