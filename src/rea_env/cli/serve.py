@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 import click
@@ -59,6 +60,9 @@ def command(**flags: Any) -> None:
 
     SOURCE is a HAR file or capture Evidence, or a manifest with --evidence.
     """
+    if flags["source"] is None and not flags["example"] and os.path.isfile(flags["ray"] or ""):
+        # In `--ray session.har` the parser takes the recording for the optional address.
+        flags["source"], flags["ray"] = flags["ray"], "local"
     if flags["stdio"]:
         output.reserve_stdout()
     with signals.cancelling(Cancelled("A signal stopped the server.", "Run the command again to serve.")):
