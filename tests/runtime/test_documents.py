@@ -304,3 +304,8 @@ def test_the_frozen_sample_loads_whole():
         assert [[one[k] for k in kept] for one in state[member]] == [
             [one[k] for k in kept] for one in sample[member]
         ]
+
+
+def test_a_document_that_went_through_doubles_loads(forum, document):
+    doubles = json.loads(json.dumps(document), parse_int=float)
+    assert json.loads(saved(loaded(forum, doubles))) == document

@@ -5,7 +5,7 @@ import pytest
 
 from rea_env.errors import InvalidRequest
 from rea_env.tasks.format import write_tasks
-from rea_env.tasks.matching import pair_off
+from rea_env.tasks.matching import holds, pair_off
 from rea_env.tasks.proving import Prover
 from rea_env.tasks.reading import read_checks, read_tasks
 from rea_env.tasks.saved import fill, fill_text
@@ -23,6 +23,16 @@ def test_files_as_editors_save_them():
     text = SAMPLE.read_text().replace("\n", "\r\n\r\n").replace("Let loans", "Let\u2028loans")
     for encoding in ("utf-8-sig", "utf-16"):
         assert len(read_tasks(text.encode(encoding), "f")) == 6
+    assert len(read_tasks(SAMPLE.read_bytes().replace(b"\n", b"\r"), "f")) == 6
+
+
+def test_tasks_that_went_through_doubles_are_proven():
+    rows = [json.loads(line, parse_int=float) for line in SAMPLE.read_text().splitlines()]
+    tasks = read_tasks("\n".join(map(json.dumps, rows)).encode(), "f")
+    prover = Prover(environment().world)
+    assert [prover.prove(task).failures for task in tasks.values()] == [[]] * 6
+    assert holds("7", 7.0)
+    assert holds("7.0", 7.0)
 
 
 @pytest.mark.parametrize(
@@ -71,6 +81,11 @@ def test_a_bad_row_is_located(changes, message):
     [
         (b"\n", "holds no task"),
         (b"{", "not JSON"),
+        (b"// mine\n{}", "has a comment at column 1"),
+        (b"```json\n{}\n```", "Markdown code fence"),
+        (b'{"version": 1,}', "trailing comma"),
+        (b"[\n{}\n]", "one JSON document"),
+        (b'{\n"version": 1\n}', "one JSON document"),
         (b"[]", "of type object"),
         (SAMPLE.read_bytes() * 2, "repeats"),
     ],

@@ -13,6 +13,7 @@ from rea_env.jsonvalue.values import (
     put,
     same,
     text_of,
+    with_integers,
 )
 
 __all__ = [
@@ -31,4 +32,5 @@ __all__ = [
     "put",
     "same",
     "text_of",
+    "with_integers",
 ]

@@ -61,6 +61,15 @@ def text_of(value: Json) -> str:
     return str(value)
 
 
+def with_integers(value: Json) -> Json:
+    """`value` with 3 for each 3.0, which is how programs whose only number is the double write an id."""
+    if type(value) is dict:
+        return {name: with_integers(member) for name, member in value.items()}
+    if type(value) is list:
+        return [with_integers(item) for item in value]
+    return int(value) if type(value) is float and value.is_integer() and abs(value) < 2**53 else value
+
+
 def dig(value: Json, path: Iterable[str | int]) -> Json:
     """The value at `path`, or ABSENT."""
     for step in path:

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 from rea_env.errors import InvalidRequest
 from rea_env.frozen import frozen
-from rea_env.jsonvalue import Json, JsonError, dumps, kind_of, loads, text_of
+from rea_env.jsonvalue import Json, JsonError, dumps, kind_of, loads, text_of, with_integers
 from rea_env.limits import LIMITS
 from rea_env.manifest.tools import Operation, Sent, Tool
 from rea_env.runtime.display import quoted, sample
@@ -183,10 +183,7 @@ def _text(value: Json) -> str:
     """The agentenv gateway parses a string that spells an object or an array; this spells it again."""
     if type(value) is dict or type(value) is list:
         return dumps(value)
-    # Clients whose only number is the double send 3.0 for the id 3.
-    if type(value) is float and value.is_integer() and abs(value) < 2**53:
-        return str(int(value))
-    return text_of(value)
+    return text_of(with_integers(value) if type(value) is float else value)
 
 
 def _query_texts(argument: Argument, value: Json) -> list[str]:

@@ -7,7 +7,19 @@ from collections.abc import Collection, Iterable
 from functools import cache
 
 from rea_env.errors import InvalidRequest, ResourceConstraint
-from rea_env.jsonvalue import ABSENT, Json, JsonError, Path, dig, dumps_bytes, kind_of, loads, pointer, same
+from rea_env.jsonvalue import (
+    ABSENT,
+    Json,
+    JsonError,
+    Path,
+    dig,
+    dumps_bytes,
+    kind_of,
+    loads,
+    pointer,
+    same,
+    with_integers,
+)
 from rea_env.limits import LIMITS
 from rea_env.model.model import LEARNER, Model
 from rea_env.model.types import DOCUMENT, VIEWS, EntityType
@@ -149,6 +161,8 @@ class _Reader:
         required = {"type": "string", "collection": "string", "id": "string", "fields": "object"}
         _members(entry, where, required, ("view_fields", "record_ordinals"))
         entity_type = self._type_of(entry, where)
+        if entity_type.id_of(entry["fields"]) != entry["id"]:
+            entry = with_integers(entry)
         fields = self._values(entry["fields"], (*where, "fields"))
         if any(kind_of(dig(fields, key)) in ("absent", "null") for key in entity_type.key):
             raise InvalidState((*where, "fields"), "they lack the type's identity field")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from rea_env.jsonvalue import ABSENT, Json, Path, dig, kind_of, text_of
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, kind_of, text_of, with_integers
 from rea_env.runtime.plans.functions import is_blank
 
 
@@ -21,7 +21,9 @@ def holds(actual: Json, expected: Json) -> bool:
         return len(pair_off(fits)) == len(expected)
     if {kind_of(actual), kind_of(expected)} == {"string", "number"}:
         # A prompt cannot say whether an application that takes both spells 7 as a string.
-        return text_of(actual) == text_of(expected)
+        return text_of(actual) == text_of(expected) or (
+            text_of(with_integers(actual)) == text_of(with_integers(expected))
+        )
     return bool(actual == expected) and kind_of(actual) == kind_of(expected)
 
 

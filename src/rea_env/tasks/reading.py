@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, get_args, get_origin
 
-from rea_env.capture.text import decode_text
+from rea_env.capture.text import decode_text, parse_file_text
 from rea_env.errors import InvalidRequest
-from rea_env.jsonvalue import ABSENT, Json, JsonError, Path, dig, kind_of, loads, pointer
+from rea_env.jsonvalue import ABSENT, Json, JsonError, Path, dig, kind_of, loads, pointer, with_integers
 from rea_env.jsonvalue.typed import MISFITS, Wrong, expect, first_problem, strict_converter
+from rea_env.limits import LIMITS
 from rea_env.runtime.display import quoted, shown
 from rea_env.tasks.format import CHECK_KINDS, VERSION, Answered, Check, Created, Deleted, Step, Task, Updated
 from rea_env.tasks.saved import NAME, names_in
@@ -21,6 +22,8 @@ def _structure_check(value: Json, _: object) -> Check:
     marks = [mark for mark in CHECK_KINDS if mark in expect(value, "object")]
     if len(marks) != 1:
         raise Wrong("invalid_value", f"must have exactly one of the members {', '.join(CHECK_KINDS)}")
+    if "id" in value:
+        value = value | {"id": with_integers(value["id"])}
     check: Check = _converter.structure(value, CHECK_KINDS[marks[0]])
     return check
 
@@ -48,21 +51,35 @@ class _Flaw(Exception):
 def read_tasks(data: bytes, name: str) -> dict[str, Task]:
     """The tasks of a JSON Lines file by id, in file order. `name` is the file's, for errors."""
     tasks: dict[str, Task] = {}
+    text = decode_text(data)
     # Not splitlines: JSON strings may hold the other line separators as they are.
-    for number, line in enumerate(decode_text(data).split("\n"), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         if not line.strip():
             continue
         where = f"Line {number} of the task file {name}"
         try:
-            task = read_task(loads(line), where)
+            task = read_task(parse_file_text(line, depth=LIMITS.json_depth), where)
         except JsonError as error:
+            _refuse_one_document(text, name)
             problem = str(error).replace("line 1, ", "")
-            raise InvalidRequest(f"{where} is not JSON: {problem}", "Write each task on one line.") from error
+            remedy = "Write each task as JSON on one line, and nothing else."
+            raise InvalidRequest(f"{where} is not JSON: {problem}", remedy) from error
         if tasks.setdefault(task.id, task) is not task:
             raise InvalidRequest(f"{where} repeats the id {quoted(task.id)}", "Give each task its own id.")
     if not tasks:
         raise InvalidRequest(f"The task file {name} holds no task", "Make one with `rea-env tasks generate`.")
     return tasks
+
+
+def _refuse_one_document(text: str, name: str) -> None:
+    try:
+        each = ".[]" if type(loads(text)) is list else "."
+    except JsonError:
+        return
+    raise InvalidRequest(
+        f"The task file {name} is one JSON document over several lines, not JSON Lines",
+        f"Put each task on one line, as `jq -c '{each}'` does.",
+    )
 
 
 def read_task(row: Json, where: str = "The task") -> Task:
