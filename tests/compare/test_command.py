@@ -120,3 +120,8 @@ def test_a_terminal_is_shown_differences_and_a_table(capsys, monkeypatch):
 def test_two_captures_are_enough():
     comparison = compare_captures(files.read_capture("session.har"), files.read_capture("half.har"))
     assert (comparison.score.calls, comparison.score.exact) == (2, 0.5)
+
+
+def test_a_recording_after_the_probes_is_not_guessed(capsys):
+    assert run(["compare", "--probe", "right.har", "session.har"]) == 1
+    assert "before --probe" in capsys.readouterr().err

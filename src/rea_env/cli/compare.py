@@ -76,6 +76,8 @@ def command(
     from rea_env import files
     from rea_env.report.compare import compare
 
+    if source is None and not settings["example"]:
+        raise click.UsageError("Name the recording before --probe, which takes every file after it.")
     options.source_path(source, settings["example"])
     with output.progress("Reading the probes"):
         recordings = {path: files.read_capture(path) for path in probes}
