@@ -7,11 +7,12 @@ import re
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import simplejson
 
+from rea_env.errors import UnwritableOutput
 from rea_env.jsonvalue import Json, dumps
 
 # Control characters, direction overrides and lone surrogates: captured text must not steer a terminal.
@@ -54,9 +55,26 @@ def print_json(document: Json) -> None:
         text = "\n".join(map(printable, lines))
     else:
         text = dumps(document)
-    sys.stdout.flush()
-    sys.stdout.buffer.write(text.encode("utf-8", "backslashreplace") + b"\n")
-    sys.stdout.buffer.flush()
+    rest = memoryview(text.encode("utf-8", "backslashreplace") + b"\n")
+    try:
+        sys.stdout.flush()
+        # Under PYTHONUNBUFFERED a write may take only a part, and says nothing of the rest.
+        while rest:
+            rest = rest[sys.stdout.buffer.write(rest) :]
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        discard_stdout()
+        raise UnwritableOutput(
+            f"Standard output cannot be written, so it is incomplete: {error.strerror}",
+            "Redirect it to a file on a disk with free space.",
+        ) from error
+
+
+def discard_stdout() -> None:
+    """After a write has failed. The interpreter flushes once more as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def emit(document: Json, show: Callable[[], object] | None = None) -> None:
@@ -125,4 +143,5 @@ def progress(activity: str) -> Iterator[None]:
 def report_failure(line: object, document: Json) -> None:
     print(f"error: {printable(line)}", file=sys.stderr)
     if json_mode() and not _settings.stdout_reserved:
-        print_json(document)
+        with suppress(UnwritableOutput):
+            print_json(document)
