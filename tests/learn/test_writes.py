@@ -2,6 +2,7 @@
 
 import pytest
 
+import rea_env
 from rea_env.errors import NotLearned
 from tests.learn.transcripts import Played, at, line
 
@@ -382,3 +383,10 @@ def test_an_entity_outlives_the_target_of_a_reference_that_others_lack():
     )
     app("DELETE /api/projects/1")
     assert [user["name"] for user in app("GET /api/users")] == ["rigel", "vega"]
+
+
+def test_an_update_does_not_move_an_entity_to_a_sent_id():
+    episode = rea_env.load(rea_env.EXAMPLE).episode()
+    answer = episode.request("PATCH", "/books/1", json={"id": 77, "shelf": "B2"})
+    assert (answer.body["id"], answer.body["shelf"], answer.approximate) == (1, "B2", ("id",))
+    assert episode.request("GET", "/books/77").status == 404

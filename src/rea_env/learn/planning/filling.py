@@ -141,5 +141,8 @@ def _view_rule(stage: Stage, kind: Kind, slot: Path, own: frozenset[Path]) -> Ex
     is_whole_answer = slot[2:3] == (DOCUMENT,)
     if is_whole_answer and len(cases) < _UNANIMOUS:
         return None
-    rule = explain(cases, Search(str(slot[-1]).rpartition(".")[2], (THIS,), "answer", own, may_branch=False))
+    # Copies find their entity by its key, so a view may respell the key but take it from no other field.
+    readable = frozenset(kind.key) if slot[2:] in kind.key else own
+    name = str(slot[-1]).rpartition(".")[2]
+    rule = explain(cases, Search(name, (THIS,), "answer", readable, may_branch=False))
     return None if rule is None or generates(rule) else rule

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, same
 from rea_env.model.expressions import generates
 from rea_env.model.plans import Effect
-from rea_env.model.types import DOCUMENT, GUESSED, OWNER, VIEWS, EntityType, Link, Row
+from rea_env.model.types import DOCUMENT, GUESSED, OWNER, VIEWS, EntityType, Link, Row, slot_name
 from rea_env.runtime.plans.context import Context, Entity, Variables, not_learned
 from rea_env.runtime.store import key_text
 
@@ -113,6 +113,12 @@ def _with_unknown_members(entity: Entity, effect: Effect, sent: Json, known: Col
         members = {name: value for name, value in members.items() if name in names}
     if type(sent) is dict:
         members.update({n: value for n, value in sent.items() if n not in known and not n.startswith("\0")})
+    # No recorded update sent a new key, and most applications ignore one.
+    for key in entity.type.key:
+        if key[:-1] == path and (own := dig(entity.row, key)) is not ABSENT:
+            if key_text(members.get(key[-1], own)) != key_text(own):
+                entity.context.approximate[slot_name(key)] = None
+            members[key[-1]] = own
     row: Row = put(entity.row, path, members)
     return row
 
