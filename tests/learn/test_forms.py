@@ -118,3 +118,22 @@ def test_a_link_to_the_page_itself_keeps_the_order_of_the_request():
     app = Played(page("", pets), page("?tame=true", pets[1:]), page(f"?name={NAMES[1]}", pets[:1]))
     target = f"/api/pets?tame=true&name={NAMES[2]}"
     assert app(f"GET {target}")["links"]["self"] == f"http://app.test{target}"
+
+
+def test_different_reads_have_different_request_ids():
+    def one(number, request_id):
+        return {"request_id": request_id, "data": {"id": number, "name": NAMES[number]}}
+
+    app = Played(
+        line("GET /api/pets/1", one(1, "7a33c1d2-58be-4f07-9d21-03c6e4b8a915")),
+        line("GET /api/pets/2", one(2, "e20c97ab-1d4f-4c83-b6a0-5f72d8e1c349")),
+    )
+    assert app("GET /api/pets/1")["request_id"] != app("GET /api/pets/2")["request_id"]
+
+
+def test_not_found_is_marked_for_a_type_that_was_never_listed():
+    reads = [line(f"GET /api/pets/{number}", {"id": number, "name": name}) for number, name in NAMES.items()]
+    missing = line("GET /api/pets/99", {"error": "No such pet"}, 404)
+    listed = line("GET /api/pets", [answer for _, answer, *_ in reads])
+    assert Played(*reads, missing).answer("GET /api/pets/50").approximate
+    assert not Played(listed, *reads, missing).answer("GET /api/pets/50").approximate

@@ -104,3 +104,43 @@ def test_fields_that_a_selection_did_not_tick_are_not_gone():
         line("GET /api/shows/1", show(1, 2)),
     )
     assert app("PATCH /api/shows/2", {"venue": 1}) == show(2, 1)
+
+
+def test_a_write_that_answers_with_the_parent_does_not_make_it_one_with_its_children():
+    def pet(number, owner):
+        return {"id": number, "name": ["Pepper", "Moss", "Juno"][number - 1], "made": 1, "owner": owner}
+
+    def owner(number, *pets):
+        name = ["Imke", "Bruno"][number - 1]
+        return {"id": number, "name": name, "made": 1, "pets": [pet(each, number) for each in pets]}
+
+    app = Played(
+        line("GET /owners", [owner(1, 1, 2), owner(2, 3)]),
+        line("GET /pets", [pet(1, 1), pet(2, 1), pet(3, 2)]),
+        line("GET /owners/1/pets", [pet(1, 1), pet(2, 1)]),
+        line("PUT /owners/2/pets/2", owner(2, 2, 3)),
+        line("GET /owners/2/pets", [pet(2, 2), pet(3, 2)]),
+    )
+    assert app("GET /owners/2/pets") == [pet(3, 2)]
+    assert app("GET /owners") == [owner(1, 1, 2), owner(2, 3)]
+
+
+def test_a_list_and_an_item_are_one_type_although_they_spell_the_id_differently():
+    names = {3: "Buildings", 4: "Computers", 5: "Library"}
+    listed = [{"id": str(n), "name": name, "about": f"All {name}"} for n, name in names.items()]
+    app = Played(line("GET /api/queues/all", listed), line("GET /api/queue/3", listed[0] | {"id": 3}))
+    assert app("GET /api/queue/5") == listed[2] | {"id": 5}
+
+
+def test_one_answer_without_its_envelope_does_not_spoil_a_list():
+    def page(rows):
+        return {"ok": True, "rows": rows}
+
+    app = Played(
+        line("GET /api/charts", page(CHARTS)),
+        line("GET /api/charts?caption=Cakes", page(CHARTS[1:2])),
+        line("GET /api/charts?caption=Loaves", page(CHARTS[:1])),
+        line("GET /api/charts?shape=array", CHARTS),
+    )
+    assert app("GET /api/charts?caption=Buns") == page(CHARTS[2:])
+    assert app.answer("GET /api/charts?shape=array").body == CHARTS

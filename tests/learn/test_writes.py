@@ -390,3 +390,14 @@ def test_an_update_does_not_move_an_entity_to_a_sent_id():
     answer = episode.request("PATCH", "/books/1", json={"id": 77, "shelf": "B2"})
     assert (answer.body["id"], answer.body["shelf"], answer.approximate) == (1, "B2", ("id",))
     assert episode.request("GET", "/books/77").status == 404
+
+
+def test_an_update_route_under_an_entity_takes_any_of_its_fields():
+    app = Played(
+        LIST,
+        line("POST /api/herbs", HERBS[0] | {"id": 4, "name": "Sage"}, 201, {"name": "Sage", "stock": 40}),
+        line("POST /api/herbs/1/update", {"ok": True}, sent={"name": "Holy basil"}),
+        line("GET /api/herbs/1", HERBS[0] | {"name": "Holy basil"}),
+    )
+    app("POST /api/herbs/2/update", {"stock": 9})
+    assert app("GET /api/herbs/2") == HERBS[1] | {"stock": 9}

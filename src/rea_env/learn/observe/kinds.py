@@ -41,13 +41,23 @@ def cluster(sites: list[Site]) -> list[Kind]:
 def _groups(sites: list[Site]) -> list[list[Site]]:
     samples = samples_of(sites)
     groups = {site: [site] for site in sites}
-    for left, right in combinations(sites, 2):
-        if groups[left] is groups[right]:
-            continue
-        one, other = samples[left], samples[right]
-        if one.shares_entities(other) or other.shares_entities(one) or _on_one_route(left, right, one, other):
-            merged = groups[left] + groups[right]
-            groups.update(dict.fromkeys(merged, merged))
+
+    def by_entities(left: Site, right: Site) -> bool:
+        return samples[left].shares_entities(samples[right]) or samples[right].shares_entities(samples[left])
+
+    def is_read(site: Site) -> bool:
+        return any(not other.answers_a_write for other in groups[site])
+
+    def by_route(left: Site, right: Site) -> bool:
+        # `PUT /owners/{}/pets/{}` may answer with the owner, so what a write showed outweighs its route.
+        bridges = (left.answers_a_write or right.answers_a_write) and is_read(left) and is_read(right)
+        return not bridges and _on_one_route(left, right, samples[left], samples[right])
+
+    for belong_together in (by_entities, by_route):
+        for left, right in combinations(sites, 2):
+            if groups[left] is not groups[right] and belong_together(left, right):
+                merged = groups[left] + groups[right]
+                groups.update(dict.fromkeys(merged, merged))
     return list({id(group): group for group in groups.values()}.values())
 
 

@@ -112,7 +112,7 @@ def _one_entity(left: Flat, right: Flat, shared: set[tuple[Path, Json]], summari
         if path not in right:
             continue
         identifies = len(path) == 1 and names.is_id(path[0])
-        if not same(value, right[path]):
+        if not (key_text(value) == key_text(right[path]) if identifies else same(value, right[path])):
             if identifies:
                 return False
             disagreement += _OTHER_CHANGEABLE if is_moment(value) or not is_telling(value) else _OTHER_TELLING
@@ -127,7 +127,9 @@ def _one_entity(left: Flat, right: Flat, shared: set[tuple[Path, Json]], summari
         elif len(path) == 1 and is_scalar(value) and value != 0:
             agreement += _SAME_SMALL
     # Two views of one entity seldom both have texts that the other lacks.
-    apart = _APART * min(_texts_only_in(left, right), _texts_only_in(right, left), _MOST_APART)
+    apart = _APART * min(
+        _texts_only_in(left, right, shared), _texts_only_in(right, left, shared), _MOST_APART
+    )
     # With nothing against it, one telling value is enough for objects of one shape, or for a summary.
     undisputed = disagreement == 0 and agreement >= _SAME_TELLING
     if undisputed and (
@@ -137,8 +139,8 @@ def _one_entity(left: Flat, right: Flat, shared: set[tuple[Path, Json]], summari
     return agreement >= _CONVINCING and agreement > 2 * (disagreement + apart)
 
 
-def _texts_only_in(one: Flat, other: Flat) -> int:
-    own = (value for path, value in one.items() if len(path) == 1 and path not in other)
+def _texts_only_in(one: Flat, other: Flat, shared: set[tuple[Path, Json]]) -> int:
+    own = (value for path, value in one.items() - shared if len(path) == 1 and path not in other)
     return sum(type(value) is str and is_telling(value) and not is_moment(value) for value in own)
 
 

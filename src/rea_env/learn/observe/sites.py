@@ -25,6 +25,7 @@ _CONTENT = ("result", "data", "item", "record", "entity", "resource")
 
 def locate(calls: list[Call]) -> Site | None:
     """The shallowest place in a tool's successful answers that holds an entity, or a list of them."""
+    calls = in_usual_envelope(calls)
     frontier: list[tuple[Path, Placed]] = [((), [(call, call.body) for call in calls])]
     fallback = None
     for _ in range(_DEEPEST_ENVELOPE):
@@ -44,6 +45,13 @@ def locate(calls: list[Call]) -> Site | None:
             return max(found, key=_weight)
         frontier = deeper
     return fallback
+
+
+def in_usual_envelope(calls: list[Call]) -> list[Call]:
+    """Without the few reads for which a parameter took the envelope off a list, or put one on."""
+    lists, objects = ([call for call in calls if type(call.body) is kind] for kind in (list, dict))
+    odd = min(lists, objects, key=len) if calls[0].asks else []
+    return [call for call in calls if call not in odd] if 3 * len(odd) <= len(calls) else calls
 
 
 def scalar_paths(value: Json, depth: int = 2) -> Iterator[tuple[Path, Json]]:

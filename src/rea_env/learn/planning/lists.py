@@ -11,6 +11,7 @@ from rea_env.learn.observe.calls import Call, carriers, route_of, verbs_of
 from rea_env.learn.observe.partitions import partition_of
 from rea_env.learn.observe.records import Kind, Site
 from rea_env.learn.observe.scopes import Scope
+from rea_env.learn.observe.sites import in_usual_envelope
 from rea_env.learn.planning.addresses import (
     Address,
     Binding,
@@ -66,7 +67,7 @@ def list_plans(stage: Stage, calls: dict[str, list[Call]], faults: Faults) -> di
     listings: dict[str, Listing] = {}
     for name, site in stage.history.sites.items():
         if site.role == "list" and site.kind and not site.answers_a_write:
-            listings[name] = Listing(site, site.kind, calls[name], *_scope(stage, site))
+            listings[name] = Listing(site, site.kind, in_usual_envelope(calls[name]), *_scope(stage, site))
     queries, drafts = {}, {}
     for name, listing in listings.items():
         with faults.contained(name):

@@ -174,7 +174,7 @@ def _sets_any_field(tool: Tool, route: Route | None, address: Address) -> bool:
     if deletes(tool):
         return False
     if route is not None:
-        return route.segments == route_of(tool)
+        return route.segments == route_of(tool) or route_of(tool)[-1] in ("update", "edit")
     in_bulk = isinstance(address.each, Read | Rows)
     return not names.UPDATING.isdisjoint(verbs_of(tool)) or (updates(tool) and not in_bulk)
 

@@ -12,7 +12,7 @@ from rea_env.learn.query.calls import Call
 from rea_env.learn.query.page_links import propose_link_styles
 from rea_env.learn.query.paging import SIZE_ECHO, TOTAL
 from rea_env.learn.query.survey import Survey
-from rea_env.model.query import Aggregate, Comparison, Fixed, Member, Query
+from rea_env.model.query import Aggregate, Comparison, Fixed, Form, Member, Query
 from rea_env.runtime.query.envelope import POSITIONS, ROWS, measure
 from rea_env.runtime.query.page_links import is_url
 from rea_env.runtime.query.paging import Page
@@ -82,7 +82,9 @@ def _numbers(base: Member, query: Query) -> list[Member]:
 def propose_forms(base: Member, sample: Json, seen: Seen, query: Query) -> Iterable[Member]:
     """The forms in which one quantity could have given the sample."""
     if type(sample) is bool or sample in ("true", "false"):
-        return [replace(base, form="exists"), replace(base, form="missing")]
+        # Every page but an empty one has a last row, so that is no sign of more.
+        forms: tuple[Form, ...] = () if base.quantity == "after_last_row" else ("exists", "missing")
+        return [replace(base, form=form) for form in forms]
     if type(sample) is int or (type(sample) is str and sample.isdigit()):
         return _numbers(replace(base, text=None if type(sample) is int else ""), query)
     if type(sample) is str and (span := _RANGE.fullmatch(sample)):

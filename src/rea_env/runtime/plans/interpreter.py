@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from rea_env.jsonvalue import ABSENT, Json, put
+from rea_env.jsonvalue import ABSENT, Json, dumps, put
 from rea_env.model import expressions as e
 from rea_env.model.types import VIEWS
 from rea_env.runtime.plans import generate, patches, predicates  # noqa: F401 - importing them adds them to FUNCTIONS
@@ -109,7 +109,9 @@ class Interpreter(Context):
 
     def _token(self, node: e.Token, variables: Variables) -> Json:
         draw = self.drawn[node.name] = self.drawn.get(node.name, 0) + 1
-        token = generate.token(node.pattern, f"{self.seed}\n{node.name}\n{self.store.writes}\n{draw}")
+        # A call that writes nothing does not move the count, so its request id must come from what it asks.
+        asked = "" if "old" in variables else dumps(variables.get("sent", ""))
+        token = generate.token(node.pattern, f"{self.seed}\n{node.name}\n{self.store.writes}\n{draw}{asked}")
         return generate.later_token(node, token, self.store.writes, draw) if node.after else token
 
     def _guess(self, node: e.Guess, variables: Variables) -> Any:

@@ -33,6 +33,7 @@ from rea_env.model.expressions import (
     Expr,
     First,
     Follow,
+    Guess,
     Read,
     Rows,
     apply,
@@ -73,6 +74,11 @@ def _about_entity(trial: Trial, binding: Binding) -> Iterator[Suspect]:
     bindings, kind = trial.draft.address.bindings, binding.kind
     outer = bindings[: bindings.index(binding)]
     quoted = Array(tuple(value for each in (binding, *reversed(outer)) for value in each.values))
+    if not kind.reads("list") and not kind.is_document:
+        # With no list of the type, the application may well hold what the state lacks.
+        quoted = Array(
+            tuple(Guess(value, "entities that the capture never showed") for value in quoted.items)
+        )
     # A path always has its values, but a query or a body may leave them out.
     omissible = [each for each in binding.values if isinstance(each, Read) and each.path[:1] != ("path",)]
     missing = apply("absent", Read(binding.name))
