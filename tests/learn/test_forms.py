@@ -137,3 +137,33 @@ def test_not_found_is_marked_for_a_type_that_was_never_listed():
     listed = line("GET /api/pets", [answer for _, answer, *_ in reads])
     assert Played(*reads, missing).answer("GET /api/pets/50").approximate
     assert not Played(listed, *reads, missing).answer("GET /api/pets/50").approximate
+
+
+def test_links_that_only_item_reads_show_leave_no_empty_objects_in_lists():
+    def pet(number, **links):
+        return {"id": number, "name": NAMES[number], "_links": {"self": {"href": f"pets/{number}"}, **links}}
+
+    home = {"title": "home", "href": "/"}
+    app = Played(
+        line("GET /api/pets", [pet(number) for number in NAMES]),
+        line("GET /api/pets/1", pet(1, parent=home)),
+        line("GET /api/pets/2", pet(2, parent=home)),
+    )
+    assert app("GET /api/pets") == [pet(number) for number in NAMES]
+
+
+def test_a_link_tells_the_default_size_and_ends_with_its_paging():
+    pets = [{"id": number, "name": name} for number, name in NAMES.items()]
+
+    def page(listed, query="", size=10):
+        first = f"http://app.test/api/pets?{query}page[size]={size}&page[number]=1"
+        return {"data": listed, "links": {"first": first}}
+
+    app = Played(
+        line("GET /api/pets", page(pets)),
+        line("GET /api/pets?sort=-id", page(pets[::-1], "sort=-id&")),
+        line(f"GET /api/pets?name={NAMES[1]}", page(pets[:1], f"name={NAMES[1]}&")),
+        line("GET /api/pets?page[size]=2&page[number]=1", page(pets[:2], size=2)),
+        line("GET /api/pets?page[size]=1&page[number]=2", page(pets[1:2], size=1)),
+    )
+    assert app(f"GET /api/pets?name={NAMES[2]}") == page(pets[1:2], f"name={NAMES[2]}&")

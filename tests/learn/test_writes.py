@@ -401,3 +401,16 @@ def test_an_update_route_under_an_entity_takes_any_of_its_fields():
     )
     app("POST /api/herbs/2/update", {"stock": 9})
     assert app("GET /api/herbs/2") == HERBS[1] | {"stock": 9}
+
+
+def test_a_size_is_that_of_the_sent_text():
+    def file(number, content):
+        return {"id": number, "content": content, "size": len(content.encode())}
+
+    files = [file(1, "Pond survey"), file(2, "Numbers are up"), file(3, "Nets and buckets")]
+    app = Played(
+        line("GET /api/files", files[:2]),
+        line("POST /api/files", files[2], 201, {"content": "Nets and buckets"}),
+        line("GET /api/files", files),
+    )
+    assert app("POST /api/files", {"content": "Jardín"})["size"] == 7

@@ -228,7 +228,7 @@ class LinkStyle:
     unescaped: str = ""
     #: Parameters that every link carries, sent or not.
     extra: tuple[tuple[str, str], ...] = ()
-    #: The recorded order of the parameters. Others go before the last.
+    #: The recorded order of the parameters. Others go before the last, and before closing paging ones.
     names: tuple[str, ...] = ()
 
 

@@ -19,6 +19,7 @@ _DEFAULT_SAMPLE = 40
 # Respellings that leave many texts as they are, so that one case may not show them.
 _NORMALIZING = ("unhash", "lower", "trim", "slug", "snake")
 _FROM_TEXT = (*_NORMALIZING, "upper", "capitalize", "escape", "quote", "base64")
+_SIZES = frozenset({"size", "length", "bytes"})
 _BY_TYPES: dict[tuple[type, type], tuple[str, ...]] = {
     (str, int): ("number",),
     (str, float): ("real",),
@@ -158,6 +159,9 @@ def _spellings(atom: Atom, anchor: Case, search: Search) -> Iterator[Expr]:
     elif type(source) is str and type(value) is str:
         fitting = (name for name in _text_functions(source, value) if FUNCTIONS[name](source) == value)
         yield from (apply(name, atom.expression) for name in fitting)
+    elif type(source) is str and not _SIZES.isdisjoint(names.words(search.name)) and not source.isdigit():
+        if same(FUNCTIONS["size"](source), value):
+            yield apply("size", atom.expression)
     elif type(value) is not bool or names.alike(atom.name, search.name) or atom.sent:
         for name in _BY_TYPES.get((type(source), type(value)), ()):
             if _may_respell(name, source, value) and same(FUNCTIONS[name](source), value):

@@ -73,9 +73,12 @@ def _overrides(members: dict[Path, Expr], switched: Collection[Path]) -> dict[Pa
 def _omissions(site: Site, kind: Kind, shown: Collection[Path]) -> tuple[Path, ...]:
     """The fields that a site hides. An object whose members are all hidden is hidden whole."""
     hidden = [slot for slot in kind.own_slots() if slot not in shown and _is_left_out(site, slot)]
-    showing = {slot[:1] for slot in (*shown, *site.slots)}
-    partly_shown = {slot[:1] for slot in kind.own_slots() if slot not in hidden} & showing
-    return tuple(dict.fromkeys(slot if slot[:1] in partly_shown else slot[:1] for slot in hidden))
+    showing = {slot[:length] for slot in (*shown, *site.slots) for length in range(1, len(slot))}
+    outermost = (
+        next((slot[:length] for length in range(1, len(slot)) if slot[:length] not in showing), slot)
+        for slot in hidden
+    )
+    return tuple(dict.fromkeys(outermost))
 
 
 def _switched(site: Site) -> dict[Path, list[Switch]]:

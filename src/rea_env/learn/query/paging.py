@@ -10,8 +10,10 @@ from typing import Any
 from rea_env.jsonvalue import ABSENT, Json, dig, text_of
 from rea_env.learn.query.calls import Call, agreeing, read_with
 from rea_env.learn.query.order import ordering_of
+from rea_env.learn.query.page_links import parameters_of
 from rea_env.model.query import Paging, Query, Role, Steps
 from rea_env.runtime.query.comparing import number_of
+from rea_env.runtime.query.request import steps_of
 from rea_env.runtime.query.vocabulary import bare
 
 TOTAL = re.compile(
@@ -102,6 +104,15 @@ def _announced(calls: Sequence[Call], unsized: Sequence[Call], paging: Paging) -
     return paging
 
 
+def _linked_sizes(calls: Sequence[Call], query: Query) -> set[int]:
+    """The sizes that the links around a list ask for."""
+    parameters = (each for call in calls for value in call.envelope.values() for each in parameters_of(value))
+    sizes = (
+        number_of(text) for name, text in parameters if query.syntax.controls.get(steps_of(name)) == "limit"
+    )
+    return {size for size in sizes if type(size) is int and size > 0}
+
+
 def _longest(calls: Sequence[Call]) -> int:
     return max((len(call.listed) for call in calls), default=0)
 
@@ -109,6 +120,8 @@ def _longest(calls: Sequence[Call]) -> int:
 def _sizes(calls: Sequence[Call], query: Query) -> Paging:
     unsized = [call for call in calls if not call.request.controls.keys() & {"limit", "last", "end"}]
     paging = _announced(calls, unsized, replace(query.paging, longest=_longest(unsized)))
+    if paging.default_size is None and len(linked := _linked_sizes(unsized, query)) == 1:
+        paging = replace(paging, default_size=max(linked) if max(linked) >= paging.longest else None)
     paged = [call for call in unsized if "page" in call.request.controls]
     sized = [call for call in calls if "limit" in call.request.controls]
     capped = [call for call in sized if _LEAST_CAP <= len(call.listed) != asked_size(call)]

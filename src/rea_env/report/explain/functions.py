@@ -24,6 +24,7 @@ _VALUES = {
     "quote": "{0} percent-encoded",
     "escape": "{0} escaped for HTML",
     "base64": "the base64 of {0}",
+    "size": "the number of bytes in {0}",
     "parse": "{0} read as JSON",
     "split": "{0} split at commas",
     "between": "what {0} holds between {1} and {2}",

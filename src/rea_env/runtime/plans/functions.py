@@ -74,6 +74,7 @@ _on_text("unhash", lambda text: text.removeprefix("#"))
 _on_text("quote", lambda text: quote(text, safe="", errors="replace"))
 _on_text("escape", html.escape)
 _on_text("base64", lambda text: base64.b64encode(text.encode("utf-8", "replace")).decode())
+_on_text("size", lambda text: len(text.encode("utf-8", "replace")))
 _on_text("parse", _parsed)
 _on_text("split", lambda text: [part.strip() for part in text.split(",") if part.strip()])
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
 from urllib.parse import quote
 
 from rea_env.jsonvalue import Json, text_of
@@ -84,9 +85,9 @@ def link_to(query: Query, style: LinkStyle, page: Page, sent: Sent, position: in
         parameters = dict(sorted((given | paging).items()))
     elif style.order == "recorded":
         ranks = {name: rank for rank, name in enumerate(style.names)}
-        parameters = dict(
-            sorted((given | paging).items(), key=lambda each: ranks.get(each[0], len(ranks) - 1.5))
-        )
+        closing = takewhile(lambda name: name in paging or name in dict(style.extra), reversed(style.names))
+        other = len(ranks) - max(len(list(closing)), 1) - 0.5
+        parameters = dict(sorted((given | paging).items(), key=lambda each: ranks.get(each[0], other)))
     else:
         parameters = {"sent": given | paging, "paging_last": others | paging}.get(
             style.order, paging | others
