@@ -150,6 +150,7 @@ def test_links_that_only_item_reads_show_leave_no_empty_objects_in_lists():
         line("GET /api/pets/2", pet(2, parent=home)),
     )
     assert app("GET /api/pets") == [pet(number) for number in NAMES]
+    assert not app.answer("GET /api/pets").approximate
 
 
 def test_a_link_tells_the_default_size_and_ends_with_its_paging():

@@ -1,9 +1,8 @@
-from dataclasses import dataclass
-
 import pytest
 
 import rea_env
 from rea_env.errors import NotFound
+from rea_env.frozen import frozen
 from rea_env.model import expressions as e
 from rea_env.report.coverage import assess
 from rea_env.report.explain.phrases import Phraser
@@ -16,7 +15,7 @@ from tests.report import pets
 NAME = e.Read("input", ("name",))
 
 
-@dataclass(frozen=True)
+@frozen
 class Shuffle(e.Expr):
     of: e.Expr
 

@@ -68,6 +68,12 @@ def _is_respelled(atom: Atom, anchor: Case, search: Search) -> bool:
     return named and type(atom.value) is not type(anchor.value)
 
 
+def _may_measure(atom: Atom, search: Search) -> bool:
+    """Whether a field that is named like a size may be that of this text."""
+    is_text = type(atom.value) is str and not atom.value.isdigit()
+    return is_text and not _SIZES.isdisjoint(names.words(search.name))
+
+
 def _is_joined(atom: Atom, search: Search) -> bool:
     """`column_position` is the `position` of the entity that `column_id` names."""
     if atom.hops != 1 or atom.slot is None:
@@ -101,7 +107,7 @@ def _plausibility(cases: Sequence[Case], anchor: Case, search: Search) -> Callab
     own_type = search.holder and search.holder[0]
 
     def is_plausible(atom: Atom) -> bool:
-        alike = names.alike(atom.name, search.name)
+        alike = names.alike(atom.name, search.name) or _may_measure(atom, search)
         if atom.sent:
             return (
                 alike or telling or not constant or not search.name or (purpose == "answer" and not atom.name)
@@ -159,7 +165,7 @@ def _spellings(atom: Atom, anchor: Case, search: Search) -> Iterator[Expr]:
     elif type(source) is str and type(value) is str:
         fitting = (name for name in _text_functions(source, value) if FUNCTIONS[name](source) == value)
         yield from (apply(name, atom.expression) for name in fitting)
-    elif type(source) is str and not _SIZES.isdisjoint(names.words(search.name)) and not source.isdigit():
+    elif _may_measure(atom, search):
         if same(FUNCTIONS["size"](source), value):
             yield apply("size", atom.expression)
     elif type(value) is not bool or names.alike(atom.name, search.name) or atom.sent:

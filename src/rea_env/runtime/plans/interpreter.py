@@ -62,7 +62,9 @@ class Interpreter(Context):
         if type(entity) is not Entity:
             return entity
         replaced = node.omit + tuple([slot for slot, _ in node.overrides])
-        entity.note_guesses(lambda slot: slot[0] != VIEWS and slot not in replaced)
+        entity.note_guesses(
+            lambda slot: slot[0] != VIEWS and all(slot[: len(top)] != top for top in replaced)
+        )
         shown = entity.fields(node.omit)
         for slot, value in node.overrides:
             shown = put(shown, slot, self.evaluate(value, {**variables, "this": entity}))
