@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import takewhile
 from urllib.parse import quote
 
@@ -13,10 +14,11 @@ from rea_env.runtime.query.cursors import cursor_at
 from rea_env.runtime.query.paging import Page
 
 _POSITIONS: tuple[Role, ...] = ("cursor", "page", "offset")
+_is_plain = re.compile(r"[\w.~-]*", re.A).fullmatch
 
 
 def _escape(text: str, safe: str) -> str:
-    return quote(text, safe=safe, errors="replace")
+    return text if _is_plain(text) else quote(text, safe=safe, errors="replace")
 
 
 def _paging_parameters(query: Query, style: LinkStyle, page: Page, position: int) -> dict[str, Json]:
@@ -93,13 +95,11 @@ def link_to(query: Query, style: LinkStyle, page: Page, sent: Sent, position: in
             style.order, paging | others
         )
     pairs = [
-        f"{_escape(name, style.unescaped)}={_escape(text_of(each), style.unescaped)}".replace(
-            "%20", style.space
-        )
+        f"{_escape(name, style.unescaped)}={_escape(text_of(each), style.unescaped)}"
         for name, value in parameters.items()
         for each in (value if type(value) is list else [value])
         if each is not None
     ]
     path = {f"{{{name}}}": _escape(text_of(value), "") for name, value in sent.get("path", {}).items()}
-    base = "/".join(path.get(segment, segment) for segment in style.base)
-    return f"{base}?{'&'.join(pairs)}" if pairs else base
+    base = "/".join([path.get(segment, segment) for segment in style.base] if path else style.base)
+    return f"{base}?{'&'.join(pairs).replace('%20', style.space)}" if pairs else base
