@@ -50,7 +50,10 @@ def _split(cases: Sequence[Case], flag: Expr) -> Groups:
     """The cases by a flag's value. Empty when it has too many values to be a flag."""
     groups: Groups = {}
     for case in cases:
-        groups.setdefault(key_text(case.evaluate(flag)), []).append(case)
+        # Each field of a type meets the same flags. An entry keeps its flag alive, so the id is never reused.
+        if id(flag) not in case.memo:
+            case.memo[id(flag)] = flag, key_text(case.evaluate(flag))
+        groups.setdefault(case.memo[id(flag)][1], []).append(case)
         if len(groups) > _MOST_BRANCHES:
             return {}
     return groups

@@ -107,7 +107,7 @@ def _plausibility(cases: Sequence[Case], anchor: Case, search: Search) -> Callab
     own_type = search.holder and search.holder[0]
 
     def is_plausible(atom: Atom) -> bool:
-        alike = names.alike(atom.name, search.name) or _may_measure(atom, search)
+        alike = names.alike(atom.name, search.name) or (type(value) is int and _may_measure(atom, search))
         if atom.sent:
             return (
                 alike or telling or not constant or not search.name or (purpose == "answer" and not atom.name)
@@ -165,7 +165,7 @@ def _spellings(atom: Atom, anchor: Case, search: Search) -> Iterator[Expr]:
     elif type(source) is str and type(value) is str:
         fitting = (name for name in _text_functions(source, value) if FUNCTIONS[name](source) == value)
         yield from (apply(name, atom.expression) for name in fitting)
-    elif _may_measure(atom, search):
+    elif type(value) is int and _may_measure(atom, search):
         if same(FUNCTIONS["size"](source), value):
             yield apply("size", atom.expression)
     elif type(value) is not bool or names.alike(atom.name, search.name) or atom.sent:

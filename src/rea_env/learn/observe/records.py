@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from rea_env.frozen import frozen
@@ -157,7 +158,7 @@ class Thing:
     def versions(self, slot: Path) -> list[Json]:
         """The different values that a field was seen to have, one after another."""
         values = self.seen[slot][1] if slot in self.seen else []
-        return [value for i, value in enumerate(values) if not i or value != values[i - 1]]
+        return [value for value, _ in groupby(values)]
 
     def values(self, path: Path) -> Iterator[Json]:
         """Every value ever seen at a path, which may lead into a field and through its lists."""
