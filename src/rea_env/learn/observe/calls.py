@@ -107,6 +107,12 @@ def _route(template: str, parameters: tuple[tuple[int, str, str], ...]) -> tuple
     return tuple(part for segment in segments for part in segment.replace("{}:", "{}/").split("/") if part)
 
 
+def without_trailing_parameters(route: tuple[str, ...]) -> tuple[str, ...]:
+    while route and route[-1] == "{}":
+        route = route[:-1]
+    return route
+
+
 def verbs_of(tool: Tool) -> frozenset[str]:
     """The words with which a tool says what it does."""
     said = tool.operation.name if tool.operation else (route_of(tool) or ("",))[-1]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import combinations
 
 from rea_env.jsonvalue import dig
-from rea_env.learn.observe.calls import Call, route_of
+from rea_env.learn.observe.calls import Call, route_of, without_trailing_parameters
 from rea_env.learn.observe.forms import find_forms, nested_member, unnest
 from rea_env.learn.observe.keys import choose_key
 from rea_env.learn.observe.records import Kind, Site
@@ -99,7 +99,7 @@ def _on_one_route(left: Site, right: Site, one: Sample, other: Sample) -> bool:
     if left.tool.operation or right.tool.operation:
         return False
     shorter, longer = sorted(
-        (_without_trailing_parameters(route_of(site.tool)) for site in (left, right)), key=len
+        (without_trailing_parameters(route_of(site.tool)) for site in (left, right)), key=len
     )
     same_members = one.members == other.members
     # `/notes/search` lists what `/notes/{}` shows.
@@ -111,12 +111,6 @@ def _on_one_route(left: Site, right: Site, one: Sample, other: Sample) -> bool:
     mostly_shared = 2 * shared > min(len(one.members), len(other.members))
     nested = nested_member(left, [right]) or nested_member(right, [left]) if shorter == longer else None
     return shorter == longer and (bool(nested) or (mostly_shared and (shared > 1 or same_members)))
-
-
-def _without_trailing_parameters(route: tuple[str, ...]) -> tuple[str, ...]:
-    while route and route[-1] == "{}":
-        route = route[:-1]
-    return route
 
 
 def _lift(sites: list[Site]) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rea_env.learn import names
-from rea_env.learn.observe.calls import route_of
+from rea_env.learn.observe.calls import route_of, without_trailing_parameters
 from rea_env.learn.observe.records import Kind, Site
 from rea_env.learn.values import texts_in
 from rea_env.manifest.segments import is_plural, is_version, plural, singular
@@ -64,13 +64,11 @@ def _template(kind: Kind) -> str:
 
 def _noun(kind: Kind) -> str:
     site = home_site(kind)
-    *before, last = [segment for segment in route_of(site.tool) if segment != "{}"] or [""]
-    # In `/events/{id}/items` the word before is the parent's, so even a vague plural is the noun.
-    under_a_parent = (*before[-1:], "{}", last) in zip(
-        *(route_of(site.tool)[at:] for at in range(3)), strict=False
-    )
-    if under_a_parent and last in _NOT_NOUNS and is_plural(last) and site.role != "embedded":
-        return singular(last)
+    match without_trailing_parameters(route_of(site.tool)):
+        # In `/events/{id}/items` the word before is the parent's, so even a vague plural is the noun.
+        case (*_, parent, "{}", last) if parent != "{}" and site.role != "embedded":
+            if last in _NOT_NOUNS and is_plural(last):
+                return singular(last)
     for name in reversed(_names_for(site)):
         parts = [word for word in names.words(name) if word not in _NOT_NOUNS and not word.isdigit()]
         if "id" in parts:

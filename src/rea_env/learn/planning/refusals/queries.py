@@ -71,16 +71,14 @@ def _is_past_the_end(plan: Plan, view: View, case: Case) -> bool:
 
 def _about_unknown_filters(trial: Trial) -> Iterator[Suspect]:
     """A parameter that only a refused call sent, with a name in it that is no field's and that is quoted."""
-    fields = {word for slot in trial.draft.kind.slots for step in slot for word in names.words(step)}
+    refused = [case.call for case, complaint in trial.failed if case.call and complaint.says(_UNKNOWN)]
+    if not refused:
+        return
     sent = (place for case in trial.passed if case.call for place, _ in case.call.scalars)
-    known = fields.union(word for place in sent for step in place for word in names.words(step))
-    for case, complaint in trial.failed:
-        for place, _ in case.call.scalars if case.call else ():
-            for length, step in enumerate(place[1:], start=2):
-                strangers = (
-                    word for word in re.findall(r"\w+", str(step)) if known.isdisjoint(names.words(word))
-                )
-                for word in strangers if type(step) is str and place[0] != "path" else ():
-                    if complaint.says(_UNKNOWN):
-                        guard = Guard("invalid", word, present(Read("sent", place[:length])), None)
-                        yield Suspect(guard, word=word, needs=Mention.CLEAR)
+    known = {word for path in (*trial.draft.kind.slots, *sent) for step in path for word in names.words(step)}
+    for place in (place for call in refused for place, _ in call.scalars if place[0] != "path"):
+        for length, step in enumerate(place[1:], start=2):
+            for word in re.findall(r"\w+", step) if type(step) is str else ():
+                if known.isdisjoint(names.words(word)):
+                    guard = Guard("invalid", word, present(Read("sent", place[:length])), None)
+                    yield Suspect(guard, word=word, needs=Mention.CLEAR)
