@@ -36,6 +36,12 @@ class Exchange:
     response_bytes: bytes | None = None
     #: The answer's value when it is whole JSON, by content or by label; otherwise ABSENT.
     response_json: Json = ABSENT
+    #: Lower-case names, in order, without credentials.
+    request_headers: tuple[tuple[str, str], ...] = ()
+    #: Exchanges of one timeline follow each other. Every timeline starts from the same data.
+    timeline: int = 0
+    #: Who made the call. None when the capture shows one user only.
+    user: str | None = None
 
     @property
     def succeeded(self) -> bool:

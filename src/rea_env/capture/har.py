@@ -99,6 +99,7 @@ class HarReader:
             response_headers=response_headers,
             response_bytes=data,
             response_json=value,
+            request_headers=request_headers,
         )
 
     @staticmethod
