@@ -12,6 +12,7 @@ from rea_env.capture.evidence import authenticate, file_subject, invalid, is_evi
 from rea_env.capture.exchange import HAR_OPERATION
 from rea_env.capture.har_bodies import attachment_name, from_base64
 from rea_env.capture.redaction import Redactor
+from rea_env.capture.users import users_of
 from rea_env.jsonvalue import Json, dig, pointer, put
 from rea_env.limits import LIMITS
 
@@ -70,7 +71,7 @@ def _binary_fields(entry: Json, reported: Json, sensitive_values: Sequence[str])
     return [{**field, "state": "retained", "content_base64": text, "bytes": len(data), "sha256": sha256}]
 
 
-def _record(ordinal: int, entry: Json, sensitive_values: Sequence[str]) -> Json:
+def _record(ordinal: int, entry: Json, user: str | None, sensitive_values: Sequence[str]) -> Json:
     redactor = Redactor(sensitive_values)
     reported = redactor.copy(entry)
     binary_fields = _binary_fields(entry, reported, sensitive_values)
@@ -86,6 +87,8 @@ def _record(ordinal: int, entry: Json, sensitive_values: Sequence[str]) -> Json:
         "numeric_literals": redactor.numeric_literals,
         "redactions": redactor.redactions,
         "limitations": [],
+        # Only where it says something, so that the Evidence of one user's capture keeps its id.
+        **({"user": user} if user and user != dig(entry, ["_user"]) else {}),
     }
 
 
@@ -130,9 +133,11 @@ def inspect_bytes(
     entries = har["log"]["entries"]
     ordinals = _selected(records, len(entries))
     attachments = Attachments(read_attachment)
+    users = users_of(entries)
     try:
         kept = [
-            _record(ordinal, attachments.embed(entries[ordinal]), sensitive_values) for ordinal in ordinals
+            _record(ordinal, attachments.embed(entries[ordinal]), users[ordinal], sensitive_values)
+            for ordinal in ordinals
         ]
     except TooLarge as error:
         raise too_large(name) from error

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from rea_env.capture.evidence import file_subject, invalid, malformed
 from rea_env.capture.exchange import HAR_OPERATION, SCENARIO_OPERATION, Capture, Exchange, Provenance
@@ -54,7 +55,13 @@ def _har_exchanges(evidence: dict[str, Json], reader: HarReader) -> dict[int, Ex
             path: list[str | int] = ["normalized_result", "records", index, "ordinal"]
             raise malformed("evidence", path, "must be a whole number that no other record has")
         by_ordinal[ordinal] = record
-    return {ordinal: reader.exchange(ordinal, by_ordinal[ordinal]) for ordinal in sorted(by_ordinal)}
+    return {ordinal: _exchange(reader, ordinal, by_ordinal[ordinal]) for ordinal in sorted(by_ordinal)}
+
+
+def _exchange(reader: HarReader, ordinal: int, record: Json) -> Exchange | None:
+    exchange = reader.exchange(ordinal, record)
+    user = string_at(record.get("reported"), "_user") or string_at(record, "user")
+    return replace(exchange, user=user) if exchange and user else exchange
 
 
 def read_capture(evidence: dict[str, Json]) -> Capture:
