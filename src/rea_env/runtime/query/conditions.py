@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
@@ -58,6 +58,24 @@ def terms_of(condition: Condition | None) -> Iterator[Term]:
     elif condition is not None:
         for part in condition.parts:
             yield from terms_of(part)
+
+
+def sift(
+    condition: Condition, indexes: Sequence[int], meeting: Callable[[Term, Sequence[int]], Sequence[int]]
+) -> Sequence[int]:
+    """Those of `indexes` whose rows meet the condition. `meeting` gives them for one term."""
+    if isinstance(condition, Term):
+        return meeting(condition, indexes)
+    if condition.logic == "or":
+        kept = {index for part in condition.parts for index in sift(part, indexes, meeting)}
+        return [index for index in indexes if index in kept]
+    narrowed = indexes
+    for part in condition.parts:
+        narrowed = sift(part, narrowed, meeting)
+    if condition.logic == "and":
+        return narrowed
+    dropped = set(narrowed)
+    return [index for index in indexes if index not in dropped]
 
 
 def spelled(steps: Steps) -> str:

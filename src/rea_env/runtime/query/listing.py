@@ -8,7 +8,7 @@ from rea_env.jsonvalue import Json, Path
 from rea_env.manifest.tools import Sent
 from rea_env.model.query import Field, Fixed, Links, Member, Paging, Query, Role, Word
 from rea_env.runtime.query.comparing import Test, compile_comparison
-from rea_env.runtime.query.conditions import Condition, Term, terms_of
+from rea_env.runtime.query.conditions import Condition, Term, sift, terms_of
 from rea_env.runtime.query.fields import plain_name, reader
 from rea_env.runtime.query.meanings import Interpreter
 from rea_env.runtime.query.ordering import SORTING, arrange, sort_keys
@@ -82,20 +82,6 @@ class _Sieve:
                 return arrange(indexes, rows, links, known.order, query.order)
         return indexes
 
-    def sift(self, condition: Condition, indexes: Sequence[int]) -> Sequence[int]:
-        if isinstance(condition, Term):
-            return self.sift_term(condition, indexes)
-        if condition.logic == "or":
-            kept = {index for part in condition.parts for index in self.sift(part, indexes)}
-            return [index for index in indexes if index in kept]
-        narrowed = indexes
-        for part in condition.parts:
-            narrowed = self.sift(part, narrowed)
-        if condition.logic == "and":
-            return narrowed
-        dropped = set(narrowed)
-        return [index for index in indexes if index not in dropped]
-
     def sift_term(self, term: Term, indexes: Sequence[int]) -> Sequence[int]:
         fixed, rows, links = self.meanings[id(term)].condition, self.interpreter.rows, self.interpreter.links
         if fixed is None:
@@ -113,7 +99,7 @@ def run(query: Query, request: Request, rows: Sequence[Json], links: Links) -> P
     sieve = None
     if request.condition is not None:
         sieve = _Sieve(Interpreter(query, rows, links, doubts), request.condition)
-        matched, lifted = sieve.sift(request.condition, matched), sieve.lifted()
+        matched, lifted = sift(request.condition, matched, sieve.sift_term), sieve.lifted()
     narrowed = len(matched) < len(rows)
     for fixed in query.default_filter:
         if fixed.comparison.fields[0] not in lifted:

@@ -8,9 +8,9 @@ from dataclasses import field
 from rea_env.errors import NotLearned
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, text_of
-from rea_env.model.query import Links, Paging, Role
+from rea_env.model.query import Cursor, Links, Paging, Role
 from rea_env.runtime.query.comparing import number_of
-from rea_env.runtime.query.cursors import position_of
+from rea_env.runtime.query.cursors import cursor_at, position_of
 from rea_env.runtime.query.request import Request
 
 UNLIMITED = ("all", "-1", "none")
@@ -36,6 +36,9 @@ class Page:
     @property
     def is_past_the_end(self) -> bool:
         return self.start >= max(self.total, 1) and "page" in self.request.controls
+
+    def cursor_at(self, cursor: Cursor, position: int) -> Json:
+        return cursor_at(cursor, position, self.matched, self.rows, self.links)
 
 
 def _whole(controls: Mapping[Role, Json], role: Role, lowest: int) -> int:

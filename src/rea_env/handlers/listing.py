@@ -1,0 +1,382 @@
+"""`Listing`: a list route's filters, order and pages, declared once and applied to any rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeAlias
+
+from rea_env.errors import NotLearned
+from rea_env.jsonvalue import Json, kind_of, text_of
+from rea_env.model.query import (
+    Collation,
+    Comparison,
+    Field,
+    Fixed,
+    LinkStyle,
+    Order,
+    Paging,
+    Query,
+    Role,
+    Selection,
+    SortKey,
+    Syntax,
+)
+from rea_env.runtime.query.comparing import operands_of
+from rea_env.runtime.query.conditions import Term, sift
+from rea_env.runtime.query.envelope import QUANTITIES
+from rea_env.runtime.query.fields import reader
+from rea_env.runtime.query.listing import keep
+from rea_env.runtime.query.meanings import as_asked, suits
+from rea_env.runtime.query.ordering import arrange, asked_sort, directions_of, parse_sort
+from rea_env.runtime.query.page_links import link_to
+from rea_env.runtime.query.paging import Page, window
+from rea_env.runtime.query.request import Request, read_request, split_prefix, unfold
+from rea_env.runtime.query.selection import apply_selection
+from rea_env.runtime.query.vocabulary import operator_meanings
+
+Row: TypeAlias = dict[str, Any]
+#: `"FIELD [not] [OPERATOR]"`, or a test of a row and the parameter's value.
+Rule: TypeAlias = str | Callable[[Row, Any], object]
+
+_OPERATORS = {
+    "=": Comparison(()),
+    "in": Comparison((), separator=","),
+    "all": Comparison((), separator=",", every=True),
+    "iexact": Comparison((), "ieq"),
+    ">": Comparison((), "gt"),
+    ">=": Comparison((), "gte"),
+    "<": Comparison((), "lt"),
+    "<=": Comparison((), "lte"),
+    "between": Comparison((), "between"),
+    "contains": Comparison((), "contains"),
+    "words": Comparison((), "words"),
+    "prefix": Comparison((), "prefix"),
+    "suffix": Comparison((), "suffix"),
+    "like": Comparison((), "pattern"),
+    "null": Comparison((), "null"),
+}
+_KINDS: dict[str, Literal["boolean", "number"]] = {"boolean": "boolean", "number": "number"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listing:
+    """What the parameters of one list route mean. Every parameter is named as the application names it.
+
+        books = Listing(
+            filters={"status": "status in", "min_price": "price >=", "q": "title|author.name words"},
+            sort="ordering", order="-id", page="page", size="page_size", default_size=20,
+        )
+        page = books.apply(rows, {"status": "lent,lost", "page": "2"}, "http://shop.test/books")
+        {"count": page.total, "next": page.next_url, "results": page.rows}
+
+    A filter's rule is `"FIELD [not] [OPERATOR]"`. `a.b` is a nested field, `a|b` either of two, and a
+    field that holds a list matches by any element. The operators are `=` (the default), `iexact`, `in`
+    and `all` (of values with commas between), `>`, `>=`, `<`, `<=`, `between`, `null`, and, ignoring case,
+    `contains`, `words`, `prefix`, `suffix` and `like`. Any other rule is a function `(row, value)`.
+    """
+
+    #: Each filter's parameter with its rule. A list of names compares the fields of those names.
+    filters: Mapping[str, Rule] | Collection[str] = ()
+    #: The parameter that holds a whole condition, such as `a > 1 AND b LIKE 'x'` or `{"a": {"$gt": 1}}`.
+    where: str | None = None
+    #: Further spellings of conditions. With `prefix`, a value may start with an operator: `contains:x`.
+    dialects: Collection[str] = ()
+    #: The parameter that sorts, in any usual spelling: `-a,b`, `a desc`, `desc:a`.
+    sort: str | None = None
+    #: The parameter that holds `asc` or `desc`, where that is sent apart.
+    direction: str | None = None
+    #: The order without a sort, and of ties, such as `"-created,id"`. Then rows stay as they were given.
+    order: str = ""
+    #: How text sorts: `binary` by code point, `folded` ignoring case, `unaccented` ignoring accents too.
+    collation: Collation = "binary"
+    #: The field that a name in `sort` or `where` stands for, where the two differ.
+    names: Mapping[str, str] = field(default_factory=dict)
+    size: str | None = None
+    default_size: int | None = None
+    max_size: int | None = None
+    page: str | None = None
+    first_page: int = 1
+    offset: str | None = None
+    cursor: str | None = None
+    #: Links keep the parameters `as_sent`; `django` sorts them, and gives the first page no number.
+    links: Literal["as_sent", "django"] = "as_sent"
+    #: The parameter that selects fields, and the fields that are shown whatever it says.
+    select: str | None = None
+    always: Collection[str] = ()
+    #: The value of a parameter that is not sent.
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    #: The only values that a filter takes, or the only names that `sort` does.
+    choices: Mapping[str, Collection[Any]] = field(default_factory=dict)
+    #: Parameters that the handler reads itself, or that change nothing.
+    ignore: Collection[str] = ()
+
+    _rules: Mapping[str, Comparison | Callable[[Row, Any], object]] = field(init=False, repr=False)
+    _roles: Mapping[str, Role] = field(init=False, repr=False)
+    _query: Query = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        rules = self.filters if isinstance(self.filters, Mapping) else {name: name for name in self.filters}
+        parameters: dict[Role, str | None] = {
+            "sort": self.sort,
+            "descending": self.direction,
+            "limit": self.size,
+            "page": self.page,
+            "offset": self.offset,
+            "cursor": self.cursor,
+            "select": self.select,
+        }
+        roles = {name: role for role, name in parameters.items() if name}
+        query = Query(
+            Syntax({("query", name): role for name, role in roles.items()}),
+            order=Order(
+                tuple(SortKey(_field(name), bool(down)) for name, down in parse_sort(self.order)),
+                collations=(self.collation,),
+            ),
+            paging=Paging(self.default_size, max_size=self.max_size, first_page=self.first_page),
+        )
+        vars(self).update(
+            _rules={name: rule if callable(rule) else _comparison(rule) for name, rule in rules.items()},
+            _roles=roles,
+            _query=query,
+        )
+        if strange := [name for name in (*self.defaults, *self.choices) if name not in self.parameters]:
+            raise ValueError(f"{strange[0]!r} has a default or choices, but is no parameter of this Listing")
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """The names of the parameters that it takes."""
+        return (*self._rules, *([self.where] if self.where else ()), *self._roles, *self.ignore)
+
+    def apply(
+        self, rows: Iterable[Row] | Mapping[Any, Row], query: Mapping[str, Any], url: str = ""
+    ) -> Listed:
+        """The page of `rows` that a request asks for. Links are made from `url`, less its query."""
+        given = list(rows.values() if isinstance(rows, Mapping) else rows)
+        return _Application(self, given, query).listed(url.partition("?")[0])
+
+
+@dataclass(frozen=True)
+class Listed:
+    """One page of a list, with all that an envelope may need."""
+
+    #: The page's rows, with the selected fields only.
+    rows: list[Row]
+    #: The parameters that the Listing does not name. They had no effect.
+    unknown: tuple[str, ...]
+    #: The parameters whose values cannot be used, with those values. They had no effect, except that a page
+    #: past the last is empty.
+    invalid: Mapping[str, Any]
+    _query: Query = field(repr=False)
+    _page: Page = field(repr=False)
+    _style: LinkStyle = field(repr=False)
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """Why an answer made from this page is a guess."""
+        return tuple(f"the meaning of {name[:80]}" for name in (*self.unknown, *self.invalid))
+
+    @property
+    def matches(self) -> list[Row]:
+        """The rows of all pages, in order and whole."""
+        return [self._page.rows[index] for index in self._page.matched]
+
+    @property
+    def total(self) -> int:
+        return self._page.total
+
+    @property
+    def size(self) -> int | None:
+        """The most rows that a page holds. None when the list is not cut."""
+        return self._page.size
+
+    @property
+    def offset(self) -> int:
+        return self._page.start
+
+    @property
+    def number(self) -> int:
+        return (self.offset // self.size if self.size else 0) + self._query.paging.first_page
+
+    @property
+    def pages(self) -> int:
+        """How many pages the matches fill: 0 when there are none."""
+        return QUANTITIES["pages"](self._page) or 0
+
+    @property
+    def next_url(self) -> str | None:
+        return self._link("next")
+
+    @property
+    def previous_url(self) -> str | None:
+        return self._link("previous")
+
+    @property
+    def first_url(self) -> str | None:
+        return self._link("first")
+
+    @property
+    def last_url(self) -> str | None:
+        return self._link("last")
+
+    @property
+    def next_cursor(self) -> str | None:
+        position = QUANTITIES["next"](self._page)
+        return None if position is None else str(self._page.cursor_at(self._query.paging.cursor, position))
+
+    def _link(self, relation: str) -> str | None:
+        position = QUANTITIES[relation](self._page)
+        if position is None:
+            return None
+        return link_to(self._query, self._style, self._page, self._page.request.tree, position)
+
+
+class _Application:
+    """One Listing applied to one request."""
+
+    def __init__(self, listing: Listing, rows: list[Row], sent: Mapping[str, Any]) -> None:
+        self.listing, self.rows, self.sent = listing, rows, dict(sent)
+        self.values = {**listing.defaults, **{name: v for name, v in sent.items() if v not in ("", None)}}
+        self.controls = {role: self.values[n] for n, role in listing._roles.items() if n in self.values}
+        self.invalid: dict[str, Any] = {}
+
+    def listed(self, url: str) -> Listed:
+        listing = self.listing
+        matched = self.sorted(self.filtered())
+        start, stop, size = self.paged(matched)
+        request = Request({"query": self.sent}, self.controls, None)
+        page = Page(matched[start:stop], matched, (), start, size, len(matched), self.rows, {}, request)
+        if listing.page and page.is_past_the_end:
+            self.invalid[listing.page] = self.controls["page"]
+        shown = [self.rows[index] for index in page.listed]
+        if wanted := self.controls.get("select"):
+            selection = Selection(always=tuple(listing.always))
+            shown = [apply_selection(selection, wanted, row, {}, omit=False) for row in shown]
+        style = LinkStyle((url,), "sent")
+        if listing.links == "django":
+            style = LinkStyle((url,), "sorted", bare_first=True, adds_size=bool(listing.offset))
+        known = listing.parameters
+        unknown = tuple(name for name in self.sent if name not in known and not self.is_where(name))
+        return Listed(shown, unknown, self.invalid, listing._query, page, style)
+
+    @contextmanager
+    def trying(self, name: str | None) -> Iterator[None]:
+        """A value that the query machinery cannot use makes its parameter invalid."""
+        try:
+            yield
+        except NotLearned:
+            self.invalid[name or ""] = self.values.get(name or "")
+
+    def is_where(self, name: str) -> bool:
+        return name.partition("[")[0] == self.listing.where
+
+    def filtered(self) -> Sequence[int]:
+        matched: Sequence[int] = range(len(self.rows))
+        for name, rule in self.listing._rules.items():
+            if name in self.values:
+                with self.trying(name):
+                    matched = self.passing(name, rule, matched)
+        if written := {name: value for name, value in self.values.items() if self.is_where(name)}:
+            where = str(self.listing.where)
+            syntax = Syntax(languages={("query", where): "or"}, prefixed="prefix" in self.listing.dialects)
+            with self.trying(where):
+                if condition := read_request(syntax, unfold({"query": written})).condition:
+                    matched = sift(condition, matched, self.meeting)
+        return matched
+
+    def passing(
+        self, name: str, rule: Comparison | Callable[[Row, Any], object], indexes: Sequence[int]
+    ) -> Sequence[int]:
+        """Those of `indexes` whose rows pass one filter."""
+        value = self.values[name]
+        if callable(rule):
+            self.check_choices(name, value if type(value) is list else [value])
+            return [index for index in indexes if rule(self.rows[index], value)]
+        if "prefix" in self.listing.dialects and type(value) is str and (prefixed := split_prefix(value)):
+            negated, operator, value = prefixed
+            rule = replace(_operator(operator), fields=rule.fields)
+            rule = replace(rule, negated=rule.negated != negated)
+        self.check_choices(name, operands_of(rule, value))
+        return self.kept(rule, value, indexes)
+
+    def meeting(self, term: Term, indexes: Sequence[int]) -> Sequence[int]:
+        """Those of `indexes` whose rows meet one term of the `where` parameter."""
+        *names, operator = map(str, term.key[2:])
+        if not operator and len(names) > 1 and operator_meanings(names[-1]):
+            operator = names.pop()
+        comparison = replace(_operator(operator or "="), fields=(self.field_named(".".join(names)),))
+        return self.kept(as_asked(comparison, term), term.operand, indexes)
+
+    def kept(self, comparison: Comparison, operand: Json, indexes: Sequence[int]) -> Sequence[int]:
+        read = reader(comparison.fields[0], {})
+        held: Json = next((value for row in self.rows for value in read(row)), None)
+        if comparison.operator in ("eq", "gt", "gte", "lt", "lte") and len(comparison.fields) == 1:
+            comparison = replace(comparison, kind=_KINDS.get(kind_of(held), ""))
+        if not suits(comparison, operand):
+            raise _unusable()
+        return keep(Fixed(comparison, operand), indexes, self.rows, {})
+
+    def sorted(self, indexes: Sequence[int]) -> Sequence[int]:
+        order = self.listing._query.order
+        keys: list[SortKey] = []
+        with self.trying(self.listing.direction):
+            directions_of(self.controls)
+        if self.listing.direction in self.invalid:
+            del self.controls["descending"]
+        with self.trying(self.listing.sort):
+            asked = asked_sort(self.controls)
+            self.check_choices(self.listing.sort, [name for name, _ in asked])
+            keys = [SortKey(self.field_named(name), bool(descending)) for name, descending in asked]
+        if not keys and order.default and (directions := directions_of(self.controls)):
+            keys = [replace(order.default[0], descending=directions[0])]
+        return arrange(indexes, self.rows, {}, (*keys, *order.default), order)
+
+    def paged(self, matched: Sequence[int]) -> tuple[int, int | None, int | None]:
+        paging, usable = self.listing._query.paging, dict[Role, Json]()
+        for name, role in self.listing._roles.items():
+            if role in self.controls:
+                with self.trying(name):
+                    window(paging, usable | {role: self.controls[role]}, matched, self.rows, {})
+                    usable[role] = self.controls[role]
+        self.controls = usable
+        return window(paging, usable, matched, self.rows, {})
+
+    def field_named(self, name: str) -> Field:
+        if name in self.listing.names:
+            return _field(self.listing.names[name])
+        if self.rows and not any(name.partition(".")[0] in row for row in self.rows):
+            raise _unusable()
+        return _field(name)
+
+    def check_choices(self, name: str | None, values: Iterable[Json]) -> None:
+        choices = self.listing.choices.get(name or "")
+        if choices is not None and not set(map(text_of, values)) <= set(map(text_of, choices)):
+            raise _unusable()
+
+
+def _unusable() -> NotLearned:
+    return NotLearned("The value is not one that this parameter takes", "Send another.")
+
+
+def _field(name: str) -> Field:
+    return tuple(name.split("."))
+
+
+def _operator(spelling: str) -> Comparison:
+    """An operator as a caller spelled it."""
+    for comparison in operator_meanings(spelling):
+        # Without a wildcard, LIKE looks for the text anywhere.
+        return replace(comparison, operator="pattern") if comparison.operator == "like" else comparison
+    raise _unusable()
+
+
+def _comparison(rule: str) -> Comparison:
+    fields, *words = rule.split() or [""]
+    negated = words[:1] == ["not"]
+    operator = " ".join(words[negated:]) or "="
+    if not fields or operator not in _OPERATORS:
+        raise ValueError(
+            f"The filter {rule!r} is not 'FIELD [not] [OPERATOR]' with one of {', '.join(_OPERATORS)}"
+        )
+    return replace(_OPERATORS[operator], fields=tuple(map(_field, fields.split("|"))), negated=negated)
