@@ -93,7 +93,13 @@ class Episode:
         return self._playing().call(tool, _copy_json(dict(arguments or ())))
 
     def request(
-        self, method: str, target: str, *, json: Json = ABSENT, form: Mapping[str, Json] | None = None
+        self,
+        method: str,
+        target: str,
+        *,
+        json: Json = ABSENT,
+        form: Mapping[str, Json] | None = None,
+        headers: Mapping[str, str] | None = None,
     ) -> Answer:
         """Send a request in the application's own API. `target` is a path, with any query."""
         if not (isinstance(method, str) and isinstance(target, str) and target.startswith("/")):
@@ -107,7 +113,10 @@ class Episode:
             content_type, data = "application/x-www-form-urlencoded", urlencode(form, doseq=True).encode()
         elif json is not ABSENT and json is not None:
             content_type, data = "application/json", dumps_bytes(_copy_json(json))
-        return self._playing().request(method.upper(), target, content_type, data)
+        sent = tuple((name.lower(), value) for name, value in (headers or {}).items())
+        if data:
+            content_type = dict(sent).get("content-type", content_type)
+        return self._playing().request(method.upper(), target, content_type, data, sent)
 
     def fork(self) -> Episode:
         """An independent episode that goes on from here, with the same task, baseline and clock."""
@@ -201,9 +210,14 @@ class Environment:
         tools: list[dict[str, Json]] = loads(self.world.catalog.listing)
         return tools
 
-    def episode(self, task: str | Task | Mapping[str, Json] | None = None) -> Episode:
-        """A new episode, on the base state or at the start of a task: one of `tasks`, its id, or a row."""
-        episode = self.world.open()
+    def episode(
+        self, task: str | Task | Mapping[str, Json] | None = None, *, user: str | None = None
+    ) -> Episode:
+        """A new episode, on the base state or at the start of a task: one of `tasks`, its id, or a row.
+
+        `user` is one of those that an environment folder names.
+        """
+        episode = self.world.open(user)
         if task is None:
             return Episode(episode)
         from rea_env.tasks.format import Task
@@ -236,6 +250,7 @@ def load(
     name: str | None = None,
     replay_only: bool = False,
     require_state: bool = True,
+    strict: bool = False,
 ) -> Environment:
     """Build an environment from a capture, or from a manifest and the capture `evidence` that it cites.
 
@@ -251,7 +266,7 @@ def load(
     offered = {} if tasks is None else files.read_tasks(tasks)
     if answers is None:
         answers = "plain" if offered else "full"
-    settings = _Settings(state, answers, name, replay_only, require_state or bool(offered))
+    settings = _Settings(state, answers, name, replay_only, require_state or bool(offered), strict)
     with files.within_memory(source):
         options = _selection(evidence, origin, include, exclude)
         if evidence is None:
@@ -289,9 +304,10 @@ def from_evidence(
     name: str | None = None,
     replay_only: bool = False,
     require_state: bool = True,
+    strict: bool = False,
 ) -> Environment:
     """Like `load`, from authenticated Evidence."""
-    settings = _Settings(state, answers, name, replay_only, require_state)
+    settings = _Settings(state, answers, name, replay_only, require_state, strict)
     capture, manifest = open_pair(manifest_evidence, capture_evidence)
     return _build(capture, manifest, manifest_evidence["evidence_id"], settings)
 
@@ -310,6 +326,7 @@ class _Settings:
     name: str | None = None
     replay_only: bool = False
     require_state: bool = True
+    strict: bool = False
 
     def __post_init__(self) -> None:
         if self.answers not in ("full", "plain"):
@@ -336,7 +353,14 @@ def _build(
     capture: Capture, manifest: Manifest, manifest_evidence_id: str, settings: _Settings
 ) -> Environment:
     """Every way of loading ends here."""
-    make_world = partial(World, capture, manifest, name=settings.name, plain=settings.answers == "plain")
+    make_world = partial(
+        World,
+        capture,
+        manifest,
+        name=settings.name,
+        plain=settings.answers == "plain",
+        strict=settings.strict,
+    )
     if settings.replay_only:
         return Environment(make_world(), capture, manifest, None, manifest_evidence_id)
     try:

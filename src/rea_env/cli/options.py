@@ -61,6 +61,7 @@ def serving_options(function: _Function) -> _Function:
         function,
         click.option("--replay-only", is_flag=True, help="Replay the recordings and derive no state."),
         click.option("--require-state", is_flag=True, help="Fail, rather than replay, without a state."),
+        click.option("--strict", is_flag=True, help="Refuse what no recording shows."),
         click.option("--state", metavar="FILE", help="Start from this rea-state/v1 document."),
         click.option(
             "--answers",

@@ -5,23 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
 
-from rea_env.capture.bodies import labelled_json, parse_request_body
-from rea_env.errors import (
-    InvalidRequest,
-    NotFound,
-    NotLearned,
-    ReaError,
-    ResourceConstraint,
-    UnsupportedTarget,
-)
-from rea_env.jsonvalue import ABSENT, Json, JsonError, loads
-from rea_env.manifest.tools import Sent, Tool
-from rea_env.runtime.answer import Answer
-from rea_env.runtime.arguments import nearest
-from rea_env.runtime.display import quoted, shown
+from rea_env.errors import NotLearned, ReaError, ResourceConstraint, UnsupportedTarget
+from rea_env.jsonvalue import ABSENT, Json
+from rea_env.runtime.answer import Answer, Headers
+from rea_env.runtime.display import shown
 from rea_env.runtime.documents import read_state
-from rea_env.runtime.endpoints import Endpoint, PlannedEndpoint, Result, repeat_unconfirmed
 from rea_env.runtime.plans.context import Entity
+from rea_env.runtime.requests import answer_request, read_body, route
 from rea_env.runtime.state.diff import Written
 from rea_env.runtime.state.live import LiveState
 from rea_env.runtime.state.snapshot import Snapshot
@@ -34,11 +24,13 @@ if TYPE_CHECKING:
 class Episode:
     """Takes ownership of the values that it is handed. A refused call raises, and changes no state."""
 
-    __slots__ = ("_state", "_trace", "tampered", "unsupported_calls", "world")
+    __slots__ = ("_state", "_trace", "tampered", "unsupported_calls", "user", "world")
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, user: str | None = None) -> None:
         self.world = world
-        self._state = None if world.base is None else LiveState(world.base)
+        #: Whom every call acts as. Nothing that an agent sends changes it.
+        self.user = user
+        self._state = None if world.base is None else LiveState(world.base, user)
         self._trace = Trace()
         #: Well-formed calls refused as not learned, or answered from a stale or non-matching recording.
         self.unsupported_calls = 0
@@ -47,8 +39,12 @@ class Episode:
 
     def call(self, tool: str, arguments: dict[str, Json]) -> Answer:
         try:
-            endpoint = self._endpoint(tool)
-            answer, unsupported = self._answer(endpoint, endpoint.binder.bind(arguments), decoded=False)
+            endpoint = self.world.endpoint(tool)
+            sent = endpoint.binder.bind(arguments)
+            if self._state is None:
+                answer, unsupported = endpoint.replay(sent, False)
+            else:
+                answer, unsupported = endpoint.answer(sent, False, self._state)
         except ReaError as error:
             self._note_refusal(tool, "arguments", arguments, error)
             raise
@@ -56,73 +52,29 @@ class Episode:
         self._trace.add(tool, "arguments", arguments, answer.status, answer.source, unsupported)
         return answer
 
-    def request(self, method: str, target: str, content_type: str | None = None, data: bytes = b"") -> Answer:
+    def request(
+        self,
+        method: str,
+        target: str,
+        content_type: str | None = None,
+        data: bytes = b"",
+        headers: Headers = (),
+    ) -> Answer:
         """Answer a request in the application's own API as the tool call that it amounts to."""
         name, traced = None, {"method": method, "target": target}
         try:
-            body = _read_body(content_type, data)
+            body = read_body(content_type, data)
             if body is not ABSENT:
                 traced["body"] = body
-            tool, sent = self._route(method, target, body)
+            tool, sent = route(self.world, method, target, body)
             name = tool.name
-            answer, unsupported = self._answer_request(name, sent)
+            answer, unsupported = answer_request(self.world, self._state, name, sent, headers)
         except ReaError as error:
             self._note_refusal(name, "request", traced, error)
             raise
         self.unsupported_calls += unsupported
         self._trace.add(name, "request", traced, answer.status, answer.source, unsupported)
         return answer
-
-    def _endpoint(self, tool: str) -> Endpoint:
-        endpoint = self.world.endpoints.get(tool)
-        if endpoint is not None:
-            return endpoint
-        if (withheld := self.world.withheld.get(tool)) is not None:
-            raise NotLearned(
-                f"The capture does not confirm what {tool} changes ({withheld.reason}), so it is not served",
-                "`rea-env report` tells what to record so that it is.",
-                {"reason": withheld.reason},
-            )
-        meant = nearest(tool, self.world.endpoints)
-        raise NotFound(
-            f"There is no tool {quoted(tool)}", f"Did you mean {meant}?" if meant else "List the tools."
-        )
-
-    def _route(self, method: str, target: str, body: Json) -> tuple[Tool, Sent]:
-        path, mark, query = target.partition("?")
-        for asked in ("HEAD", "GET") if method == "HEAD" else (method,):
-            if (found := self.world.router.match(asked, path, query if mark else None, body)) is not None:
-                return found
-        raise NotFound(
-            f"The capture has no request like {shown(method)} {shown(path)}",
-            "Each tool's description names its method and path.",
-        )
-
-    def _answer(self, endpoint: Endpoint, sent: Sent, *, decoded: bool) -> Result:
-        if self._state is None:
-            return endpoint.replay(sent, decoded)
-        return endpoint.answer(sent, decoded, self._state)
-
-    def _answer_request(self, tool: str, sent: Sent) -> Result:
-        recordings = self.world.unconfirmed.get(tool)
-        if recordings and (repeated := repeat_unconfirmed(recordings, sent, self._live())):
-            return repeated
-        endpoint = self._endpoint(tool)
-        try:
-            admitted = endpoint.binder.admit(sent)
-        except InvalidRequest as unknown_name:
-            # A learned query understands more spellings than a schema has room to list.
-            if (
-                self._state is None
-                or not isinstance(endpoint, PlannedEndpoint)
-                or not endpoint.plan.has_query
-            ):
-                raise
-            try:
-                return endpoint.from_state(sent, True, self._state), False
-            except NotLearned:
-                raise unknown_name from None
-        return self._answer(endpoint, admitted, decoded=True)
 
     def _note_refusal(
         self, tool: str | None, face: Literal["arguments", "request"], sent: Json, error: ReaError
@@ -132,7 +84,7 @@ class Episode:
         self._trace.add(tool and shown(tool), face, sent, error.http_status, "refused", unsupported)
 
     def fork(self) -> Episode:
-        twin = Episode(self.world)
+        twin = Episode(self.world, self.user)
         twin._state = None if self._state is None else self._state.fork()
         twin._trace = self._trace.copy()
         twin.unsupported_calls, twin.tampered = self.unsupported_calls, self.tampered
@@ -140,7 +92,7 @@ class Episode:
 
     def reset(self) -> None:
         """Start again from the world's base state."""
-        self._restart(None if self.world.base is None else LiveState(self.world.base))
+        self._restart(None if self.world.base is None else LiveState(self.world.base, self.user))
 
     def load_state(self, document: Json, *, room: int | None = None) -> None:
         """Start again from a rea-state/v1 document, unless that adds more than `room` to `size`."""
@@ -149,7 +101,7 @@ class Episode:
             raise ResourceConstraint(
                 "The server has no room for this state", "Close other episodes, or raise --max-state-bytes."
             )
-        self._restart(LiveState(snapshot, snapshot.document_bytes))
+        self._restart(LiveState(snapshot, self.user, snapshot.document_bytes))
 
     def _restart(self, state: LiveState | None) -> None:
         self.tampered |= self._trace.calls > 0
@@ -201,14 +153,3 @@ class Episode:
                 "This environment replays, and holds no state", "Serve it from its state."
             )
         return self._state
-
-
-def _read_body(content_type: str | None, data: bytes) -> Json:
-    body = parse_request_body(content_type, data)
-    if type(body) is str and labelled_json(content_type):
-        try:
-            loads(data)
-        except JsonError as error:
-            message = f"The body is labelled JSON, but {error}"
-            raise InvalidRequest(message, "Correct it, or label it with its own Content-Type.") from error
-    return body

@@ -38,12 +38,14 @@ class LiveState:
         "size",
         "snapshot",
         "store",
+        "user",
     )
 
-    def __init__(self, snapshot: Snapshot, size: int = 0) -> None:
+    def __init__(self, snapshot: Snapshot, user: str | None = None, size: int = 0) -> None:
         """`size` is what the snapshot counts for: nothing when every episode shares it."""
         self.snapshot = snapshot
         self.store = Store(snapshot.base)
+        self.user = user
         self.size = size
         self._baseline: Store | None = None
         #: The document is at most this long. Measuring it takes long, so that waits until the limit is near.
@@ -55,7 +57,7 @@ class LiveState:
         self._history_bytes = 0
 
     def fork(self) -> LiveState:
-        twin = LiveState(self.snapshot, self.size)
+        twin = LiveState(self.snapshot, self.user, self.size)
         twin.store, twin._baseline = self.store.fork(), self._baseline
         twin._bound, twin._bound_is_exact = self._bound, self._bound_is_exact
         twin._row_bytes = self._row_bytes.copy()
