@@ -69,7 +69,7 @@ def _learn(calls: list[Call], manifest: Manifest, timed: bool, faults: Faults) -
                     else verify_read(stage, plan, every[name])
                 )
         if name not in verdicts:
-            verdicts[name] = _without_plan(stage, tool, passed.get(name, []), name in faults.by_tool)
+            verdicts[name] = _without_plan(stage, tool, passed.get(name, []), faults.by_tool.get(name))
     plans = {name: verdict for name, verdict in verdicts.items() if isinstance(verdict, Plan)}
     withheld = {name: verdict for name, verdict in verdicts.items() if isinstance(verdict, Withheld)}
     return _model(stage, plans, withheld, timed)
@@ -149,11 +149,11 @@ def _seed(tool: Tool) -> str:
     return " ".join([tool.method, tool.path_template, *([tool.operation.name] if tool.operation else [])])
 
 
-def _without_plan(stage: Stage, tool: Tool, calls: list[Call], faulted: bool) -> Withheld:
+def _without_plan(stage: Stage, tool: Tool, calls: list[Call], fault: Exception | None) -> Withheld:
     ordinals = tuple(call.ordinal for call in calls)
     asks = calls[0].asks if calls else only_asks(tool)
-    if faulted:
-        return Withheld("learner-fault", not asks, None, ordinals)
+    if fault:
+        return Withheld("learner-fault", not asks, None, ordinals, fault)
     if asks:
         site = stage.history.sites.get(tool.name)
         reason = "body-unusable" if site is None else _reason_to_replay(stage, site, calls) or "no-identity"

@@ -11,7 +11,7 @@ from rea_env.model.plans import Plan, Withheld
 from rea_env.model.types import EntityType, Row
 
 #: Rises whenever a release derives another model from the same capture.
-LEARNER = 1
+LEARNER = 2
 
 
 @frozen

@@ -162,3 +162,5 @@ class Withheld:
     #: The type that it would read or write, when that is known.
     type: str | None = None
     ordinals: tuple[int, ...] = ()
+    #: For a `learner-fault`, what was raised. Whoever loads the model logs it.
+    fault: Exception | None = field(default=None, compare=False)
