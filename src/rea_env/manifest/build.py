@@ -10,6 +10,7 @@ from rea_env.capture.exchange import Capture, Exchange
 from rea_env.capture.urls import parse_query
 from rea_env.jsonvalue import ABSENT, Json, dig, kind_of
 from rea_env.manifest import variance
+from rea_env.manifest.holdings import with_holdings
 from rea_env.manifest.naming import distinct_tool_names, environment_name, tool_name
 from rea_env.manifest.operations import Splitter, normalized, request_of
 from rea_env.manifest.options import ALL_RULES, ManifestOptions
@@ -127,6 +128,7 @@ def build_manifest(capture: Capture, options: ManifestOptions = ALL_RULES) -> Ma
                 records = _without_failed_attempts(operations[operation])
                 tools.append(_tool(template, slots, operation, records, options))
     require_answers(capture, primary, cited)
+    tools = with_holdings(tools, cited)
     names = distinct_tool_names(tool.name for tool in tools)
     manifest = Manifest(
         name=environment_name(primary),

@@ -26,6 +26,9 @@ class PathParameter:
     #: Literal text around the value, within its segment: `Things(` and `)`, or only `.json`.
     prefix: str = ""
     suffix: str = ""
+    #: A truer name for the argument, such as `number` for `id`, or `label_id` for `id_2`. Empty when `name`
+    #: is true. Templates, a `Sent` and saved states go by `name`.
+    holds: str = ""
 
 
 @frozen

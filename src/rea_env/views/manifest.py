@@ -43,6 +43,7 @@ def _tool_document(tool: Tool) -> dict[str, Json]:
                 "rule": parameter.rule,
                 "basis": "inferred",
                 "observed_values": list(parameter.observed_values),
+                **({"holds": parameter.holds} if parameter.holds else {}),
             }
             for parameter in tool.params
         ],

@@ -29,6 +29,7 @@ class _Parameter:
     name: str
     rule: str
     observed_values: list[str]
+    holds: str = ""
 
 
 @dataclass
@@ -86,7 +87,9 @@ def _parameters(stored: _Tool, path: Path) -> Iterator[PathParameter]:
             raise _refusal((*path, "params", position), "must have its own name and its own placeholder")
         names.add(parameter.name)
         values = tuple(parameter.observed_values)
-        yield PathParameter(parameter.index, parameter.name, parameter.rule, values, place[1], place[2])
+        yield PathParameter(
+            parameter.index, parameter.name, parameter.rule, values, place[1], place[2], parameter.holds
+        )
 
 
 def _operation(stored: _Operation | None, record: Exchange) -> Operation | None:
