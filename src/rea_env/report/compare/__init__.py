@@ -1,7 +1,7 @@
 """Fidelity against the user's own recordings, from one run of each."""
 
-from rea_env.report.compare.probes import compare, compare_captures
-from rea_env.report.compare.results import ComparedCall, ComparedProbe, Comparison, Difference, Score
+from rea_env.check import ComparedCall, Difference, Score
+from rea_env.report.compare.probes import ComparedProbe, Comparison, compare, compare_captures
 
 __all__ = [
     "ComparedCall",

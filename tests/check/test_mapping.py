@@ -5,10 +5,8 @@ from dataclasses import replace
 import pytest
 
 from rea_env.capture.exchange import Exchange
+from rea_env.check import Difference, History, RecordedCall, Reply, replay, target_of
 from rea_env.jsonvalue import ABSENT
-from rea_env.report.compare import Difference
-from rea_env.report.compare.history import History
-from rea_env.report.compare.run import ProbeCall, Reply, run_probe
 
 NOON = 1_900_000_000.0  # 2030-03-17T17:46:40Z, when each probe runs
 NOW = "2030-03-17T17:46:41Z"
@@ -36,17 +34,17 @@ SESSION = [
 ]
 
 
-def run(*steps, ignored=()):
+def run(*steps, ignored=(), session=SESSION):
     """Each step is a recorded call and our reply. Gives the compared calls, and what we were sent."""
     sent = []
 
-    def respond(exchange, target, body):
-        sent.append((target, body))
+    def respond(exchange):
+        sent.append((target_of(exchange), exchange.request_body))
         ours = steps[exchange.ordinal][1]
         return ours if isinstance(ours, Reply) else Reply(exchange.status, ours, "state")
 
-    calls = [ProbeCall(replace(one, ordinal=n), "tool", writes(one)) for n, (one, _) in enumerate(steps)]
-    return run_probe(calls, History.of(SESSION, writes), respond, ignored), sent
+    calls = [RecordedCall(replace(one, ordinal=n), "tool", writes(one)) for n, (one, _) in enumerate(steps)]
+    return replay(calls, History(session, writes), respond, ignore=ignored), sent
 
 
 def exact(*steps):
@@ -223,3 +221,80 @@ def test_another_status_is_one_difference():
     (compared,), _ = run((call("GET /pets/1", {"id": 1}), Reply(501, {"code": "x"}, "refused")))
     assert compared.differences == (Difference("/status", 200, 501),)
     assert not (compared.same_status or compared.silent)
+
+
+def pointers(*steps, **settings):
+    return [[one.pointer for one in compared.differences] for compared in run(*steps, **settings)[0]]
+
+
+def test_a_timeline_that_was_learned_from_may_hold_what_its_writes_made_unseen():
+    later = "2030-03-17T17:47:00Z"
+    steps = [
+        (call("GET /pets/1", {"uuid": OLD, "at": OLD_CLOCK}), {"uuid": OLD, "at": OLD_CLOCK}),
+        (call("PUT /pets/1", {}), {}),
+        (call("GET /pets/1", {"at": NOW, "event_id": NEW}), {"at": later, "event_id": OURS}),
+        (call("GET /pets/1", {"uuid": OLD, "at": OLD_CLOCK}), {"uuid": OTHER, "at": later}),
+    ]
+    assert pointers(*steps, session=[one for one, _ in steps]) == [[], [], [], ["/body/uuid", "/body/at"]]
+
+
+def test_a_value_that_another_recording_read_late_is_old():
+    session = [*SESSION, call("PUT /pets/1", {}, at=NOON - 3598), call("GET /x", {"id": NEW}, at=NOON - 3597)]
+    assert pointers((call("GET /x", {"id": NEW}), {"id": OURS}), session=session) == [["/body/id"]]
+
+
+@pytest.mark.parametrize(
+    ("due", "ours", "agrees"),
+    [
+        ("2030-03-31T17:46:41Z", "2031-05-19T00:00:01Z", True),
+        ("2030-03-31T17:46:41Z", "2031-05-18T00:00:01Z", False),
+        ("2030-03-31", "2031-05-19", True),
+        ("2030-03-31", "2031-05-20", False),
+        ("2030-03-16", "2031-05-04", False),
+    ],
+)
+def test_a_due_date_is_as_far_ahead_on_both_sides(due, ours, agrees):
+    step = call("POST /loans", {"at": NOW, "due": due}), {"at": "2031-05-05T00:00:01Z", "due": ours}
+    assert exact(step) == [agrees]
+
+
+@pytest.mark.parametrize(
+    ("name", "recorded", "ours", "found"),
+    [
+        ("x-total-count", "3", "4", ["/headers/x-total-count"]),
+        ("x-wp-totalpages", "3", None, ["/headers/x-wp-totalpages"]),
+        ("location", "http://app.test/pets/1", "/pets/1", []),
+        ("location", "/pets/1", "/pets/2", ["/headers/location"]),
+        ("link", '</p?a=1%2C2&page=2>; rel="next", </>; rel="home"', "</p?page=2&a=1,2>; rel=next", []),
+        ("link", '</p?page=2>; rel="next"', '</p?page=3>; rel="next"', ["/headers/link/next"]),
+        ("etag", '"a"', '"b"', []),
+        ("x-ratelimit-total", "3", None, []),
+        ("x-account", "3", None, []),
+    ],
+)
+def test_headers_that_carry_data_are_judged(name, recorded, ours, found):
+    reply = Reply(200, {}, headers=() if ours is None else ((name, ours),))
+    assert pointers((call("GET /pets", {}, headers=((name, recorded),)), reply)) == [found]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "left"),
+    [
+        ("took", []),
+        ("to*", []),
+        ("meta.took", ["/body/took"]),
+        ("tool:took", []),
+        ("other:took", ["/body/took", "/body/meta/0/took"]),
+    ],
+)
+def test_an_ignored_member_is_named_with_its_pattern(pattern, left):
+    step = call("GET /pets", {"took": 1, "meta": [{"took": 1}]}), {"took": 2, "meta": [{"took": 2}]}
+    (compared,), _ = run(step, ignored=[pattern, "unused"])
+    assert [one.pointer for one in compared.differences] == left
+    assert compared.ignored == (() if len(left) == 2 else (pattern,))
+
+
+def test_an_ignored_order_still_judges_the_items():
+    recorded = call("GET /pets", [{"id": 1, "age": 5}, {"id": 2, "age": 6}])
+    swapped, wrong = ([{"id": 2, "age": age}, {"id": 1, "age": 5}] for age in (6, 7))
+    assert pointers((recorded, swapped), (recorded, wrong), ignored=["tool:@order"]) == [[], ["/body/1/age"]]

@@ -1,16 +1,39 @@
-"""What a comparison found, and its JSON document."""
+"""A reply, and what comparing it with the recorded answer found."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
+from rea_env.capture.exchange import Exchange
+from rea_env.errors import ReaError
 from rea_env.jsonvalue import ABSENT, Json
+
+
+def target_of(exchange: Exchange) -> str:
+    """A request's path and query."""
+    return exchange.path + ("" if exchange.query is None else f"?{exchange.query}")
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """What the side under test answered."""
+
+    status: int | None
+    #: The JSON value, or else the text; empty text for no body.
+    body: Json
+    #: `state`, `recording` or `refused`.
+    source: str = "state"
+    headers: tuple[tuple[str, str], ...] = ()
+    #: What the answer admits to be a guess.
+    approximate: tuple[str, ...] = ()
+    #: Why the environment refused the call.
+    error: ReaError | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Difference:
-    #: `/status`, or a JSON pointer that starts with `/body`.
+    #: `/status`, or a JSON pointer that starts with `/body` or `/headers`.
     pointer: str
     #: The application's value and the environment's. Either is ABSENT where only the other has one.
     expected: Json
@@ -29,15 +52,27 @@ class ComparedCall:
     target: str
     #: None when no tool serves the route.
     tool: str | None
-    #: `state`, `recording` or `refused`.
-    source: str
+    reply: Reply
     same_status: bool
     differences: tuple[Difference, ...]
     #: How many leaf values were judged, and how many of them agree.
     values: int
     equal_values: int
-    #: Why the environment refused the call.
-    refusal: str | None = None
+    #: The ignore patterns that hid a difference.
+    ignored: tuple[str, ...] = ()
+
+    @property
+    def source(self) -> str:
+        return self.reply.source
+
+    @property
+    def refusal(self) -> str | None:
+        return None if self.reply.error is None else str(self.reply.error)
+
+    @property
+    def sure(self) -> bool:
+        """From the state, with no mark of doubt."""
+        return self.source == "state" and not self.reply.approximate
 
     @property
     def exact(self) -> bool:
@@ -80,37 +115,3 @@ class Score:
             values=sum(call.equal_values for call in calls) / values if values else 1.0,
             silent=sum(call.silent for call in calls) / len(calls),
         )
-
-
-@dataclass(frozen=True, slots=True)
-class ComparedProbe:
-    name: str
-    #: Never empty.
-    calls: tuple[ComparedCall, ...]
-    #: How many requests were not calls of the API: assets, other origins, failures, tools left out.
-    skipped: int = 0
-
-    @property
-    def score(self) -> Score:
-        return Score.of(self.calls)
-
-    @property
-    def misses(self) -> list[ComparedCall]:
-        return [call for call in self.calls if not call.exact]
-
-    def document(self) -> dict[str, Json]:
-        misses = [call.document() for call in self.misses]
-        return {"probe": self.name, **asdict(self.score), "skipped": self.skipped, "misses": misses}
-
-
-@dataclass(frozen=True, slots=True)
-class Comparison:
-    probes: tuple[ComparedProbe, ...]
-
-    @property
-    def score(self) -> Score:
-        """Over the calls of all probes together."""
-        return Score.of([call for probe in self.probes for call in probe.calls])
-
-    def document(self) -> dict[str, Json]:
-        return {**asdict(self.score), "probes": [probe.document() for probe in self.probes]}

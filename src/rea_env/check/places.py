@@ -51,6 +51,12 @@ def _noun_in(name: str) -> str:
     return next((stem for stem in reversed(stems) if stem not in _NO_NOUN_STEMS), "")
 
 
+@lru_cache(maxsize=4096)
+def _read_member(member: str) -> tuple[str, str]:
+    """`ownerId` gives `ownerid` and `owner`."""
+    return "".join(_NAME_PART.findall(member)).lower(), _noun_in(re.sub(r"(?i)(?:uu)?ids?$|^pk$", "", member))
+
+
 def same_noun(one: str, other: str) -> bool:
     """Whether two nouns may name one type, as `group` and `hostgroup` do."""
     return bool(one and other) and (one.endswith(other) or other.endswith(one))
@@ -69,8 +75,8 @@ class Place:
     def within(self, member: str) -> Place:
         if self.envelope and member == "id":
             return Place("call")
-        name = "".join(_NAME_PART.findall(member)).lower()
-        return Place(name, _noun_in(re.sub(r"(?i)(?:uu)?ids?$|^pk$", "", member)) or self.noun)
+        name, noun = _read_member(member)
+        return Place(name, noun or self.noun)
 
     def along(self, path: Iterable[str | int]) -> Place:
         place = self

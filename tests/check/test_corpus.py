@@ -1,17 +1,15 @@
 """The real applications' second runs stand in for an environment: they must pass, and fail once spoiled."""
 
 import random
+from dataclasses import replace
 from functools import cache
 
 import pytest
 
 from rea_env import files
+from rea_env.check import answer_of, calls_of, history_of, replay, reply_of
 from rea_env.jsonvalue import leaves, put
 from rea_env.manifest.build import build_manifest
-from rea_env.manifest.routing import Router
-from rea_env.report.compare.history import answer_of
-from rea_env.report.compare.probes import calls_of, history_of
-from rea_env.report.compare.run import Reply, run_probe
 from tests import recordings
 
 
@@ -21,7 +19,7 @@ def runs_of(application):
     manifest = build_manifest(capture)
     runs = {
         path.name.split(".")[0]: (
-            calls_of(files.read_capture(path), manifest, Router(manifest)),
+            calls_of(files.read_capture(path).exchanges, manifest),
             files.read_capture(path.with_name(path.name.replace(".har", ".again.har"))).exchanges,
         )
         for path in recordings.probes(application)
@@ -30,9 +28,9 @@ def runs_of(application):
 
 
 def replying(second_run, spoiled=None):
-    def respond(exchange, target, body):
+    def respond(exchange):
         again = second_run[exchange.ordinal]
-        return Reply(again.status, (spoiled or {}).get(exchange.ordinal, answer_of(again)), "state")
+        return replace(reply_of(again), body=(spoiled or {}).get(exchange.ordinal, answer_of(again)))
 
     return respond
 
@@ -41,7 +39,7 @@ def replying(second_run, spoiled=None):
 def test_an_application_agrees_with_itself(application):
     history, runs = runs_of(application)
     for calls, second_run in runs.values():
-        compared = run_probe(calls, history, replying(second_run))
+        compared = replay(calls, history, replying(second_run))
         assert len(compared) == len(second_run)
         assert [call.document() for call in compared if not call.exact] == []
 
@@ -60,7 +58,7 @@ def test_a_value_taken_from_another_entity_is_caught(application):
         if not path or not others or "cursor" in str(path).lower():
             continue
         spoiled = {exchange.ordinal: put(answer_of(exchange), path, choices.choice(others))}
-        compared = run_probe(calls, history, replying(second_run, spoiled))
+        compared = replay(calls, history, replying(second_run, spoiled))
         # Another new id is a fair answer to a create, until a later answer contradicts it.
         assert not all(call.exact for call in compared[exchange.ordinal :]), (exchange.ordinal, path)
         planted += 1

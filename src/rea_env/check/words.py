@@ -25,6 +25,8 @@ _LONG_RUN = re.compile(r"[A-Za-z0-9]{12,}")
 _DIGIT_THEN_LETTER = re.compile(r"\d[A-Za-z]")
 #: In camelCase a capital starts a syllable; in random text it seldom does.
 _ODD_CAPITAL = re.compile(r"(?<=[a-z0-9])[A-Z](?![a-z]{2})")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
+DAY_SECONDS = 86_400
 
 
 def split(text: str) -> list[str]:
@@ -74,3 +76,9 @@ def read_clock(word: str) -> Clock | None:
         return None
     seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     return Clock(seconds, moment.tzinfo is not None, re.sub(r"\d+|[A-Z][a-z]{2}", "0", whole))
+
+
+def read_day(word: str) -> float | None:
+    """The days from the epoch to a date such as 2030-03-17."""
+    clock = read_clock(f"{word}T00:00Z") if _DAY.fullmatch(word) else None
+    return None if clock is None else clock.seconds // DAY_SECONDS
