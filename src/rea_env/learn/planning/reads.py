@@ -12,6 +12,7 @@ from rea_env.learn.observe.calls import Call, carriers, sampled
 from rea_env.learn.observe.records import Kind, Site, Switch
 from rea_env.learn.observe.routes import item_places
 from rea_env.learn.planning.addresses import Address, Binding, in_scope, lookup, path_address
+from rea_env.learn.planning.branches import read_plan
 from rea_env.learn.planning.draft import Draft
 from rea_env.learn.planning.replies import reply_of
 from rea_env.learn.planning.shapes import entity_shape
@@ -37,7 +38,7 @@ def item_plan(stage: Stage, site: Site, lists: Sequence[Plan]) -> Draft | None:
     understood = address.places() | carriers(site.tool) | query.selects
     switches = {switch.place for switch in _switches(kind)}
     item_calls = [call for other in kind.reads("item") for call in other.calls]
-    plan = Plan(
+    plan = read_plan(
         site.tool.name,
         "item",
         kind.name,
@@ -67,7 +68,7 @@ def document_plan(stage: Stage, site: Site) -> Draft:
         echoed = apply("entry", Const("id"), Read("sent", ("body", "id")))
         value = first(apply("overlay", value, echoed), value)
     understood = address.places() | carriers(site.tool)
-    plan = Plan(
+    plan = read_plan(
         site.tool.name,
         "document" if kind.is_document else "item",
         kind.name,
