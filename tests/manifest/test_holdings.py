@@ -13,7 +13,7 @@ def test_a_parameter_says_what_it_holds_and_a_stored_manifest_says_the_same():
     evidence = files.inspect_capture(session("gitea"))
     _, manifest, stored = derive(evidence)
     assert held(manifest, "get_repos_mira_issues_by_repo_name_id") == {"id": "number"}
-    assert held(manifest, "get_repos_mira_issues_comments_by_repo_name_id") == {"id": "number"}
+    assert held(manifest, "post_repos_mira_issues_comments_by_repo_name_id") == {"id": "number"}
     labels = "delete_repos_mira_issues_labels_by_repo_name_id_id_2"
     assert held(manifest, labels) == {"id": "number", "id_2": "label_id"}
     assert open_pair(stored, evidence)[1].tools == manifest.tools
