@@ -5,12 +5,12 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
-from rea_env.learn import names
 from rea_env.learn.observe.calls import Call, deletes, route_of, updates, verbs_of
 from rea_env.learn.observe.identities import join_renamed
 from rea_env.learn.observe.lifetimes import BY_KEY, BY_NUMBER, WRITES_AHEAD, Lifetimes
-from rea_env.learn.observe.records import Kind, Thing
+from rea_env.learn.observe.records import Instance, Kind
 from rea_env.learn.values import is_opaque, is_telling, texts_in
+from rea_env.lexicon import vocabulary
 from rea_env.model.clocks import read_clock
 from rea_env.runtime.store import key_text
 
@@ -32,46 +32,59 @@ class Births:
         #: Where on the timeline each read was first made.
         self._first_made = {call.line: call.index for call in reversed(lifetimes.calls) if call.asks}
         #: The entities that no call showed before the first write, earliest first.
-        self._late: list[Thing] = []
+        self._late: list[Instance] = []
         if lifetimes.writes:
             start = lifetimes.writes[0].index
-            things = (thing for kind in lifetimes.kinds for thing in kind.things if thing.first_seen >= start)
-            self._late = sorted(things, key=lambda thing: thing.first_seen)
+            instances = (
+                instance
+                for kind in lifetimes.kinds
+                for instance in kind.instances
+                if instance.first_seen >= start
+            )
+            self._late = sorted(instances, key=lambda instance: instance.first_seen)
         self._contents = {
-            thing: texts_in([thing.first_value(slot) for slot in thing.seen]) for thing in self._late
+            instance: texts_in([instance.first_value(slot) for slot in instance.seen])
+            for instance in self._late
         }
 
     def settle(self) -> None:
         """Pair writes with entities, best match first, and then account for the entities left over."""
-        made: dict[Call, list[Thing]] = {}
-        for score, call, thing in sorted(self._candidates(), key=lambda candidate: -candidate[0]):
-            if score >= _ENOUGH and thing.born is None and self._has_room(call, thing, made.get(call, [])):
-                thing.born = call
-                made.setdefault(call, []).append(thing)
-        for thing in self._late:
-            if thing.born is not None or join_renamed(thing, self._lifetimes):
+        made: dict[Call, list[Instance]] = {}
+        for score, call, instance in sorted(self._candidates(), key=lambda candidate: -candidate[0]):
+            if (
+                score >= _ENOUGH
+                and instance.born is None
+                and self._has_room(call, instance, made.get(call, []))
+            ):
+                instance.born = call
+                made.setdefault(call, []).append(instance)
+        for instance in self._late:
+            if instance.born is not None or join_renamed(instance, self._lifetimes):
                 continue
-            if maker := self._maker_of_part(thing, made):
-                thing.born, thing.incidental = maker, True
-            elif self._is_new(thing):
-                thing.born, thing.incidental = self._lifetimes.writes_until(thing.first_seen)[-1], True
+            if maker := self._maker_of_part(instance, made):
+                instance.born, instance.incidental = maker, True
+            elif self._is_new(instance):
+                instance.born, instance.incidental = (
+                    self._lifetimes.writes_until(instance.first_seen)[-1],
+                    True,
+                )
 
-    def _maker_of_part(self, thing: Thing, made: dict[Call, list[Thing]]) -> Call | None:
+    def _maker_of_part(self, instance: Instance, made: dict[Call, list[Instance]]) -> Call | None:
         """The create that spelled an entity out inside its own, as an order does its lines."""
-        holder = thing.sightings[0].site.holder
-        for call in self._lifetimes.writes_until(thing.first_seen)[-1:] if holder else ():
+        holder = instance.sightings[0].location.holder
+        for call in self._lifetimes.writes_until(instance.first_seen)[-1:] if holder else ():
             inside = {
                 key_text(value) for place, value in call.scalars if any(type(step) is int for step in place)
             }
-            spelled = sum(map(is_telling, inside & self._contents[thing])) > 1
+            spelled = sum(map(is_telling, inside & self._contents[instance])) > 1
             holds = any(holder and other.kind is holder.kind for other in made.get(call, ()))
-            if holds and spelled and thing.identity[-1] not in inside:
+            if holds and spelled and instance.identity[-1] not in inside:
                 return call
         return None
 
-    def _candidates(self) -> Iterator[tuple[float, Call, Thing]]:
+    def _candidates(self) -> Iterator[tuple[float, Call, Instance]]:
         writes = self._lifetimes.writes
-        firsts = [thing.first_seen for thing in self._late]
+        firsts = [instance.first_seen for instance in self._late]
         for number, call in enumerate(writes):
             last = number + WRITES_AHEAD
             horizon = writes[last].index if last < len(writes) else len(self._lifetimes.calls)
@@ -81,91 +94,95 @@ class Births:
             # A write can have made only an entity that holds something which it sent or answered.
             answer = texts_in(call.body)
             traces = call.texts | answer
-            for thing in ahead:
-                if not traces.isdisjoint(self._contents[thing]):
-                    yield self._score(call, thing, answer), call, thing
+            for instance in ahead:
+                if not traces.isdisjoint(self._contents[instance]):
+                    yield self._score(call, instance, answer), call, instance
 
-    def _score(self, call: Call, thing: Thing, answer: set[str]) -> float:
-        first = thing.sightings[0]
-        shown = first.call is call and first.site.role != "embedded"
-        share, repeated = _sent_content(call, self._contents[thing])
-        if not (share or shown or thing.identity[-1] in answer):
+    def _score(self, call: Call, instance: Instance, answer: set[str]) -> float:
+        first = instance.sightings[0]
+        shown = first.call is call and first.location.role != "embedded"
+        share, repeated = _sent_content(call, self._contents[instance])
+        if not (share or shown or instance.identity[-1] in answer):
             return 0
-        creating = call.exchange.status == 201 or not names.CREATING.isdisjoint(verbs_of(call.tool))
-        if not self._may_create(call, thing, creating, repeated):
+        creating = call.exchange.status == 201 or not vocabulary.CREATING.isdisjoint(verbs_of(call.tool))
+        if not self._may_create(call, instance, creating, repeated):
             return 0
-        concerned = self._lifetimes.concerns(call, thing.kind)
+        concerned = self._lifetimes.concerns(call, instance.kind)
         # The author embedded in a new comment is first seen there, but is not new.
         if first.call is call and not shown and not concerned:
             return 0
 
         score = _HOLDS_WHAT_WAS_SENT * share
-        keys = thing.texts(thing.kind.key[-1])
+        keys = instance.texts(instance.kind.key[-1])
         if shown:
             score += _SHOWN_IN_ANSWER
         elif len(answer) < _RECEIPT_VALUES and keys & answer:
             # `{"ok": true, "id": 7}`: a small number may be there by chance, a UUID may not.
             # Nor is it chance when the thing's own collection answers a POST with it.
-            sure = any(map(is_opaque, keys)) or (call.tool.method == "POST" and _posts_to(call, thing.kind))
+            sure = any(map(is_opaque, keys)) or (
+                call.tool.method == "POST" and _posts_to(call, instance.kind)
+            )
             score += 2 * _SIGN if sure else _SIGN
         if not score:
             return 0
         circumstances = (
-            (_SIGN, self._was_absent(thing)),
-            (_SIGN, _is_stamped(thing, call)),
+            (_SIGN, self._was_absent(instance)),
+            (_SIGN, _is_stamped(instance, call)),
             (_HINT, creating),
             (_HINT, concerned),
         )
         # Of two equal writes, the one nearer to the first sighting wins.
-        nearness = 1 / (2 + len(self._lifetimes.writes_between(call.index, thing.first_seen)))
+        nearness = 1 / (2 + len(self._lifetimes.writes_between(call.index, instance.first_seen)))
         return score + sum(weight for weight, holds in circumstances if holds) + nearness
 
-    def _may_create(self, call: Call, thing: Thing, creating: bool, repeated: int) -> bool:
+    def _may_create(self, call: Call, instance: Instance, creating: bool, repeated: int) -> bool:
         """Rule out writes that edit the entity, or another of its kind."""
         tool, updating = call.tool, updates(call.tool)
         own = self._lifetimes.routes.own_route(tool)
-        if updating and own and own.kind is not thing.kind:
+        if updating and own and own.kind is not instance.kind:
             return False
-        by_path = any(route.kind is thing.kind for route in self._lifetimes.routes.chain(tool))
-        if self._lifetimes.addresses(call, thing) < (BY_NUMBER if updating else BY_KEY):
+        by_path = any(route.kind is instance.kind for route in self._lifetimes.routes.chain(tool))
+        if self._lifetimes.addresses(call, instance) < (BY_NUMBER if updating else BY_KEY):
             return creating or not (updating and by_path)
         # The call names the entity. A POST to the collection does so when the caller chooses the key.
-        if not by_path and not updating and (creating or _posts_to(call, thing.kind)):
+        if not by_path and not updating and (creating or _posts_to(call, instance.kind)):
             return True
         # So does an upsert, such as a PUT to a key that lists did not have.
-        if tool.method == "PATCH" or not (call.exchange.status == 201 or self._was_absent(thing)):
+        if tool.method == "PATCH" or not (call.exchange.status == 201 or self._was_absent(instance)):
             return False
         return by_path or creating or tool.method == "PUT" or repeated > 1
 
-    def _has_room(self, call: Call, thing: Thing, siblings: list[Thing]) -> bool:
+    def _has_room(self, call: Call, instance: Instance, siblings: list[Instance]) -> bool:
         """A write creates one entity, unless it sent a list with other content for this one."""
         if not siblings:
             return True
         bulk = any(type(step) is int and step > 0 for place, _ in call.scalars for step in place)
         taken = (self._contents[sibling] for sibling in siblings)
-        fresh = (self._contents[thing] & call.texts).difference(*taken)
-        return bulk and thing.kind is siblings[0].kind and any(map(is_telling, fresh))
+        fresh = (self._contents[instance] & call.texts).difference(*taken)
+        return bulk and instance.kind is siblings[0].kind and any(map(is_telling, fresh))
 
-    def _was_absent(self, thing: Thing) -> bool:
+    def _was_absent(self, instance: Instance) -> bool:
         """Whether a read that shows the entity had earlier been made without showing it."""
         return any(
-            self._first_made[sighting.call.line] < thing.first_seen
-            for sighting in thing.sightings[:_EARLY_SIGHTINGS]
-            if sighting.call.asks and sighting.site.role != "embedded"
+            self._first_made[sighting.call.line] < instance.first_seen
+            for sighting in instance.sightings[:_EARLY_SIGHTINGS]
+            if sighting.call.asks and sighting.location.role != "embedded"
         )
 
-    def _is_new(self, thing: Thing) -> bool:
+    def _is_new(self, instance: Instance) -> bool:
         """Whether an entity that no write accounts for, such as a log entry, was made during the capture."""
         lifetimes = self._lifetimes
         start = lifetimes.writes[0].exchange.started
-        stamps = list(_stamps(thing))
+        stamps = list(_stamps(instance))
         if stamps and start is not None:
             # A time after the capture is a due date or an expiry, and says nothing of the entity's age.
             end = (lifetimes.calls[-1].exchange.started or 0) + _STAMP_LATE
             past = [stamp for stamp in stamps if stamp <= end]
             return bool(past) and min(past) >= start - _STAMP_EARLY
-        touched = any(lifetimes.addresses(call, thing) for call in lifetimes.writes_until(thing.first_seen))
-        return not touched and not thing.sightings[0].call.scalars and self._was_absent(thing)
+        touched = any(
+            lifetimes.addresses(call, instance) for call in lifetimes.writes_until(instance.first_seen)
+        )
+        return not touched and not instance.sightings[0].call.scalars and self._was_absent(instance)
 
 
 def _sent_content(call: Call, content: set[str]) -> tuple[float, int]:
@@ -182,17 +199,21 @@ def _sent_content(call: Call, content: set[str]) -> tuple[float, int]:
 def _posts_to(call: Call, kind: Kind) -> bool:
     """Whether a call goes to where a kind is listed, or one step above where it is read."""
     own = route_of(call.tool)
-    reads = (site for site in kind.sites if site.role != "embedded" and not site.answers_a_write)
-    homes = (route_of(site.tool) for site in reads)
+    reads = (
+        location
+        for location in kind.locations
+        if location.role != "embedded" and not location.answers_a_write
+    )
+    homes = (route_of(location.tool) for location in reads)
     return not call.tool.operation and any(own in (home, home[:-1]) for home in homes)
 
 
-def _stamps(thing: Thing) -> Iterator[float]:
+def _stamps(instance: Instance) -> Iterator[float]:
     """The times that an entity held when it was first seen."""
-    for slot in thing.seen:
-        if clock := read_clock(thing.first_value(slot)):
+    for slot in instance.seen:
+        if clock := read_clock(instance.first_value(slot)):
             yield clock[0]
 
 
-def _is_stamped(thing: Thing, call: Call) -> bool:
-    return any(map(call.happened_at, _stamps(thing)))
+def _is_stamped(instance: Instance, call: Call) -> bool:
+    return any(map(call.happened_at, _stamps(instance)))

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import accumulate
 
+from rea_env import lexicon
 from rea_env.capture.exchange import Capture, Exchange
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, leaves, same
-from rea_env.learn import names
 from rea_env.learn.values import is_scalar, spread, texts_in
+from rea_env.lexicon import vocabulary
 from rea_env.manifest.routing import sent_of
 from rea_env.manifest.segments import split_path
 from rea_env.manifest.semantics import only_asks
@@ -54,6 +55,14 @@ class Call:
     @property
     def ordinal(self) -> int:
         return self.exchange.ordinal
+
+    @property
+    def timeline(self) -> int:
+        return self.exchange.timeline
+
+    def precedes(self, other: Call) -> bool:
+        """Whether another call comes later in this one's timeline."""
+        return self.timeline == other.timeline and self.index < other.index
 
     @property
     def writes(self) -> bool:
@@ -116,15 +125,15 @@ def without_trailing_parameters(route: tuple[str, ...]) -> tuple[str, ...]:
 def verbs_of(tool: Tool) -> frozenset[str]:
     """The words with which a tool says what it does."""
     said = tool.operation.name if tool.operation else (route_of(tool) or ("",))[-1]
-    return frozenset(names.words(said))
+    return frozenset(lexicon.words(said))
 
 
 def deletes(tool: Tool) -> bool:
-    return tool.method == "DELETE" or not names.DELETING.isdisjoint(verbs_of(tool))
+    return tool.method == "DELETE" or not vocabulary.DELETING.isdisjoint(verbs_of(tool))
 
 
 def updates(tool: Tool) -> bool:
-    return tool.method in ("PUT", "PATCH") or not names.UPDATING.isdisjoint(verbs_of(tool))
+    return tool.method in ("PUT", "PATCH") or not vocabulary.UPDATING.isdisjoint(verbs_of(tool))
 
 
 def timeline(capture: Capture, manifest: Manifest) -> tuple[list[Call], bool]:
@@ -220,7 +229,7 @@ def _reports_failure(body: Json, tool: Tool) -> bool:
 
 def _is_error_result(result: Json, tool: Tool) -> bool:
     """Whether an operation's result is a union's error member, or a receipt that says it was not done."""
-    if type(result) is not dict or tool.operation is None or any(map(names.is_id, result)):
+    if type(result) is not dict or tool.operation is None or any(map(lexicon.is_id, result)):
         return False
     if str(result.get("__typename")).endswith(("Error", "Exception")):
         return True
@@ -256,18 +265,18 @@ def _may_only_read(tool: Tool) -> bool:
     # GraphQL says for itself which operations are queries.
     if tool.method != "POST" or (tool.operation and tool.operation.kind == "graphql"):
         return False
-    return verbs_of(tool).isdisjoint(names.CREATING | names.UPDATING | names.DELETING)
+    return verbs_of(tool).isdisjoint(vocabulary.CREATING | vocabulary.UPDATING | vocabulary.DELETING)
 
 
 def _is_named_as_a_read(tool: Tool) -> bool:
     """`user.get` and `/reports/list` are. `/messages/{}/read` is an action on a message."""
     if tool.operation:
-        said = names.words(tool.operation.name.rpartition(".")[2])
+        said = lexicon.words(tool.operation.name.rpartition(".")[2])
     elif tool.params:
         return False
     else:
-        said = names.words("".join(route_of(tool)[-1:]))
-    return bool(said) and said[0] in names.READING
+        said = lexicon.words("".join(route_of(tool)[-1:]))
+    return bool(said) and said[0] in vocabulary.READING
 
 
 def _says_much(result: Json) -> bool:
@@ -277,7 +286,7 @@ def _says_much(result: Json) -> bool:
 def _longest_list(value: Json) -> int:
     """The length of the longest list of objects at the top of a value, or in its envelope."""
     if type(value) is dict:
-        return 0 if any(map(names.is_id, value)) else max(map(_longest_list, value.values()), default=0)
+        return 0 if any(map(lexicon.is_id, value)) else max(map(_longest_list, value.values()), default=0)
     return len(value) if type(value) is list and value and type(value[0]) is dict else 0
 
 
@@ -289,7 +298,7 @@ def _empty_handed(calls: list[Call]) -> Iterator[Call]:
             yield from (
                 call for call, result in zip(group, results, strict=True) if result is None or result is False
             )
-        if not names.CREATING.isdisjoint(verbs_of(group[0].tool)) and not group[0].asks and any(results):
+        if not vocabulary.CREATING.isdisjoint(verbs_of(group[0].tool)) and not group[0].asks and any(results):
             yield from (call for call, result in zip(group, results, strict=True) if same(result, 0))
 
 

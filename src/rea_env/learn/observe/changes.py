@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path, leaves
-from rea_env.learn import names
 from rea_env.learn.observe.calls import Call, verbs_of
 from rea_env.learn.observe.lifetimes import BY_KEY, Lifetimes
-from rea_env.learn.observe.records import Kind, Thing
+from rea_env.learn.observe.locations import own_id
+from rea_env.learn.observe.records import Instance, Kind
 from rea_env.learn.observe.sightings import same_value
-from rea_env.learn.observe.sites import own_id
 from rea_env.learn.values import is_telling, texts_in
+from rea_env.lexicon import vocabulary
 from rea_env.model.clocks import read_clock
 from rea_env.runtime.store import key_text
 
@@ -30,7 +31,7 @@ _SLACK = 0.02
 @dataclass(frozen=True, eq=False, slots=True)
 class Change:
     call: Call
-    thing: Thing
+    instance: Instance
     slot: Path
     old: Json
     new: Json
@@ -39,46 +40,50 @@ class Change:
     #: The timeline positions of the sightings before and after.
     between: tuple[int, int]
 
+    @property
+    def thing(self) -> Instance:
+        return self.instance
+
 
 def find_changes(kind: Kind, lifetimes: Lifetimes) -> tuple[list[Change], list[Path]]:
     """The changes to a kind's entities, and the fields that change with no call to account for it."""
     changes: list[Change] = []
     volatile: dict[Path, None] = {}
-    for thing in kind.things:
-        for slot, (positions, values) in thing.seen.items():
-            if positions[0] > thing.first_seen and type(values[0]) is list:
-                _presume_earlier_list(thing, slot, lifetimes)
+    for instance in kind.instances:
+        for slot, (positions, values) in instance.seen.items():
+            if positions[0] > instance.first_seen and type(values[0]) is list:
+                _presume_earlier_list(instance, slot, lifetimes)
             if len(values) > 1 and type(values[-1]) is list:
-                _presume_steps(thing, slot, lifetimes)
+                _presume_steps(instance, slot, lifetimes)
             for at in range(1, len(values)):
                 old, new = values[at - 1], values[at]
                 if old is new or same_value(kind, slot, old, new):
                     continue
                 between = positions[at - 1], positions[at]
-                fit, call = _cause(thing, slot, old, new, between, lifetimes)
+                fit, call = _cause(instance, slot, old, new, between, lifetimes)
                 if call is None:
                     volatile[slot] = None
                 else:
-                    changes.append(Change(call, thing, slot, old, new, fit, between))
+                    changes.append(Change(call, instance, slot, old, new, fit, between))
     return [change for change in changes if change.slot not in volatile], list(volatile)
 
 
 def _cause(
-    thing: Thing, slot: Path, old: Json, new: Json, between: tuple[int, int], lifetimes: Lifetimes
+    instance: Instance, slot: Path, old: Json, new: Json, between: tuple[int, int], lifetimes: Lifetimes
 ) -> tuple[float, Call | None]:
     """The call that best accounts for a change, and its fit. The latest wins a tie."""
-    writes = [call for call in lifetimes.writes_between(*between) if thing.exists_before(call)]
-    ranked = ((_fit(call, thing, old, new, lifetimes), call.index, call) for call in writes)
+    writes = [call for call in lifetimes.writes_between(*between) if instance.exists_before(call)]
+    ranked = ((_fit(call, instance, old, new, lifetimes), call.index, call) for call in writes)
     fit, _, write = max(ranked, default=(0, 0, None))
-    if fit < _CONVINCING and type(new) is bool and (reader := _reader(thing, slot, between, bool(writes))):
+    if fit < _CONVINCING and type(new) is bool and (reader := _reader(instance, slot, between, bool(writes))):
         return _READER_FIT, reader
     return fit, write
 
 
-def _fit(call: Call, thing: Thing, old: Json, new: Json, lifetimes: Lifetimes) -> float:
-    fit = float(lifetimes.addresses(call, thing))
+def _fit(call: Call, instance: Instance, old: Json, new: Json, lifetimes: Lifetimes) -> float:
+    fit = float(lifetimes.addresses(call, instance))
     before, after = texts_in(old), texts_in(new)
-    sent = call.texts - set(thing.identity)
+    sent = call.texts - set(instance.identity)
     if added := (after - before) & sent:
         fit += _SENT_NEW_TELLING if any(map(is_telling, added)) else _SENT_NEW_PLAIN
     # A write that takes a label off sends the label that went.
@@ -102,34 +107,36 @@ def _is_time_of(call: Call, value: Json) -> bool:
     return call.happened_at(moment + 0.5, 0.5 + _SLACK)
 
 
-def _reader(thing: Thing, slot: Path, between: tuple[int, int], after_writes: bool) -> Call | None:
+def _reader(instance: Instance, slot: Path, between: tuple[int, int], after_writes: bool) -> Call | None:
     """The item read that set a flag, as opening a message marks it read."""
-    reads = (sighting for sighting in thing.sightings if sighting.site.role == "item" and sighting.call.asks)
+    reads = (
+        sighting for sighting in instance.sightings if sighting.location.role == "item" and sighting.call.asks
+    )
     # A read that shows the new value after a write more likely shows that write's work.
     blind = (sighting.call for sighting in reads if not (after_writes and slot in sighting.values))
     return next((call for call in blind if between[0] < call.index <= between[1]), None)
 
 
-def _presume_earlier_list(thing: Thing, slot: Path, lifetimes: Lifetimes) -> None:
+def _presume_earlier_list(instance: Instance, slot: Path, lifetimes: Lifetimes) -> None:
     """A list first seen after a write that sent one of its elements did not hold that element before."""
-    positions, values = thing.seen[slot]
+    positions, values = instance.seen[slot]
     sent: set[str] = set()
-    for call in lifetimes.writes_between(thing.first_seen, positions[0]):
-        if lifetimes.addresses(call, thing) < BY_KEY:
+    for call in lifetimes.writes_between(instance.first_seen, positions[0]):
+        if lifetimes.addresses(call, instance) < BY_KEY:
             continue
         # A small number counts only from a tool that adds, or that is named after the list.
         verbs = verbs_of(call.tool)
-        adds = not names.CREATING.isdisjoint(verbs) or names.stem(slot[-1]) in map(names.stem, verbs)
+        adds = not vocabulary.CREATING.isdisjoint(verbs) or lexicon.stem(slot[-1]) in map(lexicon.stem, verbs)
         sent.update(call.texts if adds else filter(is_telling, call.texts))
-    sent -= set(thing.identity)
+    sent -= set(instance.identity)
     earlier = [element for element in values[0] if not texts_in(element) & sent]
     if len(earlier) < len(values[0]):
-        thing.observe(slot, thing.first_seen, earlier)
+        instance.observe(slot, instance.first_seen, earlier)
 
 
-def _presume_steps(thing: Thing, slot: Path, lifetimes: Lifetimes) -> None:
+def _presume_steps(instance: Instance, slot: Path, lifetimes: Lifetimes) -> None:
     """Where several writes came between two sightings of a list, each moved the elements that it sent."""
-    positions, values = map(list[Json], thing.seen[slot])
+    positions, values = map(list[Json], instance.seen[slot])
     for at in range(1, len(values)):
         old, new = values[at - 1], values[at]
         if type(old) is not list or type(new) is not list or old == new:
@@ -137,9 +144,9 @@ def _presume_steps(thing: Thing, slot: Path, lifetimes: Lifetimes) -> None:
         between = lifetimes.writes_between(positions[at - 1], positions[at])
         moved = [element for element in (*old, *new) if (element in old) != (element in new)]
         steps = [
-            (call, [element for element in moved if _handle(element) in call.texts - set(thing.identity)])
+            (call, [element for element in moved if _handle(element) in call.texts - set(instance.identity)])
             for call in (between if len(between) > 1 else ())
-            if lifetimes.addresses(call, thing) >= BY_KEY
+            if lifetimes.addresses(call, instance) >= BY_KEY
         ]
         steps = [(call, elements) for call, elements in steps if elements]
         if sum(len(elements) for _, elements in steps) != len(moved):
@@ -148,7 +155,7 @@ def _presume_steps(thing: Thing, slot: Path, lifetimes: Lifetimes) -> None:
             old = [each for each in old if each not in elements] + [
                 each for each in elements if each not in old
             ]
-            thing.observe(slot, call.index, old)
+            instance.observe(slot, call.index, old)
 
 
 def _handle(element: Json) -> str:

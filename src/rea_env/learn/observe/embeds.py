@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import product
 
+from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path, dig, dumps
-from rea_env.learn import names
 from rea_env.learn.observe.calls import Call
+from rea_env.learn.observe.locations import around, own_id
 from rea_env.learn.observe.nouns import name_kinds
-from rea_env.learn.observe.records import Kind, Site, identity_of
+from rea_env.learn.observe.records import Kind, Location, identity_of
 from rea_env.learn.observe.samples import Sample, sample_of
 from rea_env.learn.observe.sightings import copies_at
-from rea_env.learn.observe.sites import around, own_id
 from rea_env.learn.values import is_opaque, is_scalar
 from rea_env.runtime.store import key_text
 
@@ -26,31 +26,33 @@ _SAMPLE = 30
 
 def find_embeds(kinds: list[Kind]) -> None:
     """Add a site for every embedded copy, and a kind for shared entities that no route shows alone."""
-    samples = {kind: [sample_of(site) for site in kind.sites] for kind in kinds if not kind.is_document}
+    samples = {
+        kind: [sample_of(location) for location in kind.locations] for kind in kinds if not kind.is_document
+    }
     decided: dict[tuple[Kind, Path], Kind | None] = {}
-    pending = [site for kind in kinds for site in kind.sites]
+    pending = [location for kind in kinds for location in kind.locations]
     for _ in range(_ROUNDS):
-        candidates: dict[tuple[Kind, Path], list[Site]] = {}
+        candidates: dict[tuple[Kind, Path], list[Location]] = {}
         for holder in pending:
-            for site in _nested(holder):
-                candidates.setdefault((holder.known_kind, site.path), []).append(site)
+            for location in _nested(holder):
+                candidates.setdefault((holder.known_kind, location.path), []).append(location)
         pending = []
-        for (kind, slot), sites in sorted(candidates.items(), key=lambda pair: len(pair[0][1])):
+        for (kind, slot), locations in sorted(candidates.items(), key=lambda pair: len(pair[0][1])):
             if any(slot[:length] in kind.embeds for length in range(1, len(slot))):
                 continue
             if (kind, slot) not in decided:
-                decided[kind, slot] = _target(kind, slot, sites, samples, kinds)
+                decided[kind, slot] = _target(kind, slot, locations, samples, kinds)
             if target := decided[kind, slot]:
                 kind.embeds[slot] = target
-                for site in sites:
-                    assert site.holder is not None
-                    site.kind, site.holder.embedded[slot] = target, site
-                    target.sites.append(site)
-                pending += sites
+                for location in locations:
+                    assert location.holder is not None
+                    location.kind, location.holder.embedded[slot] = target, location
+                    target.locations.append(location)
+                pending += locations
 
 
-def _nested(holder: Site) -> Iterator[Site]:
-    found: dict[Path, Site] = {}
+def _nested(holder: Location) -> Iterator[Location]:
+    found: dict[Path, Location] = {}
     seen: list[Json] = []
     for call, value in holder.objects:
         if value in seen[-_RECENT:]:
@@ -58,7 +60,7 @@ def _nested(holder: Site) -> Iterator[Site]:
         seen.append(value)
         for slot, copy in _objects_in(value, ()):
             if slot not in found:
-                found[slot] = Site(holder.tool, "embedded", slot, holder=holder)
+                found[slot] = Location(holder.tool, "embedded", slot, holder=holder)
             found[slot].objects.append((call, copy))
     return iter(found.values())
 
@@ -74,16 +76,16 @@ def _objects_in(value: Json, path: Path) -> Iterator[tuple[Path, Json]]:
 
 
 def _target(
-    holder: Kind, slot: Path, sites: list[Site], samples: dict[Kind, list[Sample]], kinds: list[Kind]
+    holder: Kind, slot: Path, locations: list[Location], samples: dict[Kind, list[Sample]], kinds: list[Kind]
 ) -> Kind | None:
     if any(key[: len(slot)] == slot for key in holder.key):
         return None
-    objects = [placed for site in sites for placed in site.objects]
+    objects = [placed for location in locations for placed in location.objects]
     richest = max((value for _, value in objects), key=len)
     sample = Sample(value for _, value in objects)
     able = [kind for kind in samples if all(is_scalar(dig(richest, key)) for key in kind.key)]
     able = [kind for kind in able if not _only_points_at(kind, holder, slot)]
-    able.sort(key=lambda kind: not names.refers_to(names.last_name(slot), kind.noun))
+    able.sort(key=lambda kind: not lexicon.refers_to(lexicon.last_name(slot), kind.noun))
     for as_copies, kind in product((False, True), able if len(richest) > 1 else ()):
         if any(sample.shares_entities(other, as_copies=as_copies) for other in samples[kind]):
             samples[kind].append(sample)
@@ -93,10 +95,10 @@ def _target(
     # An author under many posts is an entity, even if no route shows authors.
     if not (identity := own_id(richest)) or len(richest) < 2 or not _is_shared(holder, slot, identity):
         return None
-    kind = Kind([sites[0]], key=((identity,),))
+    kind = Kind([locations[0]], key=((identity,),))
     kinds.append(kind)
     name_kinds(kinds)
-    kind.sites.clear()
+    kind.locations.clear()
     samples[kind] = [sample]
     return kind
 
@@ -106,7 +108,7 @@ def _are_stubs(objects: list[tuple[Call, Json]], richest: Json) -> bool:
     tags = {name for name in richest if all(value.get(name) == richest[name] for _, value in objects)}
     identity = own_id(richest)
     return all(
-        (names.key_rank(name) is not None and names.plain(name) != "name")
+        (lexicon.key_rank(name) is not None and lexicon.plain(name) != "name")
         or (identity and name in tags and identity not in tags)
         or (identity and around(member, key_text(richest[identity])))
         for name, member in richest.items()
@@ -119,7 +121,7 @@ def _stub_target(
     """The kind that objects like `{"id": 3}` stand for, which have no content to be recognized by."""
     known = [(kind, share) for kind in able if (share := _share_known(kind, objects)) > 0.5]
     for kind, _ in known:
-        if any(names.refers_to(step, kind.noun) for step in slot) or is_opaque(dig(richest, kind.key[0])):
+        if any(lexicon.refers_to(step, kind.noun) for step in slot) or is_opaque(dig(richest, kind.key[0])):
             return kind
     # With no name to go by, it takes several ids that one kind alone has all of.
     whole = [kind for kind, share in known if share == 1 and kind is not holder]
@@ -129,8 +131,8 @@ def _stub_target(
 
 def _only_points_at(kind: Kind, holder: Kind, slot: Path) -> bool:
     """Whether objects hold a kind's key without being copies: they name their holder, or share the key."""
-    for site in holder.sites:
-        for _, value in site.objects[:_SAMPLE]:
+    for location in holder.locations:
+        for _, value in location.objects[:_SAMPLE]:
             keys = [identity_of(kind, copy) for copy in copies_at(value, slot)]
             if len(set(keys)) < len(keys) or (kind is holder and identity_of(kind, value) in keys):
                 return True
@@ -139,7 +141,7 @@ def _only_points_at(kind: Kind, holder: Kind, slot: Path) -> bool:
 
 def _share_known(kind: Kind, objects: list[tuple[Call, Json]]) -> float:
     """How many of some objects that hold only an id name an entity of this kind."""
-    held = {key_text(dig(value, kind.key[0])) for site in kind.sites for _, value in site.objects}
+    held = {key_text(dig(value, kind.key[0])) for location in kind.locations for _, value in location.objects}
     return sum(key_text(dig(value, kind.key[0])) in held for _, value in objects) / len(objects)
 
 
@@ -147,8 +149,8 @@ def _is_shared(holder: Kind, slot: Path, identity: str) -> bool:
     """Whether one copy shows under two holders. What each holder has for itself stays part of it."""
     holders: dict[str, set[str]] = {}
     contents: dict[str, Json] = {}
-    for site in holder.sites:
-        for _, value in site.objects:
+    for location in holder.locations:
+        for _, value in location.objects:
             for copy in copies_at(value, slot):
                 if not is_scalar(copy.get(identity)):
                     continue

@@ -9,8 +9,8 @@ from functools import partial
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put
 from rea_env.learn.observe.calls import Call
-from rea_env.learn.observe.records import Form, Kind, Site, Switch
-from rea_env.learn.observe.sites import own_id
+from rea_env.learn.observe.locations import own_id
+from rea_env.learn.observe.records import Form, Kind, Location, Switch
 from rea_env.learn.observe.variants import Mention, causes, is_about_form, mentioned_words
 from rea_env.learn.values import is_scalar
 from rea_env.runtime.store import key_text
@@ -23,23 +23,23 @@ _SAMPLE = 60
 
 def unnest(kind: Kind) -> None:
     """Lift the members that a site nests, as under `attributes`, if another shows them at the top."""
-    reads = [site for site in kind.sites if not site.answers_a_write]
-    for site in reads:
-        if name := nested_member(site, [other for other in reads if other is not site]):
-            site.nest = name, tuple(member for member in _richest(site) if member != name)
-            site.rewrite(partial(_lifted, name))
+    reads = [location for location in kind.locations if not location.answers_a_write]
+    for location in reads:
+        if name := nested_member(location, [other for other in reads if other is not location]):
+            location.nest = name, tuple(member for member in _richest(location) if member != name)
+            location.rewrite(partial(_lifted, name))
 
 
-def nested_member(site: Site, others: list[Site]) -> str | None:
+def nested_member(location: Location, others: list[Location]) -> str | None:
     """The member in which a site holds what some others show at the top."""
-    sample = _richest(site)
+    sample = _richest(location)
     flat = [value for other in others for _, value in other.objects[:_SAMPLE]]
     holders = (name for name, inner in sample.items() if type(inner) is dict and not own_id(inner))
     return next((name for name in holders if _shown_flat(sample, name, flat)), None)
 
 
-def _richest(site: Site) -> Json:
-    return max((value for _, value in site.objects), key=len)
+def _richest(location: Location) -> Json:
+    return max((value for _, value in location.objects), key=len)
 
 
 def _shown_flat(nested: Json, name: str, others: list[Json]) -> bool:
@@ -60,19 +60,19 @@ def _lifted(name: str, call: Call, value: Json) -> Json:
 
 def find_forms(kind: Kind) -> None:
     """Find the references that a parameter expands into copies or cuts down to ids."""
-    for site in kind.sites:
-        if site.answers_a_write or not any(call.scalars for call in site.calls):
+    for location in kind.locations:
+        if location.answers_a_write or not any(call.scalars for call in location.calls):
             continue
-        for slot, shown in _references(site).items():
+        for slot, shown in _references(location).items():
             if slot not in kind.forms and (form := _form(slot, shown)):
                 kind.forms[slot] = form
-    for site in kind.sites if kind.forms else ():
-        site.rewrite(partial(_in_usual_form, kind.forms))
+    for location in kind.locations if kind.forms else ():
+        location.rewrite(partial(_in_usual_form, kind.forms))
 
 
-def _references(site: Site) -> dict[Path, _Shown]:
+def _references(location: Location) -> dict[Path, _Shown]:
     """The members that ever held an object with an id, with what each call showed in them."""
-    objects = [(call, value) for call, value in site.objects if call not in site.partial]
+    objects = [(call, value) for call, value in location.objects if call not in location.partial]
     slots: dict[Path, _Shown] = {
         (name,): {}
         for _, value in objects

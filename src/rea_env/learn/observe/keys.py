@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from itertools import combinations
 
+from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path, dig
-from rea_env.learn import names
 from rea_env.learn.observe.calls import Call
-from rea_env.learn.observe.records import Kind, Site
+from rea_env.learn.observe.locations import around, scalar_paths
+from rea_env.learn.observe.records import Kind, Location
 from rea_env.learn.observe.samples import Flat
-from rea_env.learn.observe.sites import around, scalar_paths
 from rea_env.learn.values import is_moment, is_opaque, is_scalar
 from rea_env.runtime.store import key_text
 
@@ -25,15 +25,17 @@ _PAIRED_FIELDS = 6
 
 def choose_key(kind: Kind) -> Key:
     """The fields that identify an entity: a plain id, else what item reads ask by, else what is distinct."""
-    objects = [(site, call, value) for site in kind.sites for call, value in _whole_objects(site)]
+    objects = [
+        (location, call, value) for location in kind.locations for call, value in _whole_objects(location)
+    ]
     if not objects:
         return ()
     if len(objects) > _MOST_OBJECTS:
         objects = objects[:: 2 * len(objects) // _MOST_OBJECTS]
     flats = [dict(scalar_paths(value)) for *_, value in objects]
     lists: dict[Call, list[Flat]] = {}
-    for (site, call, _), flat in zip(objects, flats, strict=True):
-        if site.role == "list":
+    for (location, call, _), flat in zip(objects, flats, strict=True):
+        if location.role == "list":
             lists.setdefault(call, []).append(flat)
     for key in _candidates(kind, flats):
         if key and all(_tells_apart(key, elements) for elements in lists.values()):
@@ -47,13 +49,13 @@ def _candidates(kind: Kind, flats: list[Flat]) -> list[Key]:
         for path in max(flats, key=len)
         if 100 * sum(is_scalar(flat.get(path)) for flat in flats) >= _USUAL_PERCENT * len(flats)
     ]
-    ranked = [path for path in usual if names.key_rank(path[-1]) is not None]
-    ranked.sort(key=lambda path: (len(path), names.key_rank(path[-1])))
-    asked = [key for site in kind.reads("item") for key in _asked_by(site, usual)]
+    ranked = [path for path in usual if lexicon.key_rank(path[-1]) is not None]
+    ranked.sort(key=lambda path: (len(path), lexicon.key_rank(path[-1])))
+    asked = [key for location in kind.reads("item") for key in _asked_by(location, usual)]
     asked.sort(key=lambda key: _rank(key, ranked))
     if not ranked and not any(asked):
         return []
-    plain = [(path,) for path in ranked if len(path) == 1 and names.is_id(path[0])]
+    plain = [(path,) for path in ranked if len(path) == 1 and lexicon.is_id(path[0])]
     # Where a new version gets a new row, the id that routes use is the one that lasts.
     plain = [
         key for key in plain if not any(_outlasts(other, key, flats) for other in asked if len(other) == 1)
@@ -74,17 +76,19 @@ def _tells_apart(key: Key, elements: list[Flat]) -> bool:
     return len(set(values)) == len(values)
 
 
-def _whole_objects(site: Site) -> list[tuple[Call, Json]]:
-    return [(call, value) for call, value in site.objects if call not in site.partial] or site.objects
+def _whole_objects(location: Location) -> list[tuple[Call, Json]]:
+    return [
+        (call, value) for call, value in location.objects if call not in location.partial
+    ] or location.objects
 
 
 def _rank(key: Key, ranked: list[Path]) -> int:
     return min((ranked.index(path) for path in key if path in ranked), default=len(ranked))
 
 
-def _asked_by(site: Site, usual: list[Path]) -> list[Key]:
+def _asked_by(location: Location, usual: list[Path]) -> list[Key]:
     """The keys by which an item read may ask: what it sends beside its path, else its last path values."""
-    objects = _whole_objects(site)
+    objects = _whole_objects(location)
     places = [place for place, _ in objects[0][0].scalars]
 
     def fields(asked: list[Path]) -> Key:
@@ -101,5 +105,5 @@ def _field_asked_at(place: Path, objects: list[tuple[Call, Json]], usual: list[P
     fits = [path for path in usual if all(key_text(dig(value, path)) == text for text, value in sent)]
     fits = fits or [path for path in usual if all(around(dig(value, path), text) for text, value in sent)]
     return min(
-        fits, key=lambda path: (names.plain(path[-1]) != names.plain(place[-1]), len(path)), default=None
+        fits, key=lambda path: (lexicon.plain(path[-1]) != lexicon.plain(place[-1]), len(path)), default=None
     )

@@ -8,69 +8,69 @@ from rea_env.jsonvalue import dig
 from rea_env.learn.observe.calls import Call, route_of, without_trailing_parameters
 from rea_env.learn.observe.forms import find_forms, nested_member, unnest
 from rea_env.learn.observe.keys import choose_key
-from rea_env.learn.observe.records import Kind, Site
+from rea_env.learn.observe.locations import own_id
+from rea_env.learn.observe.records import Kind, Location
 from rea_env.learn.observe.samples import Sample, samples_of
-from rea_env.learn.observe.sites import own_id
 from rea_env.learn.observe.variants import find_selections, find_switches
 from rea_env.runtime.store import key_text
 
 
-def cluster(sites: list[Site]) -> list[Kind]:
+def cluster(locations: list[Location]) -> list[Kind]:
     """The kinds that these sites show. A site that only answers writes makes no kind by itself."""
-    _lift(sites)
+    _lift(locations)
     kinds = []
-    for group in _groups(sites):
-        group = [site for site in group if not _is_receipt(site, group)]
-        kind = Kind([site for site in sites if site in group])
-        if any(not site.answers_a_write for site in group):
+    for group in _groups(locations):
+        group = [location for location in group if not _is_receipt(location, group)]
+        kind = Kind([location for location in locations if location in group])
+        if any(not location.answers_a_write for location in group):
             _unwrap_singles(kind)
             unnest(kind)
-            for site in group:
-                find_selections(site)
+            for location in group:
+                find_selections(location)
             find_forms(kind)
-            for site in group:
-                find_switches(site, kind.forms)
+            for location in group:
+                find_switches(location, kind.forms)
             kind.key = choose_key(kind)
         if kind.key and not _is_one_changing_answer(kind) and not _is_document(kind):
             kinds.append(kind)
-            for site in group:
-                site.kind = kind
+            for location in group:
+                location.kind = kind
     return kinds
 
 
-def _groups(sites: list[Site]) -> list[list[Site]]:
-    samples = samples_of(sites)
-    groups = {site: [site] for site in sites}
+def _groups(locations: list[Location]) -> list[list[Location]]:
+    samples = samples_of(locations)
+    groups = {location: [location] for location in locations}
 
-    def by_entities(left: Site, right: Site) -> bool:
+    def by_entities(left: Location, right: Location) -> bool:
         return samples[left].shares_entities(samples[right]) or samples[right].shares_entities(samples[left])
 
-    def is_read(site: Site) -> bool:
-        return any(not other.answers_a_write for other in groups[site])
+    def is_read(location: Location) -> bool:
+        return any(not other.answers_a_write for other in groups[location])
 
-    def by_route(left: Site, right: Site) -> bool:
+    def by_route(left: Location, right: Location) -> bool:
         # `PUT /owners/{}/pets/{}` may answer with the owner, so what a write showed outweighs its route.
         bridges = (left.answers_a_write or right.answers_a_write) and is_read(left) and is_read(right)
         return not bridges and _on_one_route(left, right, samples[left], samples[right])
 
     for belong_together in (by_entities, by_route):
-        for left, right in combinations(sites, 2):
+        for left, right in combinations(locations, 2):
             if groups[left] is not groups[right] and belong_together(left, right):
                 merged = groups[left] + groups[right]
                 groups.update(dict.fromkeys(merged, merged))
     return list({id(group): group for group in groups.values()}.values())
 
 
-def _is_receipt(site: Site, group: list[Site]) -> bool:
+def _is_receipt(location: Location, group: list[Location]) -> bool:
     """Whether a write answers with an object that repeats what it sent, and that no read shows."""
-    if not site.answers_a_write:
+    if not location.answers_a_write:
         return False
     read = {
         name for other in group if not other.answers_a_write for _, value in other.objects for name in value
     }
     return any(
         name not in read and type(member) is dict and 2 * len(member.keys() & _names_sent(call)) > len(member)
-        for call, value in site.objects
+        for call, value in location.objects
         for name, member in value.items()
     )
 
@@ -81,25 +81,30 @@ def _names_sent(call: Call) -> set[str | int]:
 
 def _is_one_changing_answer(kind: Kind) -> bool:
     """Whether one request gave objects with different ids, which are then no ids."""
-    site, *others = kind.sites
-    lines = {call.line for call in site.calls}
-    ids = {str([dig(value, path) for path in kind.key]) for _, value in site.objects}
-    return not others and site.role == "item" and len(lines) == 1 and len(ids) > 1
+    location, *others = kind.locations
+    lines = {call.line for call in location.calls}
+    ids = {str([dig(value, path) for path in kind.key]) for _, value in location.objects}
+    return not others and location.role == "item" and len(lines) == 1 and len(ids) > 1
 
 
 def _is_document(kind: Kind) -> bool:
     """Whether only one route shows the object, and asks nothing to find it, as with `/settings`."""
-    reads = [site for site in kind.sites if not site.answers_a_write]
-    unasked = all(site.role == "item" and not any(call.scalars for call in site.calls) for site in reads)
-    return unasked and len({(route_of(site.tool), site.tool.operation) for site in kind.sites}) == 1
+    reads = [location for location in kind.locations if not location.answers_a_write]
+    unasked = all(
+        location.role == "item" and not any(call.scalars for call in location.calls) for location in reads
+    )
+    return (
+        unasked
+        and len({(route_of(location.tool), location.tool.operation) for location in kind.locations}) == 1
+    )
 
 
-def _on_one_route(left: Site, right: Site, one: Sample, other: Sample) -> bool:
+def _on_one_route(left: Location, right: Location, one: Sample, other: Sample) -> bool:
     """Whether two sites that showed different entities still lie on one route and look alike."""
     if left.tool.operation or right.tool.operation:
         return False
     shorter, longer = sorted(
-        (without_trailing_parameters(route_of(site.tool)) for site in (left, right)), key=len
+        (without_trailing_parameters(route_of(location.tool)) for location in (left, right)), key=len
     )
     same_members = one.members == other.members
     # `/notes/search` lists what `/notes/{}` shows.
@@ -113,29 +118,41 @@ def _on_one_route(left: Site, right: Site, one: Sample, other: Sample) -> bool:
     return shorter == longer and (bool(nested) or (mostly_shared and (shared > 1 or same_members)))
 
 
-def _lift(sites: list[Site]) -> None:
+def _lift(locations: list[Location]) -> None:
     """Widen a site that stopped at an inner object, when lists show that object as part of an entity."""
-    listed = [max((value for _, value in site.objects), key=len) for site in sites if site.role == "list"]
-    for site in sites:
-        outer = dig(site.objects[0][0].body, site.path[:-1])
-        if site.role != "item" or not site.path or len(outer) < 2:
+    listed = [
+        max((value for _, value in location.objects), key=len)
+        for location in locations
+        if location.role == "list"
+    ]
+    for location in locations:
+        outer = dig(location.objects[0][0].body, location.path[:-1])
+        if location.role != "item" or not location.path or len(outer) < 2:
             continue
         if any(
-            site.path[-1] in other and not own_id(other) and outer.keys() <= other.keys() for other in listed
+            location.path[-1] in other and not own_id(other) and outer.keys() <= other.keys()
+            for other in listed
         ):
-            site.path = site.path[:-1]
-            site.objects = [(call, dig(call.body, site.path)) for call, _ in site.objects]
+            location.path = location.path[:-1]
+            location.objects = [(call, dig(call.body, location.path)) for call, _ in location.objects]
 
 
 def _unwrap_singles(kind: Kind) -> None:
     """Some applications wrap even one entity in a list."""
-    lists = [site for site in kind.sites if site.role == "list"]
-    for site in lists:
-        single = all(len(site.elements(call)) == 1 for call in site.calls)
-        own = route_of(site.tool)[-1:] == ("{}",)
+    lists = [location for location in kind.locations if location.role == "list"]
+    for location in lists:
+        single = all(len(location.elements(call)) == 1 for call in location.calls)
+        own = route_of(location.tool)[-1:] == ("{}",)
         named = own and all(
-            call.path_values[-1] in map(key_text, value.values()) for call, value in site.objects
+            call.path_values[-1] in map(key_text, value.values()) for call, value in location.objects
         )
-        unpaged = not site.tool.query_parameter_names and route_of(site.tool)[-1:] in (("me",), ("current",))
-        if single and (named or unpaged or site.answers_a_write):
-            site.role, site.path, site.entity_path = "item", (*site.path, 0, *site.entity_path), ()
+        unpaged = not location.tool.query_parameter_names and route_of(location.tool)[-1:] in (
+            ("me",),
+            ("current",),
+        )
+        if single and (named or unpaged or location.answers_a_write):
+            location.role, location.path, location.entity_path = (
+                "item",
+                (*location.path, 0, *location.entity_path),
+                (),
+            )

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 
-from rea_env.learn import names
+from rea_env import lexicon
 from rea_env.learn.observe.calls import Call, route_of
-from rea_env.learn.observe.records import Kind, Thing
+from rea_env.learn.observe.records import Instance, Kind
 from rea_env.learn.observe.routes import Routes
 from rea_env.learn.values import is_telling
 from rea_env.runtime.store import key_text
@@ -35,25 +35,25 @@ class Lifetimes:
     def writes_until(self, until: int) -> list[Call]:
         return self.writes_between(-1, until)
 
-    def addresses(self, call: Call, thing: Thing) -> int:
+    def addresses(self, call: Call, instance: Instance) -> int:
         """How surely a call names an entity, from UNNAMED to BY_PATH."""
-        kind = thing.kind
+        kind = instance.kind
         for route in self.routes.chain(call.tool):
             if route.kind is kind:
-                return BY_PATH if route.thing(call) is thing else UNNAMED
+                return BY_PATH if route.instance(call) is instance else UNNAMED
         if kind.is_document:
-            on_its_route = route_of(call.tool) == route_of(kind.sites[0].tool) and not call.tool.operation
+            on_its_route = route_of(call.tool) == route_of(kind.locations[0].tool) and not call.tool.operation
             return BY_PATH if on_its_route else UNNAMED
-        keys = [thing.texts(path) & call.texts for path in kind.key]
+        keys = [instance.texts(path) & call.texts for path in kind.key]
         if not all(keys):
             return UNNAMED
         if any(is_telling(text) for texts in keys for text in texts):
             return BY_KEY
         # A small number is a key when sent as `task_id`, or as `id` or bare RPC params to a tool about tasks.
-        said = [names.last_name(place) for place, value in call.scalars if key_text(value) in keys[0]]
-        if any(names.refers_to(name, kind.noun) for name in said):
+        said = [lexicon.last_name(place) for place, value in call.scalars if key_text(value) in keys[0]]
+        if any(lexicon.refers_to(name, kind.noun) for name in said):
             return BY_KEY
-        sent_as_id = any(names.names_a_reference(name) or name == "params" for name in said)
+        sent_as_id = any(lexicon.names_a_reference(name) or name == "params" for name in said)
         return BY_KEY if sent_as_id and self.concerns(call, kind) else BY_NUMBER
 
     def concerns(self, call: Call, kind: Kind) -> bool:
@@ -62,17 +62,24 @@ class Lifetimes:
             said = call.tool.operation.name
         else:
             own = route_of(call.tool)
-            if any(own == route_of(site.tool) for site in kind.sites if site.role in ("item", "list")):
+            if any(
+                own == route_of(location.tool)
+                for location in kind.locations
+                if location.role in ("item", "list")
+            ):
                 return True
             said = "/".join(own[-_NAMING_SEGMENTS:])
-        noun = names.stem(kind.noun)
-        return noun in "".join(map(names.stem, names.words(said))) or noun in names.plain(said)
+        noun = lexicon.stem(kind.noun)
+        return noun in "".join(map(lexicon.stem, lexicon.words(said))) or noun in lexicon.plain(said)
 
-    def removes(self, call: Call, thing: Thing) -> bool:
+    def removes(self, call: Call, instance: Instance) -> bool:
         """Whether a deleting call is about this entity itself."""
         if call.tool.params:
-            return self.routes.is_item_route(call.tool, thing.kind) and self.addresses(call, thing) == BY_PATH
-        return self.addresses(call, thing) >= BY_KEY and self._is_about(call, thing.kind)
+            return (
+                self.routes.is_item_route(call.tool, instance.kind)
+                and self.addresses(call, instance) == BY_PATH
+            )
+        return self.addresses(call, instance) >= BY_KEY and self._is_about(call, instance.kind)
 
     def _is_about(self, call: Call, kind: Kind) -> bool:
         """Of the kinds that a tool's name mentions, the one with the longest name is meant."""

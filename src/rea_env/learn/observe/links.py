@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path
-from rea_env.learn import names
 from rea_env.learn.observe.records import Kind
 from rea_env.learn.values import is_moment, is_opaque, is_scalar
 from rea_env.manifest.segments import is_plural
@@ -21,10 +21,10 @@ _SAMPLE = 5
 
 
 def find_links(kinds: list[Kind]) -> None:
-    targets = [kind for kind in kinds if not kind.is_document and kind.things]
+    targets = [kind for kind in kinds if not kind.is_document and kind.instances]
     for kind in kinds:
         for slot in kind.own_slots():
-            values = [value for thing in kind.things for value in thing.versions(slot)]
+            values = [value for instance in kind.instances for value in instance.versions(slot)]
             many = any(type(value) is list for value in values)
             if slot in kind.embeds:
                 target = kind.embeds[slot]
@@ -35,10 +35,10 @@ def find_links(kinds: list[Kind]) -> None:
 
 
 def link_by_value(kind: Kind, slot: Path, target: Kind, key: Path) -> Link:
-    held = [value for thing in kind.things for value in thing.versions(slot)]
-    sample = next(value for thing in kind.things for value in thing.values(slot) if is_scalar(value))
+    held = [value for instance in kind.instances for value in instance.versions(slot)]
+    sample = next(value for instance in kind.instances for value in instance.values(slot) if is_scalar(value))
     shape: Expr = Read("this", key)
-    if (type(sample) is str) != (type(next(target.things[0].values(key), sample)) is str):
+    if (type(sample) is str) != (type(next(target.instances[0].values(key), sample)) is str):
         shape = apply("text" if type(sample) is str else "number", shape)
     many = any(type(value) is list for value in held)
     link = kind.links[slot] = Link(slot, target.name, ((),), (key,), shape, many)
@@ -46,8 +46,13 @@ def link_by_value(kind: Kind, slot: Path, target: Kind, key: Path) -> Link:
 
 
 def _scalar_target(kind: Kind, slot: Path, targets: list[Kind]) -> tuple[Kind, Path] | None:
-    pairs = [(thing, value) for thing in kind.things for value in thing.values(slot) if _could_refer(value)]
-    held = [value for thing in kind.things for value in thing.versions(slot)]
+    pairs = [
+        (instance, value)
+        for instance in kind.instances
+        for value in instance.values(slot)
+        if _could_refer(value)
+    ]
+    held = [value for instance in kind.instances for value in instance.versions(slot)]
     if not pairs or any(type(value) is dict for value in held):
         return None
     texts = {key_text(value) for _, value in pairs}
@@ -58,7 +63,7 @@ def _scalar_target(kind: Kind, slot: Path, targets: list[Kind]) -> tuple[Kind, P
     found: list[tuple[tuple[bool, bool, float], Kind, Path]] = []
     covering: list[Kind] = []
     for target in targets:
-        names_its_parent = target is kind and names.words(slot[-1])[:1] == ("parent",)
+        names_its_parent = target is kind and lexicon.words(slot[-1])[:1] == ("parent",)
         named = names_its_parent or _is_named_after(slot, target, held)
         for key in _identifying(target, by_text=worded):
             holders = target.holders(key)
@@ -66,7 +71,9 @@ def _scalar_target(kind: Kind, slot: Path, targets: list[Kind]) -> tuple[Kind, P
             if share < _LEAST_SHARE:
                 continue
             # A field that repeats the entity's own key is a copy, not a reference.
-            if target is kind and any(thing in holders.get(key_text(value), ()) for thing, value in pairs):
+            if target is kind and any(
+                instance in holders.get(key_text(value), ()) for instance, value in pairs
+            ):
                 continue
             if share == 1 and not worded:
                 covering.append(target)
@@ -78,7 +85,7 @@ def _scalar_target(kind: Kind, slot: Path, targets: list[Kind]) -> tuple[Kind, P
     if found:
         return max(found, key=lambda each: each[0])[1:]
     # Small numbers fit many types; these are plainly ids, and only one type has them all.
-    plainly_ids = len(texts) >= _SEVERAL and names.names_a_reference(slot[-1])
+    plainly_ids = len(texts) >= _SEVERAL and lexicon.names_a_reference(slot[-1])
     if plainly_ids and len(covering) == 1 and covering[0] is not kind:
         return covering[0], covering[0].key[0]
     return None
@@ -86,24 +93,28 @@ def _scalar_target(kind: Kind, slot: Path, targets: list[Kind]) -> tuple[Kind, P
 
 def _is_named_after(slot: Path, target: Kind, held: list[Json]) -> bool:
     """`customer` and `billing_customer_id` may hold a customer; `open_issues` more likely counts issues."""
-    name, noun = str(slot[-2] if len(slot) > 1 and names.is_id(slot[-1]) else slot[-1]), target.noun
-    if names.words(name)[-1:] in (("name",), ("slug",), ("code",)) and len(names.words(name)) > 1:
-        return names.stem("_".join(names.words(name)[:-1])) == names.stem(noun)
-    if not names.refers_to(name, noun):
+    name, noun = str(slot[-2] if len(slot) > 1 and lexicon.is_id(slot[-1]) else slot[-1]), target.noun
+    if lexicon.words(name)[-1:] in (("name",), ("slug",), ("code",)) and len(lexicon.words(name)) > 1:
+        return lexicon.stem("_".join(lexicon.words(name)[:-1])) == lexicon.stem(noun)
+    if not lexicon.refers_to(name, noun):
         return False
-    if names.names_a_reference(slot[-1]) or any(type(value) is list for value in held):
+    if lexicon.names_a_reference(slot[-1]) or any(type(value) is list for value in held):
         return True
-    only_a_part = names.stem(noun) != names.stem(name) and names.stem(noun).endswith(names.stem(name))
-    return not is_plural(name) and not only_a_part and (0 not in held or names.stem(noun) == names.stem(name))
+    only_a_part = lexicon.stem(noun) != lexicon.stem(name) and lexicon.stem(noun).endswith(lexicon.stem(name))
+    return (
+        not is_plural(name)
+        and not only_a_part
+        and (0 not in held or lexicon.stem(noun) == lexicon.stem(name))
+    )
 
 
 def _is_mirrored(kind: Kind, slot: Path, target: Kind) -> bool:
     """Whether a field of the target names exactly the entities that name it in this one."""
     if len(kind.key) != 1:
         return False
-    own = {(thing.identity[-1], text) for thing in kind.things for text in thing.texts(slot)}
+    own = {(instance.identity[-1], text) for instance in kind.instances for text in instance.texts(slot)}
     sides = (
-        {(text, other.identity[-1]) for other in target.things for text in other.texts(back)}
+        {(text, other.identity[-1]) for other in target.instances for text in other.texts(back)}
         for back in target.own_slots()
         if (back,) != target.key and _holds_lists(target, back) != _holds_lists(kind, slot)
     )
@@ -113,7 +124,7 @@ def _is_mirrored(kind: Kind, slot: Path, target: Kind) -> bool:
 
 
 def _holds_lists(kind: Kind, slot: Path) -> bool:
-    return any(type(thing.first_value(slot)) is list for thing in kind.things[:_SAMPLE])
+    return any(type(instance.first_value(slot)) is list for instance in kind.instances[:_SAMPLE])
 
 
 def _could_refer(value: Json) -> bool:
@@ -126,10 +137,10 @@ def _identifying(kind: Kind, by_text: bool) -> list[Path]:
     if not by_text:
         return keys
     for slot in kind.own_slots():
-        sample = kind.things[0].first_value(slot)
+        sample = kind.instances[0].first_value(slot)
         if slot in keys or type(sample) is not str or sample.isdigit():
             continue
         one_word = len(sample.split()) == 1 and not is_moment(sample)
-        if (one_word or names.key_rank(slot[-1]) is not None) and kind.is_unique(slot):
+        if (one_word or lexicon.key_rank(slot[-1]) is not None) and kind.is_unique(slot):
             keys.append(slot)
     return keys

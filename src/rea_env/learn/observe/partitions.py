@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rea_env.learn.observe.calls import Call, route_of
-from rea_env.learn.observe.records import Kind, Site
+from rea_env.learn.observe.records import Kind, Location
 from rea_env.learn.observe.routes import Routes
 from rea_env.manifest.tools import Tool
 from rea_env.model.types import OWNER
@@ -12,16 +12,18 @@ from rea_env.runtime.plans.functions import path_of
 
 def find_partition(kind: Kind, routes: Routes) -> None:
     """Keep, as each entity's owner, the path values under which it was seen."""
-    sites = kind.reads("list") + kind.reads("item")
-    prefixes = {_unnamed_prefix(site, routes) for site in sites}
+    locations = kind.reads("list") + kind.reads("item")
+    prefixes = {_unnamed_prefix(location, routes) for location in locations}
     if len(prefixes) != 1 or not (prefix := prefixes.pop()) or (OWNER,) in kind.slots:
         return
     kind.partition = prefix
     kind.slots[OWNER,] = None
-    for thing in kind.things:
-        calls = [sighting.call for sighting in thing.sightings] + ([thing.born] if thing.born else [])
+    for instance in kind.instances:
+        calls = [sighting.call for sighting in instance.sightings] + (
+            [instance.born] if instance.born else []
+        )
         if owner := next(filter(None, (partition_of(kind, call) for call in calls)), None):
-            thing.observe((OWNER,), thing.first_seen, owner)
+            instance.observe((OWNER,), instance.first_seen, owner)
 
 
 def partition_length(kind: Kind, tool: Tool) -> int:
@@ -34,10 +36,10 @@ def partition_of(kind: Kind, call: Call) -> str:
     return str(path_of(*call.path_values[: partition_length(kind, call.tool)]))
 
 
-def _unnamed_prefix(site: Site, routes: Routes) -> tuple[str, ...]:
+def _unnamed_prefix(location: Location, routes: Routes) -> tuple[str, ...]:
     """A route up to its last parameter that names no entity."""
-    segments = route_of(site.tool)
-    named = {position for route in routes.chain(site.tool) for position in route.own}
+    segments = route_of(location.tool)
+    named = {position for route in routes.chain(location.tool) for position in route.own}
     ends = [end for end, segment in enumerate(segments, 1) if "{}" in segment]
     last = max((end for position, end in enumerate(ends) if position not in named), default=0)
-    return segments[:last] if site.role == "list" or last < len(segments) else ()
+    return segments[:last] if location.role == "list" or last < len(segments) else ()

@@ -43,7 +43,7 @@ class Form(NamedTuple):
 
 
 @dataclass(eq=False)
-class Site:
+class Location:
     """A place where one kind of entity shows: in a tool's answers, or embedded in another site."""
 
     tool: Tool
@@ -56,7 +56,7 @@ class Site:
     objects: list[tuple[Call, Json]] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
     kind: Kind | None = None
-    holder: Site | None = None
+    holder: Location | None = None
     #: For a list that is an object, the member under whose value each element stands.
     keyed_by: str | None = None
     #: The fields that it has shown.
@@ -68,8 +68,8 @@ class Site:
     #: Calls that selected some fields.
     partial: set[Call] = field(default_factory=set)
     #: The entities that each call showed, in order; None for one that it does not identify.
-    shown: dict[Call, list[Thing | None]] = field(default_factory=dict)
-    embedded: dict[Path, Site] = field(default_factory=dict)
+    shown: dict[Call, list[Instance | None]] = field(default_factory=dict)
+    embedded: dict[Path, Location] = field(default_factory=dict)
     #: The parameter that selects fields, when it may also ask for ones that do not show otherwise.
     selector: Path | None = None
     #: The member in which it nests what other sites show at the top, and the members that stay outside.
@@ -113,13 +113,17 @@ class Site:
 @dataclass(eq=False, slots=True)
 class Sighting:
     call: Call
-    site: Site
+    location: Location
     values: dict[Path, Json]
     raw: Json = ABSENT
 
+    @property
+    def site(self) -> Location:
+        return self.location
+
 
 @dataclass(eq=False)
-class Thing:
+class Instance:
     """One entity, over the whole capture."""
 
     kind: Kind
@@ -182,6 +186,18 @@ class Thing:
     def first_value(self, slot: Path) -> Json:
         return self.seen[slot][1][0] if slot in self.seen else ABSENT
 
+    def died_in(self, call: Call) -> Call | None:
+        """The write that deleted it in a call's timeline."""
+        return self.died
+
+    def missed_in(self, call: Call) -> Call | None:
+        """The read, in a call's timeline, that showed it to be gone or never to have been created."""
+        return self.missed
+
+    def seen_from(self, slot: Path, call: Call) -> list[tuple[int, Json]]:
+        """The positions and values with which a field showed in a call, and later in its timeline."""
+        return [pair for pair in zip(*self.seen.get(slot, ([], [])), strict=True) if pair[0] >= call.index]
+
     def exists_before(self, call: Call) -> bool:
         born, died = self.born, self.died
         return (born is None or born.index < call.index) and (died is None or died.index >= call.index)
@@ -191,7 +207,7 @@ class Thing:
 class Kind:
     """An entity type while it is being learned."""
 
-    sites: list[Site]
+    locations: list[Location]
     name: str = ""
     noun: str = ""
     key: tuple[Path, ...] = ()
@@ -202,48 +218,61 @@ class Kind:
     #: Nested objects whose members are fields of their own.
     containers: set[Path] = field(default_factory=set)
     slots: dict[Path, None] = field(default_factory=dict)
-    things: list[Thing] = field(default_factory=list)
+    instances: list[Instance] = field(default_factory=list)
     embeds: dict[Path, Kind] = field(default_factory=dict)
     links: dict[Path, Link] = field(default_factory=dict)
     forms: dict[Path, Form] = field(default_factory=dict)
     #: The field that is true while lists leave out an entity that still exists. Item reads may refuse it too.
     hidden_flag: Path | None = None
     newest_first: bool = False
-    _holders: dict[Path, dict[str, list[Thing]]] = field(default_factory=dict)
+    _holders: dict[Path, dict[str, list[Instance]]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<kind {self.name}>"
 
     @property
-    def is_document(self) -> bool:
-        return self.sites[0].role == "document"
+    def sites(self) -> list[Location]:
+        return self.locations
 
-    def reads(self, role: str) -> list[Site]:
-        return [site for site in self.sites if site.role == role and not site.answers_a_write]
+    @property
+    def things(self) -> list[Instance]:
+        return self.instances
+
+    @property
+    def is_document(self) -> bool:
+        return self.locations[0].role == "document"
+
+    def reads(self, role: str) -> list[Location]:
+        return [
+            location for location in self.locations if location.role == role and not location.answers_a_write
+        ]
 
     def own_slots(self) -> list[Path]:
         return [slot for slot in self.slots if not str(slot[0]).startswith("\0")]
 
-    def holders(self, path: Path) -> dict[str, list[Thing]]:
+    def holders(self, path: Path) -> dict[str, list[Instance]]:
         """The entities that ever had each value at a path."""
         if path not in self._holders:
-            found: dict[str, list[Thing]] = {}
-            for thing in self.things:
-                for text in sorted(thing.texts(path)):
-                    found.setdefault(text, []).append(thing)
+            found: dict[str, list[Instance]] = {}
+            for instance in self.instances:
+                for text in sorted(instance.texts(path)):
+                    found.setdefault(text, []).append(instance)
             self._holders[path] = found
         return self._holders[path]
 
     def is_unique(self, path: Path) -> bool:
         holders = self.holders(path)
-        return bool(holders) and all(_never_together(things) for things in holders.values())
+        return bool(holders) and all(_never_together(instances) for instances in holders.values())
 
     def forget_indexes(self) -> None:
         self._holders.clear()
 
 
-def _never_together(things: list[Thing]) -> bool:
-    return all(earlier.died is not None for earlier in things[:-1])
+Site, Thing = Location, Instance
+
+
+def _never_together(instances: list[Instance]) -> bool:
+    return all(earlier.died is not None for earlier in instances[:-1])
 
 
 def view_slot(tool: Tool, *members: str | int) -> Path:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+from rea_env import lexicon
 from rea_env.jsonvalue import Path, dig
-from rea_env.learn import names
 from rea_env.learn.observe.calls import Call, route_of
-from rea_env.learn.observe.records import Kind, Site, Thing
-from rea_env.learn.observe.sites import around, scalar_paths
+from rea_env.learn.observe.locations import around, scalar_paths
+from rea_env.learn.observe.records import Instance, Kind, Location
 from rea_env.manifest.tools import Tool
 from rea_env.runtime.store import key_text
 
@@ -37,46 +37,54 @@ class Route:
         end = sum("{}" in segment for segment in self.segments)
         return range(end - len(self.matches), end)
 
-    def thing(self, call: Call) -> Thing | None:
+    def instance(self, call: Call) -> Instance | None:
         """The entity that a call names by this prefix, as far as the capture has ever shown it."""
         values = call.path_values
         *texts, last = (values[position] for position in self.own)
         found = named(self.kind, self.matches, [*texts, last.join(self.affixes)])
         outer = values[: self.own.start]
         if outer:
-            inside = [thing for thing in found if any(scope[: len(outer)] == outer for scope in thing.scopes)]
+            inside = [
+                instance
+                for instance in found
+                if any(scope[: len(outer)] == outer for scope in instance.scopes)
+            ]
             found = inside or (found if self.matches == (self.kind.key,) and not self.kind.scoped_by else [])
         return likeliest(found, call)
 
+    thing = instance
 
-def named(kind: Kind, matches: Matches, texts: list[str]) -> list[Thing]:
-    found: list[Thing] | None = None
+
+def named(kind: Kind, matches: Matches, texts: list[str]) -> list[Instance]:
+    found: list[Instance] | None = None
     for paths, text in zip(matches, texts, strict=True):
-        holders = [thing for path in paths for thing in kind.holders(path).get(text, ())]
-        found = holders if found is None else [thing for thing in found if thing in holders]
+        holders = [instance for path in paths for instance in kind.holders(path).get(text, ())]
+        found = holders if found is None else [instance for instance in found if instance in holders]
     return found or []
 
 
-def likeliest(things: list[Thing], call: Call) -> Thing | None:
+def likeliest(instances: list[Instance], call: Call) -> Instance | None:
     """Of entities that had one name in turn, the one that had it at the time of a call."""
-    alive = [thing for thing in things if thing.exists_before(call) or thing.born is call] or things
+    alive = [
+        instance for instance in instances if instance.exists_before(call) or instance.born is call
+    ] or instances
     return alive[0] if alive else None
 
 
-def fields_equal_to(site: Site, place: Path) -> tuple[Path, ...]:
+def fields_equal_to(location: Location, place: Path) -> tuple[Path, ...]:
     """The field of an item read's entity that a sent value repeats, or several that take turns."""
-    kind = site.known_kind
+    kind = location.known_kind
     fits = []
-    for call, value in site.objects:
+    for call, value in location.objects:
         text = key_text(dig(call.sent, place))
         if found := {path for path, member in scalar_paths(value) if key_text(member) == text != "null"}:
             fits.append(found)
-        elif call not in site.partial:
+        elif call not in location.partial:
             return ()
 
     def rank(path: Path) -> tuple[bool, bool, bool, int, float, str]:
-        sound = names.key_rank(path[-1])
-        unnamed = not names.alike(names.last_name(place), path[-1])
+        sound = lexicon.key_rank(path[-1])
+        unnamed = not lexicon.alike(lexicon.last_name(place), path[-1])
         return (
             path not in kind.key,
             not kind.is_unique(path),
@@ -98,8 +106,8 @@ class Routes:
     def __init__(self, kinds: list[Kind], calls: list[Call]) -> None:
         self._routes: dict[tuple[str, ...], Route] = {}
         for kind in kinds:
-            for site in kind.reads("item"):
-                self._add_item_route(kind, site)
+            for location in kind.reads("item"):
+                self._add_item_route(kind, location)
         prefixes: dict[tuple[str, ...], list[Call]] = {}
         for call in calls:
             if call.failed or not call.tool.params:
@@ -126,26 +134,28 @@ class Routes:
         """Whether a tool's whole path is where entities of a kind live, and not where they are attached."""
         route = self.own_route(tool)
         homes = [other.segments for other in self._routes.values() if other.kind is kind]
-        read = any(route_of(site.tool) == route_of(tool) for site in kind.reads("item"))
+        read = any(route_of(location.tool) == route_of(tool) for location in kind.reads("item"))
         if route is None or route.kind is not kind:
             return False
-        lives_elsewhere = route.own.start and any(not site.tool.params for site in kind.reads("list"))
+        lives_elsewhere = route.own.start and any(not location.tool.params for location in kind.reads("list"))
         return read or (not lives_elsewhere and len(route.segments) == min(map(len, homes)))
 
-    def _add_item_route(self, kind: Kind, site: Site) -> None:
-        segments = route_of(site.tool)
+    def _add_item_route(self, kind: Kind, location: Location) -> None:
+        segments = route_of(location.tool)
         trailing = 0
         while trailing < len(segments) and "{}" in segments[-1 - trailing]:
             trailing += 1
         matches: list[tuple[Path, ...]] = []
-        for parameter in site.tool.params[::-1][:trailing]:
-            if not (paths := fields_equal_to(site, ("path", parameter.name))):
+        for parameter in location.tool.params[::-1][:trailing]:
+            if not (paths := fields_equal_to(location, ("path", parameter.name))):
                 break
             matches.insert(0, paths)
         if matches:
             self._routes.setdefault(segments, Route(segments, kind, tuple(matches)))
         elif trailing and len(kind.key) == 1:
-            found = {around(dig(value, kind.key[0]), call.path_values[-1]) for call, value in site.objects}
+            found = {
+                around(dig(value, kind.key[0]), call.path_values[-1]) for call, value in location.objects
+            }
             if len(found) == 1 and (affixes := found.pop()):
                 self._routes.setdefault(segments, Route(segments, kind, (kind.key,), affixes))
 
@@ -156,25 +166,27 @@ class Routes:
         literal = next((segment for segment in reversed(prefix) if segment != "{}"), "").replace("{}", "")
         candidates: list[tuple[tuple[bool, bool, bool], Route]] = []
         for kind in kinds:
-            lists = (site.tool for site in kind.reads("list") if len(site.tool.params) == position)
+            lists = (
+                location.tool for location in kind.reads("list") if len(location.tool.params) == position
+            )
             listed = any(route_of(tool)[: len(prefix) - 1] == prefix[:-1] for tool in lists)
-            named_after = names.refers_to(literal, kind.noun)
+            named_after = lexicon.refers_to(literal, kind.noun)
             if kind.is_document or not (listed or named_after):
                 continue
             for path in [*kind.key, *kind.own_slots()]:
                 is_key = (path,) == kind.key
-                identifies = is_key or (names.key_rank(path[-1]) is not None and kind.is_unique(path))
+                identifies = is_key or (lexicon.key_rank(path[-1]) is not None and kind.is_unique(path))
                 if identifies and 2 * len(texts & kind.holders(path).keys()) > len(texts):
                     candidates.append(((listed, named_after, is_key), Route(prefix, kind, ((path,),))))
         if candidates:
             _, self._routes[prefix] = max(candidates, key=lambda candidate: candidate[0])
 
 
-def item_places(site: Site) -> dict[Path, tuple[Path, ...]]:
+def item_places(location: Location) -> dict[Path, tuple[Path, ...]]:
     """The places outside the path by which an item read names its entity, with the fields they equal."""
-    places = [place for place, _ in site.calls[0].scalars if place[0] != "path"]
-    found = {place: fields_equal_to(site, place) for place in places}
-    kind = site.known_kind
+    places = [place for place, _ in location.calls[0].scalars if place[0] != "path"]
+    found = {place: fields_equal_to(location, place) for place in places}
+    kind = location.known_kind
     naming = {
         place: paths
         for place, paths in found.items()

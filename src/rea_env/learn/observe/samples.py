@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path, same
-from rea_env.learn import names
-from rea_env.learn.observe.records import Site
-from rea_env.learn.observe.sites import scalar_paths
+from rea_env.learn.observe.locations import scalar_paths
+from rea_env.learn.observe.records import Location
 from rea_env.learn.values import is_moment, is_opaque, is_scalar, is_telling
 from rea_env.runtime.store import key_text
 
@@ -75,25 +75,25 @@ class Sample:
         return agreed > 0 and 2 * agreed >= met
 
 
-def samples_of(sites: list[Site]) -> dict[Site, Sample]:
+def samples_of(locations: list[Location]) -> dict[Location, Sample]:
     """A site that showed one entity cannot tell which values are shared, so all pool what they know."""
-    samples = {site: sample_of(site) for site in sites}
+    samples = {location: sample_of(location) for location in locations}
     shared = {held for sample in samples.values() for held in sample.shared}
     for sample in samples.values():
         sample.shared = shared
     return samples
 
 
-def sample_of(site: Site) -> Sample:
+def sample_of(location: Location) -> Sample:
     # Writes come late, so both ends are needed.
-    objects = [value for _, value in site.objects]
+    objects = [value for _, value in location.objects]
     half = _SAMPLE // 2
     return Sample(objects if len(objects) <= _SAMPLE else [*objects[:half], *objects[: half - 1 : -1]])
 
 
 def _handles(flat: Flat) -> list[Handle]:
     """What to look an object up by: its id, else members that sound like keys, else its telling texts."""
-    ranks = ((names.key_rank(path[-1]), path) for path in flat)
+    ranks = ((lexicon.key_rank(path[-1]), path) for path in flat)
     ranked = sorted(
         (len(path), rank, path) for rank, path in ranks if rank is not None and is_scalar(flat[path])
     )
@@ -101,7 +101,7 @@ def _handles(flat: Flat) -> list[Handle]:
         texts = [(path, value) for path, value in flat.items() if type(value) is str and is_telling(value)]
         return texts[:_MOST_HANDLES]
     paths = [path for *_, path in ranked[:_MOST_HANDLES]]
-    if len(paths[0]) == 1 and names.is_id(paths[0][0]):
+    if len(paths[0]) == 1 and lexicon.is_id(paths[0][0]):
         del paths[1:]
     return [(path, key_text(flat[path])) for path in paths]
 
@@ -111,7 +111,7 @@ def _one_entity(left: Flat, right: Flat, shared: set[tuple[Path, Json]], summari
     for path, value in left.items():
         if path not in right:
             continue
-        identifies = len(path) == 1 and names.is_id(path[0])
+        identifies = len(path) == 1 and lexicon.is_id(path[0])
         if not (key_text(value) == key_text(right[path]) if identifies else same(value, right[path])):
             if identifies:
                 return False
@@ -155,5 +155,5 @@ def _spelled_from(summary: Flat, whole: Flat) -> bool:
     # What the entity nests is another's: a document is not the user whom it names as its owner.
     own = (value for path, value in whole.items() if len(path) == 1)
     words = {word for value in own if type(value) is str for word in value.split()}
-    texts = [value for path, value in summary.items() if type(value) is str and not names.is_id(path[-1])]
+    texts = [value for path, value in summary.items() if type(value) is str and not lexicon.is_id(path[-1])]
     return bool(texts) and all(word in words for text in texts for word in text.split())

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves, same
 from rea_env.learn.observe.calls import Call
-from rea_env.learn.observe.records import Identity, Kind, Sighting, Site, Thing, identity_of
+from rea_env.learn.observe.records import Identity, Instance, Kind, Location, Sighting, identity_of
 from rea_env.learn.values import is_opaque, is_telling
 from rea_env.model.types import DOCUMENT
 from rea_env.runtime.store import key_text
@@ -26,46 +26,51 @@ def sight(kinds: list[Kind], calls: list[Call]) -> None:
         kind.containers = _containers(kind, sent_objects)
         kind.scoped_by = _scope_length(kind)
     collector = _Collector()
-    primary = [site for kind in kinds for site in kind.sites if site.role != "embedded"]
-    for site in primary:
-        collector.note_slots(site)
-    for site in primary:
-        _note_empty_containers(site)
-    visits = [(call, site) for site in primary for call in site.calls]
-    for call, site in sorted(visits, key=lambda visit: visit[0].index):
-        site.shown[call] = [collector.see_element(site, call, element) for element in site.elements(call)]
-    for site in primary:
-        collector.identify_wrappers(site)
+    primary = [location for kind in kinds for location in kind.locations if location.role != "embedded"]
+    for location in primary:
+        collector.note_slots(location)
+    for location in primary:
+        _note_empty_containers(location)
+    visits = [(call, location) for location in primary for call in location.calls]
+    for call, location in sorted(visits, key=lambda visit: visit[0].index):
+        location.shown[call] = [
+            collector.see_element(location, call, element) for element in location.elements(call)
+        ]
+    for location in primary:
+        collector.identify_wrappers(location)
     for kind in kinds:
         _drop_strangers(kind)
 
 
-def _note_empty_containers(site: Site) -> None:
+def _note_empty_containers(location: Location) -> None:
     """A site that shows `{}` shows that each of the object's fields is absent."""
-    kind = site.known_kind
+    kind = location.known_kind
     for container in sorted(kind.containers, key=str):
-        if any(dig(value, container) == {} for _, value in site.objects):
+        if any(dig(value, container) == {} for _, value in location.objects):
             slots = [
-                slot for other in kind.sites for slot in other.slots if slot[: len(container)] == container
+                slot
+                for other in kind.locations
+                for slot in other.slots
+                if slot[: len(container)] == container
             ]
-            site.slots.update(dict.fromkeys(slots))
+            location.slots.update(dict.fromkeys(slots))
 
 
-def index_values(thing: Thing) -> None:
+def index_values(instance: Instance) -> None:
     """Rebuild an entity's history of each field from its sightings."""
-    thing.seen = {}
-    for sighting in thing.sightings:
-        divergent, index = sighting.site.divergent, sighting.call.index
+    instance.seen = {}
+    for sighting in instance.sightings:
+        divergent, index = sighting.location.divergent, sighting.call.index
         for shown, value in sighting.values.items():
             slot = divergent.get(shown, shown) if divergent else shown
             if slot is not None:
-                history = thing.seen.get(slot)
+                history = instance.seen.get(slot)
                 if history is None:
-                    history = thing.seen[slot] = ([], [])
+                    history = instance.seen[slot] = ([], [])
                 history[0].append(index)
                 history[1].append(value)
-    thing.kind.slots.update(dict.fromkeys(thing.seen))
-    thing.kind.forget_indexes()
+    instance.kind.slots.update(dict.fromkeys(instance.seen))
+    instance.kind.forget_indexes()
 
 
 def flatten(value: Json, containers: set[Path], path: Path = ()) -> Iterator[tuple[Path, Json]]:
@@ -85,83 +90,94 @@ def copies_at(value: Json, slot: Path) -> list[Json]:
 
 class _Collector:
     def __init__(self) -> None:
-        self._things: dict[tuple[Kind, Identity], Thing] = {}
-        self._latest: dict[tuple[Site, Thing], Sighting] = {}
+        self._instances: dict[tuple[Kind, Identity], Instance] = {}
+        self._latest: dict[tuple[Location, Instance], Sighting] = {}
 
-    def note_slots(self, site: Site) -> None:
+    def note_slots(self, location: Location) -> None:
         shapes: set[tuple[str, ...]] = set()
-        for call, value in site.objects:
-            if call not in site.partial and (site.known_kind.containers or tuple(value) not in shapes):
+        for call, value in location.objects:
+            if call not in location.partial and (
+                location.known_kind.containers or tuple(value) not in shapes
+            ):
                 shapes.add(tuple(value))
-                site.slots.update(
-                    dict.fromkeys(slot for slot, _ in flatten(value, site.known_kind.containers))
+                location.slots.update(
+                    dict.fromkeys(slot for slot, _ in flatten(value, location.known_kind.containers))
                 )
-        for embedded in site.embedded.values():
+        for embedded in location.embedded.values():
             self.note_slots(embedded)
 
-    def see_element(self, site: Site, call: Call, element: Json) -> Thing | None:
-        value = {DOCUMENT: element} if site.role == "document" else dig(element, site.entity_path)
-        return self._see(site, call, site.rewritten.get(id(value), value)) if type(value) is dict else None
+    def see_element(self, location: Location, call: Call, element: Json) -> Instance | None:
+        value = {DOCUMENT: element} if location.role == "document" else dig(element, location.entity_path)
+        return (
+            self._see(location, call, location.rewritten.get(id(value), value))
+            if type(value) is dict
+            else None
+        )
 
-    def _see(self, site: Site, call: Call, value: Json) -> Thing | None:
-        kind = site.known_kind
+    def _see(self, location: Location, call: Call, value: Json) -> Instance | None:
+        kind = location.known_kind
         identity = identity_of(kind, value)
         if identity is None or (kind.scoped_by and len(call.path_values) < kind.scoped_by):
             return None
         identity = call.path_values[: kind.scoped_by] + identity
-        thing = self._things.get((kind, identity))
-        if thing is None:
-            thing = self._things[kind, identity] = Thing(kind, identity)
-            kind.things.append(thing)
-        latest = self._latest.get((site, thing))
+        instance = self._instances.get((kind, identity))
+        if instance is None:
+            instance = self._instances[kind, identity] = Instance(kind, identity)
+            kind.instances.append(instance)
+        latest = self._latest.get((location, instance))
         if latest and latest.call is call:
-            return thing
+            return instance
         # Polling shows one object over and over; its sightings share their values.
-        if latest and not (site.optional or kind.forms) and latest.raw == value and call not in site.partial:
+        if (
+            latest
+            and not (location.optional or kind.forms)
+            and latest.raw == value
+            and call not in location.partial
+        ):
             values = latest.values
         else:
-            values = self._values(site, call, value)
-        self._latest[site, thing] = sighting = Sighting(call, site, values, value)
-        thing.sightings.append(sighting)
-        if site.role != "embedded":
-            thing.scopes.add(call.path_values)
-        for slot, embedded in site.embedded.items():
+            values = self._values(location, call, value)
+        self._latest[location, instance] = sighting = Sighting(call, location, values, value)
+        instance.sightings.append(sighting)
+        if location.role != "embedded":
+            instance.scopes.add(call.path_values)
+        for slot, embedded in location.embedded.items():
             for copy in copies_at(value, slot):
                 self._see(embedded, call, copy)
-        return thing
+        return instance
 
     @staticmethod
-    def _values(site: Site, call: Call, value: Json) -> dict[Path, Json]:
-        values = dict(flatten(value, site.known_kind.containers))
-        if call in site.partial:
+    def _values(location: Location, call: Call, value: Json) -> dict[Path, Json]:
+        values = dict(flatten(value, location.known_kind.containers))
+        if call in location.partial:
             return values
-        forms = site.known_kind.forms
-        for slot in site.slots:
+        forms = location.known_kind.forms
+        for slot in location.slots:
             if slot in values or (slot in forms and forms[slot].switch.is_on(call)):
                 continue
-            if all(switch.is_on(call) for switch in site.switches(slot)):
+            if all(switch.is_on(call) for switch in location.switches(slot)):
                 values[slot] = ABSENT
         return values
 
-    def identify_wrappers(self, site: Site) -> None:
+    def identify_wrappers(self, location: Location) -> None:
         """Name the entities of elements that came without them, by the id that their wrapper repeats."""
-        kind = site.known_kind
-        if not site.entity_path or len(kind.key) != 1 or (member := _wrapper_id(site)) is None:
+        kind = location.known_kind
+        if not location.entity_path or len(kind.key) != 1 or (member := _wrapper_id(location)) is None:
             return
-        for call in site.calls:
-            site.shown[call] = [
-                thing or self._things.get((kind, (key_text(element.get(member)),)))
-                for element, thing in zip(site.elements(call), site.shown[call], strict=True)
+        for call in location.calls:
+            location.shown[call] = [
+                instance or self._instances.get((kind, (key_text(element.get(member)),)))
+                for element, instance in zip(location.elements(call), location.shown[call], strict=True)
             ]
 
 
-def _wrapper_id(site: Site) -> str | None:
+def _wrapper_id(location: Location) -> str | None:
     """The member of a list's elements that always repeats the key of the entity inside."""
     known = [
-        (element, thing.identity[-1])
-        for call in site.calls
-        for element, thing in zip(site.elements(call), site.shown[call], strict=True)
-        if thing
+        (element, instance.identity[-1])
+        for call in location.calls
+        for element, instance in zip(location.elements(call), location.shown[call], strict=True)
+        if instance
     ]
     members = known[0][0]
     return next(
@@ -184,7 +200,12 @@ def _sent_objects(calls: list[Call]) -> dict[str | int, list[Json]]:
 
 def _containers(kind: Kind, sent: dict[str | int, list[Json]]) -> set[Path]:
     """Nested objects that are structure, as opposed to a value that callers replace whole."""
-    objects = [value for site in kind.sites for call, value in site.objects if call not in site.partial]
+    objects = [
+        value
+        for location in kind.locations
+        for call, value in location.objects
+        if call not in location.partial
+    ]
     containers: set[Path] = set()
     frontier: list[tuple[Path, list[Json]]] = [((), objects)]
     while frontier:
@@ -217,24 +238,26 @@ def _is_container(kind: Kind, slot: Path, members: list[Json], sent: list[Json])
 def _scope_length(kind: Kind) -> int:
     """How many path values tell apart entities that have the same key under different parents."""
     lists = kind.reads("list")
-    for site in lists:
-        if site.tool.params and _repeats_keys(site):
-            return len(site.tool.params)
+    for location in lists:
+        if location.tool.params and _repeats_keys(location):
+            return len(location.tool.params)
     # A name that a person chose, and that only nested routes show, need be unique only under its parent.
-    depths = {len(site.tool.params) for site in lists}
-    depths |= {len(site.tool.params) - 1 for site in kind.reads("item")}
+    depths = {len(location.tool.params) for location in lists}
+    depths |= {len(location.tool.params) - 1 for location in kind.reads("item")}
     if not lists or len(depths) != 1:
         return 0
     depth = depths.pop()
-    only_nested = all(site.role != "embedded" and len(site.tool.params) >= depth for site in kind.sites)
+    only_nested = all(
+        location.role != "embedded" and len(location.tool.params) >= depth for location in kind.locations
+    )
     return depth if only_nested and _has_chosen_keys(kind) else 0
 
 
-def _repeats_keys(site: Site) -> bool:
+def _repeats_keys(location: Location) -> bool:
     """Whether two parents list mostly different objects under one key, as each project has an issue 1."""
     first: dict[Identity | None, tuple[Call, Json]] = {}
-    for call, value in site.objects:
-        earlier, twin = first.setdefault(identity_of(site.known_kind, value), (call, value))
+    for call, value in location.objects:
+        earlier, twin = first.setdefault(identity_of(location.known_kind, value), (call, value))
         if earlier.path_values != call.path_values:
             telling = [name for name in value if is_telling(value[name]) and name in twin]
             if 2 * sum(value[name] != twin[name] for name in telling) > len(telling):
@@ -245,7 +268,9 @@ def _repeats_keys(site: Site) -> bool:
 def _has_chosen_keys(kind: Kind) -> bool:
     if not kind.key:
         return False
-    keys = [dig(value, kind.key[-1]) for site in kind.sites for _, value in site.objects[:_KEY_SAMPLE]]
+    keys = [
+        dig(value, kind.key[-1]) for location in kind.locations for _, value in location.objects[:_KEY_SAMPLE]
+    ]
     return bool(keys) and all(
         type(key) is str and not is_opaque(key) and not any(map(str.isdigit, key)) for key in keys
     )
@@ -255,14 +280,15 @@ def _drop_strangers(kind: Kind) -> None:
     """An entity seen only as a short copy cannot stand in its own lists, so its copies stay literal."""
     if not kind.reads("list"):
         return
-    listed_fields = max(len(site.slots) for site in kind.reads("list"))
+    listed_fields = max(len(location.slots) for location in kind.reads("list"))
 
     def is_whole(sighting: Sighting) -> bool:
         return (
-            sighting.site.role != "embedded" or 100 * len(sighting.values) >= _WHOLE_PERCENT * listed_fields
+            sighting.location.role != "embedded"
+            or 100 * len(sighting.values) >= _WHOLE_PERCENT * listed_fields
         )
 
-    kind.things = [thing for thing in kind.things if any(map(is_whole, thing.sightings))]
+    kind.instances = [instance for instance in kind.instances if any(map(is_whole, instance.sightings))]
 
 
 def same_value(kind: Kind, slot: Path, one: Json, other: Json) -> bool:

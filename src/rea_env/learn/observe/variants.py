@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Iterable
 
+from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves, text_of
-from rea_env.learn import names
 from rea_env.learn.observe.calls import Call
-from rea_env.learn.observe.records import Site, Switch
-from rea_env.learn.observe.sites import own_id
+from rea_env.learn.observe.locations import own_id
+from rea_env.learn.observe.records import Location, Switch
 
 Mention = tuple[Path, str]
 
@@ -37,32 +37,32 @@ _TOKENS = re.compile(r"[,\s]+")
 _BRACKETED = re.compile(r"(.+)\[([^][]+)\]")
 
 
-def find_selections(site: Site) -> None:
+def find_selections(location: Location) -> None:
     """Note the calls that chose their fields, and keep of each only what is the field's own value."""
-    if site.answers_a_write:
+    if location.answers_a_write:
         return
     tops: dict[Call, set[str]] = {}
-    for call, value in site.objects:
+    for call, value in location.objects:
         tops.setdefault(call, set()).update(value)
     known = set().union(*tops.values())
     mentioned = {call: mentioned_words(call) for call in tops}
     plain = [tops[call] for call in tops if not any(_is_selector(place) for place, _ in mentioned[call])]
     usual = set().union(*plain) if plain else known
     places = {call: _selecting(mentioned[call], tops[call], known, usual) for call in tops}
-    site.partial = {call for call, place in places.items() if place}
-    site.selector = next((place for call, place in places.items() if place and tops[call] - usual), None)
+    location.partial = {call for call, place in places.items() if place}
+    location.selector = next((place for call, place in places.items() if place and tops[call] - usual), None)
 
     def own_values(call: Call, value: Json) -> Json:
         # `author.name` makes an object of a reference, but a bare `author` shows it as it is.
-        if call not in site.partial:
+        if call not in location.partial:
             return value
         words = {word for place, word in mentioned[call] if place == places[call]}
         inside = {_head(word) for word in words if _head(word) != word}
         whole = words - inside
         return {name: member for name, member in value.items() if name in whole or not _holds_objects(member)}
 
-    if site.partial:
-        site.rewrite(own_values)
+    if location.partial:
+        location.rewrite(own_values)
 
 
 def _holds_objects(value: Json) -> bool:
@@ -73,12 +73,12 @@ def _head(word: str) -> str:
     return re.split(r"[.(]", word)[0]
 
 
-def find_switches(site: Site, respelled: Container[Path]) -> None:
+def find_switches(location: Location, respelled: Container[Path]) -> None:
     """Note the members that show or not as a parameter says. The `respelled` only change their form."""
-    if site.answers_a_write:
+    if location.answers_a_write:
         return
-    shown = _members_shown(site)
-    whole = [call for call in shown if call not in site.partial]
+    shown = _members_shown(location)
+    whole = [call for call in shown if call not in location.partial]
     mentioned = {call: mentioned_words(call) for call in whole}
     starred = {call for call in whole if any(word == "*" for _, word in mentioned[call])}
     for member in sorted(set().union(*(shown[call] for call in whole)), key=str):
@@ -88,42 +88,44 @@ def find_switches(site: Site, respelled: Container[Path]) -> None:
         words = mentioned | {call: mentioned_words(call, str(member[-1])) for call in starred}
         having = [words[call] for call in possible if member in shown[call]]
         lacking = [words[call] for call in possible if member not in shown[call]]
-        _note_switch(site, member, having, lacking)
+        _note_switch(location, member, having, lacking)
 
 
-def _members_shown(site: Site) -> dict[Call, set[Path]]:
+def _members_shown(location: Location) -> dict[Call, set[Path]]:
     """The members that each call showed, and the members of those."""
     shown: dict[Call, set[Path]] = {}
-    for call, value in site.objects:
+    for call, value in location.objects:
         members = shown.setdefault(call, set())
         members.update((name,) for name in value)
         members.update((name, inner) for name, held in value.items() if type(held) is dict for inner in held)
     return shown
 
 
-def _note_switch(site: Site, member: Path, having: list[set[Mention]], lacking: list[set[Mention]]) -> None:
+def _note_switch(
+    location: Location, member: Path, having: list[set[Mention]], lacking: list[set[Mention]]
+) -> None:
     """Note the parameter, if any, that tells the calls which showed a member from those which did not."""
     found = causes(having, lacking)
     asked = [Switch(*cause) for cause in found if _asks_for(str(member[-1]), *cause)]
-    if not asked and found and lacking and _comes_and_goes(site, member):
+    if not asked and found and lacking and _comes_and_goes(location, member):
         asked = [Switch(*found[0])]
-    outer = site.optional.get(member[:1])
+    outer = location.optional.get(member[:1])
     if asked and (lacking or (outer and asked[0].word == member[-1])):
-        site.optional[member] = asked[0]
+        location.optional[member] = asked[0]
         # With `include=tags` showing `extra.tags`, `extra` itself shows for any `include`.
         if len(member) > 1 and outer and outer.word == asked[0].word:
-            site.optional[member[:1]] = Switch(outer.place, "")
+            location.optional[member[:1]] = Switch(outer.place, "")
     elif lacking and (found := causes(lacking, having)):
         brief = [cause for cause in found if _shortens(*cause)]
-        if brief or _comes_and_goes(site, member):
-            site.optional[member] = Switch(*(brief or found)[0], shows=False)
+        if brief or _comes_and_goes(location, member):
+            location.optional[member] = Switch(*(brief or found)[0], shows=False)
 
 
-def _comes_and_goes(site: Site, member: Path) -> bool:
+def _comes_and_goes(location: Location, member: Path) -> bool:
     """Whether an entity showed with and without a member, and no write came between."""
     seen: dict[tuple[int, str], bool] = {}
-    for call, value in site.objects:
-        if call not in site.partial and (identity := own_id(value)):
+    for call, value in location.objects:
+        if call not in location.partial and (identity := own_id(value)):
             has = dig(value, member) is not ABSENT
             if seen.setdefault((call.epoch, text_of(value[identity])), has) != has:
                 return True
@@ -157,11 +159,11 @@ def _ticked(place: Path) -> Mention | None:
 
 
 def _asks_for(member: str, place: Path, token: str) -> bool:
-    said = names.words(names.last_name(place))
+    said = lexicon.words(lexicon.last_name(place))
     return (
-        names.alike(member, token.split(".")[0])
+        lexicon.alike(member, token.split(".")[0])
         or not _INCLUDING.isdisjoint(said)
-        or names.alike(member, place[-1])
+        or lexicon.alike(member, place[-1])
     )
 
 
@@ -170,11 +172,11 @@ def is_about_form(member: str, place: Path, token: str) -> bool:
 
 
 def _is_selector(place: Path) -> bool:
-    return not _SELECTING.isdisjoint(names.words(names.last_name(place)))
+    return not _SELECTING.isdisjoint(lexicon.words(lexicon.last_name(place)))
 
 
 def _shortens(place: Path, token: str) -> bool:
-    return not _SHORTENING.isdisjoint((*names.words(names.last_name(place)), token.lower()))
+    return not _SHORTENING.isdisjoint((*lexicon.words(lexicon.last_name(place)), token.lower()))
 
 
 def _selecting(mentions: Iterable[Mention], keys: set[str], known: set[str], usual: set[str]) -> Path | None:
@@ -188,7 +190,7 @@ def _selecting(mentions: Iterable[Mention], keys: set[str], known: set[str], usu
     for place, tokens in sorted(asked.items(), key=str):
         selecting = _is_selector(place)
         unasked = [
-            key for key in keys - tokens if names.key_rank(key) is None or not key.lower().endswith("id")
+            key for key in keys - tokens if lexicon.key_rank(key) is None or not key.lower().endswith("id")
         ]
         if "*" in tokens and selecting and len(tokens) > 1:
             return place

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 
+from rea_env import lexicon
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Path, dig
-from rea_env.learn import names
 from rea_env.learn.explain.cases import Case
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.partitions import partition_length
@@ -135,11 +135,11 @@ def in_scope(stage: Stage, kind: Kind, scope: Scope, parent: Expr, also: Where =
 
 def _within(stage: Stage, route: Route, outer: Route, parent: Expr) -> Where:
     """The condition that a nested route's entity belongs to the one before it in the path."""
-    for site, scope in stage.history.scopes.items():
-        if site.kind is route.kind and scope.parent.kind is outer.kind and scope.held_by == "child":
+    for location, scope in stage.history.scopes.items():
+        if location.kind is route.kind and scope.parent.kind is outer.kind and scope.held_by == "child":
             rows = in_scope(stage, route.kind, scope, parent)
             # An entity whose parent was never seen must still be found by its key.
-            known = all(scope.links[0].slot in thing.seen for thing in route.kind.things)
+            known = all(scope.links[0].slot in instance.seen for instance in route.kind.instances)
             if isinstance(rows, Rows) and (known or route.matches != (route.kind.key,)):
                 return rows.where
     return ()
@@ -153,18 +153,18 @@ def by_values(kind: Kind, call: Call, texts: dict[Path, set[str]]) -> Iterator[t
 
     def places(slot: Path) -> list[Path]:
         found = [place for place, value in call.scalars if key_text(value) in texts.get(slot, ())]
-        return sorted(found, key=lambda place: _unlikeness(names.last_name(place), slot, kind))
+        return sorted(found, key=lambda place: _unlikeness(lexicon.last_name(place), slot, kind))
 
     unique = [
         (slot,) for slot in texts if (slot,) != kind.key and slot not in kind.links and kind.is_unique(slot)
     ]
-    for key in [kind.key, *(key for key in unique if names.key_rank(key[0][-1]) is not None)]:
+    for key in [kind.key, *(key for key in unique if lexicon.key_rank(key[0][-1]) is not None)]:
         for chosen in product(*map(places, key)):
             if len(set(chosen)) == len(chosen):
                 yield _naming(kind, key, chosen, call), True
     for slot in texts:
         for place in places(slot):
-            if place[0] == "path" or names.alike(names.last_name(place), slot[-1]):
+            if place[0] == "path" or lexicon.alike(lexicon.last_name(place), slot[-1]):
                 having = Rows(kind.name, ((slot, Read("sent", place)),))
                 yield Address([Binding("this", kind, ITEM)], having), False
 
@@ -178,13 +178,15 @@ def by_natural_key(kind: Kind, call: Call, texts: dict[Path, set[str]], calls: l
         if place[-1] == slot[-1] and key_text(value) in texts[slot]
         if all(is_scalar(dig(other.sent, place)) for other in calls)
     }
-    steady = [slot for slot in places if all(len(thing.versions(slot)) == 1 for thing in kind.things)]
+    steady = [
+        slot for slot in places if all(len(instance.versions(slot)) == 1 for instance in kind.instances)
+    ]
     # Too few fields would take a new entity for an old one, which is worse than the other way round.
     key = tuple(steady[:_MOST_KEY_FIELDS])
-    living = [thing for thing in kind.things if thing.died is None]
-    if not key or len({tuple(key_text(thing.first_value(slot)) for slot in key) for thing in living}) < len(
-        living
-    ):
+    living = [instance for instance in kind.instances if instance.died is None]
+    if not key or len(
+        {tuple(key_text(instance.first_value(slot)) for slot in key) for instance in living}
+    ) < len(living):
         return None
     values = tuple(Read("sent", places[slot]) for slot in key)
     return Binding("this", kind, lookup(kind, [(slot,) for slot in key], values), values, key)
@@ -192,14 +194,14 @@ def by_natural_key(kind: Kind, call: Call, texts: dict[Path, set[str]], calls: l
 
 def all_under(stage: Stage, kind: Kind, parent: Binding) -> Iterator[Address]:
     """Every entity of a kind that lies under the one which a path names."""
-    for site, scope in stage.history.scopes.items():
-        if site.kind is kind and scope.parent.kind is parent.kind:
+    for location, scope in stage.history.scopes.items():
+        if location.kind is kind and scope.parent.kind is parent.kind:
             yield Address([parent, Binding("this", kind, ITEM)], in_scope(stage, kind, scope, parent.entity))
 
 
 def _unlikeness(name: str, slot: Path, kind: Kind) -> tuple[bool, bool, bool]:
-    named = names.plain(name) == names.plain(slot[-1])
-    return not (named or names.refers_to(name, kind.noun)), not named, not names.names_a_reference(name)
+    named = lexicon.plain(name) == lexicon.plain(slot[-1])
+    return not (named or lexicon.refers_to(name, kind.noun)), not named, not lexicon.names_a_reference(name)
 
 
 def _naming(kind: Kind, key: tuple[Path, ...], places: Sequence[Path], call: Call) -> Address:

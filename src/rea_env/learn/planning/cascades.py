@@ -20,8 +20,8 @@ def settle_cascades(stage: Stage, supplied: Collection[tuple[str, Path]] = ()) -
     `supplied` names the references that every create had to give: their holders cannot outlive the target.
     """
     nested = {
-        (site.kind, scope.links[0].slot)
-        for site, scope in stage.history.scopes.items()
+        (location.kind, scope.links[0].slot)
+        for location, scope in stage.history.scopes.items()
         if scope.held_by == "child"
     }
     for kind in stage.history.kinds.values():
@@ -34,7 +34,7 @@ def settle_cascades(stage: Stage, supplied: Collection[tuple[str, Path]] = ()) -
             always_held = (kind.name, slot) in supplied and not _is_nullable(stage.types[kind.name], link)
             needed = owned or (kind, slot) in nested or always_held
             # A create that shows no such reference, for all that others do, went without it.
-            optional = any(thing.born and slot not in thing.seen for thing in kind.things)
+            optional = any(instance.born and slot not in instance.seen for instance in kind.instances)
             policy = observed or _usual(stage.types[kind.name], link, needed=needed, optional=optional)
             links[slot] = replace(link, on_delete=policy, on_delete_observed=owned or observed is not None)
         stage.revise(kind, links=links)
@@ -54,12 +54,12 @@ def _is_nullable(holder: EntityType, link: Link) -> bool:
 
 def _observed(stage: Stage, kind: Kind, link: Link) -> Policy | None:
     """What became of the first holder that was seen after the capture deleted its target."""
-    for target in stage.history.kinds[link.target].things:
+    for target in stage.history.kinds[link.target].instances:
         call = target.died
         if call is None or not (gone := stage.entity(target, stage.before(call))):
             continue
         for serial in gone.context.serials(kind.name, link.paths, [gone.read(key) for key in link.keys]):
-            holder = stage.things[serial]
+            holder = stage.instances[serial]
             positions, values = holder.seen.get(link.slot, ([], []))
             if holder.died is call:
                 return "cascade"

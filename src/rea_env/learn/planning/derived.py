@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from rea_env import lexicon
 from rea_env.jsonvalue import Path
-from rea_env.learn import names
 from rea_env.learn.explain.cases import Case, Search, fits
-from rea_env.learn.observe.records import Kind, Thing
+from rea_env.learn.observe.records import Instance, Kind
 from rea_env.learn.planning.populations import (
     DIGITS,
     Measure,
@@ -47,25 +47,27 @@ class _Candidate(NamedTuple):
 class _Offsets(NamedTuple):
     """What each entity's number exceeds a count by, and how many sightings that fails to explain."""
 
-    by_thing: dict[Thing, float]
+    by_instance: dict[Instance, float]
     misses: int
 
 
 def derive(stage: Stage) -> None:
     """Mark each field that follows from other entities, so that it is computed and not stored."""
     places = {place for call in stage.history.lifetimes.writes for place, _ in call.scalars}
-    sent = {names.plain(name) for place in places for name in (place[-1], names.last_name(place))}
+    sent = {lexicon.plain(name) for place in places for name in (place[-1], lexicon.last_name(place))}
     for kind in stage.history.kinds.values():
         for slot in kind.slots:
             if slot in kind.key or slot == (OWNER,) or _is_always_empty(kind, slot):
                 continue
-            written = names.plain(slot[-1]) in sent and not kind.is_document
+            written = lexicon.plain(slot[-1]) in sent and not kind.is_document
             if found := _derivation(stage, kind, slot, written):
                 stage.revise(kind, derived={**stage.types[kind.name].derived, slot: found})
 
 
 def _is_always_empty(kind: Kind, slot: Path) -> bool:
-    return not any(thing.first_value(slot) or len(thing.versions(slot)) > 1 for thing in kind.things)
+    return not any(
+        instance.first_value(slot) or len(instance.versions(slot)) > 1 for instance in kind.instances
+    )
 
 
 def _derivation(stage: Stage, kind: Kind, slot: Path, written: bool) -> Derived | None:
@@ -143,7 +145,7 @@ def _counter(
     stage: Stage, kind: Kind, slot: Path, populations: list[Population], written: bool
 ) -> Derived | None:
     """A number that counts or adds up related entities, such as a post's comments or an order's total."""
-    if any(is_moment(thing.first_value(slot)) for thing in kind.things[:_GLANCE]):
+    if any(is_moment(instance.first_value(slot)) for instance in kind.instances[:_GLANCE]):
         return None
     cases = [
         _afresh(case) for case in stage.observations(kind, slot, _CASES) if type(case.value) in (int, float)
@@ -152,7 +154,7 @@ def _counter(
     for population in populations:
         named = sounds_like_a_count(str(slot[-1]), population.type.noun)
         for measure in population.measures(cases):
-            hinted = named or names.alike(slot[-1], names.last_name(measure.path) or "\0")
+            hinted = named or lexicon.alike(slot[-1], lexicon.last_name(measure.path) or "\0")
             if support := _support(population, measure, cases, hinted and not written):
                 candidates.append(_Candidate(support, hinted, population.measure(measure)))
     if not candidates:
@@ -162,8 +164,8 @@ def _counter(
     finalists = [candidate.number for candidate in candidates[:_FINALISTS]]
     checked = [(_offsets(stage, kind, slot, count), count) for count in finalists]
     offsets, count = min(checked, key=lambda pair: pair[0].misses)
-    for thing, offset in offsets.by_thing.items():
-        stage.filled.setdefault(thing, {})[slot] = offset
+    for instance, offset in offsets.by_instance.items():
+        stage.filled.setdefault(instance, {})[slot] = offset
     return Derived(count, counter=True)
 
 
@@ -200,14 +202,14 @@ def _support(population: Population, measure: Measure, cases: list[Case], hinted
 
 
 def _offsets(stage: Stage, kind: Kind, slot: Path, count: Expr) -> _Offsets:
-    offsets: dict[Thing, float] = {thing: 0 for thing in kind.things if slot not in thing.seen}
+    offsets: dict[Instance, float] = {instance: 0 for instance in kind.instances if slot not in instance.seen}
     misses = 0
-    for thing in kind.things:
-        positions, values = thing.seen.get(slot, ([], []))
+    for instance in kind.instances:
+        positions, values = instance.seen.get(slot, ([], []))
         moments = list(dict(zip(map(stage.after, positions), values, strict=True)).items())
-        for context, value in spread(moments, max(2, _SIGHTINGS // len(kind.things))):
-            if type(value) in (int, float) and (entity := stage.entity(thing, context)):
+        for context, value in spread(moments, max(2, _SIGHTINGS // len(kind.instances))):
+            if type(value) in (int, float) and (entity := stage.entity(instance, context)):
                 offset = round(value - context.evaluate(count, {"this": entity}), DIGITS)
-                if offsets.setdefault(thing, offset) != offset:
+                if offsets.setdefault(instance, offset) != offset:
                     misses += 1
     return _Offsets(offsets, misses)

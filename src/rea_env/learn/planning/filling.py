@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
-from rea_env.learn import names
 from rea_env.learn.explain.cases import Case, Search, holds_entities, is_constant
 from rea_env.learn.explain.search import explain
-from rea_env.learn.observe.records import Kind, Thing
+from rea_env.learn.observe.records import Instance, Kind
 from rea_env.learn.planning.rules import FEWEST_CASES, SAMPLE_SIZE
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.values import is_opaque, is_telling, token_pattern
@@ -32,12 +32,12 @@ _EMPTY: dict[type, Json] = {str: "", list: [], dict: {}, int: 0, float: 0.0}
 def fill_unseen(stage: Stage) -> None:
     """Give a value to each field that an entity has but that no record showed for it."""
     for kind in stage.history.kinds.values():
-        spellings = {site.divergent.get(key, key): key for site in kind.sites for key in kind.key}
+        spellings = {location.divergent.get(key, key): key for location in kind.locations for key in kind.key}
         for slot in kind.slots:
             unseen = [
-                thing
-                for thing in kind.things
-                if slot not in thing.seen and slot not in stage.filled.get(thing, ())
+                instance
+                for instance in kind.instances
+                if slot not in instance.seen and slot not in stage.filled.get(instance, ())
             ]
             derived = slot in stage.types[kind.name].derived
             if slot in spellings:
@@ -47,25 +47,25 @@ def fill_unseen(stage: Stage) -> None:
     stage.replay()
 
 
-def _fill_key(stage: Stage, kind: Kind, slot: Path, position: int, unseen: list[Thing]) -> None:
+def _fill_key(stage: Stage, kind: Kind, slot: Path, position: int, unseen: list[Instance]) -> None:
     """An identity is never a guess: where one view spells it as text and another as a number, respell it."""
-    as_number = any(type(thing.first_value(slot)) is int for thing in kind.things)
-    for thing in unseen:
-        text = thing.identity[position - len(kind.key)]
+    as_number = any(type(instance.first_value(slot)) is int for instance in kind.instances)
+    for instance in unseen:
+        text = instance.identity[position - len(kind.key)]
         is_number = as_number and _WHOLE_NUMBER.fullmatch(text)
-        stage.filled.setdefault(thing, {})[slot] = int(text) if is_number else text
+        stage.filled.setdefault(instance, {})[slot] = int(text) if is_number else text
 
 
-def _fill(stage: Stage, kind: Kind, slot: Path, unseen: list[Thing]) -> None:
+def _fill(stage: Stage, kind: Kind, slot: Path, unseen: list[Instance]) -> None:
     cases = stage.observations(kind, slot, SAMPLE_SIZE, changed=False)
     if not cases:
         return
     known = frozenset(other for other in kind.slots if other != slot and other in unseen[0].seen)
     rule, certain = _filler(kind, slot, cases, known)
     kinds = stage.types[kind.name].fields[slot].kinds
-    for thing in unseen:
-        context = stage.after(thing.first_seen)
-        entity = stage.entity(thing, context)
+    for instance in unseen:
+        context = stage.after(instance.first_seen)
+        entity = stage.entity(instance, context)
         value = entity and Case(context, {"this": entity}).evaluate(rule)
         sure = certain and (value is not ABSENT or isinstance(rule, Const))
         if not sure and slot[2:] == (DOCUMENT,):
@@ -75,18 +75,18 @@ def _fill(stage: Stage, kind: Kind, slot: Path, unseen: list[Thing]) -> None:
             value = _usual(cases, slot)
         if value is ABSENT and _is_revision(kind, slot, cases):
             # Only being current matters in a revision, and no write can be made without one.
-            value = token(token_pattern([case.value for case in cases]), f"{slot}\n{thing.serial}")
-        if value is ABSENT and thing.born is not None and "absent" not in kinds:
+            value = token(token_pattern([case.value for case in cases]), f"{slot}\n{instance.serial}")
+        if value is ABSENT and instance.born is not None and "absent" not in kinds:
             # A create goes on despite one unexplained field.
             value = _EMPTY.get(type(cases[0].value), ABSENT)
-        stage.filled.setdefault(thing, {})[slot] = context.settle(stage.types[kind.name], slot, value)
+        stage.filled.setdefault(instance, {})[slot] = context.settle(stage.types[kind.name], slot, value)
         if not sure:
-            stage.guessed.setdefault(thing.serial, []).append(slot)
+            stage.guessed.setdefault(instance.serial, []).append(slot)
 
 
 def _is_revision(kind: Kind, slot: Path, cases: list[Case]) -> bool:
-    renewed = any(len(thing.versions(slot)) > 1 for thing in kind.things)
-    named = not _REVISIONS.isdisjoint(names.words(slot[-1]))
+    renewed = any(len(instance.versions(slot)) > 1 for instance in kind.instances)
+    named = not _REVISIONS.isdisjoint(lexicon.words(slot[-1]))
     return (renewed or named) and all(is_opaque(case.value) for case in cases)
 
 
@@ -130,9 +130,9 @@ def derive_views(stage: Stage) -> None:
             if slot in derived or (rule := _view_rule(stage, kind, slot, own)) is None:
                 continue
             stage.revise(kind, derived={**derived, slot: Derived(rule)})
-            for thing in kind.things:
-                if slot in stage.guessed.get(thing.serial, ()):
-                    stage.guessed[thing.serial].remove(slot)
+            for instance in kind.instances:
+                if slot in stage.guessed.get(instance.serial, ()):
+                    stage.guessed[instance.serial].remove(slot)
     stage.replay()
 
 

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from rea_env import lexicon
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import Path, dig
-from rea_env.learn import names
 from rea_env.learn.explain.cases import Case, Search, fits
 from rea_env.model.expressions import ITEM, THIS, Const, Each, Expr, Rows, apply, get
 from rea_env.model.types import EntityType
@@ -108,8 +108,10 @@ def related(subject: EntityType, types: Sequence[EntityType]) -> list[Population
 
 
 def sounds_like_a_count(name: str, noun: str) -> bool:
-    said = names.words(name)
-    return names.stem(noun.split()[-1]) in map(names.stem, said) or names.stem(noun) in names.plain(name)
+    said = lexicon.words(name)
+    return lexicon.stem(noun.split()[-1]) in map(lexicon.stem, said) or lexicon.stem(noun) in lexicon.plain(
+        name
+    )
 
 
 def distinct_values(

@@ -9,7 +9,7 @@ from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves
 from rea_env.learn.explain.cases import Case, Search
 from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.calls import Call, carriers, sampled
-from rea_env.learn.observe.records import Kind, Site, Switch
+from rea_env.learn.observe.records import Kind, Location, Switch
 from rea_env.learn.observe.routes import item_places
 from rea_env.learn.planning.addresses import Address, Binding, in_scope, lookup, path_address
 from rea_env.learn.planning.branches import read_plan
@@ -26,66 +26,70 @@ from rea_env.runtime.plans.admission import words_in
 from rea_env.runtime.plans.render import whole
 
 
-def item_plan(stage: Stage, site: Site, lists: Sequence[Plan]) -> Draft | None:
-    kind = site.kind
+def item_plan(stage: Stage, location: Location, lists: Sequence[Plan]) -> Draft | None:
+    kind = location.kind
     assert kind is not None
-    address = _item_address(stage, site)
+    address = _item_address(stage, location)
     if address is None:
         return None
-    cases = cases_of(stage, address, sampled(site.calls))
-    element = entity_shape(stage, site)
-    query = _selection(stage, site, address, element) if site.partial else _borrowed_selection(site, lists)
-    understood = address.places() | carriers(site.tool) | query.selects
+    cases = cases_of(stage, address, sampled(location.calls))
+    element = entity_shape(stage, location)
+    query = (
+        _selection(stage, location, address, element)
+        if location.partial
+        else _borrowed_selection(location, lists)
+    )
+    understood = address.places() | carriers(location.tool) | query.selects
     switches = {switch.place for switch in _switches(kind)}
     item_calls = [call for other in kind.reads("item") for call in other.calls]
     plan = read_plan(
-        site.tool.name,
+        location.tool.name,
         "item",
         kind.name,
-        reply_of(stage, cases, ("sent", "this"), site.path),
-        View(site.path, THIS, element, query=query),
+        reply_of(stage, cases, ("sent", "this"), location.path),
+        View(location.path, THIS, element, query=query),
         address.expressions(),
-        effects=_side_effects(stage, site),
-        fixed=fixed_places(site.calls, understood | switches, ("path", "body")),
+        effects=_side_effects(stage, location),
+        fixed=fixed_places(location.calls, understood | switches, ("path", "body")),
         query_words=query_words(item_calls, understood) | _switch_words(kind),
-        ignored=carriers(site.tool),
+        ignored=carriers(location.tool),
     )
     return Draft(plan, address, kind)
 
 
-def document_plan(stage: Stage, site: Site) -> Draft:
+def document_plan(stage: Stage, location: Location) -> Draft:
     """A document, or the part of an entity that a route beneath it shows."""
-    kind = site.kind
+    kind = location.kind
     assert kind is not None
-    address = whole_address(stage, site)
-    value: Expr = Read("this", site.path or (DOCUMENT,))
-    if site.path:
+    address = whole_address(stage, location)
+    value: Expr = Read("this", location.path or (DOCUMENT,))
+    if location.path:
         value = first(value, Unknown(f"this answer for this {kind.noun}"))
-    cases = cases_of(stage, address, site.calls)
-    reply = replace(reply_of(stage, cases, (), ()), ordinal=site.calls[0].ordinal)
-    if ("body", "id") in carriers(site.tool):
+    cases = cases_of(stage, address, location.calls)
+    reply = replace(reply_of(stage, cases, (), ()), ordinal=location.calls[0].ordinal)
+    if ("body", "id") in carriers(location.tool):
         # A JSON-RPC answer repeats the id of its request.
         echoed = apply("entry", Const("id"), Read("sent", ("body", "id")))
         value = first(apply("overlay", value, echoed), value)
-    understood = address.places() | carriers(site.tool)
+    understood = address.places() | carriers(location.tool)
     plan = read_plan(
-        site.tool.name,
+        location.tool.name,
         "document" if kind.is_document else "item",
         kind.name,
         reply,
         View((), THIS, value),
         address.expressions(),
-        fixed=fixed_places(site.calls, understood, ("path", "query", "body"), whole=True),
-        ignored=carriers(site.tool),
+        fixed=fixed_places(location.calls, understood, ("path", "query", "body"), whole=True),
+        ignored=carriers(location.tool),
     )
     return Draft(plan, address, kind)
 
 
-def whole_address(stage: Stage, site: Site) -> Address:
-    assert site.kind is not None
-    if site.kind.is_document:
-        return Address([Binding("this", site.kind, Rows(site.kind.name, (), "first"))])
-    return path_address(stage, site.tool, stage.history.routes.chain(site.tool)[-1])
+def whole_address(stage: Stage, location: Location) -> Address:
+    assert location.kind is not None
+    if location.kind.is_document:
+        return Address([Binding("this", location.kind, Rows(location.kind.name, (), "first"))])
+    return path_address(stage, location.tool, stage.history.routes.chain(location.tool)[-1])
 
 
 def cases_of(stage: Stage, address: Address, calls: list[Call]) -> list[Case]:
@@ -140,7 +144,7 @@ def query_words(
 
 
 def _switches(kind: Kind) -> list[Switch]:
-    optional = [switch for site in kind.sites for switch in site.optional.values()]
+    optional = [switch for location in kind.locations for switch in location.optional.values()]
     return optional + [form.switch for form in kind.forms.values()]
 
 
@@ -153,28 +157,28 @@ def _switch_words(kind: Kind) -> dict[str, frozenset[str] | None]:
     }
 
 
-def _item_address(stage: Stage, site: Site) -> Address | None:
+def _item_address(stage: Stage, location: Location) -> Address | None:
     """How a read names its entity: by its route, by a sent key, or as the only one of its parent."""
-    kind, history = site.kind, stage.history
+    kind, history = location.kind, stage.history
     assert kind is not None
-    route = history.routes.own_route(site.tool)
+    route = history.routes.own_route(location.tool)
     if route and route.kind is kind:
-        return path_address(stage, site.tool, route)
-    address = path_address(stage, site.tool, None)
-    if places := item_places(site):
+        return path_address(stage, location.tool, route)
+    address = path_address(stage, location.tool, None)
+    if places := item_places(location):
         values = tuple(Read("sent", place) for place in places)
         entity = lookup(kind, list(places.values()), values)
         address.bindings.append(
             Binding("this", kind, entity, values, tuple(paths[0] for paths in places.values()))
         )
         return address
-    calls = [call for call in site.calls if site.shown[call][0]]
-    shown = [stage.entity(site.shown[call][0], stage.after(call)) for call in calls]
+    calls = [call for call in location.calls if location.shown[call][0]]
+    shown = [stage.entity(location.shown[call][0], stage.after(call)) for call in calls]
     cases = [
         case.wanting(entity) for case, entity in zip(cases_of(stage, address, calls), shown, strict=True)
     ]
     found: Expr | None
-    if scope := history.scopes.get(site):
+    if scope := history.scopes.get(location):
         found = first(apply("only", in_scope(stage, kind, scope, Read("parent"))))
     else:
         found = explain(cases, Search(kind.noun, (Read("parent"), Read("sent")), "answer", may_branch=False))
@@ -184,11 +188,11 @@ def _item_address(stage: Stage, site: Site) -> Address | None:
     return address
 
 
-def _selection(stage: Stage, site: Site, address: Address, element: Expr) -> Query:
+def _selection(stage: Stage, location: Location, address: Address, element: Expr) -> Query:
     """How parameters such as `fields=id,name` narrow an item."""
     examples = []
-    for call in site.calls:
-        context, value = stage.after(call), dig(call.body, site.path)
+    for call in location.calls:
+        context, value = stage.after(call), dig(call.body, location.path)
         # A selection may leave out the id, so the entity is the one that the call names.
         if entity := next(address.bind(context, call))["this"]:
             shown = context.evaluate(element, {"this": entity, "sent": call.sent})
@@ -196,10 +200,14 @@ def _selection(stage: Stage, site: Site, address: Address, element: Expr) -> Que
     return learn_selection(examples) if examples else Query()
 
 
-def _borrowed_selection(site: Site, lists: Sequence[Plan]) -> Query:
+def _borrowed_selection(location: Location, lists: Sequence[Plan]) -> Query:
     """An item read takes the query parameter by which the type's lists select fields."""
     for plan in lists:
-        if plan.view and plan.type == site.known_kind.name and not (site.nest or site.tool.operation):
+        if (
+            plan.view
+            and plan.type == location.known_kind.name
+            and not (location.nest or location.tool.operation)
+        ):
             query = plan.view.query
             controls = {
                 steps: role for steps, role in query.syntax.controls.items() if role in ("select", "omit")
@@ -212,14 +220,14 @@ def _borrowed_selection(site: Site, lists: Sequence[Plan]) -> Query:
     return Query()
 
 
-def _side_effects(stage: Stage, site: Site) -> tuple[Effect, ...]:
+def _side_effects(stage: Stage, location: Location) -> tuple[Effect, ...]:
     """The flags that reading an entity sets."""
-    assert site.kind is not None
+    assert location.kind is not None
     flags: dict[Path, set[bool]] = {}
-    for call in site.calls:
+    for call in location.calls:
         for change in stage.changes(call):
             flags.setdefault(change.slot, set()).add(change.new)
     assignments = tuple(
         Assignment(slot, Const(values.pop())) for slot, values in flags.items() if len(values) == 1
     )
-    return (Effect("update", site.kind.name, THIS, assignments),) if assignments else ()
+    return (Effect("update", location.kind.name, THIS, assignments),) if assignments else ()

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT, Path, dig, put, text_of
-from rea_env.learn import names
 from rea_env.learn.explain.cases import Case, Search
 from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.calls import Call
-from rea_env.learn.observe.records import Kind, Site, Switch
+from rea_env.learn.observe.records import Kind, Location, Switch
 from rea_env.learn.observe.variants import causes, mentioned_words
 from rea_env.learn.planning.forms import each_target, other_form
 from rea_env.learn.planning.stage import Stage
@@ -35,29 +35,31 @@ _CASES = 24
 _NEARBY_CALLS = 2
 
 
-def entity_shape(stage: Stage, site: Site) -> Expr:
+def entity_shape(stage: Stage, location: Location) -> Expr:
     """The stored row, less what a site hides, and with its own version of what it shows otherwise."""
-    kind = site.kind
+    kind = location.kind
     assert kind is not None
-    switched = _switched(site)
-    shown = {**(site.slots or dict.fromkeys(kind.own_slots())), **switched}
-    members = {slot: _member(stage, site, slot) for slot in shown}
+    switched = _switched(location)
+    shown = {**(location.slots or dict.fromkeys(kind.own_slots())), **switched}
+    members = {slot: _member(stage, location, slot) for slot in shown}
     for slot, switches in switched.items():
         for switch in switches:
             members[slot] = _only_with(members[slot], switch)
-    for slot in kind.own_slots() if site.selector else ():
-        if slot not in site.slots or slot in switched:
-            selected = _only_with(_member(stage, site, slot), Switch(site.selector or (), str(slot[0])))
+    for slot in kind.own_slots() if location.selector else ():
+        if slot not in location.slots or slot in switched:
+            selected = _only_with(
+                _member(stage, location, slot), Switch(location.selector or (), str(slot[0]))
+            )
             members[slot] = first(members.get(slot, NOTHING), selected)
-    operation = site.tool.operation
+    operation = location.tool.operation
     if operation and operation.kind == "graphql":
         return object_of(members)
-    if site.answers_a_write and 2 * len(members) < len(kind.own_slots()):
+    if location.answers_a_write and 2 * len(members) < len(kind.own_slots()):
         # A receipt shows a few fields, whatever else the entity has.
         return object_of(members)
-    overrides, omit = _overrides(members, switched), _omissions(site, kind, members)
+    overrides, omit = _overrides(members, switched), _omissions(location, kind, members)
     shape = Show(THIS, omit, tuple(overrides.items())) if omit or overrides else WHOLE
-    return apply("nest", shape, *map(Const, site.nest)) if site.nest else shape
+    return apply("nest", shape, *map(Const, location.nest)) if location.nest else shape
 
 
 def _overrides(members: dict[Path, Expr], switched: Collection[Path]) -> dict[Path, Expr]:
@@ -70,10 +72,10 @@ def _overrides(members: dict[Path, Expr], switched: Collection[Path]) -> dict[Pa
     return overrides
 
 
-def _omissions(site: Site, kind: Kind, shown: Collection[Path]) -> tuple[Path, ...]:
+def _omissions(location: Location, kind: Kind, shown: Collection[Path]) -> tuple[Path, ...]:
     """The fields that a site hides. An object whose members are all hidden is hidden whole."""
-    hidden = [slot for slot in kind.own_slots() if slot not in shown and _is_left_out(site, slot)]
-    showing = {slot[:length] for slot in (*shown, *site.slots) for length in range(1, len(slot))}
+    hidden = [slot for slot in kind.own_slots() if slot not in shown and _is_left_out(location, slot)]
+    showing = {slot[:length] for slot in (*shown, *location.slots) for length in range(1, len(slot))}
     outermost = (
         next((slot[:length] for length in range(1, len(slot)) if slot[:length] not in showing), slot)
         for slot in hidden
@@ -81,48 +83,48 @@ def _omissions(site: Site, kind: Kind, shown: Collection[Path]) -> tuple[Path, .
     return tuple(dict.fromkeys(outermost))
 
 
-def _switched(site: Site) -> dict[Path, list[Switch]]:
+def _switched(location: Location) -> dict[Path, list[Switch]]:
     """The fields that parameters turn on or off. What one read takes, the type's other reads take too."""
-    assert site.kind is not None
+    assert location.kind is not None
     switched: dict[Path, list[Switch]] = {}
-    sites = [site]
-    if not (site.answers_a_write or site.tool.operation):
-        sites += site.kind.reads("item") + site.kind.reads("list")
-    for other in sites:
+    locations = [location]
+    if not (location.answers_a_write or location.tool.operation):
+        locations += location.kind.reads("item") + location.kind.reads("list")
+    for other in locations:
         for slot in other.slots:
             switches = other.switches(slot)
             lent = all(
-                switch.place[0] == "query" and switch.shows != (slot in site.slots) for switch in switches
+                switch.place[0] == "query" and switch.shows != (slot in location.slots) for switch in switches
             )
-            if switches and (other is site or lent):
+            if switches and (other is location or lent):
                 switched.setdefault(slot, switches)
     return switched
 
 
-def query_row(site: Site) -> Expr:
+def query_row(location: Location) -> Expr:
     """An entity as a list's parameters see it: whole, with the list's own version of any field."""
-    own = tuple((slot, shown_member(site, slot)) for slot, kept in site.divergent.items() if kept)
+    own = tuple((slot, shown_member(location, slot)) for slot, kept in location.divergent.items() if kept)
     return Show(THIS, (), own) if own else WHOLE
 
 
-def element_shape(stage: Stage, site: Site, query: Query) -> Expr:
+def element_shape(stage: Stage, location: Location, query: Query) -> Expr:
     """An entity with whatever its list wraps around it."""
-    shape = entity_shape(stage, site)
-    if not site.entity_path:
+    shape = entity_shape(stage, location)
+    if not location.entity_path:
         return shape
     cases, bare = [], []
-    for call in site.calls:
-        for element, thing in zip(site.elements(call), site.shown[call], strict=True):
-            if dig(element, site.entity_path) is ABSENT:
+    for call in location.calls:
+        for element, instance in zip(location.elements(call), location.shown[call], strict=True):
+            if dig(element, location.entity_path) is ABSENT:
                 bare.append(call)
-            for path in (site.entity_path, *query.element_paths):
+            for path in (location.entity_path, *query.element_paths):
                 element = put(element, path, ABSENT)
-            if entity := stage.entity(thing, stage.after(call)):
+            if entity := stage.entity(instance, stage.after(call)):
                 cases.append(Case(entity.context, {"this": entity}, element, call))
     wrapper = explain(cases[:: 1 + len(cases) // _CASES], Search("", (THIS,), "answer", may_guess=True))
     if bare:
-        shape = _when_asked(shape, [call for call, _ in site.objects], bare)
-    return apply("overlay", wrapper or Const({}), Object(((str(site.entity_path[0]), shape),)))
+        shape = _when_asked(shape, [call for call, _ in location.objects], bare)
+    return apply("overlay", wrapper or Const({}), Object(((str(location.entity_path[0]), shape),)))
 
 
 def _when_asked(shape: Expr, having: list[Call], lacking: list[Call]) -> Expr:
@@ -139,12 +141,12 @@ def _only_with(value: Expr, switch: Switch, otherwise: Expr = NOTHING) -> Expr:
     return Choice(asked, ((text_of(switch.shows), value),), otherwise)
 
 
-def _member(stage: Stage, site: Site, slot: Path) -> Expr:
-    kind = site.kind
+def _member(stage: Stage, location: Location, slot: Path) -> Expr:
+    kind = location.kind
     assert kind is not None
-    if slot in site.divergent and site.divergent[slot] is None:
-        return _in_answer_to_write(stage, site, slot)
-    stored, copy = shown_member(site, slot), site.embedded.get(slot)
+    if slot in location.divergent and location.divergent[slot] is None:
+        return _in_answer_to_write(stage, location, slot)
+    stored, copy = shown_member(location, slot), location.embedded.get(slot)
     if copy and _differs_from_stored(copy):
         stored = each_target(kind.links[slot], copy_shape(copy), stored)
     if slot in kind.forms and (other := other_form(stage, kind, slot, stored)):
@@ -152,33 +154,37 @@ def _member(stage: Stage, site: Site, slot: Path) -> Expr:
     return stored
 
 
-def _differs_from_stored(copy: Site) -> bool:
+def _differs_from_stored(copy: Location) -> bool:
     """Whether a copy leaves out members that the stored copy has, and that its entities had values for."""
     assert copy.holder is not None and copy.holder.kind is not None
     stored = richest_copy(copy.holder.kind, copy.path)
     return any(slot not in copy.slots and _is_left_out(copy, slot) for slot in stored.slots)
 
 
-def _in_answer_to_write(stage: Stage, site: Site, slot: Path) -> Expr:
+def _in_answer_to_write(stage: Stage, location: Location, slot: Path) -> Expr:
     """A field that a write answers otherwise than reads show it."""
     cases = []
-    for call, value in site.objects:
-        thing = site.shown[call][0]
-        if entity := stage.entity(thing, stage.after(call)) or stage.entity(thing, stage.before(call)):
+    for call, value in location.objects:
+        instance = location.shown[call][0]
+        if entity := stage.entity(instance, stage.after(call)) or stage.entity(instance, stage.before(call)):
             cases.append(Case(entity.context, {"this": entity}, dig(value, slot), call))
-    search = Search(names.last_name(slot), (THIS,), "answer", may_guess=True)
+    search = Search(lexicon.last_name(slot), (THIS,), "answer", may_guess=True)
     return explain(cases, search) or Read("this", slot)
 
 
-def _is_left_out(site: Site, slot: Path) -> bool:
+def _is_left_out(location: Location, slot: Path) -> bool:
     """Whether a site that never showed a field would hide it, or only met no entity that had it."""
-    assert site.kind is not None
+    assert location.kind is not None
     optional = False
-    for thing in site.kind.things:
-        positions, values = thing.seen.get(slot, ([], []))
+    for instance in location.kind.instances:
+        positions, values = instance.seen.get(slot, ([], []))
         if not values:
             continue
-        calls = (seen.call for seen in thing.sightings if seen.site is site and seen.call not in site.partial)
+        calls = (
+            seen.call
+            for seen in instance.sightings
+            if seen.location is location and seen.call not in location.partial
+        )
         if ABSENT not in values:
             if next(calls, None) is not None:
                 return True

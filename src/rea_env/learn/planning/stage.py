@@ -14,7 +14,7 @@ from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.changes import Change
 from rea_env.learn.observe.history import History
 from rea_env.learn.observe.lifetimes import BY_NUMBER
-from rea_env.learn.observe.records import Kind, Thing
+from rea_env.learn.observe.records import Instance, Kind
 from rea_env.learn.planning.types import describe_kind
 from rea_env.learn.values import spread
 from rea_env.model.clocks import read_clock
@@ -43,10 +43,13 @@ class Stage:
             name: describe_kind(kind, history) for name, kind in history.kinds.items()
         }
         #: Starting values that were worked out, not seen.
-        self.filled: dict[Thing, dict[Path, Json]] = {}
+        self.filled: dict[Instance, dict[Path, Json]] = {}
         #: Which of those are only guesses, by serial.
         self.guessed: dict[int, list[Path]] = {}
-        self.things = {thing.serial: thing for kind in history.kinds.values() for thing in kind.things}
+        self.instances = {
+            instance.serial: instance for kind in history.kinds.values() for instance in kind.instances
+        }
+        self.things = self.instances
         self.tickets = find_tickets(history.lifetimes.writes)
         self._clock_start = _clock_start(history)
         self._after: list[Interpreter] = []
@@ -59,9 +62,9 @@ class Stage:
     def replay(self) -> None:
         """Build the state after each call again, from what is now known."""
         rows: dict[str, dict[int, Row]] = {name: {} for name in self.types}
-        for thing in self.things.values():
-            if thing.born is None:
-                rows[thing.kind.name][thing.serial] = self._first_row(thing)
+        for instance in self.instances.values():
+            if instance.born is None:
+                rows[instance.kind.name][instance.serial] = self._first_row(instance)
         self.model = Model(self.types, {}, {}, rows, {}, self._clock_start)
         context = self._start = Interpreter(self.model, Store(Base(rows)))
         self._after = []
@@ -76,13 +79,13 @@ class Stage:
             return before
         store = before.store.fork()
         after = Interpreter(self.model, store)
-        for thing in born.get(call, ()):
-            store.put(thing.kind.name, thing.serial, self._first_row(thing))
-        for thing in died.get(call, ()):
-            if entity := self.entity(thing, after):
+        for instance in born.get(call, ()):
+            store.put(instance.kind.name, instance.serial, self._first_row(instance))
+        for instance in died.get(call, ()):
+            if entity := self.entity(instance, after):
                 effects.delete(after, entity)
         for change in changes:
-            name, serial = change.thing.kind.name, change.thing.serial
+            name, serial = change.instance.kind.name, change.instance.serial
             if (row := store.get(name, serial)) is not None:
                 store.put(name, serial, put(row, change.slot, change.new))
         return after
@@ -92,7 +95,7 @@ class Stage:
         return [
             change
             for change in self.history.changes.get(call, ())
-            if change.slot not in self.types[change.thing.kind.name].derived
+            if change.slot not in self.types[change.instance.kind.name].derived
         ]
 
     def before(self, call: Call) -> Interpreter:
@@ -102,23 +105,23 @@ class Stage:
         return self._after[call if isinstance(call, int) else call.index]
 
     @staticmethod
-    def entity(thing: Thing | None, context: Interpreter) -> Any:
-        return ABSENT if thing is None else context.entity(thing.kind.name, thing.serial)
+    def entity(instance: Instance | None, context: Interpreter) -> Any:
+        return ABSENT if instance is None else context.entity(instance.kind.name, instance.serial)
 
     def observations(self, kind: Kind, slot: Path, most: int, *, changed: bool = True) -> list[Case]:
         """Cases in which `this` is an entity as it stood when a field's first or changed value was seen."""
         earliest, later = [], []
-        for thing in kind.things:
-            positions, values = thing.seen.get(slot, ([], []))
+        for instance in kind.instances:
+            positions, values = instance.seen.get(slot, ([], []))
             for at, value in enumerate(values):
                 if at == 0:
-                    earliest.append((thing, positions[at], value))
+                    earliest.append((instance, positions[at], value))
                 elif changed and value is not values[at - 1] and value != values[at - 1]:
-                    later.append((thing, positions[at], value))
+                    later.append((instance, positions[at], value))
         later = spread(later, most // _CHANGED_SHARE)
         cases = []
-        for thing, position, value in spread(earliest, most - len(later)) + later:
-            if entity := self.entity(thing, self.after(position)):
+        for instance, position, value in spread(earliest, most - len(later)) + later:
+            if entity := self.entity(instance, self.after(position)):
                 cases.append(self.case_of(entity, value, slot, self.history.calls[position]))
         return cases
 
@@ -137,54 +140,55 @@ class Stage:
         dangles = targets is ABSENT or (type(value) is list and len(targets) < len(value))
         return value if dangles else targets
 
-    def shows_effect(self, thing: Thing, slot: Path, call: Call) -> bool:
+    def shows_effect(self, instance: Instance, slot: Path, call: Call) -> bool:
         """Whether a field was seen after a write, before another write to the entity could change it."""
-        positions = thing.seen[slot][0] if slot in thing.seen else []
+        positions = instance.seen[slot][0] if slot in instance.seen else []
         at = bisect_left(positions, call.index)
         if at == len(positions):
             return False
         lifetimes = self.history.lifetimes
         between = lifetimes.writes_between(call.index, positions[at])
-        if not any(lifetimes.addresses(other, thing) > BY_NUMBER for other in between):
+        if not any(lifetimes.addresses(other, instance) > BY_NUMBER for other in between):
             return True
         return any(
-            change.thing is thing and change.slot == slot for change in self.history.changes.get(call, ())
+            change.instance is instance and change.slot == slot
+            for change in self.history.changes.get(call, ())
         )
 
-    def _starting_value(self, thing: Thing, slot: Path) -> Json:
+    def _starting_value(self, instance: Instance, slot: Path) -> Json:
         """Of a document's value that drifts by itself, the last one seen before any write."""
-        if not thing.kind.is_document or slot not in self.history.volatile.get(thing.kind, ()):
-            return thing.first_value(slot)
+        if not instance.kind.is_document or slot not in self.history.volatile.get(instance.kind, ()):
+            return instance.first_value(slot)
         writes = self.history.lifetimes.writes
         initial = (
             value
-            for position, value in zip(*thing.seen[slot], strict=True)
+            for position, value in zip(*instance.seen[slot], strict=True)
             if not writes or position < writes[0].index
         )
-        return [thing.first_value(slot), *initial][-1]
+        return [instance.first_value(slot), *initial][-1]
 
-    def _first_row(self, thing: Thing) -> Row:
-        derived, filled = self.types[thing.kind.name].derived, self.filled.get(thing, {})
+    def _first_row(self, instance: Instance) -> Row:
+        derived, filled = self.types[instance.kind.name].derived, self.filled.get(instance, {})
         row: Row = {}
-        for slot in thing.kind.slots:
-            value = filled[slot] if slot in filled else self._starting_value(thing, slot)
+        for slot in instance.kind.slots:
+            value = filled[slot] if slot in filled else self._starting_value(instance, slot)
             if slot[0] == VIEWS and slot in derived:
                 continue
             if len(slot) == 1 and value is not ABSENT:
                 row[str(slot[0])] = value
             elif value is not ABSENT:
                 row = put(row, slot, value)
-            elif _had_empty_container(thing, slot) and dig(row, slot[:-1]) is ABSENT:
+            elif _had_empty_container(instance, slot) and dig(row, slot[:-1]) is ABSENT:
                 row = put(row, slot[:-1], {})
         return row
 
 
-def _had_empty_container(thing: Thing, slot: Path) -> bool:
+def _had_empty_container(instance: Instance, slot: Path) -> bool:
     """Whether an entity began with `{}` around an absent field. No member would bring that into its row."""
     container = slot[:-1]
-    if container not in thing.kind.containers or slot not in thing.seen:
+    if container not in instance.kind.containers or slot not in instance.seen:
         return False
-    return any(dig(sighting.raw, container) == {} for sighting in thing.sightings[:_EARLY_SIGHTINGS])
+    return any(dig(sighting.raw, container) == {} for sighting in instance.sightings[:_EARLY_SIGHTINGS])
 
 
 def _clock_start(history: History) -> int:
@@ -192,8 +196,8 @@ def _clock_start(history: History) -> int:
     starts = [call.exchange.started for call in history.lifetimes.writes[:1] or history.calls[-1:]]
     if starts and starts[0] is not None:
         return ceil(starts[0])
-    things = (thing for kind in history.kinds.values() for thing in kind.things)
-    values = (thing.first_value(slot) for thing in things for slot in thing.seen)
+    instances = (instance for kind in history.kinds.values() for instance in kind.instances)
+    values = (instance.first_value(slot) for instance in instances for slot in instance.seen)
     clocks = [clock for value in values if (clock := read_clock(value))]
     # The years 1 and 9999 stand for "never", and a clock that started there could not be written for long.
     moments = (

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT, Json, Path, kind_of
-from rea_env.learn import names
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.history import History
-from rea_env.learn.observe.nouns import home_site
-from rea_env.learn.observe.records import Kind, Site
+from rea_env.learn.observe.nouns import home_location
+from rea_env.learn.observe.records import Kind, Location
 from rea_env.learn.observe.routes import Route
 from rea_env.learn.observe.scopes import Scope
 from rea_env.learn.values import is_moment, is_opaque, is_scalar
@@ -34,15 +34,16 @@ _PAIRS_FOR_NAME_ORDER = 4
 
 def describe_kind(kind: Kind, history: History) -> EntityType:
     versions = {
-        slot: [value for thing in kind.things for value in thing.versions(slot)] for slot in kind.slots
+        slot: [value for instance in kind.instances for value in instance.versions(slot)]
+        for slot in kind.slots
     }
     links = {
         slot: replace(link, shape=copy_shape(richest_copy(kind, slot))) if link.embedded else link
         for slot, link in kind.links.items()
     }
-    site = home_site(kind)
+    location = home_location(kind)
     first_write = _first_write(kind, history)
-    route = history.routes.own_route(site.tool)
+    route = history.routes.own_route(location.tool)
     keyed_in_path = route and route.kind is kind and kind.key[0] in route.matches[-1]
     return EntityType(
         name=kind.name,
@@ -59,34 +60,38 @@ def describe_kind(kind: Kind, history: History) -> EntityType:
         orders={slot: order for slot, values in versions.items() if (order := _order(values)) is not None},
         volatile=tuple(slot for slot in history.volatile[kind] if slot[0] != VIEWS),
         newest_first=kind.newest_first,
-        selectable=any(site.partial for site in kind.sites),
+        selectable=any(location.partial for location in kind.locations),
         home=_home(kind, history),
-        document=_document(site, is_written=first_write is not None) if kind.is_document else None,
+        document=_document(location, is_written=first_write is not None) if kind.is_document else None,
     )
 
 
 def _first_write(kind: Kind, history: History) -> Call | None:
     """The first call that made, changed or deleted one of a kind's entities."""
-    if not kind.things:
+    if not kind.instances:
         return None
-    calls = [call for thing in kind.things for call in (thing.born, thing.died) if call]
+    calls = [call for instance in kind.instances for call in (instance.born, instance.died) if call]
     calls += [
         call
         for call in history.lifetimes.writes
-        if any(change.thing.kind is kind for change in history.changes.get(call, ()))
+        if any(change.instance.kind is kind for change in history.changes.get(call, ()))
     ]
     return min(calls, key=lambda call: call.index, default=None)
 
 
-def _document(site: Site, *, is_written: bool) -> Document:
-    path = target_of(site.tool, site.calls[0].sent).partition("?")[0]
-    source = site.calls[0] if is_written else site.calls[-1]
-    return Document(site.tool.name, path, source.ordinal)
+def _document(location: Location, *, is_written: bool) -> Document:
+    path = target_of(location.tool, location.calls[0].sent).partition("?")[0]
+    source = location.calls[0] if is_written else location.calls[-1]
+    return Document(location.tool.name, path, source.ordinal)
 
 
 def nestings_of(kind: Kind, history: History) -> list[Scope]:
     """The scopes in which a kind's entities refer to the parent that they are listed under."""
-    return [scope for site, scope in history.scopes.items() if site.kind is kind and scope.held_by == "child"]
+    return [
+        scope
+        for location, scope in history.scopes.items()
+        if location.kind is kind and scope.held_by == "child"
+    ]
 
 
 def _key_scope(kind: Kind, history: History) -> tuple[Path, ...]:
@@ -98,22 +103,22 @@ def _key_scope(kind: Kind, history: History) -> tuple[Path, ...]:
     return ()
 
 
-def richest_copy(kind: Kind, slot: Path) -> Site:
+def richest_copy(kind: Kind, slot: Path) -> Location:
     """The site that shows most of the entity which a field embeds."""
     return max(
-        (site.embedded[slot] for site in kind.sites if slot in site.embedded),
-        key=lambda site: len(site.slots),
+        (location.embedded[slot] for location in kind.locations if slot in location.embedded),
+        key=lambda location: len(location.slots),
     )
 
 
-def copy_shape(site: Site) -> Expr:
+def copy_shape(location: Location) -> Expr:
     """Exactly the members that a site has shown."""
-    return object_of({slot: shown_member(site, slot) for slot in site.slots})
+    return object_of({slot: shown_member(location, slot) for slot in location.slots})
 
 
-def shown_member(site: Site, slot: Path) -> Expr:
+def shown_member(location: Location, slot: Path) -> Expr:
     """One field as a site shows it. An entity without the site's own version shows its main one."""
-    own = site.divergent.get(slot)
+    own = location.divergent.get(slot)
     return first(Read("this", own), Read("this", slot)) if own else Read("this", slot)
 
 
@@ -171,10 +176,10 @@ def _order(values: list[Json]) -> Path | None:
         if pairs < _FEWEST_OBJECT_PAIRS:
             return None
         leading = list(sample)[:2]
-        paths = [(name,) for name in sample if names.key_rank(name) is not None or name in leading]
+        paths = [(name,) for name in sample if lexicon.key_rank(name) is not None or name in leading]
         # People add things in the order of their ids anyway, so an order by name is the greater coincidence.
         ids_last = pairs >= _PAIRS_FOR_NAME_ORDER
-        paths.sort(key=lambda path: names.is_id(path[0]) == ids_last)
+        paths.sort(key=lambda path: lexicon.is_id(path[0]) == ids_last)
     elif pairs < _FEWEST_SCALAR_PAIRS:
         return None
     for path in paths:
@@ -190,7 +195,7 @@ def _home(kind: Kind, history: History) -> Home | None:
     if (OWNER,) in kind.links:
         scope = next((each for each in nestings_of(kind, history) if each.links[0].slot == (OWNER,)), None)
     else:
-        scope = history.scopes.get(home_site(kind))
+        scope = history.scopes.get(home_location(kind))
     if scope is None or scope.held_by != "child" or "{" not in kind.name:
         return None
     owner, parent = _following(THIS, scope.links[1:]), scope.parent.kind

@@ -1,0 +1,222 @@
+"""Finding, in each tool's answers, the entity or the list that they are about."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from rea_env import lexicon
+from rea_env.jsonvalue import ABSENT, Json, Path, dig
+from rea_env.learn.observe.calls import Call
+from rea_env.learn.observe.records import Location
+from rea_env.learn.values import is_scalar, is_telling, texts_in
+from rea_env.runtime.store import key_text
+
+Placed = list[tuple[Call, Json]]
+
+_DEEPEST_ENVELOPE = 6
+_WEIGHED_OBJECTS = 50
+# An object with more scalars than this is an entity in its own right, whatever list it holds.
+_MOST_LABELS = 4
+# Members that mark an element's place or type, and say nothing of its own.
+_WRAPPING = frozenset({"cursor", "typename", "score", "index", "type", "kind"})
+_CONTENT = ("result", "data", "item", "record", "entity", "resource")
+
+
+def locate(calls: list[Call]) -> Location | None:
+    """The shallowest place in a tool's successful answers that holds an entity, or a list of them."""
+    calls = in_usual_envelope(calls)
+    frontier: list[tuple[Path, Placed]] = [((), [(call, call.body) for call in calls])]
+    fallback = None
+    for _ in range(_DEEPEST_ENVELOPE):
+        found: list[Location] = []
+        deeper: list[tuple[Path, Placed]] = []
+        for path, placed in frontier:
+            objects = [(call, value) for call, value in placed if type(value) is dict]
+            if location := _list_location(calls, path, placed):
+                found.append(location)
+            elif objects and _is_entity(objects, path):
+                found.append(Location(calls[0].tool, "item", path, (), objects, calls))
+            elif objects:
+                if fallback is None and not calls[0].asks and _sounds_identified(objects[0][1]):
+                    fallback = Location(calls[0].tool, "item", path, (), objects, calls)
+                deeper.extend(_members(path, objects))
+        if found:
+            return max(found, key=_weight)
+        frontier = deeper
+    return fallback
+
+
+def in_usual_envelope(calls: list[Call]) -> list[Call]:
+    """Without the few reads for which a parameter took the envelope off a list, or put one on."""
+    lists, objects = ([call for call in calls if type(call.body) is kind] for kind in (list, dict))
+    odd = min(lists, objects, key=len) if calls[0].asks else []
+    return [call for call in calls if call not in odd] if 3 * len(odd) <= len(calls) else calls
+
+
+def scalar_paths(value: Json, depth: int = 2) -> Iterator[tuple[Path, Json]]:
+    """The members of an object that are not containers, and those of the objects in it."""
+    for name, member in value.items():
+        if type(member) is dict:
+            if depth > 1 or name == "self":
+                yield from (((name, *path), leaf) for path, leaf in scalar_paths(member, depth - 1))
+        elif type(member) is not list:
+            yield (name,), member
+
+
+def own_id(value: Json) -> str | None:
+    """The member of an object that is plainly its id."""
+    found = [name for name, member in value.items() if lexicon.is_id(name) and is_scalar(member)]
+    return min(found, key=lambda name: lexicon.key_rank(name) or 0, default=None)
+
+
+def _members(path: Path, objects: Placed) -> Iterator[tuple[Path, Placed]]:
+    for name in dict.fromkeys(name for _, value in objects for name in value):
+        placed = [(call, value[name]) for call, value in objects if type(value.get(name)) in (dict, list)]
+        if placed:
+            yield (*path, name), placed
+
+
+def _weight(location: Location) -> tuple[bool, bool, int]:
+    """Between places equally deep, the one that every answer has, that was asked for, and that holds most."""
+    everywhere = all(dig(call.body, location.path) is not ABSENT for call in location.calls)
+    unasked = location.role == "item" and any(
+        call.path_values and (name := own_id(value)) and key_text(value[name]) not in call.path_values
+        for call, value in location.objects[:_WEIGHED_OBJECTS]
+    )
+    return everywhere, not unasked, sum(len(value) for _, value in location.objects[:_WEIGHED_OBJECTS])
+
+
+def _sounds_identified(value: Json) -> bool:
+    return len(value) > 1 and any(
+        lexicon.key_rank(name) is not None and is_scalar(value[name]) for name in value
+    )
+
+
+def _is_entity(objects: Placed, path: Path) -> bool:
+    _, sample = max(objects, key=lambda placed: len(placed[1]))
+    # An RPC envelope has an `id` of its own, which is the request's.
+    if not path and (objects[0][0].tool.operation or "jsonrpc" in sample) and "result" in sample:
+        return False
+    if _only_holds_a_list(objects) or _repeats_the_id_of_its_content(objects):
+        return False
+    if own_id(sample):
+        return True
+    members = [path for path, _ in scalar_paths(sample) if len(path) == 1 or "self" in path]
+    return any(all(_repeats(call, path, dig(value, path)) for call, value in objects) for path in members)
+
+
+def _repeats(call: Call, member: Path, value: Json) -> bool:
+    """Whether an answer's member gives back the value by which the call asked for it."""
+    places = [place for place, sent in call.scalars if is_scalar(value) and key_text(sent) == key_text(value)]
+    keyed = lexicon.key_rank(member[-1]) is not None
+    linked = keyed and bool(call.path_values) and around(value, call.path_values[-1]) is not None
+    return linked or any(place[0] == "path" or keyed for place in places)
+
+
+def around(value: Json, text: str) -> tuple[str, str] | None:
+    """What stands before and after a path value in a link or a resource name that ends with it."""
+    if type(value) is not str:
+        return None
+    trimmed = value.removesuffix("/")
+    if not trimmed.endswith(f"/{text}"):
+        return None
+    return trimmed.removesuffix(text), value.removeprefix(trimmed)
+
+
+def _only_holds_a_list(objects: Placed) -> bool:
+    """Whether an object is a parent's id around its children, as GraphQL gives a nested connection."""
+    sample = objects[0][1]
+    scalars = [name for name, member in sample.items() if type(member) not in (dict, list)]
+    if len(scalars) > _MOST_LABELS or len(sample) - len(scalars) != 1:
+        return False
+    if any(is_telling(sample[name]) and not _is_label(name) for name in scalars):
+        return False
+    for _, value in objects:
+        for member in value.values():
+            held = member.values() if type(member) is dict else [member]
+            if any(type(item) is dict for items in held if type(items) is list for item in items):
+                return True
+    return False
+
+
+def _repeats_the_id_of_its_content(objects: Placed) -> bool:
+    """Whether an object is an envelope such as `{"id": 7, "result": {"id": 7, "name": "Ada"}}`."""
+    outer = own_id(objects[0][1])
+    return outer is not None and any(
+        all(
+            type(inner := value.get(name)) is dict and inner.get(outer) == value.get(outer, ABSENT)
+            for _, value in objects
+        )
+        for name in _CONTENT
+    )
+
+
+def _is_label(name: str) -> bool:
+    return lexicon.is_id(name) or lexicon.plain(name) in _WRAPPING
+
+
+def _list_location(calls: list[Call], path: Path, placed: Placed) -> Location | None:
+    lists = [(call, value) for call, value in placed if type(value) is list]
+    if keyed_by := None if lists else _keying_member([value for _, value in placed]):
+        lists = [(call, list(value.values())) for call, value in placed]
+    objects = [(call, item) for call, items in lists for item in items if type(item) is dict]
+    if not objects or len(objects) < sum(len(items) for _, items in lists):
+        return None
+    entity_path = _entity_path([item for _, item in objects])
+    if entity_path:
+        objects = [
+            (call, item) for call, element in objects if type(item := dig(element, entity_path)) is dict
+        ]
+    if any(own_id(item) for _, item in objects):
+        # The same route may also answer with totals in place of entities.
+        entities = {
+            call for call, item in objects if any(type(member) is not dict for member in item.values())
+        }
+        objects = [(call, item) for call, item in objects if call in entities and not _is_tally(item)]
+    richest = max((item for _, item in objects), key=len)
+    # Without a member that sounds like a key, only an item read can tell how elements are identified.
+    if path and not any(lexicon.key_rank(at[-1]) is not None for at, _ in scalar_paths(richest)):
+        return None
+    return Location(calls[0].tool, "list", path, entity_path, objects, calls, keyed_by=keyed_by)
+
+
+def _keying_member(values: list[Json]) -> str | None:
+    """For objects that are collections: the member of each element that repeats the name it stands under."""
+    if any(type(value) is not dict for value in values) or max(map(len, values)) < 2:
+        return None
+    entries = [entry for value in values for entry in value.items()]
+    if any(type(element) is not dict for _, element in entries):
+        return None
+    for member in entries[0][1]:
+        if all(key_text(element.get(member)) == name for name, element in entries):
+            return str(member)
+    return None
+
+
+def _is_tally(item: Json) -> bool:
+    return len(item) == 1 and "count" in lexicon.words(next(iter(item)))
+
+
+def _entity_path(elements: list[Json]) -> Path:
+    """The member that holds the entity, when the rest of an element only repeats it or marks its place."""
+    element = max(elements, key=len)
+    for name, inner in element.items():
+        if type(inner) is not dict or not any(lexicon.key_rank(member) is not None for member in inner):
+            continue
+        rest = {
+            key: member
+            for key, member in element.items()
+            if key != name and lexicon.plain(key) not in _WRAPPING
+        }
+        outer, own = own_id(element), own_id(inner)
+        if texts_in(rest) <= texts_in(inner) and (outer is None or (own and element[outer] == inner[own])):
+            repeats = (other for other in elements if outer and type(other.get(name)) is dict)
+            if all(other.get(outer) == other[name].get(own) for other in repeats):
+                return (name,)
+    return ()
+
+
+def common(values: Iterable[Json]) -> Json:
+    """The most frequent of some hashable values; the earliest wins a tie."""
+    return Counter(values).most_common(1)[0][0]
