@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import stat
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -94,12 +96,28 @@ def read_json(path: FilePath, *, what: str, limit: int = LIMITS.capture_bytes) -
 
 def write_atomically(path: FilePath, data: bytes, *, mode: int = 0o600) -> None:
     """Replace the file whole, or leave it as it was. `mode` is subject to the umask."""
-    try:
-        if os.path.exists(path) and not os.path.isfile(path):
-            # A device or a pipe, such as /dev/stdout, must be written and not replaced.
+    with _writing(path):
+        if _is_special(path):
             Path(path).write_bytes(data)
         else:
             _replace(Path(os.path.realpath(path)), data, mode)
+
+
+def check_writable(path: FilePath) -> None:
+    """Refuse now, before long work, a path that `write_atomically` would refuse."""
+    with _writing(path):
+        if os.path.isdir(path):
+            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+        if not _is_special(path):
+            probe = _unfinished(Path(os.path.realpath(path)))
+            probe.touch()
+            probe.unlink(missing_ok=True)
+
+
+@contextmanager
+def _writing(path: FilePath) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise UnwritableOutput(
             f"{os.fspath(path)} cannot be written: {error.strerror}",
@@ -107,17 +125,36 @@ def write_atomically(path: FilePath, data: bytes, *, mode: int = 0o600) -> None:
         ) from error
 
 
+def _is_special(path: FilePath) -> bool:
+    """A device or a pipe, such as /dev/stdout, must be written and not replaced."""
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
+def _unfinished(target: Path, writer: str | None = None) -> Path:
+    """Named for its target, so that the next writer finds what a killed one left."""
+    return target.with_name(
+        f".{zlib.crc32(os.fsencode(target.name)):08x}-{writer or os.urandom(4).hex()}.partial"
+    )
+
+
 def _replace(target: Path, data: bytes, mode: int) -> None:
-    partial = target.with_name(f".{os.urandom(6).hex()}.partial")
-    try:
-        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(partial, target)
-    finally:
+    for left in target.parent.glob(_unfinished(target, "*").name):
         with suppress(OSError):
-            partial.unlink()
+            left.unlink()
+    while True:
+        partial = _unfinished(target)
+        try:
+            with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            # It is gone if another writer of the same target has just taken it for a leftover.
+            with suppress(FileNotFoundError):
+                os.replace(partial, target)
+                return
+        finally:
+            with suppress(OSError):
+                partial.unlink()
 
 
 def attachments_beside(path: FilePath) -> ReadAttachment:

@@ -129,11 +129,10 @@ def test_a_terminated_export_cleans_up(directory, small_capture):
     assert tree(directory.parent) == before
 
 
-def test_a_killed_export_leaves_only_a_hidden_folder_that_says_so(directory, small_capture):
+def test_a_killed_export_leaves_only_a_hidden_folder_that_a_rerun_removes(directory, small_capture):
     existed = directory.exists()
     assert export_until_signal(small_capture, directory, signal.SIGKILL).returncode == -signal.SIGKILL
     [left] = (directory if existed else directory.parent).iterdir()
     assert left.name.startswith(".rea-env-unfinished-")
-    if existed:
-        with pytest.raises(InvalidRequest, match="was killed"):
-            write_folder(directory, CONTENTS)
+    write_folder(directory, CONTENTS)
+    assert not list(directory.parent.rglob(".*"))

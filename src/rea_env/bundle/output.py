@@ -6,7 +6,9 @@ import errno
 import os
 import shutil
 import tempfile
+import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from rea_env.capture.evidence import invalid
@@ -15,9 +17,14 @@ from rea_env.errors import AccessDenied, InvalidRequest, ReaError, UnwritableOut
 _STAGING_PREFIX = ".rea-env-unfinished-"
 
 
-def require_vacant(directory: Path, *, besides: Path | None = None) -> None:
+def _staging_prefix(directory: Path) -> str:
+    """Named for its target, so that the next export finds what a killed one left."""
+    return f"{_STAGING_PREFIX}{zlib.crc32(os.fsencode(directory.absolute().name)):08x}-"
+
+
+def require_vacant(directory: Path) -> None:
     try:
-        entries = [entry.name for entry in directory.iterdir() if entry != besides]
+        entries = [entry.name for entry in directory.iterdir() if not entry.name.startswith(_STAGING_PREFIX)]
     except FileNotFoundError:
         if directory.is_symlink():
             raise _occupied(directory, "is a link to nothing") from None
@@ -26,10 +33,18 @@ def require_vacant(directory: Path, *, besides: Path | None = None) -> None:
         raise _occupied(directory, "is a file, or lies beneath one") from None
     except OSError as error:
         raise _unwritable(directory, error) from error
-    if entries and all(name.startswith(_STAGING_PREFIX) for name in entries):
-        raise _occupied(directory, f"holds {entries[0]}, from an export that is running or was killed")
     if entries:
         raise _occupied(directory, "is not empty")
+
+
+def check_writable(directory: Path) -> None:
+    """Refuse now, before long work, a directory that `write_folder` would refuse."""
+    require_vacant(directory)
+    nearest = next(each for each in (directory, *directory.absolute().parents) if each.exists())
+    try:
+        os.rmdir(tempfile.mkdtemp(prefix=_staging_prefix(directory), dir=nearest))
+    except OSError as error:
+        raise _unwritable(directory, error) from error
 
 
 def write_folder(directory: Path, contents: Mapping[str, bytes]) -> None:
@@ -52,12 +67,18 @@ def write_folder(directory: Path, contents: Mapping[str, bytes]) -> None:
 
 
 def _stage_and_publish(directory: Path, near: Path, contents: Mapping[str, bytes]) -> None:
-    staging = Path(tempfile.mkdtemp(prefix=_STAGING_PREFIX, dir=near))
+    prefix = _staging_prefix(directory)
+    leftovers = list(near.glob(f"{prefix}*"))
+    staging = Path(tempfile.mkdtemp(prefix=prefix, dir=near))
     try:
+        for left in leftovers:
+            # Moved first: should its export still be running, that one fails rather than publish a part.
+            with suppress(OSError):
+                shutil.rmtree(left.rename(staging / left.name))
         for name, data in contents.items():
             _write_private(staging, PurePosixPath(name), data)
         if near == directory:
-            require_vacant(directory, besides=staging)
+            require_vacant(directory)
             _move_in(staging, directory, [*dict.fromkeys(PurePosixPath(name).parts[0] for name in contents)])
         else:
             staging.rename(directory)

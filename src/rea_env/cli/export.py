@@ -52,14 +52,14 @@ def command(
     with signals.cancelling(stopped), output.progress("Exporting"):
         from rea_env.bundle import names, package
         from rea_env.bundle.export import export
-        from rea_env.bundle.output import require_vacant
+        from rea_env.bundle.output import check_writable
         from rea_env.bundle.source import read_capture, read_pair
         from rea_env.manifest.options import ManifestOptions
 
         # What is quick to check comes before the capture, which may take minutes.
         if name is not None:
             names.check_environment_name(name)
-        require_vacant(Path(directory))
+        check_writable(Path(directory))
         installs = (
             package.installed_package()
             if package_tarball is None
