@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import email
 import io
 import re
 import tarfile
@@ -11,7 +12,6 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-from packaging.metadata import parse_email
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
@@ -65,7 +65,7 @@ def given_package(path: Path) -> Package:
     # zipfile raises RuntimeError for an encrypted member and for an unknown compression.
     except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, OSError, RuntimeError) as error:
         raise _refused(path, "is not a whole wheel or sdist") from error
-    fields, _ = parse_email(found or b"")
+    fields = email.message_from_string((found or b"").decode(errors="replace"))
     if "name" not in fields:
         raise _refused(path, "is an archive with no Python package metadata")
     if canonicalize_name(fields["name"]) != DISTRIBUTION:
@@ -78,7 +78,7 @@ def given_package(path: Path) -> Package:
         version=version,
         file_name=f"rea_env-{version}{_WHEEL_SUFFIX if is_wheel else _SDIST_SUFFIX}",
         data=data,
-        constraints=constraints_file(fields.get("requires_dist", ())),
+        constraints=constraints_file(fields.get_all("Requires-Dist", ())),
         given=path,
     )
 

@@ -20,8 +20,8 @@ An MCP server with {tool_count} tools, which never contacts the recorded applica
 
 By default, read tools answer from the state that the capture observed, write tools whose effect the
 capture's later reads confirmed change that state, and the `/agentenv` data plane resets, loads and reports
-it. When the state is unavailable, the server replays the recorded answers instead. Add `--replay-only` to
-the Dockerfile's command for pure replay.
+it. When the state is unavailable, the server replays the recorded answers instead. For pure replay, serve
+the bundle's files yourself with `rea-env serve --replay-only`: its own tasks expect the mode stated here.
 
 {mode}
 

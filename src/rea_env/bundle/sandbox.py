@@ -53,7 +53,10 @@ class _Image:
         self._folder = tempfile.TemporaryDirectory(prefix=_TEMPORARY_PREFIX)
         context, root, packages = (Path(self._folder.name, name) for name in ("context", "root", "packages"))
         with tarfile.open(fileobj=io.BytesIO(_stored(artifact.build_context_object_url))) as archive:
-            archive.extractall(context, filter="data")
+            # Not `extractall`, which is unsafe without the filters that Python 3.11.4 brought.
+            for member in archive:
+                if member.isfile() and (content := archive.extractfile(member)):
+                    _write(beneath(context, member.name), content.read())
         recipe = read_dockerfile(beneath(context, artifact.dockerfile_path).read_text(encoding="utf-8"))
         recipe.copy_files(context, root)
         for wheel in root.rglob("*.whl"):
@@ -125,8 +128,7 @@ class ProcessSandbox(Sandbox):
 
     async def write_file_from_object(self, object_url: str, destination_path: str) -> None:
         target = beneath(self._root, destination_path)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(await anyio.to_thread.run_sync(_stored, object_url))
+        _write(target, await anyio.to_thread.run_sync(_stored, object_url))
 
     async def terminate(self) -> None:
         await anyio.to_thread.run_sync(self.stop)
@@ -170,6 +172,11 @@ class ProcessProvider(SandboxProvider):
         if sandbox_id not in _RUNNING:
             raise SandboxNotFoundError(f"{sandbox_id} has stopped, or another process started it")
         return _RUNNING[sandbox_id]
+
+
+def _write(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
 
 
 def _stored(object_url: str) -> bytes:
