@@ -136,3 +136,7 @@ def test_a_loaded_state_counts_once_among_its_forks():
     assert client.post(f"{forks[1]}/agentenv", add_data(state)).status == 200
     client.post(f"{forks[1]}/agentenv", rpc("data/reset"))
     assert room() == 10**6
+
+
+def test_a_lost_episode_is_not_worth_a_retry(client):
+    assert client.get("/episodes/lost/diff").json["retryable"] is False

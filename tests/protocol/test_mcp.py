@@ -156,3 +156,9 @@ def test_our_own_fault_costs_one_call(monkeypatch):
     assert len(faults) == 3 and client.state()
     with pytest.raises(ZeroDivisionError):
         Client(serve()).get("/app/books")
+
+
+@pytest.mark.parametrize(("version", "status"), [("2025-11-25", 202), ("2026-07-28", 202), ("bogus", 400)])
+def test_a_notification_is_held_to_its_version(client, version, status):
+    headers = {"mcp-protocol-version": version}
+    assert client.post("/mcp", notification("notifications/initialized"), headers).status == status

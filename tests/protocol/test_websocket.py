@@ -58,6 +58,7 @@ def test_an_episodes_socket_ends_with_the_episode(client):
         ("GET", "/mcp", {"origin": "http://other.example"}, 403),
         ("GET", "/mcp", {"sec-websocket-version": "8"}, 426),
         ("GET", "/mcp", {"sec-websocket-key": None}, 400),
+        ("GET", "/mcp", {"sec-websocket-key": "c2hvcnQ="}, 400),
         ("GET", "/mcp", {"sec-websocket-protocol": "é"}, 400),
         ("POST", "/mcp", {}, 400),
         ("GET", "/ws", {"upgrade": None}, 426),
@@ -65,6 +66,11 @@ def test_an_episodes_socket_ends_with_the_episode(client):
 )
 def test_refused_upgrades(client, method, target, change, status):
     assert client.request(method, target, headers=UPGRADE | change).status == status
+
+
+def test_http_1_0_cannot_upgrade(client):
+    request = encode("GET", "/ws", headers=UPGRADE).replace(b"HTTP/1.1", b"HTTP/1.0")
+    assert client.feed(request).startswith(b"HTTP/1.1 426 ")
 
 
 STREAMS = {

@@ -1,3 +1,4 @@
+import anyio
 import pytest
 from starlette.applications import Starlette
 from starlette.routing import Mount
@@ -62,3 +63,18 @@ def test_an_application_can_be_started_again():
     for status in (201, 429):
         with TestClient(application, LOCAL) as client:
             assert client.post("/episodes").status_code == status
+
+
+@pytest.mark.parametrize("kind", ["http", "websocket"])
+def test_a_peer_that_left_before_the_response_raises_nothing(kind):
+    attempts = []
+
+    async def receive():
+        return {"type": "http.request"}
+
+    async def send(message):
+        attempts.append(message["type"])
+        raise ConnectionResetError
+
+    anyio.run(create_app(library()), {"type": kind, "path": "/mcp", "headers": []}, receive, send)
+    assert len(attempts) == 1

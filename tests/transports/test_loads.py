@@ -129,3 +129,12 @@ def test_one_private_address_among_several_refuses_the_host(loader, monkeypatch)
     assert fetch(loader, "https://mixed.test/", public_only=True) == "network"
     assert fetch(loader, "https://public.test/", public_only=True) == b"{}"
     assert reached == [["11.0.0.1"]]
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_windows_path_keeps_its_drive(loader, monkeypatch):
+    monkeypatch.setattr("urllib.request.url2pathname", pytest.importorskip("nturl2path").url2pathname)
+    monkeypatch.setattr(loads, "read_file", lambda load: load.path)
+    assert (
+        anyio.run(loader.perform, FileLoad("/C:/my states/100%.json", 1, None)) == r"C:\my states\100%.json"
+    )

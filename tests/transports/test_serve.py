@@ -107,3 +107,15 @@ def test_stdio_carries_only_mcp():
     assert [json.loads(line)["id"] for line in stdout.splitlines()] == [1, 2]
     assert (server.returncode, stderr) == (0, "")
     assert failure("absent.har", "--stdio")[0] is None
+
+
+def test_a_quiet_log_still_names_the_port_and_responses_are_dated():
+    with Command(*REPLAY, REA_LOG_LEVEL="error") as server:
+        server.listening()
+        assert request("GET", server.url + "/ready").headers["date"].endswith(" GMT")
+
+
+def test_an_interrupt_while_the_command_line_is_imported(tmp_path):
+    (tmp_path / "click.py").write_text("raise KeyboardInterrupt")
+    with Command(*REPLAY, PYTHONPATH=str(tmp_path)) as server:
+        assert (server.communicate(timeout=60), server.returncode) == (("", ""), 130)

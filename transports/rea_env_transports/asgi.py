@@ -44,6 +44,7 @@ def create_app(
     control_token: str | None = None,
     load_dir: str | os.PathLike[str] = DEFAULT_LOAD_DIR,
     public_url: str | None = None,
+    user: str | None = None,
     max_episodes: int = LIMITS.episodes,
     max_state_bytes: int = LIMITS.total_state_bytes,
 ) -> Application:
@@ -51,7 +52,7 @@ def create_app(
 
     An application cannot see its bind, so the defaults are the closed ones. Pass `loopback=True` if only
     this machine can connect, and `allowed_hosts=["*"]` to accept any Host. `control_token` defaults to
-    REA_CONTROL_TOKEN.
+    REA_CONTROL_TOKEN. The shared state acts as `user`, one of those that an environment folder names.
     """
     access = Access.configure(
         loopback=loopback,
@@ -66,6 +67,7 @@ def create_app(
         access=access,
         limits=replace(LIMITS, episodes=max_episodes, total_state_bytes=max_state_bytes),
         tasks=environment.tasks,
+        user=user,
         on_fault=lambda error: logging.getLogger("rea_env").error("A request failed", exc_info=error),
     )
     return Application(service)
@@ -120,7 +122,8 @@ class Application:
             return await self._respond(request, response, send)
         if "websocket.http.response" in (scope.get("extensions") or ()):
             return await self._respond(request, response, send, kind="websocket.http")
-        return await send({"type": "websocket.close", "code": 1008})
+        await self._send_in_time(send, {"type": "websocket.close", "code": 1008})
+        return None
 
     async def _live(self, receive: Receive, send: Send) -> None:
         await receive()
@@ -173,7 +176,9 @@ class Application:
     async def _respond(self, request: Request, response: Response, send: Send, kind: str = "http") -> None:
         status, parts, headers = response
         headers = with_length(status, headers, response.size)
-        await send({"type": f"{kind}.response.start", "status": status, "headers": list(headers)})
+        start = {"type": f"{kind}.response.start", "status": status, "headers": list(headers)}
+        if not await self._send_in_time(send, start):
+            return
         body = pieces(parts if sends_body(request.method, status) else (), self._limits.write_bytes)
         following: bytes | None = next(body, b"")
         while following is not None:
@@ -195,7 +200,10 @@ class Application:
         self._service.screen(request)
         session = sessions.open_session(self._service, request, monotonic())
         try:
-            await send({"type": "websocket.accept", "subprotocol": session.subprotocol})
+            if not await self._send_in_time(
+                send, {"type": "websocket.accept", "subprotocol": session.subprotocol}
+            ):
+                return
             closure = await self._relay(session, receive, send)
         finally:
             session.close()

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import ssl
 import zlib
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing, suppress
+from typing import TypeAlias
 
 import anyio
 import httpx
 
 from rea_env.protocol.access import is_public
 from rea_env.protocol.loads import Download, LoadFailure, too_large
-from rea_env_transports.loads import Resolver
+
+#: From a host name to its addresses.
+Resolver: TypeAlias = Callable[[str], Awaitable[Sequence[str]]]
 
 _NETWORK = LoadFailure("network", "the host could not be reached over TLS, or broke off")
 _NOT_PUBLIC = LoadFailure(

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 import anyio
 
@@ -18,8 +18,7 @@ from rea_env.protocol.pending import Pending
 if TYPE_CHECKING:
     import ssl
 
-#: From a host name to its addresses.
-Resolver: TypeAlias = Callable[[str], Awaitable[Sequence[str]]]
+    from rea_env_transports.downloads import Resolver
 
 # Between the check and the opening, the path may have become a link or a pipe.
 _OPEN_FLAGS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
@@ -56,6 +55,11 @@ class Loader:
         if self.data_dir is not None and path.is_relative_to(DEFAULT_LOAD_DIR):
             moved = Path(self.data_dir, path.relative_to(DEFAULT_LOAD_DIR))
             load = replace(load, path=str(moved), beneath=self.data_dir)
+        else:
+            from urllib.request import url2pathname
+
+            # On Windows /C:/x is C:\x.
+            load = replace(load, path=url2pathname(quote(load.path, safe="/:")))
         return await anyio.to_thread.run_sync(read_file, load, abandon_on_cancel=True)
 
 

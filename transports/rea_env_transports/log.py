@@ -32,17 +32,21 @@ class Log:
 
     def write(self, level: str, message: str, /, **members: object) -> None:
         if self.shows(level):
-            head = {
-                "level": LEVELS[level],
-                "time": time.time_ns() // 10**6,
-                "application": "rea",
-                "mode": "cli",
-            }
-            line = simplejson.dumps({**head, **members, "msg": message}, separators=(",", ":"))
-            # A supervisor that stops reading the log must not stop the server.
-            with suppress(OSError):
-                print(line, file=sys.stderr, flush=True)
+            _print(level, message, members)
+
+    def announce(self, message: str, /, **members: object) -> None:
+        """Say where the server listens. Nothing else names a free port, so only `silent` hides it."""
+        if self.shows("fatal"):
+            _print("info", message, members)
 
     def fault(self, error: Exception) -> None:
         detail = {"stack": "".join(traceback.format_exception(error))} if self.shows("debug") else {}
         self.write("error", f"A request failed with {type(error).__name__}: {error}", **detail)
+
+
+def _print(level: str, message: str, members: dict[str, object]) -> None:
+    head = {"level": LEVELS[level], "time": time.time_ns() // 10**6, "application": "rea", "mode": "cli"}
+    line = simplejson.dumps({**head, **members, "msg": message}, separators=(",", ":"))
+    # A supervisor that stops reading the log must not stop the server.
+    with suppress(OSError):
+        print(line, file=sys.stderr, flush=True)

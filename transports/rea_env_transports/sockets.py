@@ -1,4 +1,7 @@
-"""The h11-over-anyio transport: one task a connection, and one coarse clock for all deadlines."""
+"""The h11-over-anyio transport: one task a connection, and one coarse clock for all deadlines.
+
+It reads and writes the sockets itself, since anyio's stream of an accepted socket reads ahead without bound.
+"""
 
 from __future__ import annotations
 
@@ -9,11 +12,13 @@ import socket
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from time import monotonic
+from time import monotonic, time
 from typing import NamedTuple, TypeVar
+from wsgiref.handlers import format_date_time
 
 import anyio
-from anyio.abc import SocketListener, SocketStream, TaskGroup
+from anyio.abc import TaskGroup
+from anyio.lowlevel import checkpoint
 
 from rea_env.errors import ResourceConstraint
 from rea_env.limits import LIMITS
@@ -28,6 +33,7 @@ _T = TypeVar("_T")
 _TICK_SECONDS = 0.25
 _STOP_GRACE_SECONDS = 0.5
 _BACKLOG = 4096
+_READ_BYTES = 64 * 1024
 # Descriptors left for loads, the event loop and connections that are being refused.
 _SPARE_FILES = 64
 # Errors of one accept, after which the listener is as good as before.
@@ -119,12 +125,9 @@ class SocketServer:
 
     async def serve(self, listening: socket.socket, until: Callable[[], Awaitable[object]]) -> None:
         """Serve on a listening socket until `until` returns, then close it and every connection."""
-        async with (
-            await SocketListener.from_socket(listening) as listener,
-            anyio.create_task_group() as tasks,
-        ):
-            tasks.start_soon(self._accept, listener, tasks)
+        async with anyio.create_task_group() as tasks:
             tasks.start_soon(self._keep_time)
+            tasks.start_soon(self._accept, listening, tasks)
             await until()
             self._service.stop()
             with anyio.move_on_after(_STOP_GRACE_SECONDS):
@@ -134,74 +137,100 @@ class SocketServer:
         if self._failure is not None:
             raise ResourceConstraint(f"The listener failed: {self._failure}.", "Start the server again.")
 
-    async def _accept(self, listener: SocketListener, tasks: TaskGroup) -> None:
-        while True:
-            try:
-                stream = await listener.accept()
-            except OSError as error:
-                if error.errno not in _PASSING:
-                    self._failure = error
-                    tasks.cancel_scope.cancel()
-                await anyio.sleep(0.05)
-            else:
-                # anyio reads ahead without bound on an accepted stream, until a receive has had to wait.
-                with suppress(AttributeError):
-                    stream._transport.pause_reading()  # type: ignore[attr-defined]
-                tasks.start_soon(self._converse, stream)
+    async def _accept(self, listening: socket.socket, tasks: TaskGroup) -> None:
+        with listening:
+            listening.setblocking(False)
+            while True:
+                try:
+                    tasks.start_soon(self._converse, listening.accept()[0])
+                    await checkpoint()
+                except BlockingIOError:
+                    await anyio.wait_readable(listening)
+                except OSError as error:
+                    if error.errno not in _PASSING:
+                        self._failure = error
+                        tasks.cancel_scope.cancel()
+                    await anyio.sleep(0.05)
 
     async def _keep_time(self) -> None:
         """A timer for each request would cost more than most requests do."""
         while True:
-            await anyio.sleep(_TICK_SECONDS)
+            self._service.date = format_date_time(time()).encode()
             now = monotonic()
             self._service.episodes.expire(now)
             for connection, scope in self._scopes.items():
                 if connection.deadline <= now:
                     connection.time_out(now)
                     scope.cancel()
+            await anyio.sleep(_TICK_SECONDS)
 
-    async def _converse(self, stream: SocketStream) -> None:
+    async def _converse(self, peer: socket.socket) -> None:
         connection = Connection(self._service, monotonic())
         try:
+            peer.setblocking(False)
+            peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
             while not connection.closed:
                 with anyio.CancelScope() as self._scopes[connection]:
-                    await self._move_bytes(stream, connection)
-        except (anyio.BrokenResourceError, anyio.ClosedResourceError, OSError):
+                    await self._move_bytes(peer, connection)
+        except OSError:
             pass
         except Exception as error:
             self._service.fault(error)
         finally:
             self._scopes.pop(connection, None)
             connection.close()
-            await anyio.aclose_forcefully(stream)
+            peer.close()
 
-    async def _move_bytes(self, stream: SocketStream, connection: Connection) -> None:
+    async def _move_bytes(self, peer: socket.socket, connection: Connection) -> None:
         while True:
             while data := connection.data_to_send(monotonic()):
-                await stream.send(data)
+                await _send(peer, data)
+                if connection.has_more_work:
+                    await checkpoint()
             if connection.closing:
                 if connection.closed:
                     return
-                with suppress(RuntimeError):  # uvloop's word for a socket that the peer has reset
-                    await stream.send_eof()
+                peer.shutdown(socket.SHUT_WR)
             if (pending := connection.pending) is not None:
-                await self._await_response(stream, connection, pending)
-                continue
-            try:
-                connection.receive_data(await stream.receive())
-            except anyio.EndOfStream:
-                connection.receive_eof()
+                await self._await_response(peer, connection, pending)
+            else:
+                await _receive(peer, connection)
 
-    async def _await_response(self, stream: SocketStream, connection: Connection, pending: Pending) -> None:
+    async def _await_response(self, peer: socket.socket, connection: Connection, pending: Pending) -> None:
         async def notice_departure() -> None:
-            try:
-                while connection.wants_data:
-                    connection.receive_data(await stream.receive())
-            except (anyio.EndOfStream, anyio.BrokenResourceError):
-                connection.receive_eof()
-                tasks.cancel_scope.cancel()
+            while connection.wants_data:
+                if not await _receive(peer, connection):
+                    tasks.cancel_scope.cancel()
 
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(notice_departure)
             await self._loader.settle(pending)
             tasks.cancel_scope.cancel()
+
+
+async def _send(peer: socket.socket, data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        try:
+            rest = rest[peer.send(rest) :]
+        except BlockingIOError:
+            await anyio.wait_writable(peer)
+
+
+async def _receive(peer: socket.socket, connection: Connection) -> bool:
+    """Hand the connection what has come, and tell whether more may follow."""
+    # On a busy server the next request has come by the time that the others have had their turn.
+    await checkpoint()
+    data = None
+    while data is None:
+        try:
+            data = peer.recv(_READ_BYTES)
+        except BlockingIOError:
+            await anyio.wait_readable(peer)
+        except OSError:
+            data = b""
+    if data:
+        connection.receive_data(data)
+    else:
+        connection.receive_eof()
+    return data != b""

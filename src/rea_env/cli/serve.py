@@ -16,6 +16,7 @@ from rea_env.limits import LIMITS
 @options.source_options
 @options.serving_options
 @click.option("--tasks", metavar="FILE", help="Offer these tasks at POST /episodes and /ws.")
+@click.option("--user", metavar="NAME", help="The folder's user whom the shared state acts as.")
 @click.option("--host", metavar="HOST", help="Where to listen. Default: MCP_HOST, or 127.0.0.1.")
 @click.option(
     "--port", type=click.IntRange(0, 65535), metavar="PORT", help="Default: MCP_PORT, or a free one."

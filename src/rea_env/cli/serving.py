@@ -27,10 +27,13 @@ from rea_env_transports.loads import Loader
 from rea_env_transports.log import Log
 from rea_env_transports.stdio import serve_stdio
 
+_SIGNAL_POLL_SECONDS = 0.05
+
 
 def serve(
     *,
     tasks: str | None,
+    user: str | None,
     host: str | None,
     port: int | None,
     stdio: bool,
@@ -50,7 +53,7 @@ def serve(
         _check_stdio_flags(
             {"--host": host, "--port": port, "--public-url": public_url, "--tasks": tasks, "--ray": ray}
         )
-        service = Service(_load(source, log).world, new_id=sockets.new_id, on_fault=log.fault)
+        service = Service(_load(source, log).world, new_id=sockets.new_id, user=user, on_fault=log.fault)
         log.write("info", "MCP transport listening", transport="stdio")
         serve_stdio(service, cast(BufferedIOBase, sys.stdin.buffer), cast(BufferedIOBase, sys.stdout.buffer))
         return 0
@@ -91,6 +94,7 @@ def serve(
             access=access,
             limits=limits,
             tasks=environment.tasks,
+            user=user,
             front=pool.front if pool else None,
             on_fault=log.fault,
         )
@@ -171,29 +175,27 @@ def _serve_until_signal(
     listening = address.listen()
     url = sockets.Address(*listening.getsockname()[:2]).url + "/mcp"
 
-    async def main() -> int:
-        received: list[int] = []
+    async def announce_and_wait() -> None:
+        log.announce("MCP transport listening", transport="streamable-http", url=url)
+        if not output.json_mode():
+            source = "from its state" if world.mode == "state" else "by replay"
+            output.say(f"Serving {world.name} {source}, with {len(world.catalog)} tools. Ctrl-C stops it.")
+            output.next_step("rea-env", "tools", url)
+        while not received:
+            await anyio.sleep(_SIGNAL_POLL_SECONDS)
 
-        async def announce_and_wait() -> None:
-            log.write("info", "MCP transport listening", transport="streamable-http", url=url)
-            if not output.json_mode():
-                source = "from its state" if world.mode == "state" else "by replay"
-                output.say(
-                    f"Serving {world.name} {source}, with {len(world.catalog)} tools. Ctrl-C stops it."
-                )
-                output.next_step("rea-env", "tools", url)
-            received.append(await anext(signals))
+    async def main() -> None:
+        async with beside:
+            await server.serve(listening, announce_and_wait)
 
-        with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
-            async with beside:
-                await server.serve(listening, announce_and_wait)
-        # We are ending already, and a second signal must not cost the stopped document.
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, signal.SIG_IGN)
-        return 128 + received[0]
-
+    # No event loop delivers signals on Windows. These handlers stay until the command ends, so that a
+    # second signal does not cost the stopped document.
+    received: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, _: received.append(number))
     with listening:
-        return url, sockets.run(main)
+        sockets.run(main)
+    return url, 128 + received[0]
 
 
 def _report_stop(environment: Environment, url: str) -> None:

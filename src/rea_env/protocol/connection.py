@@ -50,7 +50,7 @@ class Connection:
         self.closing = False
         self.closed = False
         self._h11 = self._new_parser()
-        self._usual_head_bytes = min(heads.USUAL_HEAD_BYTES, self._limits.head_bytes)
+        self._usual_heads = heads.UsualHeads(self._limits.head_bytes)
         self._inbox = bytearray()
         self._at_eof = False
         self._head_due: float | None = None
@@ -74,6 +74,11 @@ class Connection:
     def busy(self) -> bool:
         """Whether a response is awaited or on its way."""
         return self._sending or self.pending is not None
+
+    @property
+    def has_more_work(self) -> bool:
+        """Whether more may follow what was just sent, so that other connections should have a turn first."""
+        return bool(self._inbox) or self._unsent is not None or self._websocket is not None
 
     @property
     def wants_data(self) -> bool:
@@ -181,7 +186,7 @@ class Connection:
     def _answer_usual(self, now: float) -> bytes | None:
         """Answer a small request that has come whole, as `_read` would. None leaves it to `_read`."""
         inbox, limits = self._inbox, self._limits
-        usual = heads.usual_request(inbox, self._usual_head_bytes)
+        usual = self._usual_heads.read(inbox)
         if usual is None:
             return None
         request, start, end = usual
@@ -198,7 +203,7 @@ class Connection:
             exchange.close()
             self._idle_until = now + limits.keep_alive_seconds
             status, parts, headers = exchange.response
-            return heads.usual_response(status, headers, parts[0])
+            return heads.usual_response(status, headers, parts[0], self._service.date)
         # h11 frames this response, and so has to see the request.
         self._h11.receive_data(whole)
         while type(self._h11.next_event()) is not h11.EndOfMessage:
@@ -223,6 +228,9 @@ class Connection:
                 self._refuse(self._malformed(getattr(error, "error_status_hint", 400)))
                 return self.data_to_send(now)
             if type(event) is h11.Request:
+                if not event.http_version.startswith(b"1."):
+                    self._refuse(self._malformed(400))
+                    return self.data_to_send(now)
                 self._head_due = None
                 exchange = self._exchange = Exchange(self._service, heads.request_of(event), now)
                 if parser.client_is_waiting_for_100_continue and exchange.response is None:
@@ -232,7 +240,9 @@ class Connection:
             elif type(event) is h11.Data:
                 exchange.receive_body(event.data)
             elif type(event) is h11.EndOfMessage:
-                if exchange.request.headers.get(b"upgrade", b"").lower() == b"websocket":
+                upgrade = exchange.request.headers.get(b"upgrade", b"")
+                # In HTTP/1.0 the header must be ignored (RFC 9110, 7.8).
+                if upgrade.lower() == b"websocket" and parser.their_http_version != b"1.0":
                     return self._upgrade(exchange, now)
                 exchange.receive_end(now)
                 if exchange.response is None:
@@ -278,7 +288,7 @@ class Connection:
         their_state = self._h11.their_state
         if their_state is h11.DONE and self._is_usual(exchange.request, response):
             self._finish(exchange, now)
-            return heads.usual_response(status, headers, parts[0])
+            return heads.usual_response(status, headers, parts[0], self._service.date)
         exchange.hold(response.size)
         self._unsent = self._stream(method, response, _CLOSE if their_state is h11.SEND_BODY else ())
         return next(self._unsent)
@@ -286,9 +296,10 @@ class Connection:
     def _stream(self, method: str, response: Response, more_headers: Headers) -> Iterator[bytes]:
         parser = self._h11
         status, parts, headers = response
+        head = heads.response_head(status, headers + more_headers, response.size, self._service.date)
 
         def framed() -> Iterator[bytes]:
-            yield parser.send(heads.response_head(status, headers + more_headers, response.size))
+            yield parser.send(head)
             if sends_body(method, status):
                 yield from chain.from_iterable(
                     parser.send_with_data_passthrough(h11.Data(part)) or () for part in parts

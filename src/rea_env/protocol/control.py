@@ -41,19 +41,22 @@ def _idle_seconds(service: Service, asked: float | Decimal | None) -> float:
 
 
 def open_episode(service: Service, body: bytes, base_url: str, now: float) -> Response | Pending:
-    asked = _read_members(body, {"from": "string", "task": "string", "ttl_seconds": "number"})
+    asked = _read_members(
+        body, {"from": "string", "task": "string", "user": "string", "ttl_seconds": "number"}
+    )
     idle_seconds = _idle_seconds(service, asked.get("ttl_seconds"))
     if service.front is not None and (placed := service.front.place(body, asked.get("from"))):
         return placed
     episodes = service.episodes
     if "from" not in asked:
-        hosted = episodes.open(
-            service.tasks.find(asked["task"]) if "task" in asked else None, idle_seconds, now
-        )
-    elif "task" not in asked:
+        task = service.tasks.find(asked["task"]) if "task" in asked else None
+        hosted = episodes.open(task, asked.get("user"), idle_seconds, now)
+    elif asked.keys() <= {"from", "ttl_seconds"}:
         hosted = episodes.fork(episodes.find(asked["from"], now), idle_seconds, now)
     else:
-        raise InvalidRequest("A fork keeps its parent's task.", "Send from or task, not both.")
+        raise InvalidRequest(
+            "A fork keeps its parent's task and user.", "Send from alone, or with ttl_seconds."
+        )
     agent_url = f"{base_url}/episodes/{hosted.handle}"
     opened = {"id": hosted.id, "mcp_url": f"{agent_url}/mcp", "app_url": f"{agent_url}/app"}
     if hosted.assignment is not None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from rea_env.errors import ReaError
 from rea_env.jsonvalue import Json
@@ -13,12 +12,10 @@ from rea_env.protocol.episodes import Hosted
 from rea_env.protocol.jsonrpc import RESULT, Call, Replies, RpcError
 from rea_env.protocol.loads import Load, LoadFailure
 from rea_env.protocol.messages import Response
-from rea_env.protocol.pending import Pending
+from rea_env.protocol.pending import Pending, Queued
 from rea_env.protocol.refusals import Unavailable, rpc_error
+from rea_env.protocol.service import Service
 from rea_env.runtime.documents import InvalidState, parse_state
-
-if TYPE_CHECKING:
-    from rea_env.protocol.service import Service
 
 OPERATIONS = ("data/reset", "data/add", "data/get")
 
@@ -57,12 +54,11 @@ def _run_queue(hosted: Hosted) -> None:
     hosted.queue = hosted.queue or None
 
 
-class Submission(Pending):
+class Submission(Queued):
     """A request whose response waits for a load: its own, or that of a request ahead of it."""
 
     def __init__(self, service: Service, hosted: Hosted, calls: deque[Call], batch: bool) -> None:
         super().__init__()
-        #: The calls that have no reply yet.
         self.calls = calls
         self._service = service
         self._hosted = hosted
@@ -90,7 +86,6 @@ class Submission(Pending):
         _run_queue(self._hosted)
 
     def advance(self) -> bool:
-        """Run calls until one needs a load, and tell whether all are done. Only the queue calls this."""
         if self.load is not None:
             return False
         while self.calls and self.load is None:

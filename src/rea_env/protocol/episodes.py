@@ -13,12 +13,12 @@ from rea_env.errors import InvalidRequest, ResourceConstraint
 from rea_env.jsonvalue import Json
 from rea_env.limits import Limits
 from rea_env.protocol.assignments import Assignment
+from rea_env.protocol.pending import Queued
 from rea_env.protocol.refusals import Ended, no_such_episode
 from rea_env.runtime.episode import Episode
 from rea_env.runtime.state.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from rea_env.protocol.dataplane import Submission
     from rea_env.tasks.format import Task
 
 DEFAULT_ID = "default"
@@ -38,7 +38,7 @@ class Hosted:
     assignment: Assignment | None = None
     grade: dict[str, Json] | None = None
     #: The data plane's requests, the running one first. None while there are none, to keep episodes small.
-    queue: deque[Submission] | None = None
+    queue: deque[Queued] | None = None
     #: What it held when it was last counted: bytes of its own, and a loaded state that forks share.
     counted: tuple[int, Snapshot | None] = (0, None)
 
@@ -107,8 +107,8 @@ class Episodes:
             self.close(hosted)
         raise no_such_episode()
 
-    def open(self, task: Task | None, idle_seconds: float, now: float) -> Hosted:
-        episode = self.default.episode.world.open()
+    def open(self, task: Task | None, user: str | None, idle_seconds: float, now: float) -> Hosted:
+        episode = self.default.episode.world.open(user)
         assignment = None if task is None else Assignment.begin(task, episode)
         return self._hold(episode, assignment, idle_seconds, now)
 

@@ -90,6 +90,10 @@ def _check_stateless(
         name = params.get(_NAMED_BY[method]) if method in _NAMED_BY else None
         if type(name) is str:
             _check_mirror(headers, b"mcp-name", name)
+    _check_supported(version)
+
+
+def _check_supported(version: str) -> None:
     if version != STATELESS_VERSION:
         data = {"supported": [STATELESS_VERSION], "requested": version}
         raise RpcError(_UNSUPPORTED_VERSION, "unsupported protocol version", data, status=400)
@@ -131,12 +135,15 @@ class McpServer:
     def respond_to_value(
         self, hosted: Hosted, document: Json, headers: dict[bytes, bytes] | None, budget: int
     ) -> Response:
-        """As `respond`, for a parsed body. A batch that is refused whole raises RpcError."""
-        stateless = headers is not None and headers.get(b"mcp-protocol-version") not in _HANDSHAKE_HEADERS
+        """As `respond`, for a parsed body. What is refused without an id raises RpcError."""
+        version = headers.get(b"mcp-protocol-version") if headers else None
+        stateless = version not in _HANDSHAKE_HEADERS
         if type(document) is list:
             return self._respond_to_batch(hosted, document, stateless, budget)
         call = _read_call(document)
         if call.id is None:
+            if version is not None and stateless:
+                _check_supported(version.decode("latin-1"))
             return jsonrpc.ACCEPTED
         status, reply = self._reply(hosted, call, call.id, headers, stateless)
         if len(reply) <= budget:

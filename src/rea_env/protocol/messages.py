@@ -11,7 +11,7 @@ from rea_env.jsonvalue import Json, dumps_bytes
 Headers: TypeAlias = tuple[tuple[bytes, bytes], ...]
 
 JSON_HEADERS: Headers = ((b"content-type", b"application/json"),)
-_BODILESS = (204, 304)
+_BODILESS = (204, 205, 304)
 
 
 @dataclass(slots=True)
@@ -21,7 +21,7 @@ class Request:
     method: str
     #: The path and query as sent, without `prefix`.
     target: str
-    #: By lowercase name, as `join_headers` gives them. Requests may share them, so they are never changed.
+    #: By lowercase name, as `join_headers` gives them.
     headers: dict[bytes, bytes]
     #: The path at which the server is mounted.
     prefix: str = ""
@@ -57,6 +57,9 @@ def join_headers(pairs: Iterable[tuple[bytes, bytes]]) -> dict[bytes, bytes]:
 
 def with_length(status: int, headers: Headers, size: int) -> Headers:
     """The headers to send for a body of `size` bytes."""
+    if status == 205:
+        # HTTP/1.1 frames it like any other response, so it has to say that it is empty.
+        return (*headers, (b"content-length", b"0"))
     return headers if status in _BODILESS else (*headers, (b"content-length", b"%d" % size))
 
 

@@ -114,26 +114,26 @@ class OpenEnvSession:
         data = _member(message, "data", dict, "an object") or {}
         return self._reset(data, now) if kind == "reset" else self._step(data, now)
 
-    def _open(self, task: Task | None, now: float) -> Hosted:
+    def _open(self, task: Task | None, user: str | None, now: float) -> Hosted:
         self.close()
-        self._hosted = self._service.episodes.open(task, math.inf, now)
+        self._hosted = self._service.episodes.open(task, user, math.inf, now)
         self._episode_id, self._steps = self._hosted.id, 0
         return self._hosted
 
     def _current(self, now: float) -> Hosted:
         """The connection's episode. Before the first reset it is the base state, with no task."""
         if self._hosted is None:
-            return self._open(None, now)
+            return self._open(None, None, now)
         return self._service.episodes.find(self._hosted.id, now)
 
     def _reset(self, data: dict[str, Json], now: float) -> Sequence[bytes]:
         episode_id = _member(data, "episode_id", str, "a string")
         task_id, seed = _member(data, "task_id", str, "a string"), _member(data, "seed", int, "an integer")
+        user = _member(data, "user", str, "a string")
         try:
-            task = self._service.tasks.pick(task_id, seed)
+            assignment = self._open(self._service.tasks.pick(task_id, seed), user, now).assignment
         except NotFound as error:
             raise _Refused("VALIDATION_ERROR", str(error)) from error
-        assignment = self._open(task, now).assignment
         self._episode_id = episode_id or self._episode_id
         metadata = assignment and {"prompt": assignment.brief.prompt, "task_id": assignment.task.id}
         return _observation({"metadata": metadata or {}}, done=False)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable
 
+from rea_env.protocol.jsonrpc import Call
 from rea_env.protocol.loads import Load, LoadFailure
 from rea_env.protocol.messages import Response
 
@@ -26,3 +28,14 @@ class Pending(ABC):
     @abstractmethod
     def cancel(self) -> None:
         """Settle on a response now, unless there is one."""
+
+
+class Queued(Pending):
+    """A request in an episode's queue."""
+
+    #: The calls that have no reply yet.
+    calls: deque[Call]
+
+    @abstractmethod
+    def advance(self) -> bool:
+        """Run calls until one needs a load, and tell whether all are done. Only the queue calls this."""

@@ -29,6 +29,10 @@ class Forbidden(Unauthorized):
     http_status = 403
 
 
+class NoSuchEpisode(NotFound):
+    retryable = False
+
+
 class WrongMethod(InvalidRequest):
     http_status = 405
 
@@ -72,6 +76,11 @@ class Unavailable(ResourceConstraint):
     http_status = 503
 
 
+_RPC_CODES: dict[type[ReaError], int] = {
+    NotFound: jsonrpc.METHOD_NOT_FOUND,
+    NoSuchEpisode: jsonrpc.METHOD_NOT_FOUND,
+    Fault: jsonrpc.INTERNAL_ERROR,
+}
 _EXTRA_HEADERS: dict[int, Headers] = {
     401: ((b"www-authenticate", b"Bearer"),),
     426: ((b"upgrade", b"websocket"), (b"sec-websocket-version", b"13")),
@@ -88,8 +97,8 @@ def too_slow(part: str, seconds: float) -> TooSlow:
 
 
 def no_such_episode() -> NotFound:
-    return NotFound(
-        "There is no such episode: it was never opened, was closed or has expired.",
+    return NoSuchEpisode(
+        "There is no such episode: it was never opened, was closed, has expired or was lost in a restart.",
         "Open one with POST /episodes.",
     )
 
@@ -100,8 +109,7 @@ def too_many_connections(limit: int) -> Unavailable:
 
 def rpc_error(error: ReaError) -> jsonrpc.RpcError:
     """A refusal as a JSON-RPC error, whose `data` is the error document."""
-    codes = {NotFound: jsonrpc.METHOD_NOT_FOUND, Fault: jsonrpc.INTERNAL_ERROR}
-    code = codes.get(type(error), jsonrpc.SERVER_ERROR)
+    code = _RPC_CODES.get(type(error), jsonrpc.SERVER_ERROR)
     return jsonrpc.RpcError(code, str(error), error.document(), status=error.http_status)
 
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Service:
-    """`new_id` makes unguessable names for episodes.
+    """`new_id` makes unguessable names for episodes. The shared state acts as `user`.
 
     `on_fault` is told of each exception that is our own mistake, and the caller gets an internal error.
     Without it the exception propagates, which is what a test or a fuzzer wants.
@@ -35,6 +35,7 @@ class Service:
         access: Access | None = None,
         limits: Limits = LIMITS,
         tasks: Mapping[str, Task] | None = None,
+        user: str | None = None,
         front: Front | None = None,
         on_fault: Callable[[Exception], None] | None = None,
     ) -> None:
@@ -43,9 +44,11 @@ class Service:
         self.limits = limits
         #: Set when workers hold the episodes, and this service only the shared state and its forks.
         self.front = front
-        self.episodes = Episodes(world.open(), limits, new_id)
+        self.episodes = Episodes(world.open(user), limits, new_id)
         self.mcp = McpServer(world, limits, self.fault)
         self.stopped = False
+        #: The Date of responses, which a transport with a calendar keeps current. Empty for none.
+        self.date = b""
         #: The size of all bodies and messages that are partly received or partly sent.
         self.buffered_bytes = 0
         self._connections = 0

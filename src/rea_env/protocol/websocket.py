@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import re
 from collections.abc import Iterator, Sequence
 
 import h11
@@ -20,6 +21,8 @@ from rea_env.protocol.sessions import Closure
 
 # wsproto holds back up to this much of an unfinished character.
 _HELD_BACK = 3
+# Sixteen bytes in base64 (RFC 6455, 4.2.1). wsproto takes any key.
+_KEY = re.compile(rb"[A-Za-z0-9+/]{22}==")
 
 
 class WebSocket:
@@ -45,7 +48,7 @@ class WebSocket:
         if request.headers.get(b"sec-websocket-version") != b"13":
             raise UpgradeRequired("The WebSocket version is not supported.", "Use version 13.")
         malformed = InvalidRequest("The WebSocket handshake is malformed.", "Use a WebSocket client.")
-        if request.method != "GET":
+        if request.method != "GET" or not _KEY.fullmatch(request.headers.get(b"sec-websocket-key", b"")):
             raise malformed
         try:
             self._wsproto.initiate_upgrade_connection(list(request.headers.items()), request.target)
