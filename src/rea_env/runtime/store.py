@@ -88,6 +88,7 @@ class Store:
         "_undo",
         "base",
         "changed",
+        "doubts",
         "journal",
         "next_serial",
         "sequences",
@@ -102,6 +103,8 @@ class Store:
         #: The largest number that each sequence has given.
         self.sequences: dict[Hashable, int] = {}
         self.writes = 0
+        #: What the application may hold otherwise by now: see `runtime.plans.doubts`.
+        self.doubts: tuple[Any, ...] = ()
         #: While a dictionary, it collects the rows that `put` replaces, as they first were.
         self.journal: dict[tuple[str, int], Row | None] | None = None
         self._deltas: dict[str, dict[Index, _Delta]] = {}
@@ -114,6 +117,7 @@ class Store:
         twin = Store(self.base)
         twin.changed, twin._deltas, self._inherited = self.changed.copy(), self._deltas.copy(), {}
         twin.next_serial, twin.writes, twin.sequences = self.next_serial, self.writes, self.sequences.copy()
+        twin.doubts = self.doubts
         return twin
 
     def get(self, type_name: str, serial: int) -> Row | None:
@@ -189,7 +193,7 @@ class Store:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Undo every change made inside if an exception leaves it. Transactions nest."""
-        outer, counters = self._undo, (self.next_serial, self.writes)
+        outer, counters = self._undo, (self.next_serial, self.writes, self.doubts)
         undo: list[Callable[[], object]] = []
         self._undo = undo
         try:
@@ -197,7 +201,7 @@ class Store:
         except BaseException:
             for step in reversed(undo):
                 step()
-            self.next_serial, self.writes = counters
+            self.next_serial, self.writes, self.doubts = counters
             if undo:
                 self.changed = {name: table for name, table in self.changed.items() if table}
                 self._deltas = {}
