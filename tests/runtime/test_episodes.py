@@ -200,7 +200,7 @@ def test_size_follows_the_overlay(episode):
     sizes = []
     for length in (100_000, 100_000, 1):
         episode.call("patch_topics_by_id", {"id": 11, "body": {"title": "x" * length}})
-        sizes.append(episode.size // 100_000)
+        sizes.append((episode.size - episode.state.ledger.size) // 100_000)
     episode.reset()
     assert (sizes, episode.size) == ([1, 1, 0], 0)
 
@@ -301,3 +301,13 @@ def test_a_query_post_that_falls_back_says_so(load):
     ]
     answer = load(*searches).episode().call("post_pets_search", {"body": {"near": {"km": 3}}})
     assert answer["state"] == {"source": "recording", "reason": "query-body"}
+
+
+def test_the_ledger_drops_only_repeats(episode):
+    episode.call("patch_topics_by_id", {"id": 12, "body": {"title": "once"}})
+    for number in range(100):
+        episode.call("patch_topics_by_id", {"id": 11, "body": {"title": str(number) * 20_000}})
+    ledger = episode.state.ledger
+    assert 0 < ledger.size <= LIMITS.trace_bytes
+    titles = [write.call[0]["body"]["title"][:4] for write in ledger.writes]
+    assert (titles[:2], titles[-1]) == (["once", "0000"], "9999")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from rea_env.errors import NotLearned, ReaError, ResourceConstraint, UnsupportedTarget
 from rea_env.jsonvalue import ABSENT, Json
+from rea_env.manifest.tools import Sent
 from rea_env.runtime.answer import Answer, Headers
 from rea_env.runtime.display import shown
 from rea_env.runtime.documents import read_state
@@ -48,7 +49,7 @@ class Episode:
         except ReaError as error:
             self._note_refusal(tool, "arguments", arguments, error)
             raise
-        self.unsupported_calls += unsupported
+        self._note_answer(endpoint.tool.name, (sent, False, ()), answer, unsupported)
         self._trace.add(tool, "arguments", arguments, answer.status, answer.source, unsupported)
         return answer
 
@@ -72,9 +73,16 @@ class Episode:
         except ReaError as error:
             self._note_refusal(name, "request", traced, error)
             raise
-        self.unsupported_calls += unsupported
+        self._note_answer(name, (sent, True, headers), answer, unsupported)
         self._trace.add(name, "request", traced, answer.status, answer.source, unsupported)
         return answer
+
+    def _note_answer(
+        self, tool: str, call: tuple[Sent, bool, Headers], answer: Answer, unsupported: bool
+    ) -> None:
+        self.unsupported_calls += unsupported
+        if (state := self._state) is not None:
+            state.ledger.note(tool, call, answer, state.store, handled=tool in self.world.handled)
 
     def _note_refusal(
         self, tool: str | None, face: Literal["arguments", "request"], sent: Json, error: ReaError
@@ -96,12 +104,18 @@ class Episode:
 
     def load_state(self, document: Json, *, room: int | None = None) -> None:
         """Start again from a rea-state/v1 document, unless that adds more than `room` to `size`."""
-        snapshot = read_state(self._live().snapshot.derivation, document)
+        snapshot = read_state(self.state.snapshot.derivation, document)
         if room is not None and snapshot.document_bytes - self.size > max(room, 0):
             raise ResourceConstraint(
                 "The server has no room for this state", "Close other episodes, or raise --max-state-bytes."
             )
         self._restart(LiveState(snapshot, self.user, snapshot.document_bytes))
+
+    def start_from(self, snapshot: Snapshot, user: str | None) -> None:
+        """Start again where a task does. Any number of episodes share the snapshot."""
+        self.user = self.world.open(user).user
+        size = 0 if snapshot is self.world.base else snapshot.document_bytes
+        self._restart(LiveState(snapshot, self.user, size))
 
     def _restart(self, state: LiveState | None) -> None:
         self.tampered |= self._trace.calls > 0
@@ -124,15 +138,16 @@ class Episode:
 
     def entities(self, type_name: str) -> list[Entity]:
         """The entities of a type, in state order. Each holds only until the next call."""
-        return self._live().entities(type_name)
+        return self.state.entities(type_name)
 
     def trace(self) -> list[dict[str, Json]]:
         return self._trace.entries()
 
     @property
     def size(self) -> int:
-        """The bytes of this episode's overlay, trace and loaded state."""
-        return self._trace.size + (0 if self._state is None else self._state.size)
+        """The bytes of this episode's overlay, trace, ledger and loaded state."""
+        state = self._state
+        return self._trace.size + (0 if state is None else state.size + state.ledger.size)
 
     @property
     def loaded(self) -> Snapshot | None:
@@ -142,12 +157,13 @@ class Episode:
 
     def state_parts(self) -> Iterator[bytes]:
         """The state as it is now, as a rea-state/v1 document in bounded parts."""
-        return self._live().document_parts()
+        return self.state.document_parts()
 
     def state_bytes(self) -> int:
-        return self._live().document_bytes()
+        return self.state.document_bytes()
 
-    def _live(self) -> LiveState:
+    @property
+    def state(self) -> LiveState:
         if self._state is None:
             raise UnsupportedTarget(
                 "This environment replays, and holds no state", "Serve it from its state."

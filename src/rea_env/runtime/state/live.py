@@ -12,6 +12,7 @@ from rea_env.model.expressions import Sequence, walk
 from rea_env.model.plans import Plan
 from rea_env.model.types import Row, slot_name
 from rea_env.runtime.display import utf8_length
+from rea_env.runtime.ledger import Ledger
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.runtime.plans.rows import Described
@@ -35,6 +36,7 @@ class LiveState:
         "_history",
         "_history_bytes",
         "_row_bytes",
+        "ledger",
         "size",
         "snapshot",
         "store",
@@ -47,6 +49,8 @@ class LiveState:
         self.store = Store(snapshot.base)
         self.user = user
         self.size = size
+        #: The writes and guesses since the baseline.
+        self.ledger = Ledger()
         self._baseline: Store | None = None
         #: The document is at most this long. Measuring it takes long, so that waits until the limit is near.
         self._bound = snapshot.document_bytes
@@ -60,12 +64,13 @@ class LiveState:
         twin = LiveState(self.snapshot, self.user, self.size)
         twin.store, twin._baseline = self.store.fork(), self._baseline
         twin._bound, twin._bound_is_exact = self._bound, self._bound_is_exact
+        twin.ledger = self.ledger.copy()
         twin._row_bytes = self._row_bytes.copy()
         twin._history, twin._history_bytes = self._history.copy(), self._history_bytes
         return twin
 
     def take_baseline(self) -> None:
-        self._baseline = self.store.fork()
+        self._baseline, self.ledger = self.store.fork(), Ledger()
 
     def diff(self) -> dict[str, Json]:
         return diff(self.snapshot, self._baseline or Store(self.snapshot.base), self.store)
@@ -104,6 +109,7 @@ class LiveState:
                 self._admit(plan, journal)
         finally:
             store.journal = None
+        self.ledger.touch(journal, store)
         return result
 
     def _admit(self, plan: Plan, journal: dict[tuple[str, int], Row | None]) -> None:
