@@ -91,6 +91,12 @@ class Episode:
         self.unsupported_calls += unsupported
         self._trace.add(tool and shown(tool), face, sent, error.http_status, "refused", unsupported)
 
+    def act_as(self, user: str | None) -> None:
+        """Go on as another user. For replaying a recording of several; no face offers it to an agent."""
+        self.user = user
+        if self._state is not None:
+            self._state.user = user
+
     def fork(self) -> Episode:
         twin = Episode(self.world, self.user)
         twin._state = None if self._state is None else self._state.fork()
