@@ -21,6 +21,7 @@ from rea_env.learn.planning.addresses import (
     partition,
     path_address,
 )
+from rea_env.learn.planning.branches import read_plan
 from rea_env.learn.planning.draft import Draft
 from rea_env.learn.planning.reads import cases_of, fixed_places
 from rea_env.learn.planning.replies import reply_of
@@ -29,7 +30,7 @@ from rea_env.learn.planning.stage import Stage
 from rea_env.learn.query import Example, is_tally, learn_query, share_conventions
 from rea_env.learn.values import is_scalar
 from rea_env.model.expressions import THIS, Choice, Const, Expr, Guess, Read, Rows, Unknown, get, reads
-from rea_env.model.plans import Plan, View
+from rea_env.model.plans import View
 from rea_env.model.query import Links, Query
 from rea_env.runtime.plans.context import Context, Entity
 from rea_env.runtime.plans.render import shape_of, whole
@@ -298,7 +299,7 @@ def _plan(stage: Stage, listing: Listing) -> Draft:
         row=query_row(site),
         counts_only=listing.counts_only,
     )
-    plan = Plan(
+    plan = read_plan(
         tool.name,
         "list",
         listing.kind.name,

@@ -9,6 +9,7 @@ from rea_env.errors import ReaError
 from rea_env.jsonvalue import ABSENT, Json, Path, same
 from rea_env.learn import names
 from rea_env.learn.observe.calls import Call
+from rea_env.learn.planning.branches import declining
 from rea_env.learn.planning.stage import Stage
 from rea_env.model.expressions import generates, guesses
 from rea_env.model.plans import Plan, Withheld
@@ -47,10 +48,8 @@ def verify_read(stage: Stage, plan: Plan, calls: list[Call]) -> Plan | Withheld:
             "list-differs" if plan.kind == "list" else "fields-differ", False, plan.type, tuple(differing)
         )
     unreproduced = frozenset(line for line, reproduced in initial.items() if not reproduced)
-    fixed = {**plan.fixed, **_always_misread(calls, set(differing))}
-    return replace(
-        plan, fixed=fixed, unreproduced=unreproduced, approximate=tuple(approximate), evidence=tuple(agreeing)
-    )
+    plan = declining(plan, _always_misread(calls, set(differing)), unreproduced)
+    return replace(plan, approximate=tuple(approximate), evidence=tuple(agreeing))
 
 
 def _always_misread(calls: list[Call], differing: set[int]) -> dict[Path, tuple[Json, ...]]:
