@@ -23,6 +23,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 class _Settings:
     json_requested: bool = False
     stdout_reserved: bool = False
+    text_preferred: bool = False
 
 
 _settings = _Settings()
@@ -31,7 +32,7 @@ _settings = _Settings()
 def start(*, json_requested: bool) -> None:
     """Begin one run of the command line."""
     _settings.json_requested = json_requested
-    _settings.stdout_reserved = False
+    _settings.stdout_reserved = _settings.text_preferred = False
 
 
 def reserve_stdout() -> None:
@@ -39,8 +40,13 @@ def reserve_stdout() -> None:
     _settings.stdout_reserved = True
 
 
+def prefer_text() -> None:
+    """Print text into a pipe too, unless JSON was asked for."""
+    _settings.text_preferred = True
+
+
 def json_mode() -> bool:
-    return _settings.json_requested or not sys.stdout.isatty()
+    return _settings.json_requested or not (_settings.text_preferred or sys.stdout.isatty())
 
 
 def printable(text: object) -> str:
