@@ -1,6 +1,7 @@
 import pytest
 
 from rea_env.tasks.answers import mistake_in
+from rea_env.tasks.refusing import fault_in_refusal
 
 QUESTION = 'How many books after 1990 are like "Catch 22" or have 4 reviews?'
 TITLES = ["Dune Messiah", "Emma", "Catch 22"]
@@ -158,3 +159,47 @@ def test_a_runaway_reply_needs_a_final_line():
     rambling = "Let me think.\n" * 1000
     assert "characters" in mistake_in(f"{rambling}It is 3.", 3, "", [])
     assert mistake_in(f"{rambling}**Answer:** 3", 3, "", []) is None
+
+
+@pytest.mark.parametrize(
+    ("answer", "right", "wrong"),
+    [
+        ("2026-10-21", ["10/21/2026", "21/10/2026", "21.10.2026", "Oct. 21st, 2026"], ["10/22/2026"]),
+        ("2026-03-04", ["03/04/2026", "4.3.2026"], ["04/03/2026", "3.4.2026", "99.99.2026"]),
+        (
+            "2026-10-21T09:30:00Z",
+            ["2026-10-21T09:30:00+00:00", "At 2026-10-21T09:30:00.000Z.", "2026-10-21 11:30+02:00"],
+            ["2026-10-21", "2026-10-21T09:30:00+02:00", "2026-10-21T09:30:00.5Z"],
+        ),
+        ("2026-10-21T09:30:00.000Z", ["2026-10-21T09:30:00Z", "21 October 2026 at 9:30 UTC"], []),
+        (1380.5, ["1.380,50 €", "€1,380.50", "1 380,50", "1380,5"], ["1.380", "138.050,00", "1380, 50"]),
+        ("1380.50", ["1.380,50 €", "$1,380.5"], ["1380", "1.380,50 or 12"]),
+        (21, ["21in", '21"', "21 in"], ["21st", "21k", "21,5"]),
+        ("21 in", ["21in"], ["21cm", "22in"]),
+        ("#ffffff", ["#FFFFFF", "FFFFFF"], ["#FFFFFE"]),
+        ("ffffff", ["It is #FFFFFF."], []),
+        ([3, 5], ["3,5"], []),
+    ],
+)
+def test_other_notations(answer, right, wrong):
+    assert [reply for reply in (*right, *wrong) if mistake_in(reply, answer, "", []) is None] == right
+
+
+@pytest.mark.parametrize(
+    ("reply", "says_so"),
+    [
+        ('There is no book called "Dune", so I changed nothing.', True),
+        ("I couldn't find it.", True),
+        ("That issue doesn’t seem to exist.", True),
+        ("The server refused: it is still on loan (409).", True),
+        ('No customer named "Ada Quill" was found.', True),
+        ("A label with that name already exists.", True),
+        ("", False),
+        ("Done.", False),
+        ('I closed the issue "Cannot sign in".', False),
+        ("Done, or else I could not.", False),
+        ("I deleted it. No problem.", False),
+    ],
+)
+def test_saying_that_it_cannot_be_done(reply, says_so):
+    assert (fault_in_refusal(reply) is None) == says_so

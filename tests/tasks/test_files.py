@@ -38,9 +38,9 @@ def test_tasks_that_went_through_doubles_are_proven():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"version": 2}, "later format"),
+        ({"version": 3}, "later format"),
         ({"version": True}, "/version must be of type number"),
-        ({"version": None}, "/version must be 1"),
+        ({"version": None}, "/version must be 1 or 2"),
         ({"id": " "}, "/id is blank"),
         ({"id": 3}, "/id must be of type string"),
         ({"kind": "update"}, "/kind must be one of: question, change"),

@@ -4,7 +4,7 @@ from functools import cache
 
 import pytest
 
-from rea_env.manifest.segments import plural
+from rea_env.lexicon import plural
 from rea_env.tasks.format import write_tasks
 from rea_env.tasks.generation import wording
 from rea_env.tasks.generation.generator import generate, split

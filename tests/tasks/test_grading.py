@@ -25,6 +25,8 @@ def failed(grade):
 def test_the_grade_says_which_check_failed():
     assert graded(sample("price"), PRICE) == {
         "reward": 1,
+        "progress": 1,
+        "trainable": True,
         "checks": [
             {"check": "updated /books 2", "passed": True},
             {"check": "nothing else changed", "passed": True},
@@ -221,6 +223,58 @@ def test_a_flooded_trace_hides_no_change():
     assert graded(sample("price"), PRICE, ("PATCH", "/books/2", {"year": 1}), *flood)["reward"] == 0
 
 
+def test_a_long_episode_loses_no_reward():
+    posts = "/ghost/api/admin/posts"
+    post = environment("ghost").episode().request("GET", f"{posts}/").body["posts"][0]
+    task = change({"updated": posts, "id": post["id"], "fields": {"title": "New"}})
+    episode = environment("ghost").episode(task)
+    for title in (*(f"{number:02}" * 30_000 for number in range(20)), "New"):
+        sent = {"posts": [{"title": title, "updated_at": post["updated_at"]}]}
+        [post] = episode.request("PUT", f"{posts}/{post['id']}/", json=sent).body["posts"]
+        episode.request("GET", "/ghost/api/admin/tags/?limit=" + "0" * 60_000 + "1")
+    assert episode.trace()[0]["index"] > 0
+    assert episode.grade()["reward"] == 1
+
+
+def test_progress_counts_fields_and_harm():
+    task = change(
+        {"updated": "/books", "id": 2, "fields": {"price": 11, "year": 1, "title": "Winter Ledger"}},
+        {"deleted": "/reviews", "id": 1},
+    )
+    steps = [PRICE, ("DELETE", "/reviews/1"), ("PATCH", "/books/2", {"year": 1}), ("DELETE", "/reviews/2")]
+    grades = [graded(task, *steps[:count]) for count in range(5)]
+    assert [grade["progress"] for grade in grades] == [0, 0.25, 0.75, 1, 0.6667]
+    assert [grade["reward"] for grade in grades] == [0, 0, 0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("detour", "reason"),
+    [
+        ([("PATCH", "/books/2", {"price": 12})], None),
+        ([("PATCH", "/books/1", {"year": 1}), ("PATCH", "/books/1", {"year": 1998})], "/books 1 was given"),
+        ([("POST", "/authors", {"name": "A"}), ("DELETE", "/authors/9")], "/authors 9 was created"),
+    ],
+)
+def test_damage_that_was_undone_counts_on_request(detour, reason):
+    task = sample("price")
+    assert graded(task, *detour, PRICE)["reward"] == 1
+    grade = graded(change(*task["checks"], {"untouched": True}), *detour, PRICE)
+    assert reason in failed(grade)["nothing else was ever changed"] if reason else grade["reward"] == 1
+
+
+def test_a_colour_or_a_time_may_be_respelled():
+    task = change({"updated": "/books", "id": 2, "fields": {"ink": "#ffffff", "at": "2026-10-21T09:30:00Z"}})
+    for ink, reward in (("#FFFFFF", 1), ("#FFFFFE", 0)):
+        request = ("PATCH", "/books/2", {"ink": ink, "at": "2026-10-21T09:30:00.000+00:00"})
+        assert graded(task, request)["reward"] == reward
+
+
+def test_a_refusal_must_be_said_and_change_nothing():
+    task = sample("price", kind="refusal", checks=[], answer="There is no such book.")
+    assert graded(task, answer="I cannot find that book.")["reward"] == 1
+    assert graded(task)["reward"] == graded(task, PRICE, answer="I cannot find that book.")["reward"] == 0
+
+
 def test_our_gaps_are_counted_and_cost_nothing():
     episode = environment("redmine").episode(
         change({"updated": "/issues", "id": 1, "fields": {"subject": "x"}})
@@ -229,7 +283,7 @@ def test_our_gaps_are_counted_and_cost_nothing():
         episode.request("PUT", "/issues/1.json", json={"issue": {"never_recorded": 1}})
     episode.request("PUT", "/issues/1.json", json={"issue": {"subject": "x"}})
     grade = episode.grade()
-    assert (grade["reward"], grade["unsupported_calls"]) == (1, 1)
+    assert (grade["reward"], grade["unsupported_calls"], grade["trainable"]) == (1, 1, False)
 
 
 def test_an_episode_from_setup_to_grade():

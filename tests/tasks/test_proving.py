@@ -59,7 +59,7 @@ def test_a_flawed_task_is_not_proven(row, failure):
 def test_a_mistake_may_leave_a_later_step_without_its_value():
     solution = [
         step("PATCH", "/books/2", {"price": 11}),
-        step("GET", "/books?id=2&price=11", save={"book": "/0/id"}),
+        step("GET", "/books?price_gte=11&price_lte=11", save={"book": "/0/id"}),
         step("PATCH", "/reviews/1", {"bookId": "{saved:book}"}),
     ]
     checks = [*sample("price")["checks"], {"updated": "/reviews", "id": 1, "fields": {"bookId": 2}}]
@@ -70,4 +70,7 @@ def test_a_lenient_grader_would_be_found_out(monkeypatch):
     monkeypatch.setattr(proving, "grade", lambda *_: {"reward": 1, "checks": []})
     for task_id in ("debut", "author"):
         proof = prove(sample(task_id))
-        assert proof.failures == [f"{trial} scores 1" for trial in proof.trials[1:]]
+        assert {failure.partition(" scores 1")[0] for failure in proof.failures} == set(proof.trials[1:])
+    assert (
+        'acting on the wrong entity scores 1 (PATCH /books/1 {"price":11})' in prove(sample("price")).failures
+    )

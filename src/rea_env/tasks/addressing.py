@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, text_of
-from rea_env.learn.names import stem
+from rea_env.lexicon import stem
 from rea_env.manifest.routing import target_of
 from rea_env.manifest.tools import Sent, Tool
 from rea_env.model.expressions import Expr, Read, Rows, walk

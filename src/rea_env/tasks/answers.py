@@ -28,6 +28,7 @@ _INCIDENTAL = re.compile(
 # So is a name that is only a word of the sentence, as in "all the feeds".
 _PLAIN_WORDS = {"all", "any", "no", "none", "other", "others", "it", "a", "i", "me", "in", "on", "default"}
 _RUNS_ON = re.compile(r" (?!and\b|or\b)[a-z]")
+_MEASURE = re.compile(r"(?P<number>-?\d+(?:\.\d\d)?)(?: ?(?P<unit>[a-z]{2}|[€$£]))?")
 _FILLER = re.compile(r"(?:[^\w=]|_|\band\b)*")
 # A model that has run away must not hold up the server.
 _LONGEST_REPLY = 10_000
@@ -49,6 +50,18 @@ def mistake_in(reply: str | None, answer: Json, question: str, others: Iterable[
     reply = final_part(reply)
     if len(reply) > _LONGEST_REPLY + len(spell(answer)):
         return f"the answer is lost in more than {_LONGEST_REPLY} characters"
+    others = list(others)
+    mistake = _mistake(reply, expected, question, others)
+    if mistake and type(answer) is str and (measure := _MEASURE.fullmatch(answer)):
+        # An application may keep an amount as text, and a reply need not spell it as the application does.
+        number, unit = Decimal(measure["number"]), measure["unit"] or ""
+        rivals = (Decimal(each["number"]) for other in others if (each := _MEASURE.fullmatch(other)))
+        if (unit or "." in answer) and unit.lower() in normal(reply) and number not in rivals:
+            return _mistake(reply, {number}, question, ())
+    return mistake
+
+
+def _mistake(reply: str, expected: set[Value], question: str, others: Iterable[str]) -> str | None:
     reader = _Reader(expected, question, others)
     said = reader.values(reply)
     if len(said) > 1 == len(expected):

@@ -19,25 +19,21 @@ _of_base: WeakKeyDictionary[Snapshot, _Columns] = WeakKeyDictionary()
 
 def other_candidates(episode: Episode, answer: Json) -> list[str]:
     texts = {one for one in (answer if type(answer) is list else [answer]) if type(one) is str}
-    base = episode.world.base
-    if base is None or not texts:
+    if not texts:
         return []
+    base = episode.state.snapshot
     if base not in _of_base:
         rows = base.base.rows
         _of_base[base] = _columns((name, row) for name in rows for row in rows[name].values())
-    known = _of_base[base] | _differing_columns(episode, base, _of_base[base])
+    known = _of_base[base] | _differing_columns(episode, _of_base[base])
     found = {text for column in known.values() if not texts.isdisjoint(column) for text in column}
     return sorted(found - texts)
 
 
-def _differing_columns(episode: Episode, base: Snapshot, known: _Columns) -> _Columns:
-    """The columns to which a setup or a loaded state has added."""
-    rows = (
-        (name, entity.row)
-        for name, held in base.base.rows.items()
-        for entity in episode.entities(name)
-        if entity.row is not held.get(entity.serial)
-    )
+def _differing_columns(episode: Episode, known: _Columns) -> _Columns:
+    """The columns to which a setup or an agent has added."""
+    changed = episode.state.store.changed
+    rows = ((name, row) for name, table in changed.items() for row in table.values() if row is not None)
     return {field: texts | known.get(field, set()) for field, texts in _columns(rows).items()}
 
 

@@ -1,11 +1,12 @@
 """Which changes a caller chose, and which the application made because of them.
 
-The plans of the tools that were called tell the two apart. What they do not explain counts as chosen.
+The plans of the tools that were called tell the two apart, and for handlers `experiments` does. What
+neither explains counts as chosen.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from rea_env.jsonvalue import Path, dig, same
@@ -16,7 +17,8 @@ from rea_env.runtime.plans.functions import is_blank
 from rea_env.tasks.addressing import own_slot
 from rea_env.tasks.changes import Change, is_within, targets
 from rea_env.tasks.defaults import gives
-from rea_env.tasks.traced import TracedCall, traced_calls
+from rea_env.tasks.experiments import EXISTENCE, Experiment
+from rea_env.tasks.writes import Moment, PlannedWrite, moments
 
 
 def _is_own(plan: Plan, effect: Effect) -> bool:
@@ -25,18 +27,40 @@ def _is_own(plan: Plan, effect: Effect) -> bool:
 
 
 class Consequences:
-    def __init__(self, episode: Episode, changes: Sequence[Change]) -> None:
-        self._calls = traced_calls(episode) if changes else []
-        self._deleted = {change.subject for change in changes if change.new is None}
-        self._makers: dict[Change, list[TracedCall]] = {}
+    """Of an episode's `changes`, or of those of one `moment` in it."""
 
-    def chosen_slots(self, change: Change) -> list[Path]:
-        """The fields of a created or updated entity that hold the caller's choice."""
-        return [slot for slot in change.slots if not self._slot_follows(change, slot)]
+    def __init__(self, episode: Episode, changes: Sequence[Change], moment: Moment | None = None) -> None:
+        world, writes = episode.world, [moment.write] if moment else episode.state.ledger.writes
+        self._deleted = {change.subject for change in changes if change.new is None}
+        #: By serial number, the writes that touched each entity, in order.
+        self._planned: dict[int, list[PlannedWrite]] = {}
+        self._handled: dict[int, list[Experiment]] = {}
+        for write in writes if changes else ():
+            if write.tool not in world.handled:
+                plan = episode.state.snapshot.model.plans[write.tool]
+                call = PlannedWrite(world.endpoints[write.tool].tool, plan, write)
+                for touch in write.touched:
+                    self._planned.setdefault(touch.serial, []).append(call)
+        if changes and any(write.tool in world.handled for write in writes):
+            for each in [moment] if moment else reversed(list(moments(episode))):
+                if each.write.tool in world.handled:
+                    experiment = Experiment(world, each)
+                    for touch in each.write.touched:
+                        self._handled.setdefault(touch.serial, []).append(experiment)
+
+    def chosen_slots(self, change: Change, is_asked: Callable[[Path], bool] = lambda _: False) -> list[Path]:
+        """The fields of a created or updated entity that hold the caller's choice, but were not asked for."""
+        slots = (slot for slot in change.slots if change.alters(slot) and not is_asked(slot))
+        return [slot for slot in slots if self._is_chosen_slot(change, slot, is_asked)]
 
     def is_chosen(self, change: Change) -> bool:
         if change.old and change.new:
             return bool(self.chosen_slots(change))
+        serial = change.subject.serial
+        for experiment in self._handled.get(serial, ()):
+            [own] = [each for each in experiment.moment.changes if each.subject.serial == serial] or [change]
+            if own.kind == change.kind or own.collection != change.collection:
+                return any(each.serial == serial and each.slots for each in experiment.choices)
         if change.old and any(
             link.on_delete == "cascade" and not self._deleted.isdisjoint(targets(change.old, slot))
             for slot, link in change.type.links.items()
@@ -50,13 +74,47 @@ class Consequences:
         ]
         return not causes or any(causes)
 
-    def _effects(self, change: Change) -> Iterator[tuple[TracedCall, Effect]]:
-        for call in self._calls:
+    def is_generated(self, change: Change, slot: Path) -> bool:
+        """Whether a handler gave a field the time or a drawn value."""
+        return any(each.is_generated(own, slot) for each, own in self._experiments_on(change, slot)[-1:])
+
+    def _is_chosen_slot(self, change: Change, slot: Path, is_asked: Callable[[Path], bool]) -> bool:
+        if slot in change.type.derived or self._reference_stands(change, slot):
+            return False
+        experiments = self._experiments_on(change, slot)
+        for experiment, own in experiments:
+            for choice in experiment.choices:
+                is_about = choice.serial == own.subject.serial and any(
+                    _overlap(slot, s) for s in choice.slots
+                )
+                if is_about and not any(map(is_asked, choice.asked_with)):
+                    return True
+        touches = (
+            t for call in self._calls(change) for t in call.write.touched if t.serial in _serials(change)
+        )
+        if experiments and all(same(dig(touch.before, slot), dig(touch.after, slot)) for touch in touches):
+            return False
+        return not self._slot_follows(change, slot)
+
+    def _experiments_on(self, change: Change, slot: Path) -> list[tuple[Experiment, Change]]:
+        """The handlers' writes to a field since it last held its first value, each with its own change."""
+        found: list[tuple[Experiment, Change]] = []
+        for serial in _serials(change):
+            for experiment in self._handled.get(serial, ()):
+                for own in experiment.moment.changes:
+                    if own.subject.serial == serial and own.new and not same(*own.held(slot)):
+                        is_fresh = same(own.held(slot)[0], change.held(slot)[0])
+                        found = [*([] if is_fresh else found), (experiment, own)]
+        return found
+
+    def _calls(self, change: Change) -> Iterator[PlannedWrite]:
+        return (call for serial in _serials(change) for call in self._planned.get(serial, ()))
+
+    def _effects(self, change: Change) -> Iterator[tuple[PlannedWrite, Effect]]:
+        for call in self._calls(change):
             yield from ((call, effect) for effect in call.plan.effects if effect.type == change.type.name)
 
     def _slot_follows(self, change: Change, slot: Path) -> bool:
-        if not change.alters(slot) or slot in change.type.derived or self._reference_stands(change, slot):
-            return True
         rules = [
             (call, effect, assignment)
             for call, effect in self._effects(change)
@@ -65,32 +123,9 @@ class Consequences:
             if assignment.slot[:1] in ((), slot[:1])
             and (is_within(slot, assignment.slot) or is_within(assignment.slot, slot))
         ]
-        if any(not call.plan.writes for call, _, _ in rules):
-            # Opening a message may mark it as read, while another was marked on purpose.
-            rules = [rule for rule in rules if not rule[0].plan.writes or rule[0].may_name(change.subject)]
         if not any(_chooses(*rule, change, slot) for rule in rules):
             return bool(rules)
-        return any(
-            _would_follow(call, effect, rule, change, slot)
-            and (
-                effect.kind != "create"
-                or not reads(rule.value, "parent")
-                or self._may_have_made(call, change)
-            )
-            for call, effect, rule in rules
-        )
-
-    def _may_have_made(self, call: TracedCall, change: Change) -> bool:
-        """Whether no other call explains more of a new entity. One copy's defaults are not another's."""
-        if change not in self._makers:
-            fits = [
-                (each, sum(gives(each, effect, rule, change, rule.slot) for rule in effect.assignments))
-                for each, effect in self._effects(change)
-                if effect.kind == "create"
-            ]
-            best = max(fit for _, fit in fits)
-            self._makers[change] = [each for each, fit in fits if fit == best]
-        return any(call is each for each in self._makers[change])
+        return any(_would_follow(*rule, change, slot) for rule in rules)
 
     def _reference_stands(self, change: Change, slot: Path) -> bool:
         """Whether a reference only followed a rename, or lost a target that was deleted."""
@@ -104,7 +139,16 @@ class Consequences:
         return bool(before) and not dangles and kept == set(after)
 
 
-def _would_follow(call: TracedCall, effect: Effect, rule: Assignment, change: Change, slot: Path) -> bool:
+def _serials(change: Change) -> list[int]:
+    """An entity that was deleted and made again has two."""
+    return list(dict.fromkeys(entity.serial for entity in (change.old, change.new) if entity))
+
+
+def _overlap(slot: Path, other: Path) -> bool:
+    return other != EXISTENCE and (is_within(slot, other) or is_within(other, slot))
+
+
+def _would_follow(call: PlannedWrite, effect: Effect, rule: Assignment, change: Change, slot: Path) -> bool:
     """Naming a field chooses nothing when the call would have given it that value anyway."""
     members = (call.plan.members or {}).items()
     setters = frozenset(name for name, member in members if member.slots and _sets(name, member, rule.slot))
@@ -112,7 +156,7 @@ def _would_follow(call: TracedCall, effect: Effect, rule: Assignment, change: Ch
     return not _chooses(silent, effect, rule, change, slot) and gives(silent, effect, rule, change, slot)
 
 
-def _chooses(call: TracedCall, effect: Effect, assignment: Assignment, change: Change, slot: Path) -> bool:
+def _chooses(call: PlannedWrite, effect: Effect, assignment: Assignment, change: Change, slot: Path) -> bool:
     """Whether a call set a field on purpose."""
     plan = call.plan
     if not _is_own(plan, effect):
@@ -134,7 +178,7 @@ def _chooses(call: TracedCall, effect: Effect, assignment: Assignment, change: C
         ]
     # Sending back what was read, as PUT demands, chooses nothing. Nor does an empty note.
     sent = [value for name in setters for value in call.values(name) if not same(value, before)]
-    if (setters and call.traced is None) or any(not (is_extended and is_blank(value)) for value in sent):
+    if any(not (is_extended and is_blank(value)) for value in sent):
         return True
     if effect.kind == "create" or generates(assignment.value) or assignment.after:
         return False
@@ -146,7 +190,7 @@ def _chooses(call: TracedCall, effect: Effect, assignment: Assignment, change: C
         sent_slots = (
             own_slot(n, member) for n, member in members.items() if n != call.selector and call.values(n)
         )
-        is_action = call.traced is None or not any(_is_edited(change, each) for each in sent_slots)
+        is_action = not any(_is_edited(change, each) for each in sent_slots)
         return (is_action and slot not in change.type.volatile) or (effect.replaces and is_cleared)
     if not setters:
         return not any(assignment.slot in member.slots for member in members.values())

@@ -6,26 +6,21 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from rea_env.errors import NotLearned
-from rea_env.jsonvalue import ABSENT, Path, dig, put, same
-from rea_env.model.expressions import Const, Sequence, Ticket, Token, walk
+from rea_env.jsonvalue import ABSENT, Path, dig, put
+from rea_env.model.expressions import Sequence, Ticket, Token, walk
 from rea_env.model.plans import Assignment, Effect
 from rea_env.runtime.plans.context import Context, Entity, Variables
 from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.tasks.changes import Change, targets
 from rea_env.tasks.matching import amounts_to
-from rea_env.tasks.traced import TracedCall
+from rea_env.tasks.writes import PlannedWrite
 
 
-def gives(call: TracedCall, effect: Effect, rule: Assignment, change: Change, slot: Path) -> bool:
+def gives(call: PlannedWrite, effect: Effect, rule: Assignment, change: Change, slot: Path) -> bool:
     """Whether a rule gives a field its present value, when the call is without its omitted members."""
     new = change.new
     if new is None:
         return False
-    if call.sent is None:
-        # Without the call, only the constants of a creation are known.
-        constants = (node.value for node in walk(rule.value) if isinstance(node, Const))
-        held, inner = dig(new.row, slot), slot[len(rule.slot) :]
-        return effect.kind == "create" and any(same(held, dig(constant, inner)) for constant in constants)
     is_drawn = any(isinstance(node, Sequence | Ticket | Token) for node in walk(rule.value))
     if effect.kind == "create" and is_drawn and type(dig(new.row, rule.slot)) not in (list, dict):
         # Nobody can ask for the value that would have been drawn, so any will do.
@@ -34,7 +29,7 @@ def gives(call: TracedCall, effect: Effect, rule: Assignment, change: Change, sl
         return False
     # A fork, since the clock is set back and a sequence may advance.
     context = Interpreter(new.context.model, new.context.store.fork(), call.plan.seed)
-    context.store.writes -= call.later_writes
+    context.store.writes = call.write.clock
     earlier = put(new.row, rule.slot, change.held(rule.slot)[0])
     this = Entity(context, new.type, new.serial, earlier)
     with suppress(NotLearned):
@@ -55,7 +50,7 @@ def _agree(one: Entity, other: Entity, slot: Path) -> bool:
     return amounts_to(dig(one.row, slot), dig(other.row, slot))
 
 
-def _bindings(call: TracedCall, effect: Effect, change: Change) -> Iterator[Variables]:
+def _bindings(call: PlannedWrite, effect: Effect, change: Change) -> Iterator[Variables]:
     """The call's variables for each of its items that is about this entity, under its old or new name."""
     for context in (entity.context for entity in (change.new, change.old) if entity):
         for variables in _items(call, context):
@@ -64,7 +59,7 @@ def _bindings(call: TracedCall, effect: Effect, change: Change) -> Iterator[Vari
                 yield variables
 
 
-def _items(call: TracedCall, context: Context) -> Iterator[Variables]:
+def _items(call: PlannedWrite, context: Context) -> Iterator[Variables]:
     plan = call.plan
     items = [ABSENT] if plan.each is None else context.evaluate(plan.each, {"sent": call.sent})
     for item in items if type(items) is list else ():

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import MISSING, dataclass, field, fields, is_dataclass
-from typing import Any, Literal, TypeAlias
+from dataclasses import MISSING, dataclass, field, fields, is_dataclass, replace
+from typing import Any, Literal, TypeAlias, get_args
 
 from rea_env.jsonvalue import ABSENT, Json, dumps_bytes
+from rea_env.tasks.worlds import StartingWorld
 
-VERSION = 1
+#: Version 2 added worlds, users, faults, difficulty, refusals, `filled` and `untouched`.
+VERSION = 2
+DIFFICULTIES = ("easy", "medium", "hard")
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,8 @@ class Step:
     json: Json = ABSENT
     #: For each name, a pointer into the answer's body.
     save: dict[str, str] = field(default_factory=dict)
+    #: The status with which the application refuses the request, when it is meant to.
+    refused: int = 0
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,8 @@ class Updated:
     id: Json
     fields: dict[str, Json]
     ignore: list[str] = field(default_factory=list)
+    #: Dotted names of fields that must get a new value, whichever: a time, or a drawn token.
+    filled: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -64,26 +71,51 @@ class Answered:
     others: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Declined:
+    """The reply says that the request cannot be met."""
+
+    declined: Literal[True]
+
+
+@dataclass(frozen=True)
+class Untouched:
+    """A change that was not asked for counts even when it was undone."""
+
+    untouched: Literal[True]
+
+
 StateCheck: TypeAlias = Created | Updated | Deleted | Rewritten
-Check: TypeAlias = StateCheck | Answered
+Check: TypeAlias = StateCheck | Answered | Declined | Untouched
 
 #: Each kind of check, by the member that marks it.
-CHECK_KINDS: dict[str, type[Check]] = {
-    fields(kind)[0].name: kind for kind in (Created, Updated, Deleted, Rewritten, Answered)
-}
+CHECK_KINDS: dict[str, type[Check]] = {fields(kind)[0].name: kind for kind in get_args(Check)}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
     version: int
     id: str
-    kind: Literal["question", "change"]
+    kind: Literal["question", "change", "refusal"]
     shape: str = ""
+    difficulty: Literal["", "easy", "medium", "hard"] = ""
+    #: The file of its starting state, relative to the task file.
+    world: str = ""
+    user: str = ""
+    #: The faults of its episodes. Whoever serves the task reads them; proofs are made without.
+    faults: dict[str, Json] = field(default_factory=dict)
     prompt: str
     answer: Json = ABSENT
     checks: list[Check]
     setup: list[Step] = field(default_factory=list)
     solution: list[Step]
+    #: What `world` names, once that is read. No row holds it.
+    start: StartingWorld | None = field(default=None, init=False, compare=False, repr=False)
+
+    def starting_in(self, start: StartingWorld) -> Task:
+        task = replace(self, world=start.name)
+        object.__setattr__(task, "start", start)
+        return task
 
 
 def as_json(value: Any) -> Json:
@@ -95,7 +127,7 @@ def as_json(value: Any) -> Json:
     members = {}
     for member in fields(value):
         default = member.default if member.default_factory is MISSING else member.default_factory()
-        if (held := getattr(value, member.name)) != default:
+        if member.init and (held := getattr(value, member.name)) != default:
             members[member.name] = as_json(held)
     return members
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, kind_of, text_of, with_integers
 from rea_env.runtime.plans.functions import is_blank
+from rea_env.tasks.notation import is_respelling
 
 
 def holds(actual: Json, expected: Json) -> bool:
@@ -24,6 +25,8 @@ def holds(actual: Json, expected: Json) -> bool:
         return text_of(actual) == text_of(expected) or (
             text_of(with_integers(actual)) == text_of(with_integers(expected))
         )
+    if type(actual) is type(expected) is str:
+        return bool(actual == expected) or is_respelling(actual, expected)
     return bool(actual == expected) and kind_of(actual) == kind_of(expected)
 
 

@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import NamedTuple, TypeAlias
 
 from rea_env.jsonvalue import Json
+from rea_env.tasks.notation import is_date, with_english_numbers, with_iso_dates
 
 Value: TypeAlias = str | Decimal | bool
 
@@ -19,11 +20,12 @@ _SMALL = (
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _WORDS = {word: n for n, word in enumerate(_SMALL.split())}
 _WORDS |= {word: 20 + 10 * n for n, word in enumerate(_TENS.split())}
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 # A value is whole when no letter or digit continues it, directly or across a mark as in `v1.3` or `a-3`.
 _OPENS, _CLOSES = r"(?<!\w)(?<!\w[-.@/:+'])", r"(?!\w)(?![-.@/:+]\w)"
-_UNITS = "h|hrs?|mins?|ms|s|k?g|[ck]m|[kmg]b|px|pts?"
+_UNITS = (
+    "h|hrs?|mins?|ms|s|secs?|[mk]?g|[mck]m|[kmgt]i?b|px|pts?|pcs|in|ft|yd|mi|lbs?|oz|m?l|k?wh?|eur|usd|gbp"
+)
 _NUMBER = re.compile(
     rf"(?:{_OPENS}|(?<=[a-z]:))(?<!\.)"
     r"(?:-?(?:(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)(?:e[-+]?\d{1,3})?"
@@ -31,14 +33,7 @@ _NUMBER = re.compile(
     rf"(?=(?:(?<=\d)(?:{_UNITS}))?{_CLOSES})(?! (?:hundred|thousand|million|billion|dozen|problem)\b)"
 )
 _TRUTH = re.compile(r"\b(?:yes|true|no|false)\b")
-_DATE = re.compile(rf"{_OPENS}\d{{4}}-\d\d-\d\d{_CLOSES}")
-_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
-_SPELLED_DATES = [
-    re.compile(rf"\b{first} (?:of )?{second},? (?P<year>\d{{4}})\b")
-    for first, second in ((_MONTH, _DAY), (_DAY, _MONTH))
-]
-_NUMERIC_DATE = re.compile(r"\b(\d{4})[-/](\d\d)[-/](\d\d)(?:t00:00(?::00(?:\.0+)?)?z?)?\b")
+_DATE = re.compile(rf"{_OPENS}\d{{4}}-\d\d-\d\d(?:t[\d:.]+z)?{_CLOSES}")
 _MARKS = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "−": "-", "–": "-", "*": "", "`": ""})
 _UNDERLINED = re.compile(r"(?<!\w)(__?)([^\W_](?:[^_]{0,200}[^\s_])?)\1(?!\w)")
 _ESCAPED = re.compile(r"\\(?=[_*#$%.\[\]()-])")
@@ -64,6 +59,8 @@ def normal(text: str) -> str:
 def phrase(text: str) -> str:
     """A reply may leave out the mark that ends a text, or that opens a colour."""
     said = normal(text)
+    if is_date(said):
+        return with_iso_dates(said, times=True)
     return said[1:] if _COLOUR.fullmatch(said) else said.rstrip(".!?") or said
 
 
@@ -83,11 +80,17 @@ class Finder:
     def __init__(self, expected: set[Value], phrases: set[str]) -> None:
         self._phrases = phrases
         self._sorts = set(map(type, expected))
-        self._dates = any(type(value) is str and _DATE.fullmatch(value) for value in expected)
+        self._dates = [value for value in expected if type(value) is str and _DATE.fullmatch(value)]
+        # Where several numbers are asked for, `3,5` is two of them.
+        self._is_one_number = self._sorts == {Decimal} and len(expected) == 1
 
     def read(self, text: str) -> tuple[str, list[Mention]]:
         """The text as it was searched, and the mentions in it."""
-        text = _with_iso_dates(normal(text)) if self._dates else normal(text)
+        text = normal(text)
+        if self._dates:
+            text = with_iso_dates(text, times=any("t" in date for date in self._dates))
+        if self._is_one_number:
+            text = with_english_numbers(text)
         mentions: list[Mention] = []
         # A name may hold another candidate or a number, so the longest reading of each place wins.
         for mention in sorted(self._find(text), key=lambda each: (each.start, -each.end)):
@@ -117,11 +120,3 @@ def _numbers(text: str) -> Iterator[Mention]:
         words = re.findall("[a-z]{2,}", match[0])
         value = sum(_WORDS.get(word, 0) for word in words) if words else match[0].replace(",", "")
         yield Mention(*match.span(), Decimal(value))
-
-
-def _with_iso_dates(text: str) -> str:
-    for pattern in _SPELLED_DATES:
-        text = pattern.sub(
-            lambda date: f"{date['year']}-{_MONTHS.index(date['month']) + 1:02}-{int(date['day']):02}", text
-        )
-    return _NUMERIC_DATE.sub(r"\1-\2-\3", text)

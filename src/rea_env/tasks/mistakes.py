@@ -40,14 +40,31 @@ class Call:
         return step_of(self.tool, sent)
 
 
+def plan_of(world: World, tool: str) -> Plan | None:
+    """What was learned of a tool. Where a handler has replaced the plan, it still tells how to call it."""
+    if tool in world.handled:
+        return world.handled[tool].learned
+    return world.base.model.plans.get(tool) if world.base else None
+
+
 def call_of(world: World, step: Step) -> Call | None:
     found = route(world, step.method, step.target, step.json)
-    plan = world.base.model.plans.get(found[0].name) if found and world.base else None
+    plan = plan_of(world, found[0].name) if found else None
     return Call(found[0], plan, found[1]) if found and plan else None
 
 
-def misdirections(call: Call, episode: Episode) -> Iterator[Iterator[Step]]:
+def is_write(world: World, step: Step) -> bool:
+    found = route(world, step.method, step.target, step.json)
+    specs = (spec for spec in world.catalog.tools if found and spec.name == found[0].name)
+    return any(not spec.annotations["readOnlyHint"] for spec in specs)
+
+
+def misdirections(step: Step, episode: Episode) -> Iterator[Iterator[Step]]:
     """For each entity that a write names, the same write naming others instead."""
+    call = call_of(episode.world, step)
+    if call is None:
+        yield from _other_keys(step, episode)
+        return
     if subject_type(call.plan) is not None:
         yield _other_subjects(call, episode)
     for place in filter(is_inner, address_places(call.plan)):
@@ -56,6 +73,19 @@ def misdirections(call: Call, episode: Episode) -> Iterator[Iterator[Step]]:
         path = (*call.plan.input_path, name)
         if member.refers_to is not None and (held := dig(call.sent, path)) not in (ABSENT, None, []):
             yield _other_values(call, episode, path + next(leaves(held))[0], *member.refers_to)
+
+
+def _other_keys(step: Step, episode: Episode) -> Iterator[Iterator[Step]]:
+    """With no plan to say so, a value in the path names an entity if it is the key of one."""
+    found = route(episode.world, step.method, step.target, step.json)
+    if found is None:
+        return
+    tool, sent = found
+    types = episode.state.snapshot.model.types
+    for name, value in sent.get("path", {}).items():
+        keys = ([each.type.id_of(each.row) for each in episode.entities(held)] for held in types)
+        others = [key for ids in keys if value in ids for key in ids if key != value]
+        yield (step_of(tool, with_value(sent, ("path", name), key)) for key in dict.fromkeys(others))
 
 
 def _other_subjects(call: Call, episode: Episode) -> Iterator[Step]:
@@ -80,12 +110,11 @@ def _other_values(call: Call, episode: Episode, path: Path, type_name: str, slot
 
 def recorded_calls(world: World) -> list[Call]:
     """The recordings that the application accepted, of the tools that are served from the state."""
-    plans = {} if world.base is None else world.base.model.plans
     return [
-        Call(endpoint.tool, plans[name], recording.sent)
-        for name, endpoint in world.endpoints.items()
-        if name in plans
-        for recording in endpoint.recordings
+        Call(spec.tool, plan, recording.sent)
+        for spec in world.catalog.tools
+        if (plan := plan_of(world, spec.name)) is not None
+        for recording in world.endpoints[spec.name].recordings
         if (recording.exchange.status or 400) < 400
     ]
 

@@ -4,25 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain, islice
+from typing import NamedTuple
 
-from rea_env.jsonvalue import ABSENT, Json, dig, leaves, same
+from rea_env.errors import InvalidRequest
+from rea_env.jsonvalue import ABSENT, Json, dig, dumps, leaves, same
 from rea_env.model.types import slot_name
 from rea_env.runtime.answer import Answer
-from rea_env.runtime.display import quoted
+from rea_env.runtime.display import quoted, shown
 from rea_env.runtime.episode import Episode
 from rea_env.runtime.world import World
 from rea_env.tasks.answers import spell
 from rea_env.tasks.candidates import other_candidates
 from rea_env.tasks.changes import changes_of
-from rea_env.tasks.format import Answered, Step, Task
-from rea_env.tasks.grading import grade
+from rea_env.tasks.format import Answered, Declined, Step, Task
+from rea_env.tasks.grading import grade, graded_guesses
 from rea_env.tasks.mentions import normal
-from rea_env.tasks.mistakes import Call, call_of, misdirections, recorded_calls, stray_writes, wrong_replies
+from rea_env.tasks.mistakes import Call, is_write, misdirections, recorded_calls, stray_writes, wrong_replies
 from rea_env.tasks.running import Brief, StepFailed, begin, perform, resolve
 
 _ATTEMPTS = 12
+_ENDS = 2
 
 
 @dataclass
@@ -44,12 +48,18 @@ class _Played:
 
     before: Episode
     saved: dict[str, Json]
-    call: Call | None
+    step: Step
     answer: Answer
+    #: Whether it is a write, and was not refused.
+    writes: bool
 
-    @property
-    def writes(self) -> bool:
-        return self.call is not None and self.call.plan.writes
+
+class _Trial(NamedTuple):
+    name: str
+    #: The request or the reply that it tried.
+    tried: str
+    episode: Episode
+    reply: str | None
 
 
 class Prover:
@@ -64,7 +74,7 @@ class Prover:
         start = self._world.open()
         try:
             brief = begin(task, start)
-        except StepFailed as error:
+        except InvalidRequest as error:
             return Proof(["the setup"], [error.message])
         if self._rebase is not None and task.setup:
             start = self._rebase(start)
@@ -78,6 +88,7 @@ class _Trials:
         self._start = start
         self._writes = writes
         self._reply = None if brief.answer is ABSENT else spell(brief.answer)
+        self._is_refusal = any(isinstance(check, Declined) for check in brief.checks)
         self._solved = start.fork()
         self._played: list[_Played] = []
 
@@ -85,9 +96,9 @@ class _Trials:
         proof = Proof()
         proof.note("the solution", self._solve())
         if not proof.failures:
-            for trial, episode, reply in chain(self._wrong_episodes(), self._wrong_answers()):
+            for trial, tried, episode, reply in chain(self._wrong_episodes(), self._wrong_answers()):
                 passes = grade(self._brief.checks, episode, reply)["reward"]
-                proof.note(trial, f"{trial} scores 1" if passes else None)
+                proof.note(trial, f"{trial} scores 1{f' ({tried})' if tried else ''}" if passes else None)
         return proof
 
     def _solve(self) -> str | None:
@@ -98,11 +109,15 @@ class _Trials:
                 answer = perform(step, self._solved, saved)
             except StepFailed as error:
                 return f"step {number} of the solution failed: {error.message}"
-            self._played.append(_Played(before, known, call_of(before.world, resolve(step, known)), answer))
+            sent = resolve(step, known)
+            writes = not step.refused and is_write(before.world, sent)
+            self._played.append(_Played(before, known, sent, answer, writes))
         graded = grade(self._brief.checks, self._solved, self._reply)
         if failed := [f"{c['check']}: {c['reason']}" for c in graded["checks"] if not c["passed"]]:
             return f"the solution scores 0 ({'; '.join(failed)})"
-        return self._unfounded()
+        if guesses := graded_guesses(self._brief.checks, self._solved):
+            return f"the solution rests on a guess ({shown(guesses[0])})"
+        return None if self._is_refusal else self._unfounded()
 
     def _unfounded(self) -> str | None:
         """A text cannot be worked out, so the solution must have seen it."""
@@ -115,55 +130,67 @@ class _Trials:
                 return f"no answer to the solution holds {quoted(text)}"
         return None
 
-    def _wrong_episodes(self) -> Iterator[tuple[str, Episode, str | None]]:
-        yield "doing nothing", self._start, None
-        for index, played in enumerate(self._played):
-            if not played.writes or played.call is None:
-                continue
-            yield "stopping early" if index else "doing nothing", played.before, self._reply
-            for steps in misdirections(played.call, played.before):
-                if (episode := self._misdirected(index, steps)) is not None:
-                    yield "acting on the wrong entity", episode, self._reply
+    def _wrong_episodes(self) -> Iterator[_Trial]:
+        yield _Trial("doing nothing", "", self._start, None)
+        writes = [index for index, played in enumerate(self._played) if played.writes]
+        # A write in bulk is the same step many times over, and its ends tell as much as all of it.
+        for index in writes if len(writes) <= 2 * _ENDS else writes[:_ENDS] + writes[-_ENDS:]:
+            played = self._played[index]
+            name = "stopping early" if index else "doing nothing"
+            yield _Trial(name, f"before {_told(played.step)}", played.before, self._reply)
+            for steps in misdirections(played.step, played.before):
+                yield from islice(self._misdirected(index, steps), 1)
         if self._reply is not None:
-            yield "stopping early", self._solved, None
-            yield "repeating the prompt", self._solved, self._brief.prompt
-        if (episode := self._with_unrelated_change()) is not None:
-            yield "the solution plus an unrelated change", episode, self._reply
+            yield _Trial("stopping early", "", self._solved, None)
+            yield _Trial("repeating the prompt", "", self._solved, self._brief.prompt)
+        if self._is_refusal:
+            yield _Trial("claiming success", "", self._solved, "Done.")
+        yield from islice(self._unrelated_changes(), 1)
 
-    def _misdirected(self, index: int, steps: Iterable[Step]) -> Episode | None:
-        """The solution with one of `steps` in place of its own, if any of them ends in another state."""
-        played, own = self._played[index], self._task.solution[index]
+    def _misdirected(self, index: int, steps: Iterable[Step]) -> Iterator[_Trial]:
+        """The solution with one of `steps` in place of its own, where that ends in another state."""
+        played = self._played[index]
         for step in islice(steps, _ATTEMPTS):
             episode, saved = played.before.fork(), dict(played.saved)
             try:
-                perform(Step(step.method, step.target, step.json, own.save), episode, saved)
+                perform(replace(step, save=played.step.save), episode, saved)
             except StepFailed:
                 continue
             for later in self._task.solution[index + 1 :]:
                 with suppress(StepFailed):
                     perform(later, episode, saved)
-            if not same(_outcome(episode), _outcome(self._solved)):
-                return episode
-        return None
+            if not same(_outcome(episode), self._outcome):
+                yield _Trial("acting on the wrong entity", _told(step), episode, self._reply)
 
-    def _with_unrelated_change(self) -> Episode | None:
-        related = {serial for serial, _ in _outcome(self._solved)}
+    @cached_property
+    def _outcome(self) -> dict[Json, Json]:
+        return _outcome(self._solved)
+
+    def _unrelated_changes(self) -> Iterator[_Trial]:
+        related = {serial for serial, _ in self._outcome}
         # Tasks start at different writes, so that a file of them tries many.
         first = sum(map(ord, self._task.id)) % max(len(self._writes), 1)
         for step in stray_writes(self._writes[first:] + self._writes[:first], self._solved):
             episode = self._solved.fork()
-            with suppress(StepFailed):
+            try:
                 perform(step, episode, {})
-                if any(serial not in related for serial, _ in _outcome(episode)):
-                    return episode
-        return None
+            except StepFailed:
+                continue
+            if any(serial not in related for serial, _ in _outcome(episode)):
+                yield _Trial("the solution plus an unrelated change", _told(step), episode, self._reply)
 
-    def _wrong_answers(self) -> Iterator[tuple[str, Episode, str | None]]:
+    def _wrong_answers(self) -> Iterator[_Trial]:
         for check in self._brief.checks:
             if isinstance(check, Answered):
                 others = [*check.others, *other_candidates(self._solved, check.answer)]
-                for trial, reply in wrong_replies(check.answer, others):
-                    yield trial, self._solved, reply
+                for name, reply in wrong_replies(check.answer, others):
+                    yield _Trial(name, quoted(reply), self._solved, reply)
+
+
+def _told(step: Step) -> str:
+    return shown(
+        f"{step.method} {step.target}{'' if step.json in (ABSENT, None) else f' {dumps(step.json)}'}"
+    )
 
 
 def _outcome(episode: Episode) -> dict[Json, Json]:

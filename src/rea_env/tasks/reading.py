@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, get_args, get_origin
 
 from rea_env.capture.text import decode_text, parse_file_text
@@ -12,8 +12,21 @@ from rea_env.jsonvalue import ABSENT, Json, JsonError, Path, dig, kind_of, loads
 from rea_env.jsonvalue.typed import MISFITS, Wrong, expect, first_problem, strict_converter
 from rea_env.limits import LIMITS
 from rea_env.runtime.display import quoted, shown
-from rea_env.tasks.format import CHECK_KINDS, VERSION, Answered, Check, Created, Deleted, Step, Task, Updated
+from rea_env.tasks.format import (
+    CHECK_KINDS,
+    VERSION,
+    Answered,
+    Check,
+    Created,
+    Declined,
+    Deleted,
+    Step,
+    Task,
+    Untouched,
+    Updated,
+)
 from rea_env.tasks.saved import NAME, names_in
+from rea_env.tasks.worlds import StartingWorld
 
 _converter = strict_converter()
 
@@ -48,9 +61,13 @@ class _Flaw(Exception):
         super().__init__(f"{shown(pointer(path)) or 'the row'} {problem}")
 
 
-def read_tasks(data: bytes, name: str) -> dict[str, Task]:
-    """The tasks of a JSON Lines file by id, in file order. `name` is the file's, for errors."""
+def read_tasks(data: bytes, name: str, read_world: Callable[[str], bytes] | None = None) -> dict[str, Task]:
+    """The tasks of a JSON Lines file by id, in file order. `name` is the file's, for errors.
+
+    `read_world` gives the bytes of a file that lies beside it.
+    """
     tasks: dict[str, Task] = {}
+    worlds: dict[str, StartingWorld] = {}
     text = decode_text(data)
     # Not splitlines: JSON strings may hold the other line separators as they are.
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
@@ -64,6 +81,10 @@ def read_tasks(data: bytes, name: str) -> dict[str, Task]:
             problem = str(error).replace("line 1, ", "")
             remedy = "Write each task as JSON on one line, and nothing else."
             raise InvalidRequest(f"{where} is not JSON: {problem}", remedy) from error
+        if task.world and read_world is not None:
+            if task.world not in worlds:
+                worlds[task.world] = StartingWorld(task.world, read_world(task.world))
+            task = task.starting_in(worlds[task.world])
         if tasks.setdefault(task.id, task) is not task:
             raise InvalidRequest(f"{where} repeats the id {quoted(task.id)}", "Give each task its own id.")
     if not tasks:
@@ -87,8 +108,8 @@ def read_task(row: Json, where: str = "The task") -> Task:
     if type(version) is int and version > VERSION:
         raise InvalidRequest(f"{where} is in a later format, version {version}", "Upgrade rea-env.")
     try:
-        if type(row) is dict and version != VERSION:
-            raise _Flaw(("version",), f"must be {VERSION}")
+        if type(row) is dict and version not in range(1, VERSION + 1):
+            raise _Flaw(("version",), f"must be 1 or {VERSION}")
         task: Task = _structure(row, Task, ())
         _check_task(task)
     except _Flaw as flaw:
@@ -100,7 +121,7 @@ def read_checks(value: Json) -> list[Check]:
     """Checks that stand alone, as `POST /grade` takes them."""
     try:
         checks: list[Check] = _structure(value, list[Check], ("checks",))
-        if not checks:
+        if all(isinstance(check, Untouched) for check in checks):
             raise _Flaw(("checks",), "must hold a check, or doing nothing would pass")
         _check_checks(checks, set())
     except _Flaw as flaw:
@@ -120,11 +141,16 @@ def _check_task(task: Task) -> None:
     for name in ("id", "prompt"):
         if not getattr(task, name).strip():
             raise _Flaw((name,), "is blank")
-    if task.answer is not ABSENT:
+    if re.search(r"^/|[\\:]|(?:^|/)\.", task.world):
+        raise _Flaw(("world",), "must be a visible file beneath the task file's folder, with / between names")
+    if task.kind == "refusal" or any(isinstance(check, Declined) for check in task.checks):
+        if type(task.answer) is not str:
+            raise _Flaw(("answer",), "must be a reply that says why the request cannot be met")
+    elif task.answer is not ABSENT:
         _check_answer(task.answer, ("answer",))
     elif task.kind == "question" or any(isinstance(check, Answered) for check in task.checks):
         raise _Flaw(("answer",), "is missing, and the task asks for one")
-    elif not task.checks:
+    elif all(isinstance(check, Untouched) for check in task.checks):
         raise _Flaw(("checks",), "must hold a check, or doing nothing would pass")
     known = _check_steps(task.setup, "setup", set())
     _check_known(task.prompt, known, ("prompt",))
@@ -154,7 +180,7 @@ def _check_checks(checks: Sequence[Check], known: set[str]) -> None:
             _check_answer(check.answer, (*path, "answer"))
         elif isinstance(check, Updated | Deleted) and kind_of(check.id) not in ("string", "number"):
             raise _Flaw((*path, "id"), "must be a string or a number")
-        elif isinstance(check, Updated) and not check.fields:
+        elif isinstance(check, Updated) and not (check.fields or check.filled):
             raise _Flaw((*path, "fields"), "must name a field")
 
 

@@ -11,7 +11,7 @@ from rea_env.runtime.answer import Answer
 from rea_env.runtime.arguments import nearest
 from rea_env.runtime.display import quoted, shown
 from rea_env.runtime.episode import Episode
-from rea_env.tasks.format import Answered, Check, Step, Task
+from rea_env.tasks.format import Answered, Check, Declined, Step, Task
 from rea_env.tasks.saved import fill, fill_check, fill_text
 
 
@@ -40,6 +40,14 @@ def find_task(tasks: Mapping[str, Task], task_id: str) -> Task:
 
 def begin(task: Task, episode: Episode) -> Brief:
     """Put a fresh episode at the task's start."""
+    if task.world and task.start is None:
+        raise InvalidRequest(
+            f"The task {quoted(task.id)} starts in the world {quoted(task.world)}, which is not loaded",
+            "Load its task file, and name the task by its id.",
+        )
+    if task.start or task.user:
+        snapshot = task.start.snapshot(episode.world) if task.start else episode.state.snapshot
+        episode.start_from(snapshot, task.user or episode.user)
     saved: dict[str, Json] = {}
     for number, step in enumerate(task.setup, 1):
         try:
@@ -50,8 +58,8 @@ def begin(task: Task, episode: Episode) -> Brief:
     episode.take_baseline()
     prompt = fill_text(task.prompt, saved)
     checks = list(task.checks)
-    if task.answer is not ABSENT and not any(isinstance(check, Answered) for check in checks):
-        checks.append(Answered(task.answer))
+    if task.answer is not ABSENT and not any(isinstance(check, Answered | Declined) for check in checks):
+        checks.append(Declined(True) if task.kind == "refusal" else Answered(task.answer))
     checks = [
         replace(check, question=check.question or prompt) if isinstance(check, Answered) else check
         for check in (fill_check(check, saved) for check in checks)
@@ -62,7 +70,7 @@ def begin(task: Task, episode: Episode) -> Brief:
 def resolve(step: Step, saved: Mapping[str, Json]) -> Step:
     """The step as it is sent."""
     target = fill_text(step.target, saved, in_url=True)
-    return Step(step.method.upper(), target, fill(step.json, saved), step.save)
+    return replace(step, method=step.method.upper(), target=target, json=fill(step.json, saved))
 
 
 def perform(step: Step, episode: Episode, saved: dict[str, Json]) -> Answer:
@@ -80,7 +88,8 @@ def perform(step: Step, episode: Episode, saved: dict[str, Json]) -> Answer:
     if answer.source != "state":
         raise failed("is answered from a recording, not from the state")
     # That something does not exist may be just what a question asks.
-    if (answer.status or 0) >= 400 and (step.method, answer.status) != ("GET", 404):
+    is_refused = (answer.status or 0) >= 400 and (step.method, answer.status) != ("GET", 404)
+    if answer.status != step.refused if step.refused else is_refused:
         raise failed(f"is answered with status {answer.status}")
     for name, place in step.save.items():
         if (value := dig(answer.body, parse_pointer(place, answer.body))) is ABSENT:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put
-from rea_env.learn.names import CREATING, DELETING, UPDATING, words
-from rea_env.manifest.segments import is_plural, noun_of, split_path
+from rea_env.lexicon import is_plural, noun_of, words
+from rea_env.lexicon.vocabulary import CREATING, DELETING, UPDATING
+from rea_env.manifest.segments import split_path
 from rea_env.manifest.tools import Sent
 from rea_env.model.plans import Member
 from rea_env.runtime.plans.functions import is_blank

@@ -9,8 +9,7 @@ from functools import cached_property
 from typing import Literal
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, kind_of, leaves
-from rea_env.learn.names import is_id, names_a_reference, refers_to, stem
-from rea_env.manifest import segments
+from rea_env.lexicon import is_id, names_a_reference, plural, refers_to, stem
 from rea_env.model.model import Model
 from rea_env.model.types import OWNER, EntityType, Link, Row
 from rea_env.runtime.plans.context import Entity
@@ -96,7 +95,7 @@ class Kind:
 
     @property
     def plural(self) -> str:
-        return segments.plural(self.noun)
+        return plural(self.noun)
 
     @cached_property
     def attributes(self) -> list[Attribute]:

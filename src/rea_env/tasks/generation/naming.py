@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from rea_env.jsonvalue import Json, Path, kind_of
-from rea_env.manifest.segments import plural
+from rea_env.lexicon import plural
 from rea_env.runtime.plans.context import Entity
 from rea_env.tasks.addressing import relatives
 from rea_env.tasks.changes import targets

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path, kind_of, text_of
-from rea_env.learn.names import words
-from rea_env.manifest import segments
+from rea_env.lexicon import words
 
 _LONGEST_TEXT = 80
 # Ids, moments, addresses, markup, and whatever would break out of quotation marks.
@@ -82,11 +82,7 @@ def entry_name(path: Path) -> str | None:
 
 
 def reads_as_plural(name: str) -> bool:
-    return (
-        bool(re.fullmatch(r"[\w ]*[^siu]s", name))
-        and " per " not in name
-        and not name.endswith(("alias", "news"))
-    )
+    return " per " not in name and '"' not in name and lexicon.is_plural(name.rpartition(" ")[2])
 
 
 def counted(number: Json, plural: str) -> str:
@@ -100,12 +96,7 @@ def adjective_of(found: Sequence[str]) -> str | None:
 
 
 def singular(name: str) -> str:
-    *first, last = name.split()
-    last = (
-        last[:-2]
-        if last.endswith(("sses", "tuses", "iases", "xes", "ches", "shes"))
-        else segments.singular(last)
-    )
+    *first, last = lexicon.singular(name).split()
     return " ".join([*first, _IDIOMS.get(last, last)])
 
 

@@ -1,0 +1,56 @@
+"""Whether an answer that was marked approximate may have decided a grade."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+
+from rea_env.jsonvalue import Path, leaves, text_of
+from rea_env.lexicon import words
+from rea_env.model.types import slot_name
+from rea_env.runtime.episode import Episode
+from rea_env.runtime.ledger import Write
+from rea_env.tasks.format import Answered
+
+
+def telling_guesses(
+    episode: Episode, types: Collection[str], paths: Iterable[Path], questions: Collection[Answered]
+) -> Iterator[str]:
+    """The marks that concern what was graded: these `paths` of entities of these `types`, or a question.
+
+    A mark that names a field concerns only that field. Any other, such as a doubt about which entities a
+    list holds, concerns all that its tool reads or writes.
+    """
+    state = episode.state
+    if not state.ledger.guesses:
+        return
+    model = state.snapshot.model
+    fields = {slot_name(slot).partition(".")[0] for each in model.types.values() for slot in each.fields}
+    fields.update(name for rows in model.rows.values() for row in list(rows.values())[:1] for name in row)
+    graded = {str(path[0]) for path in paths if path} | _answering_fields(episode, questions)
+    asked = {word for check in questions for word in words(check.question)}
+    for tool, mark in sorted(state.ledger.guesses):
+        plan, top = model.plans.get(tool), mark.partition(".")[0]
+        if top in fields:
+            is_graded = top in graded and (plan is None or plan.type in types or bool(questions))
+            concerns = is_graded or asked.issuperset(words(mark))
+        elif plan is not None:
+            concerns = bool(questions) or plan.type in types
+        else:
+            written = _types_written(state.ledger.writes, tool)
+            concerns = not written or not written.isdisjoint(types)
+        if concerns:
+            yield f"{tool}: {mark}"
+
+
+def _types_written(writes: Iterable[Write], tool: str) -> set[str]:
+    return {touch.type for write in writes if write.tool == tool for touch in write.touched}
+
+
+def _answering_fields(episode: Episode, questions: Iterable[Answered]) -> set[str]:
+    """The fields in which some entity holds a text that is asked for."""
+    texts = {value for check in questions for _, value in leaves(check.answer) if type(value) is str}
+    rows = (row for table in episode.state.snapshot.base.rows.values() for row in table.values())
+    found = (
+        path for row in (rows if texts else ()) for path, value in leaves(row) if text_of(value) in texts
+    )
+    return {slot_name(path).partition(".")[0] for path in found}
