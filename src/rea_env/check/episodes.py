@@ -46,6 +46,8 @@ def _is_field(value: Json) -> bool:
 
 def _respond(episode: Episode, request: Exchange) -> Reply:
     content_type, data = wire_body(request.request_content_type, request.request_body)
+    if request.user is not None:
+        episode.act_as(request.user)
     try:
         answer = episode.request(
             request.method, target_of(request), content_type, data, request.request_headers
