@@ -206,8 +206,11 @@ def read_capture(path: FilePath) -> Capture:
 
 
 def read_tasks(path: FilePath) -> dict[str, Task]:
-    """The tasks of a file by id, in file order."""
+    """The tasks of a file by id, in file order, with the worlds that lie beside it."""
     from rea_env.tasks import reading
 
+    def read_world(name: str) -> bytes:
+        return read_bytes(Path(path).parent / name, what="world", limit=LIMITS.state_bytes)
+
     with within_memory(path):
-        return reading.read_tasks(read_bytes(path, what="task"), os.fspath(path))
+        return reading.read_tasks(read_bytes(path, what="task"), os.fspath(path), read_world)
