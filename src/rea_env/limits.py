@@ -22,6 +22,12 @@ class Limits:
     argument_name_characters: int = 64
     advised_tools: int = 128
     answer_body_bytes: int = 256 * KIB
+    # One call of a list
+    query_characters: int = 16 * KIB
+    #: Conditions, patterns and searched words, and apart from those the keys of a sort.
+    query_terms: int = 100
+    #: Those terms times the entities that the list chooses from.
+    query_comparisons: int = 2_000_000
     # State
     state_bytes: int = 32 * MIB
     collection_history_bytes: int = MIB
