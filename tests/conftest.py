@@ -1,0 +1,3 @@
+from rea_env import frozen
+
+frozen.enforce()
