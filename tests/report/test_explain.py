@@ -69,8 +69,12 @@ def test_an_unknown_tool_gets_the_nearest_name(environment):
         ),
         (e.apply("sort", e.Read("listed"), e.Const(("name",))), "the listed pets sorted by name"),
         (e.Guess(e.Const(3), "rank"), "3 (a guess)"),
-        (e.apply("rot_13", NAME), "rot 13(the sent name)"),
-        (e.apply("padded", NAME), "padded(the sent name)"),
+        (e.apply("padded", NAME, e.Const(4)), "the sent name padded to 4 digits"),
+        (
+            e.Rivalled(NAME, "slug", {e.apply("slug", NAME): "it is longer"}),
+            "the sent name (marked where a rival that fits as well differs: "
+            "the slug of the sent name, which lost as it is longer)",
+        ),
         (Shuffle(NAME), "shuffle(the sent name)"),
     ],
 )
@@ -94,7 +98,8 @@ def test_every_tool_of_a_real_application_is_reported_as_it_is_served(applicatio
     assert {tool.name for tool in coverage.tools if tool.answers != "withheld"} == served
     for each in explanations:
         assert each.records
-        assert each.plan[-1].title == "Answer" if each.tool.answers == "state" else each.tool.reason
+        answers = any(section.title.startswith("Answer") for section in each.plan)
+        assert answers if each.tool.answers == "state" else each.tool.reason
     page = render_page(coverage, explanations).decode()
     assert page.count('class="edge ') == sum(len(each.relations) for each in coverage.types)
     assert [leak for leak in ("ABSENT", "\\u0000", "Read(", "Const(") if leak in page] == []

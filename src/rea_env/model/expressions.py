@@ -12,7 +12,7 @@ An expression gives a JSON value, an entity, a list of entities, or ABSENT. Thes
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import field, fields, replace
 from typing import Any, Literal
 
@@ -120,7 +120,7 @@ class Choice(Expr):
 
 @frozen
 class Apply(Expr):
-    """A pure function from `runtime.plans.functions`."""
+    """A pure function from `runtime.plans.functions` or `predicates`."""
 
     function: str
     arguments: tuple[Expr, ...]
@@ -171,6 +171,16 @@ class Guess(Expr):
 
 
 @frozen
+class Rivalled(Expr):
+    """A value that other rules give too in every recording. Where one differs, the answer is marked."""
+
+    value: Expr
+    name: str
+    #: The rules that lost, each with the reason. `walk` and `rewrite` pass over them.
+    rivals: Mapping[Expr, str] = field(hash=False)
+
+
+@frozen
 class Unknown(Expr):
     """A value that was not learned. Needing it refuses the call."""
 
@@ -189,6 +199,7 @@ TOKEN_ALPHABETS = {
 }
 
 NOTHING = Const(ABSENT)
+ALWAYS = Const(True)
 THIS = Read("this")
 ITEM = Read("item")
 WHOLE = Show(THIS)

@@ -1,14 +1,19 @@
-"""The one kind of plan that every tool has: address, guards, effects, answer."""
+"""The one kind of plan that every tool has: an address, guards, and a list of branches.
+
+For `DELETE /posts/{id}`, the address finds the post, a guard answers 404 without one, a branch for
+`?force=true` deletes it, and the last branch moves it to the trash.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, Path
-from rea_env.model.expressions import NOTHING, THIS, WHOLE, Expr, Select
+from rea_env.model.expressions import ALWAYS, NOTHING, THIS, WHOLE, Expr, Select
 from rea_env.model.query import Query
 
 Kind: TypeAlias = Literal["item", "list", "document", "create", "update", "delete", "document-write"]
@@ -40,6 +45,8 @@ class Guard:
     reply: Reply | None
     #: What the reply reads as the variable `value`.
     value: Expr = NOTHING
+    #: The type of the entity that is missing, or that a member fails to name.
+    type: str = ""
 
 
 @frozen
@@ -54,11 +61,9 @@ class Assignment:
 
 @frozen
 class Effect:
-    """An upsert creates when its target is ABSENT and updates otherwise, so it is two effects."""
-
     kind: Literal["create", "update", "delete"]
     type: str
-    #: The entities to change. A create runs only while this is ABSENT.
+    #: The entities to change or delete.
     target: Expr = THIS
     assignments: tuple[Assignment, ...] = ()
     #: Members of the input that no assignment reads are stored as they are, under this path.
@@ -81,6 +86,10 @@ class Member:
     examples: tuple[Json, ...] = ()
     #: Nothing that the capture shows depends on it, so another value might do something unknown.
     unexplained: bool = False
+    #: False when no call of this tool sent it, so that no schema or task offers it.
+    recorded: bool = True
+    #: The places in the input, at or inside this member, whose effect is only presumed.
+    presumed: tuple[Path, ...] = ()
 
 
 @frozen
@@ -106,18 +115,63 @@ class View:
 
 
 @frozen
-class Plan:
-    tool: str
+class Branch:
+    """What a call does and answers when a condition holds."""
+
     kind: Kind
-    #: The type that the call is about.
-    type: str
     reply: Reply
     view: View | None = None
+    effects: tuple[Effect, ...] = ()
+    #: It reads `sent` and the variables of the address.
+    when: Expr = ALWAYS
+
+
+@frozen
+class Decline:
+    """A branch for calls whose outcome no recording shows. They are replayed or refused as not learned."""
+
+    #: It reads only `sent`.
+    when: Expr
+    #: Completes "The capture does not show".
+    what: str
+    reason: str = "unrecorded-request"
+    #: The place in `sent` that it is about, if there is one, and the values there that are not declined.
+    place: Path = ()
+    safe: tuple[Json, ...] = ()
+
+
+@frozen
+class Risk:
+    """A condition that no accepted call met, such as a name already taken. The application may refuse."""
+
+    when: Expr
+    name: str
+
+
+@frozen
+class Doubt:
+    """Something that a write was seen to change and its plan does not. Later answers about it are marked."""
+
+    type: str
+    #: A field, `()` for any field, or None for which entities exist.
+    slot: Path | None
+    #: The entities concerned. None for any of the type.
+    target: Expr | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    tool: str
+    #: The type that the call is about.
+    type: str
+    #: The first whose condition holds is taken. Declines come first, and the last branch has no condition.
+    branches: tuple[Decline | Branch, ...]
     #: Variables, each of which may read the earlier ones.
     address: tuple[tuple[str, Expr], ...] = ()
     guards: tuple[Guard, ...] = ()
-    effects: tuple[Effect, ...] = ()
-    #: A bulk call binds its address, checks its guards and applies its effects for each `item` of this.
+    risks: tuple[Risk, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
+    #: A bulk call binds its address, checks its guards and takes a branch for each `item` of this.
     each: Expr | None = None
     #: Where `sent` holds the input; an index stands for each element of a list.
     input_path: Path = ("body",)
@@ -125,23 +179,52 @@ class Plan:
     members: Mapping[str, Member] | None = None
     #: Places in `sent` that the address or the transport owns, so that the query leaves them alone.
     ignored: frozenset[Path] = frozenset()
-    #: Places in `sent` whose effect is not known, with the only values that are safe.
-    fixed: Mapping[Path, tuple[Json, ...]] = field(default_factory=dict)
     #: The query names that the capture shows, with their words unless any value is understood. Another
     #: makes a read approximate and refuses a write. None when the view's query judges them.
     query_words: Mapping[str, frozenset[str] | None] | None = None
-    #: An upsert's reply when it creates, if its status differs.
-    created_reply: Reply | None = None
-    #: Calls, in canonical form, whose recordings the plan does not reproduce. They are replayed.
-    unreproduced: frozenset[str] = frozenset()
     #: Names that every answer marks as approximate.
     approximate: tuple[str, ...] = ()
     #: What generated values derive from, with the field and the write count.
     seed: str = ""
     #: The records that the plan reproduces, and for a write the later reads that confirm it.
     evidence: tuple[int, ...] = ()
-    #: A query flag such as `force`, and the plan that runs instead when it is set.
-    flagged: tuple[str, Plan] | None = None
+    #: The plans that were tried before this one, each with what spoke against it.
+    rejected: tuple[str, ...] = ()
+
+    @cached_property
+    def declines(self) -> tuple[Decline, ...]:
+        return tuple(branch for branch in self.branches if isinstance(branch, Decline))
+
+    @cached_property
+    def served(self) -> tuple[Branch, ...]:
+        return tuple(branch for branch in self.branches if isinstance(branch, Branch))
+
+    @cached_property
+    def effects(self) -> tuple[Effect, ...]:
+        """Those of every branch."""
+        return tuple(effect for branch in self.served for effect in branch.effects)
+
+    @cached_property
+    def fixed(self) -> Mapping[Path, tuple[Json, ...]]:
+        """The places in `sent` at which other values than these are declined."""
+        return {decline.place: decline.safe for decline in self.declines if decline.place}
+
+    # A plan goes by its last branch, which is the usual one.
+    @cached_property
+    def kind(self) -> Kind:
+        return self.served[-1].kind
+
+    @property
+    def reply(self) -> Reply:
+        return self.served[-1].reply
+
+    @property
+    def view(self) -> View | None:
+        return self.served[-1].view
+
+    @property
+    def unreproduced(self) -> tuple[Decline, ...]:
+        return tuple(decline for decline in self.declines if not decline.place)
 
     @property
     def has_query(self) -> bool:
@@ -162,5 +245,7 @@ class Withheld:
     #: The type that it would read or write, when that is known.
     type: str | None = None
     ordinals: tuple[int, ...] = ()
+    #: What the recorded calls of a write changed.
+    doubts: tuple[Doubt, ...] = ()
     #: For a `learner-fault`, what was raised. Whoever loads the model logs it.
     fault: Exception | None = field(default=None, compare=False)

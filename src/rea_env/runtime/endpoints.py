@@ -16,9 +16,11 @@ from rea_env.model.model import Model
 from rea_env.model.plans import Plan
 from rea_env.runtime.answer import Answer, Provenance
 from rea_env.runtime.arguments import Binder
+from rea_env.runtime.display import quoted, sample
 from rea_env.runtime.numbers import loses_precision
 from rea_env.runtime.plans.admission import call_text
-from rea_env.runtime.plans.context import Entity
+from rea_env.runtime.plans.context import Entity, not_learned
+from rea_env.runtime.plans.refused import after_planned
 from rea_env.runtime.plans.rows import PARAMETER, collection_of, collection_under
 from rea_env.runtime.plans.run import Outcome, run_plan
 from rea_env.runtime.replay import Recording, select, select_closest
@@ -37,16 +39,34 @@ class Endpoint:
     are. A tool's caller may spell them either way.
     """
 
-    def __init__(self, tool: Tool, binder: Binder, recordings: Sequence[Recording]) -> None:
+    def __init__(
+        self,
+        tool: Tool,
+        binder: Binder,
+        recordings: Sequence[Recording],
+        *,
+        strict: bool = False,
+        plain: bool = False,
+    ) -> None:
         self.tool = tool
         self.binder = binder
         self.recordings = recordings
+        self._strict = strict
+        # A plain answer does not say whose recording it is, so a model would take another's for its own.
+        self._only_own_recording = strict or plain
 
     def replay(self, sent: Sent, decoded: bool) -> Result:
-        recording = select(self.recordings, sent, decoded)
-        return recording.answer(recording.is_exact(sent, decoded)), not recording.is_same_request(
-            sent, decoded
+        choose = select_closest if self._only_own_recording else select
+        recording = choose(self.recordings, sent, decoded)
+        return recording.answer(recording.is_exact(sent, decoded)), self._is_anothers(
+            recording, sent, decoded
         )
+
+    def _is_anothers(self, recording: Recording, sent: Sent, decoded: bool) -> bool:
+        another = not recording.is_same_request(sent, decoded)
+        if another and self._only_own_recording:
+            raise not_learned("the answer to this request")
+        return another
 
     def answer(self, sent: Sent, decoded: bool, state: LiveState) -> Result:
         return self.replay(sent, decoded)
@@ -54,16 +74,22 @@ class Endpoint:
     def _fall_back(self, sent: Sent, decoded: bool, reason: str, stale: bool) -> Result:
         recording = select_closest(self.recordings, sent, decoded)
         answer = _marked(recording, recording.is_exact(sent, decoded), reason, stale)
-        return answer, stale or not recording.is_same_request(sent, decoded)
+        return answer, self._is_anothers(recording, sent, decoded) or stale
 
 
 class RecordedEndpoint(Endpoint):
     """A read that the state does not back."""
 
     def __init__(
-        self, tool: Tool, binder: Binder, recordings: Sequence[Recording], reason: str, type_name: str | None
+        self,
+        tool: Tool,
+        binder: Binder,
+        recordings: Sequence[Recording],
+        reason: str,
+        type_name: str | None,
+        **modes: bool,
     ) -> None:
-        super().__init__(tool, binder, recordings)
+        super().__init__(tool, binder, recordings, **modes)
         self._reason = reason
         self._type = type_name
 
@@ -88,9 +114,15 @@ class PlannedEndpoint(Endpoint):
     """A tool with a plan."""
 
     def __init__(
-        self, tool: Tool, binder: Binder, by_ordinal: Mapping[int, Recording], model: Model, plan: Plan
+        self,
+        tool: Tool,
+        binder: Binder,
+        by_ordinal: Mapping[int, Recording],
+        model: Model,
+        plan: Plan,
+        **modes: bool,
     ) -> None:
-        super().__init__(tool, binder, [by_ordinal[ordinal] for ordinal in tool.record_ordinals])
+        super().__init__(tool, binder, [by_ordinal[ordinal] for ordinal in tool.record_ordinals], **modes)
         self.plan = plan
         self._by_ordinal = by_ordinal
         self._type = model.types[plan.type]
@@ -98,9 +130,12 @@ class PlannedEndpoint(Endpoint):
         self._type_json = dumps_bytes(plan.type)
 
     def answer(self, sent: Sent, decoded: bool, state: LiveState) -> Result:
+        writes = state.store.writes
         try:
-            return self.from_state(sent, decoded, state), False
+            answer = self.from_state(sent, decoded, state)
         except NotLearned as gap:
+            if self.plan.writes:
+                after_planned(state, self.plan, sent)
             reason = gap.details.get("reason", "unrecorded-request")
             if reason == "missing" and self._type.document is not None:
                 raise self._no_document() from gap
@@ -109,8 +144,14 @@ class PlannedEndpoint(Endpoint):
             if reason == "unrecorded-request" and "body" in sent and self.tool.operation is None:
                 reason = "query-body"
             return self._fall_back(sent, decoded, reason, state.outdates(self.plan.type))
+        if answer.approximate and self.plan.writes and state.store.writes == writes:
+            # The refusal is a guess, so the application may have taken the write.
+            after_planned(state, self.plan, sent)
+        return answer, False
 
     def from_state(self, sent: Sent, decoded: bool, state: LiveState) -> Answer:
+        if self._strict and (unrecorded := sent.get("query", {}).keys() - self.tool.query_parameter_names):
+            raise not_learned(f"what {sample(map(quoted, sorted(unrecorded)))} would do in this call")
         if self.plan.effects:
             return state.write(self.plan, lambda: self._run(sent, decoded, state))
         return self._run(sent, decoded, state)
@@ -119,7 +160,7 @@ class PlannedEndpoint(Endpoint):
         if not decoded and "path" in sent and "%" in "".join(sent["path"].values()):
             outcome = self._run_either_spelling(sent, state)
         else:
-            outcome = run_plan(state.snapshot.model, self.plan, sent, state.store)
+            outcome = run_plan(state.snapshot.model, self.plan, sent, state.store, strict=self._strict)
         if outcome.view == "missing" and self._type.document is not None:
             raise self._no_document()
         content = outcome.encode()
@@ -147,13 +188,13 @@ class PlannedEndpoint(Endpoint):
         model = state.snapshot.model
         unquoted = sent | {"path": {name: unquote(value) for name, value in sent["path"].items()}}
         try:
-            outcome = run_plan(model, self.plan, unquoted, state.store)
+            outcome = run_plan(model, self.plan, unquoted, state.store, strict=self._strict)
             if outcome.view != "missing":
                 return outcome
         except NotLearned as gap:
             if gap.details.get("reason") != "missing":
                 raise
-        return run_plan(model, self.plan, sent, state.store)
+        return run_plan(model, self.plan, sent, state.store, strict=self._strict)
 
     @cached_property
     def _checked_lines(self) -> dict[str, Recording]:

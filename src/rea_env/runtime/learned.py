@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, Path
+from rea_env.model.expressions import reads
 from rea_env.model.model import Model
 from rea_env.model.plans import Plan
 from rea_env.model.types import slot_name
@@ -31,6 +32,8 @@ class Hint:
     note: str = ""
     values: tuple[Json, ...] = ()
     required: bool = False
+    #: False for what a call may send although no schema offers it.
+    recorded: bool = True
 
 
 @frozen
@@ -42,15 +45,15 @@ class Learned:
 
 
 def learned_from(model: Model, plan: Plan) -> Learned:
-    behaviour = _BEHAVIOURS[plan.kind].format(noun=shown(model.types[plan.type].noun))
+    noun = shown(model.types[plan.type].noun)
+    behaviour = _BEHAVIOURS[plan.kind].format(noun=noun)
     if plan.each is not None:
         behaviour += ", once for each one named"
-    if plan.flagged:
-        name, other = plan.flagged
-        noun = shown(model.types[other.type].noun)
-        behaviour += f"; with {quoted(name)} set, {_BEHAVIOURS[other.kind].format(noun=noun)}"
-    if plan.members:
-        behaviour += f"; accepts members {sample(map(quoted, plan.members))}"
+    for branch in plan.served:
+        for flag in reads(branch.when, "sent"):
+            behaviour += f"; with {quoted(str(flag[-1]))} set, {_BEHAVIOURS[branch.kind].format(noun=noun)}"
+    if recorded := [name for name, member in (plan.members or {}).items() if member.recorded]:
+        behaviour += f"; accepts members {sample(map(quoted, recorded))}"
     return Learned(plan.writes, behaviour, (*_member_hints(model, plan), *_parameter_hints(plan)))
 
 
@@ -62,7 +65,7 @@ def _member_hints(model: Model, plan: Plan) -> Iterator[Hint]:
             target, key = member.refers_to
             note = f"refers to an existing {shown(model.types[target].noun)} by {quoted(slot_name(key))}"
         values = tuple(value for slot in member.slots if slot in fields for value in fields[slot].values)
-        yield Hint((*plan.input_path, name), member.kinds, note, values, member.required)
+        yield Hint((*plan.input_path, name), member.kinds, note, values, member.required, member.recorded)
 
 
 def _parameter_hints(plan: Plan) -> Iterator[Hint]:

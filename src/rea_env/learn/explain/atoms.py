@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT, Path, dig
-from rea_env.learn import names
 from rea_env.learn.explain.cases import Case, Search
 from rea_env.learn.values import is_telling
 from rea_env.model.expressions import Const, Expr, Follow, Read, apply, get
@@ -69,10 +69,10 @@ def _under(root: Expr, value: Any) -> Iterator[Atom]:
         yield Atom(root, value, value.type.noun, None, False)
         yield from sorted(_of_entity(root, value, None, 0), key=lambda atom: atom.hops)
     elif value is not ABSENT:
-        name = names.last_name(root.path) if isinstance(root, Read) else ""
+        name = lexicon.last_name(root.path) if isinstance(root, Read) else ""
         sent = isinstance(root, Read) and root.variable in _SENT
         for path, member in _parts(value, ()):
-            yield Atom(get(root, path), member, names.last_name(path) or name, None, sent)
+            yield Atom(get(root, path), member, lexicon.last_name(path) or name, None, sent)
             if root == Read("input") and type(member) is str and (joined := _JOINED.fullmatch(member)):
                 for function, half in (("before_last", joined[1]), ("after_last", joined[3])):
                     yield Atom(apply(function, get(root, path), Const(joined[2])), half, "", None, True)
@@ -92,7 +92,7 @@ def _parts(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
 def _of_entity(of: Expr, entity: Entity, through: Path | None, hops: int) -> Iterator[Atom]:
     entity_type = entity.type
     for slot in entity_type.fields:
-        link, name = entity_type.links.get(slot), names.last_name(slot)
+        link, name = entity_type.links.get(slot), lexicon.last_name(slot)
         if link and (not link.many or not hops) and (target := entity.follow(slot)) is not ABSENT:
             yield Atom(Follow(of, slot), target, name, through or slot, False, hops)
             if type(target) is Entity and hops < _MOST_HOPS:
@@ -107,7 +107,7 @@ def _of_entity(of: Expr, entity: Entity, through: Path | None, hops: int) -> Ite
         for steps, member in parts:
             path = slot + steps
             yield Atom(
-                get(of, path), member, names.last_name(path), through or slot, False, hops, entity_type
+                get(of, path), member, lexicon.last_name(path), through or slot, False, hops, entity_type
             )
     if not hops:
         yield from _containers(of, entity)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rea_env.learn import names
+from rea_env import lexicon
 from rea_env.learn.explain.atoms import Atom, atoms
 from rea_env.learn.explain.cases import Case, Explain, Search, is_constant
 from rea_env.learn.values import is_moment, is_opaque
@@ -24,7 +24,7 @@ Groups = dict[str, list[Case]]
 def choices(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
     if not search.may_branch or len(cases) < 2 or is_constant(cases):
         return
-    if type(cases[0].value) is int and names.is_counter(search.name):
+    if type(cases[0].value) is int and lexicon.is_counter(search.name):
         return
     flags = {
         atom.expression: atom
@@ -77,7 +77,7 @@ def _is_flag(atom: Atom) -> bool:
     return (
         type(value) is bool
         or (word and not is_moment(value))
-        or (type(value) is int and 0 <= value < _CODES and names.key_rank(atom.name) is None)
+        or (type(value) is int and 0 <= value < _CODES and lexicon.key_rank(atom.name) is None)
     )
 
 
@@ -88,8 +88,8 @@ def _look(case: Case) -> tuple[type, object]:
 
 def _is_credible(groups: Groups, atom: Atom, search: Search) -> bool:
     """A few cases can be split by anything, unless the word that splits them names the field."""
-    switch = atom.sent and type(atom.value) is bool and names.alike(atom.name, search.name)
-    if switch or any(names.alike(text, search.name) for text in groups):
+    switch = atom.sent and type(atom.value) is bool and lexicon.alike(atom.name, search.name)
+    if switch or any(lexicon.alike(text, search.name) for text in groups):
         return True
     sizes = sorted(map(len, groups.values()))
     values = [case.value for group in groups.values() for case in group]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT, same
-from rea_env.learn import names
 from rea_env.learn.explain.atoms import Atom, anchors, atoms
 from rea_env.learn.explain.cases import Case, Explain, Search, agrees, fits, holds_entities, is_constant
 from rea_env.learn.values import is_telling
@@ -64,29 +64,31 @@ def constants(cases: Sequence[Case], search: Search, explain: Explain) -> Iterat
 
 
 def _is_respelled(atom: Atom, anchor: Case, search: Search) -> bool:
-    named = names.alike(atom.name, search.name) or (atom.holder is not None and atom.slot in atom.holder.key)
+    named = lexicon.alike(atom.name, search.name) or (
+        atom.holder is not None and atom.slot in atom.holder.key
+    )
     return named and type(atom.value) is not type(anchor.value)
 
 
 def _may_measure(atom: Atom, search: Search) -> bool:
     """Whether a field that is named like a size may be that of this text."""
     is_text = type(atom.value) is str and not atom.value.isdigit()
-    return is_text and not _SIZES.isdisjoint(names.words(search.name))
+    return is_text and not _SIZES.isdisjoint(lexicon.words(search.name))
 
 
 def _is_joined(atom: Atom, search: Search) -> bool:
     """`column_position` is the `position` of the entity that `column_id` names."""
     if atom.hops != 1 or atom.slot is None:
         return False
-    return names.plain(search.name) == names.plain(f"{names.stem(atom.slot[-1])}_{atom.name}")
+    return lexicon.plain(search.name) == lexicon.plain(f"{lexicon.stem(atom.slot[-1])}_{atom.name}")
 
 
 def _distance(atom: Atom, search: Search) -> tuple[bool, bool, bool, int]:
-    unnamed = names.plain(atom.name) != names.plain(search.name) and not _is_joined(atom, search)
+    unnamed = lexicon.plain(atom.name) != lexicon.plain(search.name) and not _is_joined(atom, search)
     return (
         not atom.sent and search.purpose == "field",
         unnamed,
-        not names.alike(atom.name, search.name),
+        not lexicon.alike(atom.name, search.name),
         atom.hops,
     )
 
@@ -107,7 +109,7 @@ def _plausibility(cases: Sequence[Case], anchor: Case, search: Search) -> Callab
     own_type = search.holder and search.holder[0]
 
     def is_plausible(atom: Atom) -> bool:
-        alike = names.alike(atom.name, search.name) or (type(value) is int and _may_measure(atom, search))
+        alike = lexicon.alike(atom.name, search.name) or (type(value) is int and _may_measure(atom, search))
         if atom.sent:
             return (
                 alike or telling or not constant or not search.name or (purpose == "answer" and not atom.name)
@@ -168,7 +170,7 @@ def _spellings(atom: Atom, anchor: Case, search: Search) -> Iterator[Expr]:
     elif type(value) is int and _may_measure(atom, search):
         if same(FUNCTIONS["size"](source), value):
             yield apply("size", atom.expression)
-    elif type(value) is not bool or names.alike(atom.name, search.name) or atom.sent:
+    elif type(value) is not bool or lexicon.alike(atom.name, search.name) or atom.sent:
         for name in _BY_TYPES.get((type(source), type(value)), ()):
             if _may_respell(name, source, value) and same(FUNCTIONS[name](source), value):
                 yield apply(name, atom.expression)
@@ -196,8 +198,8 @@ def _may_respell(function: str, source: Any, value: Any) -> bool:
 
 def _agrees_by_chance(expression: Expr, values: list[Any], search: Search) -> bool:
     """Whether all that ties a member to a field of another name is one small number."""
-    name = next((names.last_name(node.path) for node in walk(expression) if isinstance(node, Read)), "")
-    if not name or search.holder is None or names.alike(name, search.name):
+    name = next((lexicon.last_name(node.path) for node in walk(expression) if isinstance(node, Read)), "")
+    if not name or search.holder is None or lexicon.alike(name, search.name):
         return False
     return all(type(value) is int and not is_telling(value) and value == values[0] for value in values)
 

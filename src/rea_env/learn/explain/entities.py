@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from rea_env import lexicon
 from rea_env.jsonvalue import Path, dig
-from rea_env.learn import names
 from rea_env.learn.explain.atoms import Atom, anchors, atoms
 from rea_env.learn.explain.cases import Case, Explain, Search, fits, holds_entities, is_constant
 from rea_env.learn.values import is_scalar, is_telling
@@ -28,16 +28,16 @@ def lookups(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator
     ]
 
     def is_named(name: str) -> bool:
-        return not name or names.alike(name, search.name) or names.refers_to(name, entity.type.noun)
+        return not name or lexicon.alike(name, search.name) or lexicon.refers_to(name, entity.type.noun)
 
     for atom, slot in sorted(found, key=lambda pair: not is_named(pair[0].name)):
         lookup = Rows(entity.type.name, ((slot, atom.expression),), "first")
         credible = (
             is_named(atom.name)
-            or (search.holder is None and names.names_a_reference(atom.name))
+            or (search.holder is None and lexicon.names_a_reference(atom.name))
             or is_telling(atom.value)
             or not is_constant(cases)
-            or (names.is_id(atom.name) and _lies_under(atom.expression, search.name))
+            or (lexicon.is_id(atom.name) and _lies_under(atom.expression, search.name))
         )
         if credible and fits(lookup, cases, search):
             yield lookup
@@ -59,7 +59,7 @@ def _by_id_or_name(source: Expr, cases: Sequence[Case], search: Search) -> Itera
 
 def _lies_under(expression: Expr, name: str) -> bool:
     """Whether a sent id stands inside a member that is named like the field, as in `{"owner": {"id": 2}}`."""
-    return isinstance(expression, Read) and any(names.alike(step, name) for step in expression.path[:-1])
+    return isinstance(expression, Read) and any(lexicon.alike(step, name) for step in expression.path[:-1])
 
 
 def referrers(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
@@ -105,7 +105,7 @@ def _handles(entity: Entity) -> dict[str, list[Path]]:
     handles: dict[str, list[Path]] = {}
     for slot in dict.fromkeys((*entity.type.key, *entity.type.fields)):
         value = dig(entity.row, slot)
-        naming = slot in entity.type.key or names.key_rank(slot[-1]) is not None or is_telling(value)
+        naming = slot in entity.type.key or lexicon.key_rank(slot[-1]) is not None or is_telling(value)
         if (
             is_scalar(value)
             and naming

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT, Json, leaves
-from rea_env.learn import names
 from rea_env.learn.explain.atoms import atoms
 from rea_env.learn.explain.cases import Case, Explain, Search, fits, is_constant
 from rea_env.learn.observe.calls import Call
@@ -93,7 +93,7 @@ def _latest_if_sorted(made: list[str], earlier: list[str], pattern: str) -> str:
 
 def element_ids(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
     """The ids of what is created inside an entity, such as an order's lines."""
-    if search.purpose != "field" or search.within is None or not names.is_id(search.name):
+    if search.purpose != "field" or search.within is None or not lexicon.is_id(search.name):
         return
     values = [case.value for case in cases]
     if all(type(value) in (int, str) and str(value).isdecimal() for value in values) and len(
@@ -141,7 +141,7 @@ def increments(cases: Sequence[Case], search: Search, explain: Explain) -> Itera
     if search.previous is None or any(type(case.value) not in (int, float) for case in cases):
         return
     # From 0 to 1 may as well be a flag, or a move to a fixed place.
-    if is_constant(cases) and not names.is_counter(search.name) and cases[0].value <= 2:
+    if is_constant(cases) and not lexicon.is_counter(search.name) and cases[0].value <= 2:
         return
     before = cases[0].evaluate(search.previous)
     held = first(search.previous, Const(0)) if before is ABSENT else search.previous

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT, Json, Path, same
-from rea_env.learn import names
 from rea_env.learn.explain.atoms import anchors, atoms
 from rea_env.learn.explain.cases import Case, Explain, Search, contents, is_constant
 from rea_env.learn.values import is_scalar, texts_in
@@ -64,7 +64,7 @@ def edited_lists(cases: Sequence[Case], search: Search, explain: Explain) -> Ite
         atom.expression
         for case in cases
         for atom in atoms(case, search)
-        if atom.sent and type(atom.value) is list and names.alike(atom.name, search.name)
+        if atom.sent and type(atom.value) is list and lexicon.alike(atom.name, search.name)
     )
     for base in dict.fromkeys([search.previous] if search.previous else sent):
         edited = _edit(base, cases, search, explain)
@@ -138,10 +138,10 @@ def _element_key(lists: list[list[Any]], search: Search) -> Path | None:
         return ()
     # In a name-and-value pair the first member is the name, whatever it is called.
     starts_with_text = type(next(iter(sample.values()), None)) is str
-    is_pair = starts_with_text and len(sample) <= _PAIR_MEMBERS and not any(map(names.is_id, sample))
+    is_pair = starts_with_text and len(sample) <= _PAIR_MEMBERS and not any(map(lexicon.is_id, sample))
     for position, name in enumerate(sample):
-        naming = names.key_rank(name) is not None or (is_pair and position == 0)
-        if not naming or names.is_id(name):
+        naming = lexicon.key_rank(name) is not None or (is_pair and position == 0)
+        if not naming or lexicon.is_id(name):
             continue
         columns = [[item.get(name) for item in items if type(item) is dict] for items in lists]
         if all(all(map(is_scalar, column)) and len(set(column)) == len(column) for column in columns):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT
-from rea_env.learn import names
 from rea_env.learn.explain.atoms import Atom, anchors, atoms
 from rea_env.learn.explain.cases import Case, Explain, Search, fits
 from rea_env.model.expressions import Const, Expr, Object, Read, apply
@@ -33,8 +33,8 @@ def _overlays(cases: Sequence[Case], search: Search, sent: list[Atom]) -> Iterat
     for change in changes[:_MOST_OVERLAYS]:
         bases = [search.previous] if search.previous else []
         # Sent settings come back with the application's defaults filled in around them.
-        if isinstance(change, Read) and names.alike(
-            names.last_name(change.path) or change.variable, search.name
+        if isinstance(change, Read) and lexicon.alike(
+            lexicon.last_name(change.path) or change.variable, search.name
         ):
             given = sample.evaluate(change) or ()
             bases.append(Const({name: value for name, value in sample.value.items() if name not in given}))

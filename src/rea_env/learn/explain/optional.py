@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rea_env.learn import names
+from rea_env import lexicon
 from rea_env.learn.explain.atoms import Atom, atoms
 from rea_env.learn.explain.cases import Case, Explain, Search, contents, is_constant
 from rea_env.learn.values import is_telling
@@ -41,7 +41,7 @@ def _may_be_source(atom: Atom, case: Case, search: Search) -> bool:
     if atom.sent or type(atom.value) is Entity:
         return True
     # `closed_by` is null as long as `closed_at` is.
-    if search.purpose == "rule" and names.words(atom.name)[:1] == names.words(search.name)[:1]:
+    if search.purpose == "rule" and lexicon.words(atom.name)[:1] == lexicon.words(search.name)[:1]:
         return True
     return is_telling(atom.value) and not contents(atom.value).isdisjoint(contents(case.value))
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from rea_env import lexicon
 from rea_env.jsonvalue import Json, same
-from rea_env.learn import names
 from rea_env.learn.explain.atoms import Atom, atoms
 from rea_env.learn.explain.cases import Case, Explain, Search
 from rea_env.learn.values import is_moment
@@ -42,12 +42,12 @@ def _may_index(atom: Atom, search: Search) -> bool:
     if atom.hops or atom.holder is None or atom.slot in atom.holder.key or atom.slot in atom.holder.links:
         return False
     code = type(atom.value) is int and _is_named(atom, search)
-    return code or (names.names_a_reference(atom.name) and type(atom.value) in (int, str, type(None)))
+    return code or (lexicon.names_a_reference(atom.name) and type(atom.value) in (int, str, type(None)))
 
 
 def _is_named(atom: Atom, search: Search) -> bool:
     """`status_name` goes with `status`, and `username` with `user_id`."""
-    return names.alike(atom.name, search.name)
+    return lexicon.alike(atom.name, search.name)
 
 
 def _table(atom: Atom, cases: Sequence[Case]) -> dict[str, Json]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rea_env import lexicon
 from rea_env.jsonvalue import Path
-from rea_env.learn import names
 from rea_env.learn.explain.cases import Case, Search, agrees, is_constant
 from rea_env.learn.observe.records import Kind
 from rea_env.learn.planning.draft import Setter
@@ -56,7 +56,7 @@ class Assigner:
         return [outcome(self.stage, act, slot) for act in acts]
 
     def _showing(self, slot: Path, acts: list[Act]) -> list[Act]:
-        return [act for act in acts if self.stage.shows_effect(act.thing, slot, act.call)]
+        return [act for act in acts if self.stage.shows_effect(act.instance, slot, act.call)]
 
     def _is_always_generated(self, slot: Path, rule: Expr) -> bool:
         """Whether a rule generates a field that is never null, like `created_at` and unlike `closed_at`."""
@@ -70,12 +70,12 @@ class Assigner:
         roots += [Read(binding.name) for binding in reversed(subject.outer_bindings())]
         roots += [Read("sent"), THIS]
         if acts[0].how == "create":
-            written = {act.thing for act in subject.acts}
-            others, held = [thing for thing in kind.things if thing not in written], None
+            written = {act.instance for act in subject.acts}
+            others, held = [instance for instance in kind.instances if instance not in written], None
         else:
             roots.append(Read("old"))
-            others, held = kind.things, previous(kind, slot)
-        peers = [value for thing in others for value in thing.versions(slot)[:1]]
+            others, held = kind.instances, previous(kind, slot)
+        peers = [value for instance in others for value in instance.versions(slot)[:1]]
         name = slot_name(slot[-1:])
         if slot == (OWNER,) and slot in kind.links:
             name = self.stage.types[kind.links[slot].target].noun
@@ -84,7 +84,7 @@ class Assigner:
 
     def _association(self, slot: Path, moved: list[Act]) -> tuple[Path, Expr] | None:
         """A field that callers set, and whose value or emptiness has always decided this one's."""
-        if slot in self._kind.links or names.is_counter(slot_name(slot[-1:])):
+        if slot in self._kind.links or lexicon.is_counter(slot_name(slot[-1:])):
             return None
         seen = self.stage.observations(self._kind, slot, _ASSOCIATED)
         if is_constant(seen):
@@ -119,7 +119,7 @@ def reads_the_call(value: Expr) -> bool:
 
 
 def value_of(setter: Setter) -> Expr:
-    return Guess(setter.value, slot_name(setter.slot)) if setter.presumed else setter.value
+    return Guess(setter.value, slot_name(setter.slot)) if setter.presumed or setter.lent else setter.value
 
 
 def unless_sent(setters: Sequence[Setter], default: Expr) -> Expr:

@@ -1,4 +1,4 @@
-"""Putting a read's plan together from its branches."""
+"""Putting a plan together from its branches."""
 
 from __future__ import annotations
 
@@ -6,8 +6,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from rea_env.jsonvalue import Json, Path
-from rea_env.model.expressions import Expr
-from rea_env.model.plans import Effect, Kind, Plan, Reply, View
+from rea_env.model.expressions import Const, Expr, Read, apply
+from rea_env.model.plans import Branch, Decline, Effect, Kind, Plan, Reply, View
+from rea_env.runtime.display import quoted
+from rea_env.runtime.plans.admission import carrying_places
 
 #: Places in `sent` whose effect is not known, each with the only values that are safe.
 Fixed = Mapping[Path, tuple[Json, ...]]
@@ -27,24 +29,25 @@ def read_plan(
     query_words: Mapping[str, frozenset[str] | None] | None = None,
 ) -> Plan:
     """A plan that shows `view` inside `reply`, and declines a call with other values at `fixed` places."""
-    return Plan(
-        tool,
-        kind,
-        type_name,
-        reply,
-        view,
-        address,
-        (),
-        effects,
-        None,
-        ("body",),
-        None,
-        ignored,
-        fixed,
-        query_words,
+    branches: tuple[Decline | Branch, ...] = (*declines(fixed), Branch(kind, reply, view, effects))
+    return Plan(tool, type_name, branches, address, ignored=ignored, query_words=query_words)
+
+
+def declines(fixed: Fixed) -> tuple[Decline, ...]:
+    return tuple(
+        Decline(
+            apply("is_none_of", Read("sent", place), Const(list(values))),
+            f"this call with another value for {quoted(str(place[-1]))}",
+            place=place,
+            safe=values,
+        )
+        for place, values in fixed.items()
     )
 
 
 def declining(plan: Plan, fixed: Fixed, calls: Collection[str] = ()) -> Plan:
     """The plan, which now also declines other values at `fixed` places, and these `call_text`s."""
-    return replace(plan, fixed={**plan.fixed, **fixed}, unreproduced=frozenset(calls))
+    spelled = apply("canonical", Read("sent"), Const(carrying_places(plan)))
+    what = "how this call's answer follows from the state"
+    replayed = (Decline(apply("equal", spelled, Const(text)), what, "list-differs") for text in sorted(calls))
+    return replace(plan, branches=(*plan.declines, *declines(fixed), *replayed, *plan.served))

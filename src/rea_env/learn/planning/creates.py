@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn.explain.cases import Case, Search, is_constant
@@ -36,8 +36,8 @@ class CreateAssigner(Assigner):
     schemaless: bool
     #: The application was seen to create an entity without a field that all others have.
     lenient: bool
-    #: What was found for each unsent field, kept for when the presumed setters have been added.
-    _starts: dict[Path, Expr] = field(default_factory=dict)
+    #: What was found for each unsent field. The type's other tools ask again, and the search is long.
+    starts: dict[Path, Expr]
 
     def assignments(self) -> tuple[list[Assignment], set[Path]]:
         """The assignments, and the members without which no value is known."""
@@ -70,22 +70,26 @@ class CreateAssigner(Assigner):
         seen = self._seen(slot, unsent)
         if not seen:
             return self._unseen_default(slot)
-        if slot not in self._starts:
+        if slot not in self.starts:
             value = self._explained(slot, seen)
-            unsure = all(slot in self.stage.guessed.get(act.thing.serial, ()) for act in seen)
-            self._starts[slot] = Guess(value, slot_name(slot)) if unsure else value
-        return self._starts[slot]
+            unsure = all(slot in self.stage.guessed.get(act.instance.serial, ()) for act in seen)
+            self.starts[slot] = Guess(value, slot_name(slot)) if unsure else value
+        return self.starts[slot]
 
     def _seen(self, slot: Path, acts: list[Act]) -> list[Act]:
         sure = self._showing(slot, acts)
         # A field that callers can set may have been set between the create and its first sighting.
         if sure or any(not setter.presumed for setter in self._setters_of(slot)):
             return sure
-        return [act for act in acts if slot in act.thing.seen or slot in self.stage.filled.get(act.thing, ())]
+        return [
+            act
+            for act in acts
+            if slot in act.instance.seen or slot in self.stage.filled.get(act.instance, ())
+        ]
 
     def _unseen_default(self, slot: Path) -> Expr | None:
         """When every recorded create sent a field, its default is the blank that other entities hold."""
-        values = [thing.first_value(slot) for thing in self._kind.things if slot in thing.seen]
+        values = [instance.first_value(slot) for instance in self._kind.instances if slot in instance.seen]
         may_be_missing = self.schemaless and (self.lenient or ABSENT in values)
         if slot == self._kind.hidden_flag or not values or may_be_missing:
             return NOTHING

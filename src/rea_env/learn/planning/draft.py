@@ -23,6 +23,8 @@ class Setter:
     lookup: Expr | None = None
     #: No call sent the member: it is taken from the field's name.
     presumed: bool = False
+    #: Only calls of the type's other tools sent the member.
+    lent: bool = False
 
     @property
     def keeps_name(self) -> bool:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from rea_env import lexicon
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, Path, dig
-from rea_env.learn import names
 from rea_env.learn.observe.calls import Call, carriers, deletes
 from rea_env.learn.observe.records import Kind
 from rea_env.manifest.tools import Tool
 
-_OPERATION_LISTS = frozenset(map(names.stem, ("operations", "ops", "patches", "changes")))
+_OPERATION_LISTS = frozenset(map(lexicon.stem, ("operations", "ops", "patches", "changes")))
 #: The elements of a list are alike, so a few speak for all.
 _SAMPLED_ELEMENTS = 8
 _NOT_AN_OBJECT = -1
@@ -63,9 +63,9 @@ class _Vocabulary:
     def __init__(self, kind: Kind) -> None:
         self._kind = kind
         slots = [named_slot(kind, slot) for slot in kind.own_slots()]
-        self._own = {names.plain(step) for slot in slots for step in slot}
-        self._own |= {names.stem(slot[-1]) for slot in kind.links}
-        self._top = {names.plain(slot[0]) for slot in slots if slot}
+        self._own = {lexicon.plain(step) for slot in slots for step in slot}
+        self._own |= {lexicon.stem(slot[-1]) for slot in kind.links}
+        self._top = {lexicon.plain(slot[0]) for slot in slots if slot}
 
     def score(self, member: Json) -> int:
         """How many fields an object names, or the best of a list of them. Negative for anything else."""
@@ -76,7 +76,7 @@ class _Vocabulary:
         return sum(1 for name, value in member.items() if self._is_field(name) or self.score(value) > 0)
 
     def _is_field(self, name: str) -> bool:
-        return names.plain(name) in self._own or names.stem(name) in self._own
+        return lexicon.plain(name) in self._own or lexicon.stem(name) in self._own
 
     def wrapper(self, objects: list[dict[str, Json]]) -> str | None:
         """The member that holds the entity, when the object around it does not."""
@@ -86,16 +86,16 @@ class _Vocabulary:
         if best is None or scores[best] == _NOT_AN_OBJECT:
             return None
         siblings = {name for value in objects for name in value} - {best}
-        named_like_a_field = names.plain(best) in self._top
+        named_like_a_field = lexicon.plain(best) in self._top
         if not siblings:
             # `{"issue": {...}}` wraps an entity, whereas `{"settings": {...}}` sets one of its fields.
             is_field = named_like_a_field and (not scores[best] or (best,) in self._kind.containers)
             return None if is_field else best
-        fields_beside = sum(1 for name in siblings if names.plain(name) in self._own)
+        fields_beside = sum(1 for name in siblings if lexicon.plain(name) in self._own)
         if named_like_a_field or fields_beside > scores[best]:
             return None
         # `{"version": 3, "operations": [...]}` describes the change without naming a field.
-        lists_operations = type(objects[0][best]) is list and names.stem(best) in _OPERATION_LISTS
+        lists_operations = type(objects[0][best]) is list and lexicon.stem(best) in _OPERATION_LISTS
         return best if scores[best] or lists_operations else None
 
     def argument(self, lists: list[list[Json]]) -> int | None:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
+from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path, dig
-from rea_env.learn import names
 from rea_env.learn.planning.subjects import Act
 from rea_env.model.expressions import Choice, Const, Expr, Guess, Read, Unknown, apply, reads
 from rea_env.runtime.store import key_text
@@ -33,7 +33,7 @@ def by_operator(
                 branches[word] = _adding(word, value, previous)
         if len(branches) < len(groups) or all(isinstance(value, Const) for value in branches.values()):
             continue
-        name = names.last_name(member)
+        name = lexicon.last_name(member)
         plain = next((value for value in branches.values() if not reads(value, "old")), None)
         otherwise = Guess(plain, name) if plain and not inside else Unknown(f"this form of {name}")
         return Choice(switch, tuple(branches.items()), otherwise)
@@ -53,11 +53,11 @@ def _switches(member: Path, acts: Sequence[Act]) -> Iterator[tuple[Expr, bool]]:
 def _operators(value: Json) -> list[str]:
     if type(value) is not dict:
         return []
-    return [name for name in value if names.plain(name) in _OPERATOR_NAMES and type(value[name]) is str]
+    return [name for name in value if lexicon.plain(name) in _OPERATOR_NAMES and type(value[name]) is str]
 
 
 def _adding(word: str, value: Expr, previous: Expr | None) -> Expr:
     """Adding to an empty list looks like replacing it."""
-    if previous is None or reads(value, "old") or _ADDING.isdisjoint(names.words(word)):
+    if previous is None or reads(value, "old") or _ADDING.isdisjoint(lexicon.words(word)):
         return value
     return apply("merge", previous, value, Const(()))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put
 from rea_env.learn.explain.cases import Case, Explain, Search
 from rea_env.learn.explain.search import explain
-from rea_env.learn.observe.sites import common
+from rea_env.learn.observe.locations import common
 from rea_env.learn.planning.stage import Stage
 from rea_env.model.expressions import NOTHING, Expr, Read, guesses
 from rea_env.model.plans import Reply

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from functools import cache
 
+from rea_env import lexicon
 from rea_env.jsonvalue import Path
-from rea_env.learn import names
 from rea_env.learn.explain.cases import Search, agrees, is_constant
 from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.records import Kind
@@ -35,24 +35,28 @@ class Rules:
     def _order(self, kind: Kind) -> list[Path]:
         """What callers send comes first, then references and the key, then what may be built from those."""
         history = self._stage.history
-        calls = {thing.born for thing in kind.things if thing.born}
+        calls = {instance.born for instance in kind.instances if instance.born}
         calls |= {
             call
             for call, changes in history.changes.items()
-            if any(each.thing.kind is kind for each in changes)
+            if any(each.instance.kind is kind for each in changes)
         }
         sent = {text for call in calls if call.writes for text in call.texts if is_telling(text)}
         said = {
             step for call in calls for place, _ in call.scalars if place[0] != "path" for step in place[1:]
         }
-        members, nouns = set(map(names.plain, said)), set(map(names.stem, said))
+        members, nouns = set(map(lexicon.plain, said)), set(map(lexicon.stem, said))
 
         def rank(slot: Path) -> tuple[bool, int, bool, bool, float]:
             values = [
-                value for thing in kind.things[-_RANKING_SAMPLE_SIZE:] for value in thing.versions(slot)
+                value
+                for instance in kind.instances[-_RANKING_SAMPLE_SIZE:]
+                for value in instance.versions(slot)
             ]
-            named = names.plain(slot[-1]) in members or (slot in kind.links and names.stem(slot[-1]) in nouns)
-            identifies = slot in kind.key or (len(slot) == 1 and names.plain(slot[0]) == "key")
+            named = lexicon.plain(slot[-1]) in members or (
+                slot in kind.links and lexicon.stem(slot[-1]) in nouns
+            )
+            identifies = slot in kind.key or (len(slot) == 1 and lexicon.plain(slot[0]) == "key")
             echoed = named and (not identifies or not sent.isdisjoint(texts_in(values)))
             # Shorter texts go first: a URL is built from a name, and not the other way round.
             length = sum(len(value) for value in values if type(value) is str) / max(1, len(values))
@@ -82,14 +86,14 @@ class Rules:
         """Whether the field was never seen to fall out of step with its rule, after any change."""
         search = Search("", (), "rule", holder=(kind.name, slot))
         changed = {
-            change.thing
+            change.instance
             for changes in self._stage.history.changes.values()
             for change in changes
-            if change.thing.kind is kind
+            if change.instance.kind is kind
         }
-        for thing in changed:
-            positions, values = thing.seen.get(slot, ([], []))
-            entity = positions and self._stage.entity(thing, self._stage.after(positions[-1]))
+        for instance in changed:
+            positions, values = instance.seen.get(slot, ([], []))
+            entity = positions and self._stage.entity(instance, self._stage.after(positions[-1]))
             if entity:
                 case = self._stage.case_of(entity, values[-1], slot, self._stage.history.calls[positions[-1]])
                 if not agrees(case.evaluate(rule), case, search):

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path, dig, leaves
-from rea_env.learn import names
 from rea_env.learn.explain.cases import Search
 from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.records import Kind
@@ -38,7 +38,7 @@ def sequence(stage: Stage, kind: Kind, slot: Path, acts: list[Act], search: Sear
         return None
     if not encoded and is_opaque(str(sample).rpartition("/")[2]):
         return None
-    identifies = slot in kind.key or (kind.is_unique(slot) and names.key_rank(slot[-1]) is not None)
+    identifies = slot in kind.key or (kind.is_unique(slot) and lexicon.key_rank(slot[-1]) is not None)
     if is_text and not identifies:
         return None
 
@@ -62,11 +62,15 @@ def renumbers(slot: Path, acts: list[Act]) -> bool:
     """Whether each of these updates gave its entity an id above all that the type had."""
 
     def is_highest(act: Act) -> bool:
-        others = (thing.first_value(slot) for thing in act.thing.kind.things if thing.exists_before(act.call))
+        others = (
+            instance.first_value(slot)
+            for instance in act.instance.kind.instances
+            if instance.exists_before(act.call)
+        )
         new = dig(act.this.row, slot)
         return type(new) is int and all(type(other) is not int or other < new for other in others)
 
-    return names.is_id(slot[-1]) and all(map(is_highest, acts))
+    return lexicon.is_id(slot[-1]) and all(map(is_highest, acts))
 
 
 def ends_in_a_number(value: Expr) -> bool:
@@ -77,7 +81,7 @@ def ends_in_a_number(value: Expr) -> bool:
 
 def new_key(kind: Kind, slot: Path) -> Expr:
     """An id that follows no rule still has to be new."""
-    samples = [value for thing in kind.things[-_KEY_SAMPLES:] for value in thing.versions(slot)]
+    samples = [value for instance in kind.instances[-_KEY_SAMPLES:] for value in instance.versions(slot)]
     if all(number_in(value) is not None and key_text(value).isdigit() for value in samples):
         counter = Sequence(kind.name, slot)
         return apply("text", counter) if type(samples[0]) is str else counter
@@ -99,7 +103,9 @@ def _scopes(stage: Stage, kind: Kind, search: Search) -> Iterator[_Scope]:
     yield ()
     if kind.partition:
         yield ((OWNER,),)
-    nesting = {scope.links[0].slot for site, scope in stage.history.scopes.items() if site.kind is kind}
+    nesting = {
+        scope.links[0].slot for location, scope in stage.history.scopes.items() if location.kind is kind
+    }
     links = [link for link in kind.links.values() if not link.many and link.slot in (search.readable or ())]
     for link in sorted(links, key=lambda link: (link.slot not in nesting, link.slot not in kind.key)):
         yield link.paths
@@ -109,9 +115,9 @@ def _earlier_numbers(act: Act, slot: Path, scope: _Scope, encoded: bool) -> list
     """The numbers of the entities that were in the act's scope before it, deleted ones included."""
     own = [(path, key_text(dig(act.this.row, path))) for path in scope]
     numbers = (
-        number_in(thing.first_value(slot), encoded)
-        for thing in act.thing.kind.things
-        if thing.serial < act.thing.serial and all(text in thing.texts(path) for path, text in own)
+        number_in(instance.first_value(slot), encoded)
+        for instance in act.instance.kind.instances
+        if instance.serial < act.instance.serial and all(text in instance.texts(path) for path, text in own)
     )
     return [number for number in numbers if number is not None]
 
@@ -121,9 +127,9 @@ def _step(act: Act, slot: Path, scope: _Scope, encoded: bool) -> int | None:
     earlier = _earlier_numbers(act, slot, scope, encoded)
     if not earlier:
         return None
-    step = (number_in(act.thing.first_value(slot), encoded) or 0) - max(earlier)
+    step = (number_in(act.instance.first_value(slot), encoded) or 0) - max(earlier)
     # Some databases give a deleted row's number again.
-    return 1 if step == 0 and act.thing.kind.is_unique(slot) else step
+    return 1 if step == 0 and act.instance.kind.is_unique(slot) else step
 
 
 def _is_distinct(kind: Kind, slot: Path, scope: _Scope, act: Act) -> bool:

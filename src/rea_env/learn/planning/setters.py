@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import Any
 
+from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path, dig, same
-from rea_env.learn import names
 from rea_env.learn.explain.cases import Case, Search, holds_entities, is_constant
 from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.calls import Call
@@ -38,7 +38,7 @@ from rea_env.model.expressions import (
     walk,
 )
 from rea_env.model.types import OWNER, VIEWS
-from rea_env.runtime.plans.context import Entity
+from rea_env.runtime.plans.doubts import entities_in
 from rea_env.runtime.plans.functions import FUNCTIONS, is_blank
 
 _DEEPEST_MEMBER = 3
@@ -63,7 +63,7 @@ def outcome(stage: Stage, act: Act, slot: Path) -> Case:
     held = dig(act.this.row, slot)
     value = stage.referents(act.this, slot, held)
     # What the same call made along with it is kept as a part of it.
-    parts = [stage.things[entity.serial] for entity in entities_in(value)]
+    parts = [stage.instances[entity.serial] for entity in entities_in(value)]
     inside = parts and all(
         part.born is act.call and part.incidental and not part.kind.reads("list") for part in parts
     )
@@ -72,7 +72,7 @@ def outcome(stage: Stage, act: Act, slot: Path) -> Case:
 
 def changed(act: Act, slot: Path) -> bool:
     old = act.old
-    return not old or not same_value(act.thing.kind, slot, dig(old.row, slot), dig(act.this.row, slot))
+    return not old or not same_value(act.instance.kind, slot, dig(old.row, slot), dig(act.this.row, slot))
 
 
 def distinguishing(slots: Iterable[Path], these: list[Act], those: list[Act]) -> list[Path]:
@@ -95,7 +95,7 @@ def clearest(stage: Stage, acts: list[Act], slot: Path) -> list[Act]:
                 for other in history.lifetimes.writes_between(*change.between)
             )
             for change in history.changes.get(act.call, ())
-            if change.thing is act.thing and change.slot == slot
+            if change.instance is act.instance and change.slot == slot
         )
 
     clear = [act for act in acts if not is_blurred(act)]
@@ -105,7 +105,7 @@ def clearest(stage: Stage, acts: list[Act], slot: Path) -> list[Act]:
 def _may_have_changed(other: Call, act: Act, history: History) -> bool:
     """Creating a sibling leaves an entity alone."""
     made = history.born.get(other, ())
-    return other is not act.call and not (made and made[0].kind is act.thing.kind)
+    return other is not act.call and not (made and made[0].kind is act.instance.kind)
 
 
 def previous(kind: Kind, slot: Path) -> Expr:
@@ -130,7 +130,7 @@ def find_setters(
     members = [member for member in sent if member not in skip]
     setters: list[Setter] = []
     for slot in stored_slots(stage, kind):
-        seen = [act for act in acts if stage.shows_effect(act.thing, slot, act.call)]
+        seen = [act for act in acts if stage.shows_effect(act.instance, slot, act.call)]
         if slot in kind.key:
             # An update that repeats the key in its body names the entity, and does not rename it.
             seen = [act for act in seen if changed(act, slot)]
@@ -183,14 +183,14 @@ def _overlap(one: Path, other: Path) -> bool:
 
 
 def _naming(member: Path, slot: Path) -> _Naming:
-    member_name, field_name = names.last_name(member), names.last_name(slot).rpartition(".")[2]
-    if names.plain(member_name) == names.plain(field_name):
+    member_name, field_name = lexicon.last_name(member), lexicon.last_name(slot).rpartition(".")[2]
+    if lexicon.plain(member_name) == lexicon.plain(field_name):
         # `author.name` has nothing to do with `project.name`.
-        same_holder = len(member) == 1 or len(slot) == 1 or names.alike(member[-2], slot[-2])
+        same_holder = len(member) == 1 or len(slot) == 1 or lexicon.alike(member[-2], slot[-2])
         return _Naming.SAME if same_holder else _Naming.UNRELATED
     # `relationships.author.data.id` is sent for the field `relationships.author.data`.
     inside_field = len(slot) > 1 and member[: len(slot)] == slot
-    return _Naming.ALIKE if inside_field or names.alike(member_name, field_name) else _Naming.UNRELATED
+    return _Naming.ALIKE if inside_field or lexicon.alike(member_name, field_name) else _Naming.UNRELATED
 
 
 def _is_namesake(member: Path, slot: Path) -> bool:
@@ -240,7 +240,7 @@ def _setter(stage: Stage, kind: Kind, slot: Path, member: Path, acts: list[Act])
 
 def _never_varies(kind: Kind, slot: Path) -> bool:
     """Whether several entities all hold one value, which a member then repeats by chance."""
-    values = [value for thing in kind.things[-_PEERS:] for value in thing.versions(slot)]
+    values = [value for instance in kind.instances[-_PEERS:] for value in instance.versions(slot)]
     return len(values) > 2 and all(same(value, values[0]) for value in values)
 
 
@@ -256,14 +256,14 @@ def _value(
     holds_list = type(cases[0].value) is list
     if may_guess and not (holds_list and all(changed(act, slot) for act in acts)):
         return None
-    initial = [thing for thing in kind.things[:_PEERS] if thing.born is None]
+    initial = [instance for instance in kind.instances[:_PEERS] if instance.born is None]
     search = Search(
-        names.last_name(slot),
+        lexicon.last_name(slot),
         (Read("input", member), Read("input")),
         "field",
         holder=(kind.name, slot),
         previous=previous(kind, slot) if any(act.how == "update" for act in acts) else None,
-        peers=[value for thing in initial for value in thing.versions(slot)[:1]],
+        peers=[value for instance in initial for value in instance.versions(slot)[:1]],
         may_guess=may_guess,
         may_branch=False,
     )
@@ -321,14 +321,9 @@ def _shows(sent: Json, value: Any, naming: _Naming) -> bool:
     )
 
 
-def entities_in(value: object) -> list[Entity]:
-    """The entities that a value is or lists."""
-    return [each for each in (value if type(value) is list else [value]) if type(each) is Entity]
-
-
 def _completed(kind: Kind, member: Path, slot: Path, value: Expr, presumed: bool = False) -> Setter:
     """A reference is cleared by a blank member, and a guess says which field it concerns."""
-    value = name_guesses(value, names.last_name(slot))
+    value = name_guesses(value, lexicon.last_name(slot))
     lookups = (node for node in walk(value) if isinstance(node, Rows))
     if not any(reads(lookup, "input") or reads(lookup, "item") for lookup in lookups):
         return Setter(member, slot, value, None, presumed)
@@ -381,4 +376,4 @@ def _reference_suffix(kind: Kind, known: Sequence[Setter]) -> str | None:
 
 
 def _sounds_read_only(name: str | int) -> bool:
-    return str(name).startswith("_") or not _TALLIES.isdisjoint(names.words(name))
+    return str(name).startswith("_") or not _TALLIES.isdisjoint(lexicon.words(name))

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Iterator
 
 from rea_env.jsonvalue import Path
 from rea_env.learn.explain.cases import Case, Search
 from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.changes import Change
-from rea_env.learn.observe.records import Kind, Thing
+from rea_env.learn.observe.records import Instance, Kind
 from rea_env.learn.planning.addresses import by_values
-from rea_env.learn.planning.setters import distinguishing, entities_in, previous, stored_slots
+from rea_env.learn.planning.setters import distinguishing, previous, stored_slots
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act, Subject
 from rea_env.learn.values import is_moment, texts_in
@@ -33,40 +32,50 @@ from rea_env.model.expressions import (
 )
 from rea_env.model.plans import Assignment, Effect
 from rea_env.model.types import slot_name
+from rea_env.runtime.plans.doubts import entities_in
 
 #: A change that fits its call no better than this may be another call's doing.
 _CHANCE_FIT = 2
 _SAMPLE = 4
 
 #: Each act, with an entity near the one that it wrote.
-_Pairs = list[tuple[Act, Thing]]
+_Pairs = list[tuple[Act, Instance]]
 
 
 def side_effects(stage: Stage, subject: Subject) -> list[Effect]:
     effects = []
-    explained: set[tuple[Thing, Path]] = set()
+    explained: set[tuple[Instance, Path]] = set()
     for kind, target in _neighbours(stage, subject):
         pairs = [
-            (act, stage.things[entity.serial])
+            (act, stage.instances[entity.serial])
             for act in subject.acts
             for entity in dict.fromkeys(entities_in(act.case.evaluate(target)))
         ]
-        things = [thing for _, thing in pairs]
-        if not things:
+        instances = [instance for _, instance in pairs]
+        if not instances:
             continue
         for slot in stored_slots(stage, kind):
-            if all((thing, slot) in explained for thing in things):
+            if all((instance, slot) in explained for instance in instances):
                 continue
-            if not any(len(thing.versions(slot)) > 1 for thing in things):
+            if not any(len(instance.versions(slot)) > 1 for instance in instances):
                 continue
-            if any(map(is_moment, things[0].versions(slot))):
+            if any(map(is_moment, instances[0].versions(slot))):
                 effect = _touch(stage, subject, kind, target, slot, pairs)
             else:
                 effect = _change(stage, kind, target, slot, pairs)
             if effect:
                 effects.append(effect)
-                explained.update((thing, slot) for thing in things)
+                explained.update((instance, slot) for instance in instances)
     return effects
+
+
+def way_to(stage: Stage, subject: Subject, acts: list[Act], instance: Instance) -> Expr | None:
+    """The expression by which some acts reach an entity, if one does."""
+    ways = [THIS, *(target for kind, target in _neighbours(stage, subject) if kind is instance.kind)]
+    reached = (
+        (way, entity) for way in ways for act in acts for entity in entities_in(act.case.evaluate(way))
+    )
+    return next((way for way, entity in reached if entity.serial == instance.serial), None)
 
 
 def _neighbours(stage: Stage, subject: Subject) -> Iterator[tuple[Kind, Expr]]:
@@ -89,15 +98,15 @@ def _neighbours(stage: Stage, subject: Subject) -> Iterator[tuple[Kind, Expr]]:
 
 def _named_in_passing(stage: Stage, subject: Subject, act: Act) -> Iterator[tuple[Kind, Expr]]:
     """Other entities that plainly changed with a call which sends their key, as a transfer's payee does."""
-    others = (change.thing for change in stage.changes(act.call) if change.fit and _is_sure(stage, change))
-    for thing in dict.fromkeys(others):
-        if thing is act.thing or thing.kind.is_document:
+    others = (change.instance for change in stage.changes(act.call) if change.fit and _is_sure(stage, change))
+    for instance in dict.fromkeys(others):
+        if instance is act.instance or instance.kind.is_document:
             continue
-        texts = {slot: texts_in(thing.versions(slot)) for slot in thing.kind.key}
-        for address, _ in by_values(thing.kind, act.call, texts):
+        texts = {slot: texts_in(instance.versions(slot)) for slot in instance.kind.key}
+        for address, _ in by_values(instance.kind, act.call, texts):
             entity = address.bindings[0].entity
             if address.each is None or (isinstance(address.each, Read) and not subject.address.each):
-                yield thing.kind, Each(address.each, entity) if address.each else entity
+                yield instance.kind, Each(address.each, entity) if address.each else entity
                 break
 
 
@@ -105,9 +114,9 @@ def _is_sure(stage: Stage, change: Change) -> bool:
     return change.fit > _CHANCE_FIT or len(stage.history.lifetimes.writes_between(*change.between)) == 1
 
 
-def _change_of(stage: Stage, act: Act, thing: Thing, slot: Path) -> Change | None:
+def _change_of(stage: Stage, act: Act, instance: Instance, slot: Path) -> Change | None:
     changes = stage.changes(act.call)
-    return next((change for change in changes if change.thing is thing and change.slot == slot), None)
+    return next((change for change in changes if change.instance is instance and change.slot == slot), None)
 
 
 def _touch(
@@ -116,12 +125,12 @@ def _touch(
     """A time of last change that follows writes to a related entity, or only those to some fields."""
     touching, sparing = [], []
     spelling: ClockFormat | None = None
-    for act, thing in pairs:
-        started, clock = act.call.exchange.started, _clock_after(act, thing, slot)
-        if clock is None or started is None or thing.born is act.call:
+    for act, instance in pairs:
+        started, clock = act.call.exchange.started, _clock_after(act, instance, slot)
+        if clock is None or started is None or instance.born is act.call:
             continue
         seconds, shown_as = clock
-        if act.call.happened_at(seconds) and _change_of(stage, act, thing, slot):
+        if act.call.happened_at(seconds) and _change_of(stage, act, instance, slot):
             touching.append(act)
             spelling = shown_as
         elif int(seconds) < int(started):
@@ -138,11 +147,9 @@ def _touch(
     return Effect("update", kind.name, target, (Assignment(slot, Clock(spelling)),))
 
 
-def _clock_after(act: Act, thing: Thing, slot: Path) -> tuple[float, ClockFormat] | None:
+def _clock_after(act: Act, instance: Instance, slot: Path) -> tuple[float, ClockFormat] | None:
     """The time that a field showed after a write. A touch may land late, and show at the second sighting."""
-    positions, values = thing.seen.get(slot, ([], []))
-    at = bisect_left(positions, act.call.index)
-    clocks = [clock for value in values[at : at + 2] if (clock := read_clock(value))]
+    clocks = [clock for _, value in instance.seen_from(slot, act.call)[:2] if (clock := read_clock(value))]
     if not clocks:
         return None
     return clocks[-1] if act.call.happened_at(clocks[-1][0]) else clocks[0]
@@ -156,13 +163,16 @@ def _is_unchanged(kind: Kind, slot: Path) -> Expr:
 def _change(stage: Stage, kind: Kind, target: Expr, slot: Path, pairs: _Pairs) -> Effect | None:
     """A field of a related entity that every call sets, or counts up or down."""
     cases: list[Case] = []
-    for act, thing in pairs:
-        change = _change_of(stage, act, thing, slot)
+    for act, instance in pairs:
+        change = _change_of(stage, act, instance, slot)
         if change is None:
-            if _was_spared(stage, act, thing, slot):
+            if _was_spared(stage, act, instance, slot):
                 return None
             continue
-        old, new = stage.entity(thing, stage.before(act.call)), stage.entity(thing, stage.after(act.call))
+        old, new = (
+            stage.entity(instance, stage.before(act.call)),
+            stage.entity(instance, stage.after(act.call)),
+        )
         if old and new and _is_sure(stage, change):
             cases.append(
                 act.case.binding(stage.referents(new, slot, change.new), old=old, this=new, subject=act.this)
@@ -189,10 +199,9 @@ def _change(stage: Stage, kind: Kind, target: Expr, slot: Path, pairs: _Pairs) -
     return Effect("update", kind.name, target, (Assignment(slot, value),))
 
 
-def _was_spared(stage: Stage, act: Act, thing: Thing, slot: Path) -> bool:
+def _was_spared(stage: Stage, act: Act, instance: Instance, slot: Path) -> bool:
     """Whether an unchanged field was seen again before any other write could have changed it back."""
-    if not stage.shows_effect(thing, slot, act.call):
+    if not stage.shows_effect(instance, slot, act.call):
         return False
-    positions, _ = thing.seen[slot]
-    next_seen = positions[bisect_left(positions, act.call.index)]
+    next_seen, _ = instance.seen_from(slot, act.call)[0]
     return not stage.history.lifetimes.writes_between(act.call.index, next_seen)

@@ -1,23 +1,22 @@
-"""Replaying recorded writes through their plans. A plan that later reads contradict is withheld."""
+"""Judging write plans by their mistakes in the chain. Each is marked, or the plan is withheld."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
 
-from rea_env.errors import ReaError
 from rea_env.jsonvalue import Path, dig
 from rea_env.learn.observe.calls import Call, deletes
-from rea_env.learn.observe.sightings import same_value
+from rea_env.learn.observe.records import Instance
+from rea_env.learn.planning.chain import Mistakes
+from rea_env.learn.planning.side_effects import way_to
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act, Subject
 from rea_env.learn.planning.verify_reads import MOST_APPROXIMATE
 from rea_env.learn.values import is_moment, is_scalar
-from rea_env.model.expressions import generates
-from rea_env.model.plans import Plan, Withheld
+from rea_env.model.expressions import THIS
+from rea_env.model.plans import Doubt, Plan, Withheld
 from rea_env.model.types import DOCUMENT, slot_name
-from rea_env.runtime.plans.run import run_plan
 from rea_env.runtime.store import key_text
 
 # A plan survives its contradictions only with more than this many confirming calls for each.
@@ -26,52 +25,68 @@ _CONFIRMATIONS_PER_CONTRADICTION = 3
 _CITED_READS = 2
 
 
-def verify_write(stage: Stage, plan: Plan, subject: Subject) -> Plan | Withheld:
-    """Each call runs on the state that it met, and must leave the state that later reads showed."""
-    if refuting := _refuting_reads(stage, subject):
+def verdict_on(
+    stage: Stage, plan: Plan, subjects: Sequence[Subject], mistakes: Mapping[Call, Mistakes]
+) -> Plan | Withheld:
+    """A wrong field of the answer marks every answer, and a wrong field of the state leaves a doubt."""
+    if refuting := [read for subject in subjects for read in _refuting_reads(stage, subject)]:
         return Withheld("contradicted", True, plan.type, tuple(read.ordinal for read in refuting))
-    approximate: dict[str, None] = {}
+    approximate: list[str] = []
+    doubts: list[Doubt] = []
     confirming: list[int] = []
     contradicting: list[int] = []
-    for call in dict.fromkeys(act.call for act in subject.acts):
-        acts = [act for act in subject.acts if act.call is call]
-        wrong = _unreproduced(stage, plan, call, acts)
-        reads = [read.ordinal for act in acts for read in _later_reads(stage, act)][:_CITED_READS]
-        if wrong is None or len(wrong) > MOST_APPROXIMATE:
-            contradicting += reads or [call.ordinal]
-        else:
-            approximate.update(dict.fromkeys(wrong))
-            if reads:
-                confirming += [call.ordinal, *reads]
+    for subject in subjects:
+        for call, acts in subject.by_call().items():
+            made, written = mistakes[call], [act.instance for act in acts]
+            own = [slot_name(slot) for instance, slot in made.state if slot and instance in written]
+            reads = [read.ordinal for act in acts for read in _later_reads(stage, act)][:_CITED_READS]
+            if made.fatal or len(set(own)) > MOST_APPROXIMATE:
+                contradicting += reads or [call.ordinal]
+                continue
+            approximate += own + (made.answer if len(set(made.answer)) <= MOST_APPROXIMATE else ["body"])
+            doubts += [_doubt(stage, subject, acts, instance, slot) for instance, slot in made.state]
+            confirming += [call.ordinal, *reads] if reads else []
     if contradicting and len(confirming) <= _CONFIRMATIONS_PER_CONTRADICTION * len(contradicting):
         return Withheld("contradicted", True, plan.type, tuple(contradicting))
     if not confirming:
-        return Withheld("unconfirmed", True, plan.type, tuple(call.ordinal for call in subject.calls))
+        ordinals = tuple(call.ordinal for subject in subjects for call in subject.calls)
+        return Withheld("unconfirmed", True, plan.type, ordinals)
     if contradicting:
-        approximate["effect"] = None
-    return replace(plan, approximate=tuple(approximate), evidence=tuple(dict.fromkeys(confirming)))
+        approximate.append("effect")
+        doubts.append(Doubt(plan.type, (), THIS))
+    return replace(
+        plan,
+        approximate=tuple(dict.fromkeys(approximate)),
+        doubts=tuple(dict.fromkeys(doubts)),
+        evidence=tuple(dict.fromkeys(confirming)),
+    )
+
+
+def _doubt(stage: Stage, subject: Subject, acts: list[Act], instance: Instance, slot: Path | None) -> Doubt:
+    """About the entity that lies as this one did to the call, or else about all of its type."""
+    return Doubt(instance.kind.name, slot, way_to(stage, subject, acts, instance))
 
 
 def _refuting_reads(stage: Stage, subject: Subject) -> list[Call]:
     """The reads that show a write not to have done what it was asked, whatever it answered."""
-    unseen = [act.thing.missed for act in subject.does("create") if act.thing.missed and not act.thing.died]
+    lasting = (act for act in subject.does("create") if not act.instance.died_in(act.call))
+    unseen = [read for act in lasting if (read := act.instance.missed_in(act.call))]
     # A list may leave a new entity out for reasons of its own, as long as other creates do show.
     refuting = [read for read in unseen if read.failed or len(unseen) == len(subject.acts)]
     for act in subject.does("update"):
         for slot in _ignored_members(stage, act):
-            if stage.shows_effect(act.thing, slot, act.call):
+            if stage.shows_effect(act.instance, slot, act.call):
                 refuting += _later_reads(stage, act)[:1]
     return refuting
 
 
 def _ignored_members(stage: Stage, act: Act) -> Iterator[Path]:
     """The fields that an update gave new values for, when it changed nothing but timestamps."""
-    sent, row = act.case.variables["input"], act.case.variables["this"].row
-    if type(sent) is not dict or not all(is_moment(change.new) for change in stage.changes(act.call)):
+    if type(act.input) is not dict or not all(is_moment(change.new) for change in stage.changes(act.call)):
         return
-    holder: Path = (DOCUMENT,) if act.thing.kind.is_document else ()
-    for name, value in sent.items():
-        held = dig(row, (*holder, name))
+    holder: Path = (DOCUMENT,) if act.instance.kind.is_document else ()
+    for name, value in act.input.items():
+        held = dig(act.this.row, (*holder, name))
         comparable = is_scalar(value) and is_scalar(held) and not is_moment(value)
         if comparable and key_text(value).lower() != key_text(held).lower():
             yield (*holder, name)
@@ -80,58 +95,16 @@ def _ignored_members(stage: Stage, act: Act) -> Iterator[Path]:
 def survivals(stage: Stage, calls: list[Call]) -> list[Call]:
     """The reads that still show an entity after a call that deletes by its route."""
     route = stage.history.routes.own_route(calls[0].tool) if calls and deletes(calls[0].tool) else None
-    if not route:
-        return []
-    reads: list[Call] = []
-    for call in calls:
-        if thing := route.thing(call):
-            showing = (sighting.call for sighting in thing.sightings)
-            reads += islice((read for read in showing if read.index > call.index and read.asks), 1)
-    return reads
+    named = ((call, route.instance(call)) for call in calls) if route else ()
+    return [read for call, instance in named if instance for read in _showing(stage, instance, call)[:1]]
 
 
 def _later_reads(stage: Stage, act: Act) -> list[Call]:
     if act.how == "delete":
-        return [act.thing.missed] if act.thing.missed else []
-    later = {at for positions, _ in act.thing.seen.values() for at in positions if at > act.call.index}
-    return [call for at in sorted(later) if (call := stage.history.calls[at]).asks]
+        return [read] if (read := act.instance.missed_in(act.call)) else []
+    return _showing(stage, act.instance, act.call)
 
 
-def _unreproduced(stage: Stage, plan: Plan, call: Call, acts: list[Act]) -> list[str] | None:
-    """The fields that the plan leaves otherwise than the capture did. None when it does something else."""
-    kind, before = acts[0].thing.kind, stage.before(call).store
-    store = before.fork()
-    store.next_serial = first_new = min(
-        (act.thing.serial for act in acts if act.how == "create"), default=store.next_serial
-    )
-    recorded = acts[-1].case.variables["this"].row
-    pins = {kind.name: {slot: dig(recorded, slot) for slot in kind.slots}} if len(acts) == 1 else {}
-    try:
-        outcome = run_plan(stage.model, plan, call.sent, store, pins=pins, serialized=False)
-    except ReaError:
-        return None
-    if outcome.view != plan.kind:
-        return None
-    if len(acts) > 1 and acts[0].how == "create":
-        # Nothing pairs the rows of a bulk create with the recorded ones.
-        return []
-    unrepeatable = {*stage.types[kind.name].derived, *stage.types[kind.name].volatile}
-    if not pins:
-        assignments = (assignment for effect in plan.effects for assignment in effect.assignments)
-        unrepeatable |= {assignment.slot for assignment in assignments if generates(assignment.value)}
-    wrong: list[str] = []
-    for act in acts:
-        row = store.get(kind.name, first_new if act.how == "create" else act.thing.serial)
-        if (row is None) != (act.how == "delete"):
-            return None
-        if row is None:
-            continue
-        real = act.case.variables["this"].row
-        wrong += [
-            slot_name(slot)
-            for slot in kind.slots
-            if slot not in unrepeatable
-            and not same_value(kind, slot, dig(row, slot), dig(real, slot))
-            and stage.shows_effect(act.thing, slot, call)
-        ]
-    return [name for name in wrong if name not in outcome.approximate]
+def _showing(stage: Stage, instance: Instance, write: Call) -> list[Call]:
+    later = {position for slot in instance.seen for position, _ in instance.seen_from(slot, write)}
+    return [call for position in sorted(later) if (call := stage.history.calls[position]).asks]

@@ -56,6 +56,8 @@ def members_of(
             _referent(subject.kind, own),
             tuple(value for at, value in enumerate(values) if value not in values[:at])[:_EXAMPLES],
             unexplained=not own and (name,) not in used and name not in known,
+            recorded=name in sent_names,
+            presumed=tuple(setter.member for setter in own if setter.presumed or setter.lent),
         )
     return members
 

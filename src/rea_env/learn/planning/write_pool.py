@@ -15,7 +15,8 @@ from rea_env.learn.planning.setters import changed, find_setters, previous
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act, Subject
 from rea_env.learn.values import is_moment, is_opaque
-from rea_env.model.expressions import Const, Read, apply, reads
+from rea_env.model.expressions import Const, Expr, Read, apply, reads
+from rea_env.runtime.plans.functions import is_blank
 
 #: It takes this many initial entities to tell that all of them have a field, or that none does.
 _ENOUGH_ENTITIES = 3
@@ -25,9 +26,13 @@ _INTERNAL = "\0"
 
 class WritePool:
     def __init__(self, stage: Stage, rules: Rules, kind: Kind, subjects: Sequence[Subject]) -> None:
-        self._stage, self._rules, self._kind = stage, rules, kind
+        self.stage, self.rules, self._kind = stage, rules, kind
         self.acts = [act for subject in subjects if subject.general for act in _storing(subject)]
         self._setters = find_setters(stage, rules, kind, self.acts)
+        #: The last tool that creates the type.
+        self.creating = next((each for each in reversed(subjects) if each.does("create")), None)
+        #: For `CreateAssigner`, by the identity of its subject.
+        self.starts: dict[int, dict[Path, Expr]] = {}
 
     def stores_only_what_is_sent(self) -> bool:
         """Whether every member is stored under its own name, and creates add only keys, times and tokens."""
@@ -50,23 +55,30 @@ class WritePool:
 
     def novelties(self) -> list[bool]:
         """True for each field that only writes gave an entity; False for each that they left out."""
-        initial = [thing for thing in self._kind.things if thing.born is None]
+        initial = [instance for instance in self._kind.instances if instance.born is None]
         if len(initial) < _ENOUGH_ENTITIES or not self.stores_only_what_is_sent():
             return []
         found: list[bool] = []
         for slot in self._kind.own_slots():
-            held = {thing.first_value(slot) is not ABSENT for thing in initial if slot in thing.seen}
-            written = {dig(act.this.row, slot) is not ABSENT for act in self.acts if slot in act.thing.seen}
+            held = {instance.first_value(slot) is not ABSENT for instance in initial if slot in instance.seen}
+            written = {
+                dig(act.this.row, slot) is not ABSENT for act in self.acts if slot in act.instance.seen
+            }
             if len(held) == 1:
                 found += written - held
         return found
 
-    def setters_for(self, subject: Subject) -> list[Setter]:
-        """The pool's setters that apply to one tool, then those that only its own calls show."""
+    def setters_for(self, subject: Subject, takes_any_member: bool) -> list[Setter]:
+        """The pool's setters that apply to one tool, then those that only its own calls show.
+
+        That a create takes `labels` does not show that an update does, so such a setter is only lent.
+        """
         acts, naming = _storing(subject), _naming_members(subject)
         shared = self._shared_with(acts, naming) if subject.general else []
+        if not takes_any_member:
+            shared = [replace(each, lent=not any(act.sends(each.member) for act in acts)) for each in shared]
         is_whole_pool = subject.general and len(acts) == len(self.acts) and not naming
-        own = [] if is_whole_pool else find_setters(self._stage, self._rules, self._kind, acts, naming)
+        own = [] if is_whole_pool else find_setters(self.stage, self.rules, self._kind, acts, naming)
         taken = {(setter.member[:1], setter.slot) for setter in shared}
         found = shared + [setter for setter in own if (setter.member[:1], setter.slot) not in taken]
         if subject.does("create"):
@@ -77,7 +89,7 @@ class WritePool:
         sent = {name for act in acts if type(act.input) is dict for name in act.input}
 
         def applies(setter: Setter) -> bool:
-            if setter.member in naming:
+            if setter.member in naming or self._is_ignored(setter, acts):
                 return False
             # `new_name` belongs to the tool that renames.
             if str(setter.member[-1]).startswith("new") and setter.member[0] not in sent:
@@ -88,6 +100,17 @@ class WritePool:
             return True
 
         return [setter for setter in self._setters if applies(setter)]
+
+    def _is_ignored(self, setter: Setter, acts: list[Act]) -> bool:
+        """Whether updates sent the member with a new value, and none of them changed the field."""
+        sending = [act for act in acts if act.sends(setter.member)]
+        return not any(changed(act, setter.slot) for act in sending) and any(
+            self.stage.shows_effect(act.instance, setter.slot, act.call)
+            and not is_blank(act.sent(setter.member))
+            and act.case.evaluate(setter.value)
+            not in (held := dig(act.this.row, setter.slot), self.stage.referents(act.this, setter.slot, held))
+            for act in sending
+        )
 
     def _updates_too(self, setter: Setter) -> bool:
         """A slug made from the title at creation need not follow the title afterwards."""

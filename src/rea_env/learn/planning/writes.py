@@ -3,83 +3,96 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn.observe.calls import carriers
-from rea_env.learn.observe.records import Kind
+from rea_env.learn.planning.branches import declines
 from rea_env.learn.planning.creates import CreateAssigner
 from rea_env.learn.planning.draft import Draft, Setter
 from rea_env.learn.planning.reads import fixed_places, query_words
-from rea_env.learn.planning.rules import Rules
 from rea_env.learn.planning.setters import changed, presumed_setters
 from rea_env.learn.planning.side_effects import side_effects
-from rea_env.learn.planning.stage import Stage
-from rea_env.learn.planning.subjects import Act, Subject
+from rea_env.learn.planning.subjects import Act, Reading, Subject
 from rea_env.learn.planning.updates import UpdateAssigner
 from rea_env.learn.planning.write_answers import answer_of
 from rea_env.learn.planning.write_members import members_of
 from rea_env.learn.planning.write_pool import WritePool
 from rea_env.learn.values import is_moment
-from rea_env.model.expressions import NOTHING, THIS, Choice, Expr, Select, generates, reads
-from rea_env.model.plans import Assignment, Effect, Plan
+from rea_env.model.expressions import NOTHING, THIS, Choice, Expr, Select, apply, generates, reads
+from rea_env.model.plans import Assignment, Branch, Effect, Plan
 from rea_env.model.plans import Kind as PlanKind
 from rea_env.model.types import DOCUMENT
 
 
-class KindWriter:
-    """Plans the writes to one type together, so that each learns from the others' calls."""
+def draft_write(pool: WritePool, reading: Reading, novelties: Sequence[bool]) -> Draft:
+    """One plan with the branches of all subjects. `novelties` are those of every type's pool."""
+    *flagged, usual = (_Writer(pool, subject, novelties).draft() for subject in reading)
+    plan = usual.plan
+    for other in (draft.plan for draft in flagged):
+        plan = replace(
+            plan,
+            branches=(*plan.declines, *other.served, *plan.served),
+            query_words={**(plan.query_words or {}), **(other.query_words or {})},
+        )
+    return replace(usual, plan=plan)
 
-    def __init__(self, stage: Stage, rules: Rules, kind: Kind, subjects: Sequence[Subject]) -> None:
-        self._stage, self._rules, self._kind = stage, rules, kind
-        #: Creates come first: an update that replaces an entity takes its defaults from them.
-        self.subjects = sorted(subjects, key=lambda subject: not subject.does("create"))
-        self._pool = WritePool(stage, rules, kind, subjects)
+
+class _Writer:
+    def __init__(self, pool: WritePool, subject: Subject, novelties: Sequence[bool]) -> None:
+        self._pool, self._subject, self._stage, self._kind = pool, subject, pool.stage, subject.kind
+        # One odd member may be an optional field; several show an application that has no schema.
+        self._schemaless = len(novelties) > 1 and pool.stores_only_what_is_sent()
+        self._lenient = False in novelties
+        #: How the type's creates fill each field. An update that replaces an entity starts from that.
         self._creation: list[Assignment] = []
-        #: Set by the caller from the novelties of all types. See `CreateAssigner`.
-        self.schemaless = self.lenient = False
-
-    def stores_only_what_is_sent(self) -> bool:
-        return self._pool.stores_only_what_is_sent()
-
-    def novelties(self) -> list[bool]:
-        return self._pool.novelties()
-
-    def plan(self, subject: Subject) -> Draft:
-        stage, kind, tool = self._stage, self._kind, subject.tool
-        setters = self._pool.setters_for(subject)
-        creator = CreateAssigner(stage, self._rules, subject, setters, self.schemaless, self.lenient)
+        self._setters = pool.setters_for(subject, self._schemaless)
         if subject.general:
-            if subject.does("create"):
-                self._creation, _ = creator.assignments()
-            setters = setters + presumed_setters(stage, kind, setters, self._self_filled(subject))
-            creator.setters = setters
-        effects, required = self._effects(subject, setters, creator)
-        effects += side_effects(stage, subject)
-        answer = answer_of(stage, subject)
-        understood = subject.address.places() | carriers(tool) | _read_by(effects, "sent")
-        used = {path[:1] for path in _read_by(effects, "input")}
+            if creating := subject if subject.does("create") else pool.creating:
+                self._creation, _ = self._creator(creating, pool.setters_for(creating, True)).assignments()
+            sent = {name for act in subject.acts if type(act.input) is dict for name in act.input}
+            presumed = presumed_setters(self._stage, self._kind, self._setters, self._self_filled())
+            # A member that was sent and set nothing is known to be ignored.
+            self._setters += [each for each in presumed if each.member[1:] or each.member[0] not in sent]
+
+    def _creator(self, subject: Subject, setters: Sequence[Setter]) -> CreateAssigner:
+        pool = self._pool
+        starts = pool.starts.setdefault(id(subject), {})
+        return CreateAssigner(
+            self._stage, pool.rules, subject, setters, self._schemaless, self._lenient, starts
+        )
+
+    def draft(self) -> Draft:
+        stage, subject, tool = self._stage, self._subject, self._subject.tool
+        own, required = self._effects()
+        others = side_effects(stage, subject)
+        replies, view = answer_of(stage, subject)
+        branches = [
+            Branch(_plan_kind(subject), replies[effect.kind], view, (effect, *others), subject.when)
+            for effect in own
+        ]
+        if len(branches) > 1:
+            branches[0] = replace(branches[0], when=apply("all", subject.when, apply("absent", THIS)))
+        understood = subject.address.places() | carriers(tool) | _read_by([*own, *others], "sent")
+        used = {path[:1] for path in _read_by([*own, *others], "input")}
+        fixed = fixed_places(subject.calls, understood, ("path",)) | _switches(subject, used, understood)
         takes_any_query = subject.input_path == ("query",) or isinstance(subject.address.each, Select)
         plan = Plan(
             tool.name,
-            _plan_kind(subject),
-            kind.name,
-            answer.reply,
-            answer.view,
+            self._kind.name,
+            (*declines(fixed), *branches),
             (*subject.address.expressions(), ("input", subject.input)),
-            effects=tuple(effects),
             each=subject.address.each,
             input_path=subject.input_path,
-            members=members_of(stage, subject, setters, self._pool.acts, required, used),
+            members=members_of(stage, subject, self._setters, self._pool.acts, required, used),
             ignored=carriers(tool),
-            fixed=fixed_places(subject.calls, understood, ("path",)) | _switches(subject, used, understood),
             query_words=None if takes_any_query else query_words(subject.calls, understood),
-            created_reply=answer.created_reply,
         )
-        return Draft(plan, subject.address, kind, setters)
+        return Draft(plan, subject.address, self._kind, self._setters)
 
-    def _self_filled(self, subject: Subject) -> frozenset[Path]:
+    def _self_filled(self) -> frozenset[Path]:
         """The fields that the application fills by itself, which no member is presumed to set."""
-        kind, updates = self._kind, subject.does("update")
+        kind, updates = self._kind, self._subject.does("update")
         made = {
             start.slot
             for start in self._creation
@@ -89,57 +102,47 @@ class KindWriter:
             slot for slot in kind.slots for act in updates if changed(act, slot) and not _dropped(act, slot)
         }
         stamps = {
-            slot for slot in kind.slots if all(is_moment(thing.first_value(slot)) for thing in kind.things)
+            slot for slot in kind.slots if all(is_moment(one.first_value(slot)) for one in kind.instances)
         }
         return frozenset(made | moved | stamps)
 
-    def _effects(
-        self, subject: Subject, setters: Sequence[Setter], creator: CreateAssigner
-    ) -> tuple[list[Effect], set[Path]]:
-        """The effects on the subject, and the members that they cannot do without."""
-        name, required = self._kind.name, set[Path]()
+    def _effects(self) -> tuple[list[Effect], set[Path]]:
+        """The effect on the subject, or an upsert's two, and the members that it cannot do without."""
+        subject, name, required = self._subject, self._kind.name, set[Path]()
         if subject.does("delete"):
             return [Effect("delete", name)], required
         # Where in the row a store without a schema keeps the members that no setter knows.
         keeps: Path | None = None
-        if self.schemaless and subject.general:
+        if self._schemaless and subject.general:
             keeps = (DOCUMENT,) if self._kind.is_document else ()
         effects = []
         if subject.does("create"):
-            assignments, required = creator.assignments()
-            target = THIS if subject.address.find("this") else NOTHING
-            effects.append(Effect("create", name, target, tuple(assignments), keeps))
+            assignments, required = self._creator(subject, self._setters).assignments()
+            effects.append(Effect("create", name, NOTHING, tuple(assignments), keeps))
         if subject.does("update"):
-            replaces = subject.general and self._replaces(subject, setters)
-            defaults = [] if self.schemaless else self._creation
-            updater = UpdateAssigner(self._stage, self._rules, subject, setters)
+            replaces = subject.general and self._replaces()
+            defaults = [] if self._schemaless else self._creation
+            updater = UpdateAssigner(self._stage, self._pool.rules, subject, self._setters)
             assignments = updater.assignments(defaults if replaces else None)
             effects.append(Effect("update", name, THIS, tuple(assignments), keeps, replaces))
             # An upsert that finds its entity needs none of the members that creating one does.
             required = set()
         return effects, required
 
-    def _replaces(self, subject: Subject, setters: Sequence[Setter]) -> bool:
+    def _replaces(self) -> bool:
         """Whether fields that an update does not send are reset. Without a schema, PUT does so."""
-        kind = self._kind
-        settable = {setter.slot for setter in setters if kind.is_document or not setter.presumed} - set(
-            kind.key
-        )
+        kind, setters = self._kind, self._setters
+        settable = {each.slot for each in setters if kind.is_document or not each.presumed} - set(kind.key)
         lost = kept = 0
-        for act in subject.does("update"):
+        for act in self._subject.does("update"):
             sent = {setter.slot for setter in setters if act.sends(setter.member)}
             lost += sum(_dropped(act, setter.slot) for setter in setters if setter.presumed)
             for slot in settable - sent:
                 old, new = dig(act.old.row, slot), dig(act.this.row, slot)
-                if not old or not self._stage.shows_effect(act.thing, slot, act.call):
-                    continue
-                if not new:
-                    lost += 1
-                elif new == old:
-                    kept += 1
-        return lost > kept or (
-            not kept and (self.schemaless or kind.is_document) and subject.tool.method == "PUT"
-        )
+                if old and self._stage.shows_effect(act.instance, slot, act.call):
+                    lost, kept = lost + (not new), kept + (new == old)
+        is_put = self._subject.tool.method == "PUT"
+        return lost > kept or (not kept and (self._schemaless or kind.is_document) and is_put)
 
 
 def _dropped(act: Act, slot: Path) -> bool:

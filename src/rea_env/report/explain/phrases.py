@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from functools import singledispatchmethod
 
 from rea_env.jsonvalue import Path
@@ -11,8 +11,8 @@ from rea_env.model import expressions as e
 from rea_env.model.model import Model
 from rea_env.model.plans import Plan
 from rea_env.model.types import SERIAL, slot_name
-from rea_env.report.explain.functions import applied
 from rea_env.report.wording import literal, series
+from rea_env.runtime.plans.functions import WORDING
 
 _CLOCKS = {"date": "today's date", "epoch": "the current time as a number"}
 _PLACES = {"path": "the path's {}", "query": "the query's {}", "body": "the body's {}"}
@@ -67,9 +67,27 @@ class Phraser:
         return f"({words})" if unclear else words
 
     def condition(self, node: e.Expr, holds: bool = True) -> str:
-        if isinstance(node, e.Apply):
-            return applied(node, self, holds)
-        return f"{self.part(node)} is {'true' if holds else 'false'}"
+        """With `holds` false, the opposite of a test."""
+        if not isinstance(node, e.Apply):
+            return f"{self.part(node)} is {'true' if holds else 'false'}"
+        name, arguments, wording = node.function, node.arguments, WORDING[node.function]
+        if name == "not":
+            return self.condition(arguments[0], not holds)
+        if name == "all":
+            tests = [self.condition(argument, holds) for argument in arguments]
+            return wording[not holds].join(tests) or ("always" if holds else "never")
+        if name == "absent" and getattr(arguments[0], "variable", None) in ("input", "sent"):
+            return f"{self.say(arguments[0]).removeprefix('the sent ')} is {'not ' * holds}sent"
+        template = wording[0] if holds else wording[1] if wording[1:] else f"not {wording[0]}"
+        words = list(map(self._argument, arguments))
+        return template.format(*words) if "{" in template else template.join(words)
+
+    def _argument(self, node: e.Expr) -> str:
+        """Some functions take a path, a set of places or a clock format, which are no JSON."""
+        value = node.value if isinstance(node, e.Const) else None
+        if type(value) is tuple:
+            return slot_name(value) if value else "value"
+        return "a format" if is_dataclass(value) or type(value) is frozenset else self.part(node)
 
     @singledispatchmethod
     def say(self, node: e.Expr) -> str:
@@ -189,7 +207,7 @@ class Phraser:
 
     @say.register
     def _apply(self, node: e.Apply) -> str:
-        return applied(node, self)
+        return self.condition(node)
 
     @say.register
     def _clock(self, node: e.Clock) -> str:
@@ -209,6 +227,11 @@ class Phraser:
     @say.register
     def _guess(self, node: e.Guess) -> str:
         return f"{self.part(node.value)} (a guess)"
+
+    @say.register
+    def _rivalled(self, node: e.Rivalled) -> str:
+        lost = "; ".join(f"{self.part(rival)}, which lost as {why}" for rival, why in node.rivals.items())
+        return f"{self.part(node.value)} (marked where a rival that fits as well differs: {lost})"
 
     @say.register
     def _unknown(self, node: e.Unknown) -> str:

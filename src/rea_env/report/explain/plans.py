@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from rea_env.jsonvalue import ABSENT
 from rea_env.manifest.segments import plural
-from rea_env.model.expressions import NOTHING, THIS, Choice, Const, Expr, First, Guess, Read, reads
+from rea_env.model.expressions import ALWAYS, NOTHING, THIS, Choice, Const, Expr, First, Guess, Read, reads
 from rea_env.model.model import Model
-from rea_env.model.plans import Assignment, Effect, Guard, Member, Plan, Reply
+from rea_env.model.plans import Assignment, Branch, Effect, Guard, Member, Plan
 from rea_env.model.types import VIEWS
 from rea_env.report.explain.phrases import Phraser, field_name
 from rea_env.report.explain.queries import query_lines
@@ -33,21 +33,32 @@ class Section:
 
 def explain_plan(model: Model, plan: Plan) -> list[Section]:
     phraser = Phraser(model, plan)
-    sections = {
+    sections: dict[str, Iterable[str]] = {
         "Address": _address(phraser, plan),
         "Input": _input(phraser, plan.members or {}),
         "Guards": (_guard(phraser, plan, guard) for guard in plan.guards),
-        "Effects": (line for effect in plan.effects for line in _effect(model, phraser, plan, effect)),
         "Query": query_lines(plan.view.query) if plan.view and plan.kind == "list" else (),
-        "Answer": _answer(model, phraser, plan),
     }
-    own = [Section(title, listed) for title, lines in sections.items() if (listed := list(lines))]
-    if plan.flagged is None:
-        return own
-    name, other = plan.flagged
-    return own + [
-        Section(f"{each.title}, with {name} set", each.lines) for each in explain_plan(model, other)
-    ]
+    for branch in plan.served:
+        when = f", if {phraser.condition(branch.when)}" if branch.when != ALWAYS else ""
+        when = when or ", otherwise" * (len(plan.served) > 1)
+        lines = [line for effect in branch.effects for line in _effect(model, phraser, effect)]
+        sections |= {f"Effects{when}": lines, f"Answer{when}": _answer(model, phraser, plan, branch)}
+    sections |= {"Doubts": _doubts(phraser, plan), "Rejected": map(sentence, plan.rejected)}
+    return [Section(title, listed) for title, lines in sections.items() if (listed := list(lines))]
+
+
+def _doubts(phraser: Phraser, plan: Plan) -> Iterator[str]:
+    for what in dict.fromkeys(decline.what for decline in plan.declines):
+        yield f"Declines to answer from the state where no record shows {what}."
+    for risk in plan.risks:
+        yield f"Marked if {phraser.condition(risk.when)}: no accepted call did that."
+    for doubt in plan.doubts:
+        whose = phraser.say(doubt.target) if doubt.target else f"any {phraser.noun(doubt.type)}"
+        what = "existence" if doubt.slot is None else field_name(doubt.slot) if doubt.slot else "fields"
+        yield f"Later answers are marked where they depend on the {what} of {whose}."
+    if plan.approximate:
+        yield f"Always marked approximate: {series(plan.approximate, most=_ALL_NAMES)}."
 
 
 def _address(phraser: Phraser, plan: Plan) -> Iterator[str]:
@@ -64,10 +75,10 @@ def _address(phraser: Phraser, plan: Plan) -> Iterator[str]:
 
 
 def _input(phraser: Phraser, members: Mapping[str, Member]) -> Iterator[str]:
-    unsent = [name for name, member in members.items() if not member.examples and not member.required]
+    unsent = [name for name, member in members.items() if not member.recorded and not member.required]
     yield from (_member(phraser, name, member) for name, member in members.items() if name not in unsent)
     if unsent:
-        yield f"Also accepted, with no recorded example: {series(unsent, most=_ALL_NAMES)}."
+        yield f"Taken and marked, but never sent to this tool: {series(unsent, most=_ALL_NAMES)}."
 
 
 def _member(phraser: Phraser, name: str, member: Member) -> str:
@@ -91,11 +102,10 @@ def _guard(phraser: Phraser, plan: Plan, guard: Guard) -> str:
     return f"If {when}: {outcome}, since no record shows the application's answer."
 
 
-def _effect(model: Model, outer: Phraser, plan: Plan, effect: Effect) -> Iterator[str]:
+def _effect(model: Model, outer: Phraser, effect: Effect) -> Iterator[str]:
     noun, phraser = outer.noun(effect.type), outer.about(effect.type)
     if effect.kind == "create":
-        unless = "" if effect.target == NOTHING else f" unless {outer.part(effect.target)} exists"
-        yield f"Creates {one(noun)}{unless}."
+        yield f"Creates {one(noun)}."
     else:
         yield sentence(f"{effect.kind}s {outer.say(effect.target)}")
     if effect.kind == "delete":
@@ -145,11 +155,9 @@ def _on_delete(model: Model, type_name: str) -> Iterator[str]:
                 yield f"  {holders} {_ON_DELETE[link.on_delete]}{guess}"
 
 
-def _answer(model: Model, phraser: Phraser, plan: Plan) -> Iterator[str]:
-    reply, view = plan.reply, plan.view
-    yield f"Answers {reply.status} like record {reply.ordinal}{_body(phraser, plan, reply)}."
-    if plan.created_reply:
-        yield f"On creating, answers {plan.created_reply.status} like record {plan.created_reply.ordinal}."
+def _answer(model: Model, phraser: Phraser, plan: Plan, branch: Branch) -> Iterator[str]:
+    reply, view = branch.reply, branch.view
+    yield f"Answers {reply.status} like record {reply.ordinal}{_body(phraser, branch)}."
     if view and not view.counts_only:
         place = f"At {field_name(view.path)}" if view.path else "As the whole body"
         if view.many:
@@ -162,14 +170,13 @@ def _answer(model: Model, phraser: Phraser, plan: Plan) -> Iterator[str]:
                 yield f"  {field_name(slot)} is computed on reading: {phraser.say(derived.value)}"
     for name, value in reply.headers:
         yield f"Header {name}: {phraser.say(value)}."
-    if plan.approximate:
-        yield f"Always marked approximate: {series(plan.approximate, most=_ALL_NAMES)}."
 
 
-def _body(phraser: Phraser, plan: Plan, reply: Reply) -> str:
+def _body(phraser: Phraser, branch: Branch) -> str:
+    reply = branch.reply
     if isinstance(reply.body, Const):
         if reply.body.value is ABSENT:
             return ", with no body"
-        if plan.view:
+        if branch.view:
             return ""
     return f", with {phraser.say(reply.body)}"

@@ -5,38 +5,32 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from rea_env.errors import InvalidRequest, NotLearned
-from rea_env.jsonvalue import ABSENT, Json, dig, dumps, kind_of, same, text_of
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, kind_of, text_of
 from rea_env.manifest.tools import Sent
 from rea_env.model.plans import Member, Plan
 from rea_env.runtime.plans.context import not_learned
+from rea_env.runtime.plans.predicates import canonical
 
 _NAMES_SHOWN = 40
 
 
 def call_text(plan: Plan, sent: Sent) -> str:
     """A call in a canonical form, without the parts that only carry it."""
-    carried = {place for place in plan.ignored if place[0] != "path"} - set(plan.fixed)
-    return dumps(_canonical(sent, (), carried))
+    return canonical(sent, carrying_places(plan))
 
 
-def sets_flag(sent: Sent, name: str) -> bool:
-    return text_of(dig(sent, ("query", name))).lower() in ("true", "1", "yes")
+def carrying_places(plan: Plan) -> frozenset[Path]:
+    return frozenset(place for place in plan.ignored if place[0] != "path" and place not in plan.fixed)
 
 
-def check_fixed(plan: Plan, sent: Sent) -> None:
-    for place, values in plan.fixed.items():
-        if not any(same(dig(sent, place), value) for value in values):
-            raise not_learned(f"this call with another value for {_quoted([place[-1]])}")
-
-
-def check_query(plan: Plan, query: Json, known: Mapping[str, frozenset[str] | None]) -> list[str]:
-    """The query names whose effect is unknown. A read goes on without them."""
+def check_query(query: Json, known: Mapping[str, frozenset[str] | None], *, refuse: bool) -> list[str]:
+    """The query names whose effect is unknown. Unless it must `refuse`, the call goes on without them."""
     unknown = [
         name
         for name, value in query.items()
         if name not in known or ((words := known[name]) is not None and not words >= words_in(value))
     ]
-    if unknown and plan.writes:
+    if unknown and refuse:
         raise not_learned(f"what this value of {_quoted(unknown)} would do")
     return unknown
 
@@ -52,7 +46,9 @@ def check_input(plan: Plan, sent: Json) -> None:
     members = plan.members
     if members is None:
         return
-    remedy = f"Send an object with members from {_quoted(members)}."
+    remedy = (
+        f"Send an object with members from {_quoted(name for name in members if members[name].recorded)}."
+    )
     if sent is ABSENT or sent is None:
         sent = {}
     if type(sent) is not dict:
@@ -93,9 +89,11 @@ def _quoted(names: Iterable[object]) -> str:
     return ", ".join(dumps(str(name)[:64]) for name in list(names)[:_NAMES_SHOWN]) or "none"
 
 
-def _canonical(value: Json, path: tuple[str | int, ...], omitted: set[tuple[str | int, ...]]) -> Json:
-    if type(value) is not dict:
-        return value
-    names = sorted(name for name in value if (*path, name) not in omitted)
-    members = {name: _canonical(value[name], (*path, name), omitted) for name in names}
-    return {name: member for name, member in members.items() if member != {}}
+def refuse_unrecorded(plan: Plan, sent: Json) -> None:
+    """A strict environment acts on no member that the tool's own recordings lack."""
+    if type(sent) is not dict or plan.members is None:
+        return
+    presumed = (place for member in plan.members.values() for place in member.presumed)
+    unrecorded = [name for name in sent if name not in plan.members or not plan.members[name].recorded]
+    if unrecorded := unrecorded or [place[-1] for place in presumed if dig(sent, place) is not ABSENT]:
+        raise not_learned(f"what {_quoted(unrecorded)} would do in this call", "unknown-member")

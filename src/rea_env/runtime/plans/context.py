@@ -120,12 +120,14 @@ class Entity:
 class Context(ABC):
     """One call's view of a store."""
 
-    __slots__ = ("approximate", "computing", "drawn", "lookups", "model", "seed", "store")
+    __slots__ = ("approximate", "computing", "drawn", "lookups", "model", "seed", "store", "strict")
 
-    def __init__(self, model: Model, store: Store, seed: str = "") -> None:
+    def __init__(self, model: Model, store: Store, seed: str = "", strict: bool = False) -> None:
         self.model = model
         self.store = store
         self.seed = seed
+        #: Whether to refuse what the tool's own recordings do not show.
+        self.strict = strict
         #: The names of the guesses that went into the result, in order.
         self.approximate: dict[str, None] = {}
         #: While a list, it collects the buckets that the result depends on.

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 from rea_env.jsonvalue import ABSENT, Json, JsonError, Path, dumps, kind_of, loads, text_of
@@ -16,18 +16,29 @@ from rea_env.model.clocks import ClockFormat, read_clock
 from rea_env.runtime.store import key_text
 
 FUNCTIONS: dict[str, Callable[..., Json]] = {}
+#: How `--explain` says each: a template for the arguments, or without braces the text between them.
+#: A test has a second one, for when it does not hold.
+WORDING: dict[str, tuple[str, ...]] = {}
 
+_Body = TypeVar("_Body", bound=Callable[..., Json])
 _LEADING_NUMBER = re.compile(r"\d{1,18}")
 SCALARS = ("string", "number", "boolean")
 
 
-def function(body: Callable[..., Json]) -> Callable[..., Json]:
-    FUNCTIONS[body.__name__.rstrip("_")] = body
-    return body
+def function(*wording: str) -> Callable[[_Body], _Body]:
+    """Let `Apply` name a function. `wording` is its entry in WORDING."""
+
+    def register(body: _Body) -> _Body:
+        name = body.__name__.rstrip("_")
+        FUNCTIONS[name], WORDING[name] = body, wording
+        return body
+
+    return register
 
 
-def _on_text(name: str, change: Callable[[str], Json]) -> None:
+def _on_text(name: str, wording: str, change: Callable[[str], Json]) -> None:
     FUNCTIONS[name] = lambda value: change(value) if type(value) is str else None if value is None else ABSENT
+    WORDING[name] = (wording,)
 
 
 def at(value: Any, path: Path) -> Any:
@@ -64,29 +75,33 @@ def _parsed(text: str) -> Json:
         return ABSENT
 
 
-_on_text("lower", str.lower)
-_on_text("upper", str.upper)
-_on_text("capitalize", lambda text: text.replace("_", " ").capitalize())
-_on_text("trim", str.strip)
-_on_text("slug", lambda text: _slug(text, "-"))
-_on_text("snake", lambda text: _slug(text, "_"))
-_on_text("unhash", lambda text: text.removeprefix("#"))
-_on_text("quote", lambda text: quote(text, safe="", errors="replace"))
-_on_text("escape", html.escape)
-_on_text("base64", lambda text: base64.b64encode(text.encode("utf-8", "replace")).decode())
-_on_text("size", lambda text: len(text.encode("utf-8", "replace")))
-_on_text("parse", _parsed)
-_on_text("split", lambda text: [part.strip() for part in text.split(",") if part.strip()])
+_on_text("lower", "{0} in lower case", str.lower)
+_on_text("upper", "{0} in upper case", str.upper)
+_on_text("capitalize", "{0} capitalized", lambda text: text.replace("_", " ").capitalize())
+_on_text("trim", "{0} trimmed", str.strip)
+_on_text("slug", "the slug of {0}", lambda text: _slug(text, "-"))
+_on_text("snake", "{0} in snake case", lambda text: _slug(text, "_"))
+_on_text("unhash", "{0} without a leading #", lambda text: text.removeprefix("#"))
+_on_text("quote", "{0} percent-encoded", lambda text: quote(text, safe="", errors="replace"))
+_on_text("escape", "{0} escaped for HTML", html.escape)
+_on_text(
+    "base64", "the base64 of {0}", lambda text: base64.b64encode(text.encode("utf-8", "replace")).decode()
+)
+_on_text("size", "the number of bytes in {0}", lambda text: len(text.encode("utf-8", "replace")))
+_on_text("parse", "{0} read as JSON", _parsed)
+_on_text(
+    "split", "{0} split at commas", lambda text: [part.strip() for part in text.split(",") if part.strip()]
+)
 
 
-@function
+@function("{0} as text")
 def text(value: Json) -> Json:
     if kind_of(value) in ("object", "array"):
         return dumps(value)
     return value if value is None or value is ABSENT else text_of(value)
 
 
-@function
+@function("{0} as a number")
 def number(value: Json) -> Json:
     if type(value) is bool:
         return int(value)
@@ -94,44 +109,44 @@ def number(value: Json) -> Json:
     return parsed if parsed is None or kind_of(parsed) == "number" else ABSENT
 
 
-@function
+@function("{0} as a decimal")
 def real(value: Json) -> Json:
     parsed = number(value)
     return float(parsed) if type(parsed) is int and abs(parsed) < 2**53 else parsed
 
 
-@function
+@function("{0} as true or false")
 def boolean(value: Json) -> Json:
     spellings = {"true": True, "1": True, "false": False, "0": False, "null": None}
     return ABSENT if value is ABSENT else spellings.get(text_of(value).lower(), ABSENT)
 
 
-@function
+@function(" + ")
 def concat(*parts: Json) -> Json:
     return "".join(map(text_of, parts)) if all(kind_of(part) in SCALARS for part in parts) else ABSENT
 
 
-@function
+@function("what {0} holds between {1} and {2}")
 def between(value: Json, before: str, after: str) -> Json:
     return value.removeprefix(before).removesuffix(after) if type(value) is str else ABSENT
 
 
-@function
+@function("the part of {0} before its last {1}")
 def before_last(value: Json, separator: str) -> Json:
     return value.rpartition(separator)[0] if type(value) is str else ABSENT
 
 
-@function
+@function("the part of {0} after its last {1}")
 def after_last(value: Json, separator: str) -> Json:
     return value.rpartition(separator)[2] if type(value) is str else ABSENT
 
 
-@function
+@function(" / ")
 def path_of(*values: Json) -> str:
     return "/".join(quote(text_of(value), safe=":@=", errors="replace") for value in values)
 
 
-@function
+@function("{0} in the application's time format")
 def reformat(value: Json, spelling: ClockFormat) -> Json:
     """A moment in another spelling."""
     clock = read_clock(value)
@@ -141,78 +156,78 @@ def reformat(value: Json, spelling: ClockFormat) -> Json:
         return ABSENT
 
 
-@function
+@function(" plus ")
 def add(*terms: Json) -> Json:
     if not all(type(term) in (int, float) for term in terms):
         return ABSENT
     return round(sum(terms), 9)
 
 
-@function
+@function("minus {0}")
 def negative(value: Json) -> Json:
     return -value if type(value) in (int, float) else ABSENT
 
 
-@function
+@function("the sum of {0}")
 def sum_(terms: Json) -> Json:
     return add(*(term for term in terms if type(term) in (int, float))) if type(terms) is list else ABSENT
 
 
-@function
+@function("the number that starts {0}")
 def leading_number(value: Json) -> Json:
     match = _LEADING_NUMBER.match(value) if type(value) is str else None
     return int(match[0]) if match else ABSENT
 
 
-@function
+@function("the size of {0}")
 def count(items: Json) -> Json:
     return len(items) if type(items) is list else 0 if is_blank(items) else ABSENT
 
 
-@function
+@function("the first of {0}")
 def head(items: Json) -> Json:
     return items[0] if type(items) is list and items else None
 
 
-@function
+@function("the first of {0}")
 def only(items: Json) -> Json:
     return items[0] if type(items) is list and items else ABSENT
 
 
-@function
+@function("{0}")
 def listed(value: Json) -> list[Json]:
     return _listed(value)
 
 
-@function
+@function("{0} padded to {1} digits")
 def padded(value: int, width: int) -> str:
     return str(value).zfill(width)
 
 
-@function
+@function("the last of {0}")
 def tail(items: Json) -> Json:
     """The last element, as a list of at most one."""
     return items[-1:] if type(items) is list else ABSENT
 
 
-@function
+@function("{0} reversed")
 def reverse(items: Json) -> Json:
     return items[::-1] if type(items) is list else items
 
 
-@function
+@function("{0} sorted by {1}")
 def sort(items: Json, by: Path) -> Json:
     return sorted(items, key=lambda item: sort_key(at(item, by))) if type(items) is list else items
 
 
-@function
+@function("the distinct values of {0}")
 def distinct(items: Json) -> Json:
     """The different values in a list and in the lists that it holds."""
     nested = (item if type(item) is list else [item] for item in _listed(items))
     return list({key_text(value): value for part in nested for value in part if not is_blank(value)}.values())
 
 
-@function
+@function("{0} together with {1}")
 def merge(items: Json, additions: Json, by: Path | None) -> Json:
     """A list with more elements, each of which replaces one that has the same value at `by`."""
     merged = list(_listed(items))
@@ -225,13 +240,13 @@ def merge(items: Json, additions: Json, by: Path | None) -> Json:
     return merged
 
 
-@function
+@function("{0} without {1}")
 def without(items: Json, values: Json, by: Path) -> Json:
     unwanted = {key_text(value) for value in _listed(values)}
     return [item for item in _listed(items) if key_text(at(item, by)) not in unwanted]
 
 
-@function
+@function("{0} updated with {1}")
 def overlay(members: Json, changes: Json) -> Json:
     """An object with another's members set on it."""
     if type(changes) is not dict:
@@ -239,7 +254,7 @@ def overlay(members: Json, changes: Json) -> Json:
     return {**members, **changes} if type(members) is dict else changes
 
 
-@function
+@function("{0}, nested under {1}")
 def nest(members: Json, name: str, outside: tuple[str, ...]) -> Json:
     """An object with all but some of its members moved into one."""
     if type(members) is not dict:
@@ -248,7 +263,7 @@ def nest(members: Json, name: str, outside: tuple[str, ...]) -> Json:
     return {key: members[key] for key in outside if key in members} | {name: inner}
 
 
-@function
+@function("the members of {0} that are also in {1}")
 def pick(members: Json, wanted: Json) -> Json:
     """Those of an object's members that another object has too."""
     if type(members) is not dict or type(wanted) is not dict:
@@ -256,40 +271,40 @@ def pick(members: Json, wanted: Json) -> Json:
     return {name: members[name] for name in wanted if name in members}
 
 
-@function
+@function("{0}, less {1}")
 def omit(members: Json, names: tuple[str, ...]) -> Json:
     return {name: members[name] for name in members if name not in names} if type(members) is dict else ABSENT
 
 
-@function
+@function("the objects in {0}")
 def objects_in(members: Json) -> Json:
     return (
         {n: value for n, value in members.items() if type(value) is dict} if type(members) is dict else ABSENT
     )
 
 
-@function
+@function("the names in {0}")
 def member_names(members: Json) -> str:
     return ",".join(sorted(members)) if type(members) is dict else ""
 
 
-@function
+@function("{{{0}: {1}}}")
 def entry(name: Json, value: Json) -> Json:
     return ABSENT if type(name) is not str or value is ABSENT else {name: value}
 
 
-@function
+@function("{0} without the member {1}")
 def drop(members: Json, name: Json) -> Json:
     return {key: value for key, value in members.items() if key != name} if type(members) is dict else members
 
 
-@function
+@function("{0} ({1} if blank)")
 def or_(value: Json, blank: Json) -> Json:
     """A value, or another spelling of nothing."""
     return blank if is_blank(value) else value
 
 
-@function
+@function("{0} mentions {1}", "{0} does not mention {1}")
 def mentions(value: Json, word: str) -> bool:
     """Whether a parameter such as `include=a,b` lists a word. Any value mentions the empty one."""
     words = {each for part in _listed(value) for each in re.split(r"[,\s]+", text_of(part))}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from rea_env.jsonvalue import ABSENT, Json, dumps, put
+from rea_env.jsonvalue import ABSENT, Json, dumps, put, same
 from rea_env.model import expressions as e
 from rea_env.model.types import VIEWS
 from rea_env.runtime.plans import generate, patches, predicates  # noqa: F401 - importing them adds them to FUNCTIONS
@@ -119,6 +119,14 @@ class Interpreter(Context):
     def _guess(self, node: e.Guess, variables: Variables) -> Any:
         self.approximate[node.name] = None
         return self.evaluate(node.value, variables)
+
+    def _rivalled(self, node: e.Rivalled, variables: Variables) -> Any:
+        value = self.evaluate(node.value, variables)
+        # What a rival reads does not go into the answer, so its guesses must not mark it.
+        noted, self.approximate = self.approximate, {}
+        differs = any(not same(self.evaluate(rival, variables), value) for rival in node.rivals)
+        self.approximate = noted | ({node.name: None} if differs else {})
+        return value
 
     def _unknown(self, node: e.Unknown, variables: Variables) -> Any:
         raise not_learned(node.what)

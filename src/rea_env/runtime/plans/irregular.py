@@ -64,7 +64,7 @@ def show_irregular(tool: str, view: View, entity: Entity, element: Json) -> Json
     own = {n: v for n, v in row.get(VIEWS, {}).get(tool, {}).items() if (VIEWS, tool, n) not in learned}
     held = entity.fields() | own
     lacking = [name for name in entity.context.model.irregular[entity.serial] if name not in held]
-    if lacking := [name for name in lacking if _shows(view.element, name)]:
+    if lacking := [name for name in lacking if shows(tool, view.element, (name,))]:
         raise UnsupportedTarget(
             f"The loaded entity {quoted(entity.type.id_of(row))} of {quoted(entity.type.name)} lacks "
             f"{sample(map(quoted, lacking))}, which every recording carried",
@@ -108,7 +108,11 @@ def _view_slots(entity_type: EntityType) -> set[Path]:
     return {slot[:3] for slot in (*entity_type.fields, *entity_type.derived) if slot[:1] == (VIEWS,)}
 
 
-def _shows(element: e.Expr, name: str) -> bool:
+def shows(tool: str, element: e.Expr, slot: Path) -> bool:
+    """Whether a tool's view of an entity holds a field."""
+    name = slot[0]
+    if name == VIEWS:
+        return slot[1] == tool
     wholes = (node for node in e.walk(element) if isinstance(node, e.Show) and node.of == e.THIS)
     return any((name,) not in whole.omit for whole in wholes) or any(
         path[:1] == (name,) for path in e.reads(element, "this")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rea_env.jsonvalue import ABSENT, Json, dig, put, same
+from rea_env.jsonvalue import ABSENT, Json
 from rea_env.jsonvalue.values import parse_pointer
 from rea_env.runtime.plans.context import Entity, not_learned
 from rea_env.runtime.plans.functions import function
@@ -16,29 +16,22 @@ def is_patch(value: Json) -> bool:
     )
 
 
-@function
+@function("the members of {0} that the patch in {1} changes")
 def patched(entity: Entity, steps: Json) -> Json:
     """The top-level members that a patch touches, as it leaves them. A removed one is null."""
     if type(entity) is not Entity or not is_patch(steps):
         return ABSENT
-    fields: Json = entity.fields()
-    touched: dict[str | int, None] = {}
-    for step in steps:
-        operation, pointer = step["op"].lower(), str(step["path"])
-        path = parse_pointer(pointer if pointer.startswith("/") else f"/{pointer}", fields)
-        holder, value = dig(fields, path[:-1]), step.get("value", ABSENT)
-        if operation == "test" and same(dig(fields, path), value):
-            continue
-        if operation == "add" and type(holder) is list and (path[-1] == "-" or type(path[-1]) is int):
-            at = path[-1] if type(path[-1]) is int else len(holder)
-            fields = put(fields, path[:-1], [*holder[:at], value, *holder[at:]])
-        elif operation == "remove" and dig(fields, path) is not ABSENT:
-            fields = put(fields, path, ABSENT)
-        elif operation in ("add", "replace") and (type(holder) is dict or dig(fields, path) is not ABSENT):
-            fields = put(fields, path, value)
-        else:
-            raise not_learned("how the application answers this step of a patch")
-        if value is ABSENT and operation != "remove":
-            raise not_learned("how the application answers a step without a value")
-        touched[path[0]] = None
-    return {name: fields.get(name) for name in touched}
+    # Most environments never see a patch, and so start without the library.
+    import jsonpatch
+
+    # Some applications also take `Replace`, and a pointer without its first slash.
+    steps = [
+        step | {"op": step["op"].lower(), "path": "/" + str(step["path"]).removeprefix("/")} for step in steps
+    ]
+    try:
+        fields = jsonpatch.apply_patch(entity.fields(), steps)
+    except (jsonpatch.JsonPatchException, jsonpatch.JsonPointerException, TypeError) as error:
+        raise not_learned("how the application answers a patch that does not apply") from error
+    pointers = [step["path"] for step in steps if step["op"] != "test"]
+    pointers += [step["from"] for step in steps if step["op"] == "move"]
+    return {name: fields.get(name) for pointer in pointers for name in parse_pointer(pointer, fields)[:1]}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from rea_env.jsonvalue import ABSENT, Json, dumps, kind_of, same, text_of
+from rea_env.jsonvalue import ABSENT, Json, Path, dumps, kind_of, same, text_of
 from rea_env.model.clocks import read_clock
 from rea_env.runtime.plans.functions import SCALARS, boolean, function, is_blank, listed, number
 from rea_env.runtime.store import key_text
@@ -46,72 +46,72 @@ _FIELD_NAME = re.compile(r"[\w@$.:-]+")
 _WORD = re.compile(r"[^\W\d]\w*")
 
 
-@function
+@function("one of {0} is not {1} itself", "{0} include no other than {1}")
 def has_other(entities: Json, own: Json) -> bool:
     return any(entity != own for entity in listed(entities))
 
 
-@function
+@function("{0} is negative", "{0} is not negative")
 def is_negative(value: Json) -> bool:
     return kind_of(value) == "number" and value < 0
 
 
-@function
+@function("{0} does not exist", "{0} exists")
 def absent(value: Json) -> bool:
     return value is ABSENT
 
 
-@function
+@function("{0} is missing or blank", "{0} has a value")
 def blank(value: Json) -> bool:
     return is_blank(value.strip() if type(value) is str else value)
 
 
-@function
+@function("not {0}")
 def not_(value: Json) -> Json:
     return not value if type(value) is bool else ABSENT
 
 
-@function
+@function(" and ", " or ")
 def all_(*conditions: Json) -> bool:
     return all(condition is True for condition in conditions)
 
 
-@function
+@function("{0} or {1}", "neither {0} nor {1}")
 def either(one: Json, other: Json) -> bool:
     return one is True or other is True
 
 
-@function
+@function("{0} is {1}", "{0} is not {1}")
 def equal(left: Json, right: Json) -> bool:
     return same(left, right) or (kind_of(left) in SCALARS and key_text(left) == key_text(right))
 
 
-@function
+@function("{0} is a date", "{0} is not a date")
 def is_moment(value: Json) -> bool:
     return read_clock(value) is not None
 
 
-@function
+@function("the JSON type of {0}")
 def kind(value: Json) -> str:
     return kind_of(value)
 
 
-@function
+@function("{0} include {1}", "{0} do not include {1}")
 def includes(entities: Json, wanted: Json) -> bool:
     return any(entity == wanted for entity in listed(entities))
 
 
-@function
+@function("{0} is one of {1}", "{0} is none of {1}")
 def is_one_of(value: Json, options: list[Json]) -> bool:
     return any(equal(value, option) for option in options)
 
 
-@function
+@function("the type of {0} is one of {1}", "the type of {0} is none of {1}")
 def is_kind(value: Json, kinds: list[str]) -> bool:
     return kind_of(value) in kinds
 
 
-@function
+@function("{0} can be read as one of {1}", "{0} can be read as none of {1}")
 def passes_for(value: Json, kinds: list[str]) -> bool:
     """Whether a lenient application could read a value as one of some kinds. An object may be an operator."""
     if kind_of(value) in (*kinds, "object"):
@@ -120,12 +120,12 @@ def passes_for(value: Json, kinds: list[str]) -> bool:
     return kind_of(value) in SCALARS and any(readings.get(each, ABSENT) is not ABSENT for each in kinds)
 
 
-@function
+@function("{0} has the form {1}", "{0} does not have the form {1}")
 def has_form(value: Json, form: str) -> bool:
     return kind_of(value) in SCALARS and bool(FORMS[form](value))
 
 
-@function
+@function("the length of {0}")
 def length(value: Json) -> Json:
     return len(value) if type(value) in (str, list) else ABSENT
 
@@ -136,20 +136,20 @@ def _magnitude(value: Json) -> Json:
     return number(value) if kind_of(value) in ("string", "number") else ABSENT
 
 
-@function
+@function("{0} is beyond {1}", "{0} is not beyond {1}")
 def exceeds(value: Json, limit: Json) -> bool:
     """Whether one number is larger, or one date later, than another."""
     one, other = _magnitude(value), _magnitude(limit)
     return kind_of(one) == kind_of(other) == "number" and one > other
 
 
-@function
+@function("{0} is at least {1}", "{0} is less than {1}")
 def reaches(value: Json, limit: Json) -> bool:
     one, other = _magnitude(value), _magnitude(limit)
     return kind_of(one) == kind_of(other) == "number" and one >= other
 
 
-@function
+@function("the name in {0} that no field has")
 def stranger(value: Json, known: list[str] | None) -> Json:
     """An object's first name, or a text's first word, that is not `known` or else could be no field's."""
     found = (
@@ -163,19 +163,19 @@ def stranger(value: Json, known: list[str] | None) -> Json:
     return next(strange, ABSENT)
 
 
-@function
+@function("{0} holds a name that no field has", "{0} holds only names of fields")
 def has_stranger(value: Json, known: list[str] | None) -> bool:
     return stranger(value, known) is not ABSENT
 
 
-@function
+@function("the name of the type of {0}")
 def type_name(value: Json, dialect: str) -> Json:
     if dialect == "python" and type(value) is float:
         return "float"
     return TYPE_NAMES[dialect].get(kind_of(value), ABSENT)
 
 
-@function
+@function("{0} as a message spells it")
 def spelled(value: Json, notation: str) -> Json:
     """A value as a message shows it. The notations are text, json, compact, python and javascript."""
     if value is ABSENT:
@@ -195,6 +195,29 @@ def spelled(value: Json, notation: str) -> Json:
     if notation == "python" and kind_of(value) != "number":
         return repr(value)
     return dumps(value)
+
+
+@function("{0} is other than {1}", "{0} is one of {1}")
+def is_none_of(value: Json, options: list[Json]) -> bool:
+    return not any(same(value, option) for option in options)
+
+
+@function("{0} is set", "{0} is not set")
+def is_set(flag: Json) -> bool:
+    return text_of(flag).lower() in ("true", "1", "yes")
+
+
+@function("{0}")
+def canonical(sent: Json, omitted: frozenset[Path]) -> str:
+    """One text for all spellings of a call."""
+
+    def ordered(value: Json, path: Path) -> Json:
+        if type(value) is not dict:
+            return value
+        kept = (name for name in sorted(value) if (*path, name) not in omitted)
+        return {name: member for name in kept if (member := ordered(value[name], (*path, name))) != {}}
+
+    return dumps(ordered(sent, ()))
 
 
 def _inner(notation: str) -> str:

@@ -11,23 +11,21 @@ from simplejson import RawJSON
 from rea_env.errors import NotLearned
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps_bytes, put, text_of
 from rea_env.manifest.tools import Sent
-from rea_env.model.expressions import PAST_THE_END, THIS, Read
+from rea_env.model.expressions import PAST_THE_END, THIS, Guess, Read
 from rea_env.model.model import Model
-from rea_env.model.plans import Guard, Plan, Reply, View
-from rea_env.runtime.plans import effects
+from rea_env.model.plans import Branch, Doubt, Guard, Plan, Reply, View
+from rea_env.runtime.plans import doubts, effects
 from rea_env.runtime.plans.admission import (
-    call_text,
-    check_fixed,
     check_input,
     check_query,
-    sets_flag,
+    refuse_unrecorded,
     untried_members,
 )
 from rea_env.runtime.plans.candidates import candidates, reads_matches
 from rea_env.runtime.plans.context import Context, Entity, Variables, not_learned
 from rea_env.runtime.plans.interpreter import Interpreter
-from rea_env.runtime.plans.irregular import refuse_unseen, show_irregular
-from rea_env.runtime.plans.render import Shown, shape_of, whole
+from rea_env.runtime.plans.irregular import refuse_unseen, show_irregular, shows
+from rea_env.runtime.plans.render import shape_of, whole
 from rea_env.runtime.query import decorate, project, select
 from rea_env.runtime.store import Store
 
@@ -66,39 +64,54 @@ class _Refused(Exception):
 
 
 def run_plan(
-    model: Model, plan: Plan, sent: Sent, store: Store, *, pins: Pins = _NO_PINS, serialized: bool = True
+    model: Model,
+    plan: Plan,
+    sent: Sent,
+    store: Store,
+    *,
+    pins: Pins = _NO_PINS,
+    serialized: bool = True,
+    strict: bool = False,
 ) -> Outcome:
     """Answer a call. A refusal, the application's or ours, leaves the store as it was.
 
     The learner replays a capture with `pins`, the recorded values of generated fields by type, and
-    without `serialized` entities so that it can compare the body.
+    without `serialized` entities so that it can compare the body. With `strict`, a member that the tool's
+    recordings lack, and a refusal that is only a guess, are refused as not learned.
     """
-    if plan.flagged and sets_flag(sent, plan.flagged[0]):
-        plan = plan.flagged[1]
-    if plan.fixed:
-        check_fixed(plan, sent)
-    if plan.unreproduced and call_text(plan, sent) in plan.unreproduced:
-        raise not_learned("how this call's answer follows from the state", "list-differs")
-    context = Interpreter(model, store, plan.seed)
-    if "query" in sent and plan.query_words is not None:
-        context.approximate.update(dict.fromkeys(check_query(plan, sent["query"], plan.query_words)))
+    context = Interpreter(model, store, plan.seed, strict)
     variables: Variables = {"sent": sent}
+    for decline in plan.declines:
+        if context.evaluate(decline.when, variables):
+            raise not_learned(decline.what, decline.reason)
+    if "query" in sent and plan.query_words is not None:
+        unknown = check_query(sent["query"], plan.query_words, refuse=strict or plan.writes)
+        context.approximate.update(dict.fromkeys(unknown))
     try:
         if not plan.effects:
             _admit(context, plan, variables)
-            return _answer(context, plan, variables, serialized)
+            return _answer(context, plan, _branch(context, plan, variables), variables, serialized)
         with store.transaction():
             store.writes += plan.writes
-            _write(context, plan, variables, pins)
-            return _answer(context, plan, variables, serialized)
+            return _answer(context, plan, _write(context, plan, variables, pins), variables, serialized)
     except _Refused as refusal:
         return refusal.outcome
+
+
+def _branch(context: Context, plan: Plan, variables: Variables) -> Branch:
+    for branch in plan.served[:-1]:
+        if context.evaluate(branch.when, variables) is True:
+            return branch
+    return plan.served[-1]
 
 
 def _admit(context: Context, plan: Plan, variables: Variables) -> bool:
     """Bind the address and check the guards. False when a bulk call passes over an absent entity."""
     for name, expression in plan.address:
         variables[name] = context.evaluate(expression, variables)
+    if context.store.doubts:
+        named = _named(variables)
+        doubts.mark(context, lambda doubt: doubt.slot is None and doubt.serial in named)
     for guard in plan.guards:
         if context.evaluate(guard.when, variables) is True:
             if guard.reply is None and plan.each is not None and guard.subject == "this":
@@ -106,6 +119,10 @@ def _admit(context: Context, plan: Plan, variables: Variables) -> bool:
                 return False
             raise _Refused(_refusal(context, guard, variables))
     return True
+
+
+def _named(variables: Variables) -> list[int]:
+    return [entity.serial for entity in doubts.entities_in(list(variables.values()))]
 
 
 def _admit_parents(context: Context, plan: Plan, variables: Variables) -> None:
@@ -118,7 +135,7 @@ def _admit_parents(context: Context, plan: Plan, variables: Variables) -> None:
 
 
 def _refusal(context: Context, guard: Guard, variables: Variables) -> Outcome:
-    if guard.reply is None:
+    if guard.reply is None or (context.strict and isinstance(guard.reply.body, Guess)):
         if guard.kind == "missing":
             raise NotLearned(
                 "The state does not hold what this call names, "
@@ -129,11 +146,16 @@ def _refusal(context: Context, guard: Guard, variables: Variables) -> Outcome:
         raise not_learned(f"how the application answers when {guard.subject!r} is {guard.kind}")
     variables = {**variables, "value": context.evaluate(guard.value, variables)}
     body = context.evaluate(guard.reply.body, variables)
+    if guard.kind in ("missing", "dangling"):
+        doubts.mark(context, lambda doubt: doubt == (guard.type, None, None))
+    else:
+        doubts.mark(context, lambda doubt: doubt.slot == () and doubt.serial in _named(variables))
     view = "missing" if guard.kind == "missing" else "refused"
     return Outcome(guard.reply, view, body, (), None, None, tuple(context.approximate))
 
 
-def _write(context: Context, plan: Plan, variables: Variables, pins: Pins) -> None:
+def _write(context: Context, plan: Plan, variables: Variables, pins: Pins) -> Branch:
+    """Take a branch for each entity that the call names. The last one answers."""
     items = [ABSENT] if plan.each is None else context.evaluate(plan.each, variables)
     if type(items) is not list or (not items and plan.members is not None and type(plan.each) is Read):
         # The application's own refusal of such a call, if one was recorded, says more than ours.
@@ -142,46 +164,42 @@ def _write(context: Context, plan: Plan, variables: Variables, pins: Pins) -> No
     if not items:
         _admit_parents(context, plan, variables)
     written: list[Entity] = []
-    for item in items:
-        variables["item"] = item
+    branch = None
+    for variables["item"] in items:
         if not _admit(context, plan, variables):
             continue
-        check_input(plan, variables.get("input", ABSENT))
-        context.approximate.update(dict.fromkeys(untried_members(plan, variables.get("input"))))
+        sent = variables.get("input", ABSENT)
+        if context.strict:
+            refuse_unrecorded(plan, sent)
+        check_input(plan, sent)
+        risks = [risk.name for risk in plan.risks if context.evaluate(risk.when, variables) is True]
+        context.approximate.update(dict.fromkeys(risks + untried_members(plan, sent)))
         variables["old"] = variables.get("this", ABSENT)
-        if (
-            plan.kind == "delete"
-            and plan.view
-            and plan.view.entities == THIS
-            and variables["this"].type.computed
-        ):
+        branch = _branch(context, plan, variables)
+        if branch.kind == "delete" and branch.view and branch.view.entities == THIS:
             # The answer shows the entity as it was, with the relations that are about to go.
             earlier = Interpreter(context.model, context.store.fork())
             variables["this"] = variables["old"] = earlier.entity(plan.type, variables["this"].serial)
-        _apply(context, plan, variables, pins)
+        _apply(context, plan, branch, variables, pins)
+        # Had the application refused, it would hold the entity as it was, or not at all.
+        at_risk = [Doubt(plan.type, () if branch.kind == "update" else None, THIS)] if risks else []
+        doubts.keep(context, (*plan.doubts, *at_risk), variables)
         written.append(variables["this"])
     variables["all"] = written
     if written:
         variables["this"] = written[-1]
+    return branch or _branch(context, plan, variables)
 
 
-def _apply(context: Context, plan: Plan, variables: Variables, pins: Pins) -> None:
+def _apply(context: Context, plan: Plan, branch: Branch, variables: Variables, pins: Pins) -> None:
     known = plan.members or ()
-    # Targets are chosen first: an upsert's update must not meet the entity that its create has made.
-    own = [context.evaluate(effect.target, variables) for effect in plan.effects]
-    for effect, before in zip(plan.effects, own, strict=True):
+    for effect in branch.effects:
         pinned = pins.get(effect.type, _NO_PINS)
         if effect.kind == "create":
-            if before is ABSENT:
-                created = effects.write(context, effect, None, variables, known, pinned)
-                if effect.type == plan.type:
-                    variables["this"] = created
+            variables["this"] = effects.write(context, effect, None, variables, known, pinned)
             continue
-        subject = effect.type == plan.type and before is variables["old"]
-        targets = before if subject or effect.kind == "delete" else context.evaluate(effect.target, variables)
-        for target in targets if type(targets) is list else [targets]:
-            current = context.entity(effect.type, target.serial) if type(target) is Entity else ABSENT
-            if current is ABSENT:
+        for target in doubts.entities_in(context.evaluate(effect.target, variables)):
+            if (current := context.entity(effect.type, target.serial)) is ABSENT:
                 continue
             if effect.kind == "delete":
                 effects.delete(context, current)
@@ -192,16 +210,14 @@ def _apply(context: Context, plan: Plan, variables: Variables, pins: Pins) -> No
             )
 
 
-def _answer(context: Context, plan: Plan, variables: Variables, serialized: bool) -> Outcome:
-    reply, view = plan.reply, plan.view
-    if plan.created_reply and variables["old"] is ABSENT:
-        reply = plan.created_reply
+def _answer(context: Context, plan: Plan, branch: Branch, variables: Variables, serialized: bool) -> Outcome:
+    reply, view = branch.reply, branch.view
     headers: Headers = ()
     listed, filtered = None, False
     if view is None:
         body = context.evaluate(reply.body, variables)
     elif view.many:
-        body, headers, listed, filtered = _list(context, plan, view, variables, serialized)
+        body, headers, listed, filtered = _list(context, plan, reply, view, variables, serialized)
     else:
         entity = context.evaluate(view.entities, variables)
         shown = (
@@ -212,12 +228,12 @@ def _answer(context: Context, plan: Plan, variables: Variables, serialized: bool
         if (value := context.evaluate(expression, variables)) is not ABSENT:
             headers += ((name, text_of(value)),)
     subject = variables.get("this") or variables.get("parent")
-    approximate = plan.approximate + tuple(context.approximate)
-    return Outcome(reply, plan.kind, body, headers, subject or None, listed, approximate, filtered)
+    approximate = tuple({**dict.fromkeys(plan.approximate), **context.approximate})
+    return Outcome(reply, branch.kind, body, headers, subject or None, listed, approximate, filtered)
 
 
 def _list(
-    context: Context, plan: Plan, view: View, variables: Variables, serialized: bool
+    context: Context, plan: Plan, reply: Reply, view: View, variables: Variables, serialized: bool
 ) -> tuple[Json, Headers, int, bool]:
     sent, page = variables["sent"], None
     if plan.writes:
@@ -228,11 +244,15 @@ def _list(
         if page.is_past_the_end:
             _admit(context, plan, {**variables, PAST_THE_END.variable: True})
         context.approximate.update(dict.fromkeys(page.approximate))
-        if reads_matches(context, plan.reply):
+        if context.store.doubts:
+            _mark_membership(
+                context, plan, len(page.matched) < len(rows), [entity_at(n).serial for n in range(len(rows))]
+            )
+        if reads_matches(context, reply):
             variables["matched"] = list(map(entity_at, page.matched))
         entities = list(map(entity_at, page.listed))
     variables["listed"] = entities
-    body = context.evaluate(plan.reply.body, variables)
+    body = context.evaluate(reply.body, variables)
     if not view.counts_only:
         serialized = serialized and not view.query.touches_elements
         elements = [_element(context, plan, view, entity, variables, serialized) for entity in entities]
@@ -246,18 +266,39 @@ def _list(
     return *decorate(view.query, page, sent, body), len(entities), len(page.matched) < len(rows)
 
 
+def _mark_membership(context: Context, plan: Plan, filtered: bool, candidates: list[int]) -> None:
+    """An entity that a list leaves out may belong in it, if it is in doubt."""
+    doubts.mark(
+        context,
+        lambda doubt: (
+            doubt.type == plan.type
+            and (doubt.slot is None or filtered)
+            and (doubt.serial is None or doubt.serial in candidates)
+        ),
+    )
+
+
 def _element(
     context: Context, plan: Plan, view: View, entity: Entity, variables: Variables, serialized: bool
 ) -> Json:
     shown = shape_of(context, view.element).show(entity, variables)
-    if shown.approximate:
-        context.approximate.update(dict.fromkeys(shown.approximate))
+    if context.store.doubts:
+        doubts.mark_shown(entity, shown, lambda slot: shows(plan.tool, view.element, slot))
+    value, guessed = shown.value, shown.approximate
     if entity.serial in context.model.irregular:
-        shown = Shown(show_irregular(plan.tool, view, entity, shown.value), (), ())
-    if view.query.selects and (fields := dig(shown.value, view.entity_path)) is not ABSENT:
+        value, guessed = show_irregular(plan.tool, view, entity, value), ()
+        context.approximate.update(dict.fromkeys(shown.approximate))
+    if view.query.selects and (fields := dig(value, view.entity_path)) is not ABSENT:
         projected = project(view.query, variables["sent"], fields, context.links(entity.type, whole))
         if projected is not fields:
-            return put(shown.value, view.entity_path, projected)
-    if shown.approximate and plan.kind == "item" and not entity.type.selectable:
-        refuse_unseen(entity, shown.approximate)
-    return shown.text if serialized else shown.value
+            # A guess in a field that the call left out does not reach the answer.
+            dropped = fields.keys() - projected.keys() if type(projected) is type(fields) is dict else ()
+            context.approximate.update(
+                {name: None for name in guessed if name.partition(".")[0] not in dropped}
+            )
+            return put(value, view.entity_path, projected)
+    if guessed:
+        context.approximate.update(dict.fromkeys(guessed))
+        if plan.kind == "item" and not entity.type.selectable:
+            refuse_unseen(entity, guessed)
+    return shown.text if serialized and value is shown.value else value

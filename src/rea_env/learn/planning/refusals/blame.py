@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from http import HTTPStatus
 
-from rea_env.learn import names
+from rea_env import lexicon
 from rea_env.learn.explain.cases import Case
 from rea_env.learn.planning.refusals.complaints import Complaint, Mention
 from rea_env.learn.planning.refusals.suspects import (
@@ -84,6 +84,6 @@ def _unlikelihood(trial: Trial, suspect: Suspect, backing: int) -> tuple[int, ..
     certain = guard.kind in ("missing", "stale") or _reason(suspect) in ("hidden", "wrapper")
     member = (trial.draft.plan.members or {}).get(suspect.word)
     # Of several members that are missing or taken, the one that an entity is known by is the likeliest.
-    minor = not (member and member.required), names.key_rank(suspect.word) is None
+    minor = not (member and member.required), lexicon.key_rank(suspect.word) is None
     weighed = minor if guard.kind in ("required", "duplicate") else ()
     return not certain, -backing, _BLAME_ORDER.index(guard.kind), suspect.doubtful, *weighed

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import cached_property
 
+from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path, leaves
-from rea_env.learn import names
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.values import is_scalar, is_telling
 from rea_env.runtime.store import key_text
@@ -38,7 +38,7 @@ class Complaint:
     def __init__(self, call: Call) -> None:
         self.status = call.exchange.status or 0
         self.body = call.body
-        self._plain = names.plain(str(call.body))
+        self._plain = lexicon.plain(str(call.body))
         found = list(leaves(call.body))
         texts = [_prose(value) for path, value in found if type(value) is str and _TRACES.isdisjoint(path)]
         #: Everything that it says, a line for each text and for each member that it files errors under.
@@ -47,15 +47,15 @@ class Complaint:
     def mention(self, name: str) -> Mention:
         if not name:
             return Mention.NONE
-        spelling = r"[ _-]?".join(map(re.escape, names.words(name) or (name,)))
-        if names.plain(name) in _EVERYDAY:
+        spelling = r"[ _-]?".join(map(re.escape, lexicon.words(name) or (name,)))
+        if lexicon.plain(name) in _EVERYDAY:
             pattern = rf"(?:^|[`'\"./\[]|: |, ){spelling}\b|\b{spelling}(?:$|[`'\"]| is | must | can)"
         else:
             pattern = rf"(?<![a-z]){spelling}(?![a-z])"
         if re.search(pattern, self.text, re.I | re.M):
             return Mention.CLEAR
-        stem = names.stem(name)
-        occurs = names.plain(name) in self._plain or (len(stem) >= _SHORTEST_STEM and stem in self._plain)
+        stem = lexicon.stem(name)
+        occurs = lexicon.plain(name) in self._plain or (len(stem) >= _SHORTEST_STEM and stem in self._plain)
         return Mention.FAINT if occurs else Mention.NONE
 
     def says(self, pattern: str) -> bool:

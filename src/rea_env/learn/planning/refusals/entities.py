@@ -7,8 +7,8 @@ from dataclasses import replace
 from http import HTTPStatus
 from itertools import permutations
 
+from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT, dig, leaves
-from rea_env.learn import names
 from rea_env.learn.explain.cases import Case
 from rea_env.learn.planning.addresses import Binding
 from rea_env.learn.planning.draft import Draft
@@ -84,7 +84,7 @@ def _about_entity(trial: Trial, binding: Binding) -> Iterator[Suspect]:
     missing = apply("absent", Read(binding.name))
     if omissible:
         missing = apply("all", missing, apply("all", *map(present, omissible)))
-    guard = Guard("missing", binding.name, missing, None, quoted)
+    guard = Guard("missing", binding.name, missing, None, quoted, kind.name)
     if binding.name == "this" and trial.creates:
         yield Suspect(guard, statuses=(HTTPStatus.NOT_FOUND,))
         if trial.draft.plan.kind == "create":
@@ -96,7 +96,7 @@ def _about_entity(trial: Trial, binding: Binding) -> Iterator[Suspect]:
         yield from _about_id_form(binding, guard)
         yield Suspect(guard, Topic("missing", kind.name, binding.by), blocks=True, by_analogy=missing)
     for each in omissible:
-        name = names.last_name(each.path) or "id"
+        name = lexicon.last_name(each.path) or "id"
         omitted = Guard("required", name, apply("absent", each), None)
         topic = Topic("required", kind.name, (each.path,))
         yield Suspect(omitted, topic, blocks=True, word=name, by_analogy=omitted.when, expected="string")
@@ -109,7 +109,11 @@ def _about_id_form(binding: Binding, missing: Guard) -> Iterator[Suspect]:
     """An id that no entity could have is often refused before it is looked up."""
     if len(binding.values) != 1 or len(binding.by) != 1:
         return
-    ids = [value for thing in binding.kind.things if is_scalar(value := thing.first_value(binding.by[0]))]
+    ids = [
+        value
+        for instance in binding.kind.instances
+        if is_scalar(value := instance.first_value(binding.by[0]))
+    ]
     form = next((form for form in _ID_FORMS if ids and all(has_form(each, form) for each in ids)), None)
     if form:
         when = apply("all", missing.when, unless("has_form", binding.values[0], form))
@@ -137,10 +141,10 @@ def _about_references(draft: Draft) -> Iterator[Suspect]:
         sent = lookup.over if isinstance(lookup, Each) else rows.where[0][1]
         lost = fewer(sent, lookup) if isinstance(lookup, Each) else apply("absent", lookup)
         places = [*reads(sent, "input"), *reads(sent, "sent")]
-        name = names.last_name(places[0] if places else ())
+        name = lexicon.last_name(places[0] if places else ())
         # An id of 0 is a common way to say "none".
         given = differs(apply("or", sent, Const(0)), Const(0))
-        guard = Guard("dangling", name, apply("all", given, lost), None, Array((sent,)))
+        guard = Guard("dangling", name, apply("all", given, lost), None, Array((sent,)), rows.type)
         topic = Topic("dangling" if reads(sent, "input") else "missing", rows.type, (rows.where[0][0],))
         yield Suspect(guard, topic if blocks else None, blocks, name, by_analogy=guard.when)
 
@@ -182,7 +186,7 @@ def _about_revisions(stage: Stage, draft: Draft, passed: list[Case]) -> Iterator
         change.slot
         for changes in stage.history.changes.values()
         for change in changes
-        if change.thing.kind is kind and key_text(change.new) not in change.call.texts
+        if change.instance.kind is kind and key_text(change.new) not in change.call.texts
     }
     for slot in kind.own_slots():
         if slot not in renewed or slot in kind.links:
@@ -192,7 +196,7 @@ def _about_revisions(stage: Stage, draft: Draft, passed: list[Case]) -> Iterator
             for call, entity in held
         ]
         for place in sorted(set.intersection(*echoes), key=str):
-            if names.alike(names.last_name(place), slot[-1]):
+            if lexicon.alike(lexicon.last_name(place), slot[-1]):
                 sent = Read("sent", place)
                 stale = apply("all", present(THIS), differs(sent, Read("this", slot)))
                 guard = Guard("stale", slot_name(slot), stale, None, Array((sent,)))

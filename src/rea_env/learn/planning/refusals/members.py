@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import combinations
 
+from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT, Json, Path, kind_of
-from rea_env.learn import names
 from rea_env.learn.planning.addresses import Where, refers
 from rea_env.learn.planning.draft import Draft, Setter
 from rea_env.learn.planning.refusals.complaints import Mention
@@ -73,10 +73,10 @@ def _about_wrapper(trial: Trial) -> Iterator[Suspect]:
     """A body without the member that holds the input, or a bulk call with nothing in its list."""
     plan = trial.draft.plan
     if isinstance(plan.each, Read):
-        name, when = names.last_name(plan.each.path), apply("blank", plan.each)
+        name, when = lexicon.last_name(plan.each.path), apply("blank", plan.each)
         yield Suspect(Guard("required", name, when, None), Topic("wrapper", plan.type), word=name)
     elif plan.each is None and len(plan.input_path) > 1 and not plan.ignored:
-        name, when = names.last_name(plan.input_path), apply("absent", Read("input"))
+        name, when = lexicon.last_name(plan.input_path), apply("absent", Read("input"))
         yield Suspect(
             Guard("required", name, when, None), Topic("wrapper", plan.type), word=name, by_analogy=when
         )
@@ -84,7 +84,7 @@ def _about_wrapper(trial: Trial) -> Iterator[Suspect]:
 
 def _about_omission(trial: Trial, member: Path, accepted: list[Json], slots: list[Path]) -> Iterator[Suspect]:
     """A member that every accepted call sent, or that a refused one sent empty."""
-    sent, name, kind = Read("input", member), names.last_name(member), trial.draft.kind
+    sent, name, kind = Read("input", member), lexicon.last_name(member), trial.draft.kind
     refused = [value for case, _ in trial.failed if (value := case.evaluate(sent)) is not ABSENT]
     emptied = apply("all", apply("blank", sent), present(sent)) if any(map(is_blank, refused)) else None
     always_sent = len(accepted) == len(trial.passed)
@@ -118,7 +118,7 @@ def _about_omission(trial: Trial, member: Path, accepted: list[Json], slots: lis
 
 def _about_type(trial: Trial, member: Path, accepted: list[Json], slots: list[Path]) -> Iterator[Suspect]:
     """A member sent as a kind of JSON value that it was never accepted as, and that its field never held."""
-    sent, name, kind = Read("input", member), names.last_name(member), trial.draft.kind
+    sent, name, kind = Read("input", member), lexicon.last_name(member), trial.draft.kind
     fields = trial.stage.types[kind.name].fields
     held = [each for slot in slots if slot not in kind.links for each in fields[slot].kinds]
     described = (trial.draft.plan.members or {}).get(name) if len(member) == 1 else None
@@ -151,7 +151,7 @@ def _about_strangers(trial: Trial, members: set[str]) -> Iterator[Suspect]:
 def _about_duplicate(trial: Trial, setter: Setter) -> Iterator[Suspect]:
     """A value that another entity has taken."""
     kind, slot = trial.draft.kind, setter.slot
-    sent, name = Read("input", setter.member), names.last_name(setter.member)
+    sent, name = Read("input", setter.member), lexicon.last_name(setter.member)
     kinds = trial.stage.types[kind.name].fields[slot].kinds
     if (
         slot in kind.links
@@ -178,9 +178,9 @@ def _about_pairs(trial: Trial, setters: list[Setter]) -> Iterator[Suspect]:
             values = {slot: get(Read("parent"), link.keys[0]), **values}
     for pair in combinations(list(values)[:_MOST_PAIRED], 2):
         held = [
-            tuple(key_text(thing.first_value(slot)) for slot in pair)
-            for thing in kind.things
-            if not thing.born
+            tuple(key_text(instance.first_value(slot)) for slot in pair)
+            for instance in kind.instances
+            if not instance.born
         ]
         if (
             plain.isdisjoint(pair)
@@ -190,7 +190,7 @@ def _about_pairs(trial: Trial, setters: list[Setter]) -> Iterator[Suspect]:
             continue
         holders = Rows(kind.name, tuple((slot, values[slot]) for slot in pair))
         taken = apply("all", *(given(values[slot]) for slot in pair), apply("has_other", holders, THIS))
-        name = names.last_name(max(reversed(pair), key=lambda slot: slot not in plain))
+        name = lexicon.last_name(max(reversed(pair), key=lambda slot: slot not in plain))
         yield Suspect(Guard("duplicate", name, taken, None), word=name, needs_cue=True)
 
 
@@ -201,9 +201,12 @@ def _uniqueness_scope(stage: Stage, draft: Draft, slot: Path) -> Where | None:
     is_global_key = (slot,) == kind.key and not stage.types[kind.name].key_scope
     to_parent = nestings[0].links[0] if nestings and not is_global_key else None
     held = [
-        (key_text(thing.first_value(slot)), frozenset(thing.texts(to_parent.paths[0]) if to_parent else ()))
-        for thing in kind.things
-        if thing.born is None and is_scalar(thing.first_value(slot))
+        (
+            key_text(instance.first_value(slot)),
+            frozenset(instance.texts(to_parent.paths[0]) if to_parent else ()),
+        )
+        for instance in kind.instances
+        if instance.born is None and is_scalar(instance.first_value(slot))
     ]
     if len(set(held)) < len(held):
         return None

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 
+from rea_env import lexicon
 from rea_env.jsonvalue import Json, dig
-from rea_env.learn import names
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.planning.refusals.complaints import headings
 from rea_env.manifest.tools import Tool
@@ -34,8 +34,8 @@ def narrowed(body: Expr, own: str, others: Sequence[str]) -> Expr:
     def is_anothers(name: str | int, part: object) -> bool:
         if type(name) is str:
             return name in others
-        said = {names.plain(word) for word in re.findall(r"\w+", str(part))}
-        return names.plain(own) not in said and not said.isdisjoint(map(names.plain, others))
+        said = {lexicon.plain(word) for word in re.findall(r"\w+", str(part))}
+        return lexicon.plain(own) not in said and not said.isdisjoint(map(lexicon.plain, others))
 
     def prune(value: Json) -> Json:
         if type(value) is dict:
@@ -62,7 +62,7 @@ def spellings_of(old: str, new: str) -> dict[str, str]:
     if not old or not new or old == new:
         return {}
     swaps = {old: new}
-    ours, theirs = names.words(old), names.words(new)
+    ours, theirs = lexicon.words(old), lexicon.words(new)
     for joint, case in (("", str.capitalize), (" ", str.lower), (" ", str.capitalize), ("_", str.upper)):
         one, other = (joint.join(map(case, words)) for words in (ours, theirs))
         if joint == " " and case is str.capitalize:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from itertools import permutations
 from typing import NamedTuple
 
+from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT, Json, Path, kind_of, leaves
-from rea_env.learn import names
 from rea_env.learn.explain.cases import Case
 from rea_env.learn.observe.records import Kind
 from rea_env.learn.planning.refusals.complaints import Complaint, Mention
@@ -73,7 +73,7 @@ def about_values(trial: Trial) -> Iterator[Suspect]:
 
 
 def values_of(kind: Kind, slot: Path) -> list[Json]:
-    return [value for thing in kind.things for value in thing.versions(slot) if value is not ABSENT]
+    return [value for instance in kind.instances for value in instance.versions(slot) if value is not ABSENT]
 
 
 def _spots(trial: Trial, case: Case, complaint: Complaint) -> Iterator[_Spot]:
@@ -153,7 +153,7 @@ def _about_order(trial: Trial, spots: list[_Spot]) -> Iterator[Suspect]:
 
 
 def _suspect(trial: Trial, place: Read, when: Expr, needs: Mention, doubtful: bool) -> Suspect:
-    name = names.last_name(place.path)
+    name = lexicon.last_name(place.path)
     return Suspect(
         Guard("invalid", name, when, None, Array((place,))),
         Topic("value", trial.draft.kind.name, (place.path,)),

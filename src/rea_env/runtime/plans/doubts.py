@@ -1,0 +1,88 @@
+"""What the application may hold otherwise than the state does, after a write that was not fully learned.
+
+Say that `POST /orders/7/ship` is refused as not learned. The application would have shipped the order, so
+the store keeps a doubt about order 7, and every later answer that shows the order is marked approximate.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from rea_env.errors import ReaError
+from rea_env.jsonvalue import Json, Path
+from rea_env.model.plans import Doubt, Plan
+from rea_env.model.types import slot_name
+from rea_env.runtime.plans.context import Context, Entity, Variables
+from rea_env.runtime.plans.render import Shown
+
+# Beyond this many, a doubt about one entity is kept for its whole type, so that they take bounded room.
+_MOST_KEPT = 64
+
+
+class Kept(NamedTuple):
+    """A `Doubt` as the store keeps it."""
+
+    type: str
+    #: None for any entity of the type.
+    serial: int | None
+    slot: Path | None
+
+
+def keep(context: Context, doubts: Iterable[Doubt], variables: Variables) -> None:
+    store = context.store
+    # The model leaves out the types that no plan shows.
+    for doubt in (each for each in doubts if each.type in context.model.types):
+        serials: list[int | None] = [None]
+        if doubt.target is not None and len(store.doubts) < _MOST_KEPT:
+            named = context.evaluate(doubt.target, variables)
+            serials = [entity.serial for entity in entities_in(named)]
+        kept = (Kept(doubt.type, serial, doubt.slot) for serial in serials)
+        store.doubts = tuple(dict.fromkeys((*store.doubts, *kept)))
+
+
+def keep_refused(context: Context, plan: Plan, sent: Json, doubts: Iterable[Doubt]) -> None:
+    """Keep doubts about the entities that a call names, as far as `plan` can find them."""
+    variables: Variables = {"sent": sent}
+    with suppress(ReaError):
+        items = [None] if plan.each is None else context.evaluate(plan.each, variables)
+        for variables["item"] in items if type(items) is list else ():
+            for name, expression in plan.address:
+                variables[name] = context.evaluate(expression, variables)
+            keep(context, doubts, variables)
+
+
+def mark(context: Context, concerns: Callable[[Kept], object]) -> None:
+    """Mark the answer for each of the store's doubts that concerns it."""
+    for doubt in filter(concerns, context.store.doubts):
+        noun = context.model.types[doubt.type].noun
+        name = slot_name(doubt.slot) if doubt.slot else f"{noun} after a change that was not learned"
+        context.approximate[name] = None
+
+
+def mark_shown(entity: Entity, shown: Shown, shows: Callable[[Path], bool]) -> None:
+    """For an entity in an answer, with the others that it copies or counts."""
+    context = entity.context
+
+    def concerns(doubt: Kept) -> bool:
+        if doubt.type == entity.type.name and doubt.serial in (None, entity.serial):
+            return doubt.serial is not None if doubt.slot is None else not doubt.slot or shows(doubt.slot)
+        if doubt.slot and f'"{doubt.slot[-1]}":' not in shown.text.encoded_json:
+            return False
+        key = context.model.types[doubt.type].key
+        return any(
+            doubt.serial in context.store.find(type_name, index, bucket)
+            if doubt.serial is not None
+            # An entity that the state lacks changes a count, and no copy of another.
+            else (doubt.slot is None) != (index == key)
+            for type_name, index, bucket in shown.lookups
+            if type_name == doubt.type
+        )
+
+    mark(context, concerns)
+
+
+def entities_in(value: object) -> list[Entity]:
+    """The entities that a value is or lists."""
+    return [each for each in (value if type(value) is list else [value]) if type(each) is Entity]

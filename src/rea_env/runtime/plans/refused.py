@@ -1,0 +1,53 @@
+"""The doubts that a write leaves when we refuse it and the application might not have."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from rea_env.manifest.semantics import SAFE_METHODS
+from rea_env.manifest.tools import Sent
+from rea_env.model.expressions import THIS
+from rea_env.model.plans import Doubt, Plan
+from rea_env.runtime.plans.doubts import keep, keep_refused
+from rea_env.runtime.plans.interpreter import Interpreter
+from rea_env.runtime.state.live import LiveState
+
+if TYPE_CHECKING:
+    from rea_env.runtime.world import World
+
+
+def after_planned(state: LiveState, plan: Plan, sent: Sent) -> None:
+    """The plan tells which entities the call would have written."""
+    doubts = [
+        Doubt(each.type, None)
+        if each.kind == "create"
+        else Doubt(each.type, None if each.kind == "delete" else (), THIS)
+        for branch in plan.served
+        for each in branch.effects[:1]
+    ]
+    keep_refused(Interpreter(state.snapshot.model, state.store), plan, sent, [*doubts, *plan.doubts])
+
+
+def after_unplanned(world: World, state: LiveState, tool: str | None, method: str, target: str) -> None:
+    """For a withheld tool or an unknown route, the read of the nearest path above it tells what it is about.
+
+    `DELETE /orders/7` leaves in doubt whether order 7 exists, `POST /orders/7/ship` its fields, and
+    `POST /orders` which orders there are.
+    """
+    model, path = state.snapshot.model, target.partition("?")[0].rstrip("/")
+    withheld = world.withheld.get(tool) if tool and tool not in world.handled else None
+    if not (withheld.writes if withheld else tool is None and method not in SAFE_METHODS):
+        return
+    context, seen = Interpreter(model, state.store), withheld.doubts if withheld else ()
+    above = path
+    while above:
+        found = world.router.match("GET", above) or world.router.match("GET", above + "/")
+        if found and (read := model.plans.get(found[0].name)):
+            deletes = method == "DELETE" and above == path
+            doubt = Doubt(read.type, None) if read.kind == "list" else Doubt(read.type, (), THIS)
+            keep_refused(context, read, found[1], [replace(doubt, slot=None) if deletes else doubt])
+            seen = tuple(each for each in seen if each.type != read.type or each.slot is None)
+            break
+        above = above.rpartition("/")[0]
+    keep(context, seen, {})
