@@ -9,6 +9,7 @@ from rea_env.bundle.layout import SMOKE_TASK
 from rea_env.bundle.names import task_names
 from rea_env.errors import InvalidRequest
 from rea_env.jsonvalue import dumps
+from rea_env.progress import counted
 from rea_env.runtime.display import quoted
 from rea_env.runtime.documents import parse_state
 from rea_env.runtime.episode import Episode
@@ -21,7 +22,11 @@ from rea_env.tasks.running import begin
 def prompt_tasks(tasks: Mapping[str, Task], world: World, *, scrubbed: bool) -> tuple[PromptTask, ...]:
     """All or none: leaving out the tasks that fail would change a set without anyone deciding to."""
     prover = Prover(world, rebase=_as_loaded)
-    unproven = {task.id: failures for task in tasks.values() if (failures := prover.prove(task).failures)}
+    unproven = {
+        task.id: failures
+        for task in counted("proving", tasks.values())
+        if (failures := prover.prove(task).failures)
+    }
     if unproven:
         raise _refusal(unproven, len(tasks), scrubbed=scrubbed)
     names = task_names(tasks, reserved=[SMOKE_TASK])

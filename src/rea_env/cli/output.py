@@ -14,7 +14,9 @@ import simplejson
 
 from rea_env.errors import UnwritableOutput
 from rea_env.jsonvalue import Json, dumps
+from rea_env.progress import LISTENER
 
+_BAR_WIDTH = 10
 # Control characters, direction overrides and lone surrogates: captured text must not steer a terminal.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -135,14 +137,27 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, title: st
 
 @contextmanager
 def progress(activity: str) -> Iterator[None]:
-    """Say on a terminal what is taking time, and clear the line afterwards."""
+    """Say on a terminal what is taking time and how far it has come, and clear the line afterwards."""
     if not sys.stderr.isatty():
         yield
         return
-    print(f"{printable(activity)}...", end="\r", file=sys.stderr, flush=True)
+    shown = ""
+
+    def show(stage: str, done: int, total: int) -> None:
+        nonlocal shown
+        line = f"{activity}: {stage}" if stage else f"{activity}..."
+        if total:
+            line += f" [{'#' * (_BAR_WIDTH * done // total):{_BAR_WIDTH}}] {done / total:.0%} of {total:,}"
+        if line != shown:
+            shown = line
+            print(f"\x1b[2K{printable(line)}", end="\r", file=sys.stderr, flush=True)
+
+    show("", 0, 0)
+    token = LISTENER.set(show)
     try:
         yield
     finally:
+        LISTENER.reset(token)
         print("\x1b[2K", end="", file=sys.stderr, flush=True)
 
 

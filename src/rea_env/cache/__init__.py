@@ -1,0 +1,1 @@
+"""What was learned from a capture, kept on disk so that the next command need not learn it again."""
