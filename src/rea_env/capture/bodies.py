@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
+from rea_env.capture.multipart import Upload, read_multipart
 from rea_env.capture.urls import gather, parse_query
 from rea_env.jsonvalue import ABSENT, Json, JsonError, loads
 
 FORM = "application/x-www-form-urlencoded"
+#: The field of an upload that is the whole body: any body that is neither JSON nor a form may be a file.
+WHOLE_BODY = "body"
 
 _CHARSET = re.compile(r"charset=\"?([\w-]+)", re.I)
 _KNOWN_CHARSET = re.compile(r"utf-?(16|32).*|(iso|windows|cp|latin|euc|gb|big5|shift|koi8|us-ascii).*", re.I)
 #: A byte order mark, and the prefixes that keep an answer from being run as a script.
 _GUARD = re.compile(r"\ufeff?\s*(?:\)\]\}',?|while ?\(1\);|for ?\(;;\);|\{\} ?&&)?\s*")
 _UNLABELLED_FORM = re.compile(r"[\w.%\[\]-]+=[^&=\s]*(?:&[\w.%\[\]-]+=[^&=\s]*)*")
-_MULTIPART_START = re.compile(r"\s*(--[^\r\n]+)\r?\ncontent-", re.I)
-_PART_NAME = re.compile(r'\b(name|filename)=(?:"([^"]*)"|([^;\s]+))', re.I)
-_BLANK_LINE = re.compile(r"\r?\n\r?\n")
 
 
 def media_type(content_type: str | None) -> str:
@@ -68,28 +67,24 @@ def parse_response_json(content_type: str | None, data: bytes) -> Json:
     return _json_in(text, scalars=scalars) if text else ABSENT
 
 
-def _multipart_fields(text: str, delimiter: str) -> Iterator[tuple[str, str]]:
-    for part in text.split(delimiter)[1:]:
-        head, *content = _BLANK_LINE.split(part, maxsplit=1)
-        names = {key.lower(): quoted or bare for key, quoted, bare in _PART_NAME.findall(head)}
-        if "name" in names:
-            value = "".join(content).removesuffix("\n").removesuffix("\r")
-            yield names["name"], names.get("filename", value)
+def parse_request(content_type: str | None, data: bytes) -> tuple[Json, tuple[Upload, ...]]:
+    """A request's body and the files in it.
+
+    The body is the JSON sent, a form as an object of its fields, other text as a string, or ABSENT for none.
+    In a form, an uploaded file stands as its file name.
+    """
+    if not data:
+        return ABSENT, ()
+    if form := read_multipart(data):
+        return gather(form.fields), form.uploads
+    text = body_text(content_type, data) or data.decode("utf-8", "replace")
+    if (value := _json_in(text, scalars=labelled_json(content_type))) is not ABSENT:
+        return value, ()
+    kind = media_type(content_type)
+    if (kind == FORM and not starts_as_json(text)) or (not kind and _UNLABELLED_FORM.fullmatch(text)):
+        return parse_query(text), ()
+    return text, (Upload(WHOLE_BODY, "", kind, data),)
 
 
 def parse_request_body(content_type: str | None, data: bytes) -> Json:
-    """The JSON sent, a form as an object of its fields, other text as a string, or ABSENT for no body.
-
-    An uploaded file stands as its file name, since browsers do not record its content.
-    """
-    if not data:
-        return ABSENT
-    text = body_text(content_type, data) or data.decode("utf-8", "replace")
-    if (value := _json_in(text, scalars=labelled_json(content_type))) is not ABSENT:
-        return value
-    if multipart := _MULTIPART_START.match(text):
-        return gather(_multipart_fields(text, multipart[1]))
-    kind = media_type(content_type)
-    if (kind == FORM and not starts_as_json(text)) or (not kind and _UNLABELLED_FORM.fullmatch(text)):
-        return parse_query(text)
-    return text
+    return parse_request(content_type, data)[0]

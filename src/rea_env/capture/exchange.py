@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from rea_env.capture.multipart import Upload
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Json
 
@@ -42,6 +43,14 @@ class Exchange:
     timeline: int = 0
     #: Who made the call. None when the capture shows one user only.
     user: str | None = None
+    uploads: tuple[Upload, ...] = ()
+    #: Whether the request had a body that the recorder lost or damaged.
+    request_lost: bool = False
+    #: The names of the answer's credential headers, and of its cookies. Their values are never kept.
+    issued_headers: tuple[str, ...] = ()
+    issued_cookies: tuple[str, ...] = ()
+    #: For one call of a batch, the ordinal of the entry that holds the batch.
+    batch: int | None = None
 
     @property
     def succeeded(self) -> bool:
@@ -62,7 +71,7 @@ class Provenance:
 
 @frozen
 class Capture:
-    """The exchanges of one authenticated Evidence document, by ascending ordinal."""
+    """The exchanges of one authenticated Evidence document, in recorded order."""
 
     evidence_id: str
     #: The SHA-256 of the captured file before any scrubbing; without a file, the Evidence id's digest.

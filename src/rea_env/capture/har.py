@@ -8,7 +8,7 @@ from rea_env.capture.bodies import (
     FORM,
     labelled_json,
     media_type,
-    parse_request_body,
+    parse_request,
     parse_response_json,
     starts_as_json,
 )
@@ -26,12 +26,18 @@ from rea_env.capture.fields import (
     times_of,
 )
 from rea_env.capture.har_bodies import BodyReader, Unusable, attachment_name
+from rea_env.capture.multipart import Upload
+from rea_env.capture.redaction import is_credential_header
 from rea_env.capture.urls import gather, parse_query, split_url
 from rea_env.jsonvalue import ABSENT, Json, dig
 from rea_env.limits import MIB
 
 #: What browsers write where they know no type.
 _NO_TYPE = ("", "x-unknown", "application/x-unknown-content-type")
+_LOST_BODY = (
+    "request body not kept, because {cause}. Such a write cannot be learned from what was sent. "
+    "Record it again through a proxy such as mitmproxy, or write a handler for it"
+)
 
 
 def _content_type(holder: Json, headers: Headers) -> str | None:
@@ -43,6 +49,17 @@ def _form_params(params: Json) -> Iterator[tuple[str, Json]]:
     for param in params if type(params) is list else ():
         if name := string_at(param, "name"):
             yield name, string_at(param, "fileName") or string_at(param, "value") or ""
+
+
+def _param_uploads(params: Json) -> Iterator[Upload]:
+    for param in params if type(params) is list else ():
+        if (field := string_at(param, "name")) and (name := string_at(param, "fileName")):
+            yield Upload(field, name, string_at(param, "contentType") or "application/octet-stream", None)
+
+
+def _names(listed: Json) -> tuple[str, ...]:
+    names = (string_at(item, "name") for item in listed) if type(listed) is list else ()
+    return tuple(dict.fromkeys(filter(None, names)))
 
 
 def _is_preflight(method: str, request_headers: Headers, response_headers: Headers) -> bool:
@@ -83,6 +100,12 @@ class HarReader:
             status = 200
         posted = request.get("postData")
         request_content_type = _content_type(posted, request_headers)
+        lost = False
+        try:
+            body, uploads = self._request_body(method, request, request_content_type, request_headers, status)
+        except Unusable as error:
+            self._notes.add(ordinal, _LOST_BODY.format(cause=error))
+            body, uploads, lost = ABSENT, (), True
         started, ended = times_of(entry.get("startedDateTime"), entry.get("time"))
         return Exchange(
             ordinal=ordinal,
@@ -93,13 +116,18 @@ class HarReader:
             started=started,
             ended=ended,
             request_content_type=request_content_type,
-            request_body=self._request_body(ordinal, method, posted, request_content_type, request_headers),
+            request_body=body,
             status=status,
             content_type=content_type,
             response_headers=response_headers,
             response_bytes=data,
             response_json=value,
             request_headers=request_headers,
+            # Browsers record an upload without its content.
+            uploads=tuple(upload._replace(data=upload.data or None) for upload in uploads),
+            request_lost=lost,
+            issued_headers=tuple(filter(is_credential_header, _names(dig(response, ["headers"])))),
+            issued_cookies=_names(dig(response, ["cookies"])),
         )
 
     @staticmethod
@@ -146,23 +174,42 @@ class HarReader:
         return data, value
 
     def _request_body(
-        self, ordinal: int, method: str, posted: Json, content_type: str | None, headers: Headers
-    ) -> Json:
-        try:
-            data = self._bodies.read(posted, header(headers, "content-encoding") or "")
-        except Unusable as error:
-            self._notes.add(ordinal, f"request body not kept, because {error}")
-            return ABSENT
-        if data:
-            return parse_request_body(content_type, data)
+        self, method: str, request: Json, content_type: str | None, headers: Headers, status: int | None
+    ) -> tuple[Json, tuple[Upload, ...]]:
+        """Raises Unusable when a body was sent that the record does not hold whole."""
+        posted = request.get("postData")
+        accepted = status is not None and status < 300
+        if data := self._bodies.read(posted, header(headers, "content-encoding") or ""):
+            body, uploads = parse_request(content_type, data)
+            unparsed = type(body) is str and bool(uploads)
+            # Had the client really sent this, the application would have refused it.
+            if accepted and unparsed and _was_structured(content_type, body):
+                raise Unusable("it was cut short or damaged when it was saved")
+            return body, uploads
+        if method in ("GET", "HEAD"):
+            return ABSENT, ()
         params = list(_form_params(dig(posted, ["params"])))
-        if not params or method in ("GET", "HEAD"):
-            return ABSENT
+        if not params:
+            sizes = [number_of(request.get("bodySize")), number_of(header(headers, "content-length"))]
+            stated = [size for size in sizes if size is not None and size >= 0]
+            unstated = (
+                sizes[1] is None and labelled_json(content_type) and (status == 201 or method == "PATCH")
+            )
+            if any(stated) or unstated or header(headers, "transfer-encoding"):
+                raise Unusable("the recorder left it out")
+            return ABSENT, ()
         if len(params) == 1 and starts_as_json(params[0][0]):
-            return parse_request_body(content_type, params[0][0].encode("utf-8", "backslashreplace"))
+            return parse_request(content_type, params[0][0].encode("utf-8", "backslashreplace"))
         if media_type(content_type) == FORM and _still_encoded(params):
-            return parse_query("&".join(f"{name}={value}" for name, value in params))
-        return gather(params)
+            return parse_query("&".join(f"{name}={value}" for name, value in params)), ()
+        return gather(params), tuple(_param_uploads(posted["params"]))
+
+
+def _was_structured(content_type: str | None, text: str) -> bool:
+    """Whether a text that does not parse was sent as JSON or as a form. JSON Lines go by JSON's label too."""
+    if labelled_json(content_type):
+        return not (starts_as_json(text) and "}\n{" in text)
+    return media_type(content_type) == "multipart/form-data"
 
 
 def _still_encoded(params: list[tuple[str, Json]]) -> bool:

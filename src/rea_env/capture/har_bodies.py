@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import re
 
-from rea_env.capture.bodies import body_text
+from rea_env.capture.bodies import body_text, media_type
 from rea_env.capture.compression import CODECS, Corrupt, TooLarge, codec_by_magic, decompress
 from rea_env.capture.container import too_large
 from rea_env.jsonvalue import Json, JsonError, dig, loads
@@ -14,6 +14,21 @@ from rea_env.limits import LIMITS, MIB
 _WHITESPACE = re.compile(r"\s+")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 _URL_SAFE = str.maketrans("-_", "+/")
+_BINARY_TYPE = re.compile(
+    r"(image|audio|video|font)/.*|application/(pdf|zip|gzip|wasm|octet-stream|vnd\..*|x-.*)"
+)
+_MAGIC = (
+    b"\x89PNG",
+    b"\xff\xd8\xff",
+    b"GIF8",
+    b"RIFF",
+    b"%PDF",
+    b"PK\x03\x04",
+    b"\x1f\x8b",
+    b"\0asm",
+    b"wOF",
+)
+_ENCODED = re.compile(r"(?:data:[^,]*;base64,)?([\w+/=\s-]{16,})", re.A)
 
 
 class Unusable(ValueError):
@@ -60,6 +75,20 @@ def _is_text(data: bytes) -> bool:
     return text is not None and not _CONTROL.search(text)
 
 
+def _unlabelled_binary(text: str, holder: Json) -> bytes | None:
+    """The bytes of an image or the like that was stored as hex or base64, with no `encoding` to say so."""
+    flagged = bool(holder.get("_isBinary"))
+    if not (flagged or _BINARY_TYPE.fullmatch(media_type(str(holder.get("mimeType"))))):
+        return None
+    encoded = _ENCODED.fullmatch(text)
+    data = encoded and (_from_hex(encoded[1]) or from_base64(encoded[1]))
+    if not data:
+        return None
+    # A token or a checksum may be served as octet-stream too, and decodes as well as any.
+    is_media = not str(holder.get("mimeType")).startswith("application/")
+    return data if flagged or is_media or holder.get("size") == len(data) or data.startswith(_MAGIC) else None
+
+
 class BodyReader:
     """Recovers the bodies of one capture, within one budget for all that they unpack to."""
 
@@ -83,6 +112,8 @@ class BodyReader:
                 return self._unpacked(data, codecs)
         decode = {"base64": from_base64, "hex": _from_hex}.get(encoding)
         if decode and (data := decode(text)) is not None:
+            return self._unpacked(data, codecs)
+        if data := _unlabelled_binary(text, holder):
             return self._unpacked(data, codecs)
         if codecs and text.startswith("H4sI") and (data := from_base64(text)):
             return self._unpacked(data, codecs)

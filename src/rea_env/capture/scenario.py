@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from rea_env.capture.bodies import parse_request_body, parse_response_json
+from rea_env.capture.bodies import parse_request, parse_response_json
 from rea_env.capture.evidence import malformed
 from rea_env.capture.exchange import Exchange
 from rea_env.capture.fields import (
@@ -79,7 +79,8 @@ def _exchange(ordinal: int, request: Json, events: _Events, notes: Notes) -> Exc
     names = request.get("header_names")
     if method == "OPTIONS" and type(names) is list and "access-control-request-method" in names:
         return None
-    _, request_content_type, request_data = _content(sent)
+    request_headers, request_content_type, request_data = _content(sent)
+    body, uploads = parse_request(request_content_type, request_data or b"")
     response_headers, content_type, data = _content(answered)
     status = status_of(dig(responses, [0, "status"]))
     if data is None and never_has_body(method, status):
@@ -95,12 +96,14 @@ def _exchange(ordinal: int, request: Json, events: _Events, notes: Notes) -> Exc
         started=started,
         ended=ended,
         request_content_type=request_content_type,
-        request_body=parse_request_body(request_content_type, request_data or b""),
+        request_body=body,
         status=200 if status == 304 and data else status,
         content_type=content_type,
         response_headers=response_headers,
         response_bytes=data,
         response_json=parse_response_json(content_type, data) if data else ABSENT,
+        request_headers=request_headers,
+        uploads=tuple(upload._replace(data=upload.data or None) for upload in uploads),
     )
 
 
