@@ -83,22 +83,20 @@ def test_other_text_called_query_is_not_graphql(text):
     assert manifest_of(graphql(text)).tools[0].operation is None
 
 
-def test_each_json_rpc_method_is_a_tool_and_a_batch_stays_whole():
-    batch = [{"jsonrpc": "2.0", "method": "getTask"}]
+def test_each_json_rpc_method_is_a_tool_also_in_a_batch():
+    batch = [{"jsonrpc": "2.0", "method": "getTask", "id": 5}]
     manifest = manifest_of(
         rpc("getTask", {"task_id": 1}),
         rpc("task.create", ["x"]),
         rpc("getTask", {"task_id": 2}),
-        entry("POST /jsonrpc.php", [], sent=batch),
+        entry("POST /jsonrpc.php", [{"id": 5, "result": 1}], sent=batch),
     )
     assert records(manifest) == {
-        "post_jsonrpc": (3,),
-        "post_jsonrpc_get_task": (0, 2),
+        "post_jsonrpc_get_task": (0, 2, 3),
         "post_jsonrpc_task_create": (1,),
     }
-    assert [only_asks(tool) for tool in manifest.tools] == [False, True, False]
+    assert [only_asks(tool) for tool in manifest.tools] == [True, False]
     router = Router(manifest)
-    assert router.match("POST", "/jsonrpc.php", None, batch)[0].name == "post_jsonrpc"
     assert router.match("POST", "/jsonrpc.php", None, {"jsonrpc": "2.0", "method": "other"}) is None
 
 

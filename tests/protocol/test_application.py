@@ -1,5 +1,9 @@
+from types import SimpleNamespace
+
 import pytest
 
+from rea_env.conventions.dialect import Conventions
+from rea_env.conventions.hosts import Hosts
 from rea_env.protocol import application
 from rea_env.protocol.messages import Request
 from rea_env.runtime.answer import Answer, Provenance
@@ -38,6 +42,9 @@ def test_an_unknown_route_gets_the_error_document(client, target):
 
 def respond(status=200, content_type="application/json", **marks):
     class Scripted:
+        conventions = Conventions(Hosts({"http://a.test": frozenset()}))
+        world = SimpleNamespace(router=SimpleNamespace(conventions=conventions))
+
         def request(self, *_):
             return Answer(
                 Provenance(status, content_type, b"", b"", b""), b"x", b"", b"", "recording", **marks

@@ -8,13 +8,16 @@ from dataclasses import replace
 from rea_env.capture.bodies import media_type
 from rea_env.capture.exchange import Capture, Exchange
 from rea_env.capture.urls import parse_query
+from rea_env.conventions import forms
+from rea_env.conventions.dialect import Conventions, find_conventions
+from rea_env.conventions.wire import Wire
 from rea_env.jsonvalue import ABSENT, Json, dig, kind_of
 from rea_env.manifest import variance
 from rea_env.manifest.holdings import with_holdings
 from rea_env.manifest.naming import distinct_tool_names, environment_name, tool_name
-from rea_env.manifest.operations import Splitter, normalized, request_of
+from rea_env.manifest.operations import Splitter, normalized, protocol_operation, request_of, settled
 from rea_env.manifest.options import ALL_RULES, ManifestOptions
-from rea_env.manifest.origins import choose_origin, is_api_call, is_page_or_asset, require_answers
+from rea_env.manifest.origins import choose_origins, is_api_call, is_page_or_asset, require_answers
 from rea_env.manifest.routes import Route, Slot, formatted_route, routes_of
 from rea_env.manifest.segments import split_path
 from rea_env.manifest.selection import select_tools
@@ -26,10 +29,14 @@ _ARGUMENTS = {"graphql": ("body", "variables"), "json-rpc": ("body", "params")}
 
 
 def _templated(
-    capture: Capture, origin: str, rules: tuple[str, ...]
+    capture: Capture, origins: list[str], rules: tuple[str, ...]
 ) -> dict[tuple[str, str, str], list[Route]]:
-    """The routes by origin, template and method."""
+    """The routes by origin, template and method. The served origins count as one."""
+    origin = origins[0]
     routes = routes_of(capture.exchanges)
+    for route in routes:
+        if route.origin in origins:
+            route.origin = origin
     for name, rule in variance.RULES.items():
         if name in rules:
             rule(routes)
@@ -83,10 +90,12 @@ def _tool(
     operation: Operation | None,
     exchanges: list[Exchange],
     options: ManifestOptions,
+    wire: Wire,
 ) -> Tool:
     first = exchanges[0]
     params = tuple(_parameter(index, slot, exchanges) for index, slot in slots.items())
     names = {name for query in {exchange.query for exchange in exchanges} for name in parse_query(query)}
+    names.update(wire.headers)
     return Tool(
         name=tool_name(
             first.method, template, params, operation, keep_verb="operations" in options.template_rules
@@ -100,42 +109,78 @@ def _tool(
         statuses=tuple(sorted({exchange.status for exchange in exchanges if exchange.status is not None})),
         content_types=tuple(sorted({media_type(exchange.content_type) for exchange in exchanges} - {""})),
         record_ordinals=tuple(exchange.ordinal for exchange in exchanges),
-        operation=operation,
+        operation=settled(operation, first),
+        wire=wire,
     )
 
 
-def build_manifest(capture: Capture, options: ManifestOptions = ALL_RULES) -> Manifest:
-    """Raises UnsupportedTarget, with the cause, when the capture has nothing to serve."""
-    primary = choose_origin(capture, options.origin)
+def _surface(
+    capture: Capture, origins: list[str], options: ManifestOptions, conventions: Conventions
+) -> tuple[list[Tool], list[Exclusion]]:
+    """The tools of a plain capture, and the routes that are none."""
     splitter = Splitter(capture.exchanges) if "operations" in options.template_rules else None
     tools: list[Tool] = []
-    cited: list[Exchange] = []
     excluded: list[Exclusion] = []
-    for (origin, template, method), routes in _templated(capture, primary, options.template_rules).items():
-        exchanges = sorted((e for route in routes for e in route.exchanges), key=lambda e: e.ordinal)
-        if origin != primary:
+    for (origin, template, method), routes in _templated(capture, origins, options.template_rules).items():
+        recorded = sorted((e for route in routes for e in route.exchanges), key=lambda e: e.ordinal)
+        exchanges = [exchange for exchange in recorded if not conventions.sign_ins.covers(exchange)]
+        if not exchanges:
+            excluded.append(Exclusion(method, origin, template, "sign-in"))
+        elif origin != origins[0]:
             excluded.append(Exclusion(method, origin, template, "other-origin"))
-        elif not any(map(is_api_call, exchanges)):
+        elif not any(is_api_call(e) or (conventions.active and forms.is_acknowledged(e)) for e in exchanges):
             reason = "ui-page-or-asset" if any(map(is_page_or_asset, exchanges)) else "non-json"
             excluded.append(Exclusion(method, origin, template, reason))
         else:
-            cited += exchanges
             slots = _slots(routes)
             operations: dict[Operation | None, list[Exchange]] = (
                 splitter.split(exchanges) if splitter else {None: exchanges}
             )
             for operation in sorted(operations, key=lambda operation: operation.name if operation else ""):
                 records = _without_failed_attempts(operations[operation])
-                tools.append(_tool(template, slots, operation, records, options))
-    require_answers(capture, primary, cited)
-    tools = with_holdings(tools, cited)
+                tools.append(_tool(template, slots, operation, records, options, conventions.wire(records)))
     names = distinct_tool_names(tool.name for tool in tools)
+    return [replace(tool, name=name) for tool, name in zip(tools, names, strict=True)], excluded
+
+
+def _calls_another_tool(recorded: Exchange, plain: Exchange) -> bool:
+    if plain is recorded or plain.batch is not None:
+        return False
+    before, after = (
+        (e.method, e.path, protocol_operation(request_of(e.query, e.request_body))) for e in (recorded, plain)
+    )
+    return before != after
+
+
+def _with_former_names(tools: list[Tool], former: list[Tool]) -> list[Tool]:
+    """Each name that is gone goes to the tool that has its first record."""
+    owners = {ordinal: tool.name for tool in tools for ordinal in tool.record_ordinals}
+    names = defaultdict(list)
+    for tool in former:
+        if tool.name not in owners.values():
+            names[next(filter(None, map(owners.get, tool.record_ordinals)), None)].append(tool.name)
+    return [replace(tool, formerly=tuple(names[tool.name])) for tool in tools]
+
+
+def build_manifest(capture: Capture, options: ManifestOptions = ALL_RULES) -> Manifest:
+    """Raises UnsupportedTarget, with the cause, when the capture has nothing to serve."""
+    origins, warnings = choose_origins(capture, options.origin)
+    conventions = find_conventions(capture, origins, active="conventions" in options.template_rules)
+    plain = conventions.plain(capture)
+    tools, excluded = _surface(plain, origins, options, conventions)
+    calls = {exchange.ordinal: exchange for exchange in plain.exchanges}
+    cited = [calls[ordinal] for tool in tools for ordinal in tool.record_ordinals]
+    require_answers(plain, origins[0], cited)
+    if conventions.active and any(_calls_another_tool(e, calls.get(e.ordinal, e)) for e in capture.exchanges):
+        tools = _with_former_names(tools, _surface(capture, origins[:1], options, Conventions())[0])
     manifest = Manifest(
-        name=environment_name(primary),
-        origin=primary,
+        name=environment_name(origins[0]),
+        origin=origins[0],
         template_rules=options.template_rules,
-        tools=tuple(replace(tool, name=name) for tool, name in zip(tools, names, strict=True)),
+        tools=tuple(with_holdings(tools, cited)),
         excluded=tuple(excluded),
         options=options,
+        warnings=warnings,
+        conventions=conventions,
     )
     return select_tools(manifest)

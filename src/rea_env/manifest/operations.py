@@ -5,14 +5,18 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from rea_env.capture.exchange import Exchange
 from rea_env.capture.fields import string_at
 from rea_env.capture.urls import parse_query
-from rea_env.jsonvalue import ABSENT, Json, JsonError, dig, dumps, loads
+from rea_env.conventions.graphql import document_id
+from rea_env.conventions.request import decoded
+from rea_env.jsonvalue import ABSENT, Json, dig
 from rea_env.manifest.graphql import Document, read_document
 from rea_env.manifest.likeness import alike, answers_of, outline_of
+from rea_env.manifest.semantics import is_named_as_a_query
 from rea_env.manifest.tools import Operation, Sent
 
 #: The members by which single-endpoint APIs choose what to do.
@@ -29,13 +33,6 @@ def request_of(query: str | None, body: Json) -> Sent:
     if body is not ABSENT:
         sent["body"] = body
     return sent
-
-
-def _decoded(value: Json) -> Json:
-    try:
-        return loads(value) if type(value) is str else value
-    except JsonError:
-        return ABSENT
 
 
 def _graphql_envelope(sent: Sent) -> Json:
@@ -55,9 +52,9 @@ def _graphql(sent: Sent) -> Operation | None:
         return Operation(
             "graphql", document.name, document.digest, is_query=document.operation_type == "query"
         )
-    persisted = dig(_decoded(dig(envelope, ["extensions"])), ["persistedQuery"])
-    if digest := string_at(persisted, "sha256Hash"):
-        return Operation("graphql", string_at(envelope, "operationName") or digest[:8], digest)
+    if digest := document_id(envelope):
+        name = string_at(envelope, "operationName")
+        return Operation("graphql", name or digest.removeprefix("sha256:")[:8], digest)
     return None
 
 
@@ -73,6 +70,17 @@ def _json_rpc(sent: Sent) -> Operation | None:
 def protocol_operation(sent: Sent) -> Operation | None:
     """The GraphQL or JSON-RPC operation that a request calls."""
     return _json_rpc(sent) or _graphql(sent)
+
+
+def settled(operation: Operation | None, first: Exchange) -> Operation | None:
+    """A persisted operation does not say whether it is a query, so its first record must."""
+    if operation is None or operation.kind != "graphql":
+        return operation
+    if _document(_graphql_envelope(request_of(first.query, first.request_body))):
+        return operation
+    return replace(
+        operation, is_query=is_named_as_a_query(operation.name, _names(dig(first.response_json, ["data"])))
+    )
 
 
 def action(sent: Sent, selector: tuple[str, ...]) -> Operation | None:
@@ -94,12 +102,8 @@ def normalized(sent: Sent, operation: Operation | None) -> Sent:
     place = "body" if "body" in sent else "query"
     if document is not None and document.lifted is not None:
         text, variables = document.lifted
-        envelope = {
-            **envelope,
-            "query": text,
-            "variables": variables if place == "body" else dumps(variables),
-        }
-    elif place == "body" and type(variables := _decoded(dig(envelope, ["variables"]))) is dict:
+        envelope = {**envelope, "query": text, "variables": variables}
+    elif type(variables := decoded(dig(envelope, ["variables"]))) is dict:
         envelope = {**envelope, "variables": variables}
     return {**sent, place: envelope}
 

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from itertools import islice
 
 from rea_env.capture.bodies import labelled_json, media_type
 from rea_env.capture.evidence import invalid
 from rea_env.capture.exchange import HAR_OPERATION, Capture, Exchange
 from rea_env.capture.urls import split_url
+from rea_env.conventions.request import family
 from rea_env.errors import UnsupportedTarget
-from rea_env.jsonvalue import ABSENT
+from rea_env.jsonvalue import ABSENT, Json
+from rea_env.manifest.likeness import outline_of
 from rea_env.manifest.semantics import SAFE_METHODS
 
 _PAGE_OR_ASSET = (
@@ -27,6 +31,10 @@ _PAGE_OR_ASSET = (
 )
 _RECORD_CALLS = "Record the application while it loads and changes data, with the network panel open."
 _SHOWN_ORIGINS = 5
+_IDENTITY = re.compile(r"(?i:_?(u?u|g)?id|pk|key|slug|code|sku|number|name|.*_id)|.*(Id|ID)")
+_RECEIPT = frozenset(
+    {"id", "code", "status", "success", "ok", "message", "event_id", "request_id", "requestId"}
+)
 
 
 def answers_json(exchange: Exchange) -> bool:
@@ -47,27 +55,66 @@ def is_api_call(exchange: Exchange) -> bool:
     return exchange.response_bytes == b"" or media_type(exchange.content_type) in ("", "text/plain")
 
 
-def _ranked_origins(exchanges: Sequence[Exchange]) -> list[str]:
-    json_answers = Counter(exchange.origin for exchange in exchanges if answers_json(exchange))
-    calls = Counter(exchange.origin for exchange in exchanges if is_api_call(exchange))
-    origins = dict.fromkeys(exchange.origin for exchange in exchanges)
-    return sorted(origins, key=lambda origin: (-json_answers[origin], -calls[origin]))
+def _holds_entities(value: Json, depth: int = 3) -> bool:
+    """Whether an answer has an object with an identity and something more to say."""
+    if type(value) is list:
+        return any(_holds_entities(item, depth) for item in value[:2] if type(item) is dict)
+    if type(value) is not dict:
+        return False
+    scalars = [name for name, member in value.items() if type(member) in (str, int)]
+    if len(value) > 1 and any(map(_IDENTITY.fullmatch, scalars)) and not value.keys() <= _RECEIPT:
+        return True
+    return depth > 0 and any(_holds_entities(member, depth - 1) for member in islice(value.values(), 50))
 
 
-def choose_origin(capture: Capture, wanted: str | None) -> str:
-    """The origin asked for, with or without its scheme, or else the one with the most JSON answers."""
-    ranked = _ranked_origins(capture.exchanges)
-    if not ranked:
-        skipped = f" ({capture.warnings[0]})" if capture.warnings else ""
-        raise UnsupportedTarget(f"The capture holds no HTTP requests{skipped}", _RECORD_CALLS)
-    if wanted is None:
-        return ranked[0]
+def _standing(exchanges: list[Exchange]) -> tuple[int, ...]:
+    """Telemetry takes writes but shows no entities, and a CDN takes no writes. An API does both."""
+    calls = list(filter(is_api_call, exchanges))
+    showing = [call for call in calls if _holds_entities(call.response_json)]
+    reads = {(call.path, call.query) for call in showing if call.method in SAFE_METHODS}
+    # A collector acknowledges every event alike, at most with a fresh id.
+    kinds = {(call.method, family(call.path), outline_of([call.response_json])) for call in showing}
+    writes = any(call.method not in SAFE_METHODS and call.succeeded for call in calls)
+    readable = bool(reads) or len(kinds) > 1
+    return readable and writes, readable, len(showing), sum(map(answers_json, calls)), len(calls)
+
+
+def _ranked_origins(exchanges: Sequence[Exchange]) -> dict[str, list[Exchange]]:
+    by_origin = defaultdict(list)
+    for exchange in exchanges:
+        by_origin[exchange.origin].append(exchange)
+    if len(by_origin) == 1:
+        return by_origin
+    return dict(sorted(by_origin.items(), key=lambda pair: _standing(pair[1]), reverse=True))
+
+
+def _named(wanted: str, ranked: Collection[str]) -> str:
     spellings = [wanted] if "://" in wanted else [f"https://{wanted}", f"http://{wanted}"]
     for url in filter(None, map(split_url, spellings)):
         if url.origin in ranked:
             return url.origin
-    remedy = f"Choose one that it has: {', '.join(ranked[:_SHOWN_ORIGINS])}"
+    remedy = f"Choose one that it has: {', '.join(islice(ranked, _SHOWN_ORIGINS))}"
     raise invalid(["view", "origin"], f"The capture has no request to the origin {wanted}", remedy)
+
+
+def choose_origins(capture: Capture, wanted: str | Sequence[str] | None) -> tuple[list[str], tuple[str, ...]]:
+    """The origins asked for, with or without their schemes, or else the best one with a warning to say so."""
+    ranked = _ranked_origins(capture.exchanges)
+    if not ranked:
+        skipped = f" ({capture.warnings[0]})" if capture.warnings else ""
+        raise UnsupportedTarget(f"The capture holds no HTTP requests{skipped}", _RECORD_CALLS)
+    if wanted:
+        return list(
+            dict.fromkeys(_named(one, ranked) for one in ([wanted] if isinstance(wanted, str) else wanted))
+        ), ()
+    counts = {origin: sum(map(answers_json, exchanges)) for origin, exchanges in ranked.items()}
+    chosen, *others = ranked
+    runners_up = [f"{origin} ({counts[origin]})" for origin in others if counts[origin]][:_SHOWN_ORIGINS]
+    warning = (
+        f"Chose the origin {chosen} ({counts[chosen]} JSON answers) over {', '.join(runners_up)}. "
+        "To serve another, or several, name each with --origin."
+    )
+    return [chosen], (warning,) if runners_up else ()
 
 
 def require_answers(capture: Capture, origin: str, cited: Sequence[Exchange]) -> None:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from urllib.parse import quote, unquote, urlencode
 
 from rea_env.capture.exchange import Exchange
+from rea_env.capture.fields import Headers
+from rea_env.capture.multipart import Upload
 from rea_env.jsonvalue import ABSENT, Json, text_of
 from rea_env.manifest.operations import action, normalized, protocol_operation, request_of
 from rea_env.manifest.segments import FORMAT_RULES, format_rule, split_path
@@ -31,11 +33,12 @@ def _sent(tool: Tool, segments: list[str], request: Sent) -> Sent:
 
 def sent_of(tool: Tool, exchange: Exchange) -> Sent:
     """What one of the tool's records sent."""
-    return _sent(tool, split_path(exchange.path), request_of(exchange.query, exchange.request_body))
+    sent = _sent(tool, split_path(exchange.path), request_of(exchange.query, exchange.request_body))
+    return tool.wire.call(sent, exchange.request_headers, exchange.uploads, exchange.response_json)
 
 
 def target_of(tool: Tool, sent: Sent) -> str:
-    """The path and query that a call would have on the wire."""
+    """The path and query that a call would have on the wire. It names its tenant in the query."""
     segments = split_path(tool.path_template)
     for parameter in tool.params:
         value = quote(text_of(sent["path"][parameter.name]), safe="@:,", errors="backslashreplace")
@@ -45,6 +48,7 @@ def target_of(tool: Tool, sent: Sent) -> str:
         for name, value in sent.get("query", {}).items()
         for item in (value if type(value) is list else [value])
     ]
+    pairs += [(name, value) for name, value in sent.get("path", {}).items() if name in tool.wire.headers]
     query = urlencode(pairs, errors="backslashreplace")
     return "/" + "/".join(segments) + (f"?{query}" if query else "")
 
@@ -111,6 +115,7 @@ class Router:
     """A parameter takes any segment, literals outrank it, and a last slash is optional."""
 
     def __init__(self, manifest: Manifest) -> None:
+        self.conventions = manifest.conventions
         self._roots: dict[str, _Node] = {}
         # A deselected `/users/me` must not be taken for `/users/{id}`.
         self._deselected = {tool.name for tool in manifest.deselected}
@@ -118,9 +123,15 @@ class Router:
             self._roots.setdefault(tool.method, _Node()).add(tool)
 
     def match(
-        self, method: str, path: str, query: str | None = None, body: Json = ABSENT
+        self,
+        method: str,
+        path: str,
+        query: str | None = None,
+        body: Json = ABSENT,
+        headers: Headers = (),
+        uploads: tuple[Upload, ...] = (),
     ) -> tuple[Tool, Sent] | None:
-        """`path` and `query` are as on the wire; `body` is as `parse_request_body` gives it."""
+        """For one plain call, whose parts are those of a `conventions.request.Request`."""
         root = self._roots.get(method.upper())
         if root is None or not path.startswith("/"):
             return None
@@ -134,5 +145,5 @@ class Router:
                 tool = _called(tools, request)
                 if tool is None or tool.name in self._deselected:
                     return None
-                return tool, _sent(tool, segments, request)
+                return tool, tool.wire.call(_sent(tool, segments, request), headers, uploads)
         return None

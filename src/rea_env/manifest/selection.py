@@ -10,7 +10,7 @@ from rea_env.manifest.tools import Manifest, Tool
 
 
 def _matches(tool: Tool, pattern: str) -> bool:
-    spellings = (tool.name, tool.path_template, f"{tool.method} {tool.path_template}")
+    spellings = (tool.name, *tool.formerly, tool.path_template, f"{tool.method} {tool.path_template}")
     return any(fnmatchcase(spelling, pattern) for spelling in spellings)
 
 
@@ -36,4 +36,6 @@ def select_tools(manifest: Manifest) -> Manifest:
         )
     unused = (p for p in (*include, *exclude) if not any(_matches(tool, p) for tool in manifest.tools))
     warnings = tuple(f"The pattern {pattern} matches no tool" for pattern in unused)
-    return replace(manifest, tools=tuple(kept), deselected=tuple(deselected), warnings=warnings)
+    return replace(
+        manifest, tools=tuple(kept), deselected=tuple(deselected), warnings=manifest.warnings + warnings
+    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from rea_env.manifest.segments import split_path, without_extension, words_of
 from rea_env.manifest.tools import Tool
@@ -17,6 +18,16 @@ _CHANGING = frozenset(
     {"create", "add", "new", "insert", "update", "edit", "modify", "set", "put", "save", "upsert", "replace"}
     | {"delete", "remove", "clear", "reset", "rename", "move"}
 )
+#: GraphQL names a query's field with a noun, and a mutation's with one of these.
+_ACTING = frozenset(
+    {"accept", "activate", "apply", "approve", "archive", "assign", "attach", "book", "cancel"}
+    | {"change", "clone", "close", "complete", "confirm", "copy", "deactivate", "decline", "destroy"}
+    | {"disable", "duplicate", "enable", "follow", "import", "invite", "join", "leave", "like"}
+    | {"lock", "mark", "merge", "patch", "pay", "pin", "place", "publish", "register"}
+    | {"reject", "reopen", "reorder", "reserve", "resolve", "restore", "revoke", "send", "share"}
+    | {"start", "stop", "submit", "subscribe", "toggle", "transfer", "unarchive", "unassign", "unfollow"}
+    | {"unlike", "unlock", "unpin", "unpublish", "unsubscribe", "upload", "vote"}
+)
 #: `getTask` asks, and so does `multi-search`; but a `mailing-list` and a `saved-filter` are things.
 _ASKING_LAST = frozenset({"search", "query", "get"})
 
@@ -27,6 +38,25 @@ def asks(name: str) -> bool:
     if not verb or not _CHANGING.isdisjoint(verb) or "saved" in verb:
         return False
     return verb[0] in _ASKING or verb[-1] in _ASKING_LAST
+
+
+def is_named_as_a_query(name: str, fields: Iterable[str]) -> bool:
+    """For a GraphQL operation whose text was never sent, by its name and the fields of its answer."""
+    own = words_of(name)
+    if own[-1:] in (["query"], ["mutation"]):
+        return own[-1] == "query"
+    # `book` and `bookList` ask, while `bookRoom` and `bookCreate` do not.
+    phrases = [said for said in (own, *map(words_of, fields)) if said]
+    if any(said[0] in _CHANGING or said[-1] in _CHANGING - {"new", "set"} for said in phrases):
+        return False
+    acts = [
+        len(said) > 1
+        and _ASKING.isdisjoint(said)
+        and "by" not in said
+        and not _ACTING.isdisjoint((said[0], said[-1]))
+        for said in phrases
+    ]
+    return not (acts and all(acts))
 
 
 def only_asks(tool: Tool) -> bool:

@@ -6,13 +6,16 @@ from collections.abc import Mapping
 from dataclasses import field, replace
 from typing import Literal, TypeAlias
 
+from rea_env.conventions.dialect import Conventions
+from rea_env.conventions.wire import PLAIN, Wire
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json
 from rea_env.manifest.options import ManifestOptions
 
 #: What one call sent, whichever face it came through. Each member is left out when nothing was sent:
 #: `{"path": {parameter: decoded text}, "query": {name: text, or a list of texts when repeated},
-#: "body": the body as the application would receive it}`.
+#: "body": the body as the application would receive it, "files": see `conventions.uploads`}`.
+#: A tenant's header is in `path`, and a parameter that carries arguments as JSON is decoded: see `Wire`.
 Sent: TypeAlias = dict[str, Json]
 
 
@@ -43,7 +46,7 @@ class Operation:
     #: Where an `action` is named, such as `("query", "action")`.
     selector: tuple[str, ...] = ()
     #: True for a GraphQL query, which by definition changes nothing.
-    is_query: bool = False
+    is_query: bool = field(default=False, compare=False)
 
 
 @frozen
@@ -61,6 +64,9 @@ class Tool:
     content_types: tuple[str, ...]
     record_ordinals: tuple[int, ...]
     operation: Operation | None = None
+    wire: Wire = PLAIN
+    #: The names that its calls have without the `conventions` rule, which callers may still use.
+    formerly: tuple[str, ...] = ()
 
 
 @frozen
@@ -82,6 +88,8 @@ class Manifest:
     #: Tools that `include` or `exclude` left out. They are not served, but their records still teach.
     deselected: tuple[Tool, ...] = ()
     warnings: tuple[str, ...] = field(default=(), compare=False)
+    #: Ordinals cite the capture that `conventions.plain` gives.
+    conventions: Conventions = field(default_factory=Conventions, compare=False)
 
     def unfiltered(self) -> Manifest:
         """The manifest with its deselected tools back, for learning from the whole timeline."""

@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from rea_env.conventions.graphql import ENVELOPE
+from rea_env.conventions.request import decoded
 from rea_env.frozen import frozen
-from rea_env.jsonvalue import Json, JsonError, Path, dig, dumps, loads, put
+from rea_env.jsonvalue import Json, Path, dig, put
 from rea_env.manifest.tools import Sent, Tool
 
 #: The one argument of a JSON-RPC method whose parameters have no names.
 POSITIONAL = "params"
 #: The query parameters that carry a GraphQL operation sent with GET.
-ENVELOPE_PARAMETERS = frozenset({"query", "variables", "operationName", "extensions"})
+ENVELOPE_PARAMETERS = ENVELOPE
 
 _DECLARATION = re.compile(r"\$(\w+)\s*:\s*([\[\s]*\w+[\s!\]]*)(=?)")
 _SCALAR_KINDS = {"ID": "string", "String": "string", "Int": "number", "Float": "number", "Boolean": "boolean"}
@@ -39,12 +41,7 @@ def variables_place(tool: Tool, sent: Sent) -> Path:
 
 
 def variables_of(tool: Tool, sent: Sent) -> dict[str, Json]:
-    variables = dig(sent, variables_place(tool, sent))
-    if type(variables) is str:
-        try:
-            variables = loads(variables)
-        except JsonError:
-            return {}
+    variables = decoded(dig(sent, variables_place(tool, sent)))
     if type(variables) is list:
         return {POSITIONAL: variables}
     return variables if type(variables) is dict else {}
@@ -67,7 +64,7 @@ def with_variables(tool: Tool, recorded: Sent, variables: dict[str, Json]) -> Se
     elif not variables and not before:
         sent = recorded
     else:
-        sent = put(recorded, place, dumps(variables) if place[0] == "query" else variables)
+        sent = put(recorded, place, variables)
     return sent
 
 

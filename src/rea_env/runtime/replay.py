@@ -41,9 +41,10 @@ class Recording:
     def _written_path(self) -> dict[str, str]:
         """Each path parameter as the recorded request spelled it."""
         segments = split_path(self.exchange.path)
-        return {
+        written = {
             p.name: segments[p.index].removeprefix(p.prefix).removesuffix(p.suffix) for p in self.tool.params
         }
+        return {**self.sent.get("path", {}), **written}
 
     def matches(self, sent: Sent, decoded: bool) -> tuple[int, int, int]:
         """How many path values equal this record's, how many of them as written, and how many others."""
@@ -59,6 +60,16 @@ class Recording:
             recorded = variables_of(self.tool, self.sent)
             others += sum(same(recorded.get(name, ABSENT), value) for name, value in self._variables(sent))
         return in_path, as_written, others
+
+    def shares_a_value(self, sent: Sent) -> int:
+        """How many of the call's query values are among those of a parameter that this record repeats."""
+        recorded = self.sent.get("query", {})
+        return sum(
+            one in recorded[name]
+            for name, value in sent.get("query", {}).items()
+            if type(recorded.get(name)) is list
+            for one in (value if type(value) is list else [value])
+        )
 
     def _variables(self, sent: Sent) -> Collection[tuple[str, Json]]:
         return variables_of(self.tool, sent).items() if self._has_variables else ()
@@ -104,7 +115,7 @@ class Recording:
     @cached_property
     def _content(self) -> bytes:
         recorded = self.exchange.response_bytes or b""
-        if self.exchange.response_json is ABSENT:
+        if self.exchange.response_json is ABSENT or self.tool.wire.framing:
             return recorded
         try:
             loads(recorded)
@@ -179,7 +190,7 @@ def select(recordings: Iterable[Recording], sent: Sent, decoded: bool) -> Record
 
     def rank(recording: Recording) -> tuple[int, ...]:
         in_path, as_written, others = recording.matches(sent, decoded)
-        return in_path + others, as_written, recording.is_complete
+        return in_path + others, as_written, recording.shares_a_value(sent), recording.is_complete
 
     return max(recordings, key=rank)
 
@@ -189,6 +200,7 @@ def select_closest(recordings: Iterable[Recording], sent: Sent, decoded: bool) -
 
     def rank(recording: Recording) -> tuple[int, ...]:
         in_path, as_written, others = recording.matches(sent, decoded)
-        return in_path + others, as_written, recording.is_complete, recording.is_same_request(sent, decoded)
+        closeness = in_path + others, as_written, recording.shares_a_value(sent)
+        return *closeness, recording.is_complete, recording.is_same_request(sent, decoded)
 
     return max(recordings, key=rank)

@@ -29,8 +29,9 @@ def view_document(kind: str, options: ManifestOptions) -> dict[str, Json]:
     view: dict[str, Json] = {"kind": kind, "template_rules": list(options.template_rules)}
     if kind == MANIFEST:
         view["include_query_parameter_names"] = options.include_query_parameter_names
-    if options.origin is not None:
-        view["origin"] = options.origin
+    if options.origin:
+        view["origin"], *more = [options.origin] if isinstance(options.origin, str) else options.origin
+        view |= {"more_origins": more} if more else {}
     # The state is learned from every record, whichever tools are served.
     if kind != STATE:
         view |= {

@@ -58,6 +58,8 @@ def _tool_document(tool: Tool) -> dict[str, Json]:
     if (operation := tool.operation) is not None:
         selector = {"selector": list(operation.selector)} if operation.selector else {}
         document["rpc_operation"] = {"kind": operation.kind, "name": operation.name, **selector}
+    if tool.formerly:
+        document["formerly"] = list(tool.formerly)
     return document
 
 
@@ -71,6 +73,7 @@ def manifest_evidence(capture: Capture, manifest: Manifest) -> dict[str, Json]:
         "records": [
             {
                 "ordinal": exchange.ordinal,
+                **({} if exchange.batch is None else {"batch": exchange.batch}),
                 "method": exchange.method,
                 "path": exchange.path,
                 "status": exchange.status,
@@ -107,6 +110,7 @@ def derive(capture_evidence: dict[str, Json], options: ManifestOptions = ALL_RUL
     """The same as `project` and then `open_pair`, reading the capture once."""
     capture = read_capture(capture_evidence)
     manifest = build_manifest(capture, options)
+    capture = manifest.conventions.plain(capture)
     return Projection(capture, manifest, manifest_evidence(capture, manifest))
 
 
@@ -140,4 +144,4 @@ def open_pair(
             "Give the capture that it came from, or project this one with `rea-env view`.",
             expected=parent,
         )
-    return capture, read_manifest(result, capture)
+    return read_manifest(result, capture)

@@ -25,14 +25,17 @@ class StoredView:
     template_rules: list[str] = field(default_factory=list)
     include_query_parameter_names: bool = True
     origin: str | None = None
+    #: The origins to serve beside `origin`.
+    more_origins: list[str] = field(default_factory=list)
     include: list[str] = field(default_factory=list)
     exclude: list[str] = field(default_factory=list)
 
     def options(self) -> ManifestOptions:
+        origins = (*filter(None, [self.origin]), *self.more_origins)
         return ManifestOptions(
             template_rules=tuple(self.template_rules),
             include_query_parameter_names=self.include_query_parameter_names,
-            origin=self.origin,
+            origin=origins if self.more_origins else self.origin,
             include=tuple(self.include),
             exclude=tuple(self.exclude),
         )

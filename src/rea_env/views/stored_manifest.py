@@ -11,10 +11,12 @@ import cattrs
 
 from rea_env.capture.evidence import malformed
 from rea_env.capture.exchange import Capture, Exchange
+from rea_env.conventions.dialect import Conventions, find_conventions
 from rea_env.errors import InvalidRequest
 from rea_env.jsonvalue import Json, Path
 from rea_env.jsonvalue.typed import MISFITS, first_problem, strict_converter
-from rea_env.manifest.operations import action, protocol_operation, request_of
+from rea_env.manifest.operations import action, protocol_operation, request_of, settled
+from rea_env.manifest.origins import choose_origins
 from rea_env.manifest.segments import split_path
 from rea_env.manifest.tools import Exclusion, Manifest, Operation, PathParameter, Tool
 from rea_env.views.request import StoredView
@@ -56,6 +58,7 @@ class _Tool:
     content_types: list[str]
     record_ordinals: list[int]
     rpc_operation: _Operation | None = None
+    formerly: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -98,10 +101,12 @@ def _operation(stored: _Operation | None, record: Exchange) -> Operation | None:
         return None
     sent = request_of(record.query, record.request_body)
     found = action(sent, tuple(stored.selector)) if stored.selector else protocol_operation(sent)
-    return found and replace(found, name=stored.name)
+    return found and settled(replace(found, name=stored.name), record)
 
 
-def _tools(listed: list[_Tool], member: str, capture: Capture, names: set[str]) -> Iterator[Tool]:
+def _tools(
+    listed: list[_Tool], member: str, capture: Capture, conventions: Conventions, names: set[str]
+) -> Iterator[Tool]:
     exchanges = {exchange.ordinal: exchange for exchange in capture.exchanges}
     for position, stored in enumerate(listed):
         path = (member, position)
@@ -128,11 +133,13 @@ def _tools(listed: list[_Tool], member: str, capture: Capture, names: set[str]) 
                 content_types=tuple(stored.content_types),
                 record_ordinals=tuple(ordinals),
                 operation=_operation(stored.rpc_operation, exchanges[ordinals[0]]),
+                wire=conventions.wire([exchanges[ordinal] for ordinal in ordinals]),
+                formerly=tuple(stored.formerly),
             )
 
 
-def read_manifest(result: Json, capture: Capture) -> Manifest:
-    """The manifest in a view's result, whose parent is `capture`."""
+def read_manifest(result: Json, capture: Capture) -> tuple[Capture, Manifest]:
+    """The plain capture, and the manifest in a view's result whose parent is `capture`."""
     try:
         stored = _converter().structure(result, _Result)
     except MISFITS as error:
@@ -140,12 +147,16 @@ def read_manifest(result: Json, capture: Capture) -> Manifest:
         raise _refusal(problem.path, problem.text) from error
     names: set[str] = set()
     options = stored.view.options()
-    return Manifest(
+    origins = choose_origins(capture, options.origin)[0] if type(options.origin) is tuple else [stored.origin]
+    conventions = find_conventions(capture, origins, active="conventions" in options.template_rules)
+    capture = conventions.plain(capture)
+    return capture, Manifest(
         name=stored.name,
         origin=stored.origin,
         template_rules=options.template_rules,
-        tools=tuple(_tools(stored.tools, "tools", capture, names)),
+        tools=tuple(_tools(stored.tools, "tools", capture, conventions, names)),
         excluded=tuple(stored.excluded),
         options=options,
-        deselected=tuple(_tools(stored.deselected_tools, "deselected_tools", capture, names)),
+        deselected=tuple(_tools(stored.deselected_tools, "deselected_tools", capture, conventions, names)),
+        conventions=conventions,
     )

@@ -1,0 +1,110 @@
+"""The conventions that one capture shows, and the order in which they apply."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+
+from rea_env.capture.exchange import Capture, Exchange
+from rea_env.capture.fields import header
+from rea_env.conventions import forms, graphql, streams
+from rea_env.conventions.batches import Batch, batch_in, unbatched
+from rea_env.conventions.hosts import Hosts, find_hosts
+from rea_env.conventions.json_parameters import find_json_parameters
+from rea_env.conventions.noise import Noise, find_noise
+from rea_env.conventions.overrides import overridden
+from rea_env.conventions.request import Request, request_in, with_request
+from rea_env.conventions.sign_in import SignIns, find_sign_ins
+from rea_env.conventions.tenants import Tenants, find_tenants
+from rea_env.conventions.uploads import find_file_fields
+from rea_env.conventions.versions import Versions, find_versions
+from rea_env.conventions.wire import PLAIN, Wire
+from rea_env.frozen import frozen
+
+_NO_HOSTS, _NO_NOISE, _NO_SIGN_INS, _NO_TENANTS = Hosts(), Noise(), SignIns(), Tenants()
+_NO_DOCUMENTS = graphql.Documents()
+
+
+@frozen
+class Conventions:
+    hosts: Hosts = _NO_HOSTS
+    #: False for a manifest without the `conventions` rule, whose tools are requests as they were recorded.
+    active: bool = False
+    noise: Noise = _NO_NOISE
+    documents: graphql.Documents = _NO_DOCUMENTS
+    sign_ins: SignIns = _NO_SIGN_INS
+    tenants: Tenants = _NO_TENANTS
+    versions: Versions | None = None
+
+    def calls(self, request: Request) -> Batch | Request:
+        """The plain call, or calls, that a served request makes."""
+        request = self.hosts.served(request)
+        if not self.active:
+            return request
+        request = overridden(request)
+        if (batch := batch_in(request)) is None:
+            return self._plain(request)
+        return batch._replace(calls=list(map(self._plain, batch.calls)))
+
+    def _plain(self, request: Request) -> Request:
+        return self.documents.spelled_out(self.noise.removed(request))
+
+    def plain(self, capture: Capture) -> Capture:
+        """The capture with one exchange for each plain call. A capture that is plain already stays so."""
+        exchanges: Sequence[Exchange] = capture.exchanges
+        if self.active:
+            exchanges = [with_request(e, self._plain(request_in(e))) for e in _unwrapped(capture)]
+        exchanges = tuple(map(self.hosts.recorded, exchanges))
+        dropped = {e.ordinal for e in capture.exchanges} - {e.ordinal for e in exchanges}
+        return replace(capture, exchanges=exchanges, skipped=capture.skipped | dropped)
+
+    def wire(self, records: Sequence[Exchange]) -> Wire:
+        """What holds for the tool that has these plain records."""
+        if not self.active:
+            return PLAIN
+        headers = self.tenants.headers_of(records)
+        accepted = [record for record in records if record.succeeded]
+        wire = Wire(
+            headers=headers,
+            required_headers=tuple(h for h in headers if all(header(r.request_headers, h) for r in accepted)),
+            json_parameters=find_json_parameters(records),
+            file_fields=find_file_fields(records),
+            ignored_parameters=self.noise.parameters,
+            ignored_members=self.noise.members,
+            framing=streams.find_framing(records),
+            tagged=self.versions is not None and any(header(r.response_headers, "etag") for r in accepted),
+        )
+        return PLAIN if wire == PLAIN else wire
+
+
+def _unwrapped(capture: Capture) -> Iterator[Exchange]:
+    """After the conventions that show in one exchange alone."""
+    spare = count(max([*capture.skipped, *(e.ordinal for e in capture.exchanges)], default=0) + 1)
+    for exchange in capture.exchanges:
+        for call in unbatched(with_request(exchange, overridden(request_in(exchange))), spare):
+            if not graphql.is_miss(call):
+                yield forms.without_page(streams.as_list(call))
+
+
+def find_conventions(capture: Capture, origins: Sequence[str], *, active: bool = True) -> Conventions:
+    """`origins` are those to serve, the main one first."""
+    exchanges = list(_unwrapped(capture) if active else capture.exchanges)
+    # Pages and assets follow no API's conventions.
+    calls = [
+        e
+        for e in exchanges
+        if e.origin in origins and (e.method != "GET" or type(e.response_json) in (dict, list))
+    ]
+    hosts = find_hosts(calls, origins)
+    if not active:
+        return Conventions(hosts)
+    # A client signs in at whichever host the application trusts.
+    own = {(call.method, call.path) for call in calls}
+    sign_ins = find_sign_ins([e for e in exchanges if e.origin in origins or (e.method, e.path) not in own])
+    calls = [hosts.recorded(call) for call in calls if not sign_ins.covers(call)]
+    noise = find_noise(calls)
+    calls = [with_request(call, noise.removed(request_in(call))) for call in calls]
+    return Conventions(
+        hosts, True, noise, graphql.find_documents(calls), sign_ins, find_tenants(calls), find_versions(calls)
+    )

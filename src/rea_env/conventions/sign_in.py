@@ -1,0 +1,229 @@
+"""Signing in and out, and refreshing a token.
+
+An episode checks no credentials, so these calls change nothing and are no tools. A client that makes them
+gets the recorded answer, with placeholders that never expire.
+"""
+
+from __future__ import annotations
+
+import base64
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import field, replace
+from urllib.parse import urlencode
+
+from rea_env.capture.exchange import Exchange
+from rea_env.capture.fields import string_at
+from rea_env.capture.har_bodies import from_base64
+from rea_env.capture.urls import parse_query
+from rea_env.conventions.request import READING, Request, decoded, request_in, words
+from rea_env.frozen import frozen
+from rea_env.jsonvalue import ABSENT, Json, dumps_bytes, leaves, put, text_of
+
+PLACEHOLDER = "rea-env-placeholder"
+
+# These are matched against `words(name)`.
+_CERTAIN = re.compile(
+    r"(.*_)?(log_?(in|on|out|off)|sign_?(in|on|out)|authenticate)(_(with|by)_.*|_check|_user|_json|_php)?"
+)
+_POSSIBLE = re.compile(
+    r"(.*_)?(tokens?|sessions?|auth|oauth2?|jwt|refresh|renew|authori[sz]e|authentication)(_.*)?"
+)
+_SIGNS_UP = re.compile(r"(.*_)?(register|sign_?up|users|accounts|reset|change|invite)")
+_PROOF = re.compile(
+    r"(.*_)?(pass(word|wd|phrase)?|pwd|secret|grant_type|refresh(_token)?|api_?key|assertion|otp)"
+)
+_CREDENTIAL = re.compile(
+    r"(.*_)?(token|jwt|secret|access|refresh|bearer|ticket|csrf|sid|session(_?(id|key))?|auth|key|authorization)"
+)
+_EXPIRY = re.compile(r"(.*_)?(exp|expir(es|y|ation)|valid_until)(_(at|on|time|date))?")
+#: What an answer repeats of its request, for the client to check.
+_ECHOED = ("nonce", "state")
+_FIRST_FIELD = re.compile(r"\s*mutation\b[^{]*\{\s*(?:\w+\s*:\s*)?(\w+)")
+_JWT = re.compile(r"(eyJ[\w-]+)\.([\w-]+)\.[\w-]*", re.A)
+_YEAR_2100 = 4_102_444_800
+_SHORTEST_CREDENTIAL = 8
+
+
+def _route(request: Request) -> tuple[str, str, str]:
+    """The method, the path, and the operation where one URL has several."""
+    body = request.body
+    mutation = _FIRST_FIELD.match(string_at(body, "query") or "")
+    named = string_at(body, "method") if type(body) is dict and "params" in body else None
+    action = string_at(body, "action") or string_at(parse_query(request.query), "action")
+    operation = mutation[1] if mutation else named or action or string_at(body, "operationName")
+    return request.method, request.path.rstrip("/"), operation or ""
+
+
+def _sent(request: Request) -> dict[str, str]:
+    """Each value, by the words of its name."""
+    values = leaves([parse_query(request.query), request.body if request.body is not ABSENT else None])
+    return {words(str(path[-1])): text_of(value) for path, value in values if len(path) > 1}
+
+
+def _answer(exchange: Exchange) -> Json:
+    """OAuth servers may answer with a form."""
+    text = (exchange.response_bytes or b"").decode("utf-8", "replace")
+    return (
+        parse_query(text)
+        if "access_token=" in text and exchange.response_json is ABSENT
+        else exchange.response_json
+    )
+
+
+def _is_credential(name: object, value: Json) -> bool:
+    if type(value) is not str or len(value) < _SHORTEST_CREDENTIAL:
+        return False
+    return bool(_JWT.fullmatch(value) or _CREDENTIAL.fullmatch(words(str(name))))
+
+
+def _issues(exchange: Exchange) -> bool:
+    in_body = any(path and _is_credential(path[-1], value) for path, value in leaves(_answer(exchange)))
+    return in_body or any(
+        "token" in name.lower() or "auth" in name.lower() for name in exchange.issued_headers
+    )
+
+
+def _signs_in(records: Sequence[Exchange], listed: set[str]) -> bool:
+    """Whether one route's records do. `listed` are the paths at which entities are listed or lie."""
+    method, path, operation = _route(request_in(records[0]))
+    name = words(operation or path.rpartition("/")[2])
+    if not (
+        _CERTAIN.fullmatch(name) or _POSSIBLE.fullmatch(words(f"{path} {operation}")) or method == "POST"
+    ):
+        return False
+    proves = any(_PROOF.fullmatch(sent) for record in records for sent in _sent(request_in(record)))
+    if _CERTAIN.fullmatch(name):
+        return (
+            method not in READING
+            or proves
+            or (name.endswith("out") and records[0].response_json is not ABSENT)
+        )
+    if (path in listed and not operation) or _SIGNS_UP.fullmatch(name):
+        return False
+    if method == "DELETE":
+        return name in ("session", "auth", "token")
+    if _POSSIBLE.fullmatch(name):
+        issues = any(map(_issues, records))
+        return (method == "POST" and (proves or issues)) or (method == "GET" and proves and issues)
+    # Under any other name it takes a password, gives a token, and creates nothing.
+    return (
+        method == "POST"
+        and proves
+        and any(
+            _issues(r) and r.status == 200 and "id" not in (r.response_json or ())
+            for r in records
+            if type(r.response_json) is dict
+        )
+    )
+
+
+def _placeholder(value: str) -> str:
+    """Clients read a JWT's claims, so one keeps them."""
+    token = _JWT.search(value)
+    claims = token and decoded((from_base64(token[2]) or b"").decode("utf-8", "replace"))
+    if token is None or type(claims) is not dict:
+        return PLACEHOLDER
+    lasting = {name: claim for name, claim in claims.items() if not _is_credential(name, claim)} | {
+        "exp": _YEAR_2100
+    }
+    parts = (
+        base64.urlsafe_b64encode(part).decode().rstrip("=")
+        for part in (dumps_bytes(lasting), PLACEHOLDER.encode())
+    )
+    return ".".join([token[1], *parts])
+
+
+def _never(moment: Json) -> Json:
+    """A time far off, in the same form. A duration stays."""
+    if type(moment) is str:
+        return re.sub(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}", "2100-01-01", moment)
+    if type(moment) in (int, float) and moment > 1e9:
+        return _YEAR_2100 * (1000 if moment > 1e11 else 1)
+    return moment
+
+
+def _renewed(answer: Json, request: Request) -> Json:
+    sent = _sent(request)
+    for path, value in leaves(answer):
+        name = words(str(path[-1])) if path else "token"
+        # A JSON-RPC method gives its token as the bare result.
+        if _is_credential("token" if name == "result" and " " not in str(value) else name, value):
+            answer = put(answer, path, _placeholder(value))
+        elif _EXPIRY.fullmatch(name):
+            answer = put(answer, path, _never(value))
+        elif name in _ECHOED and name in sent:
+            answer = put(answer, path, sent[name])
+        elif path == ("id",) and "jsonrpc" in answer and type(request.body) is dict:
+            answer = put(answer, path, request.body.get("id"))
+    return answer
+
+
+def _closest(records: Sequence[Exchange], request: Request) -> Exchange:
+    """A refusal is repeated only for the very values that were refused. Any others are let in."""
+    sent = _sent(request)
+
+    def rank(record: Exchange) -> tuple[bool, bool, int]:
+        recorded = _sent(request_in(record))
+        return (
+            bool(sent) and recorded == sent,
+            (record.status or 400) < 400,
+            len(recorded.items() & sent.items()),
+        )
+
+    return max(records, key=rank)
+
+
+@frozen
+class SignIns:
+    routes: Mapping[tuple[str, str, str], Sequence[Exchange]] = field(default_factory=dict)
+
+    def covers(self, exchange: Exchange) -> bool:
+        return bool(self.routes) and _route(request_in(exchange)) in self.routes
+
+    def answer(self, request: Request) -> Exchange | None:
+        """The exchange to repeat, if the request signs in."""
+        records = self.routes.get(_route(request)) if self.routes else None
+        if not records:
+            return None
+        record = _closest(records, request)
+        recorded = _answer(record)
+        if recorded is not ABSENT:
+            answer = _renewed(recorded, request)
+            is_form = record.response_json is ABSENT
+            content = urlencode(answer, doseq=True).encode() if is_form else dumps_bytes(answer)
+        else:
+            # One word is the token itself. A page may hold anything.
+            text = (record.response_bytes or b"").decode("utf-8", "replace").strip()
+            word = " " not in text and "<" not in text
+            content = (_placeholder(text) if len(text) > 15 else text).encode() if word else b""
+        names = [name.lower() for name in record.issued_headers]
+        headers = [
+            (name, value.partition("#")[0].partition("?")[0])
+            for name, value in record.response_headers
+            if name == "location"
+        ]
+        headers += [
+            (name, f"Bearer {PLACEHOLDER}" if name == "authorization" else PLACEHOLDER)
+            for name in names
+            if name != "set-cookie"
+        ]
+        cookies = record.issued_cookies or (("session",) if "set-cookie" in names else ())
+        headers += [("set-cookie", f"{name}={PLACEHOLDER}") for name in cookies]
+        return replace(record, response_bytes=content, response_headers=tuple(headers))
+
+
+def find_sign_ins(exchanges: Sequence[Exchange]) -> SignIns:
+    routes: dict[tuple[str, str, str], list[Exchange]] = defaultdict(list)
+    listed = set()
+    for exchange in exchanges:
+        if exchange.status is not None:
+            routes[_route(request_in(exchange))].append(exchange)
+        if exchange.method == "GET" and exchange.succeeded:
+            parent, _, last = exchange.path.rstrip("/").rpartition("/")
+            if re.search("[0-9]", last):
+                listed.add(parent)
+            if last.endswith("s"):
+                listed.add(f"{parent}/{last}")
+    return SignIns({route: records for route, records in routes.items() if _signs_in(records, listed)})
