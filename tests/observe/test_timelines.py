@@ -1,9 +1,14 @@
 """Several recordings make one capture, and one model."""
 
+import pytest
+
+from rea_env import api
 from rea_env.capture.inspection import inspect_bytes
 from rea_env.capture.read import read_capture
 from rea_env.capture.timelines import entry_of, joined
 from tests.capture.hars import entry, har
+from tests.learn.transcripts import line
+from tests.observe.recorded import ask, capture, learned
 
 
 def recording(name, *entries):
@@ -25,3 +30,64 @@ def test_joining_ignores_order_and_remembers_each_entry():
     timeline = {e.path: e.timeline for e in capture.exchanges}
     assert timeline["/a"] == timeline["/b"] != timeline["/c"]
     assert len({e.ordinal for e in capture.exchanges} | capture.skipped) == 5
+
+
+EMMA, DUNE = {"id": 1, "title": "Emma", "year": 1815}, {"id": 2, "title": "Dune", "year": 1965}
+BOOKS = line("GET /books", [EMMA, DUNE])
+
+
+def creating(title, year):
+    sent = {"title": title, "year": year}
+    book = {"id": 3, **sent}
+    return [
+        line("POST /books", book, 201, sent),
+        line("GET /books/3", book),
+        line("GET /books", [EMMA, DUNE, book]),
+    ]
+
+
+def retitling(book, title):
+    edited, path = {**book, "title": title}, f"/books/{book['id']}"
+    return [line(f"PATCH {path}", edited, sent={"title": title}), line(f"GET {path}", edited)]
+
+
+def deleting(book):
+    path = f"/books/{book['id']}"
+    return [line(f"DELETE {path}", status=204), line(f"GET {path}", {"error": "Not found"}, 404)]
+
+
+TIMELINES = [
+    creating("Ulysses", 1922),
+    [*creating("Beloved", 1987), *retitling(EMMA, "Emma, abridged")],
+    [*retitling(DUNE, "Dune Messiah"), *deleting(EMMA)],
+    [*deleting(EMMA), line("GET /books", [DUNE])],
+]
+
+
+@pytest.mark.parametrize("start", [[[BOOKS]], []], ids=["with the starting data read", "without"])
+def test_every_timeline_starts_from_the_same_data(start):
+    environment = learned(*TIMELINES, *start)
+    assert environment.model.withheld == {}
+    assert environment.model == learned(*start, *reversed(TIMELINES)).model
+    episode = environment.episode()
+    assert ask(episode, "GET /books").body == [EMMA, DUNE]
+    book = {"title": "Kim", "year": 1901}
+    assert ask(episode, "POST /books", json=book).body == {"id": 3, **book}
+    assert ask(episode, "PATCH /books/2", json={"title": "D"}).body == {**DUNE, "title": "D"}
+    assert ask(episode, "DELETE /books/1").status == 204
+    assert [each["title"] for each in ask(episode, "GET /books").body] == ["D", "Kim"]
+
+
+def test_what_another_user_saw_is_not_learned_and_what_they_wrote_is_not_taken_for_ours():
+    secret, new = {"id": 9, "title": "Diary", "year": 2020}, {"id": 3, "title": "Kim", "year": 1901}
+    lines = [
+        line("GET /books", [EMMA, DUNE, secret]),
+        line("POST /books", new, 201, {"title": "Kim", "year": 1901}),
+        line("GET /books", [EMMA, DUNE, new]),
+        *retitling(EMMA, "Emma, abridged"),
+    ]
+    both = capture([BOOKS, *lines], ["ann", "bob", "bob", "ann", "ann", "ann"])
+    assert ask(api.from_capture(both).episode(), "GET /books").body == [EMMA, DUNE]
+    (warning,) = joined([[both], [capture([BOOKS])]]).warnings
+    assert "'ann' alone" in warning
+    assert "2 of 7 calls" in warning

@@ -10,6 +10,7 @@ from rea_env.capture.exchange import HAR_OPERATION, SCENARIO_OPERATION, Capture,
 from rea_env.capture.fields import Notes, string_at
 from rea_env.capture.har import HarReader
 from rea_env.capture.scenario import scenario_exchanges
+from rea_env.capture.users import user_warnings
 from rea_env.errors import UnsupportedTarget
 from rea_env.jsonvalue import Json, dig
 
@@ -90,14 +91,15 @@ def read_capture(evidence: dict[str, Json]) -> Capture:
         artifact_path=string_at(artifact, "path") or "",
         artifact_sha256=string_at(artifact, "sha256"),
     )
+    kept = tuple(filter(None, exchanges.values()))
     return Capture(
         evidence_id=evidence["evidence_id"],
         sha256=_original_sha256(evidence)
         or provenance.artifact_sha256
         or evidence["evidence_id"].removeprefix("ev_"),
-        exchanges=tuple(filter(None, exchanges.values())),
+        exchanges=kept,
         skipped=frozenset(ordinal for ordinal, exchange in exchanges.items() if exchange is None),
-        warnings=notes.warnings(),
+        warnings=notes.warnings() + user_warnings(kept),
         provenance=provenance,
         missing_body_files=reader.missing_body_files,
     )

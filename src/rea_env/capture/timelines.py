@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rea_env.capture.exchange import Capture, Exchange
+from rea_env.capture.users import user_warnings
 from rea_env.frozen import frozen
 from rea_env.jsonvalue.canonical import digest
 
@@ -34,17 +35,20 @@ def joined(timelines: Sequence[Sequence[Capture]]) -> Capture:
     exchanges: list[Exchange] = []
     skipped: set[int] = set()
     recordings = []
+    warnings: list[str] = []
     first = 0
     for number, part in captures:
         recordings.append((_name(part), first))
         exchanges += (replace(e, ordinal=first + e.ordinal, timeline=number) for e in part.exchanges)
+        about_users = user_warnings(part.exchanges)
+        warnings += (f"{_name(part)}: {warning}" for warning in part.warnings if warning not in about_users)
         skipped.update(first + ordinal for ordinal in part.skipped)
         first += max([*part.skipped, *(e.ordinal for e in part.exchanges)], default=0) + 1
     return JoinedCapture(
         evidence_id="ev_" + digest([[number, part.evidence_id] for number, part in captures]),
         sha256=digest([[number, part.sha256] for number, part in captures]),
         exchanges=tuple(exchanges),
-        warnings=tuple(f"{_name(part)}: {warning}" for _, part in captures for warning in part.warnings),
+        warnings=(*warnings, *user_warnings(exchanges)),
         provenance=captures[0][1].provenance,
         skipped=frozenset(skipped),
         missing_body_files=sum(part.missing_body_files for _, part in captures),

@@ -9,10 +9,12 @@ from __future__ import annotations
 
 import base64
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl
 
+from rea_env.capture.exchange import Exchange
 from rea_env.capture.fields import status_of, string_at
 from rea_env.capture.redaction import is_credential_header
 from rea_env.capture.urls import split_url
@@ -72,6 +74,22 @@ def users_of(entries: Sequence[Json]) -> list[str | None]:
             for index in (index for credential in user for index in credential.entries):
                 names[index] = f"user-{number}"
     return [string_at(entry, "_user") or name for entry, name in zip(entries, names, strict=True)]
+
+
+def main_user(exchanges: Sequence[Exchange]) -> str | None:
+    """The user who made most calls. Two users see different data, so only this one's are learned from."""
+    calls = Counter(exchange.user for exchange in exchanges if exchange.user)
+    return max(calls, key=calls.__getitem__, default=None)
+
+
+def user_warnings(exchanges: Sequence[Exchange]) -> tuple[str, ...]:
+    main = main_user(exchanges)
+    others = sum(exchange.user not in (None, main) for exchange in exchanges)
+    warning = (
+        f"The capture shows several users. The state is learned from {main!r} alone, who made most calls; "
+        f"{others} of {len(exchanges)} calls are left out. Serve other users with handlers."
+    )
+    return (warning,) if others else ()
 
 
 def _credentials(entries: Sequence[Json]) -> list[_Credential]:

@@ -1,14 +1,19 @@
-"""Which write created each entity."""
+"""Which write created each entity.
+
+POST /books {"title": "Emma"}   201 {"ok": true}
+GET /books                      [{"id": 7, "title": "Emma"}]        book 7 was born in the POST
+"""
 
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from dataclasses import replace
 
-from rea_env.learn.observe.calls import Call, deletes, route_of, updates, verbs_of
-from rea_env.learn.observe.identities import join_renamed
+from rea_env.learn.observe.calls import START, Call, route_of, updates, verbs_of
+from rea_env.learn.observe.identities import before_renaming, with_sightings
 from rea_env.learn.observe.lifetimes import BY_KEY, BY_NUMBER, WRITES_AHEAD, Lifetimes
-from rea_env.learn.observe.records import Instance, Kind
+from rea_env.learn.observe.records import Identity, Instance, Kind, Sighting
 from rea_env.learn.values import is_opaque, is_telling, texts_in
 from rea_env.lexicon import vocabulary
 from rea_env.model.clocks import read_clock
@@ -26,48 +31,65 @@ _EARLY_SIGHTINGS = 6
 _STAMP_EARLY, _STAMP_LATE = 1, 60
 
 
-class Births:
+def with_births(lifetimes: Lifetimes) -> dict[Kind, list[Instance]]:
+    """Each kind's entities. A renamed one is joined with its former self, and one that no write made with
+    its namesakes in other timelines, as it is part of the starting data.
+    """
+    dated, former = _Births(lifetimes).find()
+    found: dict[Kind, list[Instance]] = {}
+    for kind in lifetimes.kinds:
+        starting: dict[Identity, Instance] = {}
+        sightings: dict[Instance, list[Sighting]] = {}
+        for instance in kind.instances:
+            first = instance
+            while first in former:
+                first = former[first]
+            if first not in dated:
+                namesake = starting.setdefault(first.identity, first)
+                # A key may be reused within one timeline, although no write seems to have made its heir.
+                first = namesake if first.timeline not in namesake.branches else first
+            sightings.setdefault(first, []).extend(instance.sightings)
+        found[kind] = [
+            with_sightings(dated.get(first) or replace(first, timeline=None), each)
+            for first, each in sightings.items()
+        ]
+    return found
+
+
+class _Births:
     def __init__(self, lifetimes: Lifetimes) -> None:
         self._lifetimes = lifetimes
-        #: Where on the timeline each read was first made.
-        self._first_made = {call.line: call.index for call in reversed(lifetimes.calls) if call.asks}
-        #: The entities that no call showed before the first write, earliest first.
-        self._late: list[Instance] = []
-        if lifetimes.writes:
-            start = lifetimes.writes[0].index
-            instances = (
-                instance
-                for kind in lifetimes.kinds
-                for instance in kind.instances
-                if instance.first_seen >= start
-            )
-            self._late = sorted(instances, key=lambda instance: instance.first_seen)
-        self._contents = {
-            instance: texts_in([instance.first_value(slot) for slot in instance.seen])
-            for instance in self._late
-        }
+        #: Where in each branch each read was first made.
+        self._first_made = {(c.line, c.branch): c.index for c in reversed(lifetimes.calls) if c.asks}
+        late = (each for kind in lifetimes.kinds for each in kind.instances if each.timeline is not None)
+        #: The entities that no call showed before a write, earliest first.
+        self._late = sorted(late, key=lambda each: each.first_seen)
+        self._contents = {each: texts_in(list(map(each.first_value, each.seen))) for each in self._late}
 
-    def settle(self) -> None:
-        """Pair writes with entities, best match first, and then account for the entities left over."""
+    def find(self) -> tuple[dict[Instance, Instance], dict[Instance, Instance]]:
+        """New entities, each with a copy that knows its birth, and renamed ones with what they were."""
         made: dict[Call, list[Instance]] = {}
+        dated: dict[Instance, Instance] = {}
         for score, call, instance in sorted(self._candidates(), key=lambda candidate: -candidate[0]):
             if (
                 score >= _ENOUGH
-                and instance.born is None
+                and instance not in dated
                 and self._has_room(call, instance, made.get(call, []))
             ):
-                instance.born = call
+                dated[instance] = replace(instance, born=call)
                 made.setdefault(call, []).append(instance)
-        for instance in self._late:
-            if instance.born is not None or join_renamed(instance, self._lifetimes):
-                continue
-            if maker := self._maker_of_part(instance, made):
-                instance.born, instance.incidental = maker, True
-            elif self._is_new(instance):
-                instance.born, instance.incidental = (
-                    self._lifetimes.writes_until(instance.first_seen)[-1],
-                    True,
-                )
+        # A key that one timeline gave out was free in the starting data.
+        given = {(instance.kind, instance.identity) for instance in dated}
+        former = {}
+        for instance in (each for each in self._late if each not in dated):
+            if old := before_renaming(instance, self._lifetimes):
+                former[instance] = old
+            elif maker := self._maker_of_part(instance, made):
+                dated[instance] = replace(instance, born=maker, incidental=True)
+            elif (instance.kind, instance.identity) in given or self._is_new(instance):
+                last = self._lifetimes.writes_until(instance.first_seen)[-1]
+                dated[instance] = replace(instance, born=last, incidental=True)
+        return dated, former
 
     def _maker_of_part(self, instance: Instance, made: dict[Call, list[Instance]]) -> Call | None:
         """The create that spelled an entity out inside its own, as an order does its lines."""
@@ -87,9 +109,9 @@ class Births:
         firsts = [instance.first_seen for instance in self._late]
         for number, call in enumerate(writes):
             last = number + WRITES_AHEAD
-            horizon = writes[last].index if last < len(writes) else len(self._lifetimes.calls)
+            horizon = min(writes[last].index, call.end - 1) if last < len(writes) else call.end - 1
             ahead = self._late[bisect_left(firsts, call.index) : bisect_right(firsts, horizon)]
-            if not ahead or deletes(call.tool):
+            if not ahead or call.deletes:
                 continue
             # A write can have made only an entity that holds something which it sent or answered.
             answer = texts_in(call.body)
@@ -164,25 +186,27 @@ class Births:
     def _was_absent(self, instance: Instance) -> bool:
         """Whether a read that shows the entity had earlier been made without showing it."""
         return any(
-            self._first_made[sighting.call.line] < instance.first_seen
+            self._first_made.get((sighting.call.line, branch), sighting.call.index) < instance.first_seen
             for sighting in instance.sightings[:_EARLY_SIGHTINGS]
             if sighting.call.asks and sighting.location.role != "embedded"
+            for branch in (START, sighting.call.branch)
         )
 
     def _is_new(self, instance: Instance) -> bool:
         """Whether an entity that no write accounts for, such as a log entry, was made during the capture."""
         lifetimes = self._lifetimes
-        start = lifetimes.writes[0].exchange.started
+        first = instance.sightings[0].call
+        start = lifetimes.first_write(first).exchange.started
         stamps = list(_stamps(instance))
         if stamps and start is not None:
             # A time after the capture is a due date or an expiry, and says nothing of the entity's age.
-            end = (lifetimes.calls[-1].exchange.started or 0) + _STAMP_LATE
+            end = (lifetimes.calls[first.end - 1].exchange.started or 0) + _STAMP_LATE
             past = [stamp for stamp in stamps if stamp <= end]
             return bool(past) and min(past) >= start - _STAMP_EARLY
         touched = any(
             lifetimes.addresses(call, instance) for call in lifetimes.writes_until(instance.first_seen)
         )
-        return not touched and not instance.sightings[0].call.scalars and self._was_absent(instance)
+        return not touched and not first.scalars and self._was_absent(instance)
 
 
 def _sent_content(call: Call, content: set[str]) -> tuple[float, int]:

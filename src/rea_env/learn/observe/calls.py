@@ -1,16 +1,24 @@
-"""The capture as a timeline of calls."""
+"""The capture as calls in order.
+
+Every timeline starts from the same data, so the calls that each made before its first write come first,
+and then the rest of each timeline in turn. With reads `r` and writes `W`:
+
+    timeline 0   r0 r1 W2 r3
+    timeline 1   r4 W5 r6
+    calls        r0 r1 r4 | W2 r3 | W5 r6        three branches: START, 0 and 1
+"""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import accumulate
 
 from rea_env import lexicon
 from rea_env.capture.exchange import Capture, Exchange
+from rea_env.capture.users import main_user
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, leaves, same
 from rea_env.learn.values import is_scalar, spread, texts_in
 from rea_env.lexicon import vocabulary
@@ -20,6 +28,9 @@ from rea_env.manifest.semantics import only_asks
 from rea_env.manifest.tools import Manifest, Sent, Tool
 from rea_env.runtime.plans.functions import is_blank
 from rea_env.runtime.store import key_text
+
+#: The branch of the calls that met the starting data.
+START = -1
 
 _CARRIERS = {
     "graphql": ("query", "operationName", "extensions"),
@@ -38,9 +49,11 @@ _BESIDE_THE_POINT = frozenset({301, 304, 307, 308, 401, 407, 429, 502, 503, 504}
 _NOT_DONE = re.compile(r"NOT_[A-Z]+ED|NOT_FOUND|FAILED|FAILURE|ERROR")
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Call:
-    #: The position on the timeline.
+    """One recorded exchange, as a call of a tool."""
+
+    #: Its position among all calls.
     index: int
     exchange: Exchange
     tool: Tool
@@ -49,8 +62,14 @@ class Call:
     body: Json
     failed: bool
     asks: bool
-    #: How many writes have succeeded, this one included.
+    #: Whether its method or name says that it deletes.
+    deletes: bool = False
+    #: Another user made it. It changed the state, but it says nothing of how the tool answers our user.
+    foreign: bool = False
+    #: How many writes have succeeded in its timeline, this one included.
     epoch: int = 0
+    #: The position after the last call of its branch.
+    end: int = 0
 
     @property
     def ordinal(self) -> int:
@@ -59,6 +78,10 @@ class Call:
     @property
     def timeline(self) -> int:
         return self.exchange.timeline
+
+    @property
+    def branch(self) -> int:
+        return self.exchange.timeline if self.epoch else START
 
     def precedes(self, other: Call) -> bool:
         """Whether another call comes later in this one's timeline."""
@@ -129,7 +152,8 @@ def verbs_of(tool: Tool) -> frozenset[str]:
 
 
 def deletes(tool: Tool) -> bool:
-    return tool.method == "DELETE" or not vocabulary.DELETING.isdisjoint(verbs_of(tool))
+    says_so = not vocabulary.DELETING.isdisjoint(verbs_of(tool))
+    return tool.method == "DELETE" or (says_so and 201 not in tool.statuses)
 
 
 def updates(tool: Tool) -> bool:
@@ -141,38 +165,67 @@ def timeline(capture: Capture, manifest: Manifest) -> tuple[list[Call], bool]:
     tools = {ordinal: tool for tool in manifest.tools for ordinal in tool.record_ordinals}
     exchanges = [exchange for exchange in capture.exchanges if exchange.ordinal in tools]
     timed = all(exchange.started is not None for exchange in exchanges)
-    if timed:
-        exchanges.sort(key=lambda exchange: exchange.started or 0)
-    # `POST /query` creates, if what it names can be deleted at `/query/{id}`.
-    collections = {route_of(tool) for tool in manifest.tools if tool.method == "DELETE"}
-    asks = {
-        tool.name: only_asks(tool)
-        and not (tool.method == "POST" and not tool.operation and (*route_of(tool), "{}") in collections)
-        for tool in manifest.tools
-    }
+    exchanges.sort(key=lambda exchange: (exchange.timeline, exchange.started if timed else 0))
+    routes = {(tool.method, route_of(tool)) for tool in manifest.tools}
+    asks = {tool.name: _asks(tool, routes) for tool in manifest.tools}
+    deleting = {tool.name: deletes(tool) and not _is_collection(tool, routes) for tool in manifest.tools}
+    users = None, main_user(capture.exchanges)
     calls: list[Call] = []
     for exchange in exchanges:
         tool, status = tools[exchange.ordinal], exchange.status
         if status is None or status in _BESIDE_THE_POINT or _is_unusable(exchange, asks[tool.name]):
             continue
-        body = _body(exchange)
+        body, sent, foreign = _body(exchange), sent_of(tool, exchange), exchange.user not in users
         failed = status >= 400 or _reports_failure(body, tool)
-        calls.append(Call(len(calls), exchange, tool, sent_of(tool, exchange), body, failed, asks[tool.name]))
-    for group in by_tool(calls).values():
-        if not group[0].asks and _changes_nothing([call for call in group if not call.failed]):
-            for call in group:
-                call.asks = True
-    for call in _empty_handed(calls):
-        call.failed = True
-    for call, epoch in zip(calls, accumulate(int(call.writes) for call in calls), strict=True):
-        call.epoch = epoch
-    return calls, timed
+        calls.append(
+            Call(0, exchange, tool, sent, body, failed, asks[tool.name], deleting[tool.name], foreign)
+        )
+    for name, group in by_tool(calls).items():
+        asks[name] = asks[name] or _changes_nothing([call for call in group if not call.failed])
+    calls = [replace(call, asks=True) if asks[call.tool.name] and not call.asks else call for call in calls]
+    empty = set(_empty_handed(calls))
+    calls = [replace(call, failed=True) if call in empty else call for call in calls]
+    return _in_branches([call for call in calls if call.writes or not call.foreign]), timed
+
+
+def _in_branches(calls: list[Call]) -> list[Call]:
+    epochs: Counter[int] = Counter()
+    branches: dict[int, list[tuple[Call, int]]] = {START: []}
+    for call in calls:
+        epochs[call.timeline] += call.writes
+        epoch = epochs[call.timeline]
+        branches.setdefault(call.timeline if epoch else START, []).append((call, epoch))
+    placed: list[Call] = []
+    for branch in branches.values():
+        start, end = len(placed), len(placed) + len(branch)
+        placed += [replace(call, index=at, epoch=n, end=end) for at, (call, n) in enumerate(branch, start)]
+    return placed
+
+
+def _asks(tool: Tool, routes: set[tuple[str, tuple[str, ...]]]) -> bool:
+    """`POST /query` creates, if what it names can be deleted at `/query/{id}`."""
+    creates = tool.method == "POST" and not tool.operation and ("DELETE", (*route_of(tool), "{}")) in routes
+    return only_asks(tool) and not creates
+
+
+def _is_collection(tool: Tool, routes: set[tuple[str, tuple[str, ...]]]) -> bool:
+    """Whether a route ends in a noun, however it sounds: `/drop-offs` is read, or has items."""
+    own = route_of(tool)
+    read = ("GET", own) in routes or ("GET", (*own, "{}")) in routes
+    return (
+        read
+        and tool.method != "DELETE"
+        and not tool.operation
+        and (only_asks(tool) or lexicon.is_plural(own[-1]))
+    )
 
 
 def by_tool(calls: list[Call]) -> dict[str, list[Call]]:
+    """The calls that each tool is learned from."""
     groups: dict[str, list[Call]] = {}
     for call in calls:
-        groups.setdefault(call.tool.name, []).append(call)
+        if not call.foreign:
+            groups.setdefault(call.tool.name, []).append(call)
     return groups
 
 

@@ -1,15 +1,23 @@
-"""Each change that reads showed, laid at the door of the call likeliest to have made it."""
+"""Each change that reads showed, with the call likeliest to have made it.
+
+GET /books/1                   {"title": "Emma"}
+PATCH /books/1 {"title": "E"}
+POST /shelves {...}
+GET /books/1                   {"title": "E"}       the PATCH names the book and sent the new value
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path, leaves
-from rea_env.learn.observe.calls import Call, verbs_of
+from rea_env.learn.observe.calls import START, Call, verbs_of
 from rea_env.learn.observe.lifetimes import BY_KEY, Lifetimes
 from rea_env.learn.observe.locations import own_id
-from rea_env.learn.observe.records import Instance, Kind
+from rea_env.learn.observe.records import Instance, Kind, Presumed
 from rea_env.learn.observe.sightings import same_value
 from rea_env.learn.values import is_telling, texts_in
 from rea_env.lexicon import vocabulary
@@ -45,27 +53,50 @@ class Change:
         return self.instance
 
 
+def with_initial_values(kind: Kind, lifetimes: Lifetimes) -> Iterator[Instance]:
+    """A field that was first seen after a write to its entity starts as an untouched timeline shows it."""
+
+    def suspicion(instance: Instance, position: int) -> tuple[int, int]:
+        writes = lifetimes.writes_until(position)
+        return max((lifetimes.addresses(call, instance) for call in writes), default=0), len(writes)
+
+    for instance in kind.instances:
+        initial = {}
+        for slot, (positions, values) in instance.seen.items():
+            if lifetimes.calls[positions[0]].epoch and len(instance.versions(slot)) > 1:
+                firsts = {lifetimes.calls[at].timeline: n for n, at in reversed(list(enumerate(positions)))}
+                if best := min((suspicion(instance, positions[n]), n) for n in firsts.values())[1]:
+                    initial[slot] = values[best]
+        yield replace(instance, initial=initial) if initial else instance
+
+
 def find_changes(kind: Kind, lifetimes: Lifetimes) -> tuple[list[Change], list[Path]]:
     """The changes to a kind's entities, and the fields that change with no call to account for it."""
     changes: list[Change] = []
     volatile: dict[Path, None] = {}
     for instance in kind.instances:
-        for slot, (positions, values) in instance.seen.items():
-            if positions[0] > instance.first_seen and type(values[0]) is list:
-                _presume_earlier_list(instance, slot, lifetimes)
-            if len(values) > 1 and type(values[-1]) is list:
-                _presume_steps(instance, slot, lifetimes)
-            for at in range(1, len(values)):
-                old, new = values[at - 1], values[at]
-                if old is new or same_value(kind, slot, old, new):
-                    continue
-                between = positions[at - 1], positions[at]
+        for slot in instance.seen:
+            for old, new, between in _steps(instance, slot, lifetimes):
                 fit, call = _cause(instance, slot, old, new, between, lifetimes)
                 if call is None:
                     volatile[slot] = None
                 else:
                     changes.append(Change(call, instance, slot, old, new, fit, between))
     return [change for change in changes if change.slot not in volatile], list(volatile)
+
+
+def _steps(
+    instance: Instance, slot: Path, lifetimes: Lifetimes
+) -> Iterator[tuple[Json, Json, tuple[int, int]]]:
+    """Each value that differs from the one before it in its timeline: both, and their positions."""
+    start = -1, instance.first_value(slot)
+    latest: dict[int, tuple[int, Json]] = {}
+    for position, new in zip(*instance.seen[slot], strict=True):
+        timeline = lifetimes.calls[position].timeline
+        before, old = latest.get(timeline, start)
+        latest[timeline] = position, new
+        if old is not new and not same_value(instance.kind, slot, old, new):
+            yield old, new, (before, position)
 
 
 def _cause(
@@ -75,8 +106,10 @@ def _cause(
     writes = [call for call in lifetimes.writes_between(*between) if instance.exists_before(call)]
     ranked = ((_fit(call, instance, old, new, lifetimes), call.index, call) for call in writes)
     fit, _, write = max(ranked, default=(0, 0, None))
-    if fit < _CONVINCING and type(new) is bool and (reader := _reader(instance, slot, between, bool(writes))):
-        return _READER_FIT, reader
+    if fit < _CONVINCING and type(new) is bool:
+        last = lifetimes.calls[between[1]]
+        if reader := _reader(instance, slot, between[0], last, bool(writes)):
+            return _READER_FIT, reader
     return fit, write
 
 
@@ -107,17 +140,33 @@ def _is_time_of(call: Call, value: Json) -> bool:
     return call.happened_at(moment + 0.5, 0.5 + _SLACK)
 
 
-def _reader(instance: Instance, slot: Path, between: tuple[int, int], after_writes: bool) -> Call | None:
+def _reader(instance: Instance, slot: Path, after: int, last: Call, after_writes: bool) -> Call | None:
     """The item read that set a flag, as opening a message marks it read."""
     reads = (
         sighting for sighting in instance.sightings if sighting.location.role == "item" and sighting.call.asks
     )
     # A read that shows the new value after a write more likely shows that write's work.
     blind = (sighting.call for sighting in reads if not (after_writes and slot in sighting.values))
-    return next((call for call in blind if between[0] < call.index <= between[1]), None)
+    return next((c for c in blind if c.timeline == last.timeline and after < c.index <= last.index), None)
 
 
-def _presume_earlier_list(instance: Instance, slot: Path, lifetimes: Lifetimes) -> None:
+def presumed_lists(kind: Kind, lifetimes: Lifetimes) -> Iterator[Presumed]:
+    """What list fields must have held at moments when nobody read them."""
+    for instance in kind.instances:
+        for slot, (positions, values) in instance.seen.items():
+            known = list(zip(positions, values, strict=True))
+            if positions[0] > instance.first_seen and type(values[0]) is list:
+                for earlier in _earlier_list(instance, slot, lifetimes):
+                    known.insert(0, (earlier.position, earlier.value))
+                    yield earlier
+            for (after, old), (until, new) in pairwise(known) if type(values[-1]) is list else ():
+                if type(old) is list and type(new) is list and old != new:
+                    between = lifetimes.writes_between(after, until)
+                    if len(between) > 1 and lifetimes.calls[after].branch in (START, between[0].branch):
+                        yield from _lists_between(instance, slot, old, new, between, lifetimes)
+
+
+def _earlier_list(instance: Instance, slot: Path, lifetimes: Lifetimes) -> Iterator[Presumed]:
     """A list first seen after a write that sent one of its elements did not hold that element before."""
     positions, values = instance.seen[slot]
     sent: set[str] = set()
@@ -131,31 +180,23 @@ def _presume_earlier_list(instance: Instance, slot: Path, lifetimes: Lifetimes) 
     sent -= set(instance.identity)
     earlier = [element for element in values[0] if not texts_in(element) & sent]
     if len(earlier) < len(values[0]):
-        instance.observe(slot, instance.first_seen, earlier)
+        yield Presumed(instance, slot, instance.first_seen, earlier)
 
 
-def _presume_steps(instance: Instance, slot: Path, lifetimes: Lifetimes) -> None:
+def _lists_between(
+    instance: Instance, slot: Path, old: Json, new: Json, writes: list[Call], lifetimes: Lifetimes
+) -> Iterator[Presumed]:
     """Where several writes came between two sightings of a list, each moved the elements that it sent."""
-    positions, values = map(list[Json], instance.seen[slot])
-    for at in range(1, len(values)):
-        old, new = values[at - 1], values[at]
-        if type(old) is not list or type(new) is not list or old == new:
-            continue
-        between = lifetimes.writes_between(positions[at - 1], positions[at])
-        moved = [element for element in (*old, *new) if (element in old) != (element in new)]
-        steps = [
-            (call, [element for element in moved if _handle(element) in call.texts - set(instance.identity)])
-            for call in (between if len(between) > 1 else ())
-            if lifetimes.addresses(call, instance) >= BY_KEY
-        ]
-        steps = [(call, elements) for call, elements in steps if elements]
-        if sum(len(elements) for _, elements in steps) != len(moved):
-            continue
-        for call, elements in steps[:-1]:
-            old = [each for each in old if each not in elements] + [
-                each for each in elements if each not in old
-            ]
-            instance.observe(slot, call.index, old)
+    moved = [element for element in (*old, *new) if (element in old) != (element in new)]
+    steps = [
+        (call, elements)
+        for call in writes
+        if lifetimes.addresses(call, instance) >= BY_KEY
+        if (elements := [each for each in moved if _handle(each) in call.texts - set(instance.identity)])
+    ]
+    for call, elements in steps[:-1] if sum(len(elements) for _, elements in steps) == len(moved) else ():
+        old = [each for each in old if each not in elements] + [each for each in elements if each not in old]
+        yield Presumed(instance, slot, call.index, old)
 
 
 def _handle(element: Json) -> str:

@@ -1,14 +1,16 @@
-"""Which write deleted each entity, or hid it for a while."""
+"""Which write deleted each entity, or hid it for a while. Each timeline is judged by itself."""
 
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import takewhile
 
-from rea_env.jsonvalue import ABSENT, Json, dig
-from rea_env.learn.observe.calls import Call, by_tool, deletes
+from rea_env.jsonvalue import ABSENT, Json, Path, dig
+from rea_env.learn.observe.calls import Call, by_tool
 from rea_env.learn.observe.lifetimes import BY_KEY, Lifetimes
-from rea_env.learn.observe.records import Instance, Kind, view_slot
+from rea_env.learn.observe.records import Ending, Instance, Kind, Presumed, view_slot
 from rea_env.learn.observe.routes import item_places, likeliest, named
 from rea_env.learn.values import is_moment, is_opaque
 from rea_env.runtime.store import key_text
@@ -16,24 +18,45 @@ from rea_env.runtime.store import key_text
 # A deleted entity is looked for in this many later calls of each list.
 _LISTS_AHEAD = 40
 
+#: The write that hid an entity, and whether it was hidden at some positions.
+_Hiding = tuple[Call, dict[int, Json]]
+
 
 class Deaths:
     def __init__(self, lifetimes: Lifetimes) -> None:
         self._lifetimes = lifetimes
-        self._failed = by_tool([call for call in lifetimes.calls if call.failed])
+        self._failed = by_tool([call for call in lifetimes.calls if call.failed and call.epoch])
+        self._first_deletes = {call.timeline: call for call in reversed(lifetimes.writes) if call.deletes}
         self._deletes_by_text: dict[str, list[Call]] = {}
         for call in lifetimes.writes:
-            if deletes(call.tool):
-                for text in call.texts:
-                    self._deletes_by_text.setdefault(text, []).append(call)
+            for text in call.texts if call.deletes else ():
+                self._deletes_by_text.setdefault(text, []).append(call)
 
-    def settle(self) -> None:
-        for kind in self._lifetimes.kinds:
-            misses = self._failed_reads(kind)
-            for instance in kind.instances:
-                self._find_death(instance, misses.get(instance, []))
-                self._find_hiding(instance, misses.get(instance, []))
-                self._find_retirement(instance)
+    def with_endings(self, kind: Kind) -> Iterator[Instance]:
+        """After `DELETE /books/1`, book 1 has died, and a 404 or a list without it is where it was missed."""
+        misses = self._failed_reads(kind)
+        for instance in kind.instances:
+            own = misses.get(instance, [])
+            naming = self._deletes_naming(instance)
+            witnesses = {**self._first_deletes, **{call.timeline: call for call in own}}
+            if instance.born:
+                witnesses = {instance.born.timeline: instance.born}
+            found = {at: self._ending(instance, witnesses[at], own, naming) for at in sorted(witnesses)}
+            endings = {timeline: ending for timeline, ending in found.items() if any(ending)}
+            yield replace(instance, endings=endings) if endings else instance
+
+    def hidings(self, kind: Kind) -> tuple[Path | None, list[Presumed]]:
+        """A field that is true while an entity is hidden though not deleted, and its values."""
+        misses = self._failed_reads(kind)
+        found = [
+            (instance, *hiding)
+            for instance in kind.instances
+            for hiding in (*self._refusals(instance, misses.get(instance, [])), *self._retirements(instance))
+        ]
+        flag = view_slot(found[0][1].tool, "hidden") if found else ()
+        return flag or None, [
+            Presumed(each, flag, *at) for each, _, moments in found for at in moments.items()
+        ]
 
     def _failed_reads(self, kind: Kind) -> dict[Instance, list[Call]]:
         """The item reads that were refused, by the entity that they asked for."""
@@ -41,126 +64,106 @@ class Deaths:
         for location in kind.reads("item"):
             route, places = self._lifetimes.routes.own_route(location.tool), item_places(location)
             for call in self._failed.get(location.tool.name, ()):
-                texts = [key_text(dig(call.sent, place)) for place in places]
-                found = named(kind, tuple(places.values()), texts)
+                found = named(kind, tuple(places.values()), [key_text(dig(call.sent, at)) for at in places])
                 earlier = [instance for instance in found if instance.first_seen < call.index]
                 if instance := route.instance(call) if route else likeliest(earlier[::-1], call):
                     misses.setdefault(instance, []).append(call)
         return misses
 
-    def _find_death(self, instance: Instance, misses: list[Call]) -> None:
-        refused = _earliest(call for call in misses if call.index > instance.last_seen)
-        unlisted = _first_list_without(instance)
-        cause = self._delete_naming(instance, until=refused or self._lifetimes.calls[-1])
-        if cause is None and refused:
-            cause = self._likeliest_cause(instance, self._writes_before(instance, refused))
-        elif cause is None and unlisted:
-            cause = self._cause_of_unlisting(instance, unlisted)
+    def _deletes_naming(self, instance: Instance) -> list[Call]:
+        """The deletes that are about an entity: by one of its values, or by the end of a link to it."""
+        texts = {
+            key_text(v) for slot in instance.seen for v in instance.versions(slot) if type(v) in (str, int)
+        }
+        texts |= {*instance.identity, instance.identity[-1].rstrip("/").rpartition("/")[2]}
+        mentioning = {call for text in texts for call in self._deletes_by_text.get(text, ())}
+        return sorted((c for c in mentioning if self._lifetimes.removes(c, instance)), key=lambda c: c.index)
+
+    def _ending(self, instance: Instance, witness: Call, misses: list[Call], naming: list[Call]) -> Ending:
+        """What became of an entity in the timeline of `witness`."""
+        last = max(instance.last_seen_in(witness.timeline), self._lifetimes.first_write(witness).index - 1)
+        refused = _earliest(call for call in misses if last < call.index < witness.end)
+        unlisted = _first_list_without(instance, witness, last)
+        until = refused.index if refused else witness.end
+        cause = _earliest(c for c in naming if c.timeline == witness.timeline and last <= c.index < until)
+        if cause is None and (missed := refused or unlisted):
+            writes = [
+                c for c in self._lifetimes.writes_between(last - 1, missed.index) if c is not instance.born
+            ]
+            # Any edit may take an entity out of a filtered list, so there only deletes are suspected.
+            cause = self._likeliest_cause(instance, [call for call in writes if refused or call.deletes])
+            if cause and not refused and missed.tool.params and self._detaches(cause, instance):
+                cause = None
         if cause:
-            instance.died = cause
             proofs = [call for call in (refused, unlisted) if call and call.index > cause.index]
-            instance.missed = proofs[0] if proofs else _first_list_without(instance, cause.index)
-        elif instance.born and instance.last_seen == instance.born.index:
+            return Ending(cause, proofs[0] if proofs else _first_list_without(instance, cause))
+        if instance.born and last == instance.born.index:
             # Only its create ever showed it, so the application may not have kept it.
-            instance.missed = refused or _first_list_without(instance, instance.born.index)
-
-    def _delete_naming(self, instance: Instance, until: Call) -> Call | None:
-        mentioning = {call for text in instance.handles() for call in self._deletes_by_text.get(text, ())}
-        timely = (call for call in mentioning if instance.last_seen <= call.index <= until.index)
-        return _earliest(call for call in timely if self._lifetimes.removes(call, instance))
-
-    def _writes_before(self, instance: Instance, missed: Call) -> list[Call]:
-        """The writes from an entity's last sighting to the read that missed it."""
-        writes = self._lifetimes.writes_between(instance.last_seen - 1, missed.index)
-        return [call for call in writes if call is not instance.born]
+            return Ending(None, refused or _first_list_without(instance, instance.born))
+        return Ending()
 
     def _likeliest_cause(self, instance: Instance, writes: list[Call]) -> Call | None:
         """The write that names the entity best, as `POST .../archive` does, else a delete of its parent."""
         ranked = [
-            (self._lifetimes.addresses(call, instance), deletes(call.tool), call.index, call)
-            for call in writes
+            (self._lifetimes.addresses(call, instance), call.deletes, call.index, call) for call in writes
         ]
         sureness, deleting, _, call = max(ranked, default=(0, False, 0, None))
         return call if sureness or deleting else None
-
-    def _cause_of_unlisting(self, instance: Instance, unlisted: Call) -> Call | None:
-        """Any edit may take an entity out of a filtered list, so only deletes are suspected."""
-        deleting = [call for call in self._writes_before(instance, unlisted) if deletes(call.tool)]
-        cause = self._likeliest_cause(instance, deleting)
-        if cause and unlisted.tool.params and self._detaches(cause, instance):
-            return None
-        return cause
 
     def _detaches(self, call: Call, instance: Instance) -> bool:
         """`DELETE /teams/1/members/2` takes a user out of a list, and the user lives on."""
         routes = self._lifetimes.routes
         route = routes.own_route(call.tool)
-        if route is None or route.kind is not instance.kind:
-            return False
-        return not routes.is_item_route(call.tool, instance.kind)
+        return bool(route and route.kind is instance.kind and not routes.is_item_route(call.tool, route.kind))
 
-    def _find_hiding(self, instance: Instance, misses: list[Call]) -> None:
+    def _refusals(self, instance: Instance, misses: list[Call]) -> Iterator[_Hiding]:
         """An entity that reads refuse for a while, between two writes to it, was hidden and not deleted."""
         lifetimes = self._lifetimes
         for miss in misses:
             seen = [
-                sighting.call.index for sighting in instance.sightings if sighting.location.role != "embedded"
+                s.call.index for s in instance.sightings_in(miss.timeline) if s.location.role != "embedded"
             ]
-            before = [index for index in seen if index < miss.index]
-            after = [index for index in seen if index > miss.index]
-            if not before or not after:
-                continue
-            writes = lifetimes.writes_between(before[-1], miss.index)
-            hiders = [call for call in writes if lifetimes.addresses(call, instance) >= BY_KEY]
-            if hiders and lifetimes.writes_between(miss.index, after[0]):
-                _note_hiding(instance, hiders[-1], {before[-1]: ABSENT, miss.index: True, after[0]: ABSENT})
+            at = bisect_right(seen, miss.index)
+            if 0 < at < len(seen) and lifetimes.writes_between(miss.index, seen[at]):
+                writes = lifetimes.writes_between(seen[at - 1], miss.index)
+                if hiders := [call for call in writes if lifetimes.addresses(call, instance) >= BY_KEY]:
+                    yield hiders[-1], {seen[at - 1]: ABSENT, miss.index: True, seen[at]: ABSENT}
 
-    def _find_retirement(self, instance: Instance) -> None:
+    def _retirements(self, instance: Instance) -> Iterator[_Hiding]:
         """A deleted entity that leaves the lists, while item reads show it just as it was."""
-        deleting = {call for text in instance.identity for call in self._deletes_by_text.get(text, ())}
-        call = _earliest(call for call in deleting if self._lifetimes.removes(call, instance))
-        if call is None or instance.died or call.index <= instance.first_seen:
-            return
-        later = [sighting for sighting in instance.sightings if sighting.call.index > call.index]
-        unlisted = _first_list_without(instance, call.index)
-        if not unlisted or any(sighting.location.role == "list" for sighting in later):
-            return
-        changed = (
-            values[at]
-            for positions, values in instance.seen.values()
-            for at in range(1, len(values))
-            if positions[at] >= call.index and values[at] != values[at - 1]
-        )
-        if all(is_opaque(value) or is_moment(value) for value in changed):
-            before = max(each.call.index for each in instance.sightings if each.call.index < call.index)
-            _note_hiding(instance, call, {before: ABSENT, unlisted.index: True})
+        for call in {call.timeline: call for call in reversed(self._deletes_naming(instance))}.values():
+            sightings = instance.sightings_in(call.timeline)
+            before = [each.call.index for each in sightings if each.call.index < call.index]
+            listed = any(each.location.role == "list" and call.precedes(each.call) for each in sightings)
+            if instance.died_in(call) or listed or not before:
+                continue
+            changed = (
+                values[at]
+                for positions, values in instance.seen.values()
+                for at in range(1, len(values))
+                if call.index <= positions[at] < call.end and values[at] != values[at - 1]
+            )
+            unlisted = _first_list_without(instance, call)
+            if unlisted and all(is_opaque(value) or is_moment(value) for value in changed):
+                yield call, {before[-1]: ABSENT, unlisted.index: True}
 
 
-def _note_hiding(instance: Instance, hider: Call, moments: dict[int, Json]) -> None:
-    kind = instance.kind
-    flag = kind.hidden_flag = kind.hidden_flag or view_slot(hider.tool, "hidden")
-    kind.slots[flag] = None
-    for index, value in moments.items():
-        instance.observe(flag, index, value)
+def _first_list_without(instance: Instance, write: Call, since: int | None = None) -> Call | None:
+    """The first list after a write that lacks an entity, of those under its parents.
 
-
-def _first_list_without(instance: Instance, after: int | None = None) -> Call | None:
-    """The first list that lacks an entity which it once showed.
-
-    Given the position of a write to look `after`, any list under the entity's parents counts too.
+    Given a position to look `since` in the write's timeline, only a request that once showed it counts.
     """
-    listed = (sighting.call for sighting in instance.sightings if sighting.location.role == "list")
-    lines = {call.line for call in listed if call.asks}
+    sightings = instance.sightings_in(write.timeline)
+    lines = {each.call.line for each in sightings if each.location.role == "list" and each.call.asks}
 
     def would_show(call: Call) -> bool:
         within = (scope[: len(call.path_values)] == call.path_values for scope in instance.scopes)
-        return call.line in lines or (after is not None and any(within))
+        return call.line in lines or (since is None and any(within))
 
-    since = instance.last_seen if after is None else after
     lacking: list[Call] = []
     for location in instance.kind.reads("list"):
-        start = bisect_right(location.calls, since, key=lambda call: call.index)
-        later = location.calls[start : start + _LISTS_AHEAD]
+        start = bisect_right(location.calls, write.index if since is None else since, key=lambda c: c.index)
+        later = takewhile(lambda call: call.index < write.end, location.calls[start : start + _LISTS_AHEAD])
         lacking += [call for call in later if would_show(call) and instance not in location.shown[call]]
     return _earliest(lacking)
 

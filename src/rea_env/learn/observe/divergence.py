@@ -1,4 +1,8 @@
-"""Fields that two places show differently, which must not be mistaken for changes."""
+"""Fields that two places show differently, which must not be mistaken for changes.
+
+GET /books/1   {"blurb": "A long story"}
+GET /books     [{"blurb": "A lo…"}]          no write between: the list has a `blurb` of its own
+"""
 
 from __future__ import annotations
 
@@ -6,7 +10,7 @@ from collections.abc import Hashable, Iterator
 from itertools import combinations, groupby
 
 from rea_env.jsonvalue import Path
-from rea_env.learn.observe.calls import deletes
+from rea_env.learn.observe.calls import START
 from rea_env.learn.observe.records import Kind, Location, Sighting, view_slot
 from rea_env.learn.observe.sightings import same_value
 from rea_env.model.types import slot_name
@@ -20,24 +24,24 @@ _RANKS = {"item": 0, "document": 0, "part": 0, "list": 1, "write": 2, "embedded"
 _MOST_COMPARED = 24
 
 
-def separate_views(kind: Kind) -> None:
-    """Find the fields that two places show differently with no write between, and keep them apart."""
-    conflicts = _conflicts(kind)
-    ranked = sorted(
-        kind.locations, key=lambda location: _RANKS["write" if location.answers_a_write else location.role]
-    )
-    own = {slot for location in kind.locations if location.role != "embedded" for slot in location.slots}
+def find_divergence(kind: Kind, runs: list[list[Sighting]]) -> dict[Location, dict[Path, Path | None]]:
+    """The value of `Location.divergent` for each location, given each entity's sightings."""
+    conflicts = _conflicts(kind, runs)
+    ranked = sorted(kind.locations, key=lambda each: _RANKS["write" if each.answers_a_write else each.role])
+    own = {slot for each in ranked if each.role != "embedded" for slot in each.slots}
     # A kind that only ever shows as copies has no better place for its fields.
-    only_in_copies = {slot for location in ranked for slot in location.slots} - own if own else set()
+    only_in_copies = {slot for each in ranked for slot in each.slots} - own if own else set()
+    found: dict[Location, dict[Path, Path | None]] = {location: {} for location in ranked}
     for slot in dict.fromkeys([*conflicts, *sorted(only_in_copies, key=str)]):
-        camps = _camps(
-            [location for location in ranked if slot in location.slots], conflicts.get(slot, set())
-        )
+        camps = _camps([each for each in ranked if slot in each.slots], conflicts.get(slot, set()))
         for camp in camps if slot in only_in_copies else camps[1:]:
             leader = camp[0]
             name = slot_name(leader.path + slot if leader.role == "embedded" else slot)
             for location in camp:
-                location.divergent[slot] = None if location.answers_a_write else view_slot(leader.tool, name)
+                found[location][slot] = None if location.answers_a_write else view_slot(leader.tool, name)
+    for location, slot in _farewells(kind, runs):
+        found[location][slot] = None
+    return found
 
 
 def _camps(locations: list[Location], disputes: Disputes) -> list[list[Location]]:
@@ -53,18 +57,20 @@ def _camps(locations: list[Location], disputes: Disputes) -> list[list[Location]
     return camps
 
 
-def separate_farewells(kind: Kind) -> None:
+def _farewells(kind: Kind, runs: list[list[Sighting]]) -> Iterator[tuple[Location, Path]]:
     """What only the answer to a delete shows, such as `deleted: true`, was never part of the state."""
-    lasting = {slot for location in kind.locations if not deletes(location.tool) for slot in location.slots}
-    for instance in kind.instances:
-        last = instance.sightings[-1]
-        if deletes(last.location.tool) and last.location.role != "embedded":
-            earlier = {
-                slot: value for sighting in instance.sightings[:-1] for slot, value in sighting.values.items()
-            }
-            for slot, value in last.values.items():
-                if slot not in lasting or not same_value(kind, slot, earlier.get(slot, value), value):
-                    last.location.divergent[slot] = None
+    deleting = {each for each in kind.locations if each.calls and each.calls[0].deletes}
+    lasting = {slot for each in kind.locations if each not in deleting for slot in each.slots}
+    for run in runs if deleting else ():
+        for last in {sighting.call.timeline: sighting for sighting in run}.values():
+            if last.location in deleting:
+                before = (
+                    each for each in run if each is not last and each.call.branch in (START, last.call.branch)
+                )
+                earlier = {slot: value for each in before for slot, value in each.values.items()}
+                for slot, value in last.values.items():
+                    if slot not in lasting or not same_value(kind, slot, earlier.get(slot, value), value):
+                        yield last.location, slot
 
 
 def _place(location: Location) -> Hashable:
@@ -72,11 +78,11 @@ def _place(location: Location) -> Hashable:
     return (location.holder.kind, location.path) if location.holder else location
 
 
-def _conflicts(kind: Kind) -> dict[Path, Disputes]:
+def _conflicts(kind: Kind, runs: list[list[Sighting]]) -> dict[Path, Disputes]:
     conflicts: dict[Path, Disputes] = {}
-    for instance in kind.instances:
+    for run in runs:
         compared: set[frozenset[int]] = set()
-        for _, group in groupby(instance.sightings, lambda sighting: sighting.call.epoch):
+        for _, group in groupby(run, lambda sighting: (sighting.call.branch, sighting.call.epoch)):
             distinct = {id(sighting.values): sighting for sighting in group}
             if len(distinct) < 2 or frozenset(distinct) in compared:
                 continue

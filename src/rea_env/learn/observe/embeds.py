@@ -1,15 +1,19 @@
-"""Finding the copies of entities that other entities embed."""
+"""Finding the copies of entities that other entities embed.
+
+GET /books/1   {"id": 1, "author": {"id": 4, "name": "Jane Austen"}}       `author` holds a copy
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import product
+from typing import NamedTuple
 
 from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path, dig, dumps
-from rea_env.learn.observe.calls import Call
-from rea_env.learn.observe.locations import around, own_id
-from rea_env.learn.observe.nouns import name_kinds
+from rea_env.learn.observe.calls import START
+from rea_env.learn.observe.locations import Placed, around, own_id
+from rea_env.learn.observe.nouns import name_of
 from rea_env.learn.observe.records import Kind, Location, identity_of
 from rea_env.learn.observe.samples import Sample, sample_of
 from rea_env.learn.observe.sightings import copies_at
@@ -24,45 +28,52 @@ _RECENT = 40
 _SAMPLE = 30
 
 
-def find_embeds(kinds: list[Kind]) -> None:
-    """Add a site for every embedded copy, and a kind for shared entities that no route shows alone."""
-    samples = {
-        kind: [sample_of(location) for location in kind.locations] for kind in kinds if not kind.is_document
-    }
+class Embedding(NamedTuple):
+    holder: Location
+    location: Location
+    #: A new kind, without locations, for shared entities that no route shows alone.
+    target: Kind
+
+
+def find_embeds(kinds: list[Kind]) -> list[Embedding]:
+    """Every field that holds copies, at every location, and then those inside the copies."""
+    samples = {kind: [sample_of(each) for each in kind.locations] for kind in kinds if not kind.is_document}
+    locations = {kind: list(kind.locations) for kind in kinds}
     decided: dict[tuple[Kind, Path], Kind | None] = {}
-    pending = [location for kind in kinds for location in kind.locations]
+    found: list[Embedding] = []
+    pending = [(kind, location) for kind in kinds for location in kind.locations]
     for _ in range(_ROUNDS):
-        candidates: dict[tuple[Kind, Path], list[Location]] = {}
-        for holder in pending:
-            for location in _nested(holder):
-                candidates.setdefault((holder.known_kind, location.path), []).append(location)
+        candidates: dict[tuple[Kind, Path], dict[Location, Placed]] = {}
+        for kind, holder in pending:
+            for slot, objects in _nested(holder).items():
+                candidates.setdefault((kind, slot), {})[holder] = objects
         pending = []
-        for (kind, slot), locations in sorted(candidates.items(), key=lambda pair: len(pair[0][1])):
-            if any(slot[:length] in kind.embeds for length in range(1, len(slot))):
+        for (kind, slot), held in sorted(candidates.items(), key=lambda pair: len(pair[0][1])):
+            if any(decided.get((kind, slot[:length])) for length in range(1, len(slot))):
                 continue
+            copies = [Location(each.tool, "embedded", slot, (), held[each], holder=each) for each in held]
             if (kind, slot) not in decided:
-                decided[kind, slot] = _target(kind, slot, locations, samples, kinds)
+                decided[kind, slot] = target = _target(kind, locations, copies, samples)
+                if target:
+                    samples.setdefault(target, []).append(
+                        Sample(v for each in held.values() for _, v in each)
+                    )
             if target := decided[kind, slot]:
-                kind.embeds[slot] = target
-                for location in locations:
-                    assert location.holder is not None
-                    location.kind, location.holder.embedded[slot] = target, location
-                    target.locations.append(location)
-                pending += locations
+                found += (Embedding(holder, copy, target) for holder, copy in zip(held, copies, strict=True))
+                locations.setdefault(target, []).extend(copies)
+                pending += ((target, copy) for copy in copies)
+    return found
 
 
-def _nested(holder: Location) -> Iterator[Location]:
-    found: dict[Path, Location] = {}
+def _nested(holder: Location) -> dict[Path, Placed]:
+    found: dict[Path, Placed] = {}
     seen: list[Json] = []
     for call, value in holder.objects:
-        if value in seen[-_RECENT:]:
-            continue
-        seen.append(value)
-        for slot, copy in _objects_in(value, ()):
-            if slot not in found:
-                found[slot] = Location(holder.tool, "embedded", slot, holder=holder)
-            found[slot].objects.append((call, copy))
-    return iter(found.values())
+        if value not in seen[-_RECENT:]:
+            seen.append(value)
+            for slot, copy in _objects_in(value, ()):
+                found.setdefault(slot, []).append((call, copy))
+    return found
 
 
 def _objects_in(value: Json, path: Path) -> Iterator[tuple[Path, Json]]:
@@ -76,36 +87,37 @@ def _objects_in(value: Json, path: Path) -> Iterator[tuple[Path, Json]]:
 
 
 def _target(
-    holder: Kind, slot: Path, locations: list[Location], samples: dict[Kind, list[Sample]], kinds: list[Kind]
+    holder: Kind,
+    locations: dict[Kind, list[Location]],
+    copies: list[Location],
+    samples: dict[Kind, list[Sample]],
 ) -> Kind | None:
+    slot = copies[0].path
     if any(key[: len(slot)] == slot for key in holder.key):
         return None
-    objects = [placed for location in locations for placed in location.objects]
-    richest = max((value for _, value in objects), key=len)
-    sample = Sample(value for _, value in objects)
+    objects = [value for copy in copies for _, value in copy.objects]
+    richest, sample = max(objects, key=len), Sample(objects)
     able = [kind for kind in samples if all(is_scalar(dig(richest, key)) for key in kind.key)]
-    able = [kind for kind in able if not _only_points_at(kind, holder, slot)]
+    able = [kind for kind in able if not _only_points_at(kind, holder, locations[holder], slot)]
     able.sort(key=lambda kind: not lexicon.refers_to(lexicon.last_name(slot), kind.noun))
     for as_copies, kind in product((False, True), able if len(richest) > 1 else ()):
         if any(sample.shares_entities(other, as_copies=as_copies) for other in samples[kind]):
-            samples[kind].append(sample)
             return kind
-    if _are_stubs(objects, richest) and (target := _stub_target(holder, slot, objects, richest, able)):
-        return target
+    if _are_stubs(objects, richest):
+        shares = {kind: _share_known(kind, locations[kind], objects) for kind in able}
+        if target := _stub_target(holder, slot, objects, shares):
+            return target
     # An author under many posts is an entity, even if no route shows authors.
-    if not (identity := own_id(richest)) or len(richest) < 2 or not _is_shared(holder, slot, identity):
+    identity = own_id(richest)
+    if not identity or len(richest) < 2 or not _is_shared(holder, locations[holder], slot, identity):
         return None
-    kind = Kind([locations[0]], key=((identity,),))
-    kinds.append(kind)
-    name_kinds(kinds)
-    kind.locations.clear()
-    samples[kind] = [sample]
-    return kind
+    noun, name = name_of(copies[:1], {kind.name for kind in locations})
+    return Kind([], name, noun, ((identity,),))
 
 
-def _are_stubs(objects: list[tuple[Call, Json]], richest: Json) -> bool:
+def _are_stubs(objects: list[Json], richest: Json) -> bool:
     """Whether objects hold only keys and links, and tags such as `"type": "user"` that never vary."""
-    tags = {name for name in richest if all(value.get(name) == richest[name] for _, value in objects)}
+    tags = {name for name in richest if all(value.get(name) == richest[name] for value in objects)}
     identity = own_id(richest)
     return all(
         (lexicon.key_rank(name) is not None and lexicon.plain(name) != "name")
@@ -115,48 +127,42 @@ def _are_stubs(objects: list[tuple[Call, Json]], richest: Json) -> bool:
     )
 
 
-def _stub_target(
-    holder: Kind, slot: Path, objects: list[tuple[Call, Json]], richest: Json, able: list[Kind]
-) -> Kind | None:
+def _stub_target(holder: Kind, slot: Path, objects: list[Json], shares: dict[Kind, float]) -> Kind | None:
     """The kind that objects like `{"id": 3}` stand for, which have no content to be recognized by."""
-    known = [(kind, share) for kind in able if (share := _share_known(kind, objects)) > 0.5]
-    for kind, _ in known:
-        if any(lexicon.refers_to(step, kind.noun) for step in slot) or is_opaque(dig(richest, kind.key[0])):
+    for kind in (kind for kind, share in shares.items() if share > 0.5):
+        opaque = is_opaque(dig(max(objects, key=len), kind.key[0]))
+        if opaque or any(lexicon.refers_to(step, kind.noun) for step in slot):
             return kind
     # With no name to go by, it takes several ids that one kind alone has all of.
-    whole = [kind for kind, share in known if share == 1 and kind is not holder]
-    several = len(whole) == 1 and len({dumps(value) for _, value in objects}) > 2
-    return whole[0] if several else None
+    whole = [kind for kind, share in shares.items() if share == 1 and kind is not holder]
+    return whole[0] if len(whole) == 1 and len(set(map(dumps, objects))) > 2 else None
 
 
-def _only_points_at(kind: Kind, holder: Kind, slot: Path) -> bool:
+def _only_points_at(kind: Kind, holder: Kind, locations: list[Location], slot: Path) -> bool:
     """Whether objects hold a kind's key without being copies: they name their holder, or share the key."""
-    for location in holder.locations:
-        for _, value in location.objects[:_SAMPLE]:
-            keys = [identity_of(kind, copy) for copy in copies_at(value, slot)]
-            if len(set(keys)) < len(keys) or (kind is holder and identity_of(kind, value) in keys):
-                return True
+    for value in (value for location in locations for _, value in location.objects[:_SAMPLE]):
+        keys = [identity_of(kind, copy) for copy in copies_at(value, slot)]
+        if len(set(keys)) < len(keys) or (kind is holder and identity_of(kind, value) in keys):
+            return True
     return False
 
 
-def _share_known(kind: Kind, objects: list[tuple[Call, Json]]) -> float:
+def _share_known(kind: Kind, locations: list[Location], objects: list[Json]) -> float:
     """How many of some objects that hold only an id name an entity of this kind."""
-    held = {key_text(dig(value, kind.key[0])) for location in kind.locations for _, value in location.objects}
-    return sum(key_text(dig(value, kind.key[0])) in held for _, value in objects) / len(objects)
+    held = {key_text(dig(value, kind.key[0])) for location in locations for _, value in location.objects}
+    return sum(key_text(dig(value, kind.key[0])) in held for value in objects) / len(objects)
 
 
-def _is_shared(holder: Kind, slot: Path, identity: str) -> bool:
+def _is_shared(holder: Kind, locations: list[Location], slot: Path, identity: str) -> bool:
     """Whether one copy shows under two holders. What each holder has for itself stays part of it."""
-    holders: dict[str, set[str]] = {}
-    contents: dict[str, Json] = {}
-    for location in holder.locations:
-        for _, value in location.objects:
-            for copy in copies_at(value, slot):
-                if not is_scalar(copy.get(identity)):
-                    continue
-                text = key_text(copy[identity])
-                first: Json = contents.setdefault(text, copy)
-                # Line 1 of two orders has one id and different content.
-                if 2 * sum(copy.get(name) == member for name, member in first.items()) > len(copy):
-                    holders.setdefault(text, set()).add(str([dig(value, key) for key in holder.key]))
-    return any(len(each) > 1 for each in holders.values())
+    firsts: dict[tuple[str, int], tuple[Json, Json]] = {}
+    for call, value in (placed for location in locations for placed in location.objects):
+        for copy in (copy for copy in copies_at(value, slot) if is_scalar(copy.get(identity))):
+            text, own = key_text(copy[identity]), identity_of(holder, value)
+            first, other = firsts.get((text, START)) or firsts.setdefault((text, call.branch), (copy, own))
+            # Line 1 of two orders has one id and different content.
+            if own != other and 2 * sum(copy.get(name) == member for name, member in first.items()) > len(
+                copy
+            ):
+                return True
+    return False

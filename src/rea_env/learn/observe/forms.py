@@ -1,16 +1,18 @@
-"""One field in several forms: a reference that a parameter expands, or members that one site nests.
+"""One field in several forms: a reference that a parameter expands, or members that one location nests.
 
-Each site's objects are rewritten to the usual form, so that later steps see one field with one history.
+Each location's objects are rewritten to the usual form, so that later steps see one field with one history.
 """
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.locations import own_id
-from rea_env.learn.observe.records import Form, Kind, Location, Switch
+from rea_env.learn.observe.records import Form, Location, Switch
 from rea_env.learn.observe.variants import Mention, causes, is_about_form, mentioned_words
 from rea_env.learn.values import is_scalar
 from rea_env.runtime.store import key_text
@@ -21,25 +23,21 @@ _Shown = dict[Call, list[Json]]
 _SAMPLE = 60
 
 
-def unnest(kind: Kind) -> None:
-    """Lift the members that a site nests, as under `attributes`, if another shows them at the top."""
-    reads = [location for location in kind.locations if not location.answers_a_write]
-    for location in reads:
-        if name := nested_member(location, [other for other in reads if other is not location]):
-            location.nest = name, tuple(member for member in _richest(location) if member != name)
-            location.rewrite(partial(_lifted, name))
+def unnested(location: Location, group: list[Location]) -> Location:
+    """With the members that it nests, as under `attributes`, lifted if another read shows them at the top."""
+    reads = [other for other in group if not other.answers_a_write and other is not location]
+    if location.answers_a_write or not (name := nested_member(location, reads)):
+        return location
+    outside = tuple(member for member in location.richest if member != name)
+    return replace(location.rewritten(partial(_lifted, name)), nest=(name, outside))
 
 
 def nested_member(location: Location, others: list[Location]) -> str | None:
     """The member in which a site holds what some others show at the top."""
-    sample = _richest(location)
+    sample = location.richest
     flat = [value for other in others for _, value in other.objects[:_SAMPLE]]
     holders = (name for name, inner in sample.items() if type(inner) is dict and not own_id(inner))
     return next((name for name in holders if _shown_flat(sample, name, flat)), None)
-
-
-def _richest(location: Location) -> Json:
-    return max((value for _, value in location.objects), key=len)
 
 
 def _shown_flat(nested: Json, name: str, others: list[Json]) -> bool:
@@ -58,16 +56,19 @@ def _lifted(name: str, call: Call, value: Json) -> Json:
     return {**put(value, (name,), ABSENT), **inner} if type(inner) is dict else value
 
 
-def find_forms(kind: Kind) -> None:
-    """Find the references that a parameter expands into copies or cuts down to ids."""
-    for location in kind.locations:
-        if location.answers_a_write or not any(call.scalars for call in location.calls):
-            continue
-        for slot, shown in _references(location).items():
-            if slot not in kind.forms and (form := _form(slot, shown)):
-                kind.forms[slot] = form
-    for location in kind.locations if kind.forms else ():
-        location.rewrite(partial(_in_usual_form, kind.forms))
+def find_forms(group: list[Location]) -> dict[Path, Form]:
+    """The references that a parameter expands into copies or cuts down to ids, as `expand=author` does."""
+    forms: dict[Path, Form] = {}
+    for location in group:
+        if not location.answers_a_write and any(call.scalars for call in location.calls):
+            for slot, shown in _references(location).items():
+                if slot not in forms and (form := _form(slot, shown)):
+                    forms[slot] = form
+    return forms
+
+
+def in_usual_form(location: Location, forms: Mapping[Path, Form]) -> Location:
+    return location.rewritten(partial(_in_usual_form, forms)) if forms else location
 
 
 def _references(location: Location) -> dict[Path, _Shown]:
@@ -141,7 +142,7 @@ def _stub(values: list[Json]) -> Json:
     return {name: member if varied and name in steady else ABSENT for name, member in first.items()}
 
 
-def _in_usual_form(forms: dict[Path, Form], call: Call, value: Json) -> Json:
+def _in_usual_form(forms: Mapping[Path, Form], call: Call, value: Json) -> Json:
     for slot, form in forms.items():
         if form.switch.is_on(call) and (held := dig(value, slot)):
             usual = [_shortened(each, form.usual) for each in _elements(held)]

@@ -8,7 +8,7 @@ from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path, dig
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.locations import around, scalar_paths
-from rea_env.learn.observe.records import Kind, Location
+from rea_env.learn.observe.records import Location
 from rea_env.learn.observe.samples import Flat
 from rea_env.learn.values import is_moment, is_opaque, is_scalar
 from rea_env.runtime.store import key_text
@@ -23,11 +23,12 @@ _USUAL_PERCENT = 70
 _PAIRED_FIELDS = 6
 
 
-def choose_key(kind: Kind) -> Key:
-    """The fields that identify an entity: a plain id, else what item reads ask by, else what is distinct."""
-    objects = [
-        (location, call, value) for location in kind.locations for call, value in _whole_objects(location)
-    ]
+def choose_key(group: list[Location], addressed: bool) -> Key:
+    """The fields that identify an entity: a plain id, else what item reads ask by, else what is distinct.
+
+    `addressed` says that more than one list is about them, so that a key need not sound like one.
+    """
+    objects = [(location, call, value) for location in group for call, value in _whole_objects(location)]
     if not objects:
         return ()
     if len(objects) > _MOST_OBJECTS:
@@ -37,13 +38,13 @@ def choose_key(kind: Kind) -> Key:
     for (location, call, _), flat in zip(objects, flats, strict=True):
         if location.role == "list":
             lists.setdefault(call, []).append(flat)
-    for key in _candidates(kind, flats):
+    for key in _candidates(group, flats, addressed):
         if key and all(_tells_apart(key, elements) for elements in lists.values()):
             return key
     return ()
 
 
-def _candidates(kind: Kind, flats: list[Flat]) -> list[Key]:
+def _candidates(group: list[Location], flats: list[Flat], addressed: bool) -> list[Key]:
     usual = [
         path
         for path in max(flats, key=len)
@@ -51,10 +52,15 @@ def _candidates(kind: Kind, flats: list[Flat]) -> list[Key]:
     ]
     ranked = [path for path in usual if lexicon.key_rank(path[-1]) is not None]
     ranked.sort(key=lambda path: (len(path), lexicon.key_rank(path[-1])))
-    asked = [key for location in kind.reads("item") for key in _asked_by(location, usual)]
+    items = (each for each in group if each.role == "item" and not each.answers_a_write)
+    asked = [key for location in items for key in _asked_by(location, usual)]
     asked.sort(key=lambda key: _rank(key, ranked))
     if not ranked and not any(asked):
-        return []
+        return [
+            (path,)
+            for path in usual[:1]
+            if addressed and len(path) == 1 and not is_moment(flats[0].get(path))
+        ]
     plain = [(path,) for path in ranked if len(path) == 1 and lexicon.is_id(path[0])]
     # Where a new version gets a new row, the id that routes use is the one that lasts.
     plain = [
@@ -77,9 +83,9 @@ def _tells_apart(key: Key, elements: list[Flat]) -> bool:
 
 
 def _whole_objects(location: Location) -> list[tuple[Call, Json]]:
-    return [
-        (call, value) for call, value in location.objects if call not in location.partial
-    ] or location.objects
+    return [(call, value) for call, value in location.objects if call not in location.partial] or [
+        *location.objects
+    ]
 
 
 def _rank(key: Key, ranked: list[Path]) -> int:

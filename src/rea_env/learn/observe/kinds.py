@@ -1,40 +1,42 @@
-"""Grouping sites into kinds: two sites show one kind when they have shown the same entities."""
+"""Grouping the locations that show entities of one kind.
+
+`GET /books` and `GET /shelves/2/items` are of one kind if both show `{"id": 1, "title": "Emma"}`.
+`GET /books` and `GET /books/9` are if their objects look alike, whichever books they showed.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import replace
 from itertools import combinations
 
-from rea_env.jsonvalue import dig
+from rea_env.jsonvalue import Json, dig
 from rea_env.learn.observe.calls import Call, route_of, without_trailing_parameters
-from rea_env.learn.observe.forms import find_forms, nested_member, unnest
+from rea_env.learn.observe.forms import find_forms, in_usual_form, nested_member, unnested
 from rea_env.learn.observe.keys import choose_key
 from rea_env.learn.observe.locations import own_id
 from rea_env.learn.observe.records import Kind, Location
 from rea_env.learn.observe.samples import Sample, samples_of
-from rea_env.learn.observe.variants import find_selections, find_switches
+from rea_env.learn.observe.variants import with_selections, with_switches
 from rea_env.runtime.store import key_text
 
 
-def cluster(locations: list[Location]) -> list[Kind]:
-    """The kinds that these sites show. A site that only answers writes makes no kind by itself."""
-    _lift(locations)
+def cluster(locations: list[Location], calls: list[Call]) -> list[Kind]:
+    """The kinds that these locations show. One that only answers writes makes no kind by itself."""
+    listed = [location.richest for location in locations if location.role == "list"]
+    prefixes = {route[:end] for route in {route_of(c.tool) for c in calls} for end in range(len(route) + 1)}
     kinds = []
-    for group in _groups(locations):
-        group = [location for location in group if not _is_receipt(location, group)]
-        kind = Kind([location for location in locations if location in group])
-        if any(not location.answers_a_write for location in group):
-            _unwrap_singles(kind)
-            unnest(kind)
-            for location in group:
-                find_selections(location)
-            find_forms(kind)
-            for location in group:
-                find_switches(location, kind.forms)
-            kind.key = choose_key(kind)
+    for group in _groups([_widened(location, listed) for location in locations]):
+        if all(location.answers_a_write for location in group):
+            continue
+        group = [_unwrapped(location) for location in group if not _is_receipt(location, group)]
+        group = [with_selections(unnested(location, group)) for location in group]
+        forms = find_forms(group)
+        group = [with_switches(in_usual_form(location, forms), forms) for location in group]
+        addressed = len(group) > 1 or (*route_of(group[0].tool), "{}") in prefixes
+        kind = Kind(group, key=choose_key(group, addressed), forms=forms)
         if kind.key and not _is_one_changing_answer(kind) and not _is_document(kind):
             kinds.append(kind)
-            for location in group:
-                location.kind = kind
     return kinds
 
 
@@ -53,12 +55,35 @@ def _groups(locations: list[Location]) -> list[list[Location]]:
         bridges = (left.answers_a_write or right.answers_a_write) and is_read(left) and is_read(right)
         return not bridges and _on_one_route(left, right, samples[left], samples[right])
 
-    for belong_together in (by_entities, by_route):
-        for left, right in combinations(locations, 2):
+    def marks(location: Location) -> Iterable[Hashable]:
+        return samples[location].marks()
+
+    def routes(location: Location) -> Iterable[Hashable]:
+        route = without_trailing_parameters(route_of(location.tool))
+        return [] if location.tool.operation else [route, route[:-1] if route[:-1] in homes else route]
+
+    homes = {without_trailing_parameters(route_of(location.tool)) for location in locations}
+    for belong_together, keys in ((by_entities, marks), (by_route, routes)):
+        for left, right in _pairs(locations, keys):
             if groups[left] is not groups[right] and belong_together(left, right):
                 merged = groups[left] + groups[right]
                 groups.update(dict.fromkeys(merged, merged))
-    return list({id(group): group for group in groups.values()}.values())
+    ordered: dict[int, list[Location]] = {}
+    for location, group in groups.items():
+        ordered.setdefault(id(group), []).append(location)
+    return list(ordered.values())
+
+
+def _pairs(
+    locations: list[Location], keys: Callable[[Location], Iterable[Hashable]]
+) -> Iterator[tuple[Location, Location]]:
+    """The pairs that have a key in common, in order. Comparing all would take quadratic time."""
+    buckets: dict[Hashable, list[int]] = {}
+    for position, location in enumerate(locations):
+        for key in set(keys(location)):
+            buckets.setdefault(key, []).append(position)
+    pairs = {pair for bucket in set(map(tuple, buckets.values())) for pair in combinations(bucket, 2)}
+    return ((locations[left], locations[right]) for left, right in sorted(pairs))
 
 
 def _is_receipt(location: Location, group: list[Location]) -> bool:
@@ -101,8 +126,6 @@ def _is_document(kind: Kind) -> bool:
 
 def _on_one_route(left: Location, right: Location, one: Sample, other: Sample) -> bool:
     """Whether two sites that showed different entities still lie on one route and look alike."""
-    if left.tool.operation or right.tool.operation:
-        return False
     shorter, longer = sorted(
         (without_trailing_parameters(route_of(location.tool)) for location in (left, right)), key=len
     )
@@ -118,41 +141,26 @@ def _on_one_route(left: Location, right: Location, one: Sample, other: Sample) -
     return shorter == longer and (bool(nested) or (mostly_shared and (shared > 1 or same_members)))
 
 
-def _lift(locations: list[Location]) -> None:
-    """Widen a site that stopped at an inner object, when lists show that object as part of an entity."""
-    listed = [
-        max((value for _, value in location.objects), key=len)
-        for location in locations
-        if location.role == "list"
-    ]
-    for location in locations:
-        outer = dig(location.objects[0][0].body, location.path[:-1])
-        if location.role != "item" or not location.path or len(outer) < 2:
-            continue
-        if any(
-            location.path[-1] in other and not own_id(other) and outer.keys() <= other.keys()
-            for other in listed
-        ):
-            location.path = location.path[:-1]
-            location.objects = [(call, dig(call.body, location.path)) for call, _ in location.objects]
+def _widened(location: Location, listed: list[Json]) -> Location:
+    """A location that stopped at an inner object goes one up, when lists show that as part of an entity."""
+    path = location.path[:-1]
+    outer = dig(location.objects[0][0].body, path)
+    if location.role != "item" or not location.path or len(outer) < 2:
+        return location
+    if any(location.path[-1] in each and not own_id(each) and outer.keys() <= each.keys() for each in listed):
+        return replace(location, path=path, objects=[(c, dig(c.body, path)) for c, _ in location.objects])
+    return location
 
 
-def _unwrap_singles(kind: Kind) -> None:
-    """Some applications wrap even one entity in a list."""
-    lists = [location for location in kind.locations if location.role == "list"]
-    for location in lists:
-        single = all(len(location.elements(call)) == 1 for call in location.calls)
-        own = route_of(location.tool)[-1:] == ("{}",)
-        named = own and all(
-            call.path_values[-1] in map(key_text, value.values()) for call, value in location.objects
-        )
-        unpaged = not location.tool.query_parameter_names and route_of(location.tool)[-1:] in (
-            ("me",),
-            ("current",),
-        )
-        if single and (named or unpaged or location.answers_a_write):
-            location.role, location.path, location.entity_path = (
-                "item",
-                (*location.path, 0, *location.entity_path),
-                (),
-            )
+def _unwrapped(location: Location) -> Location:
+    """Some applications wrap even one entity in a list: `GET /posts/7` gives `{"posts": [{"id": 7}]}`."""
+    if location.role != "list" or any(len(location.elements(call)) != 1 for call in location.calls):
+        return location
+    last = route_of(location.tool)[-1:]
+    named = last == ("{}",) and all(
+        call.path_values[-1] in map(key_text, value.values()) for call, value in location.objects
+    )
+    unpaged = not location.tool.query_parameter_names and last in (("me",), ("current",))
+    if named or unpaged or location.answers_a_write:
+        return replace(location, role="item", path=(*location.path, 0, *location.entity_path), entity_path=())
+    return location

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
+from itertools import groupby
+from operator import attrgetter
 
 from rea_env import lexicon
 from rea_env.learn.observe.calls import Call, route_of
@@ -17,6 +19,7 @@ UNNAMED, BY_NUMBER, BY_KEY, BY_PATH = range(4)
 WRITES_AHEAD = 20
 # A tool is named by the end of its path, as in `comments/{}/resolve`.
 _NAMING_SEGMENTS = 3
+_INDEX = attrgetter("index")
 
 
 class Lifetimes:
@@ -27,10 +30,16 @@ class Lifetimes:
         self.calls = calls
         self.routes = routes
         self.writes = [call for call in calls if call.writes]
-        self._positions = [call.index for call in self.writes]
+        self._by_timeline = {at: list(run) for at, run in groupby(self.writes, lambda call: call.timeline)}
+
+    def first_write(self, later: Call) -> Call:
+        """The first write in the timeline of a call that is one, or that follows one."""
+        return self._by_timeline[later.timeline][0]
 
     def writes_between(self, after: int, until: int) -> list[Call]:
-        return self.writes[bisect_right(self._positions, after) : bisect_left(self._positions, until + 1)]
+        """The writes after one position and up to another, in the timeline of the latter."""
+        writes = self._by_timeline.get(self.calls[until].timeline, [])
+        return writes[bisect_right(writes, after, key=_INDEX) : bisect_right(writes, until, key=_INDEX)]
 
     def writes_until(self, until: int) -> list[Call]:
         return self.writes_between(-1, until)

@@ -1,4 +1,4 @@
-"""Which fields refer to other entities."""
+"""Which fields refer to other entities: `"author_id": 4` by a value, `"author": {"id": 4}` by a copy."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path
 from rea_env.learn.observe.records import Kind
 from rea_env.learn.values import is_moment, is_opaque, is_scalar
-from rea_env.manifest.segments import is_plural
 from rea_env.model.expressions import THIS, Expr, Read, apply
 from rea_env.model.types import Link
 from rea_env.runtime.store import key_text
@@ -20,39 +19,34 @@ _MIRRORED_PERCENT = 80
 _SAMPLE = 5
 
 
-def find_links(kinds: list[Kind]) -> None:
-    targets = [kind for kind in kinds if not kind.is_document and kind.instances]
-    for kind in kinds:
-        for slot in kind.own_slots():
-            values = [value for instance in kind.instances for value in instance.versions(slot)]
-            many = any(type(value) is list for value in values)
-            if slot in kind.embeds:
-                target = kind.embeds[slot]
-                # The copy's shape is learned once the target's history is known.
-                kind.links[slot] = Link(slot, target.name, target.key, target.key, THIS, many, embedded=True)
-            elif (slot,) != kind.key and (found := _scalar_target(kind, slot, targets)):
-                link_by_value(kind, slot, *found)
+def find_links(kind: Kind, kinds: list[Kind]) -> dict[Path, Link]:
+    links = {}
+    for slot in kind.own_slots():
+        if target := kind.embeds.get(slot):
+            # The copy's shape is learned once the target's history is known.
+            many = list in map(type, kind.versions(slot))
+            links[slot] = Link(slot, target.name, target.key, target.key, THIS, many, embedded=True)
+        elif (slot,) != kind.key and (found := _scalar_target(kind, slot, kinds)):
+            links[slot] = link_by_value(kind, slot, *found)
+    return links
 
 
 def link_by_value(kind: Kind, slot: Path, target: Kind, key: Path) -> Link:
-    held = [value for instance in kind.instances for value in instance.versions(slot)]
     sample = next(value for instance in kind.instances for value in instance.values(slot) if is_scalar(value))
     shape: Expr = Read("this", key)
     if (type(sample) is str) != (type(next(target.instances[0].values(key), sample)) is str):
         shape = apply("text" if type(sample) is str else "number", shape)
-    many = any(type(value) is list for value in held)
-    link = kind.links[slot] = Link(slot, target.name, ((),), (key,), shape, many)
-    return link
+    return Link(slot, target.name, ((),), (key,), shape, list in map(type, kind.versions(slot)))
 
 
-def _scalar_target(kind: Kind, slot: Path, targets: list[Kind]) -> tuple[Kind, Path] | None:
+def _scalar_target(kind: Kind, slot: Path, kinds: list[Kind]) -> tuple[Kind, Path] | None:
     pairs = [
         (instance, value)
         for instance in kind.instances
         for value in instance.values(slot)
         if _could_refer(value)
     ]
-    held = [value for instance in kind.instances for value in instance.versions(slot)]
+    held = kind.versions(slot)
     if not pairs or any(type(value) is dict for value in held):
         return None
     texts = {key_text(value) for _, value in pairs}
@@ -62,7 +56,7 @@ def _scalar_target(kind: Kind, slot: Path, targets: list[Kind]) -> tuple[Kind, P
     worded = type(sample) is str and not sample.isdigit()
     found: list[tuple[tuple[bool, bool, float], Kind, Path]] = []
     covering: list[Kind] = []
-    for target in targets:
+    for target in (each for each in kinds if each.instances and not each.is_document):
         names_its_parent = target is kind and lexicon.words(slot[-1])[:1] == ("parent",)
         named = names_its_parent or _is_named_after(slot, target, held)
         for key in _identifying(target, by_text=worded):
@@ -102,7 +96,7 @@ def _is_named_after(slot: Path, target: Kind, held: list[Json]) -> bool:
         return True
     only_a_part = lexicon.stem(noun) != lexicon.stem(name) and lexicon.stem(noun).endswith(lexicon.stem(name))
     return (
-        not is_plural(name)
+        not lexicon.is_plural(name)
         and not only_a_part
         and (0 not in held or lexicon.stem(noun) == lexicon.stem(name))
     )

@@ -1,4 +1,7 @@
-"""Finding, in each tool's answers, the entity or the list that they are about."""
+"""Finding, in each tool's answers, the entity or the list that they are about.
+
+{"ok": true, "data": {"books": [{"id": 1}]}}       a list, at ("data", "books")
+"""
 
 from __future__ import annotations
 
@@ -10,6 +13,7 @@ from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.records import Location
 from rea_env.learn.values import is_scalar, is_telling, texts_in
+from rea_env.lexicon import vocabulary
 from rea_env.runtime.store import key_text
 
 Placed = list[tuple[Call, Json]]
@@ -18,23 +22,26 @@ _DEEPEST_ENVELOPE = 6
 _WEIGHED_OBJECTS = 50
 # An object with more scalars than this is an entity in its own right, whatever list it holds.
 _MOST_LABELS = 4
-# Members that mark an element's place or type, and say nothing of its own.
-_WRAPPING = frozenset({"cursor", "typename", "score", "index", "type", "kind"})
-_CONTENT = ("result", "data", "item", "record", "entity", "resource")
 
 
 def locate(calls: list[Call]) -> Location | None:
     """The shallowest place in a tool's successful answers that holds an entity, or a list of them."""
     calls = in_usual_envelope(calls)
     frontier: list[tuple[Path, Placed]] = [((), [(call, call.body) for call in calls])]
-    fallback = None
+    fallback = keyless = None
     for _ in range(_DEEPEST_ENVELOPE):
         found: list[Location] = []
         deeper: list[tuple[Path, Placed]] = []
         for path, placed in frontier:
             objects = [(call, value) for call, value in placed if type(value) is dict]
             if location := _list_location(calls, path, placed):
-                found.append(location)
+                # Without a member that sounds like a key, it may be any table of figures.
+                if not path or any(
+                    lexicon.key_rank(at[-1]) is not None for at, _ in scalar_paths(location.richest)
+                ):
+                    found.append(location)
+                else:
+                    keyless = keyless or location
             elif objects and _is_entity(objects, path):
                 found.append(Location(calls[0].tool, "item", path, (), objects, calls))
             elif objects:
@@ -44,7 +51,7 @@ def locate(calls: list[Call]) -> Location | None:
         if found:
             return max(found, key=_weight)
         frontier = deeper
-    return fallback
+    return fallback or keyless
 
 
 def in_usual_envelope(calls: list[Call]) -> list[Call]:
@@ -148,12 +155,12 @@ def _repeats_the_id_of_its_content(objects: Placed) -> bool:
             type(inner := value.get(name)) is dict and inner.get(outer) == value.get(outer, ABSENT)
             for _, value in objects
         )
-        for name in _CONTENT
+        for name in vocabulary.CONTENT
     )
 
 
 def _is_label(name: str) -> bool:
-    return lexicon.is_id(name) or lexicon.plain(name) in _WRAPPING
+    return lexicon.is_id(name) or lexicon.plain(name) in vocabulary.WRAPPING
 
 
 def _list_location(calls: list[Call], path: Path, placed: Placed) -> Location | None:
@@ -174,9 +181,7 @@ def _list_location(calls: list[Call], path: Path, placed: Placed) -> Location | 
             call for call, item in objects if any(type(member) is not dict for member in item.values())
         }
         objects = [(call, item) for call, item in objects if call in entities and not _is_tally(item)]
-    richest = max((item for _, item in objects), key=len)
-    # Without a member that sounds like a key, only an item read can tell how elements are identified.
-    if path and not any(lexicon.key_rank(at[-1]) is not None for at, _ in scalar_paths(richest)):
+    if not objects:
         return None
     return Location(calls[0].tool, "list", path, entity_path, objects, calls, keyed_by=keyed_by)
 
@@ -207,7 +212,7 @@ def _entity_path(elements: list[Json]) -> Path:
         rest = {
             key: member
             for key, member in element.items()
-            if key != name and lexicon.plain(key) not in _WRAPPING
+            if key != name and lexicon.plain(key) not in vocabulary.WRAPPING
         }
         outer, own = own_id(element), own_id(inner)
         if texts_in(rest) <= texts_in(inner) and (outer is None or (own and element[outer] == inner[own])):

@@ -2,64 +2,63 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Container, Mapping
+from itertools import chain, count
+
 from rea_env import lexicon
 from rea_env.learn.observe.calls import route_of, without_trailing_parameters
-from rea_env.learn.observe.records import Kind, Location
+from rea_env.learn.observe.records import Location
+from rea_env.learn.observe.scopes import Scope
 from rea_env.learn.values import texts_in
-from rea_env.lexicon import vocabulary
-from rea_env.manifest.segments import is_plural, is_version, plural, singular
-
-_NOT_NOUNS = (
-    vocabulary.CREATING
-    | vocabulary.UPDATING
-    | vocabulary.DELETING
-    | {"read", "show", "load", "all", "me"}
-    | {"search", "filter", "list", "get", "query", "find", "count", "current", "by", "api"}
-    | {"edges", "node", "nodes", "data", "result", "results", "items", "rows", "docs", "records"}
-)
+from rea_env.lexicon.vocabulary import NOT_NOUNS
+from rea_env.manifest.segments import is_version
+from rea_env.model.types import OWNER
 
 
-def name_kinds(kinds: list[Kind]) -> None:
-    """Give each kind a noun, and a collection template that no other has."""
-    taken: set[str] = set()
-    for kind in kinds:
-        kind.noun = kind.noun or _noun(kind)
-        wanted = kind.name or _template(kind)
-        numbered = (f"{wanted}-{number}" for number in range(2, len(kinds) + 2))
-        kind.name = wanted if wanted not in taken else next(name for name in numbered if name not in taken)
-        taken.add(kind.name)
+def name_of(locations: list[Location], taken: Container[str]) -> tuple[str, str]:
+    """A kind's noun, and a collection template that is not taken: `book` and `/api/books`."""
+    home = home_among(locations)
+    noun = _noun(home, lexicon.singular)
+    wanted = f"document:{home.tool.name}" if home.role == "document" else _template(home)
+    names = chain([wanted], (f"{wanted}-{number}" for number in count(2)))
+    return noun, next(name for name in names if name not in taken)
 
 
-def home_location(kind: Kind) -> Location:
-    """The site after which a kind is named: an item read, else a list, with the fewest parameters."""
-    reads = [
-        location
-        for location in kind.locations
-        if not location.answers_a_write and location.role != "embedded"
-    ]
+def names_under_owners(scopes: Mapping[Location, Scope]) -> dict[str, str]:
+    """New names for collections that must name the owner, since a saved state holds it nowhere else."""
+    renamed: dict[str, str] = {}
+    for location, scope in scopes.items():
+        name, owner = location.kind.name, scope.parent.kind.name
+        if scope.links[0].slot == (OWNER,) and location.role == "list" and name not in renamed:
+            nested = f"{renamed.get(owner, owner)}/{{id}}/{name.rpartition('/')[2]}"
+            wanted = location.tool.path_template if scope.parent.route else nested
+            if name.count("{") != wanted.count("{"):
+                renamed[name] = wanted
+    return renamed
+
+
+def home_among(locations: list[Location]) -> Location:
+    """The location after which a kind is named: an item read, else a list, with the fewest parameters."""
+    reads = [each for each in locations if not each.answers_a_write and each.role != "embedded"]
 
     def rank(location: Location) -> tuple[bool, int, int]:
         addressed = location.role == "item" and route_of(location.tool)[-1:] == ("{}",)
         listing = addressed or location.role == "list"
         return not listing, not addressed, len(route_of(location.tool))
 
-    return min(reads, key=rank, default=kind.locations[0])
+    return min(reads, key=rank, default=locations[0])
 
 
-home_site = home_location
-
-
-def _template(kind: Kind) -> str:
-    location = home_location(kind)
+def _template(location: Location) -> str:
     template = location.tool.path_template
-    if location.role == "embedded":
-        return f"/{plural(kind.noun).replace(' ', '-')}"
-    if location.tool.operation:
-        return f"{template.rstrip('/')}/{plural(kind.noun).replace(' ', '-')}"
+    if location.role == "embedded" or location.tool.operation:
+        # Saved states hold this name, so it is spelled as it always was.
+        nouns = lexicon.regular_plural(_noun(location, _regular_singular)).replace(" ", "-")
+        return f"/{nouns}" if location.role == "embedded" else f"{template.rstrip('/')}/{nouns}"
     *before, last = template.rstrip("/").split("/")
     # `/notes/search` lists the collection `/notes`, but `/api/nodes` is a collection itself.
-    is_action = bool(last) and "{" not in last and set(lexicon.words(last)) <= _NOT_NOUNS
-    is_action &= not (last.isalpha() and last.islower() and is_plural(last))
+    is_action = bool(last) and "{" not in last and set(lexicon.words(last)) <= NOT_NOUNS
+    is_action &= not (last.isalpha() and last.islower() and last.endswith("s"))
     if is_action and len(before) > 1:
         return "/".join(before)
     if location.role == "item":
@@ -70,19 +69,18 @@ def _template(kind: Kind) -> str:
     return template or "/"
 
 
-def _noun(kind: Kind) -> str:
-    location = home_location(kind)
+def _noun(location: Location, singular: Callable[[str], str]) -> str:
     match without_trailing_parameters(route_of(location.tool)):
         # In `/events/{id}/items` the word before is the parent's, so even a vague plural is the noun.
         case (*_, parent, "{}", last) if parent != "{}" and location.role != "embedded":
-            if last in _NOT_NOUNS and is_plural(last):
+            if last in NOT_NOUNS and lexicon.is_plural(last):
                 return singular(last)
     for name in reversed(_names_for(location)):
-        parts = [word for word in lexicon.words(name) if word not in _NOT_NOUNS and not word.isdigit()]
+        parts = [word for word in lexicon.words(name) if word not in NOT_NOUNS and not word.isdigit()]
         if "id" in parts:
             del parts[parts.index("id") :]
         if parts and not is_version(parts[0]):
-            return " ".join([*parts[:-1], _singular_noun(parts[-1])])
+            return " ".join([*parts[:-1], singular(parts[-1])])
     return "item"
 
 
@@ -102,11 +100,13 @@ def _names_for(location: Location) -> list[str | int]:
     return [
         name
         for at, name in enumerate(said)
-        if not (at and name in held and is_plural(str(said[at - 1])) and not is_plural(str(name)))
+        if not (
+            at and name in held and lexicon.is_plural(str(said[at - 1])) and not lexicon.is_plural(str(name))
+        )
     ]
 
 
-def _singular_noun(word: str) -> str:
+def _regular_singular(word: str) -> str:
     if word.endswith(("uses", "sses", "xes", "ches", "shes")):
         return word.removesuffix("es")
-    return word if word.endswith("us") else singular(word)
+    return word if word.endswith("us") else lexicon.regular_singular(word)

@@ -3,37 +3,33 @@
 from __future__ import annotations
 
 from rea_env.learn.observe.calls import Call, route_of
-from rea_env.learn.observe.records import Kind, Location
+from rea_env.learn.observe.records import Kind, Location, Presumed
 from rea_env.learn.observe.routes import Routes
 from rea_env.manifest.tools import Tool
 from rea_env.model.types import OWNER
 from rea_env.runtime.plans.functions import path_of
 
 
-def find_partition(kind: Kind, routes: Routes) -> None:
-    """Keep, as each entity's owner, the path values under which it was seen."""
-    locations = kind.reads("list") + kind.reads("item")
-    prefixes = {_unnamed_prefix(location, routes) for location in locations}
+def find_partition(kind: Kind, routes: Routes) -> tuple[tuple[str, ...], list[Presumed]]:
+    """The route up to that value, and as each entity's owner the path values under which it was seen."""
+    prefixes = {_unnamed_prefix(location, routes) for location in kind.reads("list", "item")}
     if len(prefixes) != 1 or not (prefix := prefixes.pop()) or (OWNER,) in kind.slots:
-        return
-    kind.partition = prefix
-    kind.slots[OWNER,] = None
+        return (), []
+    owners = []
     for instance in kind.instances:
-        calls = [sighting.call for sighting in instance.sightings] + (
-            [instance.born] if instance.born else []
-        )
-        if owner := next(filter(None, (partition_of(kind, call) for call in calls)), None):
-            instance.observe((OWNER,), instance.first_seen, owner)
+        calls = filter(None, [*(sighting.call for sighting in instance.sightings), instance.born])
+        if owner := next(filter(None, (partition_of(kind, call, prefix) for call in calls)), None):
+            owners.append(Presumed(instance, (OWNER,), instance.first_seen, owner))
+    return prefix, owners
 
 
-def partition_length(kind: Kind, tool: Tool) -> int:
+def partition_length(prefix: tuple[str, ...], tool: Tool) -> int:
     """How many of a tool's path parameters choose the collection. Zero when it does not lie there."""
-    prefix = kind.partition
     return sum("{}" in segment for segment in prefix) if route_of(tool)[: len(prefix)] == prefix else 0
 
 
-def partition_of(kind: Kind, call: Call) -> str:
-    return str(path_of(*call.path_values[: partition_length(kind, call.tool)]))
+def partition_of(kind: Kind, call: Call, prefix: tuple[str, ...] = ()) -> str:
+    return str(path_of(*call.path_values[: partition_length(prefix or kind.partition, call.tool)]))
 
 
 def _unnamed_prefix(location: Location, routes: Routes) -> tuple[str, ...]:

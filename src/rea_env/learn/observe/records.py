@@ -1,28 +1,38 @@
-"""The learner's working records: where entities were seen, as what, and what became of them."""
+"""The learner's records: where entities show, which ones there are, and of what kinds.
+
+    GET /books    [{"id": 1, "title": "Emma"}]       a Location that is a list, with one Sighting
+    GET /books/1  {"id": 1, "title": "Emma"}         a Location that is an item, with another
+
+Both locations are of one Kind, `book`, and both sightings of one Instance. A pass reads these records and
+returns what it found. Only `history` writes findings into a Kind or a Location; the others never change.
+"""
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import groupby
 from typing import Literal, NamedTuple
 
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
-from rea_env.learn.observe.calls import Call
-from rea_env.learn.values import is_scalar
+from rea_env.learn.observe.calls import START, Call
+from rea_env.learn.values import is_scalar, texts_in
 from rea_env.manifest.tools import Tool
 from rea_env.model.types import VIEWS, Link
 from rea_env.runtime.plans.functions import mentions
 from rea_env.runtime.store import key_text, values_at
 
 Identity = tuple[str, ...]
+#: For each field: the positions of the calls that showed it, and its values there.
+Seen = Mapping[Path, tuple[list[int], list[Json]]]
 
 
 @frozen
 class Switch:
-    """A parameter that mentions a word, or with no word one that is sent at all."""
+    """A parameter that mentions a word, as `include=tags` does, or with no word one that is sent at all."""
 
     place: Path
     word: str
@@ -44,62 +54,66 @@ class Form(NamedTuple):
 
 @dataclass(eq=False)
 class Location:
-    """A place where one kind of entity shows: in a tool's answers, or embedded in another site."""
+    """A place where one kind of entity shows: in a tool's answers, or embedded in another location."""
 
     tool: Tool
     role: Literal["item", "list", "embedded", "document", "part"]
-    #: Where the answer holds the entity or the list; for an embedded site, the holder's field.
+    #: Where the answer holds the entity or the list; for an embedded location, the holder's field.
     path: Path = ()
     #: Where a list's element holds the entity's own fields.
     entity_path: Path = ()
-    #: Each object shown, with its call.
-    objects: list[tuple[Call, Json]] = field(default_factory=list)
+    #: Each object shown, in its usual form, with its call.
+    objects: Sequence[tuple[Call, Json]] = ()
     calls: list[Call] = field(default_factory=list)
-    kind: Kind | None = None
     holder: Location | None = None
     #: For a list that is an object, the member under whose value each element stands.
     keyed_by: str | None = None
-    #: The fields that it has shown.
-    slots: dict[Path, None] = field(default_factory=dict)
-    #: Fields that it shows differently from a better site, with where those values are kept, if at all.
-    divergent: dict[Path, Path | None] = field(default_factory=dict)
     #: Members, and members of those, that show or not as a parameter says.
-    optional: dict[Path, Switch] = field(default_factory=dict)
+    optional: Mapping[Path, Switch] = field(default_factory=dict)
     #: Calls that selected some fields.
-    partial: set[Call] = field(default_factory=set)
-    #: The entities that each call showed, in order; None for one that it does not identify.
-    shown: dict[Call, list[Instance | None]] = field(default_factory=dict)
-    embedded: dict[Path, Location] = field(default_factory=dict)
+    partial: frozenset[Call] = frozenset()
     #: The parameter that selects fields, when it may also ask for ones that do not show otherwise.
     selector: Path | None = None
-    #: The member in which it nests what other sites show at the top, and the members that stay outside.
+    #: The member in which it nests what other locations show at the top, and the members that stay outside.
     nest: tuple[str, tuple[str, ...]] | None = None
-    #: The objects that `rewrite` changed, by the identity of the recorded one.
-    rewritten: dict[int, Json] = field(default_factory=dict)
+    #: The steps that bring a recorded object into its usual form.
+    rewrites: tuple[Callable[[Call, Json], Json], ...] = ()
+
+    kind: Kind = field(init=False, repr=False)
+    embedded: dict[Path, Location] = field(default_factory=dict)
+    #: The fields that it has shown.
+    slots: Mapping[Path, None] = field(default_factory=dict)
+    #: A sighting of each entity that each call showed, in order; None for one that it does not identify.
+    sighted: Mapping[Call, list[Sighting | None]] = field(default_factory=dict)
+    #: Fields that it shows differently from a better location, with where those values are kept, if at all.
+    divergent: Mapping[Path, Path | None] = field(default_factory=dict)
 
     @property
     def known_kind(self) -> Kind:
-        """The kind, for the steps after clustering, which keep only sites that have one."""
-        assert self.kind is not None
         return self.kind
 
     @property
     def answers_a_write(self) -> bool:
         return bool(self.calls) and not self.calls[0].asks
 
+    @property
+    def richest(self) -> Json:
+        return max((value for _, value in self.objects), key=len)
+
+    @property
+    def shown(self) -> Mapping[Call, list[Instance | None]]:
+        """The entities that each call showed, in order."""
+        return self.kind.instances.shown_at(self)
+
     def switches(self, slot: Path) -> list[Switch]:
         """What a call must say for a field to show: the switch of its member, and of the one inside that."""
         members = (slot[:depth] for depth in (1, 2) if depth <= len(slot))
         return [self.optional[member] for member in members if member in self.optional]
 
-    def rewrite(self, change: Callable[[Call, Json], Json]) -> None:
-        """Let later steps see each object changed. `elements` still gives them as they were recorded."""
-        recorded = {id(value): identity for identity, value in self.rewritten.items()}
-        changed = [(call, change(call, value)) for call, value in self.objects]
-        for (_, old), (_, new) in zip(self.objects, changed, strict=True):
-            if new is not old:
-                self.rewritten[recorded.get(id(old), id(old))] = new
-        self.objects = changed
+    def rewritten(self, change: Callable[[Call, Json], Json]) -> Location:
+        """A copy whose objects are changed. `elements` still gives them as they were recorded."""
+        objects = [(call, change(call, value)) for call, value in self.objects]
+        return replace(self, objects=objects, rewrites=(*self.rewrites, change))
 
     def elements(self, call: Call) -> list[Json]:
         found = dig(call.body, self.path)
@@ -112,6 +126,8 @@ class Location:
 
 @dataclass(eq=False, slots=True)
 class Sighting:
+    """One entity in one answer."""
+
     call: Call
     location: Location
     values: dict[Path, Json]
@@ -122,25 +138,41 @@ class Sighting:
         return self.location
 
 
-@dataclass(eq=False)
+class Ending(NamedTuple):
+    #: The write that deleted an entity.
+    died: Call | None = None
+    #: The read that showed it to be gone, or never to have been created.
+    missed: Call | None = None
+
+
+class Presumed(NamedTuple):
+    """A value that a field must have had at a position, though no object showed it there."""
+
+    instance: Instance
+    slot: Path
+    position: int
+    value: Json
+
+
+@dataclass(frozen=True, eq=False)
 class Instance:
-    """One entity, over the whole capture."""
+    """One entity, over all timelines."""
 
     kind: Kind
     identity: Identity
+    sightings: tuple[Sighting, ...]
+    seen: Seen
+    #: The only timeline that has it. None for one of the starting data.
+    timeline: int | None = None
     serial: int = 0
-    sightings: list[Sighting] = field(default_factory=list)
-    #: The writes that created and deleted it.
+    #: The write that created it.
     born: Call | None = None
-    died: Call | None = None
     #: It appeared during the capture, but no write asked for it.
     incidental: bool = False
-    #: The read that showed it to be gone, or never to have been created.
-    missed: Call | None = None
-    #: For each field: the timeline positions at which it was seen, and the values.
-    seen: dict[Path, tuple[list[int], list[Json]]] = field(default_factory=dict)
-    #: The path values of the nested routes that showed it.
-    scopes: set[tuple[str, ...]] = field(default_factory=set)
+    #: By timeline.
+    endings: Mapping[int, Ending] = field(default_factory=dict)
+    #: Starting values, where another timeline shows one better than the first sighting does.
+    initial: Mapping[Path, Json] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<{self.kind.noun} {'/'.join(self.identity)}>"
@@ -150,14 +182,52 @@ class Instance:
         return self.sightings[0].call.index
 
     @property
-    def last_seen(self) -> int:
-        return self.sightings[-1].call.index
+    def died(self) -> Call | None:
+        """The first write that deleted it, in any timeline."""
+        return next((ending.died for ending in self.endings.values() if ending.died), None)
 
-    def observe(self, slot: Path, index: int, value: Json) -> None:
-        positions, values = self.seen.setdefault(slot, ([], []))
-        at = bisect_left(positions, index + 1)
-        positions.insert(at, index)
-        values.insert(at, value)
+    @property
+    def missed(self) -> Call | None:
+        return next((ending.missed for ending in self.endings.values() if ending.missed), None)
+
+    @cached_property
+    def scopes(self) -> frozenset[tuple[str, ...]]:
+        """The path values of the routes that showed it."""
+        return frozenset(each.call.path_values for each in self.sightings if each.location.role != "embedded")
+
+    @cached_property
+    def branches(self) -> Mapping[int, list[Sighting]]:
+        """Its sightings by `Call.branch`."""
+        return {branch: list(run) for branch, run in groupby(self.sightings, lambda each: each.call.branch)}
+
+    def sightings_in(self, timeline: int) -> list[Sighting]:
+        """Those of the starting data, and then those of one timeline."""
+        return self.branches.get(START, []) + self.branches.get(timeline, [])
+
+    def last_seen_in(self, timeline: int) -> int:
+        sightings = self.branches.get(timeline) or self.branches.get(START)
+        return sightings[-1].call.index if sightings else -1
+
+    def died_in(self, call: Call) -> Call | None:
+        """The write that deleted it in a call's timeline."""
+        return self.endings.get(call.timeline, Ending()).died
+
+    def missed_in(self, call: Call) -> Call | None:
+        return self.endings.get(call.timeline, Ending()).missed
+
+    def exists_before(self, call: Call) -> bool:
+        if self.timeline not in (None, call.timeline) or (self.born and self.born.index >= call.index):
+            return False
+        return not (self.endings and (died := self.died_in(call)) and died.index < call.index)
+
+    def seen_from(self, slot: Path, call: Call) -> list[tuple[int, Json]]:
+        """The positions and values with which a field showed in a write, and later in its timeline."""
+        positions, values = self.seen.get(slot, ([], []))
+        span = slice(bisect_left(positions, call.index), bisect_left(positions, call.end))
+        return list(zip(positions[span], values[span], strict=True))
+
+    def first_value(self, slot: Path) -> Json:
+        return self.initial.get(slot, self.seen[slot][1][0]) if slot in self.seen else ABSENT
 
     def versions(self, slot: Path) -> list[Json]:
         """The different values that a field was seen to have, one after another."""
@@ -172,35 +242,72 @@ class Instance:
                     yield from values_at(value, path[length:])
                 return
 
-    def texts(self, path: Path) -> set[str]:
-        return {key_text(value) for value in self.values(path)} - {"null"}
+    def texts(self, path: Path) -> frozenset[str]:
+        if path not in self._texts:
+            self._texts[path] = frozenset(map(key_text, self.values(path))) - {"null"}
+        return self._texts[path]
 
-    def handles(self) -> set[str]:
-        """The texts by which a call might name the entity: its last values, and the end of a link to it."""
-        texts = {key_text(values[-1]) for _, values in self.seen.values() if type(values[-1]) in (str, int)}
-        if self.identity:
-            texts.update(self.identity)
-            texts.add(self.identity[-1].rstrip("/").rpartition("/")[2])
-        return texts
+    @cached_property
+    def _texts(self) -> dict[Path, frozenset[str]]:
+        return {}
 
-    def first_value(self, slot: Path) -> Json:
-        return self.seen[slot][1][0] if slot in self.seen else ABSENT
+    def presuming(self, presumed: Iterable[Presumed]) -> Instance:
+        seen = dict(self.seen)
+        for _, slot, position, value in presumed:
+            positions, values = seen.get(slot, ([], []))
+            at = bisect_right(positions, position)
+            seen[slot] = [*positions[:at], position, *positions[at:]], [*values[:at], value, *values[at:]]
+        return replace(self, seen=seen)
 
-    def died_in(self, call: Call) -> Call | None:
-        """The write that deleted it in a call's timeline."""
-        return self.died
 
-    def missed_in(self, call: Call) -> Call | None:
-        """The read, in a call's timeline, that showed it to be gone or never to have been created."""
-        return self.missed
+class Instances(tuple[Instance, ...]):
+    """A kind's entities. As neither they nor the tuple change, its indexes never go stale."""
 
-    def seen_from(self, slot: Path, call: Call) -> list[tuple[int, Json]]:
-        """The positions and values with which a field showed in a call, and later in its timeline."""
-        return [pair for pair in zip(*self.seen.get(slot, ([], [])), strict=True) if pair[0] >= call.index]
+    def __init__(self, _: Iterable[Instance] = ()) -> None:
+        self._holders: dict[Path, dict[str, list[Instance]]] = {}
+        self._unique: dict[Path, bool] = {}
+        self._shown: dict[Location, dict[Call, list[Instance | None]]] = {}
 
-    def exists_before(self, call: Call) -> bool:
-        born, died = self.born, self.died
-        return (born is None or born.index < call.index) and (died is None or died.index >= call.index)
+    def holders(self, path: Path) -> Mapping[str, list[Instance]]:
+        if path not in self._holders:
+            found = self._holders[path] = {}
+            for instance in self:
+                for text in sorted(instance.texts(path)):
+                    found.setdefault(text, []).append(instance)
+        return self._holders[path]
+
+    def is_unique(self, path: Path) -> bool:
+        if path not in self._unique:
+            holders = self.holders(path)
+            shared = (_held_together(each, path, text) for text, each in holders.items() if len(each) > 1)
+            self._unique[path] = bool(holders) and not any(shared)
+        return self._unique[path]
+
+    def shown_at(self, location: Location) -> Mapping[Call, list[Instance | None]]:
+        if location not in self._shown:
+            sighted = location.sighted.items()
+            self._shown[location] = {call: list(map(self._by_sighting.get, each)) for call, each in sighted}
+        return self._shown[location]
+
+    @cached_property
+    def _by_sighting(self) -> dict[Sighting | None, Instance]:
+        return {sighting: instance for instance in self for sighting in instance.sightings}
+
+
+def _held_together(holders: list[Instance], path: Path, text: str) -> bool:
+    """Whether two entities had a value in one timeline, and the earlier was not deleted there."""
+    by_branch: dict[int, list[Instance]] = {START: []}
+    for instance in holders:
+        showing = (each.call.branch for each in instance.sightings if text in texts_in(each.raw))
+        from_the_start = instance.timeline is None and key_text(next(instance.values(path))) == text
+        for branch in {START} if from_the_start else set(showing) or {START}:
+            by_branch.setdefault(branch, []).append(instance)
+    starting = by_branch.pop(START)
+    return len(starting) > 1 or any(
+        earlier.endings.get(timeline, Ending()).died is None
+        for timeline, later in by_branch.items()
+        for earlier in list(dict.fromkeys(starting + later))[:-1]
+    )
 
 
 @dataclass(eq=False)
@@ -211,21 +318,20 @@ class Kind:
     name: str = ""
     noun: str = ""
     key: tuple[Path, ...] = ()
+    forms: Mapping[Path, Form] = field(default_factory=dict)
+    embeds: dict[Path, Kind] = field(default_factory=dict)
     #: Keys repeat under different parents, so this many path values belong to the identity.
     scoped_by: int = 0
-    #: The route up to a parameter that picks a collection but names no recorded entity.
-    partition: tuple[str, ...] = ()
     #: Nested objects whose members are fields of their own.
-    containers: set[Path] = field(default_factory=set)
+    containers: frozenset[Path] = frozenset()
     slots: dict[Path, None] = field(default_factory=dict)
-    instances: list[Instance] = field(default_factory=list)
-    embeds: dict[Path, Kind] = field(default_factory=dict)
-    links: dict[Path, Link] = field(default_factory=dict)
-    forms: dict[Path, Form] = field(default_factory=dict)
+    instances: Instances = field(default_factory=Instances)
     #: The field that is true while lists leave out an entity that still exists. Item reads may refuse it too.
     hidden_flag: Path | None = None
     newest_first: bool = False
-    _holders: dict[Path, dict[str, list[Instance]]] = field(default_factory=dict)
+    links: dict[Path, Link] = field(default_factory=dict)
+    #: The route up to a parameter that picks a collection but names no recorded entity.
+    partition: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return f"<kind {self.name}>"
@@ -235,44 +341,37 @@ class Kind:
         return self.locations
 
     @property
-    def things(self) -> list[Instance]:
+    def things(self) -> Instances:
         return self.instances
 
     @property
     def is_document(self) -> bool:
-        return self.locations[0].role == "document"
+        return bool(self.locations) and self.locations[0].role == "document"
 
-    def reads(self, role: str) -> list[Location]:
+    def reads(self, *roles: str) -> list[Location]:
+        """The locations in the answers of reads, in the order of these roles."""
         return [
-            location for location in self.locations if location.role == role and not location.answers_a_write
+            each
+            for role in roles
+            for each in self.locations
+            if each.role == role and not each.answers_a_write
         ]
 
     def own_slots(self) -> list[Path]:
         return [slot for slot in self.slots if not str(slot[0]).startswith("\0")]
 
-    def holders(self, path: Path) -> dict[str, list[Instance]]:
+    def versions(self, slot: Path) -> list[Json]:
+        return [value for instance in self.instances for value in instance.versions(slot)]
+
+    def holders(self, path: Path) -> Mapping[str, list[Instance]]:
         """The entities that ever had each value at a path."""
-        if path not in self._holders:
-            found: dict[str, list[Instance]] = {}
-            for instance in self.instances:
-                for text in sorted(instance.texts(path)):
-                    found.setdefault(text, []).append(instance)
-            self._holders[path] = found
-        return self._holders[path]
+        return self.instances.holders(path)
 
     def is_unique(self, path: Path) -> bool:
-        holders = self.holders(path)
-        return bool(holders) and all(_never_together(instances) for instances in holders.values())
-
-    def forget_indexes(self) -> None:
-        self._holders.clear()
+        return self.instances.is_unique(path)
 
 
 Site, Thing = Location, Instance
-
-
-def _never_together(instances: list[Instance]) -> bool:
-    return all(earlier.died is not None for earlier in instances[:-1])
 
 
 def view_slot(tool: Tool, *members: str | int) -> Path:

@@ -1,4 +1,4 @@
-"""Addresses: which entity the values in a call name."""
+"""Which entities a path names: `/repos/tea/issues/7` names a repository by name, then an issue by number."""
 
 from __future__ import annotations
 
@@ -65,15 +65,15 @@ def named(kind: Kind, matches: Matches, texts: list[str]) -> list[Instance]:
 
 def likeliest(instances: list[Instance], call: Call) -> Instance | None:
     """Of entities that had one name in turn, the one that had it at the time of a call."""
-    alive = [
-        instance for instance in instances if instance.exists_before(call) or instance.born is call
-    ] or instances
-    return alive[0] if alive else None
+    possible = [each for each in instances if each.timeline in (None, call.timeline)]
+    alive = [each for each in possible if each.exists_before(call) or each.born is call] or possible
+    # A new entity may have taken a name that an older one gave up, here or in another timeline.
+    return min(alive, key=lambda each: each.born is None or not each.exists_before(call), default=None)
 
 
 def fields_equal_to(location: Location, place: Path) -> tuple[Path, ...]:
     """The field of an item read's entity that a sent value repeats, or several that take turns."""
-    kind = location.known_kind
+    kind = location.kind
     fits = []
     for call, value in location.objects:
         text = key_text(dig(call.sent, place))
@@ -130,6 +130,11 @@ class Routes:
     def own_route(self, tool: Tool) -> Route | None:
         return self._routes.get(route_of(tool))
 
+    def parent_route(self, tool: Tool, own: Kind | None = None) -> Route | None:
+        """The innermost entity that a path names, other than the one of kind `own` at its end."""
+        chain = [each for each in self.chain(tool) if each.kind is not own or each.segments != route_of(tool)]
+        return chain[-1] if chain else None
+
     def is_item_route(self, tool: Tool, kind: Kind) -> bool:
         """Whether a tool's whole path is where entities of a kind live, and not where they are attached."""
         route = self.own_route(tool)
@@ -164,7 +169,7 @@ class Routes:
         position = sum("{}" in segment for segment in prefix) - 1
         texts = {call.path_values[position] for call in users}
         literal = next((segment for segment in reversed(prefix) if segment != "{}"), "").replace("{}", "")
-        candidates: list[tuple[tuple[bool, bool, bool], Route]] = []
+        candidates: list[tuple[tuple[bool, ...], Route]] = []
         for kind in kinds:
             lists = (
                 location.tool for location in kind.reads("list") if len(location.tool.params) == position
@@ -175,9 +180,12 @@ class Routes:
                 continue
             for path in [*kind.key, *kind.own_slots()]:
                 is_key = (path,) == kind.key
-                identifies = is_key or (lexicon.key_rank(path[-1]) is not None and kind.is_unique(path))
+                sounds = lexicon.key_rank(path[-1]) is not None
+                identifies = is_key or ((sounds or listed) and kind.is_unique(path))
                 if identifies and 2 * len(texts & kind.holders(path).keys()) > len(texts):
-                    candidates.append(((listed, named_after, is_key), Route(prefix, kind, ((path,),))))
+                    candidates.append(
+                        ((listed, named_after, is_key, sounds), Route(prefix, kind, ((path,),)))
+                    )
         if candidates:
             _, self._routes[prefix] = max(candidates, key=lambda candidate: candidate[0])
 
@@ -186,7 +194,7 @@ def item_places(location: Location) -> dict[Path, tuple[Path, ...]]:
     """The places outside the path by which an item read names its entity, with the fields they equal."""
     places = [place for place, _ in location.calls[0].scalars if place[0] != "path"]
     found = {place: fields_equal_to(location, place) for place in places}
-    kind = location.known_kind
+    kind = location.kind
     naming = {
         place: paths
         for place, paths in found.items()

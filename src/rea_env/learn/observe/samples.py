@@ -1,8 +1,8 @@
-"""Recognizing the same entities in the objects of two sites."""
+"""Recognizing the same entities in the objects of two locations."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Iterator
 
 from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path, same
@@ -14,7 +14,7 @@ from rea_env.runtime.store import key_text
 Flat = dict[Path, Json]
 Handle = tuple[Path, str]
 
-# Enough objects of one site to recognize it by; more would only cost time.
+# Enough objects of one location to recognize it by; more would only cost time.
 _SAMPLE = 60
 _MOST_HANDLES = 3
 # So many objects that agree, or that do not, settle a comparison early.
@@ -31,7 +31,7 @@ _CONVINCING = 1.8
 
 
 class Sample:
-    """A site's different objects, found again by their telling values."""
+    """A location's different objects, found again by their telling values."""
 
     def __init__(self, objects: Iterable[Json]) -> None:
         self._objects: list[tuple[Flat, list[Handle]]] = []
@@ -58,6 +58,16 @@ class Sample:
             if set(self._holders.setdefault(held, handles)).isdisjoint(handles) and handles:
                 self.shared.add(held)
 
+    def marks(self) -> Iterator[Hashable]:
+        """What another sample must have too, if they are to share an entity: a handle with a rare value."""
+        for flat, handles in self._objects:
+            rare = [held for held in flat.items() if held not in self.shared and is_scalar(held[1])]
+            for path, text in handles:
+                yield from ((path, text, held) for held in rare if held[0] != path or is_opaque(text))
+                yield path, text, frozenset(held for held in flat.items() if held[0] != path)
+                if not lexicon.is_id(path[-1]):
+                    yield path, text
+
     def shares_entities(self, other: Sample, *, as_copies: bool = False) -> bool:
         """Whether most objects that have a namesake in `other` agree with it. Copies may only sum it up."""
         if 2 * len(self.members & other.members) < min(len(self.members), len(other.members)):
@@ -76,7 +86,7 @@ class Sample:
 
 
 def samples_of(locations: list[Location]) -> dict[Location, Sample]:
-    """A site that showed one entity cannot tell which values are shared, so all pool what they know."""
+    """A location that showed one entity cannot tell which values are shared, so all pool what they know."""
     samples = {location: sample_of(location) for location in locations}
     shared = {held for sample in samples.values() for held in sample.shared}
     for sample in samples.values():

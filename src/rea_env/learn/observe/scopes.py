@@ -1,19 +1,23 @@
-"""How the entities under a nested route relate to the parent that the route names."""
+"""How the entities under a nested route relate to the parent that the route names.
+
+The comments that `GET /issues/7/comments` lists may each hold `"issue_id": 7`, or the issue may hold their
+ids. Where neither shows it, the state keeps the relation in a hidden field.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from rea_env import lexicon
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Path, dig
-from rea_env.learn.observe.calls import Call, route_of
+from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.links import link_by_value
-from rea_env.learn.observe.records import Instance, Kind, Location, view_slot
+from rea_env.learn.observe.records import Instance, Kind, Location, Presumed, view_slot
 from rea_env.learn.observe.routes import Route, Routes, likeliest
 from rea_env.learn.values import is_opaque
-from rea_env.manifest.tools import Tool
 from rea_env.model.expressions import Read
 from rea_env.model.types import OWNER, SERIAL, Link
 from rea_env.runtime.store import key_text
@@ -46,33 +50,42 @@ class Scope:
     links: tuple[Link, ...]
 
 
-def parent_route(routes: Routes, tool: Tool, own: Kind | None = None) -> Route | None:
-    """The innermost entity that a path names, other than the one of kind `own` at its end."""
-    chain = routes.chain(tool)
-    if chain and chain[-1].kind is own and chain[-1].segments == route_of(tool):
-        chain.pop()
-    return chain[-1] if chain else None
+def nested_reads(kind: Kind, kinds: list[Kind], routes: Routes) -> dict[Location, Parent]:
+    """The innermost parent comes first: it is the likeliest owner, and outer ones are reached through it."""
+    reads = sorted(kind.reads("list", "item"), key=_depth, reverse=True)
+    return {location: parent for location in reads if (parent := _parent_of(location, kinds, routes))}
 
 
-def find_scopes(kinds: list[Kind], routes: Routes) -> dict[Location, Scope]:
-    by_name = {kind.name: kind for kind in kinds}
-    scopes: dict[Location, Scope] = {}
-    for kind in kinds:
-        reads = kind.reads("list") + kind.reads("item")
-        nested = {location: parent for location in reads if (parent := _parent_of(location, kinds, routes))}
-        # The innermost parent is the likeliest owner; the outer ones are then reached through it.
-        for location in sorted(nested, key=_depth, reverse=True):
-            parent = nested[location]
-            peers = [other for other in nested if nested[other].kind is parent.kind]
-            pairs = list(dict.fromkeys(pair for other in peers for pair in _pairs(other, nested[other])))
-            scope = (
-                _shown_relation(kind, parent, pairs, by_name)
-                or _shown_relation(kind, parent, _pairs(location, parent), by_name)
-                or _hidden_relation(location, parent, pairs, lives_elsewhere=len(nested) < len(reads))
-            )
-            if scope:
-                scopes[location] = scope
-    return scopes
+def find_scope(
+    location: Location, parents: Mapping[Location, Parent], kinds: dict[str, Kind]
+) -> tuple[Scope | None, list[Presumed]]:
+    """A nested read's scope, whose first link may be new, and the values of that link if it is hidden."""
+    kind, parent = location.kind, parents[location]
+    peers = [other for other in parents if parents[other].kind is parent.kind]
+    pairs = list(dict.fromkeys(pair for other in peers for pair in _pairs(other, parents[other])))
+    for shown in (pairs, _pairs(location, parent)):
+        if scope := _shown_relation(kind, parent, shown, kinds):
+            return scope, []
+    exclusive = len(dict(pairs)) == len(pairs) and parent.kind is not kind
+    listed_elsewhere = len(parents) < len(kind.reads("list", "item")) and any(
+        not other.tool.params and not other.tool.operation for other in kind.reads("list")
+    )
+    if exclusive and (OWNER,) not in kind.links and not listed_elsewhere:
+        # Each entity showed under one parent only, as a comment does, so it holds a link to that one.
+        link = Link((OWNER,), parent.kind.name, ((),), ((SERIAL,),), Read("this", (SERIAL,)))
+        owners = [Presumed(child, (OWNER,), child.first_seen, owner.serial) for child, owner in pairs]
+        return Scope(parent, "child", (link,)), owners
+    return _membership(location, parent) if location.role == "list" and len(kind.key) == 1 else (None, [])
+
+
+def owners_of_created(kind: Kind, routes: Routes) -> Iterator[Presumed]:
+    """A created entity that no nested list showed still belongs to the parent that its create named."""
+    link = kind.links.get((OWNER,))
+    for instance in kind.instances:
+        if link and instance.born and (OWNER,) not in instance.seen:
+            chain = (route for route in routes.chain(instance.born.tool) if route.kind.name == link.target)
+            if (route := next(chain, None)) and (owner := route.instance(instance.born)):
+                yield Presumed(instance, (OWNER,), instance.first_seen, owner.serial)
 
 
 def _depth(location: Location) -> int:
@@ -82,7 +95,7 @@ def _depth(location: Location) -> int:
 
 def _parent_of(location: Location, kinds: list[Kind], routes: Routes) -> Parent | None:
     is_item = location.role == "item"
-    if route := parent_route(routes, location.tool, location.kind if is_item else None):
+    if route := routes.parent_route(location.tool, location.kind if is_item else None):
         return Parent(route.kind, route)
     return None if is_item else _parent_by_value(location, kinds)
 
@@ -102,7 +115,7 @@ def _pairs(location: Location, parent: Parent) -> Pairs:
 
 def _parent_by_value(location: Location, kinds: list[Kind]) -> Parent | None:
     """A list's parent named outside the path. When the listed entities show it, it is an ordinary filter."""
-    kind, first = location.known_kind, location.calls[0]
+    kind, first = location.kind, location.calls[0]
     shown = {link.target for link in kind.links.values()}
     candidates = [
         other for other in kinds if other is not kind and len(other.key) == 1 and other.name not in shown
@@ -180,41 +193,14 @@ def _unnamed_link(kind: Kind, route: Route, pairs: Pairs) -> Link | None:
     return None
 
 
-def _hidden_relation(location: Location, parent: Parent, pairs: Pairs, lives_elsewhere: bool) -> Scope | None:
-    """No field shows the relation, so the state keeps it out of sight."""
-    kind = location.known_kind
-    exclusive = len(dict(pairs)) == len(pairs)
-    listed_elsewhere = lives_elsewhere and any(
-        not other.tool.params and not other.tool.operation for other in kind.reads("list")
-    )
-    if exclusive and (OWNER,) not in kind.links and not listed_elsewhere and parent.kind is not kind:
-        return Scope(parent, "child", (_keep_owner(kind, parent, pairs),))
-    if location.role == "list" and len(kind.key) == 1:
-        return Scope(parent, "parent", (_keep_members(location, parent),))
-    return None
-
-
-def _keep_owner(kind: Kind, parent: Parent, pairs: Pairs) -> Link:
-    """Each entity showed under one parent only, as a comment does, so it holds a link to that one."""
-    link = Link((OWNER,), parent.kind.name, ((),), ((SERIAL,),), Read("this", (SERIAL,)))
-    kind.links[OWNER,] = link
-    kind.slots[OWNER,] = None
-    for child, instance in pairs:
-        child.observe((OWNER,), child.first_seen, instance.serial)
-    return link
-
-
-def _keep_members(location: Location, parent: Parent) -> Link:
+def _membership(location: Location, parent: Parent) -> tuple[Scope, list[Presumed]]:
     """Parents share the entities, as teams do users, so each holds the keys that its plainest list showed."""
-    kind = location.known_kind
-    slot = view_slot(location.tool, "members")
+    kind, slot = location.kind, view_slot(location.tool, "members")
     fewest = min(len(call.scalars) for call in location.calls)
-    for call in location.calls:
-        if len(call.scalars) == fewest and (holder := parent.instance(call)):
-            keys = [child.first_value(kind.key[0]) for child in location.shown[call] if child]
-            holder.observe(slot, call.index, keys)
-    parent.kind.slots[slot] = None
-    link = parent.kind.links[slot] = Link(
-        slot, kind.name, ((),), kind.key, Read("this", kind.key[0]), many=True
-    )
-    return link
+    members = [
+        Presumed(holder, slot, call.index, [child.first_value(kind.key[0]) for child in shown if child])
+        for call, shown in location.shown.items()
+        if len(call.scalars) == fewest and (holder := parent.instance(call))
+    ]
+    link = Link(slot, kind.name, ((),), kind.key, Read("this", kind.key[0]), many=True)
+    return Scope(parent, "parent", (link,)), members

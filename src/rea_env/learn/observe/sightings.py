@@ -1,79 +1,28 @@
-"""Turning what each site showed into entities with a history of values for each field."""
+"""Turning what each location showed into entities with a history of values for each field."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves, same
-from rea_env.learn.observe.calls import Call
-from rea_env.learn.observe.records import Identity, Instance, Kind, Location, Sighting, identity_of
+from rea_env.learn.observe.calls import START, Call
+from rea_env.learn.observe.records import Identity, Instance, Kind, Location, Seen, Sighting, identity_of
 from rea_env.learn.values import is_opaque, is_telling
+from rea_env.lexicon import vocabulary
 from rea_env.model.types import DOCUMENT
 from rea_env.runtime.store import key_text
 
+#: The sightings of each entity, by its identity and the `Call.branch` that first showed it.
+Runs = Mapping[tuple[Identity, int], list[Sighting]]
+
 _DEEPEST_SLOT = 3
-# Members that hold an entity's fields, even though writes send them whole.
-_STRUCTURAL = frozenset({"attributes", "fields", "spec", "relationships"})
 # A copy with this many of a list's fields can stand in that list.
 _WHOLE_PERCENT = 80
 _KEY_SAMPLE = 5
 
 
-def sight(kinds: list[Kind], calls: list[Call]) -> None:
-    """Fill each kind with its entities, and each entity with its sightings."""
-    sent_objects = _sent_objects(calls)
-    for kind in kinds:
-        kind.containers = _containers(kind, sent_objects)
-        kind.scoped_by = _scope_length(kind)
-    collector = _Collector()
-    primary = [location for kind in kinds for location in kind.locations if location.role != "embedded"]
-    for location in primary:
-        collector.note_slots(location)
-    for location in primary:
-        _note_empty_containers(location)
-    visits = [(call, location) for location in primary for call in location.calls]
-    for call, location in sorted(visits, key=lambda visit: visit[0].index):
-        location.shown[call] = [
-            collector.see_element(location, call, element) for element in location.elements(call)
-        ]
-    for location in primary:
-        collector.identify_wrappers(location)
-    for kind in kinds:
-        _drop_strangers(kind)
-
-
-def _note_empty_containers(location: Location) -> None:
-    """A site that shows `{}` shows that each of the object's fields is absent."""
-    kind = location.known_kind
-    for container in sorted(kind.containers, key=str):
-        if any(dig(value, container) == {} for _, value in location.objects):
-            slots = [
-                slot
-                for other in kind.locations
-                for slot in other.slots
-                if slot[: len(container)] == container
-            ]
-            location.slots.update(dict.fromkeys(slots))
-
-
-def index_values(instance: Instance) -> None:
-    """Rebuild an entity's history of each field from its sightings."""
-    instance.seen = {}
-    for sighting in instance.sightings:
-        divergent, index = sighting.location.divergent, sighting.call.index
-        for shown, value in sighting.values.items():
-            slot = divergent.get(shown, shown) if divergent else shown
-            if slot is not None:
-                history = instance.seen.get(slot)
-                if history is None:
-                    history = instance.seen[slot] = ([], [])
-                history[0].append(index)
-                history[1].append(value)
-    instance.kind.slots.update(dict.fromkeys(instance.seen))
-    instance.kind.forget_indexes()
-
-
-def flatten(value: Json, containers: set[Path], path: Path = ()) -> Iterator[tuple[Path, Json]]:
+def flatten(value: Json, containers: frozenset[Path], path: Path = ()) -> Iterator[tuple[Path, Json]]:
+    """An object's fields. If `meta` is a container, `{"meta": {"a": 1}}` has the field `("meta", "a")`."""
     for name, member in value.items():
         slot = (*path, name)
         if slot in containers and type(member) is dict:
@@ -88,135 +37,153 @@ def copies_at(value: Json, slot: Path) -> list[Json]:
     return [copy for copy in (held if type(held) is list else [held]) if type(copy) is dict]
 
 
-class _Collector:
-    def __init__(self) -> None:
-        self._instances: dict[tuple[Kind, Identity], Instance] = {}
-        self._latest: dict[tuple[Location, Instance], Sighting] = {}
-
-    def note_slots(self, location: Location) -> None:
-        shapes: set[tuple[str, ...]] = set()
-        for call, value in location.objects:
-            if call not in location.partial and (
-                location.known_kind.containers or tuple(value) not in shapes
-            ):
-                shapes.add(tuple(value))
-                location.slots.update(
-                    dict.fromkeys(slot for slot, _ in flatten(value, location.known_kind.containers))
-                )
-        for embedded in location.embedded.values():
-            self.note_slots(embedded)
-
-    def see_element(self, location: Location, call: Call, element: Json) -> Instance | None:
-        value = {DOCUMENT: element} if location.role == "document" else dig(element, location.entity_path)
-        return (
-            self._see(location, call, location.rewritten.get(id(value), value))
-            if type(value) is dict
-            else None
-        )
-
-    def _see(self, location: Location, call: Call, value: Json) -> Instance | None:
-        kind = location.known_kind
-        identity = identity_of(kind, value)
-        if identity is None or (kind.scoped_by and len(call.path_values) < kind.scoped_by):
-            return None
-        identity = call.path_values[: kind.scoped_by] + identity
-        instance = self._instances.get((kind, identity))
-        if instance is None:
-            instance = self._instances[kind, identity] = Instance(kind, identity)
-            kind.instances.append(instance)
-        latest = self._latest.get((location, instance))
-        if latest and latest.call is call:
-            return instance
-        # Polling shows one object over and over; its sightings share their values.
-        if (
-            latest
-            and not (location.optional or kind.forms)
-            and latest.raw == value
-            and call not in location.partial
-        ):
-            values = latest.values
-        else:
-            values = self._values(location, call, value)
-        self._latest[location, instance] = sighting = Sighting(call, location, values, value)
-        instance.sightings.append(sighting)
-        if location.role != "embedded":
-            instance.scopes.add(call.path_values)
-        for slot, embedded in location.embedded.items():
-            for copy in copies_at(value, slot):
-                self._see(embedded, call, copy)
-        return instance
-
-    @staticmethod
-    def _values(location: Location, call: Call, value: Json) -> dict[Path, Json]:
-        values = dict(flatten(value, location.known_kind.containers))
-        if call in location.partial:
-            return values
-        forms = location.known_kind.forms
-        for slot in location.slots:
-            if slot in values or (slot in forms and forms[slot].switch.is_on(call)):
-                continue
-            if all(switch.is_on(call) for switch in location.switches(slot)):
-                values[slot] = ABSENT
-        return values
-
-    def identify_wrappers(self, location: Location) -> None:
-        """Name the entities of elements that came without them, by the id that their wrapper repeats."""
-        kind = location.known_kind
-        if not location.entity_path or len(kind.key) != 1 or (member := _wrapper_id(location)) is None:
-            return
-        for call in location.calls:
-            location.shown[call] = [
-                instance or self._instances.get((kind, (key_text(element.get(member)),)))
-                for element, instance in zip(location.elements(call), location.shown[call], strict=True)
-            ]
-
-
-def _wrapper_id(location: Location) -> str | None:
-    """The member of a list's elements that always repeats the key of the entity inside."""
-    known = [
-        (element, instance.identity[-1])
-        for call in location.calls
-        for element, instance in zip(location.elements(call), location.shown[call], strict=True)
-        if instance
-    ]
-    members = known[0][0]
-    return next(
-        (name for name in members if all(key_text(element.get(name)) == key for element, key in known)), None
-    )
-
-
-def _sent_objects(calls: list[Call]) -> dict[str | int, list[Json]]:
-    """The objects that writes sent, by the name of the member that held them."""
-    found: dict[str | int, list[Json]] = {}
-    for call in calls:
-        if not call.writes:
-            continue
-        paths = {path[:length] for path, _ in leaves(call.sent) for length in range(2, len(path) + 1)}
-        for path in sorted(paths, key=str):
-            if type(value := dig(call.sent, path)) is dict:
-                found.setdefault(path[-1], []).append(value)
+def slots_of(kind: Kind) -> dict[Location, dict[Path, None]]:
+    """The fields that each location has shown. One that shows `{}` shows each field of it to be absent."""
+    found: dict[Location, dict[Path, None]] = {}
+    for location in kind.locations:
+        whole = [value for call, value in location.objects if call not in location.partial]
+        shapes = whole if kind.containers else {tuple(value): value for value in whole}.values()
+        found[location] = {slot: None for value in shapes for slot, _ in flatten(value, kind.containers)}
+    every = {slot: None for slots in found.values() for slot in slots}
+    for location in kind.locations:
+        for container in sorted(kind.containers, key=str) if location.role != "embedded" else ():
+            if any(dig(value, container) == {} for _, value in location.objects):
+                found[location] |= {slot: None for slot in every if slot[: len(container)] == container}
     return found
 
 
-def _containers(kind: Kind, sent: dict[str | int, list[Json]]) -> set[Path]:
-    """Nested objects that are structure, as opposed to a value that callers replace whole."""
-    objects = [
-        value
-        for location in kind.locations
-        for call, value in location.objects
-        if call not in location.partial
+class Sightings:
+    """Every entity in every answer. One that the starting data did not show is taken for a timeline's own."""
+
+    def __init__(self, kinds: list[Kind]) -> None:
+        self._runs: dict[Kind, dict[tuple[Identity, int], list[Sighting]]] = {kind: {} for kind in kinds}
+        self._sighted: dict[Location, dict[Call, list[Sighting | None]]] = {}
+        self._latest: dict[tuple[Location, Identity], Sighting] = {}
+        visits = [(call, each) for kind in kinds for each in kind.locations for call in each.calls]
+        for call, location in sorted(visits, key=lambda visit: visit[0].index):
+            sighted = [self._see_element(location, call, element) for element in location.elements(call)]
+            self._sighted.setdefault(location, {})[call] = sighted
+
+    def by_entity(self, kind: Kind) -> Runs:
+        """An entity seen only as a short copy cannot stand in its own lists, so its copies stay literal."""
+        least = _WHOLE_PERCENT * max((len(location.slots) for location in kind.reads("list")), default=0)
+        whole = {
+            identity
+            for (identity, _), run in self._runs[kind].items()
+            if any(each.location.role != "embedded" or 100 * len(each.values) >= least for each in run)
+        }
+        return {key: run for key, run in self._runs[kind].items() if key[0] in whole}
+
+    def at(self, location: Location) -> dict[Call, list[Sighting | None]]:
+        """What each call showed. An element without its entity goes by the id that its wrapper repeats."""
+        sighted = self._sighted.get(location, {})
+        member = _wrapper_id(location, sighted) if location.entity_path else None
+        if member is None:
+            return sighted
+
+        def named(call: Call, element: Json) -> Sighting | None:
+            runs, identity = self._runs[location.kind], (key_text(element.get(member)),)
+            return next(iter(runs.get((identity, START)) or runs.get((identity, call.branch), ())), None)
+
+        return {
+            call: [one or named(call, e) for e, one in zip(location.elements(call), each, strict=True)]
+            for call, each in sighted.items()
+        }
+
+    def _see_element(self, location: Location, call: Call, element: Json) -> Sighting | None:
+        value = {DOCUMENT: element} if location.role == "document" else dig(element, location.entity_path)
+        if type(value) is not dict:
+            return None
+        for rewrite in location.rewrites:
+            value = rewrite(call, value)
+        return self._see(location, call, value)
+
+    def _see(self, location: Location, call: Call, value: Json) -> Sighting | None:
+        kind = location.kind
+        identity = identity_of(kind, value)
+        if identity is None or len(call.path_values) < kind.scoped_by:
+            return None
+        identity = call.path_values[: kind.scoped_by] + identity
+        latest = self._latest.get((location, identity))
+        if latest and latest.call is call:
+            return latest
+        # Polling shows one object over and over; its sightings share their values.
+        varies = location.optional or kind.forms or call in location.partial
+        values = (
+            latest.values if latest and not varies and latest.raw == value else _values(location, call, value)
+        )
+        sighting = self._latest[location, identity] = Sighting(call, location, values, value)
+        runs = self._runs[kind]
+        branch = START if kind.is_document or (identity, START) in runs else call.branch
+        runs.setdefault((identity, branch), []).append(sighting)
+        for slot, embedded in location.embedded.items():
+            for copy in copies_at(value, slot):
+                self._see(embedded, call, copy)
+        return sighting
+
+
+def _values(location: Location, call: Call, value: Json) -> dict[Path, Json]:
+    """An object's fields, with ABSENT for those that this call would have shown."""
+    values = dict(flatten(value, location.kind.containers))
+    forms = location.kind.forms
+    for slot in () if call in location.partial else location.slots:
+        if slot in values or (slot in forms and forms[slot].switch.is_on(call)):
+            continue
+        if all(switch.is_on(call) for switch in location.switches(slot)):
+            values[slot] = ABSENT
+    return values
+
+
+def _wrapper_id(location: Location, sighted: Mapping[Call, list[Sighting | None]]) -> str | None:
+    """The member of a list's elements that always repeats the key of the entity inside."""
+    known = [
+        (element, identity_of(location.kind, one.raw))
+        for call, each in sighted.items()
+        for element, one in zip(location.elements(call), each, strict=True)
+        if one
     ]
-    containers: set[Path] = set()
-    frontier: list[tuple[Path, list[Json]]] = [((), objects)]
-    while frontier:
-        path, holders = frontier.pop()
-        nested = {name: None for value in holders for name, member in value.items() if type(member) is dict}
-        for name in nested:
+    members = known[0][0] if known else ()
+    return next((name for name in members if all((key_text(e.get(name)),) == key for e, key in known)), None)
+
+
+def instances_of(kind: Kind, runs: Runs) -> Iterator[Instance]:
+    for (identity, branch), run in runs.items():
+        yield Instance(kind, identity, tuple(run), seen_in(run), None if branch == START else branch)
+
+
+def seen_in(sightings: Iterable[Sighting]) -> Seen:
+    """The history of each field. A value that its location shows in a way of its own counts for that view."""
+    seen: dict[Path, tuple[list[int], list[Json]]] = {}
+    for sighting in sightings:
+        divergent, index = sighting.location.divergent, sighting.call.index
+        for shown, value in sighting.values.items():
+            slot = divergent.get(shown, shown) if divergent else shown
+            if slot is not None:
+                positions, values = seen.get(slot) or seen.setdefault(slot, ([], []))
+                positions.append(index)
+                values.append(value)
+    return seen
+
+
+def find_containers(kinds: list[Kind], calls: list[Call]) -> dict[Kind, frozenset[Path]]:
+    """Nested objects that are structure, as opposed to a value that callers replace whole."""
+    sent: dict[str | int, list[Json]] = {}
+    for call in (call for call in calls if call.writes):
+        for path in {at[:length] for at, _ in leaves(call.sent) for length in range(2, len(at) + 1)}:
+            if type(value := dig(call.sent, path)) is dict:
+                sent.setdefault(path[-1], []).append(value)
+
+    def inside(kind: Kind, path: Path, holders: list[Json]) -> Iterator[Path]:
+        for name in {name for value in holders for name, member in value.items() if type(member) is dict}:
             slot, members = (*path, name), [value[name] for value in holders if name in value]
             if _is_container(kind, slot, members, sent.get(name, [])):
-                containers.add(slot)
-                frontier.append((slot, members))
-    return containers
+                yield slot
+                yield from inside(kind, slot, members)
+
+    def whole(kind: Kind) -> list[Json]:
+        return [value for each in kind.locations for call, value in each.objects if call not in each.partial]
+
+    return {kind: frozenset(inside(kind, (), whole(kind))) for kind in kinds}
 
 
 def _is_container(kind: Kind, slot: Path, members: list[Json], sent: list[Json]) -> bool:
@@ -232,10 +199,10 @@ def _is_container(kind: Kind, slot: Path, members: list[Json], sent: list[Json])
     filled = [member for member in members if member]
     if not filled or not set(filled[0]).intersection(*filled):
         return False
-    return slot[-1] in _STRUCTURAL or not any(value in filled for value in sent)
+    return slot[-1] in vocabulary.STRUCTURAL or not any(value in filled for value in sent)
 
 
-def _scope_length(kind: Kind) -> int:
+def scope_length(kind: Kind) -> int:
     """How many path values tell apart entities that have the same key under different parents."""
     lists = kind.reads("list")
     for location in lists:
@@ -247,48 +214,23 @@ def _scope_length(kind: Kind) -> int:
     if not lists or len(depths) != 1:
         return 0
     depth = depths.pop()
-    only_nested = all(
-        location.role != "embedded" and len(location.tool.params) >= depth for location in kind.locations
-    )
-    return depth if only_nested and _has_chosen_keys(kind) else 0
+    only_nested = all(each.role != "embedded" and len(each.tool.params) >= depth for each in kind.locations)
+    keys = (dig(value, kind.key[-1]) for each in kind.locations for _, value in each.objects[:_KEY_SAMPLE])
+    chosen = all(type(key) is str and not is_opaque(key) and not any(map(str.isdigit, key)) for key in keys)
+    return depth if only_nested and chosen else 0
 
 
 def _repeats_keys(location: Location) -> bool:
     """Whether two parents list mostly different objects under one key, as each project has an issue 1."""
-    first: dict[Identity | None, tuple[Call, Json]] = {}
+    first: dict[tuple[Identity | None, int], tuple[Call, Json]] = {}
     for call, value in location.objects:
-        earlier, twin = first.setdefault(identity_of(location.known_kind, value), (call, value))
+        key = identity_of(location.kind, value)
+        earlier, twin = first.get((key, START)) or first.setdefault((key, call.branch), (call, value))
         if earlier.path_values != call.path_values:
             telling = [name for name in value if is_telling(value[name]) and name in twin]
             if 2 * sum(value[name] != twin[name] for name in telling) > len(telling):
                 return True
     return False
-
-
-def _has_chosen_keys(kind: Kind) -> bool:
-    if not kind.key:
-        return False
-    keys = [
-        dig(value, kind.key[-1]) for location in kind.locations for _, value in location.objects[:_KEY_SAMPLE]
-    ]
-    return bool(keys) and all(
-        type(key) is str and not is_opaque(key) and not any(map(str.isdigit, key)) for key in keys
-    )
-
-
-def _drop_strangers(kind: Kind) -> None:
-    """An entity seen only as a short copy cannot stand in its own lists, so its copies stay literal."""
-    if not kind.reads("list"):
-        return
-    listed_fields = max(len(location.slots) for location in kind.reads("list"))
-
-    def is_whole(sighting: Sighting) -> bool:
-        return (
-            sighting.location.role != "embedded"
-            or 100 * len(sighting.values) >= _WHOLE_PERCENT * listed_fields
-        )
-
-    kind.instances = [instance for instance in kind.instances if any(map(is_whole, instance.sightings))]
 
 
 def same_value(kind: Kind, slot: Path, one: Json, other: Json) -> bool:

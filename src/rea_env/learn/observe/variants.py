@@ -1,46 +1,33 @@
-"""Parameters that change which members a read shows: selections, inclusions and brief forms."""
+"""Parameters that change which members a read shows: selections, inclusions and brief forms.
+
+GET /books?fields=id,title     a selection: the members that it leaves out are not absent
+GET /books?include=reviews     a switch: `reviews` shows only while it is on
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Container, Iterable
+from dataclasses import replace
 
 from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves, text_of
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.locations import own_id
 from rea_env.learn.observe.records import Location, Switch
+from rea_env.lexicon import vocabulary
 
 Mention = tuple[Path, str]
 
-_SELECTING = frozenset(
-    {"fields", "keys", "field", "select", "output", "columns", "projection", "attributes", "only"}
-)
-_INCLUDING = _SELECTING | {
-    "include",
-    "expand",
-    "embed",
-    "with",
-    "populate",
-    "context",
-    "view",
-    "full",
-    "detail",
-    "verbose",
-    "depth",
-}
-_SHORTENING = frozenset(
-    {"brief", "simple", "summary", "compact", "minimal", "omit", "exclude", "view", "context"}
-)
 _MOST_UNASKED = 3
 _TOKENS = re.compile(r"[,\s]+")
 _BRACKETED = re.compile(r"(.+)\[([^][]+)\]")
 
 
-def find_selections(location: Location) -> None:
-    """Note the calls that chose their fields, and keep of each only what is the field's own value."""
+def with_selections(location: Location) -> Location:
+    """With the calls noted that chose their fields, and of each only what is the field's own value."""
     if location.answers_a_write:
-        return
+        return location
     tops: dict[Call, set[str]] = {}
     for call, value in location.objects:
         tops.setdefault(call, set()).update(value)
@@ -49,20 +36,21 @@ def find_selections(location: Location) -> None:
     plain = [tops[call] for call in tops if not any(_is_selector(place) for place, _ in mentioned[call])]
     usual = set().union(*plain) if plain else known
     places = {call: _selecting(mentioned[call], tops[call], known, usual) for call in tops}
-    location.partial = {call for call, place in places.items() if place}
-    location.selector = next((place for call, place in places.items() if place and tops[call] - usual), None)
+    partial = frozenset(call for call, place in places.items() if place)
+    selector = next((place for call, place in places.items() if place and tops[call] - usual), None)
 
     def own_values(call: Call, value: Json) -> Json:
         # `author.name` makes an object of a reference, but a bare `author` shows it as it is.
-        if call not in location.partial:
+        if call not in partial:
             return value
         words = {word for place, word in mentioned[call] if place == places[call]}
         inside = {_head(word) for word in words if _head(word) != word}
         whole = words - inside
         return {name: member for name, member in value.items() if name in whole or not _holds_objects(member)}
 
-    if location.partial:
-        location.rewrite(own_values)
+    return (
+        replace(location.rewritten(own_values), partial=partial, selector=selector) if partial else location
+    )
 
 
 def _holds_objects(value: Json) -> bool:
@@ -73,10 +61,11 @@ def _head(word: str) -> str:
     return re.split(r"[.(]", word)[0]
 
 
-def find_switches(location: Location, respelled: Container[Path]) -> None:
-    """Note the members that show or not as a parameter says. The `respelled` only change their form."""
+def with_switches(location: Location, respelled: Container[Path]) -> Location:
+    """With the members noted that show or not as a parameter says. The `respelled` only change their form."""
     if location.answers_a_write:
-        return
+        return location
+    optional: dict[Path, Switch] = {}
     shown = _members_shown(location)
     whole = [call for call in shown if call not in location.partial]
     mentioned = {call: mentioned_words(call) for call in whole}
@@ -88,7 +77,13 @@ def find_switches(location: Location, respelled: Container[Path]) -> None:
         words = mentioned | {call: mentioned_words(call, str(member[-1])) for call in starred}
         having = [words[call] for call in possible if member in shown[call]]
         lacking = [words[call] for call in possible if member not in shown[call]]
-        _note_switch(location, member, having, lacking)
+        outer = optional.get(member[:1])
+        if switch := _switch(location, member, having, lacking, nested=outer is not None):
+            optional[member] = switch
+            # With `include=tags` showing `extra.tags`, `extra` itself shows for any `include`.
+            if outer and switch.shows and outer.word == switch.word:
+                optional[member[:1]] = Switch(outer.place, "")
+    return replace(location, optional=optional)
 
 
 def _members_shown(location: Location) -> dict[Call, set[Path]]:
@@ -101,33 +96,30 @@ def _members_shown(location: Location) -> dict[Call, set[Path]]:
     return shown
 
 
-def _note_switch(
-    location: Location, member: Path, having: list[set[Mention]], lacking: list[set[Mention]]
-) -> None:
-    """Note the parameter, if any, that tells the calls which showed a member from those which did not."""
+def _switch(
+    location: Location, member: Path, having: list[set[Mention]], lacking: list[set[Mention]], nested: bool
+) -> Switch | None:
+    """The parameter, if any, that tells the calls which showed a member from those which did not."""
     found = causes(having, lacking)
-    asked = [Switch(*cause) for cause in found if _asks_for(str(member[-1]), *cause)]
+    asked = [cause for cause in found if _asks_for(str(member[-1]), *cause)]
     if not asked and found and lacking and _comes_and_goes(location, member):
-        asked = [Switch(*found[0])]
-    outer = location.optional.get(member[:1])
-    if asked and (lacking or (outer and asked[0].word == member[-1])):
-        location.optional[member] = asked[0]
-        # With `include=tags` showing `extra.tags`, `extra` itself shows for any `include`.
-        if len(member) > 1 and outer and outer.word == asked[0].word:
-            location.optional[member[:1]] = Switch(outer.place, "")
-    elif lacking and (found := causes(lacking, having)):
-        brief = [cause for cause in found if _shortens(*cause)]
-        if brief or _comes_and_goes(location, member):
-            location.optional[member] = Switch(*(brief or found)[0], shows=False)
+        asked = found
+    if asked and (lacking or (nested and asked[0][1] == member[-1])):
+        return Switch(*asked[0])
+    found = causes(lacking, having) if lacking else []
+    brief = [cause for cause in found if _shortens(*cause)]
+    if brief or (found and _comes_and_goes(location, member)):
+        return Switch(*(brief or found)[0], shows=False)
+    return None
 
 
 def _comes_and_goes(location: Location, member: Path) -> bool:
     """Whether an entity showed with and without a member, and no write came between."""
-    seen: dict[tuple[int, str], bool] = {}
+    seen: dict[tuple[int, int, str], bool] = {}
     for call, value in location.objects:
         if call not in location.partial and (identity := own_id(value)):
             has = dig(value, member) is not ABSENT
-            if seen.setdefault((call.epoch, text_of(value[identity])), has) != has:
+            if seen.setdefault((call.branch, call.epoch, text_of(value[identity])), has) != has:
                 return True
     return False
 
@@ -162,7 +154,7 @@ def _asks_for(member: str, place: Path, token: str) -> bool:
     said = lexicon.words(lexicon.last_name(place))
     return (
         lexicon.alike(member, token.split(".")[0])
-        or not _INCLUDING.isdisjoint(said)
+        or not vocabulary.INCLUDING.isdisjoint(said)
         or lexicon.alike(member, place[-1])
     )
 
@@ -172,11 +164,11 @@ def is_about_form(member: str, place: Path, token: str) -> bool:
 
 
 def _is_selector(place: Path) -> bool:
-    return not _SELECTING.isdisjoint(lexicon.words(lexicon.last_name(place)))
+    return not vocabulary.SELECTING.isdisjoint(lexicon.words(lexicon.last_name(place)))
 
 
 def _shortens(place: Path, token: str) -> bool:
-    return not _SHORTENING.isdisjoint((*lexicon.words(lexicon.last_name(place)), token.lower()))
+    return not vocabulary.SHORTENING.isdisjoint((*lexicon.words(lexicon.last_name(place)), token.lower()))
 
 
 def _selecting(mentions: Iterable[Mention], keys: set[str], known: set[str], usual: set[str]) -> Path | None:

@@ -102,7 +102,8 @@ def _label(position: int, own: int) -> str:
 def partition(kind: Kind, tool: Tool) -> Where:
     """The condition that an entity lies in the collection which a tool's path picks."""
     values = [
-        Read("sent", ("path", parameter.name)) for parameter in tool.params[: partition_length(kind, tool)]
+        Read("sent", ("path", parameter.name))
+        for parameter in tool.params[: partition_length(kind.partition, tool)]
     ]
     return (((OWNER,), apply("path_of", *values)),) if values else ()
 

@@ -54,18 +54,16 @@ def _is_nullable(holder: EntityType, link: Link) -> bool:
 
 def _observed(stage: Stage, kind: Kind, link: Link) -> Policy | None:
     """What became of the first holder that was seen after the capture deleted its target."""
-    for target in stage.history.kinds[link.target].instances:
-        call = target.died
-        if call is None or not (gone := stage.entity(target, stage.before(call))):
-            continue
-        for serial in gone.context.serials(kind.name, link.paths, [gone.read(key) for key in link.keys]):
-            holder = stage.instances[serial]
-            positions, values = holder.seen.get(link.slot, ([], []))
-            if holder.died is call:
-                return "cascade"
-            if later := [
-                value for position, value in zip(positions, values, strict=True) if position > call.index
-            ]:
-                still = gone.context.resolve(link, later[0])
-                return "keep" if still == gone or (type(still) is list and gone in still) else "clear"
+    for call, targets in stage.history.died.items():
+        before = stage.before(call)
+        for gone in filter(
+            None, (stage.entity(each, before) for each in targets if each.kind.name == link.target)
+        ):
+            for serial in before.serials(kind.name, link.paths, [gone.read(key) for key in link.keys]):
+                holder = stage.instances[serial]
+                if holder.died_in(call) is call:
+                    return "cascade"
+                if later := [value for at, value in holder.seen_from(link.slot, call) if at > call.index]:
+                    still = before.resolve(link, later[0])
+                    return "keep" if still == gone or (type(still) is list and gone in still) else "clear"
     return None

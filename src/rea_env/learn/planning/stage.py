@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from dataclasses import replace
 from math import ceil
 from typing import Any
@@ -52,6 +51,7 @@ class Stage:
         self.things = self.instances
         self.tickets = find_tickets(history.lifetimes.writes)
         self._clock_start = _clock_start(history)
+        self._before: list[Interpreter] = []
         self._after: list[Interpreter] = []
         self.replay()
 
@@ -66,11 +66,13 @@ class Stage:
             if instance.born is None:
                 rows[instance.kind.name][instance.serial] = self._first_row(instance)
         self.model = Model(self.types, {}, {}, rows, {}, self._clock_start)
-        context = self._start = Interpreter(self.model, Store(Base(rows)))
-        self._after = []
+        start = Interpreter(self.model, Store(Base(rows)))
+        latest: dict[int, Interpreter] = {}
+        self._before, self._after = [], []
         for call in self.history.calls:
-            context = self._played(call, context)
-            self._after.append(context)
+            self._before.append(latest.get(call.timeline, start))
+            latest[call.timeline] = self._played(call, self._before[-1])
+            self._after.append(latest[call.timeline])
 
     def _played(self, call: Call, before: Interpreter) -> Interpreter:
         """The state that a call leaves. Calls that change nothing share one."""
@@ -99,7 +101,7 @@ class Stage:
         ]
 
     def before(self, call: Call) -> Interpreter:
-        return self._after[call.index - 1] if call.index else self._start
+        return self._before[call.index]
 
     def after(self, call: Call | int) -> Interpreter:
         return self._after[call if isinstance(call, int) else call.index]
@@ -142,12 +144,11 @@ class Stage:
 
     def shows_effect(self, instance: Instance, slot: Path, call: Call) -> bool:
         """Whether a field was seen after a write, before another write to the entity could change it."""
-        positions = instance.seen[slot][0] if slot in instance.seen else []
-        at = bisect_left(positions, call.index)
-        if at == len(positions):
+        later = instance.seen_from(slot, call)
+        if not later:
             return False
         lifetimes = self.history.lifetimes
-        between = lifetimes.writes_between(call.index, positions[at])
+        between = lifetimes.writes_between(call.index, later[0][0])
         if not any(lifetimes.addresses(other, instance) > BY_NUMBER for other in between):
             return True
         return any(

@@ -10,7 +10,7 @@ from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT, Json, Path, kind_of
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.history import History
-from rea_env.learn.observe.nouns import home_location
+from rea_env.learn.observe.nouns import home_among
 from rea_env.learn.observe.records import Kind, Location
 from rea_env.learn.observe.routes import Route
 from rea_env.learn.observe.scopes import Scope
@@ -33,15 +33,12 @@ _PAIRS_FOR_NAME_ORDER = 4
 
 
 def describe_kind(kind: Kind, history: History) -> EntityType:
-    versions = {
-        slot: [value for instance in kind.instances for value in instance.versions(slot)]
-        for slot in kind.slots
-    }
+    versions = {slot: kind.versions(slot) for slot in kind.slots}
     links = {
         slot: replace(link, shape=copy_shape(richest_copy(kind, slot))) if link.embedded else link
         for slot, link in kind.links.items()
     }
-    location = home_location(kind)
+    location = home_among(kind.locations)
     first_write = _first_write(kind, history)
     route = history.routes.own_route(location.tool)
     keyed_in_path = route and route.kind is kind and kind.key[0] in route.matches[-1]
@@ -195,7 +192,7 @@ def _home(kind: Kind, history: History) -> Home | None:
     if (OWNER,) in kind.links:
         scope = next((each for each in nestings_of(kind, history) if each.links[0].slot == (OWNER,)), None)
     else:
-        scope = history.scopes.get(home_location(kind))
+        scope = history.scopes.get(home_among(kind.locations))
     if scope is None or scope.held_by != "child" or "{" not in kind.name:
         return None
     owner, parent = _following(THIS, scope.links[1:]), scope.parent.kind
