@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from rea_env.capture.exchange import Capture, Exchange
 from rea_env.check.history import History
+from rea_env.conventions.request import request_in
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT
 from rea_env.manifest.routing import Router
@@ -26,18 +27,24 @@ class RecordedCall:
 def history_of(capture: Capture, manifest: Manifest) -> History:
     """What the capture's calls show of the starting data."""
     tools = {ordinal: tool for tool in manifest.unfiltered().tools for ordinal in tool.record_ordinals}
-    exchanges = [exchange for exchange in capture.exchanges if exchange.ordinal in tools]
+    exchanges = [one for one in manifest.conventions.plain(capture).exchanges if one.ordinal in tools]
     return History(exchanges, lambda exchange: _writes(exchange, tools[exchange.ordinal]))
 
 
-def calls_of(exchanges: Iterable[Exchange], manifest: Manifest) -> list[RecordedCall]:
-    """One timeline's calls of the API, in the order made. They may have gone to another host or port."""
-    router = Router(manifest.unfiltered())
+def calls_of(
+    exchanges: Iterable[Exchange], manifest: Manifest, served: Router | None = None
+) -> list[RecordedCall]:
+    """One timeline's calls of the API, in the order made. They may have gone to another host or port.
+
+    Each call of a batch is one, and a sign-in is none. `served` is a world's router,
+    which also knows the routes of its handlers.
+    """
+    routers = [*([served] if served else []), Router(manifest.unfiltered())]
     routed = []
-    for exchange in exchanges:
+    for exchange in manifest.conventions.plain(Capture("", "", tuple(exchanges))).exchanges:
         # A 304 answers the browser's cache, of which the environment knows nothing.
-        if exchange.status not in (None, 304):
-            found = router.match(exchange.method, exchange.path, exchange.query, exchange.request_body)
+        if exchange.status not in (None, 304) and not manifest.conventions.sign_ins.covers(exchange):
+            found = next(filter(None, (router.match(*request_in(exchange)) for router in routers)), None)
             routed.append((exchange, found[0] if found else None))
     origins = Counter(exchange.origin for exchange, tool in routed if tool)
     if not origins:

@@ -15,7 +15,7 @@ from rea_env.check.ignoring import Ignored
 from rea_env.check.places import Place, root_of
 from rea_env.check.results import ComparedCall, Difference, Reply, target_of
 from rea_env.check.standins import StandIns
-from rea_env.jsonvalue import ABSENT, dig
+from rea_env.jsonvalue import ABSENT, Json, dig
 
 #: Answers a request: a recorded exchange that carries our generated values in place of the application's.
 Respond = Callable[[Exchange], Reply]
@@ -57,6 +57,10 @@ class Checker:
             request_body=stand_ins.in_value(exchange.request_body, root),
             request_headers=tuple((name, stand_ins.in_text(one)) for name, one in exchange.request_headers),
         )
+
+    def expected(self, exchange: Exchange) -> Json:
+        """The recorded answer with our values, as far as they are known."""
+        return self._stand_ins.in_value(answer_of(exchange), root_of(exchange))
 
     def judge(self, call: RecordedCall, reply: Reply) -> ComparedCall:
         """Compare the reply to `request(call.exchange)` with the recorded answer."""

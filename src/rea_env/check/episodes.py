@@ -10,6 +10,7 @@ from rea_env.capture.exchange import Exchange
 from rea_env.check.checker import Respond
 from rea_env.check.history import answer_of
 from rea_env.check.results import Reply, target_of
+from rea_env.conventions.request import encoded_body
 from rea_env.errors import ReaError
 from rea_env.jsonvalue import ABSENT, Json, dumps_bytes
 from rea_env.runtime.episode import Episode
@@ -45,7 +46,11 @@ def _is_field(value: Json) -> bool:
 
 
 def _respond(episode: Episode, request: Exchange) -> Reply:
-    content_type, data = wire_body(request.request_content_type, request.request_body)
+    content_type, data = (
+        encoded_body(request)
+        if request.uploads
+        else wire_body(request.request_content_type, request.request_body)
+    )
     if request.user is not None:
         episode.act_as(request.user)
     try:

@@ -57,7 +57,8 @@ def compare(
     for name, probe in probes.items():
         judged: list[ComparedCall] = []
         for exchanges in timelines_of(probe.exchanges):
-            calls, respond = calls_of(exchanges, environment.manifest), answering(environment.world.open())
+            calls = calls_of(exchanges, environment.manifest, environment.world.router)
+            respond = answering(environment.world.open())
             # The released `exact` is about status and body, and users' --min-exact rests on it.
             judged += replay(calls, history, respond, ignore=ignore, headers=False)
         if not judged:
