@@ -50,9 +50,7 @@ def respond(status=200, content_type="application/json", **marks):
                 Provenance(status, content_type, b"", b"", b""), b"x", b"", b"", "recording", **marks
             )
 
-    response = application.respond(
-        Scripted(), Request("GET", "/", {}), "/", b"", "http://a.test", "http://b/app"
-    )
+    response = application.respond(Scripted(), Request("GET", "/", {}), "/", b"", "http://b/app")
     return response.status, {name.decode(): value.decode() for name, value in response.headers}
 
 

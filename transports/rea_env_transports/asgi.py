@@ -44,6 +44,8 @@ def create_app(
     control_token: str | None = None,
     load_dir: str | os.PathLike[str] = DEFAULT_LOAD_DIR,
     public_url: str | None = None,
+    allow_origins: Iterable[str] = (),
+    local_links: bool = False,
     user: str | None = None,
     max_episodes: int = LIMITS.episodes,
     max_state_bytes: int = LIMITS.total_state_bytes,
@@ -60,6 +62,8 @@ def create_app(
         control_token=os.environ.get("REA_CONTROL_TOKEN") if control_token is None else control_token,
         load_dir=os.fspath(load_dir),
         public_url=public_url,
+        app_origins=[allow_origins] if isinstance(allow_origins, str) else allow_origins,
+        local_links=local_links,
     )
     service = Service(
         environment.world,

@@ -24,6 +24,10 @@ from rea_env.limits import LIMITS
 @click.option("--stdio", is_flag=True, help="Speak MCP on standard input and output instead.")
 @click.option("--public-url", metavar="URL", help="The base of the URLs that the server returns.")
 @click.option(
+    "--allow-origin", metavar="ORIGIN", multiple=True, help="Let this origin's pages call /app. Repeatable."
+)
+@click.option("--local-links", is_flag=True, help="Point the URLs in the bodies of /app at this server.")
+@click.option(
     "--load-dir",
     metavar="DIR",
     help="Beyond loopback and without a token, load only from here. Default: /data.",

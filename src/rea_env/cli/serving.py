@@ -38,6 +38,8 @@ def serve(
     port: int | None,
     stdio: bool,
     public_url: str | None,
+    allow_origin: tuple[str, ...],
+    local_links: bool,
     load_dir: str | None,
     max_episodes: int,
     max_state_bytes: int,
@@ -52,6 +54,7 @@ def serve(
     if stdio:
         _check_stdio_flags(
             {"--host": host, "--port": port, "--public-url": public_url, "--tasks": tasks, "--ray": ray}
+            | {"--allow-origin": allow_origin or None, "--local-links": local_links or None}
         )
         service = Service(_load(source, log).world, new_id=sockets.new_id, user=user, on_fault=log.fault)
         log.write("info", "MCP transport listening", transport="stdio")
@@ -61,7 +64,9 @@ def serve(
     host = host or _setting("MCP_HOST") or "127.0.0.1"
     address = sockets.Address.resolve(host, _port_setting() if port is None else port)
     data_dir = _setting("REA_DATA_DIR")
-    access = _access(host, address, load_dir or data_dir or DEFAULT_LOAD_DIR, public_url)
+    access = _access(
+        host, address, load_dir or data_dir or DEFAULT_LOAD_DIR, public_url, allow_origin, local_links
+    )
     if tasks is not None:
         access.require_trust()
     if ray is not None:
@@ -126,7 +131,14 @@ def _check_stdio_flags(flags: dict[str, object]) -> None:
             raise click.UsageError(f"{flag} needs HTTP, so it cannot go with --stdio.")
 
 
-def _access(host: str, address: sockets.Address, load_dir: str, public_url: str | None) -> Access:
+def _access(
+    host: str,
+    address: sockets.Address,
+    load_dir: str,
+    public_url: str | None,
+    app_origins: tuple[str, ...],
+    local_links: bool,
+) -> Access:
     names = [name.strip() for name in os.environ.get("MCP_ALLOWED_HOSTS", "").split(",") if name.strip()]
     if address.loopback:
         names += [*LOOPBACK_NAMES, host, address.host]
@@ -136,6 +148,8 @@ def _access(host: str, address: sockets.Address, load_dir: str, public_url: str 
         control_token=os.environ.get("REA_CONTROL_TOKEN"),
         load_dir=load_dir,
         public_url=public_url,
+        app_origins=app_origins,
+        local_links=local_links,
     )
 
 

@@ -10,8 +10,10 @@ from dataclasses import field
 from functools import lru_cache
 from urllib.parse import unquote_to_bytes, urlsplit
 
+from rea_env.capture.urls import split_url
 from rea_env.errors import ConfigurationInvalid
 from rea_env.frozen import frozen
+from rea_env.protocol import cors
 from rea_env.protocol.messages import Request
 from rea_env.protocol.refusals import Forbidden, Unauthorized
 
@@ -71,6 +73,17 @@ def _allowed_name(entry: str) -> str:
     return name
 
 
+def _allowed_origin(entry: str) -> bytes:
+    url = split_url(entry)
+    if url is None or url.path != "/" or url.query is not None or not entry.isascii():
+        raise _invalid(
+            "--allow-origin",
+            f"The allowed origin {entry!r} is not an origin.",
+            "Give a scheme, a host and any port, such as http://localhost:5173.",
+        )
+    return url.origin.encode()
+
+
 @frozen
 class Access:
     """The access rules of one server. The defaults are the closed ones."""
@@ -84,6 +97,10 @@ class Access:
     load_dir: str = DEFAULT_LOAD_DIR
     #: The base of the URLs that the server returns, without a trailing slash.
     public_url: str | None = None
+    #: The origins whose pages may call `/app`.
+    app_origins: frozenset[bytes] = frozenset()
+    #: Whether the application's URLs in the bodies of `/app` point at this server.
+    local_links: bool = False
 
     @classmethod
     def configure(
@@ -94,6 +111,8 @@ class Access:
         control_token: str | None = None,
         load_dir: str = DEFAULT_LOAD_DIR,
         public_url: str | None = None,
+        app_origins: Iterable[str] = (),
+        local_links: bool = False,
     ) -> Access:
         """Check settings as a user gave them. The allowed host `*` stands for any."""
         hosts = {_allowed_name(entry) for entry in allowed_hosts}
@@ -114,7 +133,16 @@ class Access:
                 )
             hosts.add(name)
             public_url = public_url.rstrip("/")
-        return cls(frozenset(hosts - {"*"}), "*" in hosts, loopback, control_token, load_dir, public_url)
+        return cls(
+            frozenset(hosts - {"*"}),
+            "*" in hosts,
+            loopback,
+            control_token,
+            load_dir,
+            public_url,
+            frozenset(map(_allowed_origin, app_origins)),
+            local_links,
+        )
 
     @property
     def trusted(self) -> bool:
@@ -130,13 +158,18 @@ class Access:
                 "Set REA_CONTROL_TOKEN, and send it from the trainer as a bearer token.",
             )
 
-    def check_site(self, headers: dict[bytes, bytes]) -> None:
+    def check_site(self, request: Request) -> None:
         """Refuse what a web page on another site could make a browser send."""
+        headers = request.headers
         host = _host_name(headers[b"host"]) if b"host" in headers else ""
         # Every browser sends Host, and an HTTP/1.0 probe may not.
         if host not in self.hosts and host != "" and not (self.any_host and host):
             raise Forbidden("The Host header names a host that this server does not serve.", _ALLOW_IT)
-        if b"origin" in headers and not self._is_own(headers[b"origin"], host):
+        if (
+            b"origin" in headers
+            and not self._is_own(headers[b"origin"], host)
+            and not cors.admits(self.app_origins, request)
+        ):
             raise Forbidden("The Origin header names another site.", _ALLOW_IT)
 
     def _is_own(self, origin: bytes, host: str | None) -> bool:

@@ -34,11 +34,10 @@ def respond(
     request: Request,
     target: str,
     body: bytes,
-    origin: str,
     base: str,
     local_links: bool = False,
 ) -> Response:
-    """Answer `target` as the application at `origin` would, were it at the URL `base`."""
+    """Answer `target` as the application would, were it at the URL `base`."""
     hosts = episode.world.router.conventions.hosts
     sent = tuple(
         [(name.decode("latin-1"), value.decode("latin-1")) for name, value in request.headers.items()]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from rea_env.errors import InvalidRequest, ReaError
+from rea_env.protocol import cors
 from rea_env.protocol.messages import Request, Response
 from rea_env.protocol.pending import Pending
 from rea_env.protocol.refusals import TooLarge, Unavailable, refuse, too_slow
@@ -76,7 +77,7 @@ class Exchange:
             self.refuse(self._service.fault(error))
         else:
             if isinstance(reply, Response):
-                self.response = reply
+                self._respond(reply)
             else:
                 self.pending = reply
 
@@ -90,7 +91,12 @@ class Exchange:
         self.refuse(too_slow("body", self._service.limits.body_seconds))
 
     def refuse(self, error: ReaError) -> None:
-        self.response = refuse(self.request.target, error)
+        self._respond(refuse(self.request.target, error))
+
+    def _respond(self, response: Response) -> None:
+        origins = self._service.access.app_origins
+        admitted = origins and cors.admits(origins, self.request)
+        self.response = cors.opened(self.request, response) if admitted else response
 
     def hold(self, size: int) -> None:
         """Count `size` bytes against the server's buffers, in place of what the exchange held before."""

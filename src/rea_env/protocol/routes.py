@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from rea_env.errors import NotFound
-from rea_env.protocol import application, control, dataplane
+from rea_env.protocol import application, control, cors, dataplane
 from rea_env.protocol.card import card
 from rea_env.protocol.episodes import Hosted
 from rea_env.protocol.mcp import check_media_types
@@ -54,15 +54,18 @@ def _mcp(routed: Routed) -> Response:
 
 
 def _application(routed: Routed) -> Response:
-    mount = f"{routed.scope}/app"
+    access, mount = routed.service.access, f"{routed.scope}/app"
+    admitted = access.app_origins and cors.admits(access.app_origins, routed.request)
+    if admitted and (allowed := cors.preflight(routed.request)):
+        return allowed
     target = routed.request.target.removeprefix(mount)
     return application.respond(
         routed.hosted.playing(),
         routed.request,
         target if target.startswith("/") else f"/{target}",
         routed.body,
-        routed.service.world.origin,
-        routed.service.access.base_url(routed.request) + mount,
+        access.base_url(routed.request) + mount,
+        access.local_links,
     )
 
 

@@ -79,7 +79,7 @@ class Service:
         """Refuse what no route may be asked."""
         if request.head_bytes > self.limits.head_bytes:
             raise head_too_large(self.limits.head_bytes)
-        self.access.check_site(request.headers)
+        self.access.check_site(request)
 
     def check_running(self) -> None:
         if self.stopped:
