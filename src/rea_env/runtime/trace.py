@@ -46,6 +46,12 @@ class Trace:
         if self.size > LIMITS.trace_bytes:
             self._drop_oldest()
 
+    def mark_fault(self, kind: str, status: int) -> None:
+        """Note that the last call was answered with an injected fault."""
+        tool, face, sent, _, _, unsupported = pickle.loads(last := self._entries[-1])
+        self._entries[-1] = pickle.dumps((tool, face, sent, status, "fault", unsupported, kind))
+        self.size += len(self._entries[-1]) - len(last)
+
     def _drop_oldest(self) -> None:
         """A quarter at a time, so that a long episode does not shift the list on every call."""
         dropped = 0
@@ -57,7 +63,9 @@ class Trace:
     def entries(self) -> list[dict[str, Json]]:
         entries = []
         for index, entry in enumerate(self._entries, self.calls - len(self._entries)):
-            tool, face, sent, status, source, unsupported = pickle.loads(entry)
+            tool, face, sent, status, source, unsupported, *fault = pickle.loads(entry)
             outcome = {"status": status, "source": source, "unsupported": unsupported}
+            if fault:
+                outcome["fault"] = fault[0]
             entries.append({"index": index, "tool": tool, face: sent, **outcome})
         return entries
