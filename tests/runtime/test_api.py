@@ -136,7 +136,9 @@ def test_learned_detail_is_shed_before_the_state_is_given_up(library, monkeypatc
     assert (lean.world.mode, len(lean.tools)) == ("state", len(library.tools))
     assert "schemas leave out" in lean.warnings[-1]
     assert len(lean.world.catalog.listing) < len(library.world.catalog.listing)
-    assert within(least - 1, require_state=False).world.state_status["code"] == "resource_constraint"
+    cut = within(least - 1)
+    assert (len(cut.tools), "/app serves them all" in cut.warnings[-1]) == (len(library.tools) - 1, True)
+    assert cut.episode().request("PUT", "/reviews/999", json={}).source == "state"
 
 
 def test_schemas_tell_what_was_learned(library):

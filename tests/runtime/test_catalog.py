@@ -1,5 +1,4 @@
 import json
-import re
 
 import pytest
 
@@ -73,15 +72,17 @@ def test_annotations_describe_the_method(replay, line, hints):
 def test_a_body_is_described_by_its_recorded_types(replay):
     tool = only_tool(replay(entry("POST /api/pets", {}, sent={"name": "Rex", "tags": []})))
     body = tool["inputSchema"]["properties"]["body"]
-    assert body["properties"] == {"name": {"type": "string"}, "tags": {"type": "array", "items": {}}}
+    assert body["properties"] == {
+        "name": {"type": "string"},
+        "tags": {"type": "array", "items": {"type": "string"}},
+    }
     assert "Rex" not in json.dumps(tool)
     assert "required" not in tool["inputSchema"]
 
 
 def test_plain_descriptions_cite_nothing(replay):
     description = only_tool(replay(entry("GET /api/a", {}), answers="plain"))["description"]
-    assert description.startswith(WARNING)
-    assert not re.search("ev_|records", description)
+    assert description == "GET /api/a"
 
 
 def test_displays_are_bounded_and_say_so():

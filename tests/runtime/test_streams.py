@@ -20,7 +20,7 @@ def shell(script, *arguments, **settings):
     ("blocks", "capture", "said"), [(1, rea_env.EXAMPLE, "incomplete"), (0, "absent.har", "does not exist")]
 )
 def test_output_that_does_not_fit_is_one_line_and_a_failure(tmp_path, unbuffered, blocks, capture, said):
-    variables = os.environ | {"PYTHONUNBUFFERED": unbuffered}
+    variables = os.environ | {"PYTHONUNBUFFERED": unbuffered, "PYTHONDONTWRITEBYTECODE": "1"}
     done = shell(f'ulimit -f {blocks}; "$@" >out.json', "inspect", capture, cwd=tmp_path, env=variables)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert said in done.stderr

@@ -11,7 +11,7 @@ from rea_env.errors import ReaError
 from rea_env.jsonvalue import ABSENT, Json, JsonError, dumps_bytes, loads
 from rea_env.limits import LIMITS
 
-Source: TypeAlias = Literal["state", "recording"]
+Source: TypeAlias = Literal["state", "recording", "fault"]
 Headers: TypeAlias = tuple[tuple[str, str], ...]
 
 _UNTRUSTED = b'"_meta":{"provenance":{"untrusted_content":true,"source":"analysis_target"}'
@@ -101,6 +101,16 @@ class Answer(Mapping[str, Json]):
             with suppress(JsonError):
                 return loads(self.content, depth=_DEPTH)
         return loads(self._body, depth=_DEPTH)
+
+    def mark(self, why: str) -> None:
+        """Add a guess, before the answer is handed out."""
+        self.approximate += (why,)
+        marks = self.get("state", {}) | {"approximate": list(self.approximate)}
+        self._state_member, self._document = b',"state":' + dumps_bytes(marks), None
+
+    def with_body(self, content: bytes, body: bytes) -> Answer:
+        parts = (self._provenance, content, body, self._state_member)
+        return Answer(*parts, self.source, self.headers, self.stale, self.approximate)
 
     def encode(self, plain: bool = False) -> bytes:
         """The answer as JSON. A plain one has only `status`, `body` and any stale mark."""

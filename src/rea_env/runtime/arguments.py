@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Literal, TypeAlias
 
 from rea_env.errors import InvalidRequest
 from rea_env.frozen import frozen
-from rea_env.jsonvalue import Json, JsonError, dumps, kind_of, loads, text_of, with_integers
+from rea_env.jsonvalue import ABSENT, Json, JsonError, dumps, kind_of, loads, text_of, with_integers
 from rea_env.limits import LIMITS
 from rea_env.manifest.tools import Operation, Sent, Tool
 from rea_env.runtime.display import quoted, sample
@@ -18,7 +19,7 @@ from rea_env.runtime.shapes import Shape
 Place: TypeAlias = Literal["path", "query", "variable", "body"]
 
 # Model APIs refuse other names; the agentenv gateway loses those that start with `_` or `model_`.
-_PORTABLE_NAME = re.compile(rf"(?!_|model_)[A-Za-z0-9_.-]{{1,{LIMITS.argument_name_characters}}}")
+PORTABLE_NAME = re.compile(rf"(?!_|model_)[A-Za-z0-9_.-]{{1,{LIMITS.argument_name_characters}}}")
 _UNPORTABLE_RUN = re.compile(r"[^A-Za-z0-9_.-]+")
 _SPELLED_OUT = {">=": "_gte", "<=": "_lte", "!=": "_ne", ">": "_gt", "<": "_lt", "!": "_not"}
 _OPERATOR = re.compile("|".join(_SPELLED_OUT))
@@ -34,6 +35,17 @@ class Argument:
     shape: Shape
     #: Whether recorded values are themselves JSON text, so that a list is one value.
     takes_json_text: bool = False
+    #: Earlier names, which are still accepted.
+    aliases: tuple[str, ...] = ()
+    #: What a person wrote about it.
+    description: str = ""
+    #: A hidden argument is neither advertised nor accepted. It is sent as `value`, if it has one.
+    hidden: bool = False
+    value: Json = ABSENT
+    hidden_members: tuple[str, ...] = ()
+
+    def named(self, name: str) -> Argument:
+        return self if name == self.name else replace(self, name=name, aliases=(*self.aliases, self.name))
 
 
 def name_arguments(inputs: Sequence[tuple[Place, str]]) -> list[str]:
@@ -41,7 +53,7 @@ def name_arguments(inputs: Sequence[tuple[Place, str]]) -> list[str]:
     names: dict[int, str] = {}
     taken: set[str] = set()
     for index, (place, key) in enumerate(inputs):
-        if place != "body" and key not in taken and _PORTABLE_NAME.fullmatch(key):
+        if place != "body" and key not in taken and PORTABLE_NAME.fullmatch(key):
             names[index] = key
             taken.add(key)
     positions: dict[Place, int] = {}
@@ -49,7 +61,7 @@ def name_arguments(inputs: Sequence[tuple[Place, str]]) -> list[str]:
         position = positions[place] = positions.get(place, -1) + 1
         if index not in names:
             aliases = _aliases(place, key, position)
-            names[index] = next(a for a in aliases if a not in taken and _PORTABLE_NAME.fullmatch(a))
+            names[index] = next(a for a in aliases if a not in taken and PORTABLE_NAME.fullmatch(a))
             taken.add(names[index])
     return [names[index] for index in range(len(inputs))]
 
@@ -74,9 +86,12 @@ class Binder:
     def __init__(self, tool: Tool, arguments: Sequence[Argument], envelope: Sent | None) -> None:
         """`envelope` is a recorded request of the tool's operation, if it has one."""
         self.arguments = tuple(arguments)
-        self._tool = tool
+        self.tool = tool
         self._envelope = envelope
-        self._by_name = {argument.name: argument for argument in arguments}
+        shown = [argument for argument in arguments if not argument.hidden]
+        self._by_name = {alias: argument for argument in shown for alias in argument.aliases}
+        self._by_name |= {argument.name: argument for argument in shown}
+        self._fixed = [(argument, argument.value) for argument in arguments if argument.value is not ABSENT]
         self._path_count = len(tool.params)
         self._takes_body = envelope is not None or any(a.place == "body" for a in arguments)
         self._keys = {
@@ -87,14 +102,19 @@ class Binder:
         if tool.operation is not None and tool.operation.selector[:1] == ("query",):
             self._keys["query"].add(tool.operation.selector[1])
 
+    def with_arguments(self, arguments: Sequence[Argument]) -> Binder:
+        return Binder(self.tool, arguments, self._envelope)
+
     def bind(self, arguments: dict[str, Json]) -> Sent:
         sent: Sent = {}
         path: dict[str, str] = {}
         variables: dict[str, Json] = {}
+        given = self._fixed.copy()
         for name, value in arguments.items():
-            argument = self._by_name.get(name)
-            if argument is None:
+            if (argument := self._by_name.get(name)) is None:
                 raise self._unknown_argument(name)
+            given.append((argument, value))
+        for argument, value in given:
             if value is None and not (argument.place == "variable" and "null" in argument.shape.kinds):
                 continue
             if argument.place == "path":
@@ -104,6 +124,7 @@ class Binder:
                     sent.setdefault("query", {})[argument.key] = texts if len(texts) > 1 else texts[0]
             elif argument.place == "body":
                 sent["body"] = _as_recorded(argument.shape, value)
+                self._refuse_hidden_members(argument, sent["body"])
             else:
                 variables[argument.key] = _variable(argument.shape, value)
         if len(path) < self._path_count:
@@ -111,17 +132,22 @@ class Binder:
         if path:
             sent["path"] = path
         if self._envelope is None:
-            return sent if self._tool.operation is None else self._with_action(self._tool.operation, sent)
-        request = with_variables(self._tool, self._envelope, variables)
+            return sent if self.tool.operation is None else self._with_action(self.tool.operation, sent)
+        request = with_variables(self.tool, self._envelope, variables)
         if "query" in request and "query" in sent:
             sent["query"] = request["query"] | sent["query"]
         return request | sent
+
+    def _refuse_hidden_members(self, argument: Argument, body: Json) -> None:
+        for name in argument.hidden_members:
+            if type(body) is dict and name in body:
+                raise self._unknown(name, "member", list(argument.shape.members))
 
     def _with_action(self, action: Operation, sent: Sent) -> Sent:
         place, member = action.selector
         held = sent.get(place, {})
         if type(held) is not dict:
-            message = f"The body of {self._tool.name} is not an object"
+            message = f"The body of {self.tool.name} is not an object"
             raise _refusal("body", "invalid_type", message, "Send an object.")
         return sent | {place: held | {member: action.name}}
 
@@ -131,7 +157,7 @@ class Binder:
             if key not in self._keys["query"]:
                 raise self._unknown(key, "query parameter", sorted(self._keys["query"]))
         if self._envelope is not None:
-            for key in variables_of(self._tool, sent):
+            for key in variables_of(self.tool, sent):
                 if key not in self._keys["variable"]:
                     raise self._unknown(key, "variable", sorted(self._keys["variable"]))
         if "body" in sent and not self._takes_body:
@@ -140,29 +166,30 @@ class Binder:
 
     def _path_text(self, argument: Argument, value: Json) -> str:
         if type(value) in (dict, list) and not argument.takes_json_text:
-            message = f"The argument {argument.name} of {self._tool.name} is an {kind_of(value)}"
+            message = f"The argument {argument.name} of {self.tool.name} is an {kind_of(value)}"
             raise _refusal(argument.name, "invalid_type", message, "Send one string.")
         return _text(value)
 
     def _missing_argument(self, path: dict[str, str]) -> InvalidRequest:
         missing = [a.name for a in self.arguments if a.place == "path" and a.key not in path]
-        message = f"{self._tool.name} needs the argument {' and '.join(missing)}"
+        message = f"{self.tool.name} needs the argument {' and '.join(missing)}"
         return _refusal(missing[0], "missing_argument", message, "Send it as a string.")
 
     def _unknown_argument(self, name: str) -> InvalidRequest:
-        meant = next((a.name for a in self.arguments if a.key == name), None)
-        for argument in self.arguments:
+        shown = [argument for argument in self.arguments if not argument.hidden]
+        meant = next((a.name for a in shown if a.key == name), None)
+        for argument in shown:
             if meant is None and argument.place == "body" and name in argument.shape.members:
-                message = f"{self._tool.name} has no argument {quoted(name)}"
+                message = f"{self.tool.name} has no argument {quoted(name)}"
                 return _refusal(name, "unknown_argument", message, f"Send it inside {argument.name}.")
-        return self._unknown(name, "argument", list(self._by_name), meant)
+        return self._unknown(name, "argument", [a.name for a in shown], meant)
 
     def _unknown(self, name: str, noun: str, known: list[str], meant: str | None = None) -> InvalidRequest:
         meant = meant or nearest(name, known)
         remedy = f"It takes {sample(map(quoted, known))}." if known else f"It takes no {noun}s."
         if meant is not None:
             remedy = f"Did you mean {quoted(meant)}? {remedy}"
-        return _refusal(name, "unknown_argument", f"{self._tool.name} has no {noun} {quoted(name)}", remedy)
+        return _refusal(name, "unknown_argument", f"{self.tool.name} has no {noun} {quoted(name)}", remedy)
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:

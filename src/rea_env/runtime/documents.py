@@ -81,7 +81,7 @@ def _collection_pattern(template: str) -> re.Pattern[str]:
     return re.compile("[^/]*".join(map(re.escape, PARAMETER.split(template))))
 
 
-def _holds(entity_type: EntityType, collection: str) -> bool:
+def holds(entity_type: EntityType, collection: str) -> bool:
     if entity_type.home is None:
         return collection == entity_type.name
     return _collection_pattern(entity_type.name).fullmatch(collection) is not None
@@ -130,9 +130,18 @@ class _Reader:
         _members(state, _ROOT, lists, ("version", "state_evidence_id", "origin", "types"))
         self._check_provenance(state)
         entities = [self._entity(one, (*_ROOT, "entities", n)) for n, one in enumerate(state["entities"])]
-        return entities + [
+        return [*entities, *self._of_new_tables(state, entities)] + [
             self._held(one, (*_ROOT, "documents", n)) for n, one in enumerate(state["documents"])
         ]
+
+    def _of_new_tables(self, state: dict[str, Json], entities: list[Described]) -> Iterable[Described]:
+        """A table that a folder gained after the document was saved starts with its starting rows."""
+        listed = state.get("types")
+        if not self._derivation.tailored or type(listed) is not list:
+            return ()
+        known = [dig(entry, ("collection_template",)) for entry in listed]
+        new = {name for name in self._types if name not in known} - {entity.type for entity in entities}
+        return (entity for _, entity in self._derivation.observed.values() if entity.type in new)
 
     def _check_provenance(self, state: dict[str, Json]) -> None:
         derivation, where = self._derivation, (*_ROOT, "origin")
@@ -143,6 +152,8 @@ class _Reader:
             earlier, this = origin["learner"] < LEARNER, origin["learner"] == LEARNER
             ours = state.get("state_evidence_id") == derivation.evidence_id
             self._inherited = earlier or (this and derivation.is_scrubbed and not ours)
+        if derivation.tailored and origin["learner"] <= LEARNER:
+            self._inherited = True
         if self._inherited:
             return
         remedy = (
@@ -183,10 +194,10 @@ class _Reader:
 
     def _type_of(self, entry: dict[str, Json], where: Path) -> EntityType:
         named = self._types.get(entry["type"])
-        if named is not None and _holds(named, entry["collection"]):
+        if named is not None and holds(named, entry["collection"]):
             return named
         if self._inherited:
-            fitting = [each for each in self._types.values() if _holds(each, entry["collection"])]
+            fitting = [each for each in self._types.values() if holds(each, entry["collection"])]
             if fitting:
                 return min(fitting, key=lambda each: each.name.count("{"))
         elif named is None:

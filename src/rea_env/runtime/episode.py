@@ -5,18 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
 
-from rea_env.errors import NotLearned, ReaError, ResourceConstraint, UnsupportedTarget
-from rea_env.jsonvalue import ABSENT, Json
+from rea_env.errors import NotFound, NotLearned, ReaError, ResourceConstraint, UnsupportedTarget
+from rea_env.jsonvalue import Json
 from rea_env.manifest.tools import Sent
 from rea_env.runtime.answer import Answer, Headers
 from rea_env.runtime.display import shown
 from rea_env.runtime.documents import read_state
 from rea_env.runtime.plans.context import Entity
-from rea_env.runtime.requests import answer_request, read_body, route
+from rea_env.runtime.plans.refused import after_unplanned
+from rea_env.runtime.requests import Answered, as_call, respond
 from rea_env.runtime.state.diff import Written
 from rea_env.runtime.state.live import LiveState
 from rea_env.runtime.state.snapshot import Snapshot
 from rea_env.runtime.trace import Trace
+from rea_env.runtime.trimming import trimmed
 
 if TYPE_CHECKING:
     from rea_env.runtime.world import World
@@ -40,8 +42,10 @@ class Episode:
 
     def call(self, tool: str, arguments: dict[str, Json]) -> Answer:
         try:
-            endpoint = self.world.endpoint(tool)
-            sent = endpoint.binder.bind(arguments)
+            offer = self.world.offer(tool)
+            endpoint, sent = offer.endpoint, as_call(offer.binder.tool, offer.binder.bind(arguments))
+            if offer.redirect is not None:
+                endpoint, sent = offer.redirect(sent) or (endpoint, sent)
             if self._state is None:
                 answer, unsupported = endpoint.replay(sent, False)
             else:
@@ -51,7 +55,7 @@ class Episode:
             raise
         self._note_answer(endpoint.tool.name, (sent, False, ()), answer, unsupported)
         self._trace.add(tool, "arguments", arguments, answer.status, answer.source, unsupported)
-        return answer
+        return trimmed(answer, offer.trim) if offer.trim else answer
 
     def request(
         self,
@@ -62,27 +66,35 @@ class Episode:
         headers: Headers = (),
     ) -> Answer:
         """Answer a request in the application's own API as the tool call that it amounts to."""
-        name, traced = None, {"method": method, "target": target}
-        try:
-            body = read_body(content_type, data)
-            if body is not ABSENT:
-                traced["body"] = body
-            tool, sent = route(self.world, method, target, body)
-            name = tool.name
-            answer, unsupported = answer_request(self.world, self._state, name, sent, headers)
-        except ReaError as error:
-            self._note_refusal(name, "request", traced, error)
-            raise
-        self._note_answer(name, (sent, True, headers), answer, unsupported)
-        self._trace.add(name, "request", traced, answer.status, answer.source, unsupported)
-        return answer
+        return respond(
+            self.world, self._state, self._note_request, method, target, content_type, data, headers
+        )
+
+    def _note_request(self, tool: str | None, traced: Json, outcome: Answered | ReaError) -> None:
+        is_gap = (
+            isinstance(outcome, NotFound | NotLearned)
+            if isinstance(outcome, ReaError)
+            else outcome.unsupported
+        )
+        if is_gap and self._state is not None:
+            after_unplanned(self.world, self._state, tool, traced["method"], traced["target"])
+        if isinstance(outcome, ReaError):
+            self._note_refusal(tool, "request", traced, outcome)
+            return
+        answer, unsupported, call = outcome
+        if tool is not None and call is not None:
+            self._note_answer(tool, call, answer, unsupported)
+        self._trace.add(tool, "request", traced, answer.status, answer.source, unsupported)
 
     def _note_answer(
         self, tool: str, call: tuple[Sent, bool, Headers], answer: Answer, unsupported: bool
     ) -> None:
         self.unsupported_calls += unsupported
         if (state := self._state) is not None:
-            state.ledger.note(tool, call, answer, state.store, handled=tool in self.world.handled)
+            handled = tool in self.world.handled
+            if self.user != self.world.learned_user and not handled:
+                answer.mark("what this user sees and may do")
+            state.ledger.note(tool, call, answer, state.store, handled=handled)
 
     def _note_refusal(
         self, tool: str | None, face: Literal["arguments", "request"], sent: Json, error: ReaError
@@ -148,6 +160,15 @@ class Episode:
 
     def trace(self) -> list[dict[str, Json]]:
         return self._trace.entries()
+
+    @property
+    def log(self) -> Trace:
+        return self._trace
+
+    @property
+    def writes(self) -> int:
+        """A count that rises whenever a call changes the state."""
+        return 0 if self._state is None else self._state.store.writes
 
     @property
     def size(self) -> int:

@@ -50,7 +50,7 @@ class Write(NamedTuple):
 
 
 class Ledger:
-    __slots__ = ("_room", "_touched", "guesses", "size", "writes")
+    __slots__ = ("_room", "guesses", "size", "touched", "writes")
 
     def __init__(self) -> None:
         self.writes: list[Write] = []
@@ -58,7 +58,8 @@ class Ledger:
         self.guesses: frozenset[tuple[str, str]] = frozenset()
         self.size = 0
         self._room = LIMITS.trace_bytes
-        self._touched: tuple[Touch, ...] = ()
+        #: By the call under way, until it is noted.
+        self.touched: tuple[Touch, ...] = ()
 
     def copy(self) -> Ledger:
         twin = Ledger()
@@ -69,7 +70,7 @@ class Ledger:
     def touch(self, journal: Mapping[tuple[str, int], Row | None], store: Store) -> None:
         """Take note of the rows that the call under way has replaced."""
         rows = (Touch(*key, before, store.get(*key)) for key, before in journal.items())
-        self._touched = tuple([row for row in rows if row.before is not row.after])
+        self.touched = tuple([row for row in rows if row.before is not row.after])
 
     def note(
         self, tool: str, call: tuple[Sent, bool, Headers], answer: Answer, store: Store, *, handled: bool
@@ -78,10 +79,10 @@ class Ledger:
         if answer.approximate:
             marks = answer.approximate if len(self.guesses) < _MOST_GUESSES else (UNNAMED,)
             self.guesses |= {(tool, mark) for mark in marks}
-        if self._touched:
+        if self.touched:
             content = answer.content if handled else b""
-            write = Write(tool, pickle.dumps(call), content, store.writes, self._touched)
-            self._touched = ()
+            write = Write(tool, pickle.dumps(call), content, store.writes, self.touched)
+            self.touched = ()
             self.writes.append(write)
             self.size += write.size
             if self.size > self._room:

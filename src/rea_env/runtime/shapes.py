@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from rea_env.jsonvalue import Json, Path, dumps, kind_of
 from rea_env.runtime.display import sample
@@ -13,6 +14,9 @@ from rea_env.runtime.display import sample
 _VALUES_SHOWN = 5
 _SUGGESTED_VALUES_SHOWN = 24
 _LONGEST_VALUE_SHOWN = 80
+# With plain answers, longer values are prose, which tells a model nothing that the name does not.
+_LONGEST_PLAIN_VALUE = 32
+_PLAIN_CHARACTERS = 64
 _DEEPEST_SHOWN = 6
 _CREDENTIAL_NAME = re.compile(
     r"pass(w|ph|code|$)|pwd|secret|token|credential|signature|(api|access|private).?key|auth(?!or)"
@@ -33,6 +37,10 @@ class Shape:
     values: dict[str, None] = field(default_factory=dict)
     required: bool = False
     note: str = ""
+    #: False for a member that a call may send, although no recording did and no schema offers it.
+    listed: bool = True
+    #: The type that a handler's annotation gives, whatever the requests sent.
+    declared: str | None = None
 
     def observe(self, value: Json, depth: int = _DEEPEST_SHOWN) -> None:
         self.kinds[kind_of(value)] = None
@@ -71,32 +79,56 @@ class Shape:
                 shape = shape.members.setdefault(step, Shape())
         return shape
 
+    def has(self, path: Path) -> bool:
+        if not path:
+            return True
+        below = self.element if isinstance(path[0], int) else self.members.get(path[0])
+        return below is not None and below.has(path[1:])
+
     @property
     def types(self) -> list[str]:
         return sorted(self.kinds, key=lambda kind: kind == "null")
 
-    def remarks(self, name: str, with_values: bool) -> list[str]:
+    def remarks(self, name: str, plain: bool) -> list[str]:
         """What a description says of this place."""
         remarks = [self.note] if self.note else []
-        values = self.values or (self.element.values if self.element else {})
-        if with_values and values and "boolean" not in self.kinds and not _CREDENTIAL_NAME.search(name):
-            remarks.append(f"observed: {sample(values)}")
+        values = list(self.values or (self.element.values if self.element else ()))
+        if plain:
+            values = [value for value in values if len(value) <= _LONGEST_PLAIN_VALUE]
+            lengths = accumulate(map(len, values))
+            values = [
+                value for value, length in zip(values, lengths, strict=True) if length <= _PLAIN_CHARACTERS
+            ]
+        if values and "boolean" not in self.kinds and not _CREDENTIAL_NAME.search(name):
+            remarks.append(
+                f"{'e.g.' if plain else 'observed:'} {sample(values)}".replace('"', "'" if plain else '"')
+            )
         return remarks
 
-    def schema(self, name: str, with_remarks: bool, with_description: bool = True) -> dict[str, Json]:
-        """The schema of the member `name`. It describes, and never closes an object."""
-        types = self.types
+    def schema(self, name: str, with_remarks: bool, plain: bool = False) -> dict[str, Json]:
+        """The schema of the member `name`. It describes, and never closes an object.
+
+        Gemini refuses a list as `type`, `items` without one, and `properties` on what is no object.
+        """
+        types = [self.declared] if self.declared else self.types
         if types in ([], ["null"]):
-            types = ["string", "number", "boolean", "object", "array", "null"]
-        schema: dict[str, Json] = {"type": types[0] if len(types) == 1 else types}
-        if with_remarks and with_description and (remarks := self.remarks(name, with_values=True)):
+            types = ["string", "number", "boolean", "null"]
+        options = [self._schema_as(kind, name, with_remarks, plain) for kind in types]
+        schema = options[0] if len(options) == 1 else {"anyOf": options}
+        if with_remarks and (remarks := self.remarks(name, plain)):
             schema["description"] = "; ".join(remarks)
-        if "object" in types:
+        return schema
+
+    def _schema_as(self, kind: str, name: str, with_remarks: bool, plain: bool) -> dict[str, Json]:
+        schema: dict[str, Json] = {"type": kind}
+        if kind == "object":
             schema["properties"] = {
-                key: member.schema(key, with_remarks) for key, member in self.members.items()
+                key: one.schema(key, with_remarks, plain) for key, one in self.members.items() if one.listed
             }
-            if required := [key for key, member in self.members.items() if member.required]:
+            if required := [key for key, member in self.members.items() if member.required and member.listed]:
                 schema["required"] = required
-        if "array" in types:
-            schema["items"] = self.element.schema(name, with_remarks, False) if self.element else {}
+        elif kind == "array":
+            element = self.element or Shape()
+            first = element.declared or next((one for one in element.types if one != "null"), "string")
+            schema["items"] = element._schema_as(first, name, with_remarks, plain)
         return schema

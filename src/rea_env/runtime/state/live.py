@@ -98,21 +98,27 @@ class LiveState:
     def document_parts(self) -> Iterator[bytes]:
         return in_parts(self.snapshot.pieces(self.store.fork()))
 
-    def write(self, plan: Plan, run: Callable[[], _T]) -> _T:
+    def write(self, plan: Plan | None, run: Callable[[], _T]) -> _T:
         """Call `run`, and undo what it wrote if it fails, or if the state would not load again."""
         store = self.store
+        if store.journal is not None:
+            # A handler runs a plan inside its own write, which admits both.
+            with store.transaction():
+                return run()
         journal: dict[tuple[str, int], Row | None] = {}
         store.journal = journal
         try:
             with store.transaction():
                 result = run()
-                self._admit(plan, journal)
+                if journal:
+                    self._admit(plan, journal)
         finally:
             store.journal = None
-        self.ledger.touch(journal, store)
+        if journal:
+            self.ledger.touch(journal, store)
         return result
 
-    def _admit(self, plan: Plan, journal: dict[tuple[str, int], Row | None]) -> None:
+    def _admit(self, plan: Plan | None, journal: dict[tuple[str, int], Row | None]) -> None:
         """Check every bound, and only then count the write."""
         snapshot = self.snapshot
         context = Interpreter(snapshot.model, self.store)
@@ -184,11 +190,11 @@ def _length(row: Row, name: str) -> int:
     return len(name) + len('"":,') + len(dumps_bytes(row[name])) if name in row else 0
 
 
-def _history_charge(plan: Plan, type_name: str, collection: str) -> int:
+def _history_charge(plan: Plan | None, type_name: str, collection: str) -> int:
     """A collection's spelling, and the key of each sequence that it may come to have."""
     sequenced = {
         slot_name(node.slot)
-        for effect in plan.effects
+        for effect in (plan.effects if plan else ())
         for assignment in effect.assignments
         for node in walk(assignment.value)
         if isinstance(node, Sequence) and node.type == type_name

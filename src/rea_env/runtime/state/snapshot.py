@@ -49,8 +49,10 @@ def unportable(value: Json) -> str | None:
 class Derivation:
     """The state that a capture observed, which every other state is reported and checked against."""
 
-    def __init__(self, capture: Capture, model: Model, evidence_id: str) -> None:
+    def __init__(self, capture: Capture, model: Model, evidence_id: str, *, tailored: bool = False) -> None:
         self.model = model
+        #: Whether this is a folder's, whose code, data and recordings may change while saved states last.
+        self.tailored = tailored
         self.evidence_id = evidence_id
         self.capture_sha256 = capture.sha256
         own_digests = (capture.provenance.artifact_sha256, capture.evidence_id.removeprefix("ev_"))
