@@ -7,16 +7,43 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rea_env.api import EXAMPLE, Answer, Environment, Episode, load
+    from rea_env.handlers.app import App
+    from rea_env.handlers.call import Call
+    from rea_env.handlers.listing import Listing
+    from rea_env.handlers.replies import Refuse, Reply
+    from rea_env.handlers.table import Table
 
 from rea_env.errors import ReaError
 
-__all__ = ["EXAMPLE", "Answer", "Environment", "Episode", "ReaError", "load"]
+__all__ = [
+    "EXAMPLE",
+    "Answer",
+    "App",
+    "Call",
+    "Environment",
+    "Episode",
+    "Listing",
+    "ReaError",
+    "Refuse",
+    "Reply",
+    "Table",
+    "load",
+]
+
+_HOMES = {
+    "App": "handlers.app",
+    "Call": "handlers.call",
+    "Listing": "handlers.listing",
+    "Refuse": "handlers.replies",
+    "Reply": "handlers.replies",
+    "Table": "handlers.table",
+}
 
 
 def __getattr__(name: str) -> Any:
     # On demand, so that a command which learns nothing does not wait for the learner's imports.
     if name in __all__:
-        return getattr(import_module("rea_env.api"), name)
+        return getattr(import_module(f"rea_env.{_HOMES.get(name, 'api')}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

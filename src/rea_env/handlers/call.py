@@ -1,0 +1,219 @@
+"""`Call`: one request as its handler sees it."""
+
+from __future__ import annotations
+
+import random
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from rea_env.capture.multipart import Upload
+from rea_env.conventions.tenants import UNNAMED
+from rea_env.conventions.uploads import uploads_in
+from rea_env.handlers.listing import Listed, Listing
+from rea_env.handlers.replies import Refuse, Reply
+from rea_env.handlers.table import Table
+from rea_env.handlers.values import as_json, copied
+from rea_env.handlers.workspace import Doubted, Workspace
+from rea_env.jsonvalue import ABSENT, Json, text_of
+from rea_env.manifest.tools import Sent
+from rea_env.model.types import Row
+from rea_env.runtime.answer import Headers
+
+if TYPE_CHECKING:
+    from rea_env.handlers.endpoint import HandledEndpoint
+
+
+class Query(dict[str, Any]):
+    """The parameters as text. Of a repeated one, `query[name]` is the first and `getlist` gives all."""
+
+    def __init__(self, sent: Mapping[str, Json]) -> None:
+        super().__init__(
+            {name: value[0] if value and type(value) is list else value for name, value in sent.items()}
+        )
+        self._sent = sent
+        self._read: set[str] = set()
+
+    def __getitem__(self, name: str) -> Any:
+        self._read.add(name)
+        return super().__getitem__(name)
+
+    def __contains__(self, name: object) -> bool:
+        self._read.add(str(name))
+        return super().__contains__(name)
+
+    def items(self) -> Any:
+        self._read.update(self)
+        return super().items()
+
+    def get(self, name: str, default: Any = None, type: Callable[[str], Any] | None = None) -> Any:
+        """With `type`, a value that it refuses gives the default."""
+        try:
+            return self[name] if type is None else type(self[name])
+        except (KeyError, ValueError):
+            return default
+
+    def getlist(self, name: str) -> list[str]:
+        if name not in self:
+            return []
+        sent, value = self._sent.get(name), self[name]
+        values = sent if isinstance(sent, list) and sent[0] == value else value
+        return [text_of(one) for one in (values if isinstance(values, list) else [values])]
+
+
+class RequestHeaders(Mapping[str, str]):
+    """Names are matched in any case."""
+
+    def __init__(self, headers: Iterable[tuple[str, str]]) -> None:
+        self._values = {name.lower(): value for name, value in headers}
+
+    def __getitem__(self, name: str) -> str:
+        return self._values[name.lower()]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+
+class Call:
+    """One request, and the episode's state as that request meets it. Everything here is deterministic."""
+
+    def __init__(self, endpoint: HandledEndpoint, sent: Sent, headers: Headers, work: Workspace) -> None:
+        self._endpoint, self._sent, self._headers, self._work = endpoint, sent, headers, work
+        self._writes = work.context.store.writes
+        #: Marks that concern this answer alone, and not what the call wrote.
+        self._marks: dict[str, None] = {}
+        #: The name of the user whom the episode acts as. None when the folder names no users.
+        self.user = work.state.user
+
+    @property
+    def method(self) -> str:
+        return self._endpoint.tool.method
+
+    @property
+    def path(self) -> str:
+        """As on the wire."""
+        return self._endpoint.path(self._sent)
+
+    @property
+    def origin(self) -> str:
+        """The recorded application's scheme, host and port, for links in answers."""
+        return self._endpoint.mount.origin
+
+    @cached_property
+    def json(self) -> Any:
+        """The body: its JSON value, a form's fields, or other text. `{}` when there is none."""
+        return copied(self._sent.get("body", {}))
+
+    @cached_property
+    def query(self) -> Query:
+        return Query(self._sent.get("query", {}))
+
+    @cached_property
+    def headers(self) -> Mapping[str, str]:
+        """Without credentials: `user` says who calls."""
+        tenant = ((name, self._sent["path"][name]) for name in self._endpoint.tool.wire.headers)
+        return RequestHeaders([*self._headers, *(pair for pair in tenant if pair[1] != UNNAMED)])
+
+    @cached_property
+    def files(self) -> Mapping[str, Upload]:
+        """The uploads by field, each with `name`, `content_type` and `data`."""
+        return {upload.field: upload for upload in reversed(uploads_in(self._sent))}
+
+    @cached_property
+    def now(self) -> datetime:
+        """The episode's time, in UTC. It starts at the first recorded write, and each write adds a second."""
+        start = self._work.context.model.clock_start
+        return datetime.fromtimestamp(start + self._writes + self._endpoint.writes, UTC)
+
+    @cached_property
+    def random(self) -> random.Random:
+        """Seeded by the route and by how many writes came before."""
+        tool = self._endpoint.tool
+        return random.Random(
+            f"{tool.method} {tool.path_template} {self._endpoint.handler.operation} {self._writes}"
+        )
+
+    def uuid(self) -> str:
+        """Another version 4 UUID, as text."""
+        return str(uuid.UUID(int=self.random.getrandbits(128), version=4))
+
+    def guess(self, why: str) -> None:
+        """Mark the answer as approximate, and with it the values that the call writes."""
+        self._work.guesses[str(why)] = None
+
+    def table(self, name: str) -> Table:
+        """One of the app's own tables, or a learned type such as `/books` or `/books/3/reviews`."""
+        names = self._endpoint.mount.names
+        if (entity_type := names.find(name)) is not None:
+            return Table(self._work, entity_type)
+        if (found := names.find_collection(name)) is not None:
+            return Table(self._work, *found)
+        raise LookupError(f"there is no table {name!r}: {names.advice(name)}")
+
+    def list(
+        self,
+        rows: Iterable[Row] | Mapping[Any, Row],
+        listing: Listing | None = None,
+        query: Mapping[str, Any] | None = None,
+    ) -> Listed:
+        """The page of `rows` that the query asks for, by `listing` or else the route's own."""
+        listing = listing or self._endpoint.handler.listing
+        if listing is None:
+            raise TypeError("call.list needs a Listing: give it here, or as listing= on the route")
+        given = [*(rows.values() if isinstance(rows, Mapping) else rows)]
+        plain = [row if type(row) is dict else dict(row) for row in given]
+        asked = self._asked() if query is None else query
+        page = listing.apply(plain, asked, self.origin + self.path)
+        self._marks.update(dict.fromkeys(f"the meaning of {name[:80]}" for name in page.unknown))
+        self._invalid.update(dict.fromkeys(f"the value of {name[:80]}" for name in page.invalid))
+        rules = listing.filters if isinstance(listing.filters, Mapping) else {}
+        consulted = " ".join(
+            str(asked[n] if n in (listing.sort, listing.where) else rules.get(n, n)) for n in asked
+        )
+        unseen = {name for row in given if type(row) is Doubted for name in row.unseen}
+        self._marks.update(
+            dict.fromkeys(name for name in sorted(unseen) if name in f"{consulted} {listing.order}")
+        )
+        originals = {id(copy): row for copy, row in zip(plain, given, strict=True)}
+        return replace(page, rows=[originals.get(id(row), row) for row in page.rows])
+
+    @cached_property
+    def _invalid(self) -> dict[str, None]:
+        """Marks for unusable values, unless the handler goes on to refuse them."""
+        return {}
+
+    def learned(self) -> Reply:
+        """Run the learned plan on `json` and `query` as they now are. Its refusal is raised as `Refuse`."""
+        sent = {place: value for place, value in self._sent.items() if place not in ("query", "body")}
+        if query := self._asked():
+            sent["query"] = query
+        if "body" in self._sent or self.json:
+            sent["body"] = as_json(self.json)
+        self._work.save()
+        answer, is_gap = self._endpoint.mount.answer_as_learned(self._endpoint, sent, self._work.state)
+        self._work.refresh()
+        self._marks.update(dict.fromkeys(answer.approximate))
+        if is_gap:
+            self._marks["a recording"] = None
+        headers = dict(answer.headers) | (
+            {"content-type": answer.content_type} if answer.content_type else {}
+        )
+        body = answer.body if answer.content else ABSENT
+        if (answer.status or 502) >= 400:
+            raise Refuse(answer.status or 502, body, headers)
+        return Reply(answer.status or 200, body, headers)
+
+    def _asked(self) -> dict[str, Json]:
+        """The query as the handler has left it, in the shape in which it is sent."""
+        lists = {name: self.query.getlist(name) for name in self.query}
+        return {name: values if len(values) > 1 else values[0] for name, values in lists.items() if values}
+
+    def _unread(self, known: frozenset[str]) -> Iterator[str]:
+        """The query's parameters that no recording sent and that the handler never looked at."""
+        return (name for name in self.query if name not in known and name not in self.query._read)

@@ -1,0 +1,60 @@
+"""JSON values on their way between the store, whose rows never change, and a handler, which changes them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+from rea_env.jsonvalue import Json, Path, pointer
+
+_SCALARS = frozenset({str, int, bool, type(None)})
+
+
+def copied(value: Json) -> Json:
+    """A deep copy of a JSON value."""
+    if type(value) is dict:
+        return {name: one if type(one) in _SCALARS else copied(one) for name, one in value.items()}
+    if type(value) is list:
+        return [one if type(one) in _SCALARS else copied(one) for one in value]
+    return value
+
+
+def unchanged(copy: Any, original: Json) -> bool:
+    """Whether a copy still spells the same JSON. In Python, `True == 1 == 1.0`."""
+    return bool(copy == original) and _same_types(copy, original)
+
+
+def _same_types(copy: Any, original: Json) -> bool:
+    if type(original) is dict:
+        for name, one in dict.items(copy):
+            if one is not original[name] and not _same_types(one, original[name]):
+                return False
+        return True
+    if type(original) is list:
+        return all(map(_same_types, copy, original))
+    return type(copy) is type(original)
+
+
+def as_json(value: Any, path: Path = ()) -> Json:
+    """A copy of what a handler wrote, in plain types. What is not JSON is a TypeError with its place."""
+    if type(value) in _SCALARS:
+        return value
+    if isinstance(value, Mapping):
+        if strange := [name for name in value if type(name) is not str or name.startswith("\0")]:
+            raise TypeError(f"the member name {strange[0]!r} at {pointer(path) or '/'} is not text")
+        return {
+            name: one if type(one) in _SCALARS else as_json(one, (*path, name)) for name, one in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [as_json(one, (*path, index)) for index, one in enumerate(value)]
+    if isinstance(value, float | Decimal) and math.isfinite(value):
+        return value
+    # An enum's member is its text or number.
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, int):
+        return int(value)
+    what = value if isinstance(value, float | Decimal) else f"a {type(value).__name__}"
+    raise TypeError(f"{pointer(path) or 'the value'} is {what}, which is not JSON")

@@ -1,0 +1,240 @@
+"""The rows that one call of a handler holds: copies, which are written back where they changed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from rea_env.handlers.values import as_json, copied, unchanged
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, same
+from rea_env.model.expressions import WHOLE
+from rea_env.model.types import GUESSED, EntityType, Row, slot_name
+from rea_env.runtime.plans.context import HIDDEN, Entity
+from rea_env.runtime.plans.functions import add
+from rea_env.runtime.plans.interpreter import Interpreter
+from rea_env.runtime.plans.render import Shown, shape_of
+from rea_env.runtime.state.live import LiveState
+from rea_env.runtime.store import key_text
+
+
+class Doubted(dict[str, Any]):
+    """A row with fields that nobody saw. Reading one makes the call a guess."""
+
+    __slots__ = ("guesses", "unseen")
+
+    def __init__(self, row: Row, unseen: set[str], guesses: dict[str, None]) -> None:
+        super().__init__(row)
+        self.unseen, self.guesses = unseen, guesses
+
+    def __getitem__(self, name: str) -> Any:
+        if name in self.unseen:
+            self.guesses[name] = None
+        return super().__getitem__(name)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        if name in self.unseen:
+            self.guesses[name] = None
+        return super().get(name, default)
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self.unseen.discard(name)
+        super().__setitem__(name, value)
+
+    def __deepcopy__(self, memo: object) -> Doubted:
+        return Doubted(copied(dict(self)), set(self.unseen), self.guesses)
+
+    def __copy__(self) -> Doubted:
+        return Doubted(self, set(self.unseen), self.guesses)
+
+
+class Held:
+    """A row in a handler's hands, and how the store showed it when the two last agreed."""
+
+    __slots__ = ("row", "seen")
+
+    def __init__(self, row: Row, seen: Row) -> None:
+        self.row, self.seen = row, seen
+
+
+class Workspace:
+    __slots__ = ("context", "doubted", "guesses", "held", "state")
+
+    def __init__(self, state: LiveState) -> None:
+        self.state = state
+        self.context = Interpreter(state.snapshot.model, state.store)
+        #: By type and serial number.
+        self.held: dict[str, dict[int, Held]] = {}
+        #: What the call's course rests on without knowing it.
+        self.guesses: dict[str, None] = {}
+        self.doubted: list[tuple[EntityType, Doubted]] = []
+
+    def row(self, entity_type: EntityType, serial: int) -> Row:
+        """The same dict, however often a call asks for it."""
+        rows = self.held.setdefault(entity_type.name, {})
+        if (held := rows.get(serial)) is not None:
+            return held.row
+        shown = self._shown(entity_type, serial)
+        row: Row = copied(shown.value)
+        if shown.approximate:
+            unseen = {name if name in row else name.partition(".")[0] for name in shown.approximate}
+            row = Doubted(row, unseen, self.guesses)
+            self.doubted.append((entity_type, row))
+        rows[serial] = Held(row, shown.value)
+        return row
+
+    def _shown(self, entity_type: EntityType, serial: int) -> Shown:
+        return shape_of(self.context, WHOLE).show(self.context.entity(entity_type.name, serial), {})
+
+    def put(self, entity_type: EntityType, serial: int | None, row: Row, hidden: Row) -> None:
+        """Store a new row, or one in the place of another, and go on watching the handler's dict."""
+        store = self.context.store
+        held = Held(row, {} if serial is None else self._shown(entity_type, serial).value)
+        serial = store.next_serial if serial is None else serial
+        self.held.setdefault(entity_type.name, {})[serial] = held
+        written = self._write(entity_type, serial, held, store.get(entity_type.name, serial) or hidden)
+        if self._holds_computed():
+            self.save(written)
+
+    def delete(self, entity_type: EntityType, serial: int) -> None:
+        self.held.get(entity_type.name, {}).pop(serial, None)
+        self.context.store.put(entity_type.name, serial, None)
+        if self._holds_computed():
+            self.save()
+
+    def _holds_computed(self) -> bool:
+        return any(self.context.model.types[name].computed for name in self.held)
+
+    def save_fields(self, entity_type: EntityType, names: Iterable[str | int]) -> None:
+        """Write back the rows in which one of these fields changed, so that an index finds them."""
+        rows, get = self.held.get(entity_type.name, {}).items(), dict.get
+        for name in map(str, names):
+            if any(get(held.row, name) != get(held.seen, name) for _, held in rows):
+                self.save()
+
+    def save_sources(self, entity_type: EntityType) -> None:
+        """Write back what a type's copies and counters are computed from."""
+        sources = self.state.snapshot.derivation.dependencies.shown_in[entity_type.name] - {entity_type.name}
+        rows = (held for name in sources for held in self.held.get(name, {}).values())
+        if any(held.row != held.seen for held in rows):
+            self.save()
+
+    def save(self, written: Iterable[tuple[Entity, Path, Json]] = ()) -> None:
+        """Write back every changed row. Then the rows in hand show their counters and copies anew."""
+        store, types, computed = self.context.store, self.context.model.types, list(written)
+        for name, rows in self.held.items():
+            for serial, held in rows.items():
+                if not unchanged(held.row, held.seen):
+                    computed += self._write(types[name], serial, held, store.get(name, serial) or {})
+        # Last, so that a handler which both adds a comment and raises the count does not count it twice.
+        for entity, slot, wanted in computed:
+            self._set_computed(entity, slot, wanted)
+        if store.journal:
+            self.refresh(only_computed=True)
+
+    def refresh(self, *, only_computed: bool = False) -> None:
+        """Bring the saved rows in hand up to date with the store."""
+        for name, rows in self.held.items():
+            entity_type = self.context.model.types[name]
+            for serial in list(rows) if entity_type.computed or not only_computed else ():
+                if self.context.store.get(name, serial) is None:
+                    del rows[serial]
+                    continue
+                held, now = rows[serial], self._shown(entity_type, serial).value
+                for member in held.seen.keys() - now.keys():
+                    del held.row[member]
+                held.row.update(
+                    {n: copied(v) for n, v in now.items() if not unchanged(v, held.seen.get(n, ABSENT))}
+                )
+                held.seen = now
+
+    def _write(
+        self, entity_type: EntityType, serial: int, held: Held, stored: Row
+    ) -> list[tuple[Entity, Path, Json]]:
+        """Store a row. Gives the computed fields to which the handler gave other values."""
+        row = as_json(held.row)
+        self._check_key(entity_type, serial, row, stored)
+        changed = {name for name, value in row.items() if not unchanged(value, held.seen.get(name, ABSENT))}
+        kept: Row = row | {name: stored[name] for name in HIDDEN if name in stored}
+        for slot in entity_type.derived:
+            kept = put(kept, slot, dig(stored, slot)) if dig(stored, slot) is not ABSENT else kept
+            if entity_type.derived[slot].counter and dig(stored, slot) is ABSENT:
+                kept = put(kept, slot, 0)
+        kept = put(
+            kept, (GUESSED,), tuple(s for s in stored.get(GUESSED, ()) if s[0] not in changed) or ABSENT
+        )
+        self.context.store.put(entity_type.name, serial, kept)
+        entity, seen, held.seen = Entity(self.context, entity_type, serial, kept), held.seen, row
+        wanted = ((slot, dig(row, slot)) for slot in entity_type.derived)
+        return [(entity, slot, v) for slot, v in wanted if v is not ABSENT and not same(v, dig(seen, slot))]
+
+    def _check_key(self, entity_type: EntityType, serial: int, row: Row, stored: Row) -> None:
+        index = entity_type.key + entity_type.key_scope
+        if any(type(dig(row, path)) not in (str, int, float, bool) for path in entity_type.key):
+            raise ValueError(
+                f"a row of {entity_type.name} needs text or a number as its key {entity_type.id_field}"
+            )
+        bucket = tuple(key_text(dig(stored if path[0] in HIDDEN else row, path)) for path in index)
+        others = self.context.store.find(entity_type.name, index, bucket) if index else []
+        rivals = (self.held[entity_type.name].get(other) for other in others if other != serial)
+        # Two rows may trade keys within one call.
+        if any(
+            rival is None or entity_type.id_of(dict(rival.row)) == entity_type.id_of(row) for rival in rivals
+        ):
+            raise ValueError(f"{entity_type.name} has a row with the key {entity_type.id_of(row)!r} already")
+
+    def _set_computed(self, written: Entity, slot: Path, wanted: Json) -> None:
+        entity = self.context.entity(written.type.name, written.serial)
+        shown = entity.read(slot)
+        if same(shown, wanted):
+            return
+        counts = written.type.derived[slot].counter and type(shown) in (int, float)
+        offset = add(add(wanted, -shown), dig(entity.row, slot)) if counts else ABSENT
+        if offset is ABSENT:
+            raise ValueError(
+                f"the learner computes {slot_name(slot)} of {written.type.name}, and gets another value. "
+                f"To set it yourself, declare app.table({written.type.name!r}, stored=[{slot_name(slot)!r}])"
+            )
+        self.context.store.put(written.type.name, written.serial, put(entity.row, slot, offset))
+
+    def spread_guesses(self, sent: Json) -> None:
+        """What a guessing call wrote is a guess for later reads too, unless the caller chose the value."""
+        store = self.context.store
+        chosen = list(_objects_in(sent))
+        for (name, serial), before in list((store.journal or {}).items()):
+            if (row := store.get(name, serial)) is not None:
+                guessed = [
+                    (member,)
+                    for member, value in row.items()
+                    if member not in HIDDEN and (member,) not in self.context.model.types[name].key
+                    if all(other.get(member, ABSENT) != value for other in (before or {}, *chosen))
+                ]
+                if guessed:
+                    store.put(
+                        name, serial, row | {GUESSED: tuple(dict.fromkeys([*row.get(GUESSED, ()), *guessed]))}
+                    )
+
+    def unseen_in(self, body: Json) -> Iterator[str]:
+        """The never-seen fields that a body shows. A dict shows a row when it holds that row's key."""
+        by_key: dict[tuple[str, str], list[Doubted]] = {}
+        for entity_type, row in self.doubted:
+            name = str(entity_type.key[-1][0]) if entity_type.key else ""
+            by_key.setdefault((name, key_text(dict.get(row, name))), []).append(row)
+        names = {name for name, _ in by_key}
+        for shown in _objects_in(body):
+            for row in (
+                row for name in names for row in by_key.get((name, key_text(dict.get(shown, name))), ())
+            ):
+                whole = shown.keys() >= row.keys()
+                for field in sorted(row.unseen):
+                    held = dict.get(row, field, ABSENT)
+                    if dict.get(shown, field, ABSENT) == held and (whole or held is not ABSENT):
+                        yield field
+
+
+def _objects_in(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict):
+        yield value
+        value = list(value.values())
+    for one in value if isinstance(value, list | tuple) else ():
+        if isinstance(one, dict | list | tuple):
+            yield from _objects_in(one)
