@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import logging
+import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from types import TracebackType
@@ -13,8 +15,10 @@ from urllib.parse import urlencode
 import simplejson
 
 from rea_env import files
+from rea_env.cache.store import remembered
 from rea_env.capture.exchange import Capture
-from rea_env.errors import InvalidRequest, ReaError, UnsupportedTarget
+from rea_env.capture.timelines import joined
+from rea_env.errors import ConfigurationInvalid, InvalidRequest, ReaError, UnsupportedTarget
 from rea_env.files import FilePath
 from rea_env.jsonvalue import ABSENT, Json, dig, dumps_bytes, loads
 from rea_env.limits import LIMITS
@@ -25,13 +29,16 @@ from rea_env.model.model import Model
 from rea_env.runtime import episode as runtime
 from rea_env.runtime.answer import Answer
 from rea_env.runtime.documents import read_state
+from rea_env.runtime.faults import Faults, Unreliable, read_faults
+from rea_env.runtime.offers import WordingError
 from rea_env.runtime.state.snapshot import Derivation, Snapshot
 from rea_env.runtime.world import World
-from rea_env.views.manifest import derive, open_pair
+from rea_env.views.manifest import derive, manifest_evidence, open_pair
 from rea_env.views.state import derive_state
 
-# What concerns tasks is imported on first use, since most servers start without any.
+# What concerns folders and tasks is imported on first use, since most servers start without any.
 if TYPE_CHECKING:
+    from rea_env.folder.folder import Folder
     from rea_env.tasks.format import Task
     from rea_env.tasks.running import Brief
 
@@ -49,6 +56,7 @@ __all__ = [
 #: The packaged recording of a lending library.
 EXAMPLE = Path(__file__).parent / "example" / "library.har.gz"
 
+_log = logging.getLogger("rea_env")
 _STRICT_ENCODER = simplejson.JSONEncoder(allow_nan=False, namedtuple_as_object=False)
 
 
@@ -59,11 +67,16 @@ class Episode:
     a `ReaError` and changes nothing; the application's own 404 or 422 is an answer like any other.
     """
 
-    __slots__ = ("_brief", "_episode", "_grade", "_task")
+    __slots__ = ("_brief", "_episode", "_faults", "_grade", "_task")
 
     def __init__(
-        self, episode: runtime.Episode, task: Task | None = None, brief: Brief | None = None
+        self,
+        episode: runtime.Episode,
+        task: Task | None = None,
+        brief: Brief | None = None,
+        faults: Faults | None = None,
     ) -> None:
+        self._faults = faults
         self._episode: runtime.Episode | None = episode
         self._task = task
         self._brief = brief
@@ -74,12 +87,12 @@ class Episode:
             raise InvalidRequest("The episode is closed", "Open another with Environment.episode().")
         return self._episode
 
-    def _playing(self) -> runtime.Episode:
+    def _playing(self) -> runtime.Episode | Unreliable:
         if self._grade is not None:
             raise InvalidRequest(
                 "The episode was graded, and takes no more calls", "Reset it, or open another."
             )
-        return self._open()
+        return self._open() if self._faults is None else Unreliable(self._open(), self._faults)
 
     @property
     def prompt(self) -> str | None:
@@ -120,7 +133,7 @@ class Episode:
 
     def fork(self) -> Episode:
         """An independent episode that goes on from here, with the same task, baseline and clock."""
-        return Episode(self._open().fork(), self._task, self._brief)
+        return Episode(self._open().fork(), self._task, self._brief, self._faults)
 
     def reset(self) -> None:
         """Return to the environment's base state, or to the task's start, with an empty trace."""
@@ -190,6 +203,8 @@ class Environment:
         self.manifest_evidence_id = manifest_evidence_id
         #: The tasks of the file given to `load`, by id, in file order.
         self.tasks: Mapping[str, Task] = {}
+        #: The environment folder that it was loaded from, if any.
+        self.folder: Folder | None = None
 
     @property
     def name(self) -> str:
@@ -211,15 +226,20 @@ class Environment:
         return tools
 
     def episode(
-        self, task: str | Task | Mapping[str, Json] | None = None, *, user: str | None = None
+        self,
+        task: str | Task | Mapping[str, Json] | None = None,
+        *,
+        user: str | None = None,
+        faults: Mapping[str, float] | None = None,
     ) -> Episode:
         """A new episode, on the base state or at the start of a task: one of `tasks`, its id, or a row.
 
-        `user` is one of those that an environment folder names.
+        `user` is one of those that an environment folder names. `faults` has a `seed`, and the chances of
+        `rate_limit`, `unavailable` and `lost_reply` on each call; it replaces the task's.
         """
         episode = self.world.open(user)
         if task is None:
-            return Episode(episode)
+            return Episode(episode, faults=None if faults is None else read_faults(_copy_json(dict(faults))))
         from rea_env.tasks.format import Task
         from rea_env.tasks.running import begin, find_task
 
@@ -231,14 +251,15 @@ class Environment:
             from rea_env.tasks.reading import read_task
 
             task = read_task(_copy_json(dict(task) if isinstance(task, Mapping) else task))
-        return Episode(episode, task, begin(task, episode))
+        asked = task.faults if faults is None else _copy_json(dict(faults))
+        return Episode(episode, task, begin(task, episode), read_faults(asked, task.id))
 
     def __repr__(self) -> str:
         return f"<Environment {self.name}: {len(self.world.catalog)} tools, from {self.world.mode}>"
 
 
 def load(
-    source: FilePath,
+    source: FilePath | Sequence[FilePath],
     *,
     evidence: FilePath | None = None,
     origin: str | None = None,
@@ -252,12 +273,14 @@ def load(
     require_state: bool = True,
     strict: bool = False,
 ) -> Environment:
-    """Build an environment from a capture, or from a manifest and the capture `evidence` that it cites.
+    """Build an environment from a folder, a capture, several, or a manifest and the `evidence` that it cites.
+
+    A folder's Python is run. Several captures each start from the same data.
 
     `origin`, `include` and `exclude` choose a capture's tools. `state`, a rea-state/v1 document or
     its file, replaces the base state. `tasks` is a task file. With `answers="plain"`, the default with
     tasks, agents see no provenance. When no state can be derived this raises, unless `require_state` is
-    false: then the environment replays.
+    false: then the environment replays. A `strict` one refuses what no recording shows.
     """
     if tasks is not None and replay_only:
         raise InvalidRequest(
@@ -267,15 +290,54 @@ def load(
     if answers is None:
         answers = "plain" if offered else "full"
     settings = _Settings(state, answers, name, replay_only, require_state or bool(offered), strict)
-    with files.within_memory(source):
-        options = _selection(evidence, origin, include, exclude)
-        if evidence is None:
-            capture, manifest, projected = derive(files.inspect_capture(source), options)
-        else:
-            projected = files.read_evidence(source, "manifest")
-            capture, manifest = open_pair(projected, files.read_evidence(evidence))
-        environment = _build(capture, manifest, projected["evidence_id"], settings)
+    sources = [source] if isinstance(source, str | os.PathLike) else list(source)
+    if not sources:
+        raise InvalidRequest("There is nothing to load", "Name a recording, or an environment folder.")
+    with files.within_memory(sources[0]):
+        environment = _load(sources, evidence, selection_of(origin, include, exclude, evidence), settings)
     environment.tasks = offered
+    return environment
+
+
+def _load(
+    sources: list[FilePath], evidence: FilePath | None, options: ManifestOptions, settings: _Settings
+) -> Environment:
+    is_folder = any(map(os.path.isdir, sources))
+    if (is_folder or evidence is not None) and len(sources) + (is_folder and evidence is not None) > 1:
+        raise InvalidRequest(
+            "A folder, or a manifest with its evidence, is loaded alone",
+            "Name one of them, or only recordings. Add a recording to a folder under recordings/.",
+        )
+    if is_folder:
+        return _load_folder(Path(sources[0]), options, settings)
+    if evidence is not None:
+        projected = files.read_evidence(sources[0], "manifest")
+        capture, manifest = open_pair(projected, files.read_evidence(evidence))
+    else:
+        capture = joined([[files.read_capture(source)] for source in sources])
+        manifest = build_manifest(capture, options)
+        projected = manifest_evidence(capture, manifest)
+    return _build(capture, manifest, projected["evidence_id"], settings)
+
+
+def _load_folder(path: Path, options: ManifestOptions, settings: _Settings) -> Environment:
+    from rea_env.folder.folder import Folder
+
+    folder = Folder(path)
+    if settings.replay_only and folder.has_code:
+        raise InvalidRequest("Replay runs no handlers", "Leave out --replay-only, or name a recording.")
+    settings = replace(
+        settings,
+        name=settings.name or folder.settings.name or None,
+        strict=settings.strict or folder.settings.strict,
+    )
+    manifest = folder.manifest(options)
+    try:
+        projected = manifest_evidence(folder.capture, manifest)
+        environment = _build(folder.capture, manifest, projected["evidence_id"], settings, folder)
+    except WordingError as error:
+        raise folder.settings_file.problem(("tools", *error.path), str(error)) from error
+    environment.folder = folder
     return environment
 
 
@@ -288,7 +350,7 @@ def read_pair(
     exclude: Sequence[str] = (),
 ) -> tuple[dict[str, Json], dict[str, Json]]:
     """The capture's Evidence and the manifest's: read from two files, or made from a capture alone."""
-    options = _selection(evidence, origin, include, exclude)
+    options = selection_of(origin, include, exclude, evidence)
     if evidence is not None:
         return files.read_evidence(evidence), files.read_evidence(source, "manifest")
     capture_evidence = files.inspect_capture(source)
@@ -337,8 +399,8 @@ class _Settings:
             raise InvalidRequest("The environment's name is blank", "Give a name, or leave it out.")
 
 
-def _selection(
-    evidence: FilePath | None, origin: str | None, include: Sequence[str], exclude: Sequence[str]
+def selection_of(
+    origin: str | None, include: Sequence[str], exclude: Sequence[str], evidence: FilePath | None = None
 ) -> ManifestOptions:
     if evidence is not None and (origin is not None or include or exclude):
         raise InvalidRequest(
@@ -350,36 +412,63 @@ def _selection(
 
 
 def _build(
-    capture: Capture, manifest: Manifest, manifest_evidence_id: str, settings: _Settings
+    capture: Capture,
+    manifest: Manifest,
+    manifest_evidence_id: str,
+    settings: _Settings,
+    folder: Folder | None = None,
 ) -> Environment:
     """Every way of loading ends here."""
-    make_world = partial(
-        World,
-        capture,
-        manifest,
-        name=settings.name,
-        plain=settings.answers == "plain",
-        strict=settings.strict,
-    )
+    capture = manifest.conventions.plain(capture)
+    plain = settings.answers == "plain"
+    make_world = partial(World, capture, manifest, name=settings.name, plain=plain, strict=settings.strict)
     if settings.replay_only:
         return Environment(make_world(), capture, manifest, None, manifest_evidence_id)
     try:
-        derivation = _derive(capture, manifest)
-        world = make_world(_base(derivation, settings.state))
+        derivation = (
+            _derive(capture, manifest, manifest_evidence_id)
+            if folder is None
+            else _derive_folder(capture, manifest, manifest_evidence_id, folder)
+        )
+        world = make_world(_base(derivation, settings.state), tailoring=folder)
     except ReaError as error:
-        if settings.require_state or settings.state is not None:
+        is_at_fault = folder is not None and (folder.has_code or isinstance(error, ConfigurationInvalid))
+        if settings.require_state or settings.state is not None or is_at_fault:
             raise
         return Environment(make_world(unavailable=error), capture, manifest, None, manifest_evidence_id)
     return Environment(world, capture, manifest, derivation.model, manifest_evidence_id)
 
 
-def _derive(capture: Capture, manifest: Manifest) -> Derivation:
-    try:
+def _derive_folder(capture: Capture, manifest: Manifest, key: str, folder: Folder) -> Derivation:
+    # The settings say who made each call, which the Evidence does not.
+    key += repr([exchange.user for exchange in capture.exchanges])
+    if folder.app.learned and manifest.tools:
+        try:
+            return folder.with_tables(capture, _derive(capture, manifest, key))
+        except UnsupportedTarget as error:
+            if not folder.has_code:
+                raise
+            folder.warnings.append(f"Nothing was learned, so only handlers answer: {error.message}")
+    return folder.with_tables(capture, folder.unlearned(capture, manifest))
+
+
+def _derive(capture: Capture, manifest: Manifest, key: str) -> Derivation:
+    """`key` differs whenever the capture or the manifest does. Without one, nothing is cached."""
+
+    def learn() -> tuple[Model, str]:
         model, evidence = derive_state(capture, manifest)
-        return Derivation(capture, model, evidence["evidence_id"])
+        return model, evidence["evidence_id"]
+
+    try:
+        model, evidence_id = remembered(key, learn) if key else learn()
+        for tool, why in model.withheld.items():
+            if why.fault:
+                _log.error("The learner failed on %s, which is withheld", tool, exc_info=why.fault)
+        return Derivation(capture, model, evidence_id)
     except (ReaError, MemoryError):
         raise
     except Exception as fault:
+        _log.error("The learner failed", exc_info=fault)
         # A capture that the learner trips over can still be replayed.
         raise UnsupportedTarget(
             f"A fault in rea-env kept it from deriving this capture's state ({type(fault).__name__})",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import click
 
@@ -12,6 +12,9 @@ from rea_env.cli import output
 if TYPE_CHECKING:
     from rea_env.api import Environment
 
+#: One path, or several recordings.
+Source: TypeAlias = str | tuple[str, ...]
+_Source = TypeVar("_Source", bound=Source)
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
@@ -44,11 +47,17 @@ def selection_options(function: _Function) -> _Function:
     )
 
 
+def _one_or_several(
+    context: click.Context, parameter: click.Parameter, given: tuple[str, ...]
+) -> Source | None:
+    return given if len(given) > 1 else next(iter(given), None)
+
+
 def source_options(function: _Function) -> _Function:
-    """SOURCE, which is a capture or a manifest, and the flags that go with it."""
+    """SOURCE, which is a folder, captures or a manifest, and the flags that go with it."""
     return _decorate(
         function,
-        click.argument("source", required=False),
+        click.argument("source", nargs=-1, callback=_one_or_several),
         click.option("--evidence", metavar="FILE", help="The capture Evidence, when SOURCE is a manifest."),
         click.option("--example", is_flag=True, help="Use the packaged recording of a lending library."),
         selection_options,
@@ -71,8 +80,8 @@ def serving_options(function: _Function) -> _Function:
     )
 
 
-def source_path(source: str | None, example: bool) -> str:
-    """The file that SOURCE or `--example` names."""
+def source_path(source: _Source | None, example: bool) -> _Source | str:
+    """What SOURCE or `--example` names."""
     from rea_env.api import EXAMPLE
 
     if source is not None and example:
@@ -83,7 +92,7 @@ def source_path(source: str | None, example: bool) -> str:
 
 
 def load_environment(
-    source: str | None, *, example: bool = False, answers: str | None = None, **settings: Any
+    source: Source | None, *, example: bool = False, answers: str | None = None, **settings: Any
 ) -> Environment:
     """Load what the flags above describe; `settings` are those of `rea_env.load`."""
     from rea_env.api import load

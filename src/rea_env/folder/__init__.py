@@ -1,0 +1,1 @@
+"""Environment folders: settings, recordings, code and data, read from disk."""
