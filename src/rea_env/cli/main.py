@@ -12,12 +12,19 @@ from itertools import pairwise
 from typing import NoReturn
 
 import click
+import platformdirs
 
 from rea_env.cli import output
 from rea_env.errors import Cancelled, ReaError, ResourceConstraint
 
 _COMMANDS = {
-    "serve": "Serve a recording as an agent environment.",
+    "init": "Make an environment folder from recordings.",
+    "show": "Show the recordings in few words.",
+    "data": "Draft a folder's starting rows.",
+    "send": "Send requests to the copy.",
+    "check": "Hold a folder against its recordings.",
+    "explore": "Question a live instance, and record its answers.",
+    "serve": "Serve a folder or a recording as an agent environment.",
     "tools": "List the tools of a running server.",
     "call": "Call one tool of a running server.",
     "record": "Record an application by clicking through it.",
@@ -148,6 +155,7 @@ def main() -> NoReturn:
     # Importing and learning make many objects that last. By default the collector walks them again and again.
     gc.set_threshold(50_000)
     _open_closed_streams()
+    os.environ.setdefault("REA_CACHE_DIR", platformdirs.user_cache_dir("rea-env"))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(run(sys.argv[1:]))
