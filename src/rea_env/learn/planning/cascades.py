@@ -40,6 +40,11 @@ def settle_cascades(stage: Stage, supplied: Collection[tuple[str, Path]] = ()) -
         stage.revise(kind, links=links)
 
 
+def with_cascades(stage: Stage, supplied: Collection[tuple[str, Path]] = ()) -> Stage:
+    settle_cascades(stage, supplied)
+    return stage
+
+
 def _usual(holder: EntityType, link: Link, *, needed: bool, optional: bool) -> Policy:
     if link.many:
         return "clear"
