@@ -57,7 +57,11 @@ def locate(calls: list[Call]) -> Location | None:
 def in_usual_envelope(calls: list[Call]) -> list[Call]:
     """Without the few reads for which a parameter took the envelope off a list, or put one on."""
     lists, objects = ([call for call in calls if type(call.body) is kind] for kind in (list, dict))
-    odd = min(lists, objects, key=len) if calls[0].asks else []
+    if not calls[0].asks:
+        # A flag may make a write answer with a receipt where it otherwise shows its entity.
+        showing = [call for call in objects if own_id(call.body)]
+        return showing if showing and calls[0].tool.query_parameter_names else calls
+    odd = min(lists, objects, key=len)
     return [call for call in calls if call not in odd] if 3 * len(odd) <= len(calls) else calls
 
 
