@@ -7,7 +7,7 @@ import tomllib
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import Any
 
 from rea_env import files
 from rea_env.capture.text import decode_text
@@ -123,8 +123,10 @@ def _converter() -> Any:
     converter.register_structure_hook(float, lambda value, _: typed.expect(value, "number"))
 
     def table_of(shape: Any) -> Any:
-        structure = mapping_structure_factory(dict[get_args(shape)], converter)  # type: ignore[misc]
+        structure: Any = mapping_structure_factory(shape, converter)
         return lambda value, _: structure(typed.expect(value, "object"), shape)
 
-    converter.register_structure_hook_factory(lambda shape: get_origin(shape) is dict, table_of)
+    converter.register_structure_hook_factory(
+        lambda shape: getattr(shape, "__origin__", None) is dict, table_of
+    )
     return converter

@@ -75,7 +75,8 @@ class HandledEndpoint(Endpoint):
 
     def _arguments(self, call: Call, sent: Sent) -> dict[str, Any]:
         """The function's parameters: from the path, else the query, the variables or the body's members."""
-        path, arguments = sent.get("path", {}), {}
+        path = sent.get("path", {})
+        arguments: dict[str, Any] = {}
         for parameter in self.handler.parameters:
             name = parameter.name
             if name == "**":

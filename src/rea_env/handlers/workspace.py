@@ -125,7 +125,7 @@ class Workspace:
             for serial, held in rows.items():
                 if not unchanged(held.row, held.seen):
                     computed += self._write(types[name], serial, held, store.get(name, serial) or {})
-        # Last, so that a handler which both adds a comment and raises the count does not count it twice.
+        # Last, since a counter is stored as its distance from the rows that it counts.
         for entity, slot, wanted in computed:
             self._set_computed(entity, slot, wanted)
         if store.journal:
