@@ -262,7 +262,7 @@ def load(
     source: FilePath | Sequence[FilePath],
     *,
     evidence: FilePath | None = None,
-    origin: str | None = None,
+    origin: str | Sequence[str] | None = None,
     include: Sequence[str] = (),
     exclude: Sequence[str] = (),
     state: FilePath | Mapping[str, Json] | None = None,
@@ -345,7 +345,7 @@ def read_pair(
     source: FilePath,
     *,
     evidence: FilePath | None = None,
-    origin: str | None = None,
+    origin: str | Sequence[str] | None = None,
     include: Sequence[str] = (),
     exclude: Sequence[str] = (),
 ) -> tuple[dict[str, Json], dict[str, Json]]:
@@ -400,15 +400,19 @@ class _Settings:
 
 
 def selection_of(
-    origin: str | None, include: Sequence[str], exclude: Sequence[str], evidence: FilePath | None = None
+    origin: str | Sequence[str] | None,
+    include: Sequence[str],
+    exclude: Sequence[str],
+    evidence: FilePath | None = None,
 ) -> ManifestOptions:
     if evidence is not None and (origin is not None or include or exclude):
         raise InvalidRequest(
             "--origin, --include and --exclude choose from a capture, and a manifest has chosen already",
             "Give the capture alone, or put them in the view that projects the manifest.",
         )
+    origins = origin if origin is None or isinstance(origin, str) else tuple(origin)
     kept, dropped = ((given,) if isinstance(given, str) else tuple(given) for given in (include, exclude))
-    return ManifestOptions(origin=origin, include=kept, exclude=dropped)
+    return ManifestOptions(origin=origins, include=kept, exclude=dropped)
 
 
 def _build(

@@ -37,7 +37,13 @@ def selection_options(function: _Function) -> _Function:
     """The flags that choose tools from a capture."""
     return _decorate(
         function,
-        click.option("--origin", metavar="URL", help="The API's origin. Default: the one with most JSON."),
+        click.option(
+            "--origin",
+            metavar="URL",
+            multiple=True,
+            callback=lambda _context, _option, given: given[0] if len(given) == 1 else given or None,
+            help="The API's origin. Repeatable. Default: the one with entities and writes.",
+        ),
         click.option(
             "--include", metavar="PATTERN", multiple=True, help="Keep only the tools that match. Repeatable."
         ),

@@ -53,6 +53,8 @@ def _argument_schema(tool: Tool, argument: Argument, detail: Detail, plain: bool
         heading = "Query parameter" if argument.name == key else f"Query parameter {quoted(key)}"
         if "array" in shape.kinds:
             remarks.append("a list repeats it")
+        if key in tool.wire.json_parameters and detail >= Detail.TYPES and "object" in shape.kinds:
+            schema = shape.schema(key, detail >= Detail.REMARKS, plain)
     elif argument.place == "variable":
         heading, schema = f"Variable {quoted(key)}", shape.schema(key, detail >= Detail.REMARKS, plain)
     elif detail >= Detail.TYPES and shape.kinds:
