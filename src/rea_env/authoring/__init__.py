@@ -1,0 +1,1 @@
+"""What the author of an environment folder works with: `show`, `data`, `send` and `check`."""
