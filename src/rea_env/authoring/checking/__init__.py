@@ -1,0 +1,1 @@
+"""`check`: the checker's verdict on a folder, and the faults that code can have and plans cannot."""
