@@ -94,7 +94,8 @@ def _signs_in(records: Sequence[Exchange], listed: set[str]) -> bool:
     ):
         return False
     proves = any(_PROOF.fullmatch(sent) for record in records for sent in _sent(request_in(record)))
-    if _CERTAIN.fullmatch(name):
+    # A visitor who signs in at `/visitors/3/sign-in` is the application's data.
+    if _CERTAIN.fullmatch(name) and (proves or not re.search("/[0-9]+/[^/]+$", path)):
         return (
             method not in READING
             or proves

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from rea_env.manifest.segments import split_path, without_extension, words_of
+from rea_env.manifest.segments import is_plural, split_path, without_extension, words_of
 from rea_env.manifest.tools import Tool
 
 SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "TRACE"})
@@ -49,14 +49,9 @@ def is_named_as_a_query(name: str, fields: Iterable[str]) -> bool:
     phrases = [said for said in (own, *map(words_of, fields)) if said]
     if any(said[0] in _CHANGING or said[-1] in _CHANGING - {"new", "set"} for said in phrases):
         return False
-    acts = [
-        len(said) > 1
-        and _ASKING.isdisjoint(said)
-        and "by" not in said
-        and not _ACTING.isdisjoint((said[0], said[-1]))
-        for said in phrases
-    ]
-    return not (acts and all(acts))
+    said = phrases[-1] if phrases else []
+    is_noun = len(said) < 2 or "by" in said or is_plural(said[-1]) or not _ASKING.isdisjoint(said)
+    return is_noun or _ACTING.isdisjoint((said[0], said[-1]))
 
 
 def only_asks(tool: Tool) -> bool:

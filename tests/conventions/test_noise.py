@@ -1,0 +1,85 @@
+import hashlib
+from urllib.parse import urlencode
+
+import pytest
+
+from tests.capture.hars import entry, manifest_of
+from tests.conventions.garden import RUE, START, STARTING, Served, plain, recorded, steps
+
+
+def digest(n, size=32):
+    return hashlib.sha256(str(n).encode()).hexdigest()[:size]
+
+
+SPELLINGS = {
+    "jquery": lambda n: f"_={START + n}000",
+    "nameless": lambda n: f"{START + n}123",
+    "seconds": lambda n: f"t={START + 3 * n}",
+    "odd clock": lambda n: f"fresh={START + 3 * n}517",
+    "random": lambda n: f"r=0.{int(digest(n, 10), 16)}",
+    "signed": lambda n: f"ts={START + 3 * n}&nonce={digest(n, 8)}&sig={digest(-n)}",
+    "oauth1": lambda n: f"oauth_nonce={digest(n)}&oauth_consumer_key=abc&oauth_signature={digest(-n)}%3D",
+    "odd nonce": lambda n: f"zx={digest(n, 12)}",
+    "session": lambda n: f"sid={digest(n // 100, 20)}",
+    "two sessions": lambda n: f"sessionId={digest(n // 8, 20)}",
+    "device": lambda n: f"device_id=tablet-{n // 100}",
+    "api key": lambda n: f"api_key={digest(n // 100)}",
+    "odd session": lambda n: f"xq={digest(n // 100, 24)}",
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_noise_in_the_query_is_ignored_and_left_out_of_schemas(spelling):
+    noise = SPELLINGS[spelling]
+    garden = Served([recorded(step, query=noise(n)) for n, step in enumerate(steps())])
+    assert garden.send(f"POST /api/plants?{noise(500)}", RUE).status == 201
+    assert garden.names(f"/api/plants?{noise(501)}") == garden.names() == [*STARTING, "Rue"]
+    assert (garden.tools["get_plants"], list(garden.tools["post_plants"])) == ({}, ["body"])
+
+
+def test_a_cache_buster_is_ignored_though_none_was_recorded():
+    assert Served(plain()).names("/api/plants;jsessionid=A1?_=1790000000123") == STARTING
+
+
+@pytest.mark.parametrize("member", ["nonce", "authenticity_token", "_token", "requestId"])
+def test_a_nonce_in_a_body_is_ignored(member):
+    garden = Served(
+        [
+            recorded(step, sent=step.sent | {member: digest(n)})
+            if step.kind in ("create", "update")
+            else recorded(step)
+            for n, step in enumerate(steps())
+        ]
+    )
+    for answer in (
+        garden.send("POST /api/plants", RUE | {member: "another"}),
+        garden.send("POST /api/plants", RUE),
+        garden.call("post_plants", {"body": RUE | {member: "another"}}),
+    ):
+        assert (answer.status, answer.approximate) == (201, ())
+    assert member not in garden.tools["post_plants"]["body"]["properties"]
+
+
+def pages(name):
+    def page(n, query):
+        link = f"https://app.example.com/api/plants?{urlencode({name: digest(n + 1)})}"
+        return entry(f"GET /api/plants{query}", [{"id": n}], answered={"Next-Page": link})
+
+    return [page(0, ""), *(page(n, f"?{name}={digest(n)}") for n in (1, 2))]
+
+
+@pytest.mark.parametrize(
+    ("name", "entries"),
+    [
+        ("_token", pages("_token")),
+        ("since", [entry(f"GET /api/{at}?since={START}", []) for at in "abc"]),
+        ("api-version", [entry(f"GET /api/{at}?api-version=2023-01-01", []) for at in "abc"]),
+        ("workspace", [entry(f"GET /api/{at}?workspace={digest(0)}", []) for at in "abc"]),
+        ("session_id", [entry(f"GET /api/{n}?session_id={digest(n)}", [{"of": digest(n)}]) for n in (1, 2)]),
+        ("sig", [entry(f"GET /api/a?sig={digest(n)}", {"n": n}) for n in (1, 2, 3)]),
+        ("nonce", [entry("GET /api/blocks?nonce=74211", [{"nonce": 74211}])]),
+        ("_t", [entry("GET /api/things?_t=book", [])]),
+    ],
+)
+def test_a_parameter_that_chooses_something_stays(name, entries):
+    assert all(name in tool.query_parameter_names for tool in manifest_of(*entries).tools)
