@@ -92,7 +92,7 @@ class Served:
             one["startedDateTime"] = datetime.fromtimestamp(START + 3 * n, UTC).isoformat()
         capture = capture_of(*entries)
         manifest = build_manifest(capture, ManifestOptions(**options))
-        self.environment = from_capture(manifest.conventions.plain(capture), manifest)
+        self.environment = from_capture(capture, manifest)
         self.episode = self.environment.world.open()
         self.call = self.episode.call
         self.tools = {tool["name"]: tool["inputSchema"]["properties"] for tool in self.environment.tools}

@@ -44,10 +44,11 @@ def test_only_a_post_is_overridden():
     assert garden.names() == STARTING
 
 
-def test_a_tool_remembers_its_name_from_before_the_conventions():
-    tools = {tool.name: tool.formerly for tool in overriding(OVERRIDES["query"]).environment.manifest.tools}
-    assert tools["delete_plants_by_id"] == ("post_plants_delete_by_id",)
-    assert tools["get_plants"] == ()
+def test_a_tool_answers_to_its_name_from_before_the_conventions():
+    garden = overriding(OVERRIDES["query"])
+    assert "post_plants_delete_by_id" not in garden.tools
+    assert garden.call("post_plants_delete_by_id", {"id": 1}).status == 204
+    assert garden.names() == STARTING[1:]
 
 
 def page(text):

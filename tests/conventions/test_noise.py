@@ -37,6 +37,12 @@ def test_noise_in_the_query_is_ignored_and_left_out_of_schemas(spelling):
     assert (garden.tools["get_plants"], list(garden.tools["post_plants"])) == ({}, ["body"])
 
 
+@pytest.mark.parametrize(("spelling", "name"), [("jquery", "query_0"), ("jquery", "_"), ("session", "sid")])
+def test_a_caller_may_still_give_noise_as_an_argument(spelling, name):
+    garden = Served([recorded(step, query=SPELLINGS[spelling](n)) for n, step in enumerate(steps())])
+    assert garden.call("get_plants_by_id", {"id": 4, name: "17"}).body["name"] == "Chervil"
+
+
 def test_a_cache_buster_is_ignored_though_none_was_recorded():
     assert Served(plain()).names("/api/plants;jsessionid=A1?_=1790000000123") == STARTING
 

@@ -104,7 +104,8 @@ OPERATIONS = {
     "update": (
         "SetHeight",
         "setHeight",
-        "mutation SetHeight($id: Int!, $height: Int) { setHeight(id: $id, height: $height) { id name bed height } }",
+        "mutation SetHeight($id: Int!, $height: Int) "
+        "{ setHeight(id: $id, height: $height) { id name bed height } }",
     ),
 }
 MISS = {"errors": [{"message": "PersistedQueryNotFound"}]}

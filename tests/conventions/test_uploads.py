@@ -76,6 +76,8 @@ def test_an_upload_has_the_name_size_and_type_of_the_file_sent(recorder):
 
 def test_a_tool_may_give_the_name_alone_but_no_broken_file():
     garden, _ = session("proxy")
+    schema = garden.tools["post_files"]["body"]["properties"]["file"]
+    assert list(schema["properties"]) == ["name", "content_type", "text", "base64"]
     assert garden.call("post_files", {"body": {"file": "a.csv"}}).body == row(2, "a.csv", "text/csv", b"")
     for file in ({"text": "nameless"}, {"name": "a", "base64": "%%"}, 7):
         with pytest.raises(InvalidRequest, match="no name, or its base64"):

@@ -100,7 +100,11 @@ def _show(view: dict[str, Json]) -> None:
 @selection_options
 @output_options
 def command(
-    path: str, kind: str | None, origin: str | None, include: tuple[str, ...], exclude: tuple[str, ...]
+    path: str,
+    kind: str | None,
+    origin: str | tuple[str, ...] | None,
+    include: tuple[str, ...],
+    exclude: tuple[str, ...],
 ) -> None:
     """Project the view that a view file describes: a capture's tools, its state or its coverage."""
     from rea_env import files

@@ -27,12 +27,6 @@ from rea_env.capture.urls import gather
 from rea_env.errors import InvalidRequest
 from rea_env.jsonvalue import ABSENT, Json, leaves
 
-#: What a tool's caller may say of a file.
-FILE_SCHEMA = {
-    "type": "object",
-    "description": "A file: its name, and its content as text or as base64",
-    "properties": {name: {"type": "string"} for name in ("name", "content_type", "text", "base64")},
-}
 #: A body of one of these types is a message, unless it comes with a file name.
 _MESSAGE = re.compile(r"|text/plain|.*(json|xml|graphql|form|sql|yaml).*")
 _SIZE = re.compile(r"(file|content|byte)?_?(size|length|bytes)(_?(in_?)?bytes)?", re.I)

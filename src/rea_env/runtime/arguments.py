@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Literal, TypeAlias
 
 from rea_env.errors import InvalidRequest
@@ -92,6 +93,12 @@ class Binder:
         self._by_name = {alias: argument for argument in shown for alias in argument.aliases}
         self._by_name |= {argument.name: argument for argument in shown}
         self._fixed = [(argument, argument.value) for argument in arguments if argument.value is not ABSENT]
+        # Before the `conventions` rule, a cache buster was an argument like any other.
+        self._ignored = {
+            name
+            for key in tool.wire.ignored_parameters
+            for name in (key, *islice(_aliases("query", key, 0), 3))
+        }
         self._path_count = len(tool.params)
         self._takes_body = envelope is not None or any(a.place == "body" for a in arguments)
         self._keys = {
@@ -111,9 +118,10 @@ class Binder:
         variables: dict[str, Json] = {}
         given = self._fixed.copy()
         for name, value in arguments.items():
-            if (argument := self._by_name.get(name)) is None:
+            if (argument := self._by_name.get(name)) is not None:
+                given.append((argument, value))
+            elif name not in self._ignored:
                 raise self._unknown_argument(name)
-            given.append((argument, value))
         for argument, value in given:
             if value is None and not (argument.place == "variable" and "null" in argument.shape.kinds):
                 continue
@@ -233,7 +241,18 @@ def _container_in(text: str) -> Json:
 
 def _as_recorded(shape: Shape, value: Json) -> Json:
     """Read JSON text as the object that it spells, unless the application takes text there."""
-    return _container_in(value) if type(value) is str and "string" not in shape.kinds else value
+    if type(value) is str and "string" not in shape.kinds:
+        value = _container_in(value)
+    if type(value) is list and shape.element is not None and _holds_containers(shape.element):
+        return [_as_recorded(shape.element, element) for element in value]
+    if type(value) is dict:
+        inner = ((name, member) for name, member in shape.members.items() if name in value)
+        return value | {name: _as_recorded(one, value[name]) for name, one in inner if _holds_containers(one)}
+    return value
+
+
+def _holds_containers(shape: Shape) -> bool:
+    return "object" in shape.kinds or "array" in shape.kinds
 
 
 def _variable(shape: Shape, value: Json) -> Json:

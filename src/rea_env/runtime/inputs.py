@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from rea_env.capture.bodies import WHOLE_BODY
 from rea_env.manifest.tools import Sent, Tool
 from rea_env.runtime.arguments import Argument, Binder, Place, name_arguments
 from rea_env.runtime.learned import Hint, Learned
@@ -90,11 +91,30 @@ def _request_shape(tool: Tool, requests: list[Sent], envelope: Sent | None, lear
         member.suggest(hint.kinds, hint.values)
         for end in range(2, len(hint.place) + 1) if hint.required else ():
             shape.at(hint.place[:end]).required = True
+    _describe_wire(tool, requests, shape)
     if tool.operation is not None and tool.operation.selector:
         # The tool stands for one action, so its caller need not name it.
         place, selector = tool.operation.selector
         shape.at((place,)).members.pop(selector, None)
     return shape
+
+
+def _describe_wire(tool: Tool, requests: list[Sent], shape: Shape) -> None:
+    """A tenant's header is offered as a query parameter, and a file as an object in its name's place."""
+    for name in tool.wire.headers:
+        tenant = shape.at(("query", name))
+        tenant.note, tenant.required = "whose data the call is about", name in tool.wire.required_headers
+        for request in requests:
+            tenant.observe(request["path"][name])
+    for name in tool.wire.file_fields:
+        holder = shape if name == WHOLE_BODY else shape.at(("body",))
+        file = Shape(note="a file: its name, and its content as text or as base64")
+        for member in ("name", "content_type", "text", "base64"):
+            file.at((member,)).suggest(["string"], ())
+        recorded = holder.at((name,))
+        listed = "array" in recorded.kinds
+        holder.members[name] = Shape({"array": None}, element=file, note=file.note) if listed else file
+        holder.members[name].required = recorded.required
 
 
 def _observe_variables(tool: Tool, requests: list[Sent], variables: Shape, envelope: Sent) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from rea_env.capture.bodies import labelled_json, parse_request, parse_request_body
+from rea_env.capture.bodies import labelled_json, parse_request
 from rea_env.capture.compression import CODECS, Corrupt, TooLarge, decompress
 from rea_env.capture.fields import header
 from rea_env.conventions import graphql, versions
@@ -167,7 +167,7 @@ def _routed(world: World, state: LiveState | None, request: Request, tool: Tool,
         return Answered(refusal)
     answer, unsupported = answer_request(world, state, tool.name, _with_tenant(tool, sent), headers)
     if tool.wire is not PLAIN and state and answer.source == "state" and 200 <= (answer.status or 0) < 300:
-        if tool.wire.framing and type(answer.body) is list and not answer.content.startswith(b"{"):
+        if tool.wire.framing and type(answer.body) is list:
             answer.content = tool.wire.framing.written(answer.body)
         if tool.wire.tagged and conventions.versions:
             _tag(world, state, request, answer, conventions.versions)
@@ -266,25 +266,3 @@ def _made(
     except JsonError:
         body = dumps_bytes(content.decode("utf-8", "replace") or None)
     return Answer(Provenance(status, content_type, *members), content, body, b"", source, headers)
-
-
-def read_body(content_type: str | None, data: bytes) -> Json:
-    body = parse_request_body(content_type, data)
-    if type(body) is str and labelled_json(content_type):
-        try:
-            loads(data)
-        except JsonError as error:
-            message = f"The body is labelled JSON, but {error}"
-            raise InvalidRequest(message, "Correct it, or label it with its own Content-Type.") from error
-    return body
-
-
-def route(world: World, method: str, target: str, body: Json) -> tuple[Tool, Sent]:
-    path, mark, query = target.partition("?")
-    for asked in ("HEAD", "GET") if method == "HEAD" else (method,):
-        if (found := world.router.match(asked, path, query if mark else None, body)) is not None:
-            return found
-    raise NotFound(
-        f"The capture has no request like {shown(method)} {shown(path)}",
-        "Each tool's description names its method and path.",
-    )
