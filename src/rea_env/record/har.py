@@ -7,20 +7,41 @@ from collections.abc import Iterable
 from importlib.metadata import version
 from urllib.parse import parse_qsl
 
+from rea_env.capture.exchange import Exchange
 from rea_env.capture.urls import split_url
+from rea_env.check import target_of, wire_body
 from rea_env.jsonvalue import Json
 from rea_env.record.transactions import Headers, Missing, Transaction, header_value
 
 
-def har_of(transactions: Iterable[Transaction], browser_version: str) -> dict[str, Json]:
+def har_of(transactions: Iterable[Transaction], browser_version: str | None = None) -> dict[str, Json]:
+    browser = {"browser": {"name": "Chromium", "version": browser_version}} if browser_version else {}
     return {
         "log": {
             "version": "1.2",
             "creator": {"name": "rea-env", "version": version("rea-env")},
-            "browser": {"name": "Chromium", "version": browser_version},
+            **browser,
             "entries": list(map(_entry, transactions)),
         }
     }
+
+
+def transaction_of(exchange: Exchange) -> Transaction:
+    """A call that was sent without a browser."""
+    label, data = wire_body(exchange.request_content_type, exchange.request_body)
+    return Transaction(
+        exchange.ordinal,
+        exchange.method,
+        exchange.origin + target_of(exchange),
+        "fetch",
+        exchange.started or 0.0,
+        [*exchange.request_headers, *([("content-type", label)] if label else [])],
+        data if label or data else None,
+        status=exchange.status,
+        response_headers=list(exchange.response_headers),
+        response_body=exchange.response_bytes or b"",
+        ended=exchange.ended,
+    )
 
 
 def _pairs(pairs: Headers) -> list[Json]:

@@ -63,6 +63,11 @@ def scrub_file(path: files.FilePath, secrets: Sequence[str] = ()) -> Scrubbed:
         return _scrub_har(har, name.removesuffix(".br"), original, secrets)
 
 
+def scrub_har(har: dict[str, Json], name: str, secrets: Sequence[str] = ()) -> Scrubbed:
+    """Scrub a HAR that was made in memory."""
+    return _scrub_har(har, name, hashlib.sha256(dumps_bytes(har)).hexdigest(), secrets)
+
+
 def _scrub_har(har: dict[str, Json], name: str, original: str, secrets: Sequence[str]) -> Scrubbed:
     def walk(walker: Walker) -> tuple[Json, list[str]]:
         harwalk = HarWalk(walker)

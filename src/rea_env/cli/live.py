@@ -1,0 +1,351 @@
+"""The flags of a live instance, and the visit to it that `explore`, `check`, `send` and `record` share."""
+
+from __future__ import annotations
+
+import ipaddress
+import math
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, fields, replace
+from functools import wraps
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+import click
+
+from rea_env.cli import output
+from rea_env.errors import Cancelled, InvalidRequest, ReaError
+
+if TYPE_CHECKING:
+    from rea_env.capture.exchange import Exchange
+    from rea_env.folder.folder import Folder
+    from rea_env.jsonvalue import Json
+    from rea_env.manifest.tools import Manifest
+
+RATE = 10.0
+
+_OPTIONS = (
+    click.option(
+        "--live",
+        "url",
+        metavar="[URL]",
+        is_flag=False,
+        flag_value="",
+        help="The running application, the only origin contacted. Default: [live] url in the settings.",
+    ),
+    click.option("--header", "headers", metavar="'NAME: VALUE'", multiple=True, help="Sent with each call."),
+    click.option("--auth", metavar="COMMAND", help="Prints header lines. Runs again after a reset or a 401."),
+    click.option("--user", metavar="NAME", help="Which of the folder's users the credentials are of."),
+    click.option("--writes", is_flag=True, help="The instance is disposable: send writes too."),
+    click.option(
+        "--confirm-host", metavar="HOST", help="The host's name again, for --writes beyond loopback."
+    ),
+    click.option("--reset", metavar="COMMAND", help="Restores the starting data. Needs --writes."),
+    click.option("--openapi", metavar="FILE_OR_PATH", help="A description of the API, for things to try."),
+    click.option("--budget", metavar="N", type=click.IntRange(1), help="The most calls to send."),
+    click.option("--rate", metavar="N", type=float, help=f"The most calls a second. Default: {RATE:g}."),
+    click.option("--seed", metavar="S", type=click.IntRange(0, 2**32), help="For the same calls again."),
+    click.option("--dry-run", is_flag=True, help="Print the plan, and contact nothing."),
+)
+
+
+@dataclass(frozen=True)
+class Flags:
+    #: Empty for `--live` alone, and None without it.
+    url: str | None = None
+    headers: tuple[str, ...] = ()
+    auth: str | None = None
+    user: str | None = None
+    writes: bool = False
+    confirm_host: str | None = None
+    reset: str | None = None
+    openapi: str | None = None
+    budget: int | None = None
+    rate: float | None = None
+    seed: int | None = None
+    dry_run: bool = False
+
+    def asked(self, **offline: Any) -> bool:
+        """Whether a command that also works `offline`, with those of the flags, is to go live."""
+        if self.url is None and self != Flags(**offline):
+            raise click.UsageError("These flags concern a running application: give --live too.")
+        return self.url is not None
+
+
+def live_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds the flags, which the command receives as one argument, `live`."""
+
+    @wraps(function)
+    def command(**given: Any) -> Any:
+        return function(live=Flags(**{one.name: given.pop(one.name) for one in fields(Flags)}), **given)
+
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def origin_of(url: str) -> str:
+    from rea_env.capture.urls import split_url
+
+    parts = split_url(url if "://" in url else f"http://{url}")
+    if parts is None or "@" in url:
+        raise InvalidRequest(
+            "The live URL must be an http or https address without a password, such as http://127.0.0.1:3000",
+            "Correct it, and give credentials with --header or --auth.",
+        )
+    return parts.origin
+
+
+def _is_loopback(host: str) -> bool:
+    """By its spelling alone: what another name resolves to can change between two calls."""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def confirm_host(url: str, flags: Flags) -> Flags:
+    """Writes beyond loopback need the host's name a second time."""
+    host = urlsplit(url).hostname or ""
+    if not flags.writes or flags.dry_run or _is_loopback(host):
+        return flags
+    typed = flags.confirm_host
+    if typed is None and sys.stdin.isatty():
+        question = f"--writes will create, change and delete data on {host}. To go on, type that name"
+        typed = click.prompt(output.printable(question), err=True)
+    if (typed or "").strip().lower() != host:
+        raise InvalidRequest(
+            f"--writes would change data on {host}, which is not this machine",
+            "If that instance is disposable, give its name again with --confirm-host.",
+        )
+    return replace(flags, confirm_host=host)
+
+
+def headers_of(flags: Flags) -> list[tuple[str, str]]:
+    from rea_env_transports.live import header_of
+
+    if flags.reset and not flags.writes:
+        raise click.UsageError("--reset changes the application's data, so it needs --writes.")
+    if flags.rate is not None and not 0 < flags.rate < math.inf:
+        raise click.UsageError("--rate must be a number above 0.")
+    headers = list(map(header_of, flags.headers))
+    if None in headers:
+        raise click.UsageError("Each --header must be one line of ASCII, as in 'Authorization: Bearer ...'.")
+    return list(filter(None, headers))
+
+
+class Visit:
+    """A folder and the live application that it copies. Making one contacts nothing."""
+
+    def __init__(self, folder: Folder, manifest: Manifest, flags: Flags, *, budget: int, seed: int) -> None:
+        from rea_env.explore.instance import Instance
+        from rea_env.explore.routes import Routes
+        from rea_env.explore.safety import Guard
+        from rea_env.explore.session import Session
+        from rea_env.folder.settings import Live
+        from rea_env_transports.live import HttpWire
+
+        settings = folder.settings.live
+        if not (flags.url or settings.url):
+            raise click.UsageError(
+                "Name the running application with --live URL, or under [live] in the settings."
+            )
+        self.url = origin_of(flags.url or settings.url)
+        if settings.url and origin_of(settings.url) != self.url:
+            # One instance's credentials are not for another, and its reset would restore the wrong one.
+            settings = Live(rate=settings.rate, budget=settings.budget)
+        if flags.user is not None and flags.user not in folder.users:
+            raise InvalidRequest(f"The folder has no user {flags.user}", "Name one of the settings' [users].")
+        headers = headers_of(flags)
+        self.folder, self.flags = folder, confirm_host(self.url, flags)
+        self.seed = seed if flags.seed is None else flags.seed
+        self.rate = flags.rate or (settings.rate if settings.rate > 0 else RATE)
+        self.user = flags.user or next(iter(folder.users), None)
+        self._origin = manifest.origin
+        beside = folder.path / settings.openapi
+        self._openapi = flags.openapi or (str(beside) if beside.is_file() else settings.openapi)
+
+        def command(given: str | None, set_: str) -> tuple[str, Path | None] | None:
+            """A command in the settings runs in the folder, wherever the user stands."""
+            return (given, None) if given else (set_, folder.path) if set_ else None
+
+        reset = command(flags.reset, settings.reset)
+        self._wire = HttpWire(self.url, headers=headers, auth=command(flags.auth, settings.auth), reset=reset)
+        routes = Routes(manifest, folder.capture)
+        self.instance = Instance(
+            self._wire,
+            Guard(routes, writes=flags.writes),
+            budget=flags.budget or settings.budget or budget,
+            rate=self.rate,
+            resettable=reset is not None,
+            progress=self._show_progress,
+        )
+        self.session = Session(routes, self.instance, self.seed, self.user)
+        self._step = ""
+        #: What ended the visit early.
+        self.failure: ReaError | None = None
+        self.saved: list[Path] = []
+        self._tip: str | None = None
+        if self._openapi and Path(self._openapi).is_file():
+            self._describe(Path(self._openapi).read_bytes())
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Work on the instance. Whatever ends it early is kept in `failure`, so that the caller can save."""
+        from rea_env.explore.instance import Stopped
+
+        previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            if self._openapi:
+                self._describe(self._fetch(self._openapi))
+            yield
+        except Stopped as error:
+            self.failure = error
+        except KeyboardInterrupt:
+            self.failure = Cancelled("The command was interrupted", "Run it again to go on.")
+        finally:
+            signal.signal(signal.SIGTERM, previous)
+            self._wire.close()
+            if sys.stderr.isatty():
+                print("\x1b[2K", end="", file=sys.stderr, flush=True)
+        for warning in self.session.warnings:
+            output.warn(warning)
+
+    def _fetch(self, target: str) -> bytes:
+        from rea_env.capture.exchange import Exchange
+
+        path, mark, query = target.removeprefix(self.url).partition("?")
+        if not path.startswith("/"):
+            raise InvalidRequest(
+                f"--openapi {target} is no file", "Name a file, or a path on the live application."
+            )
+        accepts = (("accept", "application/vnd.oai.openapi+json, application/json, */*;q=0.5"),)
+        request = Exchange(0, "GET", self._origin, path, query if mark else None, request_headers=accepts)
+        answer = self.instance.send(request)
+        self.session.discard(answer)
+        self.instance.healthy = None
+        if not answer.succeeded:
+            raise InvalidRequest(
+                f"--openapi {target} is no file, and as a path it gets {answer.status or 'no answer'}",
+                "Check the path.",
+            )
+        return answer.response_bytes or b""
+
+    def _describe(self, data: bytes) -> None:
+        from rea_env.explore.openapi import add_described
+
+        add_described(self.session.routes, data, self._origin, self._openapi)
+        self._openapi = ""
+
+    def _show_progress(self, step: str, calls: int) -> None:
+        line = f"[{calls}/{self.instance.budget} calls] {step}"
+        if sys.stderr.isatty():
+            print(f"\x1b[2K{line}", end="\r", file=sys.stderr, flush=True)
+        elif step != self._step:
+            print(line, file=sys.stderr, flush=True)
+        self._step = step
+
+    def _har(self, exchanges: Sequence[Exchange], name: str) -> bytes:
+        from rea_env.record.har import har_of, transaction_of
+        from rea_env.scrub.capture import scrub_har
+
+        har = har_of(map(transaction_of, exchanges))
+        for entry in har["log"]["entries"] if self.user else ():
+            entry["_user"] = self.user
+        return scrub_har(har, name, sorted(self._wire.secrets)).data
+
+    def as_recorded(self, exchanges: Sequence[Exchange]) -> Sequence[Exchange]:
+        """The calls as they would be read back from a recording: scrubbed, and numbered from 0."""
+        from rea_env.capture.inspection import inspect_bytes
+        from rea_env.capture.read import read_capture
+
+        return read_capture(inspect_bytes(self._har(exchanges, "live.har"), "live.har")).exchanges
+
+    def save(self, stem: str, exchanges: Sequence[Exchange]) -> Path:
+        """Add a recording to the folder, and if it continues another, say so in the settings."""
+        from rea_env import files
+        from rea_env.folder.recordings import RECORDINGS
+
+        directory = self.folder.path / RECORDINGS
+        directory.mkdir(exist_ok=True)
+        path = next(one for n in count(1) if not (one := directory / f"{stem}-{n}.har").exists())
+        files.write_atomically(path, self._har(exchanges, path.name))
+        if self.session.continued:
+            try:
+                self._continue(path.name)
+            except ReaError:
+                path.unlink()
+                raise
+        self.saved.append(path)
+        return path
+
+    def _continue(self, name: str) -> None:
+        import tomli_w
+
+        from rea_env import files
+        from rea_env.capture.text import decode_text
+        from rea_env.capture.timelines import entry_of
+
+        folder = self.folder
+        if self._tip is None:
+            base = entry_of(folder.capture, self.session.continued[-1].ordinal)[0]
+            self._tip = next((one for one in folder.recordings if Path(one).name == base), base)
+            followers = {about.continues: one for one, about in folder.settings.recordings.items()}
+            while self._tip in followers:
+                self._tip = followers[self._tip]
+        path = folder.settings_file.path
+        text = decode_text(files.read_bytes(path, what="settings"))
+        table = tomli_w.dumps({"recordings": {name: {"continues": self._tip}}})
+        files.write_atomically(path, f"{text}\n{table}".encode(), mode=0o666)
+        self._tip = name
+
+    def plan(self, steps: Sequence[str]) -> None:
+        """Print what `--dry-run` asks for."""
+        guard, instance = self.instance.guard, self.instance
+        routes = [
+            {
+                "route": str(route),
+                "effect": "write" if guard.changes(route) else "read",
+                "barred": guard.bars(route),
+            }
+            for route in self.session.routes
+        ]
+        document: dict[str, Json] = {
+            "status": "planned",
+            "live": self.url,
+            "budget": instance.budget,
+            "rate": self.rate,
+            "resets": instance.resettable,
+            "steps": list(steps),
+            "routes": routes,
+        }
+
+        def show() -> None:
+            rows = [
+                (one["route"], f"not sent: {one['barred']}" if one["barred"] else one["effect"])
+                for one in routes
+            ]
+            output.table(["Route", "Sent as"], rows)
+            output.say()
+            output.say(f"At most {instance.budget} calls to {self.url}, {self.rate:g} a second:")
+            for number, step in enumerate(steps, 1):
+                output.say(f"{number:>3}. {step}")
+
+        output.emit(document, show)
+
+    def finish(self) -> None:
+        """Raise what ended the visit early, with what was kept and what was left behind."""
+        if (failure := self.failure) is None:
+            return
+        kept = f" What was gathered is in {self.saved[0].parent}." if self.saved else ""
+        left = " The application's data has been changed." * self.session.written
+        details = {"recordings": list(map(str, self.saved)), "calls": self.instance.calls}
+        error = type(failure)(failure.message, failure.remedy + kept + left, details)
+        if isinstance(error, Cancelled):
+            output.report_failure(error, {"error": "Application workflow failed", **error.document()})
+            raise SystemExit(130)
+        raise error

@@ -1,0 +1,141 @@
+"""`rea-env check --live`: fidelity on fresh calls, and the shortest sequence for each kind of difference."""
+
+from __future__ import annotations
+
+import random
+from dataclasses import asdict
+from datetime import date
+from typing import TYPE_CHECKING
+
+import simplejson
+
+from rea_env import files
+from rea_env.check import answer_of
+from rea_env.cli import output
+from rea_env.cli.live import Flags, Visit
+from rea_env.errors import InvalidRequest
+from rea_env.explore.proof import Copy, Judged, Proof, prove
+from rea_env.jsonvalue import ABSENT, Json, dumps
+from rea_env.report import live as stored
+from rea_env.report.wording import counted, shortened
+
+if TYPE_CHECKING:
+    from rea_env.api import Environment
+
+_BUDGET = 1500
+_SHOWN = 12
+_WIDTH = 160
+
+
+def visit_of(environment: Environment, flags: Flags, budget: int) -> tuple[Visit, Copy]:
+    folder = environment.folder
+    if folder is None:
+        raise InvalidRequest("--live keeps its recordings in a folder", "Make one with `rea-env init`.")
+    visit = Visit(folder, environment.manifest, flags, budget=budget, seed=random.randrange(1_000_000))
+    return visit, Copy(environment, visit.as_recorded, folder.settings.check.ignore)
+
+
+def check_live(environment: Environment, flags: Flags) -> None:
+    """Exits with 1 if any call differs."""
+    visit, copy = visit_of(environment, flags, _BUDGET)
+    if flags.dry_run:
+        visit.plan(["Send fresh sequences to both sides", "Shorten each kind of difference, and record it"])
+        return
+    files.check_writable(visit.folder.path / stored.FILE)
+    proof = Proof()
+    with visit.running():
+        prove(visit.session, copy, proof)
+    findings = [
+        {
+            "recording": str(visit.save(f"live-{found[-1][1].tool or 'call'}", [one for one, _ in found])),
+            "calls": [call_document(visit, judged) for judged in found],
+        }
+        for found in sorted(proof.findings.values(), key=len)
+    ]
+    result = _store(visit, proof) if proof.sequences else None
+    visit.finish()
+    if result is None:
+        raise InvalidRequest(
+            "No call could be drawn that the recordings do not show already",
+            "Give --writes, or a larger --budget.",
+        )
+    total = result.total
+    document = {
+        **asdict(result),
+        "calls": total.calls,
+        "exact": total.exact / total.calls,
+        "sure_and_wrong": total.sure_and_wrong,
+        "differences": findings,
+        "unshortened": proof.unshortened,
+    }
+    output.emit(document, lambda: _show(result, findings, proof.unshortened))
+    if total.exact < total.calls:
+        raise SystemExit(1)
+
+
+def _store(visit: Visit, proof: Proof) -> stored.LiveResult:
+    sequences = [[call for _, call in sequence] for sequence in proof.sequences]
+    low, high = stored.interval([(len(one), sum(call.exact for call in one)) for one in sequences])
+    result = stored.LiveResult(
+        "rea-live-check/v1",
+        date.today().isoformat(),
+        # Taken now, since the recordings that this check has added are no change by anybody.
+        stored.digest_of(visit.folder),
+        visit.seed,
+        visit.flags.writes,
+        len(sequences),
+        low,
+        high,
+        stored.tally(sequences),
+    )
+    text = simplejson.dumps(asdict(result), indent=1) + "\n"
+    files.write_atomically(visit.folder.path / stored.FILE, text.encode(), mode=0o666)
+    return result
+
+
+def call_document(visit: Visit, judged: Judged) -> dict[str, Json]:
+    """Only what has been through the scrubber is shown."""
+    exchange, call = visit.as_recorded([judged[0]])[0], judged[1]
+    sent = {} if exchange.request_body is ABSENT else {"body": exchange.request_body}
+    refusal = {"answer": answer_of(exchange)} if not exchange.succeeded else {}
+    return {**call.document(), **sent, "status": exchange.status, **refusal}
+
+
+def line_of(call: Json) -> str:
+    body = f" {shortened(dumps(call['body']), 2 * _WIDTH)}" if "body" in call else ""
+    return f"{call['method']} {call['target']}{body} -> {call['status']}"
+
+
+def show_differences(call: Json, most: int) -> None:
+    for difference in call["differences"][:most]:
+        theirs, ours = (
+            shortened(dumps(difference[side]), _WIDTH) if side in difference else "nothing"
+            for side in ("expected", "actual")
+        )
+        output.say(f"    {difference['pointer']}: live {theirs}, copy {ours}")
+    if rest := len(call["differences"][most:]):
+        output.say(f"    and {rest} more")
+    if "refusal" in call:
+        output.say(f"    {shortened(call['refusal'], 2 * _WIDTH)}")
+
+
+def _show(result: stored.LiveResult, findings: list[Json], unshortened: int) -> None:
+    for finding in findings[:_SHOWN]:
+        output.say(finding["recording"])
+        for call in finding["calls"]:
+            answer = shortened(dumps(call["answer"]), _WIDTH) if "answer" in call else ""
+            output.say(f"  {line_of(call)} {answer}".rstrip())
+            show_differences(call, 3)
+    if rest := len(findings[_SHOWN:]):
+        output.say(f"Also recorded: {counted(rest, 'more difference')}.")
+    if unshortened:
+        output.say(f"The budget left no calls to shorten {counted(unshortened, 'more difference')}.")
+    if findings:
+        output.say()
+    tools = sorted(result.tools, key=lambda tool: tool.exact - tool.calls)
+    rows = [(tool.name, tool.calls, tool.exact, tool.sure_and_wrong) for tool in tools]
+    output.table(["Tool", "Calls", "Exact", "Sure and wrong"], rows)
+    output.say()
+    output.say(f"{result.summary()} Seed {result.seed}.")
+    if findings:
+        output.say("`rea-env check` replays the new recordings, and fails until each is mended.")

@@ -1,0 +1,147 @@
+"""Plausible calls of a route, drawn from its examples and from the data."""
+
+from __future__ import annotations
+
+import re
+from decimal import Decimal
+from random import Random
+
+from rea_env.explore import values
+from rea_env.explore.addresses import Address, Addresses
+from rea_env.explore.routes import Route
+from rea_env.explore.things import Things, is_scalar
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, text_of
+from rea_env.lexicon import is_id, last_name
+from rea_env.manifest.routing import target_of
+from rea_env.manifest.tools import Sent
+
+#: Members that say which version of a row the caller has read.
+_REVISION = re.compile(r"_?(rev|revision|etag|(lock_?)?version|updated_?at)", re.I)
+FREE_TEXT = re.compile(r"(name|title|slug|id|key|text|body|description|notes?|subject|reason)$", re.I)
+
+
+def choices_in(seen: list[Json]) -> list[Json]:
+    """The values of a field that takes a few words or numbers over and over; otherwise none."""
+    distinct = list({text_of(value): value for value in seen}.values())
+    plain = all(values.is_word(value) or type(value) in (bool, int) for value in distinct)
+    return distinct if plain and len(distinct) <= min(8, len(seen) - 1) else []
+
+
+class Draw:
+    """The values of one call."""
+
+    def __init__(
+        self, route: Route, address: Address, things: Things, addresses: Addresses, random: Random
+    ) -> None:
+        self._route = route
+        self._address = address
+        self._things = things
+        self._addresses = addresses
+        self._random = random
+        self._row = things.latest(address.thing).fields if address.thing else {}
+        self._shift: int | None = None
+
+    def call(self, boldness: float = 1.0) -> Sent:
+        """A call like an accepted one. With less `boldness`, more of its members keep their values."""
+        route, random = self._route, self._random
+        sent = self.plain() if boldness < 1 or not route.examples else random.choice(route.examples).sent
+        chosen = dict(route.inputs(sent))
+        optional = [place for place in route.members if place[0] == "body" and place not in chosen]
+        if boldness == 1:
+            share = 0.3 if route.kind == "create" else 1 / (len(optional) + 2)
+            chosen |= {place: route.members[place][0] for place in optional if random.random() < share}
+        for place, example in chosen.items():
+            if place[0] == "body" and (random.random() < boldness or FREE_TEXT.search(last_name(place))):
+                sent = put(sent, place, self.value(place, example))
+        return self.addressed(sent)
+
+    def plain(self) -> Sent:
+        return self.addressed(self._route.plainest)
+
+    def bare(self) -> Sent:
+        """An update that changes no member."""
+        sent = self._route.plainest
+        for place, _ in self._route.inputs(sent):
+            if (
+                place[0] == "body"
+                and not _REVISION.fullmatch(last_name(place))
+                and not is_id(last_name(place))
+            ):
+                sent = put(sent, place, ABSENT)
+        return self.addressed(sent)
+
+    def addressed(self, sent: Sent) -> Sent:
+        """The call on this row, at its present revision."""
+        for place, _ in self._route.inputs(sent):
+            name = last_name(place)
+            repeats_id = name.lower() in ("id", "_id") and self._route.kind == "update" and len(place) < 4
+            if _REVISION.fullmatch(name) or repeats_id:
+                sent = put(sent, place, self._row.get(name, self._row.get(f"_{name}", dig(sent, place))))
+        return self._address.into(sent)
+
+    def value(self, place: Path, example: Json) -> Json:
+        """Another value for the member at `place`, and if it can one that the row does not hold."""
+        held = self._row.get(last_name(place), ABSENT)
+        drawn = (self._value(place, example) for _ in range(4))
+        return next((value for value in drawn if value != held), example)
+
+    def _value(self, place: Path, example: Json) -> Json:
+        random, route, name = self._random, self._route, last_name(place)
+        if type(example) is dict:
+            return {key: self._value((*place, key), member) for key, member in example.items()}
+        if type(example) is list:
+            drawn = [self._value(place, one) for one in example[:1] * random.choice((1, 1, 2))]
+            return [one for at, one in enumerate(drawn) if one not in drawn[:at]]
+        if example is None or type(example) is bool:
+            return values.like(example, random)
+        if source := self._addresses.reference(route, place, example):
+            path = target_of(route.tool, self._address.into({}))
+            keys = [thing.fields.get(source.member) for thing in self._things.near(source.noun, path)]
+            key = random.choice([key for key in keys if is_scalar(key)] or [example])
+            return text_of(key) if type(example) is str else key
+        seen = self._things.values(route.noun, name)
+        if values.day_of(example):
+            return self._day(name, example, seen)
+        if values.number_of(example) is not None:
+            return self._number(example, seen)
+        if FREE_TEXT.search(name) or values.is_formatted(example):
+            return values.like(example, random)
+        suggested = route.hints.get(place, [])
+        if (
+            (choices := choices_in(seen))
+            or len(suggested) > 1
+            or (values.is_word(example) and example.islower())
+        ):
+            accepted = filter(values.is_word, route.members.get(place, []))
+            return random.choice(list(dict.fromkeys([*choices, *suggested, *accepted, example])))
+        return values.like(example, random)
+
+    def _day(self, name: str, example: str, seen: list[Json]) -> str:
+        """Near the row's own dates, or near those of its kind. The dates of one call keep their order."""
+        random = self._random
+        day = values.day_of(example)
+        assert day is not None
+        alike = [one for one in self._row.values() if type(one) is str and len(one) == len(example)]
+        own = values.day_of(self._row.get(name)) or max(filter(None, map(values.day_of, alike)), default=None)
+        if own is not None:
+            return values.on_day(example, own, random.randint(-2, 6))
+        if self._shift is None:
+            near = random.choice([*filter(None, map(values.day_of, seen)), day])
+            self._shift = (near - day).days + random.randint(-3, 12)
+            return values.on_day(example, day, self._shift)
+        return values.on_day(example, day, self._shift + random.randint(-6, 6) * (random.random() < 0.8))
+
+    def _number(self, example: Json, seen: list[Json]) -> Json:
+        """Rules turn on the amounts that a row holds, so those and their neighbours are tried too."""
+        random = self._random
+        decimals = len(text_of(example).partition(".")[2])
+        amounts = [
+            number
+            for one in (self._row.values() if decimals and self._route.kind != "update" else ())
+            if (number := values.number_of(one)) and len(text_of(one).partition(".")[2]) == decimals
+        ]
+        if amounts and random.random() < 0.7:
+            less = random.choice((0, 0, random.randint(1, 99), random.randint(100, 9999)))
+            return values.spelled_like(example, abs(random.choice(amounts) - Decimal(less).scaleb(-decimals)))
+        known = [one for one in seen if values.number_of(one) and type(one) is type(example)]
+        return values.like(random.choice([*known, example]), random)

@@ -1,0 +1,178 @@
+"""A list's parameters: other values for those it has, likely names for more, and its pages."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from random import Random
+
+from rea_env.capture.exchange import Exchange
+from rea_env.capture.urls import parse_query
+from rea_env.explore import values
+from rea_env.explore.inputs import choices_in
+from rea_env.explore.routes import Route, members_of, with_input
+from rea_env.explore.things import Thing, is_scalar
+from rea_env.jsonvalue import Json, Path, dig, text_of
+from rea_env.lexicon import last_name, plain, split_words
+from rea_env.manifest.tools import Sent
+
+#: What frameworks call each role. A name is kept only if the application answers otherwise with it.
+CONVENTIONS = {
+    "size": ("limit", "page_size", "per_page", "pageSize", "_limit", "size", "max_results", "$top"),
+    "page": ("page", "_page", "page_number"),
+    "offset": ("offset", "skip", "_start", "$skip"),
+    "sort": ("sort", "ordering", "order_by", "_sort", "orderby", "sort_by", "order"),
+    "search": ("search", "q", "query", "keyword"),
+}
+_ROLES = {plain(name): role for role, names in CONVENTIONS.items() for name in names}
+_CURSOR = re.compile(r"cursor|token|marker|continuation|^after$|bookmark")
+_NEXT_LINK = re.compile(r'<([^>]*)>\s*;\s*rel="?next')
+_TOKEN = re.compile(r"[A-Za-z_]\w*")
+#: A list often hides some rows until it is asked for them.
+_STATES = ("all", "closed")
+
+
+def role_of(place: Path) -> str | None:
+    name = plain(last_name(place))
+    return "cursor" if _CURSOR.search(name) else _ROLES.get(name)
+
+
+class Columns:
+    """What some rows hold, field by field, and so what a list of them can be asked."""
+
+    def __init__(self, rows: list[Thing], random: Random) -> None:
+        self._random = random
+        self._count = len(rows)
+        self.scalars: dict[str, list[Json]] = {}
+        #: The scalars inside a list or an object, such as the names of an issue's labels.
+        self._inner: dict[tuple[str, str], list[Json]] = {}
+        for row in rows:
+            for name, value in row.fields.items():
+                if is_scalar(value):
+                    self.scalars.setdefault(name, []).append(value)
+                    continue
+                for one in value if type(value) is list else [value]:
+                    for member, held in one.items() if type(one) is dict else [("", one)]:
+                        if is_scalar(held):
+                            self._inner.setdefault((name, member), []).append(held)
+
+    def filters(self) -> list[str]:
+        """The fields by which a list is likeliest to be filtered: those whose values repeat."""
+        shares = {
+            name: len(set(map(text_of, held))) / len(held)
+            for name, held in self.scalars.items()
+            if all(values.is_word(one) or type(one) in (bool, int) for one in held)
+        }
+        varied = sorted(shares, key=lambda name: (not _is_state(name), shares[name] * self._count < 1.5))
+        return [name for name in varied if _is_state(name) or shares[name] < 1 or name != "id"][:10]
+
+    def sortable(self) -> list[str]:
+        """Fields in which the rows differ, names first."""
+        names = [
+            name
+            for name, held in self.scalars.items()
+            if 2 * len(set(map(text_of, held))) > len(held) > 1 and not any("://" in str(one) for one in held)
+        ]
+        return sorted(names, key=lambda name: name not in ("name", "title"))[:12]
+
+    def terms(self) -> list[str]:
+        """A word from each text field, some in another case or cut short, and one that is nowhere."""
+        terms = []
+        for held in self.scalars.values():
+            texts = [one for one in held if type(one) is str and not values.day_of(one) and "://" not in one]
+            if words := [word for text in texts for word in re.findall(r"[^\W\d][\w-]{2,}", text)]:
+                terms += self._random.sample(words, min(len(words), 1 + (len(set(words)) > len(texts))))
+        forms = (str.lower, str, lambda word: word[1:].lower() if len(word) > 5 else word.upper())
+        return [*dict.fromkeys(forms[at % 3](term) for at, term in enumerate(terms[:10])), "zzyzx"]
+
+    def variants(self, place: Path, example: Json = None) -> list[Json]:
+        """Values for a parameter that are likely to change the answer. `example` is one that it takes."""
+        if type(example) is list:
+            return [[one] for one in self.variants(place, example[0] if example else None)]
+        found = list(self._variants(place, example))
+        if place[0] == "query" or type(example) is str:
+            found = list(map(text_of, found))
+        return [one for at, one in enumerate(found) if one not in found[:at]]
+
+    def _variants(self, place: Path, example: Json) -> Iterator[Json]:
+        role, name, text = role_of(place), last_name(place), "" if example is None else text_of(example)
+        if role in ("size", "page", "offset", "cursor"):
+            yield from {"size": (2, 5, 100), "page": (2, 1, 99), "offset": (2, 5)}.get(role, ())
+        elif text.lower() in ("asc", "desc", "true", "false"):
+            yield from ("asc", "desc") if text.lower().endswith("sc") else (True, False)
+        elif named := [word for word in _TOKEN.findall(text) if word in self.scalars and role != "search"]:
+            for field in self.sortable():
+                other = re.sub(rf"\b{named[0]}\b", lambda _: field, text, count=1)  # noqa: B023
+                yield from (other, _reversed(other)) if role == "sort" else (other,)
+        elif role == "sort":
+            yield from (sign + field for field in self.sortable() * (not text) for sign in ("-", ""))
+        elif role != "search" and (held := self._column(name, text)):
+            distinct = list({text_of(one): one for one in held}.values())
+            chosen = choices_in(held) or self._random.sample(distinct, min(len(distinct), 4))
+            yield from chosen
+            if type(chosen[0]) is bool:
+                yield not chosen[0]
+            elif _is_state(name):
+                yield from _STATES
+            if place[0] == "query" and len(chosen) > 2 and ("," in text or _is_state(name)):
+                yield ",".join(map(text_of, self._random.sample(chosen, 2)))
+        elif role == "search" or (text and self._contains(text)):
+            yield from self.terms()
+        elif example is not None:
+            yield values.like(example, self._random)
+
+    def _column(self, name: str, text: str) -> list[Json]:
+        """The values of the field that a filter is named after, or that holds the example."""
+        words = set(split_words(name))
+        first = text.partition(",")[0]
+        columns = [*self.scalars.items(), *((field, held) for (field, _), held in self._inner.items())]
+
+        def fit(column: tuple[str, list[Json]]) -> tuple[bool, bool, int]:
+            field, held = column
+            shared = sum(any(one.startswith(word) for one in words) for word in split_words(field))
+            is_date = values.day_of(held[0]) is not None
+            holds = is_date if values.day_of(first) else first in map(text_of, held)
+            return holds and shared > 0, plain(field) == plain(name), shared + 2 * holds
+
+        best = max(columns, key=fit, default=None)
+        if best is None or not any(fit(best)):
+            return []
+        return [one[: len(first)] for one in best[1] if type(one) is str] if values.day_of(first) else best[1]
+
+    def _contains(self, text: str) -> bool:
+        return any(text.lower() in str(one).lower() for held in self.scalars.values() for one in held)
+
+
+def _is_state(name: str) -> bool:
+    return split_words(name)[-1:] in (["state"], ["status"])
+
+
+def _reversed(order: str) -> str:
+    swaps = {"asc": "desc", "desc": "asc", "ASC": "DESC", "DESC": "ASC"}
+    swapped = re.sub(r"\b(asc|desc|ASC|DESC)\b", lambda match: swaps[match[0]], order)
+    return swapped if swapped != order else order[1:] if order.startswith("-") else f"-{order}"
+
+
+def next_page(route: Route, sent: Sent, exchange: Exchange, shown: int) -> Sent | None:
+    """The call for the page after this one. Of a link only the query is used, so it leads nowhere else."""
+    headers = dict(exchange.response_headers)
+    envelope = [
+        (place, value)
+        for place, value in members_of(exchange.response_json)
+        if value and type(value) is str and any("next" in str(step).lower() for step in place)
+    ]
+    links = [*_NEXT_LINK.findall(headers.get("link", "")), headers.get("next-page", "")]
+    for link in (*links, *(value for _, value in envelope)):
+        if "?" in link:
+            return {**sent, "query": parse_query(link.partition("?")[2])}
+    places = {role_of(place): place for place in (*route.hints, *route.members)}
+    part = "body" if "body" in sent else "query"
+    for place, value in envelope:
+        name = re.sub(r"^next_?(.)", lambda match: match[1].lower(), last_name(place))
+        if "cursor" in places or role_of((name,)) == "cursor":
+            return with_input(sent, places.get("cursor", (part, name)), value)
+    for role, start, step in (("page", 1, 1), ("offset", 0, shown)):
+        if role in places and shown:
+            number = int(values.number_of(dig(sent, places[role]) or start) or start) + step
+            return with_input(sent, places[role], str(number) if places[role][0] == "query" else number)
+    return None

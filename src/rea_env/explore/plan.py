@@ -1,0 +1,75 @@
+"""The steps of an exploration, in order, each with its share of the calls that are left."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from rea_env.explore.reading import Reader
+from rea_env.explore.session import Session
+from rea_env.explore.writing import Writer
+
+_ROUNDS = 4
+
+
+class Step(NamedTuple):
+    name: str
+    share: float
+    run: Callable[[], object]
+
+
+def steps_of(session: Session) -> list[Step]:
+    reader = Reader(session)
+    writer = Writer(session, reader)
+
+    def crawl() -> None:
+        reader.crawl()
+        reader.ask_for_missing()
+
+    def find_members() -> None:
+        with session.scratch():
+            writer.each_route(writer.find_members)
+
+    def afresh(*experiments: Callable[..., object]) -> Callable[[], None]:
+        def run() -> None:
+            session.restart()
+            for experiment in experiments:
+                writer.each_route(experiment)
+
+        return run
+
+    def try_states() -> None:
+        for _ in range(_ROUNDS):
+            session.restart()
+            if not writer.has_untried_states():
+                return
+            writer.each_route(writer.try_states)
+
+    def wander() -> None:
+        session.restart()
+        known = -1
+        while known < (known := len(writer.outcomes)):
+            writer.wander()
+
+    writes = session.guard.writes and bool(writer.routes)
+    steps = [
+        Step("Read every list to its end, every item, and a missing one", 0.3 if writes else 0.6, crawl),
+        Step("Vary each parameter alone, and try the usual ones", 0.3 if writes else 0.7, reader.vary),
+        Step("Read what the lists had hidden", 0.2 if writes else 1.0, reader.crawl),
+    ]
+    return steps + writes * [
+        Step("Find the members that each write takes", 0.15, find_members),
+        Step("Repeat each write with other values, and read it back", 0.4, afresh(writer.repeat)),
+        Step("Try each write in each state, and delete what others refer to", 0.45, try_states),
+        Step("Leave out, duplicate and misdirect members", 0.35, afresh(writer.err)),
+        Step("Send wrong values, and narrow limits", 0.6, afresh(writer.err_in_values, writer.narrow)),
+        Step("Write at random while the answers still show something new", 1.0, wander),
+    ]
+
+
+def explore(session: Session) -> None:
+    """Run every step. What was gathered is in `session.timelines`, also when this raises."""
+    with session.visit():
+        for step in steps_of(session):
+            with session.instance.step(step.name, step.share):
+                step.run()

@@ -1,0 +1,153 @@
+"""Holds the copy against the live application, on sequences that no recording shows."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+
+from rea_env import check
+from rea_env.api import Environment
+from rea_env.capture.exchange import Exchange
+from rea_env.check import ComparedCall, Reply
+from rea_env.errors import InvalidRequest
+from rea_env.explore.instance import Barred
+from rea_env.explore.session import Session
+from rea_env.explore.shrinking import shrink
+from rea_env.explore.walk import Walker
+
+_LENGTH = 24
+#: The share of the budget that measures. The rest shortens what was found.
+_MEASURING = 0.65
+#: Every so many sequences only read.
+_READING_EVERY = 4
+
+#: A live call with the verdict on the copy's answer to it.
+Judged = tuple[Exchange, ComparedCall]
+
+
+class Copy:
+    """`as_recorded` scrubs live calls as saving them would, so a verdict here is that of a later `check`."""
+
+    def __init__(
+        self,
+        environment: Environment,
+        as_recorded: Callable[[Sequence[Exchange]], Sequence[Exchange]],
+        ignore: Collection[str] = (),
+    ) -> None:
+        self._environment = environment
+        self._as_recorded = as_recorded
+        self._ignore = ignore
+        self.history = check.history_of(environment.capture, environment.manifest)
+
+    def calls_of(self, exchanges: Sequence[Exchange]) -> list[check.RecordedCall]:
+        return check.calls_of(exchanges, self._environment.manifest, self._environment.world.router)
+
+    def judge(self, live: Sequence[Exchange], continued: Sequence[Exchange] = ()) -> list[Judged]:
+        """Send the live calls to a new episode, after the recorded calls that they continue."""
+        before, calls = self.calls_of(continued), self.calls_of(self._as_recorded(live) if live else ())
+        respond = check.answering(self._environment.world.open())
+        compared = check.replay([*before, *calls], self.history, respond, ignore=self._ignore)
+        return [(live[call.ordinal], call) for call in compared[len(before) :]]
+
+
+def kind_of(call: ComparedCall) -> tuple[object, ...] | None:
+    """What two differences share when one mend will probably cure both."""
+    if call.exact:
+        return None
+    first = call.differences[0]
+    if first.pointer == "/status":
+        return call.tool, first.expected, first.actual
+    return call.tool, re.sub(r"/\d+\b", "/*", first.pointer)
+
+
+@dataclass
+class Proof:
+    """Filled as the work goes on, so that it holds what was gathered if the work is cut short."""
+
+    sequences: list[list[Judged]] = field(default_factory=list)
+    #: For each kind of difference, the shortest sequence found. Its last call is the first that differs.
+    findings: dict[object, list[Judged]] = field(default_factory=dict)
+    #: Kinds of difference for which the budget left no call.
+    unshortened: int = 0
+
+
+def prove(session: Session, copy: Copy, proof: Proof) -> None:
+    instance = session.instance
+    if instance.guard.writes and not instance.resettable:
+        raise InvalidRequest(
+            "Each sequence of writes must start from the same data",
+            "Give --reset too, or leave out --writes.",
+        )
+    with session.visit():
+        walker = Walker(session)
+        with instance.step("Send fresh sequences to both sides", _MEASURING):
+            idle = 0
+            while idle < _READING_EVERY and instance.left >= min(_LENGTH, instance.budget // 4) > 0:
+                session.restart()
+                start = len(instance.timeline)
+                with instance.step(""):
+                    walker.walk(_LENGTH, writing=len(proof.sequences) % _READING_EVERY != 1 or idle > 0)
+                instance.settle()
+                judged = copy.judge(instance.timeline[start:], session.continued)
+                proof.sequences += [judged] * bool(judged)
+                idle = 0 if judged else idle + 1
+        suspects = _suspects(session, proof.sequences)
+        proof.unshortened = len(suspects)
+        with instance.step("Shorten each kind of difference"):
+            for kind, sequence in suspects.items():
+                if kind not in proof.findings:
+                    _shorten(session, copy, proof, kind, sequence)
+                proof.unshortened -= 1
+
+
+def _suspects(session: Session, sequences: list[list[Judged]]) -> dict[object, list[Judged]]:
+    """The best start for each kind. Those that follow a wrong write come last, as its likely consequences."""
+    found: dict[object, tuple[tuple[int, int], list[Judged]]] = {}
+    counts: Counter[object] = Counter()
+    for sequence in sequences:
+        wrong_writes = 0
+        for at, (exchange, call) in enumerate(sequence):
+            if (kind := kind_of(call)) is not None:
+                counts[kind] += 1
+                if kind not in found or (wrong_writes, at) < found[kind][0]:
+                    found[kind] = (wrong_writes, at), sequence[: at + 1]
+                wrong_writes += session.guard.may_change(exchange)
+    order = sorted(found, key=lambda kind: (found[kind][0][0] > 0, -counts[kind]))
+    return {kind: found[kind][1] for kind in order}
+
+
+def _shorten(session: Session, copy: Copy, proof: Proof, kind: object, sequence: list[Judged]) -> None:
+    def again(candidate: list[Judged]) -> list[Judged] | None:
+        judged = copy.judge(send_again(session, copy, [one for one, _ in candidate]), session.continued)
+        return judged if len(judged) == len(candidate) and kind_of(judged[-1][1]) == kind else None
+
+    best = sequence
+    try:
+        for shorter in shrink(
+            sequence, lambda one: session.guard.may_change(one[0]) and one[0].succeeded, again
+        ):
+            best = shorter
+    finally:
+        # What remains before the last call is needed for it. If one of those differs too, that is the cause.
+        cause = next(at for at, (_, call) in enumerate(best) if not call.exact)
+        kind = kind_of(best[cause][1])
+        if kind not in proof.findings or cause + 1 < len(proof.findings[kind]):
+            proof.findings[kind] = best[: cause + 1]
+
+
+def send_again(session: Session, copy: Copy, exchanges: Sequence[Exchange]) -> list[Exchange]:
+    """Send calls from the starting data, each with the ids that the application generates this time."""
+    session.restart()
+    start = len(session.instance.timeline)
+
+    def respond(request: Exchange) -> Reply:
+        return check.reply_of(session.send(request))
+
+    try:
+        check.replay(copy.calls_of(exchanges), copy.history, respond)
+    except Barred:
+        # Without the call that made a user, a change to that user may be one to our own.
+        return []
+    return session.instance.timeline[start:]

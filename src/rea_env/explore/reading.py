@@ -1,0 +1,244 @@
+"""Reading all the data, and finding out what each list can be asked."""
+
+from __future__ import annotations
+
+from collections import Counter
+from itertools import count
+
+from rea_env.capture.exchange import Exchange
+from rea_env.explore import values
+from rea_env.explore.addresses import Address
+from rea_env.explore.changes import changed_places, timeless
+from rea_env.explore.parameters import CONVENTIONS, Columns, next_page, role_of
+from rea_env.explore.routes import Route, accepted, key_of
+from rea_env.explore.safety import culprits
+from rea_env.explore.session import Session
+from rea_env.explore.things import Thing
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, put
+from rea_env.manifest.tools import Sent
+
+#: After this many lists have ignored every name for a role, the others are not asked.
+_TRIES = 3
+
+
+class Reader:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        #: The values of a list's parameters with which it shows rows that it otherwise hides.
+        self.widening: dict[Route, list[tuple[Path, Json]]] = {}
+        self._watched: set[Route] = set()
+        self._names: dict[str, str] = {}
+        self._misses: Counter[str] = Counter()
+
+    def read(self, route: Route, sent: Sent) -> Exchange:
+        """The answer to a read, which is sent unless it has been."""
+        known = self._session.answers.get(key_of(route.request(sent)))
+        return known or self._session.call(route, sent)
+
+    def crawl(self) -> None:
+        """Every list to its end and every item. The routes take turns, so that a short budget reaches all."""
+        session = self._session
+        for turn in count():
+            before, more = session.instance.calls, False
+            for route in sorted(session.usable(changing=False), key=lambda one: len(one.tool.params)):
+                places = session.places(route)
+                more |= len(places) > 4 << turn
+                for address in places[: 4 << turn]:
+                    plain = address.into(route.plainest)
+                    for sent in (plain, *(put(plain, *wider) for wider in self.widening.get(route, ()))):
+                        more |= self._pages(route, sent, 4 << turn)
+                    if not self._harmless(route, address, plain):
+                        break
+            if session.instance.calls == before and not more:
+                return
+
+    def _pages(self, route: Route, sent: Sent, most: int) -> bool:
+        """Read a list's first pages, and say whether it has more."""
+        seen: set[str] = set()
+        longest = 0
+        for _ in range(most):
+            exchange = self.read(route, sent)
+            ids = (
+                {thing.id for thing in route.things(exchange, nested=False)} if accepted(exchange) else set()
+            )
+            if ids <= seen or len(ids) < longest or not route.shape or route.shape[-1] is None:
+                return False
+            seen, longest = seen | ids, len(ids)
+            following = next_page(route, sent, exchange, len(ids))
+            if following is None:
+                return False
+            sent = following
+        return True
+
+    def _harmless(self, route: Route, address: Address, sent: Sent) -> bool:
+        """Read a row's list again after the row's first call, in case opening a row changes it."""
+        session = self._session
+        if route in self._watched or address.thing is None:
+            return True
+        self._watched.add(route)
+        for before in session.answers.values():
+            found = session.routes.match(before)
+            if found and found[0] is not route and _shows(found[0], before, address.thing):
+                after = session.call(*found)
+                if any(culprits(before, [(route, self.read(route, sent))], after)):
+                    again = session.call(*found)
+                    if not changed_places(after.response_json, again.response_json):
+                        session.guard.changing.add(route)
+                        session.warnings.append(
+                            f"{route} changed the row that it read, so it counts as a write."
+                        )
+                break
+        return route not in session.guard.changing
+
+    def ask_for_missing(self) -> None:
+        session = self._session
+        for route in session.usable(changing=False):
+            for address in session.places(route)[:1]:
+                for place, value in address.values.items():
+                    missing = values.missing_like(value, session.random)
+                    self.read(route, put(address.into(route.plainest), place, missing))
+
+    def vary(self) -> None:
+        """Each parameter alone, and then a few together."""
+        session = self._session
+        routes = session.usable(changing=False)
+        for done, route in enumerate(routes):
+            with session.instance.step("", min(1, 3 / (len(routes) - done))):
+                if (sent := self._fullest(route)) is not None:
+                    self._vary(route, sent)
+
+    def _fullest(self, route: Route) -> Sent | None:
+        """The call that has shown most rows, as filters are best told apart there."""
+        calls = [address.into(route.plainest) for address in self._session.places(route)]
+        answered = [
+            (len(route.things(exchange, nested=False)), -at)
+            for at, sent in enumerate(calls)
+            if (exchange := self._session.answers.get(key_of(route.request(sent)))) and accepted(exchange)
+        ]
+        return calls[-max(answered)[1]] if answered else None
+
+    def _vary(self, route: Route, plain: Sent) -> None:
+        session = self._session
+        rows = route.things(self.read(route, plain), nested=False)
+        is_list = len(rows) > 1 or (len(rows) == 1 and not session.addresses.names_a_row(route))
+        columns = Columns(list(map(session.things.latest, rows)), session.random)
+        keys = session.addresses.keys(route)
+        for place, known in list(route.members.items()):
+            if place not in keys and role_of(place) != "cursor":
+                others = session.other_values(route, place, known[0], columns)
+                self._try(route, plain, place, [*known[:3], *route.hints.get(place, ()), *others])
+        for place, hinted in route.hints.items():
+            if place not in route.members and role_of(place) != "cursor":
+                example = hinted[0] if hinted and not role_of(place) else None
+                others = session.other_values(route, place, example, columns)
+                self._try(route, plain, place, [*hinted, *others] if len(hinted) > 1 else others or hinted)
+        # An operation's arguments are in a document that cannot be guessed at.
+        if route.tool.operation is None and (route.tool.method == "GET" or "body" in plain):
+            part = "query" if route.tool.method == "GET" else "body"
+            if is_list:
+                self._guess(route, plain, part, columns)
+            elif not rows and not route.tool.params and type(self.read(route, plain).response_json) is dict:
+                self._guess_scopes(route, plain, part)
+        places = [place for place in route.members if place not in keys and role_of(place) in _COMBINED]
+        for _ in range(min(len(places) - 1, 5)):
+            sent = plain
+            for place in session.random.sample(places, 2):
+                sent = put(sent, place, session.random.choice(route.members[place]))
+            self.read(route, sent)
+        for place in [place for place in route.members if role_of(place) == "size"][:1]:
+            size = max(2, len(rows) // 3)
+            self._pages(route, put(plain, place, str(size) if place[0] == "query" else size), 5)
+
+    def _guess(self, route: Route, plain: Sent, part: str, columns: Columns) -> None:
+        for role, names in CONVENTIONS.items():
+            roles = {role_of(place): place for place in route.members}
+            if role in roles or (role == "offset" and "page" in roles):
+                continue
+            base = plain
+            if role == "page" and "size" in roles:
+                base = put(plain, roles["size"], route.members[roles["size"]][0])
+            for name in [self._names[role]] if role in self._names else names * (self._misses[role] < _TRIES):
+                tried = columns.variants((part, name))
+                # A search for a word that is nowhere shows at once whether it is one.
+                if self._try(
+                    route, base, (part, name), tried[::-1] if role == "search" else tried, guessed=True
+                ):
+                    self._names[role] = name
+                    break
+            else:
+                self._misses[role] += 1
+        for name in columns.filters():
+            if (part, name) not in route.members:
+                self._try(route, plain, (part, name), columns.variants((part, name)), guessed=True)
+
+    def _guess_scopes(self, route: Route, plain: Sent, part: str) -> None:
+        """A summary often repeats what it was asked for: `{"site": null}` takes `?site=`."""
+        answer = self.read(route, plain).response_json
+        for name in [name for name, value in answer.items() if value is None][:3]:
+            for keys in self._session.keys_of(name):
+                if self._try(route, plain, (part, name), keys, guessed=True):
+                    break
+
+    def _try(
+        self, route: Route, plain: Sent, place: Path, tried: list[Json], *, guessed: bool = False
+    ) -> bool:
+        """Send each value alone. A parameter that no recording has is kept only if it changes the answer."""
+        session = self._session
+        usual = self.read(route, plain)
+        listed = self._listed(route, plain)
+        unproven: list[Exchange] = []
+        works = place in route.members
+        patience = 4 if role_of(place) == "sort" else 1 if role_of(place) else 3
+        for value in tried[:24]:
+            if guessed and not works and len(unproven) >= patience and value not in ("all", "closed"):
+                continue
+            sent = put(plain, place, value)
+            exchange = self.read(route, sent)
+            differs = accepted(exchange) and _essence(route, exchange) != _essence(route, usual)
+            if differs:
+                works = True
+                route.note(sent, exchange)
+                if (
+                    role_of(place) is None
+                    and not {one.id for one in route.things(exchange, nested=False)} <= listed
+                ):
+                    listed |= {one.id for one in route.things(exchange, nested=False)}
+                    self.widening.setdefault(route, []).append((place, value))
+            elif exchange is not usual and not works:
+                unproven.append(exchange)
+        for exchange in () if works else unproven:
+            session.discard(exchange)
+        return works
+
+    def _listed(self, route: Route, plain: Sent) -> set[str]:
+        """The rows that the plain list shows, on any of its pages."""
+        path = route.request(plain).path
+        pages = [
+            exchange
+            for exchange in self._session.answers.values()
+            if exchange.path == path
+            and accepted(exchange)
+            and (found := self._session.routes.match(exchange))
+            if all(
+                role_of(place)
+                or dig(plain, place) is not ABSENT
+                or (place, value) in self.widening.get(route, ())
+                for place, value in route.inputs(found[1])
+            )
+        ]
+        return {thing.id for exchange in pages for thing in route.things(exchange, nested=False)}
+
+
+_COMBINED = (None, "sort", "search", "size")
+
+
+def _essence(route: Route, exchange: Exchange) -> object:
+    """What a parameter has to change to count. Page links and echoes repeat even those that do nothing."""
+    rows = route.things(exchange, nested=False)
+    return [(thing.id, sorted(thing.fields)) for thing in rows] or timeless(exchange.response_json)
+
+
+def _shows(route: Route, exchange: Exchange, thing: Thing) -> bool:
+    return route.noun == thing.noun and any(
+        one.id == thing.id for one in route.things(exchange, nested=False)
+    )

@@ -1,0 +1,255 @@
+"""The routes of an application, each with the calls that are known of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, NamedTuple, TypeAlias
+from urllib.parse import unquote
+
+from rea_env import check
+from rea_env.capture.exchange import Capture, Exchange
+from rea_env.conventions.request import request_in
+from rea_env.explore.things import KEYS, Thing, Things, is_scalar, things_in
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, put, text_of
+from rea_env.lexicon import is_plural, noun_of, split_words
+from rea_env.lexicon.vocabulary import CREATING, DELETING, UPDATING
+from rea_env.manifest.operations import request_of
+from rea_env.manifest.routing import Router, target_of
+from rea_env.manifest.segments import split_path, without_extension
+from rea_env.manifest.semantics import asks, only_asks
+from rea_env.manifest.tools import Manifest, PathParameter, Sent, Tool
+
+Kind: TypeAlias = Literal["read", "create", "update", "action", "delete"]
+
+_VERBS: dict[Kind, frozenset[str]] = {"delete": DELETING, "create": CREATING, "update": UPDATING}
+#: Request headers that belong to one connection, one cache or one browser.
+_UNSENT = (
+    *("host", "connection", "content-", "accept-encoding", "transfer-", "user-agent", "sec-", ":"),
+    *("if-none-match", "if-modified-since", "cache-control", "pragma", "priority", "te", "upgrade", "proxy-"),
+)
+
+
+class Example(NamedTuple):
+    sent: Sent
+    exchange: Exchange
+
+
+def key_of(request: Exchange) -> str:
+    """The same text for the same request."""
+    return f"{request.method} {check.target_of(request)} {dumps(request_of(None, request.request_body))}"
+
+
+def accepted(exchange: Exchange) -> bool:
+    """GraphQL and JSON-RPC refuse with status 200."""
+    answer = exchange.response_json
+    refusal = (dig(answer, ["errors"]) or dig(answer, ["error"])) and not is_scalar(dig(answer, ["id"]))
+    return exchange.succeeded and not refusal and not (dig(answer, ["jsonrpc"]) and dig(answer, ["error"]))
+
+
+def with_input(sent: Sent, place: Path, value: Json) -> Sent:
+    changed: Sent = put(sent, place, value)
+    return changed
+
+
+def members_of(value: Json, place: Path = ()) -> Iterator[tuple[Path, Json]]:
+    """The values in a query or body that can be varied one by one. A list is one value."""
+    if type(value) is not dict or not value:
+        yield place, value
+        return
+    for name, member in value.items():
+        wraps = len(value) == 1 and type(member) is list and len(member) == 1 and type(member[0]) is dict
+        yield from members_of(member[0], (*place, name, 0)) if wraps else members_of(member, (*place, name))
+
+
+@dataclass(eq=False)
+class Route:
+    #: Its path parameters are named by their position.
+    tool: Tool
+    origin: str
+    #: The calls that the application accepted.
+    examples: list[Example] = field(default_factory=list)
+    #: Values that it accepted, by their place in a call.
+    members: dict[Path, list[Json]] = field(default_factory=dict)
+    #: Values that only a description of the API suggests.
+    hints: dict[Path, list[Json]] = field(default_factory=dict)
+    #: What to send while there is no example.
+    sketch: Sent = field(default_factory=dict)
+    #: A recorded request, for its headers.
+    sample: Exchange | None = None
+
+    def __str__(self) -> str:
+        operation = self.tool.operation
+        return f"{self.tool.method} {self.tool.path_template}" + (f" {operation.name}" if operation else "")
+
+    @cached_property
+    def shape(self) -> tuple[str | None, ...]:
+        """The path's segments, with None for each parameter."""
+        indexes = {parameter.index for parameter in self.tool.params}
+        segments = split_path(self.tool.path_template.rstrip("/"))
+        return tuple(None if at in indexes else without_extension(one) for at, one in enumerate(segments))
+
+    @cached_property
+    def ending(self) -> list[str]:
+        """The words that say what the call does: its operation's, or else its last segment's."""
+        operation = self.tool.operation
+        return split_words(operation.name if operation else (self.shape[-1:] or [""])[0] or "")
+
+    @cached_property
+    def kind(self) -> Kind:
+        method = self.tool.method
+        if only_asks(self.tool):
+            return "read"
+        named = [kind for kind, verbs in _VERBS.items() if not verbs.isdisjoint(self.ending)]
+        if method == "DELETE" or named:
+            return "delete" if method == "DELETE" else named[0]
+        if not self.ending or method == "PATCH":
+            return "update"
+        creates = is_plural(self.ending[-1]) or 201 in self.tool.statuses or not self.tool.params
+        return "create" if method == "POST" and creates else "action"
+
+    @cached_property
+    def noun(self) -> str:
+        """What the route is about: `contract` for `POST /contracts/{id}/confirm`."""
+        verbs = {verb for words in _VERBS.values() for verb in words}
+        if self.tool.operation is not None:
+            return noun_of("_".join(word for word in self.ending if word not in verbs and not asks(word)))
+        shape = list(self.shape)
+        while shape and shape[-1] is None:
+            shape.pop()
+        if self.kind == "action" and None in shape:
+            shape = shape[: len(shape) - 1 - shape[::-1].index(None)]
+        start = len(shape) - shape[::-1].index(None) if None in shape else 0
+        names = [name for name in shape[start:] if name and not asks(name) and name not in verbs]
+        plurals = [name for name in names[-2:] if is_plural(name) and verbs.isdisjoint(split_words(name))]
+        return noun_of((plurals or names or [""])[-1])
+
+    def home(self, path: str) -> str:
+        """The collection that a call at `path` concerns."""
+        segments = split_path(path.rstrip("/"))
+        last = self.shape[-1] if self.shape else ""
+        ends_in_verb = last is not None and len(segments) > 1 and noun_of(last) != self.noun
+        return without_extension("/" + "/".join(segments[:-1] if last is None or ends_in_verb else segments))
+
+    def things(self, exchange: Exchange, *, nested: bool = True) -> list[Thing]:
+        return list(things_in(exchange.response_json, self.noun, self.home(exchange.path), nested=nested))
+
+    def inputs(self, sent: Sent) -> Iterator[tuple[Path, Json]]:
+        """The query's and the body's members, without those that choose the operation."""
+        operation = self.tool.operation
+        within = {"graphql": "variables", "json-rpc": "params"}.get(operation.kind if operation else "")
+        for part in ("query", "body"):
+            for place, value in members_of(sent.get(part), (part,)):
+                if len(place) < 2 or (operation and place == operation.selector) or "_method" in place:
+                    continue
+                if within is None or (len(place) > 2 and place[1] == within):
+                    yield place, value
+
+    def note(self, sent: Sent, exchange: Exchange) -> None:
+        """Keep an accepted call as an example."""
+        self.examples.append(Example(sent, exchange))
+        for place, value in self.inputs(sent):
+            if value not in (values := self.members.setdefault(place, [])):
+                values.append(value)
+
+    @property
+    def plainest(self) -> Sent:
+        """The accepted call with the fewest inputs."""
+        calls = [example.sent for example in self.examples[:50]] or [self.sketch]
+        return min(calls, key=lambda sent: len(list(self.inputs(sent))))
+
+    def request(self, sent: Sent) -> Exchange:
+        path, mark, query = target_of(self.tool, sent).partition("?")
+        headers = self.sample.request_headers if self.sample else (("accept", "application/json"),)
+        body = sent.get("body", ABSENT)
+        label = (self.sample and self.sample.request_content_type) or "application/json"
+        return Exchange(
+            0,
+            self.tool.method,
+            self.origin,
+            path,
+            query if mark else None,
+            request_content_type=None if body is ABSENT else label,
+            request_body=body,
+            request_headers=tuple(header for header in headers if not header[0].startswith(_UNSENT)),
+        )
+
+
+def positional(tool: Tool, more: Iterable[PathParameter] = ()) -> Tool:
+    """The tool with further parameters, and all of them named by position, as its neighbours' are."""
+    segments = split_path(tool.path_template)
+    for one in more:
+        segments[one.index] = f"{{{one.name}}}"
+    params = [replace(one, name=str(one.index), rule="") for one in (*tool.params, *more)]
+    params.sort(key=lambda one: one.index)
+    return replace(tool, path_template="/" + "/".join(segments), params=tuple(params))
+
+
+class Routes:
+    """The recorded routes. A literal that names a listed row, as in `/buckets/office`, is a parameter."""
+
+    def __init__(self, manifest: Manifest, capture: Capture) -> None:
+        self._manifest = manifest
+        self._routes: dict[object, Route] = {}
+        # Only one origin is ever contacted, so the routes of the others are not known here.
+        own = tuple(exchange for exchange in capture.exchanges if exchange.origin == manifest.origin)
+        exchanges = manifest.conventions.plain(replace(capture, exchanges=own)).exchanges
+        recorded = {exchange.ordinal: exchange for exchange in exchanges}
+        calls = {
+            tool.name: [recorded[ordinal] for ordinal in tool.record_ordinals if ordinal in recorded]
+            for tool in manifest.tools
+        }
+        shown = Things()
+        for tool in manifest.tools:
+            route = Route(tool, manifest.origin)
+            for exchange in filter(accepted, calls[tool.name]):
+                for thing in route.things(exchange, nested=False):
+                    shown.add(thing)
+        self.add(
+            Route(positional(tool, list(_named_rows(tool, shown))), found[0].origin, sample=found[0])
+            for tool in manifest.tools
+            if (found := calls[tool.name])
+        )
+        ordinals = {exchange.ordinal for found in calls.values() for exchange in found}
+        #: The recorded calls of these routes, in order.
+        self.recorded = [
+            (*call, exchange)
+            for exchange in exchanges
+            if exchange.ordinal in ordinals and (call := self.match(exchange))
+        ]
+        for route, sent, exchange in self.recorded:
+            route.sketch = route.sketch or sent
+            if accepted(exchange) or exchange.status == 304:
+                route.note(sent, exchange)
+
+    def __iter__(self) -> Iterator[Route]:
+        return iter(self._routes.values())
+
+    def add(self, routes: Iterable[Route]) -> None:
+        """A route that is known already only gains the other's hints."""
+        for route in routes:
+            known = self._routes.setdefault((route.tool.method, route.shape, route.tool.operation), route)
+            known.hints = {**route.hints, **known.hints}
+        self._by_name = {route.tool.name: route for route in self}
+        self._router = Router(replace(self._manifest, tools=tuple(route.tool for route in self)))
+
+    def match(self, request: Exchange) -> tuple[Route, Sent] | None:
+        found = self._router.match(*request_in(request))
+        if found is None:
+            return None
+        tool, sent = found
+        return self._by_name[tool.name], {
+            "path": {one.name: sent["path"][one.name] for one in tool.params},
+            **request_of(request.query, request.request_body),
+        }
+
+
+def _named_rows(tool: Tool, shown: Things) -> Iterator[PathParameter]:
+    segments = split_path(tool.path_template)
+    for index, segment in enumerate(segments):
+        for holder in segments[max(index - 2, 0) : index]:
+            keys = (thing.fields.get(key) for thing in shown.of(noun_of(holder)) for key in KEYS)
+            if is_plural(holder) and unquote(segment) in (text_of(key) for key in keys if is_scalar(key)):
+                yield PathParameter(index, noun_of(holder), "", ())
+                break

@@ -1,0 +1,167 @@
+"""Which requests may reach somebody's real system. When in doubt, a route is left alone."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from urllib.parse import unquote
+
+from rea_env.capture.exchange import Exchange
+from rea_env.explore.addresses import referred_noun
+from rea_env.explore.changes import changed_places
+from rea_env.explore.people import SELF, People, is_about_the_caller
+from rea_env.explore.routes import Route, Routes, accepted, key_of, members_of
+from rea_env.explore.things import is_key, things_in
+from rea_env.jsonvalue import Json, Path, dig, text_of
+from rea_env.lexicon import is_plural, last_name, noun_of, says, split_words, vocabulary
+from rea_env.manifest.operations import request_of
+from rea_env.manifest.segments import split_path, without_extension
+from rea_env.manifest.semantics import SAFE_METHODS
+from rea_env.scrub.names import Meaning, meaning_of
+
+_SIGNS_OUT = re.compile(r"\b((log|sign) ?(out|off)|end ?session|revoke|impersonate|sudo)\b")
+_CREDENTIALS = re.compile(
+    r"\b((log|sign) ?(in|on)|o?auth2?|authenticat\w+|authoriz\w+|sessions?|tokens?|passwords?|passwd"
+    r"|credentials?|(api|ssh|gpg|access) ?keys?|secrets?|mfa|t?otp|2 ?fa|two factor)\b"
+)
+_VERBS = vocabulary.CREATING | vocabulary.UPDATING | vocabulary.DELETING
+#: Words with which even a GET does something.
+_ACTS = (_VERBS - {"new", "trash"}) | frozenset(
+    split_words(
+        "set clear reset rename move toggle mark approve reject accept cancel confirm trigger enable disable "
+        "activate deactivate subscribe unsubscribe restart shutdown stop execute publish close"
+    )
+)
+_OWN_USER = "it may change the signed-in user"
+
+
+class Guard:
+    def __init__(self, routes: Routes, *, writes: bool) -> None:
+        self._routes = routes
+        self.writes = writes
+        #: Reads after which the data was different.
+        self.changing = set(_changing_reads(routes))
+        self.people = People()
+        for route, _, exchange in routes.recorded:
+            if route.kind == "read" and accepted(exchange):
+                self.people.note(route, exchange, live=False)
+
+    def changes(self, route: Route) -> bool:
+        return route.kind != "read" or route in self.changing or not _ACTS.isdisjoint(route.ending)
+
+    def may_change(self, request: Exchange) -> bool:
+        inputs = _inputs(request)
+        names = [*(last_name(place) for place, _ in inputs), *(name for name, _ in request.request_headers)]
+        if any(
+            name.lower().endswith(("_method", "-method", "method-override")) and name[0] in "_xX"
+            for name in names
+        ):
+            return True
+        if found := self._routes.match(request):
+            return self.changes(found[0])
+        words = [*_segments(request)[-1:], *(value for _, value in inputs if type(value) is str)]
+        return request.method not in SAFE_METHODS or any(says(word, _ACTS | {"mutation"}) for word in words)
+
+    def bars(self, route: Route) -> str | None:
+        """Why no call of the route is sent."""
+        operation = route.tool.operation
+        if route.tool.wire.file_fields:
+            return "it uploads a file"
+        return self._bars([*route.shape, *([operation.name] if operation else [])], self.changes(route))
+
+    def _bars(self, names: Sequence[str | None], changes: bool) -> str | None:
+        words = " ".join(word for name in names for word in split_words(name or ""))
+        if _SIGNS_OUT.search(words):
+            return "it may sign out"
+        if changes and _CREDENTIALS.search(words):
+            return "it may change credentials"
+        if changes and is_about_the_caller(names):
+            return _OWN_USER
+        return "it may change data, and --writes was not given" if changes and not self.writes else None
+
+    def refusal(self, request: Exchange) -> str | None:
+        """Why this request is not sent."""
+        if not request.path.startswith("/") or {".", ".."} & set(split_path(unquote(request.path))):
+            return "its path is not a plain one"
+        route = found[0] if (found := self._routes.match(request)) else None
+        segments, inputs, changes = _segments(request), _inputs(request), self.may_change(request)
+        names: list[str | None]
+        if route is None:
+            # It may name its operation anywhere, as in `?action=logout`.
+            names = [
+                *(value for place, value in inputs if place[0] == "query" and type(value) is str),
+                *segments,
+            ]
+        else:
+            # A value in a path may be anything, but `/users/me` fits `/users/{id}` too.
+            names = [
+                one if one in SELF else literal for one, literal in zip(segments, route.shape, strict=False)
+            ]
+            names += [route.tool.operation.name] if route.tool.operation else []
+        if (reason := self._bars(names, changes)) or not changes:
+            return reason
+        creates = route.kind == "create" if route else request.method == "POST"
+        adds_a_person = creates and route is not None and not route.tool.params
+        if not adds_a_person and any(meaning_of(last_name(place)) is Meaning.PASSWORD for place, _ in inputs):
+            return "it may change a password"
+        rows = list(_rows_in_path(segments))
+        if not creates and not (route and route.tool.params):
+            rows += _rows_in_inputs(route.noun if route else noun_of("".join(segments[-1:])), inputs, rows)
+        return _OWN_USER if any(self.people.may_be_own(*row) for row in rows) else None
+
+
+def _segments(request: Exchange) -> list[str]:
+    return [without_extension(unquote(one)) for one in split_path(request.path.rstrip("/"))]
+
+
+def _inputs(request: Exchange) -> list[tuple[Path, Json]]:
+    return [pair for pair in members_of(request_of(request.query, request.request_body)) if pair[0]]
+
+
+def _rows_in_path(segments: list[str]) -> Iterator[tuple[str, str]]:
+    """`user` and `7` for `/users/7/roles`, and nothing of `/user/repos` or `/users/create`."""
+    for holder, value in pairwise(segments):
+        if value not in _VERBS and (is_plural(holder) or not is_plural(value)):
+            yield noun_of(holder), value
+
+
+def _rows_in_inputs(
+    noun: str, inputs: list[tuple[Path, Json]], in_path: list[tuple[str, str]]
+) -> list[tuple[str, str]]:
+    """The rows that ids in a query or body name. A call that names none may concern any."""
+    keys = [
+        (noun, text_of(one))
+        for place, value in inputs
+        if is_key(name := last_name(place).removesuffix("s")) and referred_noun(name) in ("", noun)
+        for one in (value if type(value) is list else [value])
+    ]
+    return [] if any(noun == other for other, _ in in_path) else keys or [(noun, "")]
+
+
+def _changing_reads(routes: Routes) -> Iterator[Route]:
+    """The reads between two answers to one request that differ, when no write came between."""
+    calls: list[tuple[Route, Exchange]] = []
+    asked: dict[str, int] = {}
+    for route, _, exchange in routes.recorded:
+        is_write = route.kind != "read" and exchange.succeeded
+        if is_write or (calls and exchange.timeline != calls[-1][1].timeline):
+            calls, asked = [], {}
+        if route.kind == "read" and accepted(exchange):
+            if (request := f"{exchange.user} {key_of(exchange)}") in asked:
+                yield from culprits(calls[asked[request]][1], calls[asked[request] :], exchange)
+            asked[request] = len(calls)
+            calls.append((route, exchange))
+
+
+def culprits(before: Exchange, between: list[tuple[Route, Exchange]], after: Exchange) -> Iterator[Route]:
+    """The reads that name a row which then looked different, as opening a message marks it as read."""
+    changed: set[str] = set()
+    for place in changed_places(before.response_json, after.response_json):
+        holders = (dig(before.response_json, place[:depth]) for depth in reversed(range(len(place))))
+        rows = (row for one in holders if type(one) is dict for row in things_in(one, "", "", nested=False))
+        changed |= next((row.keys for row in rows), set())
+    for route, exchange in between:
+        values = [text_of(value) for place, value in _inputs(exchange) if is_key(last_name(place))]
+        if not changed.isdisjoint([*_segments(exchange), *values]):
+            yield route

@@ -1,0 +1,85 @@
+"""The reads that can show what a write did."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rea_env.capture.exchange import Exchange
+from rea_env.explore.addresses import Address, referred_noun
+from rea_env.explore.routes import Route
+from rea_env.explore.session import Session
+from rea_env.explore.things import Thing
+from rea_env.jsonvalue import leaves, text_of
+from rea_env.lexicon import is_id
+
+_NEIGHBOURS = 3
+
+
+class Read(NamedTuple):
+    route: Route
+    address: Address
+
+
+class Surroundings:
+    """Made before the write, since a deleted row has no address afterwards."""
+
+    def __init__(self, session: Session, route: Route, address: Address) -> None:
+        self._session = session
+        self._route = route
+        self._address = address
+        self._reads = session.usable(changing=False)
+        self._rows = [session.things.latest(thing) for thing in address.things[-1:]]
+        self._items = [read for row in self._rows for read in self._items_of(row.noun, row.id)]
+
+    def near(self, exchange: Exchange) -> list[Read]:
+        """The row that was written or made, and its list."""
+        route = self._route
+        made = route.things(exchange, nested=False)[:1] if route.kind == "create" else []
+        self._rows += made
+        items = [read for row in made for read in self._items_of(row.noun, row.id)]
+        lists = [read for read in self._lists() if read.route.noun == route.noun]
+        return [*items, *self._items, *lists]
+
+    def far(self) -> list[Read]:
+        """Its parents, the rows that it refers to or that refer to it, and all that needs no id."""
+        parents = [read for row in self._address.things[:-1] for read in self._items_of(row.noun, row.id)]
+        rows = [*self._rows, *map(self._session.things.latest, self._rows)]
+        related = list(dict.fromkeys(pair for row in rows for pair in _references(row)))
+        if self._route.kind in ("delete", "update"):
+            related += [
+                (other.noun, other.id)
+                for other in self._session.things
+                if any((row.noun, row.id) in _references(other) for row in self._rows)
+            ][:_NEIGHBOURS]
+        neighbours = [read for noun, key in related[:8] for read in self._items_of(noun, key)]
+        return [
+            *parents,
+            *neighbours,
+            *(read for read in self._lists() if read.route.noun != self._route.noun),
+        ]
+
+    def _items_of(self, noun: str, key: str) -> list[Read]:
+        session = self._session
+        routes = [one for one in self._reads if one.noun == noun and session.addresses.names_a_row(one)]
+        reads = (Read(route, address) for route in routes for address in session.places(route))
+        return [read for read in reads if read.address.thing and read.address.thing.id == key][:1]
+
+    def _lists(self) -> Iterator[Read]:
+        """The lists and documents whose path parameters the write has too."""
+        addresses, shape = self._session.addresses, self._route.shape
+        for route in self._reads:
+            depth = max((one.index + 1 for one in route.tool.params), default=0)
+            if route.shape[:depth] == shape[:depth] and not addresses.names_a_row(route):
+                places = [("path", one.name) for one in route.tool.params]
+                yield Read(route, Address({place: self._address.values[place] for place in places}))
+
+
+def _references(thing: Thing) -> Iterator[tuple[str, str]]:
+    """The noun and id of each row that a row may refer to, by `asset: 4` or `label: {"id": 4}`."""
+    for place, value in leaves(thing.fields):
+        names = [step for step in place if type(step) is str]
+        if names and len(names) <= 2 and type(value) in (int, str):
+            name = names[0] if is_id(names[-1]) else names[-1]
+            if not is_id(name) and (type(value) is int or name != names[-1] or name.lower().endswith("id")):
+                yield referred_noun(name), text_of(value)

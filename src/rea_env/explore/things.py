@@ -1,0 +1,134 @@
+"""The rows that answers have shown, found by their looks alone.
+
+The learner's types would be better, but a thin recording is the very case in which it has none.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from rea_env.frozen import frozen
+from rea_env.jsonvalue import Json, text_of
+from rea_env.lexicon import noun_of, split_words
+
+#: The members by which a row may be addressed, the likeliest first.
+KEYS = ("id", "_id", "uuid", "pk", "key", "slug", "number", "login", "username", "code", "name")
+#: Members that only wrap what a route is about.
+_ENVELOPE = re.compile(
+    r"_?(data|results?|items?|rows|records|entries|list|content|values?|objects|hits|docs?|edges|nodes?"
+    r"|attributes|fields|info|body|payload|response|embedded|source)",
+    re.I,
+)
+
+
+@frozen
+class Thing:
+    noun: str
+    #: The path of the collection that it was seen in.
+    home: str
+    id: str
+    fields: dict[str, Json]
+
+    @property
+    def keys(self) -> set[str]:
+        """The values by which a request may name it."""
+        return {text_of(value) for name, value in self.fields.items() if is_key(name) and is_scalar(value)}
+
+
+def is_scalar(value: Json) -> bool:
+    return value is not None and type(value) not in (dict, list)
+
+
+def is_key(name: str) -> bool:
+    return name.lower() in KEYS or split_words(name)[-1:] in (["id"], ["uuid"])
+
+
+def _fields(row: dict[str, Json], noun: str) -> dict[str, Json]:
+    """A row's members, with those of a wrapper such as JSON:API's `attributes` among them."""
+    wrapped = [
+        member
+        for name, member in row.items()
+        if type(member) is dict and _ENVELOPE.fullmatch(name) and not _id_of(member, noun, KEYS[:3])
+    ]
+    return {name: one for holder in (*wrapped, row) for name, one in holder.items()}
+
+
+def _id_of(fields: dict[str, Json], noun: str, keys: tuple[str, ...] = KEYS) -> str | None:
+    lowered = {name.lower(): one for name, one in fields.items() if is_scalar(one)}
+    own = [name for name in lowered if name.endswith("id") and noun_of(name[:-2]) == noun]
+    names = [*keys[:3], *(own if keys is KEYS else ()), *keys[3:]]
+    return next((text_of(lowered[name]) for name in names if name in lowered), None)
+
+
+def things_in(value: Json, noun: str, home: str, *, nested: bool = True) -> Iterator[Thing]:
+    """The rows in an answer about `noun`, and with `nested` those inside them."""
+    if type(value) is list:
+        for item in value:
+            yield from things_in(item, noun, home, nested=nested)
+    elif type(value) is dict:
+        fields = _fields(value, noun)
+        if (key := _id_of(fields, noun)) is not None:
+            yield Thing(noun, home, key, fields)
+            if not nested:
+                return
+        for name, member in (value if key is None else fields).items():
+            if type(member) not in (dict, list) or (
+                key and type(member) is dict and _ENVELOPE.fullmatch(name)
+            ):
+                continue
+            if key is not None:
+                yield from things_in(member, noun_of(name), f"{home}/{key}/{name}")
+            else:
+                inner = noun if _ENVELOPE.fullmatch(name) or noun_of(name) in noun else noun_of(name)
+                yield from things_in(member, inner, home, nested=nested)
+
+
+class Things:
+    """The latest that is known of each row."""
+
+    def __init__(self) -> None:
+        self._by_noun: dict[str, dict[tuple[str, str], Thing]] = {}
+
+    def copy(self) -> Things:
+        twin = Things()
+        twin._by_noun = {noun: dict(things) for noun, things in self._by_noun.items()}
+        return twin
+
+    def __iter__(self) -> Iterator[Thing]:
+        return (thing for things in self._by_noun.values() for thing in things.values())
+
+    def __len__(self) -> int:
+        return sum(map(len, self._by_noun.values()))
+
+    def add(self, thing: Thing) -> None:
+        things = self._by_noun.setdefault(thing.noun, {})
+        earlier = things.get((thing.home, thing.id))
+        fields = thing.fields if earlier is None else {**earlier.fields, **thing.fields}
+        things[thing.home, thing.id] = Thing(thing.noun, thing.home, thing.id, fields)
+
+    def forget(self, gone: Thing) -> None:
+        things = self._by_noun.get(gone.noun, {})
+        for place in [place for place in things if place[1] == gone.id]:
+            del things[place]
+
+    def latest(self, thing: Thing) -> Thing:
+        return self._by_noun.get(thing.noun, {}).get((thing.home, thing.id), thing)
+
+    def of(self, noun: str) -> list[Thing]:
+        return list(self._by_noun.get(noun, {}).values())
+
+    def near(self, noun: str, path: str) -> list[Thing]:
+        """The rows under the longest start of `path` that has any: a repository's labels, for its issue."""
+        things = self.of(noun)
+        while path:
+            if found := [thing for thing in things if f"{thing.home}/".startswith(f"{path}/")]:
+                # A row that is embedded in others is also listed on its own, and more fully.
+                depth = min(thing.home.count("/") for thing in found)
+                return [thing for thing in found if thing.home.count("/") == depth]
+            path = path.rpartition("/")[0]
+        return things
+
+    def values(self, noun: str, name: str) -> list[Json]:
+        """What the rows of `noun` hold in a field, with repeats."""
+        return [thing.fields[name] for thing in self.of(noun) if is_scalar(thing.fields.get(name))]
