@@ -56,8 +56,11 @@ def _protect(page: str, inputs: list[str | None]) -> None:
             raise InvalidRequest(f"--html would overwrite {path}", "Name another file, such as report.html.")
 
 
-def _source_words(source: str | None, evidence: str | None, origin: str | None, **_: Any) -> list[str]:
-    flags = [word for pair in (("--evidence", evidence), ("--origin", origin)) if pair[1] for word in pair]
+def _source_words(
+    source: str | None, evidence: str | None, origin: str | tuple[str, ...] | None, **_: Any
+) -> list[str]:
+    origins = (("--origin", one) for one in ([origin] if isinstance(origin, str) else origin or ()))
+    flags = [word for pair in (("--evidence", evidence), *origins) if pair[1] for word in pair]
     return [source or "--example", *map(str, flags)]
 
 
