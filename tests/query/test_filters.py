@@ -51,7 +51,7 @@ def test_a_convention_serves_other_fields_and_operators_but_no_other_style():
         Ask(""), Ask("year_gte=2015", above("year", 2014)), Ask("price_lte=9", below("price", 9.5))
     )
     assert listed_ids(query, "rating_gt=4") == [3, 10]
-    assert doubts(query, "rating_gt=4") == ()
+    assert doubts(query, "rating_gt=4") == ("the meaning of rating_gt",)
     for request in ("rating[gt]=4", "weight_gte=4"):
         with pytest.raises(NotLearned):
             listed_ids(query, request)
@@ -123,7 +123,7 @@ def test_a_search_looks_where_answers_allow():
     assert listed_ids(titles, "q=river") == [5]
     unsure = PLAIN.learn(Ask(""), Ask("q=copper", mentions("copper")))
     assert listed_ids(unsure, "q=river") == [5, 8]
-    assert doubts(unsure, "q=river") == ("which fields are searched",)
+    assert doubts(unsure, "q=river") == ("the meaning of q",)
     assert doubts(unsure, "q=zinc") == ()
 
 

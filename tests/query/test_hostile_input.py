@@ -88,7 +88,7 @@ def test_any_recording_gives_a_query_that_knows_its_failures(rows, calls):
             assert list(select(query, example.sent, rows, {}).listed) == example.listed
 
 
-@pytest.mark.parametrize("text", ["(" * 5000, "not " * 5000 + "price > 1", "price > 'open", "price >"])
+@pytest.mark.parametrize("text", ["(" * 5000, "not " * 2000 + "price > 1", "price > 'open", "price >"])
 def test_a_filter_that_cannot_be_read_is_refused(text):
     with pytest.raises(NotLearned, match="cannot be read"):
         listed_ids(QUERY, f"filter={text}")

@@ -96,9 +96,10 @@ def test_a_position_is_read_from_a_cursor_with_a_nonce():
 
 def test_what_the_capture_leaves_open_about_pages_is_marked():
     query = PLAIN.learn(Ask(""), Ask("limit=4&page=2", start=4, size=4))
-    assert doubts(query, "limit=4&page=3") == doubts(query, "", [*BOOKS, BOOKS[0]]) == ()
+    assert doubts(query, "limit=4&page=3") == doubts(query, "", [*BOOKS, {**BOOKS[-1], "id": 13}]) == ()
     assert doubts(query, "limit=4&page=4") == ("whether a page past the last is refused",)
-    assert doubts(query, "", BOOKS * 2) == ("how many are listed when no size is sent",)
+    more = [{**BOOKS[-1], "id": id} for id in range(13, 25)]
+    assert doubts(query, "", BOOKS + more) == ("how many are listed when no size is sent",)
 
 
 def test_a_filter_whose_values_happen_to_be_the_lengths_of_its_answers():

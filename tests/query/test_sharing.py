@@ -43,7 +43,7 @@ def test_a_list_takes_its_siblings_paging_sorting_and_operators(pupil):
 
 
 def test_what_is_borrowed_is_marked_and_described(pupil):
-    assert doubts(pupil, "limit=2") == ("the limit, seen only on other lists",)
+    assert doubts(pupil, "limit=2") == ("the limit, not seen on this list",)
     assert doubts(pupil, "") == ()
     assert {("query", "limit"), ("query", "q"), ("query", "rating_gte")} <= {
         each.place for each in pupil.parameters()

@@ -23,18 +23,21 @@ from rea_env.model.query import (
     SortKey,
     Syntax,
 )
+from rea_env.runtime.query.bounds import check_size, check_terms
 from rea_env.runtime.query.comparing import operands_of
-from rea_env.runtime.query.conditions import Term, sift
+from rea_env.runtime.query.conditions import Term, Test, mapped, terms_of
+from rea_env.runtime.query.dialects import DIALECTS, RISON, USUAL
+from rea_env.runtime.query.dialects.prefix import split_prefix
 from rea_env.runtime.query.envelope import QUANTITIES
-from rea_env.runtime.query.fields import reader
-from rea_env.runtime.query.listing import keep
+from rea_env.runtime.query.listing import count_terms
 from rea_env.runtime.query.meanings import as_asked, suits
-from rea_env.runtime.query.ordering import arrange, asked_sort, directions_of, parse_sort
+from rea_env.runtime.query.operators import operator_meanings
+from rea_env.runtime.query.ordering import asked_sort, directions_of, parse_sort
 from rea_env.runtime.query.page_links import link_to
 from rea_env.runtime.query.paging import Page, window
-from rea_env.runtime.query.request import Request, read_request, split_prefix, unfold
+from rea_env.runtime.query.request import Request, read_request, unfold
 from rea_env.runtime.query.selection import apply_selection
-from rea_env.runtime.query.vocabulary import operator_meanings
+from rea_env.runtime.query.table import Table
 
 Row: TypeAlias = dict[str, Any]
 #: `"FIELD [not] [OPERATOR]"`, or a test of a row and the parameter's value.
@@ -81,7 +84,7 @@ class Listing:
     filters: Mapping[str, Rule] | Collection[str] = ()
     #: The parameter that holds a whole condition, such as `a > 1 AND b LIKE 'x'` or `{"a": {"$gt": 1}}`.
     where: str | None = None
-    #: Further spellings of conditions. With `prefix`, a value may start with an operator: `contains:x`.
+    #: Further spellings of conditions, by name. With `prefix`, a value may start with an operator: `gte.5`.
     dialects: Collection[str] = ()
     #: The parameter that sorts, in any usual spelling: `-a,b`, `a desc`, `desc:a`.
     sort: str | None = None
@@ -141,6 +144,8 @@ class Listing:
             _roles=roles,
             _query=query,
         )
+        if strange := [name for name in self.dialects if name not in (RISON, *DIALECTS)]:
+            raise ValueError(f"{strange[0]!r} is not one of the dialects {', '.join([*DIALECTS, RISON])}")
         if strange := [name for name in (*self.defaults, *self.choices) if name not in self.parameters]:
             raise ValueError(f"{strange[0]!r} has a default or choices, but is no parameter of this Listing")
 
@@ -180,7 +185,7 @@ class Listed:
     @property
     def matches(self) -> list[Row]:
         """The rows of all pages, in order and whole."""
-        return [self._page.rows[index] for index in self._page.matched]
+        return [self._page.table.rows[index] for index in self._page.matched]
 
     @property
     def total(self) -> int:
@@ -237,6 +242,8 @@ class _Application:
 
     def __init__(self, listing: Listing, rows: list[Row], sent: Mapping[str, Any]) -> None:
         self.listing, self.rows, self.sent = listing, rows, dict(sent)
+        check_size({"query": self.sent})
+        self.table = Table(rows, {})
         self.values = {**listing.defaults, **{name: v for name, v in sent.items() if v not in ("", None)}}
         self.controls = {role: self.values[n] for n, role in listing._roles.items() if n in self.values}
         self.invalid: dict[str, Any] = {}
@@ -246,7 +253,7 @@ class _Application:
         matched = self.sorted(self.filtered())
         start, stop, size = self.paged(matched)
         request = Request({"query": self.sent}, self.controls, None)
-        page = Page(matched[start:stop], matched, (), start, size, len(matched), self.rows, {}, request)
+        page = Page(self.table, request, matched, matched[start:stop], start, size, len(matched))
         if listing.page and page.is_past_the_end:
             self.invalid[listing.page] = self.controls["page"]
         shown = [self.rows[index] for index in page.listed]
@@ -279,10 +286,13 @@ class _Application:
                     matched = self.passing(name, rule, matched)
         if written := {name: value for name, value in self.values.items() if self.is_where(name)}:
             where = str(self.listing.where)
-            syntax = Syntax(languages={("query", where): "or"}, prefixed="prefix" in self.listing.dialects)
+            syntax = Syntax(languages={("query", where): "or"}, dialects=USUAL.union(self.listing.dialects))
             with self.trying(where):
-                if condition := read_request(syntax, unfold({"query": written})).condition:
-                    matched = sift(condition, matched, self.meeting)
+                request = read_request(syntax, unfold({"query": written}, dialects=syntax.dialects))
+                self.controls |= request.controls
+                if request.condition:
+                    check_terms(len(list(terms_of(request.condition))), len(self.rows))
+                    matched = self.kept(mapped(request.condition, self.meaning), matched)
         return matched
 
     def passing(
@@ -298,24 +308,28 @@ class _Application:
             rule = replace(_operator(operator), fields=rule.fields)
             rule = replace(rule, negated=rule.negated != negated)
         self.check_choices(name, operands_of(rule, value))
-        return self.kept(rule, value, indexes)
+        return self.kept(self.suited(rule, value), indexes)
 
-    def meeting(self, term: Term, indexes: Sequence[int]) -> Sequence[int]:
-        """Those of `indexes` whose rows meet one term of the `where` parameter."""
+    def meaning(self, term: Term) -> Fixed:
+        """What one term of the `where` parameter asks for."""
         *names, operator = map(str, term.key[2:])
         if not operator and len(names) > 1 and operator_meanings(names[-1]):
             operator = names.pop()
         comparison = replace(_operator(operator or "="), fields=(self.field_named(".".join(names)),))
-        return self.kept(as_asked(comparison, term), term.operand, indexes)
+        return self.suited(as_asked(comparison, term), term.operand)
 
-    def kept(self, comparison: Comparison, operand: Json, indexes: Sequence[int]) -> Sequence[int]:
-        read = reader(comparison.fields[0], {})
-        held: Json = next((value for row in self.rows for value in read(row)), None)
+    def kept(self, test: Test, indexes: Sequence[int]) -> Sequence[int]:
+        check_terms(count_terms(test), len(self.rows))
+        return self.table.keep(test, indexes)
+
+    def suited(self, comparison: Comparison, operand: Json) -> Fixed:
+        """The condition, if the operand is of the type that the field holds."""
+        held: Json = next((value for cell in self.table.cells(comparison.fields[0]) for value in cell), None)
         if comparison.operator in ("eq", "gt", "gte", "lt", "lte") and len(comparison.fields) == 1:
             comparison = replace(comparison, kind=_KINDS.get(kind_of(held), ""))
         if not suits(comparison, operand):
             raise _unusable()
-        return keep(Fixed(comparison, operand), indexes, self.rows, {})
+        return Fixed(comparison, operand)
 
     def sorted(self, indexes: Sequence[int]) -> Sequence[int]:
         order = self.listing._query.order
@@ -326,21 +340,22 @@ class _Application:
             del self.controls["descending"]
         with self.trying(self.listing.sort):
             asked = asked_sort(self.controls)
+            check_terms(len(asked), len(self.rows))
             self.check_choices(self.listing.sort, [name for name, _ in asked])
             keys = [SortKey(self.field_named(name), bool(descending)) for name, descending in asked]
         if not keys and order.default and (directions := directions_of(self.controls)):
             keys = [replace(order.default[0], descending=directions[0])]
-        return arrange(indexes, self.rows, {}, (*keys, *order.default), order)
+        return self.table.arrange(indexes, (*keys, *order.default), order)
 
     def paged(self, matched: Sequence[int]) -> tuple[int, int | None, int | None]:
         paging, usable = self.listing._query.paging, dict[Role, Json]()
         for name, role in self.listing._roles.items():
             if role in self.controls:
                 with self.trying(name):
-                    window(paging, usable | {role: self.controls[role]}, matched, self.rows, {})
+                    window(paging, usable | {role: self.controls[role]}, matched, self.table)
                     usable[role] = self.controls[role]
         self.controls = usable
-        return window(paging, usable, matched, self.rows, {})
+        return window(paging, usable, matched, self.table)
 
     def field_named(self, name: str) -> Field:
         if name in self.listing.names:

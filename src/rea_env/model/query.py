@@ -64,8 +64,6 @@ class Comparison:
     separator: str | None = None
     #: An operand after a `-` must not hold, as in `tags=a,-b`.
     minus: bool = False
-    #: Further fields to search, which the capture neither needs nor rules out.
-    guessed: tuple[Field, ...] = ()
     #: A date as the operand covers its whole day, not just its midnight.
     whole_days: bool = False
     #: The JSON type of the fields, where an operand of another type must be a word that we do not know.
@@ -78,6 +76,8 @@ class Fixed:
 
     comparison: Comparison
     operand: Json
+    #: Other conditions that fit the recordings as well. An answer that one would change is marked.
+    rivals: tuple[Fixed, ...] = field(default=(), compare=False)
 
 
 @frozen
@@ -107,16 +107,22 @@ class Filter:
     comparison: Comparison | None = None
     lifts: tuple[Field, ...] = ()
     words: Mapping[str, Word] = field(default_factory=dict)
-    #: No value changes the list, so unseen ones are taken not to either.
-    inert: bool = False
-    #: It fails on some recorded calls or, if inert, was seen with few values.
-    doubtful: bool = False
-    #: Of a search: the other text fields that no answer rules out, and whether it takes in all of those.
-    unlikely: tuple[Field, ...] = ()
+    #: Words that no call sent, in lower case, which the recorded ones suggest: `open` from `closed`.
+    implied: Mapping[str, Word] = field(default_factory=dict)
+    #: Other comparisons that fit the recordings as well, likeliest first.
+    rivals: tuple[Comparison, ...] = ()
+    #: Of a search: it was seen to look in categories or tags, and so is taken to look in all text.
     everywhere: bool = False
+    #: No recorded value changes the list, so others are taken not to either.
+    inert: bool = False
+    #: It fails on some recorded calls.
+    doubtful: bool = False
+    #: False when it rests on another list or on a convention, and no call of this list sent it.
+    recorded: bool = True
     #: The order in which it lists when no sort is sent, if that is not the default order.
     order: tuple[SortKey, ...] = ()
-    ranking: Ranking | None = None
+    #: Of a search that lists the best match first: how it ranks, and its fields by their weight.
+    ranking: tuple[Ranking, tuple[Field, ...]] | None = None
     #: Of a key with a word for everything: its field's values in the answers to calls without the key.
     unasked: tuple[Json, ...] = ()
 
@@ -128,7 +134,7 @@ class Convention:
     scope: Steps
     #: How operators attach to names, as in `{field}__{operator}`.
     style: str
-    #: How many fields were seen filtered this way.
+    #: How many fields were seen filtered this way, on any list.
     support: int = 1
     #: The operators seen, by their spelling.
     operators: Mapping[str, Comparison] = field(default_factory=dict)
@@ -143,10 +149,10 @@ class Syntax:
     controls: Mapping[Steps, Role] = field(default_factory=dict)
     #: The parameters that hold a filter language, each with what a comma means in it.
     languages: Mapping[Steps, Literal["and", "or"]] = field(default_factory=dict)
-    #: Values may start with an operator, as in `price=gte.5` or `subject=~word`.
-    prefixed: bool = False
-    #: The controls that only other lists of the application showed.
-    borrowed: tuple[Role, ...] = ()
+    #: Names in `runtime.query.dialects.DIALECTS`: the spellings of conditions that are understood.
+    dialects: frozenset[str] = frozenset()
+    #: The controls and dialects that no call of this list showed.
+    borrowed: frozenset[str] = frozenset()
 
 
 @frozen
@@ -154,17 +160,25 @@ class Order:
     default: tuple[SortKey, ...] = ()
     #: The sort names seen, each with its direction when none is sent. None when it was not explained.
     named: Mapping[str, SortKey | None] = field(default_factory=dict)
+    #: Sort names that no call sent and that are no field's, such as `oldest`.
+    implied: Mapping[str, SortKey] = field(default_factory=dict)
+    #: The recorded names show that any field can be named, so that another is no guess.
+    by_fields: bool = False
+    #: The signs by which recorded sorts gave a direction, as `runtime.query.ordering.spelling_of` has them.
+    spellings: frozenset[str] = frozenset()
     #: The direction of other names when none is sent.
     descending: bool = False
     identity: Field | None = None
     #: A field that rises with each new entity.
     age: Field | None = None
-    #: Of each of these three, all that fit the capture; the first is used.
+    #: Of each of these three, all that fit the capture. The first is used, and the others are its rivals.
     collations: tuple[Collation, ...] = ("binary", "folded", "unaccented", "letters")
     nulls: tuple[Nulls, ...] = ("low", "last", "high", "first")
     ties: tuple[Ties, ...] = ("oldest", "default", "along", "newest", "identity", "default_along")
-    #: Where the lists were too short to prove the default order, the single keys that fit as well.
+    #: The single keys that fit the recordings as well as the default order does.
     rivals: tuple[SortKey, ...] = ()
+    #: Some answer was long enough to be in the default order by more than chance.
+    proven: bool = False
     #: The default order fails on recorded calls.
     doubtful: bool = False
 
@@ -198,12 +212,24 @@ class Paging:
     cursor: Cursor = Cursor()
     #: Entities that totals count but no recorded answer showed.
     unseen: int = 0
-    #: Where every unfiltered page was full: how far the pages reached, and how many rows the state had.
-    frontier: tuple[int, int] | None = None
     #: The most rows that a call without a size listed.
     longest: int = 0
+    #: The most rows that any call listed.
+    most: int = 0
     #: A page past the last was seen to be answered. Some applications refuse it.
     past_the_end: bool = False
+
+
+@frozen
+class Coverage:
+    """A part of a list that the recordings showed: the rows that meet all of `conditions`."""
+
+    conditions: tuple[Fixed, ...] = ()
+    #: Where no page reached the end: the order of the pages, how far they went, and how many known rows
+    #: lay beyond.
+    keys: tuple[SortKey, ...] | None = None
+    reach: int = 0
+    beyond: int = 0
 
 
 @frozen
@@ -295,6 +321,8 @@ class Parameter:
     values: tuple[Json, ...] = ()
     #: Its effect on which entities are listed and shown.
     effect: Literal["list", "fields", "none"] = "list"
+    #: False when no recording of this tool shows it. It is then accepted, but not offered.
+    recorded: bool = True
 
 
 @dataclass(frozen=True)
@@ -305,12 +333,22 @@ class Query:
     filters: Mapping[Key, Filter] = field(default_factory=dict)
     default_filter: tuple[Fixed, ...] = ()
     conventions: tuple[Convention, ...] = ()
-    #: The fields seen in the rows, against which names are resolved.
+    #: The fields seen in the rows.
     fields: tuple[Field, ...] = ()
+    #: The field that each name stands for, by the name's letters and digits. A closing `.` names a map.
+    names: Mapping[str, Field] = field(default_factory=dict)
     #: Those of them that hold text for people to read.
     prose: tuple[Field, ...] = ()
     #: Those of them that hold numbers or clocks.
     quantities: tuple[Field, ...] = ()
+    #: Those of them that hold lists.
+    lists: frozenset[Field] = frozenset()
+    #: States such as `archived` that no listed row was in, so that the application may hide such rows.
+    untried: tuple[Fixed, ...] = ()
+    #: The places in a call that say whose list it is, such as a repository's name.
+    scope: tuple[Path, ...] = ()
+    #: What was seen of the lists that were not seen whole, by the texts at those places.
+    coverage: Mapping[tuple[str, ...], tuple[Coverage, ...]] = field(default_factory=dict)
     order: Order = field(default_factory=Order)
     paging: Paging = field(default_factory=Paging)
     selection: Selection = field(default_factory=Selection)

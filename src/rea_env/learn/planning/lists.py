@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves, text_of
 from rea_env.learn.faults import Faults
 from rea_env.learn.observe.calls import Call, carriers, route_of, verbs_of
+from rea_env.learn.observe.locations import in_usual_envelope
 from rea_env.learn.observe.partitions import partition_of
-from rea_env.learn.observe.records import Kind, Site
+from rea_env.learn.observe.records import Kind, Location
 from rea_env.learn.observe.scopes import Scope
-from rea_env.learn.observe.sites import in_usual_envelope
 from rea_env.learn.planning.addresses import (
     Address,
     Binding,
@@ -31,7 +31,7 @@ from rea_env.learn.query import Example, is_tally, learn_query, share_convention
 from rea_env.learn.values import is_scalar
 from rea_env.model.expressions import THIS, Choice, Const, Expr, Guess, Read, Rows, Unknown, get, reads
 from rea_env.model.plans import View
-from rea_env.model.query import Links, Query
+from rea_env.model.query import Coverage, Links, Query
 from rea_env.runtime.plans.context import Context, Entity
 from rea_env.runtime.plans.render import shape_of, whole
 from rea_env.runtime.store import key_text
@@ -50,7 +50,7 @@ _MOST_COUNT_MEMBERS = 3
 class Listing:
     """A tool that lists or counts entities, and the entities that its query chooses from."""
 
-    site: Site
+    location: Location
     kind: Kind
     calls: list[Call]
     address: Address
@@ -62,18 +62,27 @@ class Listing:
     def ignored(self) -> frozenset[Path]:
         return carriers(self.calls[0].tool) | self.address.places()
 
+    @property
+    def scope(self) -> tuple[Path, ...]:
+        """The places in a call that say whose list it is."""
+        return tuple(sorted({*self.address.places(), *reads(self.entities, "sent")}, key=str))
+
 
 def list_plans(stage: Stage, calls: dict[str, list[Call]], faults: Faults) -> dict[str, Draft]:
     """All lists are learned together, since one application's lists speak one dialect."""
     listings: dict[str, Listing] = {}
-    for name, site in stage.history.sites.items():
-        if site.role == "list" and site.kind and not site.answers_a_write:
-            listings[name] = Listing(site, site.kind, in_usual_envelope(calls[name]), *_scope(stage, site))
+    for name, location in stage.history.locations.items():
+        if location.role == "list" and location.kind and not location.answers_a_write:
+            listings[name] = Listing(
+                location, location.kind, in_usual_envelope(calls[name]), *_scope(stage, location)
+            )
     queries, drafts = {}, {}
     for name, listing in listings.items():
         with faults.contained(name):
             queries[name] = listing.query = _learned(stage, listing)
     lists = list(listings.values())
+    for name, coverage in {name: _coverage(stage, listings[name], lists) for name in queries}.items():
+        queries[name] = listings[name].query = replace(queries[name], coverage=coverage)
     for name, group in calls.items():
         with faults.contained(name):
             if counting := _counting(stage, group, lists):
@@ -87,33 +96,51 @@ def list_plans(stage: Stage, calls: dict[str, list[Call]], faults: Faults) -> di
 
 def _learned(stage: Stage, listing: Listing, counted: Query | None = None) -> Query:
     examples = _examples(stage, listing)
-    return learn_query(examples, identity=listing.kind.key[-1], ignored=listing.ignored, counted=counted)
+    return learn_query(
+        examples, identity=listing.kind.key[-1], ignored=listing.ignored, scope=listing.scope, counted=counted
+    )
 
 
-def _scope(stage: Stage, site: Site) -> tuple[Address, Expr]:
-    kind, scope = site.kind, stage.history.scopes.get(site)
+def _coverage(
+    stage: Stage, listing: Listing, lists: Sequence[Listing]
+) -> dict[tuple[str, ...], tuple[Coverage, ...]]:
+    """What a list leaves unseen, once the type's other lists and the recorded creates are counted in."""
+    coverage, scope = dict(listing.query.coverage), stage.history.scopes.get(listing.location)
+    for call in listing.calls:
+        if scope and (parent := scope.parent.instance(call)) and parent.born is not None:
+            coverage.pop(tuple(text_of(dig(call.sent, place)) for place in listing.scope), None)
+    for other in lists:
+        if other is not listing and other.kind is listing.kind and not other.scope and other.query.fields:
+            parts = other.query.coverage.get((), (Coverage(),))
+            whole_parts = tuple(part for part in parts if part.keys is None)
+            coverage = {key: own + whole_parts for key, own in coverage.items() if Coverage() not in parts}
+    return coverage
+
+
+def _scope(stage: Stage, location: Location) -> tuple[Address, Expr]:
+    kind, scope = location.kind, stage.history.scopes.get(location)
     assert kind is not None
-    address = path_address(stage, site.tool, None)
+    address = path_address(stage, location.tool, None)
     if scope and scope.parent.route is None:
         values, parent = (Read("sent", scope.parent.place),), scope.parent.kind
         address.bindings.append(
             Binding("parent", parent, lookup(parent, [parent.key], values), values, parent.key)
         )
-    where = partition(kind, site.tool) or _path_filters(site, address)
+    where = partition(kind, location.tool) or _path_filters(location, address)
     if kind.hidden_flag:
         where += ((kind.hidden_flag, Const(None)),)
     if kind.partition:
-        return address, _collection(kind, site, where)
+        return address, _collection(kind, location, where)
     if scope is None:
         return address, Rows(kind.name, where)
     entities = in_scope(stage, kind, scope, Read("parent"), where)
     return address, _doubting_unlisted(stage, kind, scope, entities)
 
 
-def _collection(kind: Kind, site: Site, where: Where) -> Expr:
+def _collection(kind: Kind, location: Location, where: Where) -> Expr:
     """Nothing is known of a collection that was not recorded, until something is put into it."""
     (_, collection), rows = where[0], Rows(kind.name, where)
-    recorded = sorted({partition_of(kind, call) for call in site.calls})
+    recorded = sorted({partition_of(kind, call) for call in location.calls})
     unrecorded = Choice(Rows(kind.name, where[:1], "count"), (("0", Unknown("this collection")),), rows)
     return Choice(collection, tuple((name, rows) for name in recorded), unrecorded)
 
@@ -121,27 +148,27 @@ def _collection(kind: Kind, site: Site, where: Where) -> Expr:
 def _doubting_unlisted(stage: Stage, kind: Kind, scope: Scope, entities: Expr) -> Expr:
     """Under a parent whose list was never recorded, the state may lack entities."""
     scopes, lists, parent = stage.history.scopes, kind.reads("list"), scope.parent.kind
-    if scope.held_by != "child" or len(parent.key) != 1 or not all(site in scopes for site in lists):
+    if scope.held_by != "child" or len(parent.key) != 1 or not all(location in scopes for location in lists):
         return entities
-    listed = {scopes[site].parent.thing(call) for site in lists for call in site.calls}
-    unlisted = [thing for thing in parent.things if thing not in listed and thing.born is None]
+    listed = {scopes[location].parent.instance(call) for location in lists for call in location.calls}
+    unlisted = [instance for instance in parent.instances if instance not in listed and instance.born is None]
     if not unlisted:
         return entities
     doubtful = Guess(entities, f"{kind.noun} list of this {parent.noun}")
-    cases = tuple((thing.identity[-1], doubtful) for thing in unlisted)
+    cases = tuple((instance.identity[-1], doubtful) for instance in unlisted)
     return Choice(get(Read("parent"), parent.key[0]), cases, entities)
 
 
-def _path_filters(site: Site, address: Address) -> Where:
+def _path_filters(location: Location, address: Address) -> Where:
     """Path values that name no entity but equal a field of every listed one."""
-    assert site.kind is not None
+    assert location.kind is not None
     where = []
-    for parameter in site.tool.params:
+    for parameter in location.tool.params:
         place = ("path", parameter.name)
         if place in address.places():
             continue
-        for slot in site.kind.own_slots():
-            if all(key_text(dig(value, slot)) == dig(call.sent, place) for call, value in site.objects):
+        for slot in location.kind.own_slots():
+            if all(key_text(dig(value, slot)) == dig(call.sent, place) for call, value in location.objects):
                 where.append((slot, Read("sent", place)))
                 break
     return tuple(where)
@@ -150,8 +177,12 @@ def _path_filters(site: Site, address: Address) -> Where:
 def _counting(stage: Stage, calls: list[Call], listings: list[Listing]) -> Listing | None:
     """A route or an operation that only counts, as a query over the entities of some list."""
     tool = calls[0].tool
-    site = stage.history.sites.get(tool.name)
-    if site is None or site.role != "document" or (_COUNTING | _SUMMARIZING).isdisjoint(verbs_of(tool)):
+    location = stage.history.locations.get(tool.name)
+    if (
+        location is None
+        or location.role != "document"
+        or (_COUNTING | _SUMMARIZING).isdisjoint(verbs_of(tool))
+    ):
         return None
 
     def over(listing: Listing) -> Listing:
@@ -166,7 +197,7 @@ def _counting(stage: Stage, calls: list[Call], listings: list[Listing]) -> Listi
         return counting if several or (beside.query.filters and _follows_in_full(counting)) else None
     if not any(_tallies(call.body) for call in calls):
         return None
-    alike = [each for each in listings if each is not beside and each.site.tool.params == tool.params]
+    alike = [each for each in listings if each is not beside and each.location.tool.params == tool.params]
     subjects = [beside, *alike] if beside else alike
     for counting in map(over, subjects[:_MOST_SUBJECTS]):
         # A lone number may equal any list's length by chance, but a tally names what it counts.
@@ -208,32 +239,34 @@ def _list_beside(stage: Stage, calls: list[Call], listings: list[Listing]) -> Li
         named = [each for each in listings if stage.history.lifetimes.concerns(calls[0], each.kind)]
         return max(
             named,
-            key=lambda each: (len(each.kind.noun), len(verbs_of(tool) & verbs_of(each.site.tool))),
+            key=lambda each: (len(each.kind.noun), len(verbs_of(tool) & verbs_of(each.location.tool))),
             default=None,
         )
     # `/issues/count` counts `/issues` or `/issues/search`.
     own = route_of(tool)[:-1]
-    beside = (each for each in listings if own in (route_of(each.site.tool), route_of(each.site.tool)[:-1]))
-    return next((each for each in beside if each.site.tool.params == tool.params), None)
+    beside = (
+        each for each in listings if own in (route_of(each.location.tool), route_of(each.location.tool)[:-1])
+    )
+    return next((each for each in beside if each.location.tool.params == tool.params), None)
 
 
 def _examples(stage: Stage, listing: Listing) -> list[Example]:
-    site, examples = listing.site, []
-    row = query_row(site)
+    location, examples = listing.location, []
+    row = query_row(location)
     links: dict[Context, Links] = {}
     for case in cases_of(stage, listing.address, listing.calls):
         call, context = case.call, case.context
         entities = case.evaluate(listing.entities) or []
         assert call is not None
         rows = [shape_of(context, row).show(entity, {}).value for entity in entities]
-        counted = listing.counts_only or is_scalar(dig(call.body, site.path))
-        listed = None if counted else _positions(site, call, entities, rows)
-        if listed is None and not listing.counts_only and any(site.shown[call]):
+        counted = listing.counts_only or is_scalar(dig(call.body, location.path))
+        listed = None if counted else _positions(location, call, entities, rows)
+        if listed is None and not listing.counts_only and any(location.shown[call]):
             # It listed an entity that the state lacks, so no query could give this answer.
             continue
         if context not in links:
             links[context] = context.links(stage.types[listing.kind.name], whole)
-        path = () if listing.counts_only else site.path
+        path = () if listing.counts_only else location.path
         headers = call.exchange.response_headers
         examples.append(
             Example(
@@ -244,7 +277,7 @@ def _examples(stage: Stage, listing: Listing) -> list[Example]:
                 listed,
                 call.body,
                 path,
-                site.entity_path,
+                location.entity_path,
                 headers,
                 call.exchange.started,
             )
@@ -252,15 +285,17 @@ def _examples(stage: Stage, listing: Listing) -> list[Example]:
     return examples
 
 
-def _positions(site: Site, call: Call, entities: Sequence[Entity], rows: Sequence[Json]) -> list[int] | None:
+def _positions(
+    location: Location, call: Call, entities: Sequence[Entity], rows: Sequence[Json]
+) -> list[int] | None:
     """Which rows a call listed. An element without its id is matched by what it does show."""
     places = {entity.serial: position for position, entity in enumerate(entities)}
     listed: list[int] = []
-    for thing, element in zip(site.shown[call], site.elements(call), strict=True):
-        if thing:
-            position = places.get(thing.serial)
+    for instance, element in zip(location.shown[call], location.elements(call), strict=True):
+        if instance:
+            position = places.get(instance.serial)
         else:
-            position = _row_like(dig(element, site.entity_path), rows, taken=listed)
+            position = _row_like(dig(element, location.entity_path), rows, taken=listed)
         if position is None:
             return None
         listed.append(position)
@@ -280,23 +315,23 @@ def _row_like(shown: Json, rows: Sequence[Json], taken: list[int]) -> int | None
 
 
 def _plan(stage: Stage, listing: Listing) -> Draft:
-    site, query, tool = listing.site, listing.query, listing.calls[0].tool
-    calls = [call for call in listing.calls if listing.counts_only or any(site.shown[call])]
+    location, query, tool = listing.location, listing.query, listing.calls[0].tool
+    calls = [call for call in listing.calls if listing.counts_only or any(location.shown[call])]
     cases = cases_of(
         stage, listing.address, sorted(calls or listing.calls, key=lambda call: len(call.scalars))
     )
-    hole = None if listing.counts_only else site.path
+    hole = None if listing.counts_only else location.path
     understood = listing.ignored | set(reads(listing.entities, "sent"))
     view = View(
-        site.path,
+        location.path,
         listing.entities,
-        THIS if listing.counts_only else element_shape(stage, site, query),
+        THIS if listing.counts_only else element_shape(stage, location, query),
         many=True,
         query=query,
-        entity_path=site.entity_path,
-        empty=_empty(stage, site),
-        keyed_by=site.keyed_by,
-        row=query_row(site),
+        entity_path=location.entity_path,
+        empty=_empty(stage, location),
+        keyed_by=location.keyed_by,
+        row=query_row(location),
         counts_only=listing.counts_only,
     )
     plan = read_plan(
@@ -312,13 +347,15 @@ def _plan(stage: Stage, listing: Listing) -> Draft:
     return Draft(plan, listing.address, listing.kind)
 
 
-def _empty(stage: Stage, site: Site) -> Json:
+def _empty(stage: Stage, location: Location) -> Json:
     """How an empty list shows, here or in lists like it. An application that never shows `[]` omits it."""
     alike = (
-        other for other in stage.history.sites.values() if other.role == "list" and other.path == site.path
+        other
+        for other in stage.history.locations.values()
+        if other.role == "list" and other.path == location.path
     )
-    for call in (call for each in (site, *alike) for call in each.calls if not each.elements(call)):
-        found = dig(call.body, site.path)
+    for call in (call for each in (location, *alike) for call in each.calls if not each.elements(call)):
+        found = dig(call.body, location.path)
         if found is None or found is ABSENT:
             return found
         if found == []:
@@ -329,7 +366,7 @@ def _empty(stage: Stage, site: Site) -> Json:
         for slot, blank in each.blanks.items()
         if "array" in each.fields[slot].kinds
     ]
-    omits_empty_lists = site.path and blanks.count(ABSENT) > 1
+    omits_empty_lists = location.path and blanks.count(ABSENT) > 1
     if omits_empty_lists and not any("[]" in str(call.body) for call in stage.history.calls):
         return ABSENT
     return ()

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from rea_env import lexicon
 from rea_env.errors import ReaError
 from rea_env.jsonvalue import ABSENT, Json, Path, same
-from rea_env.learn import names
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.planning.branches import declining
 from rea_env.learn.planning.stage import Stage
@@ -83,9 +83,9 @@ def _misread(stage: Stage, plan: Plan, call: Call) -> list[str] | None:
         wrong = {
             path for path in wrong if path[: len(view.path)] == view.path or path in view.query.envelope_paths
         }
-    fields = {names.last_name(path) or "body" for path in wrong}
-    fields -= {names.last_name(slot) for each in stage.types.values() for slot in each.volatile}
-    identities = {names.last_name(path) for path in stage.types[plan.type].key}
+    fields = {lexicon.last_name(path) or "body" for path in wrong}
+    fields -= {lexicon.last_name(slot) for each in stage.types.values() for slot in each.volatile}
+    identities = {lexicon.last_name(path) for path in stage.types[plan.type].key}
     if fields & identities or len(fields) > MOST_APPROXIMATE:
         return None
     return sorted(fields)

@@ -9,10 +9,10 @@ from itertools import permutations, product
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, text_of
 from rea_env.learn.query.calls import Call
 from rea_env.learn.query.members import Seen
+from rea_env.learn.query.naming import stems
 from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Aggregate, Comparison, Field, Fixed, Function, Member
 from rea_env.runtime.query.comparing import NUMBERS, instant_of
-from rea_env.runtime.query.fields import stems
 
 _ROWS = ("total", "all", "listed")
 _MAX_FIELDS = 8

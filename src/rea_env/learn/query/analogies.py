@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from rea_env.learn.query.comparisons import name_beside
 from rea_env.learn.query.describing import filter_role
+from rea_env.learn.query.naming import ALL_WORDS, words_of
 from rea_env.learn.query.survey import Survey
-from rea_env.model.query import Filter, Operator, Parameter, Query
+from rea_env.model.query import Comparison, Filter, Fixed, Operator, Parameter, Query, Word
 from rea_env.runtime.query.conditions import spelled
-from rea_env.runtime.query.vocabulary import words_of
 
 _PAIRS = [
     ("after", "before"), ("min", "max"), ("minimum", "maximum"), ("from", "to"), ("since", "until"),
@@ -18,6 +19,57 @@ _PAIRS = [
 ]  # fmt: skip
 _OTHER_WORD = dict(_PAIRS) | {high: low for low, high in _PAIRS}
 _OTHER_BOUND: dict[Operator, Operator] = {"gt": "lt", "lt": "gt", "gte": "lte", "lte": "gte"}
+_OPPOSITES = [
+    ("open", "closed"), ("opened", "closed"), ("active", "archived"), ("enabled", "disabled"),
+    ("public", "private"), ("true", "false"), ("yes", "no"), ("1", "0"),
+]  # fmt: skip
+_NEGATIONS = ("un", "in", "not_")
+
+
+def _opposites(word: str) -> list[str]:
+    """`closed` of `open`, `unread` of `read`, and the other way round."""
+    paired = [pair[pair[0] == word] for pair in _OPPOSITES if word in pair]
+    plain = [word.removeprefix(prefix) for prefix in _NEGATIONS if word.startswith(prefix)]
+    return paired + plain + [prefix + word for prefix in _NEGATIONS]
+
+
+def _implied_words(meaning: Filter, survey: Survey) -> Iterator[tuple[str, Word]]:
+    """The words that a filter's recorded ones suggest, likeliest first."""
+    words = {seen.lower(): word for seen, word in meaning.words.items()}
+    lifts = meaning.lifts or next((word.lifts for word in words.values() if word.lifts), ())
+    if (lifts or words) and (meaning.comparison or any(word.condition for word in words.values())):
+        yield from ((each, Word(None, lifts)) for each in sorted(ALL_WORDS))
+    if meaning.comparison and not meaning.comparison.kind:
+        # Any other text is an operand.
+        return
+    for seen, word in words.items():
+        if fixed := word.condition:
+            negated = Fixed(replace(fixed.comparison, negated=not fixed.comparison.negated), fixed.operand)
+            yield from ((each, Word(negated, word.lifts)) for each in _opposites(seen))
+        elif word.lifts:
+            yield from ((each, Word()) for each in _opposites(seen))
+    for seen, word in words.items():
+        for other, fixed in _alike(seen, word.condition, survey) if word.condition else ():
+            yield other, Word(fixed, word.lifts)
+
+
+def _alike(seen: str, condition: Fixed, survey: Survey) -> Iterator[tuple[str, Fixed]]:
+    """`active_only` by analogy with `deleted_only`, or `has:notes` with `has:attachment`."""
+    comparison, operand = replace(condition.comparison, negated=False), condition.operand
+    if comparison.operator == "present":
+        for field in (field for field in survey.fields if field and not survey.is_foreign(field)):
+            yield field[-1].lower(), Fixed(Comparison((field,), "present"), True)
+    elif type(operand) is str and operand.lower() in words_of(seen):
+        for value in (value for value in survey.values[comparison.fields[0]] if type(value) is str):
+            yield seen.replace(operand.lower(), value.lower()), Fixed(comparison, value)
+
+
+def with_implied_words(query: Query, survey: Survey) -> Query:
+    filters = {}
+    for key, meaning in query.filters.items():
+        implied = dict(reversed(list(_implied_words(meaning, survey))))
+        filters[key] = replace(meaning, implied=implied)
+    return replace(query, filters=filters)
 
 
 def with_names(query: Query, survey: Survey) -> Query:
@@ -32,7 +84,8 @@ def with_names(query: Query, survey: Survey) -> Query:
     filters = dict(query.filters)
     for key, (meaning, comparison) in equalities.items():
         if len(comparison.fields) == 1 and (names := name_beside(comparison.fields[0], survey)):
-            filters[key] = replace(meaning, comparison=replace(comparison, guessed=(names[0],), kind=""))
+            either = replace(comparison, fields=(*comparison.fields, names[0]), kind="")
+            filters[key] = replace(meaning, comparison=either, rivals=(comparison, *meaning.rivals))
     return replace(query, filters=filters)
 
 
@@ -57,8 +110,8 @@ def with_other_bounds(query: Query) -> Query:
         steps = (*key[:-2], name)
         if (*steps, "") not in filters and steps not in query.syntax.controls:
             other = replace(comparison, operator=_OTHER_BOUND[comparison.operator])
-            filters[*steps, ""] = bound = Filter(other, meaning.lifts, doubtful=True)
+            filters[*steps, ""] = bound = Filter(other, meaning.lifts, recorded=False)
             if steps[0] == "query" and (model := described.get(("query", spelled(key[:-1])))):
                 place = ("query", spelled(steps))
-                described[place] = Parameter(place, filter_role(bound), model.json_type)
+                described[place] = Parameter(place, filter_role(bound), model.json_type, recorded=False)
     return replace(query, filters=filters, described=tuple(described.values()))

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import compress
+from typing import Any, TypeVar
 
-from rea_env.errors import NotLearned
+from rea_env.errors import NotLearned, ReaError
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps
 from rea_env.manifest.tools import Sent
-from rea_env.model.query import Field, Fixed, Key, Links, Query, Syntax
+from rea_env.model.query import Collation, Field, Fixed, Key, Links, Nulls, Query, SortKey, Syntax
 from rea_env.runtime.query.comparing import compile_comparison, number_of
 from rea_env.runtime.query.conditions import terms_of
-from rea_env.runtime.query.fields import reader
+from rea_env.runtime.query.dialects import RISON
 from rea_env.runtime.query.listing import run
 from rea_env.runtime.query.paging import Page
 from rea_env.runtime.query.request import Request, nodes, read_request, unfold
+from rea_env.runtime.query.table import Rank, Table
+
+T = TypeVar("T")
 
 #: More calls than these add time and no knowledge.
 _CALLS_ALIKE = 8
@@ -42,42 +48,44 @@ class Example:
     time: float | None = None
 
 
-class Table:
+class Rows(Table):
     """One state's rows, remembering what was read from them: many hypotheses ask the same."""
 
     def __init__(self, rows: Sequence[Json], links: Links) -> None:
-        self.rows, self.links = rows, links
-        self.everything = frozenset(range(len(rows)))
-        self._columns: dict[Field, list[Sequence[Json]]] = {}
-        self._matches: dict[object, frozenset[int]] = {}
+        super().__init__(rows, links)
+        self.everything = frozenset(self.indexes)
+        self._known: dict[object, Any] = {}
 
     def column(self, name: Field) -> list[Sequence[Json]]:
-        if name not in self._columns:
-            self._columns[name] = list(map(reader(name, self.links), self.rows))
-        return self._columns[name]
+        return self._once(name, lambda: list(self.cells(name)))
+
+    def ranker(self, key: SortKey, collation: Collation, nulls: Nulls) -> Callable[[int], Rank]:
+        return self._once((key, collation, nulls), lambda: cache(Table.ranker(self, key, collation, nulls)))
 
     def matching(self, fixed: Fixed) -> frozenset[int]:
-        comparison = fixed.comparison
-        key = (comparison, repr(fixed.operand))
-        if key not in self._matches:
-            first, *others = map(self.column, comparison.fields + comparison.guessed)
-            cells = (
-                [[v for part in row for v in part] for row in zip(first, *others, strict=True)]
-                if others
-                else first
+        return self._once((fixed.comparison, repr(fixed.operand)), lambda: self._matching(fixed))
+
+    def _matching(self, fixed: Fixed) -> frozenset[int]:
+        cells, *others = map(self.column, fixed.comparison.fields)
+        if others:
+            cells = [[value for cell in row for value in cell] for row in zip(cells, *others, strict=True)]
+        try:
+            return frozenset(
+                compress(self.indexes, map(compile_comparison(fixed.comparison, fixed.operand), cells))
             )
-            try:
-                test = compile_comparison(comparison, fixed.operand)
-                self._matches[key] = frozenset(index for index, values in enumerate(cells) if test(values))
-            except NotLearned:
-                self._matches[key] = frozenset()
-        return self._matches[key]
+        except NotLearned:
+            return frozenset()
+
+    def _once(self, key: object, work: Callable[[], T]) -> T:
+        if (known := self._known.get(key)) is None:
+            known = self._known[key] = work()
+        return known
 
 
 @dataclass(slots=True, eq=False)
 class Call:
     example: Example
-    table: Table
+    table: Rows
     tree: dict[str, Json]
     listed: Sequence[int]
     #: The scalars around the list, by their paths.
@@ -98,8 +106,8 @@ class Call:
 
     def replay(self, query: Query) -> Page | None:
         try:
-            return run(query, self.request, self.table.rows, self.table.links)
-        except NotLearned:
+            return run(query, self.request, self.table)
+        except ReaError:
             return None
 
     def has_key(self, key: Key) -> bool:
@@ -161,11 +169,11 @@ def _sample(calls: list[tuple[Example, dict[str, Json]]]) -> list[tuple[Example,
 
 
 def calls_of(examples: Sequence[Example], ignored: frozenset[Path]) -> list[Call]:
-    tables: dict[object, Table] = {}
+    tables: dict[object, Rows] = {}
     calls = []
-    for example, tree in _sample([(example, unfold(example.sent, ignored)) for example in examples]):
+    for example, tree in _sample([(example, unfold(example.sent, ignored, [RISON])) for example in examples]):
         state = (id(example.links) if example.links else None, *map(id, example.rows))
-        table = tables.get(state) or tables.setdefault(state, Table(example.rows, example.links))
+        table = tables.get(state) or tables.setdefault(state, Rows(example.rows, example.links))
         counts = example.listed is None
         envelope = dict(_envelope(example.body, (), None if counts else example.list_path))
         call = Call(example, table, tree, example.listed or (), envelope)

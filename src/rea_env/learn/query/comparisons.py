@@ -10,12 +10,12 @@ from typing import TypeAlias
 from rea_env.errors import NotLearned
 from rea_env.jsonvalue import Json, text_of
 from rea_env.learn.query.evidence import Evidence
+from rea_env.learn.query.naming import FILTER_WORDS, NAMING, stems, words_of
 from rea_env.learn.query.survey import Survey, is_named_as_prose
 from rea_env.model.query import Comparison, Field, Key, Operator
 from rea_env.runtime.query.comparing import compile_comparison, instant_of, number_of, truth_of
-from rea_env.runtime.query.fields import NAMING, stems
+from rea_env.runtime.query.operators import bare, operator_meanings
 from rea_env.runtime.query.readings import Reading, readings
-from rea_env.runtime.query.vocabulary import FILTER_WORDS, bare, operator_meanings, words_of
 
 Costed: TypeAlias = tuple[float, Comparison]
 
@@ -180,7 +180,7 @@ def witnessed_fields(
     found: dict[Field, None] = {}
     for each in evidence:
         table = each.call.table
-        witnesses = each.call.listed[:_WITNESSES] if each.call.count is None else range(len(table.rows))[:24]
+        witnesses = each.call.listed[:_WITNESSES] if each.call.count is None else range(len(table))[:24]
         for term in (term for term in each.terms if term.key == key):
             try:
                 test = compile_comparison(template, term.operand)

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from rea_env.jsonvalue import Json, text_of
 from rea_env.learn.query.evidence import Evidence, Hypothesis
+from rea_env.learn.query.naming import NEAR, stems, vocabulary, words_of
 from rea_env.learn.query.survey import Flat, Survey
 from rea_env.model.query import Comparison, Field, Fixed
 from rea_env.runtime.query.comparing import compile_comparison
-from rea_env.runtime.query.fields import NEAR, stems
-from rea_env.runtime.query.vocabulary import vocabulary, words_of
 
 _HIDING = vocabulary(
     "delete deleted archive archived closed trash trashed remove removed "
@@ -25,6 +25,8 @@ _DAY = 86400
 _WITNESSES = 3
 #: A condition on a field whose name says nothing costs this much.
 UNNAMED = 6.0
+#: A hypothesis that costs this much more than the best is too unlikely to be its rival.
+MARGIN = 1.0
 #: No more hypotheses than these are tried for one purpose.
 MAX_CANDIDATES = 40
 
@@ -109,6 +111,15 @@ def propose_constants(
     if dropped and (now := evidence[0].call.example.time) is not None:
         found += _by_the_clock(now, survey, hint)
     return sorted(found, key=lambda each: each[0])[:MAX_CANDIDATES]
+
+
+def with_equals(tried: Sequence[tuple[float, float, Fixed]]) -> Fixed:
+    """The best of some conditions, each after its cost and its loss, with those that do as well as rivals."""
+    cost, loss, best = min(tried, key=lambda each: each[0] + each[1])
+    rivals = [
+        fixed for other, lost, fixed in tried if lost <= loss and other <= cost + MARGIN and fixed != best
+    ]
+    return replace(best, rivals=tuple(rivals[:2]))
 
 
 def _leaning(fixed: Fixed, value: Json, hint: str) -> float:

@@ -8,16 +8,16 @@ from typing import TypeAlias
 
 from rea_env.jsonvalue import Json, dig, text_of
 from rea_env.learn.query.calls import Call
+from rea_env.learn.query.naming import NEAR, words_of
 from rea_env.learn.query.page_links import parameters_of
 from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Role, SortKey, Steps
 from rea_env.runtime.query.comparing import instant_of, number_of, truth_of
-from rea_env.runtime.query.fields import NEAR, reader
-from rea_env.runtime.query.ordering import DIRECTIONS, LONE_DIRECTIONS, parse_sort, ranker
+from rea_env.runtime.query.operators import bare
+from rea_env.runtime.query.ordering import DIRECTIONS, LONE_DIRECTIONS, parse_sort
 from rea_env.runtime.query.paging import UNLIMITED
 from rea_env.runtime.query.readings import readings
 from rea_env.runtime.query.request import nodes, steps_of
-from rea_env.runtime.query.vocabulary import bare, words_of
 
 Uses: TypeAlias = list[tuple[Call, Json]]
 
@@ -60,9 +60,9 @@ def _filters_a_field(steps: Steps, uses: Uses, survey: Survey) -> bool:
     """Whether a parameter that is called `size` or `order` is about a field of that name after all."""
     for field, distance in survey.named(str(steps[-1])).items():
         shown = [
-            text_of(value) in map(text_of, reader(field, call.table.links)(call.table.rows[index]))
+            text_of(value) in map(text_of, cell)
             for call, value in uses
-            for index in call.listed
+            for cell in call.table.cells(field, call.listed)
         ]
         if distance <= NEAR and shown and all(shown):
             return True
@@ -76,8 +76,7 @@ def _sorts_by_evidence(uses: Uses, survey: Survey) -> bool:
         near = [field for field, far in survey.named(asked[0][0]).items() if far <= NEAR] if asked else []
         if not near:
             return False
-        rank = ranker(SortKey(near[0]), call.table.links, "unaccented", "low")
-        ranks = [rank(call.table.rows[index]) for index in call.listed]
+        ranks = list(map(call.table.ranker(SortKey(near[0]), "unaccented", "low"), call.listed))
         if ranks not in (sorted(ranks), sorted(ranks, reverse=True)):
             return False
     return any(len(call.listed) > 3 and list(call.listed) != sorted(call.listed) for call, _ in uses)
@@ -227,7 +226,7 @@ def propose_positions(
         name, numbers = bare(steps[-1]), whole_numbers(used)
         role = _cursor_role(steps, used, given, survey)
         if role is None and numbers and not _filters_a_field(steps, used, survey):
-            small = all(number <= 100 + 3 * len(call.table.rows) for call, number in numbers)
+            small = all(number <= 100 + 3 * len(call.table) for call, number in numbers)
             if PAGE.fullmatch(name):
                 role = "page"
             elif OFFSET.fullmatch(name) and small:

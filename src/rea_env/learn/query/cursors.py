@@ -13,17 +13,15 @@ from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, text_of
 from rea_env.learn.query.calls import Call
 from rea_env.learn.query.controls import CURSOR
-from rea_env.learn.query.page_links import parameters_of
+from rea_env.learn.query.page_links import linked_pages, parameters_of
 from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Cursor, Query
 from rea_env.runtime.query.cursors import cursor_at, decode, position_of
-from rea_env.runtime.query.fields import reader
 from rea_env.runtime.query.listing import run
+from rea_env.runtime.query.operators import bare
 from rea_env.runtime.query.request import steps_of
-from rea_env.runtime.query.vocabulary import bare
 
 _BACKWARD = re.compile(r"prev|start|before|first|self|current")
-_NEXT_LINK = re.compile(r'<([^>]*)>\s*;\s*rel="?next')
 _COUNTING = re.compile(r"offset|connection|skip|index|position|start", re.I)
 _Encoding = Literal["plain", "number", "base64", "base64url", "hex"]
 _ENCODINGS: tuple[_Encoding, ...] = ("base64", "base64url", "hex", "plain")
@@ -49,8 +47,8 @@ def _given(call: Call, query: Query) -> Iterator[Json]:
         if forward and type(value) is str and value and "?" not in value and not value.isdigit():
             yield value
     onward = [value for path, value in call.envelope.items() if "next" in str(path).lower()]
-    for header, text in call.example.headers:
-        onward += [text] if "next" in header.lower() else _NEXT_LINK.findall(text)
+    onward += [text for header, text in call.example.headers if "next" in header.lower()]
+    onward.append(linked_pages(call).get("next"))
     for name, value in (each for url in onward for each in parameters_of(url)):
         if query.syntax.controls.get(steps_of(name)) == "cursor":
             yield value
@@ -67,7 +65,7 @@ def _samples(calls: Sequence[Call], query: Query) -> Iterator[_Sample]:
             controls={role: v for role, v in controls.items() if role not in ("cursor", "before")},
         )
         try:
-            matched = run(query, unpaged, call.table.rows, call.table.links).matched
+            matched = run(query, unpaged, call.table).matched
         except NotLearned:
             continue
         if call.listed[0] in matched:
@@ -91,7 +89,7 @@ def _make_ups(sample: _Sample, query: Query, survey: Survey) -> Iterator[Cursor]
             (Cursor("row"), sample.position),
         ):
             for field in fields if 0 <= position < len(sample.matched) else ():
-                values = reader(field, table.links)(table.rows[sample.matched[position]])
+                values = table.cell(field, sample.matched[position])
                 held += [(replace(cursor, encoding=encoding, field=field), value) for value in values[:1]]
         # Where ids count up from 1, both fit: a cursor that does not say it counts is taken to hold the id.
         for cursor, value in held if _COUNTING.search(text) else held[3:] + held[:3]:
@@ -100,15 +98,13 @@ def _make_ups(sample: _Sample, query: Query, survey: Survey) -> Iterator[Cursor]
 
 
 def _is_read(cursor: Cursor, sample: _Sample) -> bool:
-    table = sample.call.table
     with suppress(NotLearned):
-        return position_of(cursor, sample.cursor, sample.matched, table.rows, table.links) == sample.position
+        return position_of(cursor, sample.cursor, sample.matched, sample.call.table) == sample.position
     return False
 
 
 def _is_written(cursor: Cursor, sample: _Sample) -> bool:
-    table = sample.call.table
-    return bool(cursor_at(cursor, sample.position, sample.matched, table.rows, table.links) == sample.cursor)
+    return bool(cursor_at(cursor, sample.position, sample.matched, sample.call.table) == sample.cursor)
 
 
 def learn_cursor(calls: Sequence[Call], query: Query, survey: Survey) -> Cursor:

@@ -10,11 +10,11 @@ from itertools import islice
 from rea_env.frozen import frozen
 from rea_env.learn.query.calls import Call
 from rea_env.learn.query.pairs import (
-    UNLIKELY,
     WRONG,
     Listing,
     Outcome,
     Pair,
+    is_about_change,
     outcomes_of,
     pairs_of,
     ranks_of,
@@ -22,13 +22,12 @@ from rea_env.learn.query.pairs import (
 )
 from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Field, Order, SortKey
-from rea_env.runtime.query.ordering import (
-    SORTING,
-    arrange,
-)
+from rea_env.runtime.query.ordering import SORTING
 
 _FURTHER_KEY = 1.0
 _MAX_KEYS = 4
+#: A key that costs more is not held against an order that fits.
+_LIKELY = 3.0
 _BEAM = 6
 _MAX_GROUPINGS = 6
 #: A list this long is rarely in a likely order by chance.
@@ -115,7 +114,7 @@ def fit_keys(calls: Sequence[Call], survey: Survey, *, rising: bool = False) -> 
 
 def _misfits(calls: Sequence[Call], keys: Sequence[SortKey]) -> int:
     def arranged(call: Call) -> Sequence[int]:
-        return arrange(sorted(call.listed), call.table.rows, call.table.links, keys, Order())
+        return call.table.arrange(sorted(call.listed), keys, Order())
 
     return sum(list(arranged(call)) != list(call.listed) for call in calls)
 
@@ -172,7 +171,7 @@ def default_order(calls: Sequence[Call], survey: Survey, age: Field | None) -> t
     stable = not _misfits(calls, ())
     if calls and stable and not keys and all(len(call.listed) < _CONVINCING for call in calls):
         # Short answers that follow the state's order share whatever explains that.
-        keys = _keys_of([(calls[0].table, range(len(calls[0].table.rows)))], survey)
+        keys = _keys_of([(calls[0].table, calls[0].table.indexes)], survey)
     keys = _by_age(keys, age, calls, survey) if age else keys
     # Where creation explains the order, another clock that merely has fewer ties must not take its place.
     timed = len(keys) == 1 and (keys[0].field == age or survey.kind(keys[0].field or ()) == "clock")
@@ -183,11 +182,20 @@ def default_order(calls: Sequence[Call], survey: Survey, age: Field | None) -> t
     )
 
 
-def rival_keys(calls: Sequence[Call], survey: Survey) -> tuple[SortKey, ...]:
-    if any(len(call.listed) >= _CONVINCING for call in calls):
-        return ()
+def is_convincing(calls: Sequence[Call]) -> bool:
+    return any(len(call.listed) >= _CONVINCING for call in calls)
+
+
+def rival_keys(calls: Sequence[Call], default: tuple[SortKey, ...], survey: Survey) -> tuple[SortKey, ...]:
+    """The likely keys that order all these answers rightly, likeliest first."""
     pairs = pairs_of([(call.table, call.listed) for call in calls], survey)
-    likely = [field for cost, field in sortable(survey) if cost < UNLIKELY]
     return tuple(
-        each.key for field in likely for each in outcomes_of(field, 0, pairs, survey) if not each.wrong
+        each.key
+        for cost, field in sortable(survey)
+        if cost < _LIKELY
+        for each in outcomes_of(field, cost, pairs, survey)
+        if not each.wrong and 2 * len(each.right) >= len(pairs)
+        # A list by the time of the last change starts with the latest.
+        if each.key.descending or not is_about_change(field)
+        if not _misfits(calls, (each.key, *default))
     )

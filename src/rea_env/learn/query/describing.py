@@ -26,8 +26,7 @@ from rea_env.runtime.query.readings import INFIX, is_everyday
 from rea_env.runtime.query.request import steps_of
 
 _MAX_VALUES = 6
-_MAX_SORTABLE = 24
-_MAX_UNRECORDED = 32
+_MAX_UNRECORDED = 36
 _EVERYDAY_SUPPORT = 3
 _ROLES: dict[Role, str] = {
     "limit": "how many to list",
@@ -82,21 +81,17 @@ def _changes_nothing(meaning: Filter) -> bool:
 
 
 def filter_role(meaning: Filter) -> str:
-    parts = [f"lists those where {_compared(meaning.comparison, 'it')}"] if meaning.comparison else []
+    # Of a search, the fields that it was seen to look in.
+    proven = min(
+        filter(None, (meaning.comparison, *meaning.rivals)), key=lambda c: len(c.fields), default=None
+    )
+    parts = [f"lists those where {_compared(proven, 'it')}"] if proven else []
     for value, word in meaning.words.items():
         if word.condition or word.lifts:
             parts.append(
                 f"{value}: {in_words(word.condition) if word.condition else 'also those hidden by default'}"
             )
     return "; ".join(parts)
-
-
-def _sortable(query: Query) -> tuple[str, ...]:
-    names = [name for name, key in query.order.named.items() if key]
-    # Where the recorded names are the fields' own, the other fields' names work too.
-    if any((name,) in query.fields for name in names):
-        names += [field[0] for field in query.fields if len(field) == 1]
-    return tuple(dict.fromkeys(names))[:_MAX_SORTABLE]
 
 
 def describe(calls: Sequence[Call], query: Query) -> tuple[Parameter, ...]:
@@ -136,8 +131,12 @@ def describe(calls: Sequence[Call], query: Query) -> tuple[Parameter, ...]:
                 else "a condition"
             )
         sample = () if roles.get(place) in ("cursor", "before") else tuple(seen.values())[:_MAX_VALUES]
-        sortable = _sortable(query) if roles.get(place) == "sort" else ()
+        sortable = tuple(n for n, key in query.order.named.items() if key and roles.get(place) == "sort")
         described.append(Parameter(place, role, kind_of(next(iter(seen.values()))), sortable, sample, effect))
+    # A parameter that only the application's own links showed.
+    for steps, control in query.syntax.controls.items():
+        if steps[0] == "query" and all(dig(call.tree, steps) is ABSENT for call in calls):
+            described.append(Parameter(("query", spelled(steps)), _ROLES[control], "string"))
     return tuple(described)
 
 
@@ -174,10 +173,7 @@ def _borrowed(query: Query, sibling: Query) -> Iterator[Parameter]:
     for parameter in sibling.described:
         steps = steps_of(str(parameter.place[1])) if parameter.place[0] == "query" else parameter.place
         if (role := query.syntax.controls.get(steps)) and role == sibling.syntax.controls.get(steps):
-            sortable = (
-                tuple(field[0] for field in query.fields if len(field) == 1) if parameter.sortable else ()
-            )
-            yield replace(parameter, sortable=sortable[:_MAX_SORTABLE], values=())
+            yield replace(parameter, sortable=(), values=())
         elif known := query.filters.get((*steps, "")):
             yield parameter if known.inert else replace(parameter, role=filter_role(known), values=())
         elif steps in query.syntax.languages:
@@ -193,5 +189,5 @@ def describe_unrecorded(query: Query, siblings: Sequence[Query]) -> tuple[Parame
         *_by_convention(query),
     ]:
         if (parameter.place[0] == "body") == posted:
-            found.setdefault(parameter.place, parameter)
+            found.setdefault(parameter.place, replace(parameter, recorded=False))
     return tuple(found.values())[len(query.described) :][:_MAX_UNRECORDED]

@@ -19,16 +19,14 @@ from rea_env.learn.query.frames import (
 from rea_env.learn.query.members import (
     Seen,
 )
-from rea_env.learn.query.page_links import in_recorded_order, propose_link_styles
+from rea_env.learn.query.page_links import in_recorded_order, linked_pages, propose_link_styles
 from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Member, Place, Query
-from rea_env.runtime.query.cursors import cursor_at
 from rea_env.runtime.query.envelope import ROWS, measure
+from rea_env.runtime.query.operators import bare
 from rea_env.runtime.query.page_links import is_url
 from rea_env.runtime.query.paging import Page
-from rea_env.runtime.query.vocabulary import bare
 
-_RELATION = re.compile(r'<([^>]*)>\s*;\s*rel="?([\w-]+)')
 _PAGING_HEADER = re.compile(
     r"(?!.*(rate|accept|access-control)).*(total|count|pag|next|prev|range|offset|limit|cursor|more)"
 )
@@ -37,10 +35,12 @@ _MAX_MEMBERS = 60
 
 def _around(call: Call) -> dict[tuple[Place, Path], Json]:
     found: dict[tuple[Place, Path], Json] = {("body", path): value for path, value in call.envelope.items()}
+    # A relation that is a URL is an extension, such as WordPress's link to its API, and names no page.
+    found |= {
+        ("link", (relation,)): url for relation, url in linked_pages(call).items() if not is_url(relation)
+    }
     for name, value in call.example.headers:
-        if name.lower() == "link":
-            found |= {("link", (relation,)): url for url, relation in _RELATION.findall(value)}
-        elif _PAGING_HEADER.match(name.lower()):
+        if _PAGING_HEADER.match(name.lower()):
             found["header", (name.lower(),)] = value
     return found
 
@@ -49,7 +49,7 @@ def _element_cursors(pages: Sequence[tuple[Call, Page]], query: Query) -> list[M
     for call, page in pages:
         first = next(iter(call.elements()), None)
         if type(first) is dict and call.example.entity_path:
-            expected = cursor_at(query.paging.cursor, page.start + 1, page.matched, page.rows, page.links)
+            expected = page.cursor_at(query.paging.cursor, page.start + 1)
             names = [
                 name
                 for name, value in first.items()
@@ -79,7 +79,15 @@ def _chosen(fitting: list[list[Member]]) -> list[Member]:
             and not (member.among or member.aggregate)
         ):
             taken.add(member.quantity)
-        chosen[index] = replace(member, rivals=tuple(each.quantity for each in members if each is not member))
+        alike = [each for each in free if (each.form, each.plus) == (member.form, member.plus)]
+        # The name of a total, or of a link to the first or the last page, outweighs such rivals.
+        is_named = (is_total(member) and member.quantity == "total") or member.quantity.startswith(
+            ("first", "last")
+        )
+        rivals = [
+            each.quantity for each in alike if each is not member and each.quantity != "total_from_start"
+        ]
+        chosen[index] = replace(member, rivals=() if is_named else tuple(rivals))
     return [chosen[index] for index in sorted(chosen)]
 
 

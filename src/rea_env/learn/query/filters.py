@@ -12,15 +12,15 @@ from typing import TypeAlias
 from rea_env.jsonvalue import text_of
 from rea_env.learn.query.calls import Call
 from rea_env.learn.query.comparisons import named_comparisons
-from rea_env.learn.query.constants import UNNAMED, propose_constants
+from rea_env.learn.query.constants import MARGIN, UNNAMED, propose_constants, with_equals
 from rea_env.learn.query.evidence import Evidence, Hypothesis
-from rea_env.learn.query.meanings import KeySearch
-from rea_env.learn.query.searches import with_guesses
+from rea_env.learn.query.meanings import KeySearch, lifted_by
+from rea_env.learn.query.naming import ALL_WORDS
+from rea_env.learn.query.rivals import with_rivals
 from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Comparison, Field, Filter, Fixed, Key, Query
 from rea_env.runtime.query.conditions import Condition, Group
-from rea_env.runtime.query.meanings import overlapping, word_of
-from rea_env.runtime.query.vocabulary import ALL_WORDS
+from rea_env.runtime.query.meanings import word_of
 
 ByKey: TypeAlias = dict[Key, list[Evidence]]
 
@@ -37,7 +37,7 @@ def _lifting(meaning: Filter, default: Fixed) -> Filter:
     """A meaning that switches a new default off wherever it asks about the same member, or for everything."""
 
     def lifts(comparison: Comparison | None) -> tuple[Field, ...]:
-        return overlapping([default], comparison.fields) if comparison else ()
+        return lifted_by(comparison, [default]) if comparison else ()
 
     words = {}
     for value, word in meaning.words.items():
@@ -46,21 +46,25 @@ def _lifting(meaning: Filter, default: Fixed) -> Filter:
     return replace(meaning, lifts=meaning.lifts + lifts(meaning.comparison), words=words)
 
 
+def _stricter(hypothesis: Hypothesis, default: Fixed) -> Hypothesis:
+    filters = {key: _lifting(each, default) for key, each in hypothesis.filters.items()}
+    return Hypothesis(filters, (*hypothesis.default, default))
+
+
 def _with_default(hypothesis: Hypothesis, evidence: Sequence[Evidence], survey: Survey) -> Hypothesis:
     """Add the conditions that explain why rows that nothing asked to drop are missing."""
     while len(hypothesis.default) < _MAX_DEFAULTS:
         failing = [each for each in evidence if hypothesis.errors(each)[1]]
         hidden = sum(hypothesis.errors(each)[1] for each in failing)
-        best = (hypothesis.loss(evidence), hypothesis)
+        least, tried = hypothesis.loss(evidence), []
         for cost, fixed in propose_constants(failing, hypothesis, survey):
             # One row missing once is more likely a flaw in the state than a filter on some odd field.
-            if cost < best[0] and (cost < UNNAMED or hidden > 1):
-                filters = {key: _lifting(each, fixed) for key, each in hypothesis.filters.items()}
-                stricter = Hypothesis(filters, (*hypothesis.default, fixed))
-                best = min(best, (cost + stricter.loss(evidence), stricter), key=lambda each: each[0])
-        if best[1] is hypothesis:
+            if cost < least + MARGIN and (cost < UNNAMED or hidden > 1):
+                tried.append((cost, _stricter(hypothesis, fixed).loss(evidence), fixed))
+                least = min(least, cost + tried[-1][1])
+        if least == hypothesis.loss(evidence):
             break
-        hypothesis = best[1]
+        hypothesis = _stricter(hypothesis, with_equals(tried))
     return hypothesis
 
 
@@ -105,7 +109,7 @@ def _verdict(key: Key, meaning: Filter, errors: dict[Evidence, int]) -> Filter:
         return meaning
     near = sum(errors.values()) <= max(len(errors), sum(len(each.kept) for each in errors) / 3)
     if meaning.inert and near:
-        return Filter(inert=True, doubtful=True)
+        return replace(meaning, doubtful=True)
     if meaning.comparison and (near or 2 * len(exact) >= len(errors)):
         return replace(meaning, doubtful=True)
     right = {word_of(term.operand) for each in exact for term in each.terms if term.key == key}
@@ -119,7 +123,7 @@ def _judged(hypothesis: Hypothesis, by_key: ByKey, costs: dict[Key, float]) -> H
 
     def merit(key: Key) -> tuple[float, bool, float]:
         exact = sum(not errors[each] for each in by_key[key])
-        return exact / len(by_key[key]), filters[key] == Filter(inert=True), -costs[key]
+        return exact / len(by_key[key]), filters[key].inert, -costs[key]
 
     for key in sorted(by_key, key=merit):
         verdict = _verdict(key, filters[key], {each: errors[each] for each in by_key[key] if each in errors})
@@ -145,7 +149,7 @@ def learn_filters(evidence: Sequence[Evidence], survey: Survey) -> Hypothesis:
         saved = loss + sum(costs.values()) - other.loss(evidence) - sum(other_costs.values())
         hypothesis, costs = (other, other_costs) if saved > UNNAMED else (hypothesis, costs)
     hypothesis = _judged(hypothesis, by_key, costs)
-    filters = {key: with_guesses(key, by_key[key], hypothesis, survey) for key in hypothesis.filters}
+    filters = {key: with_rivals(key, by_key[key], hypothesis, survey) for key in hypothesis.filters}
     return Hypothesis(filters, hypothesis.default)
 
 

@@ -19,6 +19,7 @@ from rea_env.learn.query.members import (
     propose_subsets,
     suggested_quantities,
 )
+from rea_env.learn.query.naming import words_of
 from rea_env.learn.query.page_links import without_cursor
 from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Filter, Member, Query, Steps
@@ -26,7 +27,6 @@ from rea_env.runtime.query.envelope import QUANTITIES, measure
 from rea_env.runtime.query.meanings import word_of
 from rea_env.runtime.query.page_links import is_url
 from rea_env.runtime.query.request import nodes
-from rea_env.runtime.query.vocabulary import words_of
 
 
 def _condition(

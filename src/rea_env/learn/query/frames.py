@@ -100,14 +100,15 @@ def when_empty(base: Member, seen: Seen) -> list[Member]:
 
 
 def with_outer(members: Sequence[Member], calls: Sequence[Call]) -> list[Member]:
-    """Note around each link the outermost object that holds only members and that some answer lacks."""
+    """Note around each optional member the outermost object of only members that some answer lacks."""
     owned = [each.path[:-1] if each.place == "relation" else each.path for each in members]
     paths = dict.fromkeys(path for call in calls for path in call.envelope)
     others = [path for path in paths if not any(path[: len(own)] == own for own in owned)]
     others += {call.example.list_path for call in calls}
 
     def outer(member: Member) -> Path:
-        if member.place == "relation" or (member.place == "body" and member.quantity in POSITIONS):
+        is_optional = member.when or member.quantity in POSITIONS
+        if member.place == "relation" or (member.place == "body" and is_optional):
             for path in (member.path[:depth] for depth in range(1, len(member.path))):
                 lacking = any(dig(call.example.body, path) is ABSENT for call in calls)
                 if lacking and all(other[: len(path)] != path for other in others):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 from rea_env.jsonvalue import ABSENT, Path, dig
-from rea_env.learn.query.analogies import with_names
+from rea_env.learn.query.analogies import with_implied_words, with_names
 from rea_env.learn.query.calls import Call, Example, agreeing, calls_of, read_with
 from rea_env.learn.query.controls import (
     Uses,
@@ -18,18 +18,20 @@ from rea_env.learn.query.controls import (
     uses_of,
     whole_numbers,
 )
+from rea_env.learn.query.coverage import learn_coverage, untried_states
 from rea_env.learn.query.cursors import learn_cursor
 from rea_env.learn.query.describing import describe
-from rea_env.learn.query.dialect import learn_conventions, propose_syntaxes
+from rea_env.learn.query.dialect import first_syntax, propose_syntaxes, with_conventions
 from rea_env.learn.query.envelope import learn_members
 from rea_env.learn.query.evidence import MISS, gather
 from rea_env.learn.query.filters import learn_filters, with_unasked
+from rea_env.learn.query.naming import name_table
 from rea_env.learn.query.paging import learn_paging, miscounted, skipping_role
 from rea_env.learn.query.reordering import learn_reorderings
 from rea_env.learn.query.selection import Sighting, propose_selection
 from rea_env.learn.query.sorting import learn_sorting
 from rea_env.learn.query.survey import Survey
-from rea_env.model.query import Query, Role, Steps, Syntax
+from rea_env.model.query import Query, Role, Steps
 from rea_env.runtime.query.paging import Page
 
 _MAX_SECOND_THOUGHTS = 3
@@ -46,7 +48,7 @@ def _sightings(calls: Sequence[Call]) -> list[Sighting]:
 
 def _with_filters(calls: Sequence[Call], uses: dict[Steps, Uses], query: Query, survey: Survey) -> Query:
     best = (float("inf"), query)
-    for syntax in propose_syntaxes(query.syntax, uses, survey):
+    for syntax in propose_syntaxes(calls, query.syntax, uses, survey):
         readable = read_with(calls, syntax)
         evidence = gather(readable, query)
         found = learn_filters(evidence, survey)
@@ -56,7 +58,7 @@ def _with_filters(calls: Sequence[Call], uses: dict[Steps, Uses], query: Query, 
             best = (loss, replace(query, syntax=syntax, filters=found.filters, default_filter=found.default))
         if not loss:
             break
-    return replace(best[1], conventions=learn_conventions(best[1].filters, survey))
+    return best[1]
 
 
 def _listing(
@@ -112,14 +114,16 @@ def _merit(calls: Sequence[Call], query: Query) -> tuple[int, int]:
     return agreeing(readable, query), -miscounted(readable, query)
 
 
-def _listing_query(calls: Sequence[Call], survey: Survey) -> Query:
+def _listing_query(calls: Sequence[Call], ignored: frozenset[Path], survey: Survey) -> Query:
     """All that decides which rows are listed, in which order and with which fields."""
     uses = uses_of(calls)
     controls, selection = propose_selection(_sightings(calls))
     controls = propose_size(uses, propose_sorting(uses, controls, survey), survey)
     start = Query(
-        Syntax(controls),
+        replace(first_syntax(calls, uses, ignored, survey), controls=controls),
         fields=survey.fields,
+        names=name_table(survey.fields),
+        lists=survey.lists,
         prose=survey.prose,
         quantities=survey.quantities,
         selection=selection,
@@ -128,12 +132,16 @@ def _listing_query(calls: Sequence[Call], survey: Survey) -> Query:
     start = learn_sorting(calls, uses, start, survey)
     controls = dict(start.syntax.controls)
     controls = propose_positions(calls, uses, controls, survey, lambda numbers: skipping_role(numbers, start))
-    query, refuted = _listing(calls, uses, replace(start, syntax=Syntax(controls)), survey)
+    query, refuted = _listing(
+        calls, uses, replace(start, syntax=replace(start.syntax, controls=controls)), survey
+    )
     explained = _merit(calls, query)
     for controls in islice(_second_thoughts(uses, query, refuted), _MAX_SECOND_THOUGHTS):
         if explained[0] == len(calls) and not (refuted and explained[1]):
             break
-        other, _ = _listing(calls, uses, replace(start, syntax=Syntax(controls)), survey)
+        other, _ = _listing(
+            calls, uses, replace(start, syntax=replace(start.syntax, controls=controls)), survey
+        )
         if (count := _merit(calls, other)) > explained:
             query, explained = other, count
     return query
@@ -141,13 +149,12 @@ def _listing_query(calls: Sequence[Call], survey: Survey) -> Query:
 
 def _filtering_as(listing: Query, calls: Sequence[Call], own: Query) -> Query:
     """A count says little of what a parameter means, so the counted list's meanings go first if they fit."""
-    shared = not own.filters.keys().isdisjoint(listing.filters)
-    lent = {key: each if shared else replace(each, doubtful=True) for key, each in listing.filters.items()}
+    lent = {key: replace(each, recorded=key in own.filters) for key, each in listing.filters.items()}
     languages = {**own.syntax.languages, **listing.syntax.languages}
     trial = replace(
         own,
         syntax=replace(
-            own.syntax, languages=languages, prefixed=own.syntax.prefixed or listing.syntax.prefixed
+            own.syntax, languages=languages, dialects=own.syntax.dialects | listing.syntax.dialects
         ),
         filters={**own.filters, **lent},
         default_filter=listing.default_filter,
@@ -157,22 +164,28 @@ def _filtering_as(listing: Query, calls: Sequence[Call], own: Query) -> Query:
 
 
 def learn_query(
-    examples: Sequence[Example], *, identity: Path, ignored: frozenset[Path], counted: Query | None = None
+    examples: Sequence[Example],
+    *,
+    identity: Path,
+    ignored: frozenset[Path],
+    scope: tuple[Path, ...] = (),
+    counted: Query | None = None,
 ) -> Query:
     """The query that explains most examples. `ignored` are the places in a call that are not the query's.
 
+    `scope` are those that say whose list it is.
     For a route that only counts, `counted` is the query of the list beside it.
     """
     calls = calls_of(examples, ignored)
     if not calls:
         return Query()
     survey = Survey(calls, identity)
-    query = _listing_query(calls, survey)
+    query = with_conventions(calls, _listing_query(calls, ignored, survey), survey)
     if counted:
         query = _filtering_as(counted, calls, query)
     readable = read_with(calls, query.syntax)
     query = with_unasked(readable, learn_reorderings(readable, query, survey))
-    query = with_names(query, survey)
+    query = with_implied_words(with_names(query, survey), survey)
     pages = [(call, call.replay(query)) for call in readable]
     measurable = [(call, page) for call, page in pages if page and call.has_the_rows_of(page)]
     explained = {call for call, page in pages if call.agrees(page)}
@@ -180,6 +193,9 @@ def learn_query(
         _with_doubts(query, pages),
         members=learn_members(measurable, query, survey),
         seen_empty=any(not page.matched for _, page in measurable),
+        scope=scope,
+        coverage=counted.coverage if counted else learn_coverage(pages, scope),
+        untried=counted.untried if counted else untried_states(readable, survey),
         described=describe(readable, query),
         unexplained=tuple(call.example.ordinal for call in calls if call not in explained),
     )

@@ -20,13 +20,14 @@ from rea_env.learn.query.comparisons import (
     unnamed_operators,
     witnessed_fields,
 )
-from rea_env.learn.query.constants import MAX_CANDIDATES, propose_constants
+from rea_env.learn.query.constants import MARGIN, MAX_CANDIDATES, propose_constants, with_equals
 from rea_env.learn.query.evidence import MISS, Evidence, Hypothesis
+from rea_env.learn.query.naming import ALL_WORDS, subject_of
 from rea_env.learn.query.survey import Survey
-from rea_env.model.query import Comparison, Field, Filter, Key, Word
+from rea_env.model.query import Comparison, Field, Filter, Fixed, Key, Word
 from rea_env.runtime.query.comparing import number_of, truth_of
 from rea_env.runtime.query.meanings import overlapping, suits, word_of
-from rea_env.runtime.query.vocabulary import ALL_WORDS, bare
+from rea_env.runtime.query.operators import bare
 
 Priced: TypeAlias = tuple[float, Filter]
 
@@ -44,8 +45,21 @@ _MAX_WORDS = 8
 _MAX_SAVING = 2.0
 
 
+def _is_nonce(value: str) -> bool:
+    return len(value) > 8 and any(map(str.isdigit, value))
+
+
+def _as_comparison(value: str, word: Word) -> Comparison | None:
+    fixed = word.condition
+    return fixed.comparison if fixed and fixed.operand == value and not fixed.comparison.negated else None
+
+
 def _cheapest(first: Priced, second: Priced) -> Priced:
     return second if second[0] < first[0] - 1e-9 else first
+
+
+def lifted_by(comparison: Comparison, default: Sequence[Fixed]) -> tuple[Field, ...]:
+    return overlapping(default, [subject_of(field) for field in comparison.fields])
 
 
 class KeySearch:
@@ -83,7 +97,7 @@ class KeySearch:
 
     def price(self, cost: float, comparison: Comparison, ceiling: float) -> Priced:
         """A comparison with the lifting of defaults that suits it best, if it costs less than `ceiling`."""
-        natural = overlapping(self.given.default, comparison.fields)
+        natural = lifted_by(comparison, self.given.default)
         best: Priced = (math.inf, Filter())
         for lifts in dict.fromkeys((natural, (), self.defaults)):
             meaning = Filter(comparison, lifts)
@@ -164,20 +178,22 @@ class KeySearch:
         hint = value if telling else str(self.key[-2])
         opened = self.given.having(self.key, Filter(words={value: Word(None, self.defaults)}))
         for cost, fixed in propose_constants(self.by_value[value], opened, self.survey, hint):
-            natural = overlapping(self.given.default, fixed.comparison.fields)
+            natural = lifted_by(fixed.comparison, self.given.default)
             for lifts in dict.fromkeys((natural, self.defaults)):
                 yield cost + 1 + (lifts != natural), Word(fixed, lifts)
 
     def word(self, value: str) -> tuple[float, Word]:
         """The best meaning for one value on its own."""
         if value not in self._words:
-            best = (math.inf, Word())
+            best, tried = (math.inf, Word()), []
             for cost, word in sorted(self.word_options(value), key=lambda option: option[0]):
-                if cost >= best[0]:
+                if cost >= best[0] + MARGIN:
                     break
-                total = cost + self.loss(Filter(words={value: word}), self.by_value[value])
-                best = min(best, (total, word), key=lambda option: option[0])
-            self._words[value] = best
+                loss = self.loss(Filter(words={value: word}), self.by_value[value])
+                best = min(best, (cost + loss, word), key=lambda option: option[0])
+                tried += [(cost, loss, word.condition)] if word.condition else []
+            total, word = best
+            self._words[value] = total, replace(word, condition=word.condition and with_equals(tried))
         return self._words[value]
 
     def with_words(self, price: float, meaning: Filter) -> Priced:
@@ -197,11 +213,11 @@ class KeySearch:
 
     def inert(self) -> Priced:
         shaping = any(_SHAPING.fullmatch(bare(step)) for step in self.key[1:-1][-2:] if type(step) is str)
-        if shaping or len(self.by_value) > 3:
+        several = len(self.by_value) > 1 and any(truth_of(value) is None for value in self.by_value)
+        meaning = Filter(words=dict.fromkeys(self.by_value, Word()), inert=shaping or several)
+        # Of a nonce or a time, no value is worth keeping: any other is as idle.
+        if len(self.by_value) > 3 or (shaping and all(map(_is_nonce, self.by_value))):
             meaning = Filter(inert=True)
-        else:
-            several = len(self.by_value) > 1 and any(truth_of(value) is None for value in self.by_value)
-            meaning = Filter(words=dict.fromkeys(self.by_value, Word()), inert=several, doubtful=several)
         return (1 if shaping else _INERT) + self.loss(meaning, self.evidence), meaning
 
     def only_words(self) -> Priced:
@@ -210,7 +226,12 @@ class KeySearch:
         words = {value: self.word(value) for value in self.by_value}
         idle = all(word == Word() for _, word in words.values())
         total = math.inf if idle else 0.5 + sum(cost for cost, _ in words.values())
-        return total, Filter(words={value: word for value, (_, word) in words.items()})
+        meaning = Filter(words={value: word for value, (_, word) in words.items()})
+        # Where each word is simply compared with one field, so is any other value.
+        compared = {_as_comparison(value, word) for value, word in meaning.words.items()}
+        if len(compared) == 1 and (comparison := compared.pop()) and not self.key[-1]:
+            return total, Filter(comparison, next(iter(meaning.words.values())).lifts)
+        return total, meaning
 
     def is_nearly_right(self, meaning: Filter) -> bool:
         """A few rows too many in a few calls are the default filter's matter, or a flaw in the state."""

@@ -9,14 +9,15 @@ from typing import TypeAlias
 
 from rea_env.jsonvalue import Json, Path
 from rea_env.learn.query.calls import Call
+from rea_env.learn.query.naming import words_of
 from rea_env.learn.query.page_links import propose_link_styles
 from rea_env.learn.query.paging import SIZE_ECHO, TOTAL
 from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Aggregate, Comparison, Fixed, Form, Member, Query
 from rea_env.runtime.query.envelope import POSITIONS, ROWS, measure
+from rea_env.runtime.query.operators import bare
 from rea_env.runtime.query.page_links import is_url
 from rea_env.runtime.query.paging import Page
-from rea_env.runtime.query.vocabulary import bare, words_of
 
 Seen: TypeAlias = list[tuple[Call, Page, Json]]
 
@@ -38,7 +39,7 @@ _NAMES = [
         (rf"{_LEAD}first{_TAIL}", "first first_if_previous first_if_paged previous"),
         (rf"{_LEAD}last{_TAIL}", "last last_if_next last_if_paged next"),
         (r"self|current(url|link)?", "as_sent start"),
-        (r"x?(current)?page(number|num|no|index)?|number|\w*offset|skip|start(index|at)?", "start"),
+        (r"x?(current)?page(number|num|no|index)?|number|index|\w*offset|skip|start(index|at)?", "start"),
         (r"pagingcounter", "start"),
         (SIZE_ECHO.pattern, "size listed size_or_listed"),
         (r"size|length|numberofelements|results|returned", "listed size size_or_listed total"),

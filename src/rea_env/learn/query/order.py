@@ -7,9 +7,10 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from rea_env.errors import NotLearned
+from rea_env.errors import NotLearned, ReaError
 from rea_env.learn.query.calls import Call
-from rea_env.learn.query.default_order import age_field, default_order, is_sorted, rival_keys
+from rea_env.learn.query.default_order import age_field, default_order, is_convincing, is_sorted, rival_keys
+from rea_env.learn.query.naming import NAMING
 from rea_env.learn.query.pairs import (
     MAX_PAIRS,
     WRONG,
@@ -20,22 +21,43 @@ from rea_env.learn.query.pairs import (
 )
 from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Order, Query, SortKey
-from rea_env.runtime.query.ordering import (
-    Asked,
-    arrange,
-    asked_sort,
-    guess_key,
-    sort_keys,
-)
+from rea_env.runtime.query.operators import bare
+from rea_env.runtime.query.ordering import Asked, asked_sort, sort_keys, spelling_of
 
+#: Sort names that are not fields: what they sort by, and whether descending.
+_SYNONYMS: dict[str, tuple[tuple[str, ...], bool]] = {
+    **dict.fromkeys(("newest", "latest", "recent", "new"), (("created", "id"), True)),
+    **dict.fromkeys(("oldest", "earliest", "old"), (("created", "id"), False)),
+    **dict.fromkeys(("alpha", "alphabetical", "alphabetically", "name", "title"), (("name", "title"), False)),
+}
 _MAX_CALLS = 24
+
+
+def _implied(query: Query) -> dict[str, SortKey]:
+    """What names that are not simply a field's would sort by."""
+    implied = {
+        name: SortKey(query.names[known[0]], descending)
+        for name, (fields, descending) in _SYNONYMS.items()
+        if name not in query.names and (known := [each for each in fields if each in query.names])
+    }
+    # An embedded entity sorts as the recorded ones did: by its id, say, and not its name.
+    by = [key.field[-1] for key in query.order.named.values() if key and key.field and len(key.field) > 1]
+    for field in (
+        field for last in by[:1] for field in query.fields if field[1:] == (last,) and last in NAMING
+    ):
+        implied[bare(field[0])] = SortKey(field, query.order.descending)
+    return implied
+
+
+def _suggested_key(name: str, query: Query) -> SortKey | None:
+    field = query.names.get(bare(name))
+    return query.order.implied.get(bare(name)) or (SortKey(field, query.order.descending) if field else None)
 
 
 def _named_key(
     name: str, uses: list[tuple[Call, bool | None]], query: Query, survey: Survey
 ) -> SortKey | None:
-    table = uses[0][0].table
-    guess = guess_key(name, query, table.rows, table.links)
+    guess = _suggested_key(name, query)
     costs = {field: far for field, far in survey.named(name).items() if not survey.fans_out(field)}
     if guess and guess.field:
         costs.setdefault(guess.field, 1.0)
@@ -45,8 +67,8 @@ def _named_key(
     directed = [
         (call.table, call.listed[::-1] if down else call.listed) for call, down in uses if down is not None
     ]
-    bare = [(call.table, call.listed) for call, down in uses if down is None]
-    told, untold = pairs_of(directed, survey), pairs_of(bare, survey)
+    undirected = [(call.table, call.listed) for call, down in uses if down is None]
+    told, untold = pairs_of(directed, survey), pairs_of(undirected, survey)
     pairs = len(told) + len(untold)
     best: tuple[float, SortKey | None] = (4 + pairs if named else min(1.5 * pairs, 4 + pairs), None)
     for field, cost in sorted(costs.items(), key=lambda each: each[1]):
@@ -60,7 +82,7 @@ def _named_key(
             total = cost + surprise + WRONG * wrong + (0.05 if field in named else 1) * tied
             best = min(best, (total, outcome.key), key=lambda each: each[0])
     unsorted = named and (best[1] is None or best[1].field not in named) and survey.is_enumeration(named[0])
-    ranks = ranks_of(named[0], directed + bare) if unsorted else ()
+    ranks = ranks_of(named[0], directed + undirected) if unsorted else ()
     return SortKey(named[0], ranks=ranks) if ranks else best[1]
 
 
@@ -71,7 +93,7 @@ def _named_keys(calls: Sequence[Call], query: Query, survey: Survey) -> Order:
             uses.setdefault(name, []).append((call, descending))
     named = {name: _named_key(name, used, query, survey) for name, used in uses.items()}
     # Only a name that is a field's own tells the direction of the others; `newest` has its own.
-    bare = {
+    undirected = {
         name
         for name, used in uses.items()
         if any(down is None and len(call.listed) > 1 for call, down in used)
@@ -79,13 +101,20 @@ def _named_keys(calls: Sequence[Call], query: Query, survey: Survey) -> Order:
     shown = [
         key.descending
         for name, key in named.items()
-        if key and name in bare and key.field in survey.named(name)
+        if key and name in undirected and key.field in survey.named(name)
     ]
     descending = bool(shown) and all(shown)
     for name, key in named.items():
-        if key and name not in bare and key.field in survey.named(name):
+        if key and name not in undirected and key.field in survey.named(name):
             named[name] = replace(key, descending=descending)
-    return replace(query.order, named=named, descending=descending)
+    query = replace(query, order=replace(query.order, named=named, descending=descending))
+    query = replace(query, order=replace(query.order, implied=_implied(query)))
+    further = {name: _suggested_key(name, query) for call in calls for name, _ in sort_of(call)[1:]}
+    spellings = (sign for call in calls for sign in spelling_of(call.request.controls.get("sort")))
+    further = {name: key for name, key in further.items() if key and name not in named}
+    # Two names that are simply the fields' own show that fields can be named.
+    by_fields = sum(bool(key and key.field == query.names.get(bare(name))) for name, key in named.items()) > 1
+    return replace(query.order, named=named | further, spellings=frozenset(spellings), by_fields=by_fields)
 
 
 def sort_of(call: Call) -> list[Asked]:
@@ -99,10 +128,10 @@ def ordering_of(call: Call, query: Query) -> Sequence[int] | None:
     """All rows in the order that the call asked for, if that is known."""
     table = call.table
     try:
-        keys = sort_keys(query, call.request.controls, table.rows, table.links)
-    except NotLearned:
+        keys = sort_keys(query, call.request.controls, table)
+    except ReaError:
         return None
-    return arrange(range(len(table.rows)), table.rows, table.links, keys, query.order)
+    return table.arrange(table.indexes, keys, query.order)
 
 
 class _Trials:
@@ -118,15 +147,15 @@ class _Trials:
     def _swapped_in(self, call: Call, query: Query) -> int:
         table, order, listed = call.table, query.order, call.listed[:MAX_PAIRS]
         try:
-            keys = sort_keys(query, call.request.controls, table.rows, table.links)
-        except NotLearned:
+            keys = sort_keys(query, call.request.controls, table)
+        except ReaError:
             return 0
         fields = [key.field for key in keys if key.field is not None]
         texts = any(self.survey.kind(field) in ("text", "mixed") for field in fields)
         nulls = not all(all(table.column(field)) for field in fields)
         variant = (call, keys, texts and order.collations[0], nulls and order.nulls[0])
         if variant not in self._counted:
-            arranged = arrange(sorted(listed), table.rows, table.links, keys, order)
+            arranged = table.arrange(sorted(listed), keys, order)
             places = {index: place for place, index in enumerate(arranged)}
             self._counted[variant] = sum(places[first] > places[second] for first, second in pairwise(listed))
         return self._counted[variant]
@@ -155,7 +184,9 @@ def _refined(calls: Sequence[Call], query: Query, survey: Survey) -> Order:
 def learn_order(calls: Sequence[Call], query: Query, survey: Survey) -> Order:
     calls = [call for call in calls if not call.counts]
     age, unsorted = age_field(calls, survey), [call for call in calls if not is_sorted(call)]
-    default, rivals = default_order(unsorted, survey, age), rival_keys(unsorted, survey)
-    query = replace(query, order=Order(default, identity=survey.identity or None, age=age, rivals=rivals))
+    default = default_order(unsorted, survey, age)
+    rivals = rival_keys(unsorted, default, survey)
+    order = Order(default, implied=_implied(query), identity=survey.identity or None, age=age, rivals=rivals)
+    query = replace(query, order=replace(order, proven=is_convincing(unsorted)))
     query = replace(query, order=_named_keys(calls, query, survey))
     return _refined(calls, query, survey)

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import product
 from typing import TypeVar, get_args
 from urllib.parse import unquote, unquote_plus
+
+from httplink import parse_link_header
 
 from rea_env.jsonvalue import text_of
 from rea_env.learn.query.calls import Call
@@ -22,6 +25,16 @@ def parameters_of(text: object) -> list[tuple[str, str]]:
     """The query parameters of any URLs in a value."""
     found = _PARAMETER.findall(text) if type(text) is str and "?" in text else []
     return [(unquote_plus(name), unquote_plus(value)) for name, value in found]
+
+
+def linked_pages(call: Call) -> dict[str, str]:
+    """The URLs in an answer's Link headers, by their relations."""
+    linked: dict[str, str] = {}
+    for name, value in call.example.headers:
+        with suppress(ValueError):
+            links = parse_link_header(value).links if name.lower() == "link" else []
+            linked |= {relation: link.target for link in links for relation in sorted(link.rel)}
+    return linked
 
 
 def without_cursor(url: str, query: Query) -> list[tuple[str, str]]:

@@ -13,14 +13,14 @@ from rea_env.learn.query.order import ordering_of
 from rea_env.learn.query.page_links import parameters_of
 from rea_env.model.query import Paging, Query, Role, Steps
 from rea_env.runtime.query.comparing import number_of
+from rea_env.runtime.query.operators import bare
 from rea_env.runtime.query.request import steps_of
-from rea_env.runtime.query.vocabulary import bare
 
 TOTAL = re.compile(
     r"\w*total(count|items|results|elements|records|rows|hits|docs|size|entries|objects)?"
     r"|(odata)?count|(num)?found|nbhits"
 )
-SIZE_ECHO = re.compile(r"x?(\w*(limit|perpage|pagesize)|maxresults)")
+SIZE_ECHO = re.compile(r"x?(\w*(limit|perpage|pagesize)|maxresults|maxsize)")
 _SIZE = re.compile("size")
 #: No application caps its pages below this.
 _LEAST_CAP = 10
@@ -99,7 +99,7 @@ def _announced(calls: Sequence[Call], unsized: Sequence[Call], paging: Paging) -
     plain = [
         call for call in unsized if call.request.condition is None and len(call.listed) == paging.longest
     ]
-    if plain and all(max(numbers_named(call, TOTAL), default=0) > len(call.table.rows) for call in plain):
+    if plain and all(max(numbers_named(call, TOTAL), default=0) > len(call.table) for call in plain):
         paging = replace(paging, default_size=paging.default_size or paging.longest or None)
     return paging
 
@@ -127,7 +127,7 @@ def _sizes(calls: Sequence[Call], query: Query) -> Paging:
     capped = [call for call in sized if _LEAST_CAP <= len(call.listed) != asked_size(call)]
     for name, concerned in (("default_size", unsized), ("page_size", paged), ("max_size", capped)):
         size = _longest(concerned)
-        if getattr(paging, name) is None and any(size < len(call.table.rows) for call in concerned) and size:
+        if getattr(paging, name) is None and any(size < len(call.table) for call in concerned) and size:
             change: dict[str, Any] = {name: size}
             trials = (paging, replace(paging, **change))
             paging = max(trials, key=lambda trial: agreeing(concerned, replace(query, paging=trial)))
@@ -157,23 +157,10 @@ def _unseen(calls: Sequence[Call], query: Query) -> int:
     surplus = set()
     for call in calls:
         totals = numbers_named(call, TOTAL)
-        if totals and (page := call.replay(query)) and len(page.matched) == len(page.rows):
+        if totals and (page := call.replay(query)) and len(page.matched) == len(page.table):
             ended = page.size is None or len(call.listed) < page.size
             surplus.add(0 if ended else max(totals) - page.total)
     return max(surplus.pop(), 0) if len(surplus) == 1 else 0
-
-
-def _frontier(calls: Sequence[Call], query: Query) -> tuple[int, int] | None:
-    """How much of a list is known, if nothing says where it ends."""
-    pages = []
-    for call in calls:
-        if call.request.condition is None and (page := call.replay(query)):
-            # A false or a null beside a full page is a `has_more` or a `next`.
-            ends = any(value is False or value is None for value in call.envelope.values())
-            if len(call.listed) != page.size or numbers_named(call, TOTAL) or ends:
-                return None
-            pages.append(page)
-    return (max(page.start + len(page.listed) for page in pages), len(pages[0].rows)) if pages else None
 
 
 def miscounted(calls: Sequence[Call], query: Query) -> int:
@@ -202,6 +189,5 @@ def learn_paging(calls: Sequence[Call], query: Query) -> tuple[Query, list[Steps
         if steps not in refuted and miscounted(calls, query) == miscounted(moved, query) > len(moved) / 2:
             refuted.append(steps)
     past = any(not call.listed and (page := call.replay(query)) and page.start for call in calls)
-    unseen, frontier = _unseen(calls, query), _frontier(calls, query)
-    paging = replace(query.paging, unseen=unseen, frontier=frontier, past_the_end=past)
+    paging = replace(query.paging, unseen=_unseen(calls, query), most=_longest(calls), past_the_end=past)
     return replace(query, paging=paging), refuted

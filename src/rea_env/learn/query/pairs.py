@@ -11,17 +11,13 @@ from typing import Any, TypeAlias
 
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import dig, text_of
-from rea_env.learn.query.calls import Table
+from rea_env.learn.query.calls import Rows
+from rea_env.learn.query.naming import NAMING, stems, vocabulary
 from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Collation, Field, Nulls, Order, SortKey
-from rea_env.runtime.query.fields import NAMING, reader, stems
-from rea_env.runtime.query.ordering import (
-    ranker,
-)
-from rea_env.runtime.query.vocabulary import vocabulary
 
-Listing: TypeAlias = tuple[Table, Sequence[int]]
-Pair: TypeAlias = tuple[Table, int, int]
+Listing: TypeAlias = tuple[Rows, Sequence[int]]
+Pair: TypeAlias = tuple[Rows, int, int]
 
 #: What one pair in the wrong order costs, and what a field with no likely name does.
 WRONG = 7.0
@@ -32,10 +28,8 @@ _NAME_COSTS = [
     (vocabulary("name title"), 2.0),
     (vocabulary("status state priority key slug login username label email"), 3.0),
 ]
-_CLOCK_COSTS = [
-    (vocabulary("created creation added inserted"), 1.0),
-    (vocabulary("updated update modified"), 2.8),
-]
+_CHANGE = vocabulary("updated update modified")
+_CLOCK_COSTS = [(vocabulary("created creation added inserted"), 1.0), (_CHANGE, 2.8)]
 
 
 @frozen
@@ -67,15 +61,13 @@ def outcomes_of(field: Field, cost: float, pairs: Sequence[Pair], survey: Survey
     """The field ascending and descending, each under the collation and place of nulls that suit it best."""
     collations: Sequence[Collation] = Order().collations if survey.kind(field) == "text" else ("binary",)
     best: dict[bool, Outcome] = {}
+    tables = {table for table, _, _ in pairs}
     nulls: Nulls
     for nulls in ("low", "high"):
         has_nulls = False
         for collation in collations:
-            rankers = {
-                table: ranker(SortKey(field), table.links, collation, nulls)
-                for table in {p[0] for p in pairs}
-            }
-            ranks = [(rankers[table](table.rows[a]), rankers[table](table.rows[b])) for table, a, b in pairs]
+            rankers = {table: table.ranker(SortKey(field), collation, nulls) for table in tables}
+            ranks = [(rankers[table](first), rankers[table](second)) for table, first, second in pairs]
             has_nulls = any(len(a) == 1 or len(b) == 1 for a, b in ranks)
             rising = frozenset(index for index, (a, b) in enumerate(ranks) if a < b)
             falling = frozenset(index for index, (a, b) in enumerate(ranks) if a > b)
@@ -94,12 +86,15 @@ def ranks_of(field: Field, listings: Sequence[Listing]) -> tuple[str, ...]:
     """The order of a field's values, if every answer keeps equal ones together and they agree."""
     ranks: list[str] = []
     for table, listed in sorted(listings, key=lambda listing: -len(listing[1])):
-        read = reader(field, table.links)
-        runs = [value for value, _ in groupby(value for index in listed for value in read(table.rows[index]))]
+        runs = [value for value, _ in groupby(value for cell in table.cells(field, listed) for value in cell)]
         ranks = ranks or runs
         if len(set(runs)) < len(runs) or [value for value in ranks if value in runs] != runs:
             return ()
     return tuple(ranks) if all(type(value) is str for value in ranks) else ()
+
+
+def is_about_change(field: Field) -> bool:
+    return not _CHANGE.isdisjoint(stems(field[-1]))
 
 
 def _field_cost(field: Field, survey: Survey) -> float:

@@ -12,11 +12,14 @@ from rea_env.learn.query.default_order import fit_keys, is_sorted
 from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Filter, Query, Ranking, SortKey
 
+_TITLES = frozenset({"title", "name", "subject"})
+
 
 def _proposals(meaning: Filter, calls: Sequence[Call], survey: Survey) -> Iterator[Filter]:
     comparison = meaning.comparison
     if comparison and comparison.operator in TEXTUAL:
-        yield from (replace(meaning, ranking=ranking) for ranking in get_args(Ranking))
+        fields = sorted(comparison.fields, key=lambda field: _TITLES.isdisjoint(map(str.lower, field)))
+        yield from (replace(meaning, ranking=(ranking, tuple(fields))) for ranking in get_args(Ranking))
         return
     # An index rises, and starts with the field that was asked for.
     indexed = comparison and comparison.operator == "eq" and not survey.fans_out(comparison.fields[0])

@@ -10,9 +10,9 @@ from rea_env.jsonvalue import ABSENT, Json, dig, kind_of
 from rea_env.learn.query.describing import places_of
 from rea_env.manifest.tools import Sent
 from rea_env.model.query import Field, Links, Parameter, Query, Role, Selection, Steps, Syntax
+from rea_env.runtime.query.operators import bare
 from rea_env.runtime.query.request import nodes, unfold
 from rea_env.runtime.query.selection import parse_selection
-from rea_env.runtime.query.vocabulary import bare
 
 _SELECTS = re.compile(
     r"(include|only|select|return)?(fields?|keys|columns|cols?|attributes|attrs|properties|props)(toretrieve|list)?"

@@ -11,7 +11,8 @@ from rea_env.jsonvalue import Path
 from rea_env.learn.query.analogies import with_other_bounds
 from rea_env.learn.query.comparisons import is_search
 from rea_env.learn.query.describing import describe_unrecorded, is_general
-from rea_env.learn.query.searches import searching_everywhere
+from rea_env.learn.query.naming import ALL_WORDS, FILTER_WORDS
+from rea_env.learn.query.rivals import searching_everywhere
 from rea_env.model.query import (
     Comparison,
     Convention,
@@ -22,10 +23,11 @@ from rea_env.model.query import (
     Paging,
     Query,
     Role,
+    SortKey,
     Steps,
 )
 from rea_env.runtime.query.comparing import compile_comparison
-from rea_env.runtime.query.vocabulary import ALL_WORDS, FILTER_WORDS, bare
+from rea_env.runtime.query.operators import bare
 
 T = TypeVar("T")
 
@@ -35,17 +37,26 @@ _MAX_TEACHERS = 24
 
 
 def _agreed(own: tuple[T, ...], others: Iterable[tuple[T, ...]]) -> tuple[T, ...]:
-    """Of the options that fit this list, those that fit most of the others."""
+    """Of the options that fit this list, those that fit most of the others: one database serves them all."""
     votes = Counter(option for options in others for option in options)
-    return tuple(sorted(own, key=lambda option: -votes[option]))
+    return tuple(option for option in own if votes[option] == max(votes[each] for each in own))
+
+
+def _of_a_kind(rivals: tuple[SortKey, ...], orders: Sequence[Order]) -> tuple[SortKey, ...]:
+    """Of a short list's rival keys, those that some long list of the application may be ordered by."""
+    return tuple(key for key in rivals if any(o.proven and key in (*o.default, *o.rivals) for o in orders))
 
 
 def _order(own: Order, siblings: Sequence[Query]) -> Order:
     orders = [sibling.order for sibling in siblings]
-    proven = Counter(order.default for order in orders if not order.rivals and not order.doubtful)
+    proven = Counter(order.default for order in orders if order.proven and not order.doubtful)
+    rivals = [] if own.proven else [(key,) for key in own.rivals]
+    default = max([own.default, *rivals], key=lambda keys: proven[keys])
     return replace(
         own,
-        default=max([own.default, *((key,) for key in own.rivals)], key=lambda keys: proven[keys]),
+        default=default,
+        rivals=own.rivals if own.proven or not proven[default] else _of_a_kind(own.rivals, orders),
+        spellings=own.spellings.union(*(order.spellings for order in orders)),
         descending=own.descending or (not own.named and any(order.descending for order in orders)),
         collations=_agreed(own.collations, (order.collations for order in orders)),
         nulls=_agreed(own.nulls, (order.nulls for order in orders)),
@@ -108,6 +119,8 @@ def _members(own: Query, sibling: Query, controls: Mapping[Steps, Role]) -> tupl
             member = replace(other, path=member.path)
         elif other and other.quantity == member.quantity and member.otherwise == (None,) and not other.link:
             member = replace(member, otherwise=other.otherwise, omits_zero=other.omits_zero)
+        if other and other.quantity == member.quantity:
+            member = replace(member, rivals=tuple(each for each in member.rivals if each in other.rivals))
         members.append(member)
     # Members that stay away until asked for, or until there is a next page, may just not have come up.
     if own.list_path[:-1] == sibling.list_path[:-1] and bool(own.list_path) == bool(sibling.list_path):
@@ -142,15 +155,13 @@ def _conventions(own: Query, sibling: Query) -> tuple[Convention, ...]:
 
 
 def _filters(own: Query, sibling: Query) -> dict[Path, Filter]:
+    """The list's own filters, and the sibling's parameters that change nothing."""
     filters = dict(own.filters)
     for key, theirs in sibling.filters.items():
-        mine = filters.get(key)
-        if any(type(step) is int for step in key):
-            continue
-        if mine is None and theirs.inert and not theirs.doubtful:
-            filters[key] = theirs
-        elif mine and theirs.everywhere:
-            filters[key] = searching_everywhere(mine)
+        if key in filters and theirs.everywhere:
+            filters[key] = searching_everywhere(filters[key])
+        elif theirs.inert and not theirs.doubtful and not any(type(step) is int for step in key):
+            filters.setdefault(key, replace(theirs, recorded=False))
     return filters
 
 
@@ -162,7 +173,7 @@ def _with_search(own: Query, siblings: Sequence[Query]) -> Query:
     having = Counter(key for key, _ in searches)
     for key, comparison in searches:
         if comparison and own.prose and 2 * having[key] > len(taught) + bool(own.described):
-            filters.setdefault(key, Filter(Comparison(own.prose, comparison.operator), doubtful=True))
+            filters.setdefault(key, Filter(Comparison(own.prose, comparison.operator), recorded=False))
     return replace(own, filters=filters)
 
 
@@ -208,8 +219,8 @@ def _taught(own: Query, sibling: Query) -> Query:
             syntax,
             controls=controls,
             languages={**languages, **syntax.languages},
-            prefixed=syntax.prefixed or sibling.syntax.prefixed,
-            borrowed=syntax.borrowed + tuple(role for role in new if role not in ("select", "omit")),
+            dialects=syntax.dialects | sibling.syntax.dialects,
+            borrowed=syntax.borrowed.union(new, sibling.syntax.dialects - syntax.dialects),
         ),
         filters=_filters(own, sibling),
         conventions=_conventions(own, sibling),

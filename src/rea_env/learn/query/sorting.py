@@ -59,7 +59,7 @@ def _other_roles(
 def _drops_nothing(steps: Steps, used: Uses, uses: dict[Steps, Uses]) -> bool:
     others = (call for each in uses.values() for call, _ in each if dig(call.tree, steps) is ABSENT)
     longest = max((len(call.listed) for call in others), default=0)
-    return any(len(call.listed) in (longest, len(call.table.rows)) for call, _ in used)
+    return any(len(call.listed) in (longest, len(call.table)) for call, _ in used)
 
 
 def learn_sorting(calls: Sequence[Call], uses: dict[Steps, Uses], query: Query, survey: Survey) -> Query:
@@ -68,7 +68,9 @@ def learn_sorting(calls: Sequence[Call], uses: dict[Steps, Uses], query: Query, 
     for steps, role in list(islice(_other_roles(uses, query.syntax, disordered), _MAX_TRIALS)):
         used = {call for call, _ in uses[steps]}
         if disordered & used:
-            trial = replace(query, syntax=Syntax({**best.syntax.controls, steps: role}))
+            trial = replace(
+                query, syntax=replace(query.syntax, controls={**best.syntax.controls, steps: role})
+            )
             trial, left = _ordered(calls, trial, survey)
             if not left & used and len(left) < len(disordered):
                 best, disordered = trial, left

@@ -8,10 +8,11 @@ from functools import cached_property
 from typing import TypeAlias, TypeVar
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, text_of
-from rea_env.learn.query.calls import Call, Table
+from rea_env.learn.query.calls import Call, Rows
+from rea_env.learn.query.naming import resolve, stems, subject_of
 from rea_env.model.query import Field, Links
 from rea_env.runtime.query.comparing import NUMBERS, instant_of, number_of
-from rea_env.runtime.query.fields import pair_name, resolve, stems, subject_of
+from rea_env.runtime.query.fields import pair_name
 
 Flat: TypeAlias = dict[Field, list[Json]]
 
@@ -44,7 +45,7 @@ class Survey:
         latest = {
             text_of(dig(table.rows[index], identity)): (table, index)
             for table in dict.fromkeys(call.table for call in calls)
-            for index in _ends(range(len(table.rows)), _SAMPLE_ROWS // 2)
+            for index in _ends(range(len(table)), _SAMPLE_ROWS // 2)
         }
         values: Flat = {}
         for table, index in _ends(list(latest.values()), _SAMPLE_ROWS):
@@ -56,7 +57,7 @@ class Survey:
         self.values = {field: values[field] for field in kept[:_MAX_FIELDS]}
         self.fields = tuple(self.values)
 
-    def flat(self, table: Table, index: int) -> Flat:
+    def flat(self, table: Rows, index: int) -> Flat:
         """Every field of one row, with its values."""
         key = (id(table.rows[index]), id(table.links))
         if key not in self._flats:
@@ -146,6 +147,10 @@ class Survey:
         return tuple(
             field for field in self.fields if field and not self.is_foreign(field) and self._is_prose(field)
         )
+
+    @cached_property
+    def lists(self) -> frozenset[Field]:
+        return frozenset(filter(self.fans_out, self.fields))
 
     @cached_property
     def quantities(self) -> tuple[Field, ...]:

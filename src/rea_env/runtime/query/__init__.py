@@ -4,5 +4,6 @@ from rea_env.runtime.query.envelope import decorate
 from rea_env.runtime.query.listing import select
 from rea_env.runtime.query.paging import Page
 from rea_env.runtime.query.selection import project
+from rea_env.runtime.query.table import Table
 
-__all__ = ["Page", "decorate", "project", "select"]
+__all__ = ["Page", "Table", "decorate", "project", "select"]

@@ -10,13 +10,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
-from functools import lru_cache
 from typing import TypeAlias
 
 from rea_env.errors import NotLearned
 from rea_env.jsonvalue import Json, text_of
 from rea_env.model.query import Comparison
-from rea_env.runtime.query.vocabulary import FALSE_WORDS, NULL_WORDS, TRUE_WORDS
+from rea_env.runtime.query.operators import FALSE_WORDS, NULL_WORDS, TRUE_WORDS
 
 Test: TypeAlias = Callable[[Sequence[Json]], bool]
 Number: TypeAlias = int | float | Decimal
@@ -30,6 +29,8 @@ _MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
 _LOST_PLUS = re.compile(r"(?<=:[0-9]{2}) (?=[0-9]{2}:?[0-9]{2}$)")
 _TOKEN = re.compile(r"\w+")
 _REGEX_PART = re.compile(r"\\\W|\.[*+]?|.", re.S)
+_TERM = re.compile(r"\w+|\||(?<!\S)[^\w\s]+(?!\S)")
+_SEARCHES = ("words", "whole_words", "word_prefixes", "any_word")
 _DAY = 86400
 _ORDERS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
 
@@ -48,16 +49,13 @@ def truth_of(value: Json) -> bool | None:
 
 def instant_of(value: Json) -> float | None:
     """Seconds since the epoch, for an ISO date or time, or one as HTTP writes it."""
-    timely = type(value) is str and (_DATE.match(value) or value.endswith(" GMT"))
-    return _parse_instant(value) if timely else None
-
-
-@lru_cache(maxsize=65536)
-def _parse_instant(text: str) -> float | None:
+    if type(value) is not str or not (_DATE.match(value) or value.endswith(" GMT")):
+        return None
+    text = _LOST_PLUS.sub("+", value) if " " in value[11:] else value
     if http := _HTTP_DATE.fullmatch(text):
         text = f"{http[3]}-{_MONTHS.find(http[2]) // 3 + 1:02}-{http[1]}T{http[4]}"
     try:
-        moment = datetime.fromisoformat(_LOST_PLUS.sub("+", text))
+        moment = datetime.fromisoformat(text)
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     except (ValueError, OverflowError):
         return None
@@ -133,8 +131,14 @@ def _regex_matcher(text: str, fold: bool) -> Callable[[str], object]:
     if len(text) > 2 and text[0] == "/" and text.endswith(("/", "/i")):
         text, fold = text[1 : text.rindex("/")], fold or text.endswith("i")
     fold = fold or text.startswith("(?i)")
-    globs = _globs_of_regex(text.removeprefix("(?i)"))
-    return re.compile("|".join(map(fnmatch.translate, globs)), re.I if fold else 0).match
+    return _glob_matcher(_globs_of_regex(text.removeprefix("(?i)")), fold)
+
+
+def _glob_matcher(globs: Sequence[str], fold: bool) -> Callable[[str], object]:
+    pattern = re.compile("|".join(map(fnmatch.translate, globs)), re.I if fold else 0)
+    # The module's cache would keep a caller's text for longer than the caller's episode.
+    re.purge()
+    return pattern.match
 
 
 def _globs_of_regex(text: str) -> list[str]:
@@ -174,7 +178,7 @@ def _text_matcher(name: str, text: str) -> Callable[[str], object]:
     if name == "suffix":
         return lambda value: value.casefold().endswith(folded)
     like = _literal_glob(folded.replace("*", "%")).replace("%", "*").replace("_", "?")
-    match = re.compile(fnmatch.translate(like)).match
+    match = _glob_matcher([like], False)
     return lambda value: match(value.casefold())
 
 
@@ -210,7 +214,7 @@ def _single(comparison: Comparison, operand: Json) -> Test:
             if name == "null"
             else lambda values: wanted == any(values)
         )
-    if name in ("words", "whole_words", "word_prefixes", "any_word"):
+    if name in _SEARCHES:
         return _searched(name, text_of(operand))
     matches = _text_matcher(name, text_of(operand))
     return lambda values: any(type(value) is str and matches(value) for value in values)
@@ -222,6 +226,16 @@ def operands_of(comparison: Comparison, operand: Json) -> list[Json]:
     if type(operand) is str and comparison.separator:
         return [part.strip() for part in operand.split(comparison.separator)]
     return [operand]
+
+
+def terms_in(comparison: Comparison, operand: Json) -> int:
+    """How many tests of a row it takes: one for each word or pattern, but one for all values to equal."""
+    if comparison.operator in ("eq", "ieq") and not comparison.every:
+        return 1
+    operands = operands_of(comparison, operand)
+    if comparison.operator in (*_SEARCHES, "regex", "regex_case"):
+        return sum(len(_TERM.findall(text_of(each))) for each in operands) or 1
+    return len(operands)
 
 
 def _between(comparison: Comparison, bounds: Sequence[Json]) -> Test:
@@ -243,7 +257,7 @@ def _combined(comparison: Comparison, operands: Sequence[Json]) -> Test:
     if comparison.minus:
         plain = replace(comparison, minus=False)
         unwanted = [each for each in operands if type(each) is str and each.startswith("-")]
-        wanted = [each for each in operands if each not in unwanted]
+        wanted = [each for each in operands if not (type(each) is str and each.startswith("-"))]
         has, has_not = _combined(plain, wanted), _equal([each[1:] for each in unwanted], False)
         return lambda values: (not wanted or has(values)) and not has_not(values)
     if len(operands) == 1:

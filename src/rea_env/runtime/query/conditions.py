@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import Literal, TypeAlias
+from collections.abc import Callable, Iterable, Iterator
+from typing import Generic, Literal, TypeAlias, TypeVar
 
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json
-from rea_env.model.query import Key, Steps
+from rea_env.model.query import Fixed, Key, Steps
 
 Logic: TypeAlias = Literal["and", "or", "not"]
 
@@ -25,24 +24,24 @@ class Term:
     folded: bool = False
 
 
+#: A call's condition is read into terms, and then each term is given its meaning.
+Leaf = TypeVar("Leaf", Term, Fixed)
+Other = TypeVar("Other", Term, Fixed)
+
+
 @frozen
-class Group:
+class Group(Generic[Leaf]):
     #: `not` negates the conjunction of the parts.
     logic: Logic
-    parts: tuple[Condition, ...]
+    parts: tuple[Leaf | Group[Leaf], ...]
 
 
-Condition: TypeAlias = Term | Group
+Condition: TypeAlias = Term | Group[Term]
+Test: TypeAlias = Fixed | Group[Fixed]
 
-
-#: What no row meets.
-NEVER = Group("or", ())
-
-
-def folding(condition: Condition | None) -> Condition | None:
-    if isinstance(condition, Term):
-        return replace(condition, folded=True)
-    return condition and Group(condition.logic, tuple(filter(None, map(folding, condition.parts))))
+#: What no row meets, and what every row does.
+NEVER = Group[Term]("or", ())
+ALWAYS = Group[Fixed]("and", ())
 
 
 def group(logic: Logic, parts: Iterable[Condition | None]) -> Condition | None:
@@ -52,30 +51,28 @@ def group(logic: Logic, parts: Iterable[Condition | None]) -> Condition | None:
     return kept[0] if len(kept) == 1 and logic != "not" else Group(logic, kept)
 
 
-def terms_of(condition: Condition | None) -> Iterator[Term]:
-    if isinstance(condition, Term):
-        yield condition
-    elif condition is not None:
+def terms_of(condition: Leaf | Group[Leaf] | None) -> Iterator[Leaf]:
+    if isinstance(condition, Group):
         for part in condition.parts:
             yield from terms_of(part)
+    elif condition is not None:
+        yield condition
 
 
-def sift(
-    condition: Condition, indexes: Sequence[int], meeting: Callable[[Term, Sequence[int]], Sequence[int]]
-) -> Sequence[int]:
-    """Those of `indexes` whose rows meet the condition. `meeting` gives them for one term."""
-    if isinstance(condition, Term):
-        return meeting(condition, indexes)
-    if condition.logic == "or":
-        kept = {index for part in condition.parts for index in sift(part, indexes, meeting)}
-        return [index for index in indexes if index in kept]
-    narrowed = indexes
-    for part in condition.parts:
-        narrowed = sift(part, narrowed, meeting)
-    if condition.logic == "and":
-        return narrowed
-    dropped = set(narrowed)
-    return [index for index in indexes if index not in dropped]
+def conjuncts(test: Test) -> list[Test]:
+    """The parts that must all hold."""
+    if isinstance(test, Group) and test.logic == "and":
+        return [each for part in test.parts for each in conjuncts(part)]
+    return [test]
+
+
+def mapped(
+    condition: Leaf | Group[Leaf], change: Callable[[Leaf], Other | Group[Other]]
+) -> Other | Group[Other]:
+    """The same tree with other leaves."""
+    if isinstance(condition, Group):
+        return Group(condition.logic, tuple([mapped(part, change) for part in condition.parts]))
+    return change(condition)
 
 
 def spelled(steps: Steps) -> str:

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 from rea_env.errors import NotLearned
 from rea_env.jsonvalue import Json, text_of
-from rea_env.model.query import Cursor, Links
+from rea_env.model.query import Cursor
 from rea_env.runtime.query.comparing import number_of
-from rea_env.runtime.query.fields import reader
+from rea_env.runtime.query.table import Table
 
 _LABEL = re.compile(r'("\w+": ?"?|\b\w+=)$')
 
@@ -36,9 +36,7 @@ def decode(cursor: Json, encoding: str) -> str | None:
         return None
 
 
-def cursor_at(
-    cursor: Cursor, position: int, matched: Sequence[int], rows: Sequence[Json], links: Links
-) -> Json:
+def cursor_at(cursor: Cursor, position: int, matched: Sequence[int], table: Table) -> Json:
     """The cursor with which a list resumes at `position`, or None when no row can name it."""
     for text, known in cursor.known:
         if known == position and cursor.holds == "opaque":
@@ -47,7 +45,7 @@ def cursor_at(
         value = position + cursor.plus
     else:
         index = position - (cursor.holds == "previous_row")
-        values = reader(cursor.field, links)(rows[matched[index]]) if 0 <= index < len(matched) else ()
+        values = table.cell(cursor.field, matched[index]) if 0 <= index < len(matched) else ()
         if not values:
             return None
         value = values[0]
@@ -72,9 +70,7 @@ def _place_among(number: Json, keys: Sequence[Json]) -> int | None:
     return sum(key > number for key in keys) if keys == sorted(keys, reverse=True) else None
 
 
-def position_of(
-    cursor: Cursor, sent: Json, matched: Sequence[int], rows: Sequence[Json], links: Links
-) -> int:
+def position_of(cursor: Cursor, sent: Json, matched: Sequence[int], table: Table) -> int:
     for known, position in cursor.known:
         if known == sent:
             return position
@@ -84,15 +80,14 @@ def position_of(
         if type(number) is int and number >= cursor.plus:
             return number - cursor.plus
     else:
-        read = reader(cursor.field, links)
-        for position, index in enumerate(matched):
-            if any(text_of(each) == value for each in read(rows[index])):
+        for position, cell in enumerate(table.cells(cursor.field, matched)):
+            if value in map(text_of, cell):
                 return position + (cursor.holds == "previous_row")
         # A row that was deleted or is filtered out still marks a place in a list that runs by its number.
         ours = cursor.encoding not in ("plain", "number") or any(
-            text_of(each) == value for row in rows for each in read(row)
+            value in map(text_of, cell) for cell in table.cells(cursor.field)
         )
-        keys = [number_of(each) for index in matched for each in read(rows[index])]
+        keys = [number_of(each) for cell in table.cells(cursor.field, matched) for each in cell]
         if ours and len(keys) == len(matched) and (place := _place_among(number_of(value), keys)) is not None:
             return place
     raise NotLearned(

@@ -12,9 +12,6 @@ from rea_env.manifest.tools import Sent
 from rea_env.model.query import Member, Query
 from rea_env.runtime.query.aggregates import summarize
 from rea_env.runtime.query.comparing import number_of
-from rea_env.runtime.query.cursors import cursor_at
-from rea_env.runtime.query.fields import reader
-from rea_env.runtime.query.listing import keep
 from rea_env.runtime.query.meanings import word_of
 from rea_env.runtime.query.page_links import link_to, page_bar, relinked
 from rea_env.runtime.query.paging import Page
@@ -40,7 +37,7 @@ def _more(page: Page) -> bool:
 ROWS: dict[str, Callable[[Page], Sequence[int]]] = {
     "total": lambda page: page.matched,
     "listed": lambda page: page.listed,
-    "all": lambda page: range(len(page.rows)),
+    "all": lambda page: page.table.indexes,
 }
 #: Positions in the list. None where there is no such place.
 POSITIONS: dict[str, Callable[[Page], int | None]] = {
@@ -62,7 +59,7 @@ POSITIONS: dict[str, Callable[[Page], int | None]] = {
 QUANTITIES: dict[str, Callable[[Page], int | None]] = {
     "total": lambda page: page.total,
     "listed": lambda page: len(page.listed),
-    "all": lambda page: len(page.rows),
+    "all": lambda page: len(page.table),
     "size": lambda page: page.size,
     "size_or_listed": lambda page: len(page.listed) if page.size is None else page.size,
     "pages": _pages,
@@ -89,11 +86,10 @@ def is_asked(member: Member, page: Page) -> bool:
 def _of_rows(member: Member, page: Page) -> Json:
     indexes = ROWS[member.quantity](page)
     if member.among:
-        indexes = keep(member.among, indexes, page.rows, page.links)
+        indexes = page.table.keep(member.among, indexes)
     if member.aggregate is None:
         return len(indexes)
-    read = reader(member.aggregate.field, page.links)
-    return summarize(member.aggregate, [read(page.rows[index]) for index in indexes])
+    return summarize(member.aggregate, list(page.table.cells(member.aggregate.field, indexes)))
 
 
 def measure(query: Query, member: Member, page: Page, sent: Sent) -> Json:
@@ -109,7 +105,7 @@ def measure(query: Query, member: Member, page: Page, sent: Sent) -> Json:
     if form == "bar" and member.link:
         return page_bar(query, member.link, member.frame, page, sent)
     if form in ("cursor", "number_cursor"):
-        cursor = cursor_at(query.paging.cursor, value, page.matched, page.rows, page.links)
+        cursor = page.cursor_at(query.paging.cursor, value)
         return cursor if form == "cursor" else number_of(cursor)
     if form == "link" and member.link:
         return link_to(query, member.link, page, sent, None if member.quantity == "as_sent" else value)
@@ -128,15 +124,6 @@ def render(query: Query, member: Member, page: Page, sent: Sent) -> Json:
     if value is None or (member.omits_zero and not value):
         return member.otherwise[0] if member.otherwise else ABSENT
     return value
-
-
-def _without(body: Json, path: Path) -> Json:
-    """The body without a member, and without the objects that held nothing else."""
-    while path and dig(body, path) is not ABSENT:
-        body, path = put(body, path, ABSENT), path[:-1]
-        if dig(body, path) != {}:
-            break
-    return body
 
 
 def _pruned(body: Json, path: Path, outer: Path) -> Json:
@@ -165,7 +152,7 @@ def _with_cursors(query: Query, member: Member, page: Page, body: Json) -> Json:
         return body
     cursor = query.paging.cursor
     marked = [
-        put(element, member.path, cursor_at(cursor, position, page.matched, page.rows, page.links))
+        put(element, member.path, page.cursor_at(cursor, position))
         for position, element in enumerate(elements, page.start + 1)
     ]
     return put(body, query.list_path, marked)
@@ -191,10 +178,8 @@ def decorate(query: Query, page: Page, sent: Sent, body: Json) -> tuple[Json, tu
         ):
             # A count that a parameter asks for in place of the list.
             body = body if value is ABSENT else put(put(body, query.list_path, ABSENT), member.path, value)
-        elif member.place == "body" and value is not ABSENT:
-            body = put(body, member.path, value)
         elif member.place == "body":
-            body = _without(body, member.path) if member.when else put(body, member.path, ABSENT)
+            body = put(body, member.path, value)
         elif value is not ABSENT and value is not None:
             if member.place == "link":
                 relations.append(f'<{value}>; rel="{member.path[0]}"')

@@ -1,23 +1,23 @@
-"""Reads a sort in any common spelling, and puts rows in that order."""
+"""Reads a sort in any common spelling, as the keys to order by."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from rea_env.errors import NotLearned
 from rea_env.jsonvalue import Json, text_of
-from rea_env.model.query import Collation, Links, Nulls, Order, Query, Role, SortKey
-from rea_env.runtime.query.comparing import NUMBERS, instant_of, number_of, truth_of, unaccented
-from rea_env.runtime.query.fields import NAMING, locate, reader
-from rea_env.runtime.query.vocabulary import FIELD_MEMBERS, bare
+from rea_env.model.query import Order, Query, Role, SortKey
+from rea_env.runtime.query.bounds import check_terms
+from rea_env.runtime.query.comparing import number_of, truth_of
+from rea_env.runtime.query.meanings import field_named
+from rea_env.runtime.query.operators import FIELD_MEMBERS, bare
+from rea_env.runtime.query.table import Table
 
 #: A name, and whether it is descending; None when the call does not say.
 Asked: TypeAlias = tuple[str, bool | None]
-Rank: TypeAlias = tuple[Any, ...]
 
 SORTING: frozenset[Role] = frozenset(("sort", "descending", "ascending", "reverse"))
 DIRECTIONS = {"asc": False, "ascending": False, "ascend": False, "1": False}
@@ -29,12 +29,7 @@ _DIRECTION_SUFFIX = re.compile(
 )
 _NULLS = re.compile(r"\snulls\s+(?:first|last)", re.I)
 _SEPARATORS = re.compile(r"[\s,;:|()]+")
-#: Sort names that are not fields: what they sort by, and whether descending.
-_SYNONYMS: dict[str, tuple[tuple[str, ...], bool]] = {
-    **dict.fromkeys(("newest", "latest", "recent", "new"), (("created", "id"), True)),
-    **dict.fromkeys(("oldest", "earliest", "old"), (("created", "id"), False)),
-    **dict.fromkeys(("alpha", "alphabetical", "alphabetically", "name", "title"), (("name", "title"), False)),
-}
+_DIRECTION_SIGN = re.compile(r"(?:^|(?<=,))-|(?:[^\w,]|_)?(?:asc|desc)(?:ending)?(?![a-z])[^\w,]?", re.I)
 
 
 def _tokens(value: Json, holder: str = "") -> Iterator[str]:
@@ -107,18 +102,23 @@ def asked_sort(controls: Mapping[Role, Json]) -> list[Asked]:
     return asked
 
 
-def guess_key(name: str, query: Query, rows: Sequence[Json], links: Links) -> SortKey | None:
-    if field := locate(name, query.fields, rows, links):
-        # An embedded entity sorts as the recorded ones did: by its id, say, and not its name.
-        seen = [key.field for key in query.order.named.values() if key and key.field and len(key.field) > 1]
-        alike = [
-            (*field[:-1], each[-1]) for each in seen if field[-1] in NAMING and bare(name) == bare(field[0])
-        ]
-        field = next((each for each in alike if each in query.fields), field)
-        return SortKey(field, query.order.descending)
-    names, descending = _SYNONYMS.get(bare(name), ((), False))
-    field = next(filter(None, (locate(each, query.fields, rows, links) for each in names)), None)
-    return SortKey(field, descending) if field else None
+def spelling_of(value: Json) -> set[str]:
+    """The signs by which a sort gives directions: `{"-"}` of `-a,b`, `{":desc"}` of `a:ASC`."""
+    texts = [each for each in (value if type(value) is list else [value]) if type(each) is str]
+    return {sign.lower().replace("asc", "desc") for text in texts for sign in _DIRECTION_SIGN.findall(text)}
+
+
+def _key_named(name: str, query: Query, table: Table) -> SortKey:
+    order = query.order
+    key = order.named.get(name, order.implied.get(bare(name)))
+    if key is None and name not in order.named and (field := field_named(name, query, table)):
+        key = SortKey(field, order.descending)
+    if key is None:
+        raise NotLearned(
+            f"The capture does not show how to sort by {name[:80]!r}",
+            "Sort by a field of the listed entities, or record a call that sorts by it.",
+        )
+    return key
 
 
 def _reversed(keys: Sequence[SortKey]) -> tuple[SortKey, ...]:
@@ -135,24 +135,24 @@ def _tie_keys(order: Order, descending: bool) -> tuple[SortKey, ...]:
     return _reversed(oldest) if ties == "newest" or (ties == "along" and descending) else oldest
 
 
-def sort_keys(
-    query: Query, controls: Mapping[Role, Json], rows: Sequence[Json], links: Links
+def asked_keys(query: Query, controls: Mapping[Role, Json], table: Table) -> tuple[SortKey, ...]:
+    """The keys that a call names."""
+    asked = asked_sort(controls) if "sort" in controls else []
+    check_terms(len(asked), len(table))
+    keys = ((_key_named(name, query, table), descending) for name, descending in asked)
+    return tuple(
+        key if descending is None else replace(key, descending=descending) for key, descending in keys
+    )
+
+
+def whole_order(
+    asked: tuple[SortKey, ...], order: Order, controls: Mapping[Role, Json]
 ) -> tuple[SortKey, ...]:
-    """The whole order of a call, tie-breaks included. Rows that still tie stay in state order."""
-    order = query.order
+    """All the keys of a call, tie-breaks included. Rows that still tie stay in state order."""
     if SORTING.isdisjoint(controls):
         return order.default
-    keys: tuple[SortKey, ...] = ()
-    for name, descending in asked_sort(controls):
-        key = order.named[name] if name in order.named else guess_key(name, query, rows, links)
-        if key is None:
-            raise NotLearned(
-                f"The capture does not show how to sort by {name[:80]!r}",
-                "Sort by a field of the listed entities, or record a call that sorts by it.",
-            )
-        keys += (key if descending is None else replace(key, descending=descending),)
-    if keys:
-        keys += _tie_keys(order, keys[0].descending)
+    if asked:
+        keys = asked + _tie_keys(order, asked[0].descending)
     else:
         keys = order.default
         if (directions := directions_of(controls)) and directions[0] != bool(keys and keys[0].descending):
@@ -160,48 +160,5 @@ def sort_keys(
     return _reversed(keys) if truth_of(controls.get("reverse")) else keys
 
 
-@lru_cache(maxsize=65536)
-def _text_rank(text: str, collation: Collation) -> Rank:
-    if (number := number_of(text)) is not None or (number := instant_of(text)) is not None:
-        return (1, number)
-    if collation == "binary":
-        return (2, text)
-    plain = text.lower() if collation == "folded" else unaccented(text)
-    return (2, "".join(filter(str.isalnum, plain)) if collation == "letters" else plain)
-
-
-def ranker(key: SortKey, links: Links, collation: Collation, nulls: Nulls) -> Callable[[Json], Rank]:
-    """From a row to what it sorts by, ascending. Any two ranks compare."""
-    read = reader(key.field or (), links)
-    high = nulls == "high" or nulls == ("first" if key.descending else "last")
-    missing = (3,) if high else (0,)
-    ranks = {value: (1, rank) for rank, value in enumerate(key.ranks)}
-
-    def rank(row: Json) -> Rank:
-        for value in read(row):
-            if type(value) is str:
-                return ranks.get(value) or _text_rank(value, collation)
-            if type(value) is bool or type(value) in NUMBERS:
-                return (1, value)
-        return missing
-
-    if key.among is None:
-        return rank
-    group, value = reader(key.among[0], links), key.among[1]
-    return lambda row: rank(row) if value in group(row) else missing
-
-
-def arrange(
-    indexes: Sequence[int], rows: Sequence[Json], links: Links, keys: Sequence[SortKey], order: Order
-) -> Sequence[int]:
-    if not keys:
-        return indexes
-    arranged = list(indexes)
-    for key in reversed(keys):
-        if key.field is None:
-            arranged.sort(reverse=key.descending)
-        else:
-            rank = ranker(key, links, order.collations[0], order.nulls[0])
-            ranks = {index: rank(rows[index]) for index in arranged}
-            arranged.sort(key=ranks.__getitem__, reverse=key.descending)
-    return arranged
+def sort_keys(query: Query, controls: Mapping[Role, Json], table: Table) -> tuple[SortKey, ...]:
+    return whole_order(asked_keys(query, controls, table), query.order, controls)

@@ -10,7 +10,6 @@ from rea_env.jsonvalue import Json, text_of
 from rea_env.manifest.tools import Sent
 from rea_env.model.query import LinkStyle, Query, Role
 from rea_env.runtime.query.conditions import spelled
-from rea_env.runtime.query.cursors import cursor_at
 from rea_env.runtime.query.paging import Page
 
 _POSITIONS: tuple[Role, ...] = ("cursor", "page", "offset")
@@ -23,12 +22,13 @@ def _escape(text: str, safe: str) -> str:
 
 def _paging_parameters(query: Query, style: LinkStyle, page: Page, position: int) -> dict[str, Json]:
     """The parameters that address `position`. None removes one."""
-    names = {role: spelled(steps) for steps, role in reversed(list(query.syntax.controls.items()))}
+    controls = reversed(list(query.syntax.controls.items()))
+    names = {role: spelled(steps) for steps, role in controls if role == "limit" or role in _POSITIONS}
     known = [role for role in _POSITIONS if role in names]
     changed: dict[str, Json] = {names[role]: None for role in known}
     role = next((role for role in known if role in page.request.controls), next(iter(known), None))
     if role == "cursor" and position:
-        changed[names[role]] = cursor_at(query.paging.cursor, position, page.matched, page.rows, page.links)
+        changed[names[role]] = page.cursor_at(query.paging.cursor, position)
     elif role == "page" and (position or not style.bare_first):
         changed[names[role]] = position // (page.size or 1) + query.paging.first_page
     elif role == "offset" and (position or not style.bare_first):

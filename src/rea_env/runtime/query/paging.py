@@ -8,10 +8,12 @@ from dataclasses import field
 from rea_env.errors import NotLearned
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, text_of
-from rea_env.model.query import Cursor, Links, Paging, Role
+from rea_env.model.query import Cursor, Field, Paging, Role, SortKey
 from rea_env.runtime.query.comparing import number_of
+from rea_env.runtime.query.conditions import ALWAYS, Test, terms_of
 from rea_env.runtime.query.cursors import cursor_at, position_of
 from rea_env.runtime.query.request import Request
+from rea_env.runtime.query.table import Table
 
 UNLIMITED = ("all", "-1", "none")
 # A list that is whole until a page is asked for may then be cut to this.
@@ -20,25 +22,35 @@ _SHORTEST_PAGE = 10
 
 @frozen
 class Page:
-    #: Indexes into the rows: those shown, and all that the filter kept, both in order.
-    listed: Sequence[int]
+    """What one call lists."""
+
+    table: Table = field(repr=False)
+    request: Request = field(repr=False)
+    #: The indexes of the rows that the call's conditions keep, in order, and of those that it shows.
     matched: Sequence[int]
+    listed: Sequence[int]
+    start: int
+    size: int | None
+    #: The matches, with those that the capture counted but never showed.
+    total: int
+    #: What the rows were held to, default conditions included, and what they were ordered by.
+    test: Test = ALWAYS
+    keys: tuple[SortKey, ...] = ()
     #: What is in doubt about this answer, in words.
     approximate: tuple[str, ...] = ()
-    start: int = 0
-    size: int | None = None
-    #: The matches, with those that the capture counted but never showed.
-    total: int = 0
-    rows: Sequence[Json] = field(default=(), repr=False)
-    links: Links = field(default_factory=dict, repr=False)
-    request: Request = field(default=Request({}, {}, None), repr=False)
+
+    @property
+    def fields(self) -> set[Field]:
+        """The fields that decided which rows are listed, and in which order."""
+        tested = {field for fixed in terms_of(self.test) for field in fixed.comparison.fields}
+        return tested | {key.field for key in self.keys if key.field}
 
     @property
     def is_past_the_end(self) -> bool:
         return self.start >= max(self.total, 1) and "page" in self.request.controls
 
     def cursor_at(self, cursor: Cursor, position: int) -> Json:
-        return cursor_at(cursor, position, self.matched, self.rows, self.links)
+        return cursor_at(cursor, position, self.matched, self.table)
 
 
 def _whole(controls: Mapping[Role, Json], role: Role, lowest: int) -> int:
@@ -66,12 +78,12 @@ def page_size(paging: Paging, controls: Mapping[Role, Json]) -> int | None:
 
 
 def window(
-    paging: Paging, controls: Mapping[Role, Json], matched: Sequence[int], rows: Sequence[Json], links: Links
+    paging: Paging, controls: Mapping[Role, Json], matched: Sequence[int], table: Table
 ) -> tuple[int, int | None, int | None]:
     """The position of the first row shown, that after the last, and the page's size."""
     size, start, stop = page_size(paging, controls), 0, None
     if "cursor" in controls:
-        start = position_of(paging.cursor, controls["cursor"], matched, rows, links)
+        start = position_of(paging.cursor, controls["cursor"], matched, table)
     if "offset" in controls:
         start += _whole(controls, "offset", paging.first_offset)
     if "page" in controls and (before := _whole(controls, "page", paging.first_page)):
@@ -82,7 +94,7 @@ def window(
         stop = max(start, _whole(controls, "end", 0))
         return start, stop, stop - start
     if "before" in controls:
-        at = position_of(paging.cursor, controls["before"], matched, rows, links)
+        at = position_of(paging.cursor, controls["before"], matched, table)
         stop = max(start, at - (paging.cursor.holds != "row"))
     elif "last" in controls:
         stop = len(matched)

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from rea_env.frozen import frozen
 from rea_env.model.query import Key, Steps
-from rea_env.runtime.query.vocabulary import operator_meanings
+from rea_env.runtime.query.operators import operator_meanings
 
 PLAIN = "{field}"
 INFIX = "{field} {operator} "
@@ -53,7 +52,6 @@ def _endings(steps: Steps) -> Iterator[tuple[Steps, str, str]]:
             yield (*parents, after), before, f"{{operator}}{joint[0]}{PLAIN}"
 
 
-@lru_cache(maxsize=4096)
 def readings(key: Key) -> tuple[Reading, ...]:
     """Every reading of a key, those that take more of it for the field's name first."""
     steps, operator = key[:-1], str(key[-1])

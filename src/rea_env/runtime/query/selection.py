@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 from typing import TypeAlias
 
 from rea_env.jsonvalue import ABSENT, Json, dig, put, text_of
@@ -34,17 +33,18 @@ def _text(value: Json) -> str:
     )
 
 
-@lru_cache(maxsize=256)
-def _parse(text: str) -> tuple[Tree, tuple[Field, ...]]:
+def parse_selection(value: Json) -> tuple[Tree, tuple[Field, ...]]:
+    """The members asked for, and those asked to be left out."""
+    text = _text(value)
     wanted: Tree = {}
     unwanted = []
     holders: list[Field] = [()]
     field: Field = ()
-    for token in _TOKEN.findall(text):
+    for token in _TOKEN.findall("*" if text.lower() in _EVERYTHING else text):
         if token == "(":
             holders.append(field)
         elif token == ")":
-            holders = holders[:-1] or [()]
+            del holders[max(len(holders) - 1, 1) :]
         else:
             field = (*holders[-1], *re.split(r"[./]", token.lstrip("-+")))[:_MAX_DEPTH]
             if token.startswith("-"):
@@ -54,12 +54,6 @@ def _parse(text: str) -> tuple[Tree, tuple[Field, ...]]:
             for name in field:
                 node = node.setdefault(name, {})
     return wanted, tuple(unwanted)
-
-
-def parse_selection(value: Json) -> tuple[Tree, tuple[Field, ...]]:
-    """The members asked for, and those asked to be left out. The result is shared: do not change it."""
-    text = _text(value)
-    return _parse("*" if text.lower() in _EVERYTHING else text)
 
 
 def _picked(value: Json, wanted: Tree, at: Field, links: Links) -> Json:
@@ -79,15 +73,18 @@ def _members(value: Json, wanted: Tree, at: Field, links: Links) -> Json:
     for name, inner in wanted.items():
         if name in value:
             picked[name] = _picked(value[name], inner, (*at, name), links)
-        elif inner and (key := next((each for each in _link_names(name) if (*at, each) in links), None)):
+        elif inner and (key := _link_named(name, at, links)):
             # `author(name)` reaches the author through `author_id`.
             linked = _picked(value.get(key), inner, (*at, key), links)
             picked[name] = linked if type(linked) in (dict, list) else None
     return picked
 
 
-def _link_names(name: str) -> list[str]:
-    return [stem + suffix for stem in (name, name.removesuffix("s")) for suffix in ("_id", "Id")]
+def _link_named(name: str, at: Field, links: Links) -> str | None:
+    beside = (str(link[-1]) for link in links if link[:-1] == at)
+    return next(
+        (key for key in beside if key.endswith(("_id", "Id")) and name.startswith(key[:-2].rstrip("_"))), None
+    )
 
 
 def apply_selection(selection: Selection, value: Json, shown: Json, links: Links, *, omit: bool) -> Json:
@@ -108,7 +105,7 @@ def project(query: Query, sent: Sent, shown: Json, links: Links) -> Json:
     """An entity with only the fields that the call selects; `shown` itself when it selects none."""
     for steps, role in query.syntax.controls.items():
         if role in ("select", "omit") and sent.get(str(steps[0])):
-            value = dig(sent, steps) or dig(unfold(sent), steps)
+            value = dig(sent, steps) or dig(unfold(sent, dialects=query.syntax.dialects), steps)
             if value:
                 shown = apply_selection(query.selection, value, shown, links, omit=role == "omit")
     return shown

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from rea_env import lexicon
 from rea_env.errors import ReaError
-from rea_env.learn import names
 from rea_env.learn.explain.cases import Case
 from rea_env.learn.planning.refusals.complaints import Mention
 from rea_env.learn.planning.refusals.suspects import Suspect, Topic, Trial, present
@@ -43,7 +43,7 @@ def _about_sorting(trial: Trial, view: View) -> Iterator[Suspect]:
     sortable = {each.place: each.sortable for each in view.query.described if each.sortable}
     refused = (place for case, _ in trial.failed for place, _ in (case.call.scalars if case.call else ()))
     for path in dict.fromkeys([*sortable, *(path for path in refused if _SORTING.fullmatch(str(path[-1])))]):
-        place, name = Read("sent", path), names.last_name(path)
+        place, name = Read("sent", path), lexicon.last_name(path)
         fields = (str(step) for field in (*view.query.fields, *kind.slots) for step in field)
         texts = [*sortable.get(path, ()), *_DIRECTIONS, *fields, *map(key_text, trial.accepted(place))]
         known = Const(sorted({word for text in texts for word in re.findall(r"\w+", text)}))
@@ -75,10 +75,12 @@ def _about_unknown_filters(trial: Trial) -> Iterator[Suspect]:
     if not refused:
         return
     sent = (place for case in trial.passed if case.call for place, _ in case.call.scalars)
-    known = {word for path in (*trial.draft.kind.slots, *sent) for step in path for word in names.words(step)}
+    known = {
+        word for path in (*trial.draft.kind.slots, *sent) for step in path for word in lexicon.words(step)
+    }
     for place in (place for call in refused for place, _ in call.scalars if place[0] != "path"):
         for length, step in enumerate(place[1:], start=2):
             for word in re.findall(r"\w+", step) if type(step) is str else ():
-                if known.isdisjoint(names.words(word)):
+                if known.isdisjoint(lexicon.words(word)):
                     guard = Guard("invalid", word, present(Read("sent", place[:length])), None)
                     yield Suspect(guard, word=word, needs=Mention.CLEAR)

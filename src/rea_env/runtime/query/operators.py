@@ -1,51 +1,24 @@
-"""The words that query dialects share. They suggest a meaning; the learner accepts one on evidence."""
+"""How query dialects spell operators and constants."""
 
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 
 from rea_env.model.query import Comparison, Operator
 
-_WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
-
-
-def vocabulary(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-@lru_cache(maxsize=8192)
-def words_of(name: str) -> tuple[str, ...]:
-    """The lower-case words of a name in any casing."""
-    return tuple(word.lower() for word in _WORD.findall(name))
+_PUNCTUATION = re.compile(r"[\W_]+")
 
 
 def bare(name: str | int) -> str:
     """A name without its casing and punctuation: `$notIn`, `not_in` and `NOT IN` are all `notin`."""
-    return "".join(words_of(str(name)))
+    return _PUNCTUATION.sub("", str(name)).lower()
 
 
-TRUE_WORDS = vocabulary("true 1 yes on t y")
-FALSE_WORDS = vocabulary("false 0 no off f n")
-NULL_WORDS = vocabulary("null none nil")
-ALL_WORDS = vocabulary("all any * both everything")
-#: Parameters and members that hold conditions without naming a field.
-FILTER_WORDS = vocabulary("filter filters where selector query q criteria conditions search s")
+TRUE_WORDS = frozenset({"true", "1", "yes", "on", "t", "y"})
+FALSE_WORDS = frozenset({"false", "0", "no", "off", "f", "n"})
+NULL_WORDS = frozenset({"null", "none", "nil"})
+#: In an object that describes a condition or a sort, the member that names the field.
 FIELD_MEMBERS = ("field", "fieldname", "col", "column", "property", "attribute", "attr", "key", "name", "by")
-
-_OPPOSITES = [
-    ("open", "closed"), ("opened", "closed"), ("active", "archived"), ("enabled", "disabled"),
-    ("public", "private"), ("true", "false"), ("yes", "no"), ("1", "0"),
-]  # fmt: skip
-
-
-def opposed(word: str, other: str) -> bool:
-    """Whether two lower-case words negate each other, like `read` and `unread`."""
-    return any(
-        (first, second) in _OPPOSITES or first in (f"un{second}", f"in{second}", f"not_{second}")
-        for first, second in ((word, other), (other, word))
-    )
-
 
 # Each spelling with what it may mean, likeliest first.
 _SPELLINGS: list[tuple[str, tuple[Operator, ...]]] = [
@@ -76,11 +49,11 @@ _SPELLINGS: list[tuple[str, tuple[Operator, ...]]] = [
     ("present true", ("present",)),
 ]
 _EVERY = "all allof hasall hasevery containsall cs @>"
-_NEGATIVE: dict[str, Operator] = {
-    **dict.fromkeys(vocabulary("! <> ne neq n not isnot isnt exclude except none noneof nin"), "eq"),
-    **dict.fromkeys(vocabulary("exists exist isset specified pr"), "null"),
-    **dict.fromkeys(vocabulary("empty isempty blank isblank false"), "present"),
-}
+_NEGATIVE: list[tuple[str, Operator]] = [
+    ("! <> ne neq n not isnot isnt exclude except none noneof nin", "eq"),
+    ("exists exist isset specified pr", "null"),
+    ("empty isempty blank isblank false", "present"),
+]
 _MEANINGS: dict[str, tuple[Comparison, ...]] = {
     **{
         spelling: tuple(Comparison((), operator) for operator in operators)
@@ -88,11 +61,14 @@ _MEANINGS: dict[str, tuple[Comparison, ...]] = {
         for spelling in spellings.split()
     },
     **{spelling: (Comparison((), "eq", every=True),) for spelling in _EVERY.split()},
-    **{spelling: (Comparison((), operator, negated=True),) for spelling, operator in _NEGATIVE.items()},
+    **{
+        spelling: (Comparison((), operator, negated=True),)
+        for spellings, operator in _NEGATIVE
+        for spelling in spellings.split()
+    },
 }
 
 
-@lru_cache(maxsize=4096)
 def operator_meanings(spelling: str) -> tuple[Comparison, ...]:
     """What an operator may mean, likeliest first, as comparisons without fields."""
     name = bare(spelling) or spelling.lstrip(":?") or spelling

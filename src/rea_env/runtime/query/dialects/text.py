@@ -14,12 +14,9 @@ from rea_env.errors import NotLearned
 from rea_env.jsonvalue import Json
 from rea_env.model.query import Steps
 from rea_env.runtime.query.conditions import Condition, Term, group
-from rea_env.runtime.query.respelling import plainer
-from rea_env.runtime.query.vocabulary import bare, operator_meanings
+from rea_env.runtime.query.operators import operator_meanings
 
 _MAX_DEPTH = 32
-#: Parameters that hold what people type into a search box.
-_BOXES = ("q", "s", "query", "search")
 _NAME = r"(?P<name>[^\W\d][\w-]*+(?:[./](?:\w[\w-]*+|`[^`]*+`|\"[^\"]*+\"))*+|`[^`]++`)"
 _SYMBOL = r"=[a-z]{2,8}=|:?\??(?:!=|!~|<>|>=|<=|===?|=~|~[=^$]?|[=<>])|:"
 
@@ -47,11 +44,12 @@ _WORDED_OPERATORS = re.compile(
 )
 
 _QUOTED = re.compile(r"""\s*(?:'((?:[^'\\]|\\.|'')*+)'|"((?:[^"\\]|\\.)*+)"|`([^`]*+)`)""", re.S)
-_BARE = re.compile(r"\s*+(?!['\"])((?:[^\s,;+()\[\]{}&|]|\+(?=\d)|&(?!&)|\|(?!\|))++)")
+# No group that holds a lookahead is possessive: Python before 3.11.5 misreads those.
+_BARE = re.compile(r"\s*+(?!['\"])((?:[^\s,;+()\[\]{}&|]|\+(?=\d)|&(?!&)|\|(?!\|))+)")
 _REST = re.compile(r"[^,()]*+")
 _LIST_OPEN = re.compile(r"\s*[(\[{]")
 _LIST_CLOSE = re.compile(r"\s*[)\]}]")
-_FURTHER_VALUES = re.compile(r"(?:,[\w-]++(?=[,\s)]|$))++")
+_FURTHER_VALUES = re.compile(r"(?:,[\w-]++(?=[,\s)]|$))+")
 _TO = re.compile(r"\s+TO\s+")
 _MINUS = re.compile(r"-(?=[^\d\s])")
 
@@ -181,7 +179,7 @@ def parse_filter(text: str, scope: Steps, comma: Literal["and", "or"] = "or") ->
     """The condition that `text` states. Its terms' keys begin with `scope`."""
     if not text.strip():
         return None
-    parser = _Parser(plainer(text.rstrip(), strict=bare(scope[-1]) not in _BOXES), scope)
+    parser = _Parser(text.rstrip(), scope)
     condition = parser.alternatives(comma)
     if parser.position < len(parser.text):
         raise parser.refusal()

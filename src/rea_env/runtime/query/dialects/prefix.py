@@ -1,0 +1,40 @@
+"""Values that start with an operator: PostgREST's `price=gte.5`, Redmine's `subject=~word`."""
+
+from __future__ import annotations
+
+import re
+
+from rea_env.jsonvalue import Json
+from rea_env.model.query import Steps
+from rea_env.runtime.query.conditions import Term, group
+from rea_env.runtime.query.dialects.reader import Parts, Reader
+from rea_env.runtime.query.operators import operator_meanings
+
+_PREFIX = re.compile(
+    r"(not\.|\$not:)?(?:\$?([a-z]{2,10})(?:[.:]|(?<=^[gl][te])(?=\d))|(!~|!=|><|[<>]=?|[~!^]))(.+)", re.S
+)
+
+
+def split_prefix(text: Json) -> tuple[bool, str, Json] | None:
+    """`(True, "in", ["a", "b"])` of `not.in.(a,b)`."""
+    match = _PREFIX.fullmatch(text) if type(text) is str else None
+    if not match or not operator_meanings(operator := match[2] or match[3]):
+        return None
+    operand: Json = match[4]
+    if operand[0] + operand[-1] in ("()", "{}"):
+        operand = [quoted or word for quoted, word in re.findall(r'"([^"]*)"|([^,]+)', operand[1:-1])]
+    negated = bool(match[1]) or operator.startswith("!")
+    return negated, operator.removeprefix("!").removeprefix("="), operand
+
+
+def read_prefixed(reader: Reader, steps: Steps, value: Json) -> Parts:
+    # After an operator, as in `{"$regex": "^a"}`, a value is only an operand.
+    if steps in reader.syntax.languages or (len(steps) > 2 and operator_meanings(str(steps[-1]))):
+        return None
+    if type(value) is list and any(map(split_prefix, value)):
+        return [reader.read(steps, each) for each in value]
+    if not (prefixed := split_prefix(value)):
+        return None
+    negated, operator, operand = prefixed
+    term = Term((*steps, operator), operand, steps)
+    return [group("not", [term]) if negated else term]

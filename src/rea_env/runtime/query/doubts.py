@@ -1,0 +1,147 @@
+"""What the recordings leave open about one page. Each doubt is named only if it could change that page."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from rea_env.jsonvalue import dig, text_of
+from rea_env.manifest.tools import Sent
+from rea_env.model.query import Coverage, Fixed, Member, Order, Query, SortKey
+from rea_env.runtime.query.comparing import compile_comparison, operands_of
+from rea_env.runtime.query.conditions import conjuncts, terms_of
+from rea_env.runtime.query.envelope import QUANTITIES, is_asked
+from rea_env.runtime.query.ordering import whole_order
+from rea_env.runtime.query.paging import Page
+from rea_env.runtime.query.table import text_rank
+
+#: A bar of links to more pages than these tends to leave some out.
+_LONGEST_BAR = 13
+_USUAL_SIZES = (10, 15, 20, 25, 30, 50, 100, 200, 1000)
+_USUAL_CAPS = (50, 100, 200, 1000)
+#: Of more matches than these, rival orders are tried only on the page and its two neighbours.
+_COMPARED_WHOLE = 100
+
+
+def doubts_about(page: Page, query: Query, sent: Sent, asked: tuple[SortKey, ...]) -> Iterator[str]:
+    """`asked` are the sort keys that the call names."""
+    yield from query.doubts
+    if len(page.matched) > 1 and page.listed and _is_order_open(page, query.order, asked):
+        yield "the order"
+    if query.coverage and not _is_covered(page, query, sent):
+        yield "entities that the capture never showed"
+    for state in query.untried:
+        if state.comparison.fields[0] not in page.fields and page.table.keep(state, page.listed):
+            yield f"whether {'.'.join(state.comparison.fields[0])} hides an entity"
+    yield from _about_paging(page, query)
+    for member in query.members:
+        if member.aggregate or (member.blind and member.form == "frame"):
+            if not page.matched and not query.seen_empty:
+                yield "the envelope of an empty list"
+        elif _is_member_open(member, page):
+            yield ".".join(map(str, member.path))
+
+
+def _about_paging(page: Page, query: Query) -> Iterator[str]:
+    paging, controls, listed = query.paging, page.request.controls, len(page.listed)
+    if page.is_past_the_end and not paging.past_the_end:
+        yield "whether a page past the last is refused"
+    if "limit" in controls:
+        if paging.max_size is None and any(paging.most <= cap < listed for cap in _USUAL_CAPS):
+            yield "how many one page may list"
+    elif page.size is None and listed > paging.longest:
+        paged = "limit" in query.syntax.controls.values() and "limit" not in query.syntax.borrowed
+        if paged and any(paging.longest <= size < listed for size in _USUAL_SIZES):
+            yield "how many are listed when no size is sent"
+
+
+def _is_member_open(member: Member, page: Page) -> bool:
+    if member.form == "bar":
+        return len(page.matched) > _LONGEST_BAR * (page.size or len(page.matched))
+    if not (member.blind or member.rivals) or not is_asked(member, page):
+        return False
+    value = QUANTITIES[member.quantity](page)
+    if member.blind:
+        return value is not None
+    others = [QUANTITIES[rival](page) for rival in member.rivals]
+    if member.form in ("exists", "missing"):
+        return any((other is None) != (value is None) for other in others)
+    return any(other != value for other in others)
+
+
+def _is_order_open(page: Page, order: Order, asked: tuple[SortKey, ...]) -> bool:
+    """Whether an order that fits the recordings as well as ours would list another page."""
+    if order.doubtful and not asked:
+        return True
+    first = 0 if len(page.matched) <= _COMPARED_WHOLE else max(page.start - 1, 0)
+    shown = slice(page.start - first, page.start - first + len(page.listed))
+    sample = (
+        page.matched if len(page.matched) <= _COMPARED_WHOLE else page.matched[first : first + shown.stop + 1]
+    )
+    tried = {(page.keys, order.collations[0], order.nulls[0])}
+    for rival in _rival_orders(page, sample, order, asked):
+        keys = whole_order(asked, rival, page.request.controls)
+        if (keys, rival.collations[0], rival.nulls[0]) not in tried:
+            tried.add((keys, rival.collations[0], rival.nulls[0]))
+            if list(page.table.arrange(sorted(sample), keys, rival)[shown]) != list(page.listed):
+                return True
+    return False
+
+
+def _rival_orders(
+    page: Page, sample: Sequence[int], order: Order, asked: tuple[SortKey, ...]
+) -> Iterator[Order]:
+    """Those that could matter for these rows."""
+    columns = [list(page.table.cells(key.field, sample)) for key in asked or order.default if key.field]
+    for column in columns:
+        if not all(column):
+            yield from (replace(order, nulls=(each,)) for each in order.nulls[1:])
+        texts = [cell[0] for cell in column if cell and type(cell[0]) is str]
+        if texts and text_rank(texts[0], "binary")[0] == 2 and not _is_plain("".join(texts)):
+            yield from (replace(order, collations=(each,)) for each in order.collations[1:])
+    if not asked:
+        yield from (replace(order, default=(key, *order.default)) for key in order.rivals)
+    elif any(one == other for one, other in pairwise(zip(*columns, strict=True))):
+        yield from (replace(order, ties=(each,)) for each in order.ties[1:])
+
+
+def _is_plain(text: str) -> bool:
+    """Whether every collation leaves a text as it is."""
+    return text.isascii() and text.isalnum() and text == text.lower()
+
+
+def _is_covered(page: Page, query: Query, sent: Sent) -> bool:
+    """Whether some recorded list showed all the entities that this call could list."""
+    seen = query.coverage.get(tuple([text_of(dig(sent, place)) for place in query.scope]))
+    if seen is None:
+        return True
+    asked = [each for each in conjuncts(page.test) if isinstance(each, Fixed)]
+    return any(
+        all(any(_implies(one, condition) for one in asked) for condition in part.conditions)
+        and _reaches(part, page)
+        for part in seen
+    )
+
+
+def _reaches(part: Coverage, page: Page) -> bool:
+    """Whether the recorded pages went as far as this one."""
+    if part.keys is None:
+        return True
+    is_alike = page.keys == part.keys and len(list(terms_of(page.test))) == len(part.conditions)
+    reach = min(part.reach, len(page.matched) - part.beyond)
+    return is_alike and page.size is not None and page.start + page.size <= reach
+
+
+def _implies(asked: Fixed, seen: Fixed) -> bool:
+    """`status=draft` implies `status=draft,published`, and `year>2010` implies `year>2000`."""
+    one, other = asked.comparison, seen.comparison
+    if asked == seen:
+        return True
+    if one.fields != other.fields or one.negated:
+        return False
+    if one.operator == "present":
+        return other.operator == "present" and not other.negated and asked.operand == seen.operand
+    holds = compile_comparison(other, seen.operand)
+    is_narrower = one.operator in ("eq", "ieq") or (one.operator == other.operator and not other.negated)
+    return is_narrower and all(holds([each]) for each in operands_of(one, asked.operand))
