@@ -66,6 +66,19 @@ def test_a_nonce_in_a_body_is_ignored(member):
     assert member not in garden.tools["post_plants"]["body"]["properties"]
 
 
+def test_page_links_follow_the_state_though_they_repeated_the_noise():
+    rows = [{"id": id, "name": f"Plant {id}"} for id in range(1, 8)]
+
+    def page(n, number, size):
+        link = f"https://app.example.com/api/plants?_={START + n}000&page={number + 1}&size={size}"
+        answer = {"next": link if number * size < 7 else None, "results": rows[(number - 1) * size :][:size]}
+        return entry(f"GET /api/plants?_={START + n}000&page={number}&size={size}", answer)
+
+    garden = Served([page(n, *asked) for n, asked in enumerate([(1, 3), (2, 3), (3, 3), (1, 5), (2, 5)])])
+    answer = garden.send("GET /api/plants?_=1&page=2&size=2")
+    assert answer.body == {"next": "https://app.example.com/api/plants?page=3&size=2", "results": rows[2:4]}
+
+
 def pages(name):
     def page(n, query):
         link = f"https://app.example.com/api/plants?{urlencode({name: digest(n + 1)})}"

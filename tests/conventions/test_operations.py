@@ -62,6 +62,22 @@ def test_trpc_procedures_run_in_any_combination(wrap):
     assert mixed.body[0] == garden.call("get_trpc_plant_list", {}).body
 
 
+def test_superjson_s_notes_follow_the_rows():
+    sown = "2026-01-05T08:00:00.000Z"
+
+    def result(answer):
+        listed = type(answer) is list
+        rows = [plant | {"sown": sown} for plant in (answer if listed else [answer])]
+        places = [f"{n}.sown" for n in range(len(rows))] if listed else ["sown"]
+        meta = {"values": {place: ["Date"] for place in places}}
+        return [{"result": {"data": {"json": rows if listed else rows[0], "meta": meta}}}]
+
+    calls = [(trpc(superjson, (step.kind, arguments(step))), step.answer) for step in KNOWN]
+    garden = Served([entry(line, result(answer), sent=sent) for (line, sent), answer in calls])
+    assert garden.send(*trpc(superjson, ("create", RUE))).body == result({"id": 5, **RUE})
+    assert garden.send(*trpc(superjson, ("list", {}))).body == result([*KNOWN[0].answer, {"id": 5, **RUE}])
+
+
 def test_json_rpc_batches_are_matched_by_id():
     def call(n, kind, params):
         return {"jsonrpc": "2.0", "id": n, "method": f"plant.{kind}", "params": params}

@@ -8,7 +8,7 @@ from itertools import count
 
 from rea_env.capture.exchange import Capture, Exchange
 from rea_env.capture.fields import header
-from rea_env.conventions import forms, graphql, streams
+from rea_env.conventions import forms, graphql, streams, superjson
 from rea_env.conventions.batches import Batch, batch_in, unbatched
 from rea_env.conventions.hosts import Hosts, find_hosts
 from rea_env.conventions.json_parameters import find_json_parameters
@@ -23,7 +23,7 @@ from rea_env.conventions.wire import PLAIN, Wire
 from rea_env.frozen import frozen
 
 _NO_HOSTS, _NO_NOISE, _NO_SIGN_INS, _NO_TENANTS = Hosts(), Noise(), SignIns(), Tenants()
-_NO_DOCUMENTS = graphql.Documents()
+_NO_DOCUMENTS, _NO_TYPES = graphql.Documents(), superjson.Types()
 
 
 @frozen
@@ -36,6 +36,7 @@ class Conventions:
     sign_ins: SignIns = _NO_SIGN_INS
     tenants: Tenants = _NO_TENANTS
     versions: Versions | None = None
+    types: superjson.Types = _NO_TYPES
 
     def calls(self, request: Request) -> Batch | Request:
         """The plain call, or calls, that a served request makes."""
@@ -48,13 +49,16 @@ class Conventions:
         return batch._replace(calls=list(map(self._plain, batch.calls)))
 
     def _plain(self, request: Request) -> Request:
-        return self.documents.spelled_out(self.noise.removed(request))
+        return self.documents.spelled_out(self.noise.removed(superjson.bare_request(request)))
 
     def plain(self, capture: Capture) -> Capture:
         """The capture with one exchange for each plain call. A capture that is plain already stays so."""
         exchanges: Sequence[Exchange] = capture.exchanges
         if self.active:
-            exchanges = [with_request(e, self._plain(request_in(e))) for e in _unwrapped(capture)]
+            exchanges = [
+                superjson.bare_answer(with_request(self.noise.unlinked(e), self._plain(request_in(e))))
+                for e in _unwrapped(capture)
+            ]
         exchanges = tuple(map(self.hosts.recorded, exchanges))
         dropped = {e.ordinal for e in capture.exchanges} - {e.ordinal for e in exchanges}
         return replace(capture, exchanges=exchanges, skipped=capture.skipped | dropped)
@@ -106,5 +110,12 @@ def find_conventions(capture: Capture, origins: Sequence[str], *, active: bool =
     noise = find_noise(calls)
     calls = [with_request(call, noise.removed(request_in(call))) for call in calls]
     return Conventions(
-        hosts, True, noise, graphql.find_documents(calls), sign_ins, find_tenants(calls), find_versions(calls)
+        hosts,
+        True,
+        noise,
+        graphql.find_documents(calls),
+        sign_ins,
+        find_tenants(calls),
+        find_versions(calls),
+        superjson.find_types(calls),
     )

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from rea_env.capture.exchange import Exchange
 from rea_env.capture.urls import parse_query
 from rea_env.conventions.request import decoded
+from rea_env.conventions.superjson import bare
 from rea_env.jsonvalue import ABSENT, Json, leaves, text_of
 
 
@@ -53,7 +54,7 @@ def opened(query: dict[str, Json], names: Sequence[str]) -> dict[str, Json]:
         ):
             del query[name]
         elif type(given) is dict:
-            query[name] = {"json": given["json"]} if given.keys() == {"json", "meta"} else given
+            query[name] = bare(given)
         elif given is not ABSENT:
             query[name] = text_of(given)
     return query

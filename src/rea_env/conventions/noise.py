@@ -11,6 +11,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from urllib.parse import unquote
 
@@ -19,7 +20,7 @@ from rea_env.capture.urls import parse_query
 from rea_env.conventions.request import READING, Request, without_members, without_parameters, words
 from rea_env.conventions.tenants import names_a_tenant
 from rea_env.frozen import frozen
-from rea_env.jsonvalue import Json, leaves, text_of
+from rea_env.jsonvalue import Json, dumps_bytes, leaves, put, text_of
 
 _FORM_TOKEN = (
     r"_?[cx]srf(_?token)?|csrfmiddlewaretoken|authenticity_token|__requestverificationtoken|utf8"
@@ -50,6 +51,7 @@ _CHOOSES = re.compile(
 )
 _MACHINE_MADE = re.compile(r"(?![0-9]{4}-[0-9]{2}-[0-9]{2})(?=.*[0-9])[\w.+/=:~-]{8,}|[A-Za-z_-]{20,}", re.A)
 _LINKED = re.compile(r"[?&][^?=&]*+=([^&>#\s]*)")
+_LINK_QUERY = re.compile(r"\?([^>#\s]+)")
 _PATH_SESSION = re.compile(r";jsessionid=[^/;]*", re.I)
 #: A value that is sent with this share of all calls belongs to the session.
 _UBIQUITOUS = 0.6
@@ -78,6 +80,28 @@ class Noise:
             query=without_parameters(request.query, self._is_parameter),
             body=without_members(request.body, self._is_member),
         )
+
+    def unlinked(self, exchange: Exchange) -> Exchange:
+        """Links to other pages repeat the request's query, and with it the noise."""
+        if not (self.parameters and exchange.query and exchange.succeeded):
+            return exchange
+        sent = {name for name in parse_query(exchange.query) if name in self.parameters}
+
+        def cleaned(text: str) -> str:
+            def link(found: re.Match[str]) -> str:
+                return f"?{kept}" if (kept := without_parameters(found[1], sent.__contains__)) else ""
+
+            return _LINK_QUERY.sub(link, text)
+
+        answer = exchange.response_json
+        for path, value in leaves(answer) if sent else ():
+            if type(value) is str and f"{exchange.path}?" in value and cleaned(value) != value:
+                answer = put(answer, path, cleaned(value))
+        headers = tuple(
+            (name, cleaned(text) if name == "link" else text) for name, text in exchange.response_headers
+        )
+        content = exchange.response_bytes if answer is exchange.response_json else dumps_bytes(answer)
+        return replace(exchange, response_headers=headers, response_json=answer, response_bytes=content)
 
 
 #: The calls that send one name, each with the value.

@@ -171,6 +171,8 @@ def _routed(world: World, state: LiveState | None, request: Request, tool: Tool,
             answer.content = tool.wire.framing.written(answer.body)
         if tool.wire.tagged and conventions.versions:
             _tag(world, state, request, answer, conventions.versions)
+    if conventions.types.notes and (annotated := conventions.types.annotated(answer.body)) is not ABSENT:
+        answer.content = dumps_bytes(annotated)
     return Answered(answer, unsupported, (sent, True, headers))
 
 
