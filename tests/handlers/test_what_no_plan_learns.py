@@ -14,7 +14,8 @@ app = App()
 def start_export(call):
     """Start an export, which takes a moment."""
     exports = call.table("exports")
-    job = exports.add({"id": exports.next_id(), "format": call.json.get("format"), "state": "queued", "rows": None})
+    job = {"id": exports.next_id(), "format": call.json.get("format"), "state": "queued", "rows": None}
+    exports.add(job)
     return Reply(202, job, {"Location": f"/api/exports/{job['id']}"})
 
 @app.get("/api/exports/{id}")
@@ -72,7 +73,7 @@ BOATS = """
 app = App()
 
 def stored(call, id):
-    call.table("boats")[id] = {"boatId": id, **{name: call.json.get(name) for name in ("label", "dock", "seats")}}
+    call.table("boats")[id] = {name: call.json.get(name) for name in ("label", "dock", "seats")}
     return call.table("boats")[id]
 
 @app.post("/v1/boats", status=201)
