@@ -112,3 +112,45 @@ def test_more_tools_than_model_apis_take_is_warned_of(replay, count, warned):
     environment = replay(*(entry(f"GET /api/{name}", {}) for name in names))
     assert len(environment.tools) == count
     assert any("model APIs" in warning for warning in environment.warnings) is warned
+
+
+def test_a_list_is_described_by_an_answer_that_lists_something(replay):
+    description = only_tool(replay(entry("GET /api/a", []), entry("GET /api/a?all=1", [{"id": 1}])))[
+        "description"
+    ]
+    assert 'returns a JSON array of objects with fields "id"' in description
+
+
+def test_a_plain_name_leaves_room_for_a_prefix_and_the_long_one_is_accepted(replay):
+    path = "/api/organisations/workspaces/integrations/notifications/subscriptions"
+    recorded = entry(f"GET {path}/7", {"id": 7})
+    [long], environment = replay(recorded).tools, replay(recorded, answers="plain")
+    assert len(long["name"]) > 48
+    assert only_tool(environment)["name"] == "get_notifications_subscriptions_by_id"
+    assert environment.episode().call(long["name"], {"id": 7}).body == {"id": 7}
+
+
+def faults_for_gemini(schema):
+    options = schema.get("anyOf", [schema])
+    for option in options:
+        if type(option.get("type")) is not str or ("properties" in option) != (option["type"] == "object"):
+            yield option
+        if option.get("type") == "array" and "type" not in option["items"]:
+            yield option
+        for inner in (*option.get("properties", {}).values(), *filter(None, [option.get("items")])):
+            yield from faults_for_gemini(inner)
+
+
+def test_schemas_hold_nothing_that_gemini_refuses(load):
+    bodies = [
+        {"a": 1, "b": None, "c": [], "d": {"e": 1}, "f": [1, "x"]},
+        {"a": "x", "d": None, "f": [{"g": []}]},
+    ]
+    pets = [{"id": n, **body} for n, body in enumerate(bodies, 1)]
+    writes = [
+        entry("POST /api/pets", pet, sent=body, status=201) for pet, body in zip(pets, bodies, strict=True)
+    ]
+    environment = load(entry("GET /api/pets", []), *writes, entry("GET /api/pets", pets), answers="plain")
+    [create] = (tool for tool in environment.tools if tool["name"] == "post_pets")
+    assert len(create["inputSchema"]["properties"]["body"]["properties"]["a"]["anyOf"]) == 2
+    assert list(faults_for_gemini(create["inputSchema"])) == []

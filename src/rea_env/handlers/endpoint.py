@@ -8,6 +8,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
+from simplejson import RawJSON
+
 from rea_env.capture.bodies import labelled_json
 from rea_env.capture.redaction import is_credential_header
 from rea_env.errors import InvalidRequest, NotLearned, ReaError
@@ -49,6 +51,10 @@ class HandledEndpoint(Endpoint):
         self.writes = not only_asks(tool)
         self._known = frozenset(argument.key for argument in binder.arguments if argument.place == "query")
         self._content_types = {one.exchange.status: one.exchange.content_type for one in reversed(recordings)}
+
+        self._json_types = {
+            status: kind for status, kind in self._content_types.items() if labelled_json(kind)
+        }
 
     def path(self, sent: Sent) -> str:
         if self.handler.route is not None:
@@ -113,18 +119,19 @@ class HandledEndpoint(Endpoint):
                 work.spread_guesses(call._sent)
         if isinstance(result, Reply):
             return self._answer(call, result.status, result.body, result.headers)
-        return self._answer(call, self.handler.status, result, {})
+        return self._answer(call, self.handler.status, result, {}, work.text_of(result))
 
-    def _answer(self, call: Call, status: int, body: Any, given: Mapping[str, object]) -> Answer:
+    def _answer(
+        self, call: Call, status: int, body: Any, given: Mapping[str, object], text: RawJSON | None = None
+    ) -> Answer:
         if type(status) is not int or not 200 <= status < 600:
             raise ValueError(f"the status {status!r} is not a number from 200 to 599")
         headers = {name.lower(): text_of(value) for name, value in given.items() if value is not None}
-        content_type = headers.pop("content-type", None) or self._content_types.get(status)
-        is_framed = type(body) is list and self.tool.wire.framing is not None
-        if not (is_framed or body is ABSENT or isinstance(body, str | bytes) or labelled_json(content_type)):
-            content_type = None
+        is_as_recorded = isinstance(body, str | bytes) or body is ABSENT or self.tool.wire.framing
+        recorded = self._content_types if is_as_recorded else self._json_types
+        content_type = headers.pop("content-type", None) or recorded.get(status)
         content, shown_body, content_type = _encoded(
-            ABSENT if status in _WITHOUT_BODY else body, content_type
+            ABSENT if status in _WITHOUT_BODY else text or body, content_type
         )
         marks = self._marks(call, status, body)
         state = _SURE if not marks else _SURE[:-1] + b',"approximate":%b}' % dumps_bytes(marks)
@@ -159,7 +166,11 @@ def _encoded(body: Any, content_type: str | None) -> tuple[bytes, bytes, str | N
             content_type or "application/octet-stream",
         )
     try:
-        content = dumps_bytes(body)
+        content = (
+            body.encoded_json.encode("utf-8", "backslashreplace")
+            if type(body) is RawJSON
+            else dumps_bytes(body)
+        )
     except (TypeError, ValueError):
         content = dumps_bytes(as_json(body))
     shown_body = dumps_bytes(content.decode()) if loses_precision(content) else content

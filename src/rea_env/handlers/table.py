@@ -166,9 +166,12 @@ class Table(MutableMapping[Any, Row]):
         return parts[0] if len(parts) == 1 else parts
 
     def _serial(self, key: Any) -> int | None:
-        work, name = self._work, self._type.name
-        index = (*self._key, *self._scope)
-        bucket = tuple(map(key_text, (*self._parts(key), *self._scope.values())))
+        work, name, index = self._work, self._type.name, self._key
+        if type(key) in (int, str) and len(index) == 1 and not self._scope:
+            bucket: tuple[str, ...] = (str(key),)
+        else:
+            index += tuple(self._scope)
+            bucket = tuple(map(key_text, (*self._parts(key), *self._scope.values())))
         found = work.context.store.find(name, index, bucket)
         if rows := work.held.get(name):
             # The handler may have changed a key since, in this row or to this value.

@@ -2,39 +2,34 @@
 
 from __future__ import annotations
 
+import marshal
 import math
 from collections.abc import Mapping
+from copy import deepcopy
 from decimal import Decimal
 from typing import Any
 
 from rea_env.jsonvalue import Json, Path, pointer
 
 _SCALARS = frozenset({str, int, bool, type(None)})
+# The last version of marshal that writes a value the same way whatever parts of it are shared.
+_UNSHARED = 2
 
 
 def copied(value: Json) -> Json:
-    """A deep copy of a JSON value."""
-    if type(value) is dict:
-        return {name: one if type(one) in _SCALARS else copied(one) for name, one in value.items()}
-    if type(value) is list:
-        return [one if type(one) in _SCALARS else copied(one) for one in value]
-    return value
+    """A deep copy of a JSON value. marshal is several times quicker than deepcopy, but knows no Decimal."""
+    try:
+        return marshal.loads(marshal.dumps(value, _UNSHARED))
+    except ValueError:
+        return deepcopy(value)
 
 
 def unchanged(copy: Any, original: Json) -> bool:
-    """Whether a copy still spells the same JSON. In Python, `True == 1 == 1.0`."""
-    return bool(copy == original) and _same_types(copy, original)
-
-
-def _same_types(copy: Any, original: Json) -> bool:
-    if type(original) is dict:
-        for name, one in dict.items(copy):
-            if one is not original[name] and not _same_types(one, original[name]):
-                return False
-        return True
-    if type(original) is list:
-        return all(map(_same_types, copy, original))
-    return type(copy) is type(original)
+    """Whether a copy still spells the same JSON. Equality does not tell, since `True == 1 == 1.0`."""
+    try:
+        return marshal.dumps(copy, _UNSHARED) == marshal.dumps(original, _UNSHARED)
+    except ValueError:
+        return bool(copy == original) and repr(copy) == repr(original)
 
 
 def as_json(value: Any, path: Path = ()) -> Json:

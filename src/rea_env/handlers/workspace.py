@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from simplejson import RawJSON
+
 from rea_env.handlers.values import as_json, copied, unchanged
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, same
 from rea_env.model.expressions import WHOLE
@@ -57,7 +59,7 @@ class Held:
 
 
 class Workspace:
-    __slots__ = ("context", "doubted", "guesses", "held", "state")
+    __slots__ = ("context", "doubted", "guesses", "held", "latest", "state")
 
     def __init__(self, state: LiveState) -> None:
         self.state = state
@@ -67,6 +69,7 @@ class Workspace:
         #: What the call's course rests on without knowing it.
         self.guesses: dict[str, None] = {}
         self.doubted: list[tuple[EntityType, Doubted]] = []
+        self.latest: tuple[Held, Shown] | None = None
 
     def row(self, entity_type: EntityType, serial: int) -> Row:
         """The same dict, however often a call asks for it."""
@@ -79,8 +82,20 @@ class Workspace:
             unseen = {name if name in row else name.partition(".")[0] for name in shown.approximate}
             row = Doubted(row, unseen, self.guesses)
             self.doubted.append((entity_type, row))
-        rows[serial] = Held(row, shown.value)
+        held = rows[serial] = Held(row, shown.value)
+        self.latest = held, shown
         return row
+
+    def text_of(self, body: Any) -> RawJSON | None:
+        """After `save`: the serialization that all episodes share, if the body is a row as it was read."""
+        if self.latest is None:
+            return None
+        held, shown = self.latest
+        return (
+            shown.text
+            if body is held.row and held.seen is shown.value and not self.context.store.journal
+            else None
+        )
 
     def _shown(self, entity_type: EntityType, serial: int) -> Shown:
         return shape_of(self.context, WHOLE).show(self.context.entity(entity_type.name, serial), {})

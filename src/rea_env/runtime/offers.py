@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+import zlib
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from rea_env.capture.exchange import Exchange
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Json, Path
-from rea_env.manifest.tools import Sent
+from rea_env.lexicon import split_words
+from rea_env.manifest.naming import clean
+from rea_env.manifest.segments import split_path
+from rea_env.manifest.tools import Sent, Tool
 from rea_env.runtime.arguments import PORTABLE_NAME, Argument, Binder, nearest
 from rea_env.runtime.endpoints import Endpoint
 from rea_env.runtime.learned import Learned
+
+# Clients put `mcp__SERVER__` before a name, and model APIs take 64 characters.
+_ROOMY_NAME = 48
 
 #: Gives the endpoint that a call belongs to after all, with the call in that endpoint's terms.
 Redirect: TypeAlias = Callable[[Sent], tuple[Endpoint, Sent] | None]
@@ -97,6 +105,30 @@ def reworded(
             offer = replace(offer, listed=False, stands_for=words.name)
         result.setdefault(offer.name, offer)
     return result
+
+
+def shortened(offers: Mapping[str, Offer], keep: Collection[str]) -> dict[str, Offer]:
+    """With names that leave room for a client's prefix. Those to `keep` were chosen by a person."""
+    result: dict[str, Offer] = {}
+    for name, offer in offers.items():
+        if offer.listed and len(name) > _ROOMY_NAME and name not in keep:
+            free = (one for one in _shorter(offer.binder.tool) if one not in offers and one not in result)
+            if short := next((one for one in free if len(one) <= _ROOMY_NAME), None):
+                result[short] = replace(offer, name=short)
+                offer = replace(offer, listed=False, stands_for=short)
+        result[name] = offer
+    return result
+
+
+def _shorter(tool: Tool) -> Iterator[str]:
+    """Names from less and less of the route, whose end says the most."""
+    segments = split_path(re.sub(r"\{[^}]*\}", "", tool.path_template))
+    ending = [*split_words(tool.operation.name)] if tool.operation else []
+    if tool.params:
+        ending += ["by", tool.params[-1].holds or tool.params[-1].name]
+    for start in range(1, len(segments) + 1):
+        yield clean("_".join([tool.method, *segments[start:], *ending]))
+    yield f"{tool.name[: _ROOMY_NAME - 9]}_{zlib.crc32(tool.name.encode()):08x}"
 
 
 def _with_arguments(offer: Offer, tool: str, wording: Mapping[str, ArgumentWording]) -> Binder:

@@ -32,6 +32,7 @@ def input_schema(tool: Tool, binder: Binder, detail: Detail, plain: bool) -> dic
         argument
         for argument in binder.arguments
         if not argument.hidden and argument.shape.listed
+        if not (plain and tool.method == "DELETE" and argument.place == "body" and not argument.shape.kinds)
         if detail >= Detail.TYPES or argument.place != "query" or argument.key in recorded
     ]
     required = [a.name for a in arguments if a.place == "path" or (a.place != "body" and a.shape.required)]

@@ -26,7 +26,7 @@ from rea_env.runtime.endpoints import Endpoint, PlannedEndpoint, RecordedEndpoin
 from rea_env.runtime.episode import Episode
 from rea_env.runtime.inputs import binder_for
 from rea_env.runtime.learned import Learned, learned_from
-from rea_env.runtime.offers import Offer, ToolWording, reworded
+from rea_env.runtime.offers import Offer, ToolWording, reworded, shortened
 from rea_env.runtime.replay import Recording
 from rea_env.runtime.state.live import LiveState
 from rea_env.runtime.state.snapshot import Snapshot
@@ -131,6 +131,11 @@ class World:
         self.offers = {offer.name: offer for offer in offers}
         if tailoring is not None and base is not None:
             self.offers = reworded(offers, tailoring.wording, tailoring.trim)
+        if plain:
+            self.offers = shortened(
+                self.offers,
+                keep=(*self.handled, *(w.name for w in tailoring.wording.values())) if tailoring else (),
+            )
         self.catalog = build_catalog(self.name, self.offers, None if plain else self.evidence_id)
         self.warnings = (
             *capture.warnings,
