@@ -12,7 +12,7 @@ from rea_env.capture.users import main_user
 from rea_env.errors import ConfigurationInvalid, UnsupportedTarget
 from rea_env.folder.code import run_file
 from rea_env.folder.problems import problem_at
-from rea_env.folder.recordings import read_recordings, recordings_in
+from rea_env.folder.recordings import RECORDINGS, read_recordings, recordings_in
 from rea_env.folder.settings import SETTINGS, SettingsFile
 from rea_env.folder.tables import with_tables
 from rea_env.handlers.app import App, handlers_of, tables_of
@@ -63,8 +63,10 @@ class Folder:
     def files(self) -> list[Path]:
         """All that it is served from, relative to `path`. `tasks.py` is never among them."""
         code = [file.relative_to(self.path.absolute()) for file in self._code]
-        others = [*self.data.values(), *self.recordings.values()]
-        return [Path(SETTINGS), *code, *(file.relative_to(self.path) for file in others)]
+        # Code may read other files in data/, and a recording may keep its bodies beside it.
+        beneath = (file for name in (DATA, RECORDINGS) for file in (self.path / name).rglob("*"))
+        others = (file.relative_to(self.path) for file in beneath if file.is_file())
+        return [Path(SETTINGS), *code, *sorted(file for file in others if "/." not in file.as_posix())]
 
     @property
     def has_code(self) -> bool:

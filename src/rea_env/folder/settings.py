@@ -80,7 +80,7 @@ class SettingsFile:
         self.path = path
         text = decode_text(files.read_bytes(path, what="settings", limit=MIB))
         self._lines = re.split(r"\r\n?|\n", text)
-        document = self._parse()
+        self.document = document = self._parse()
         version = document.get("version")
         if type(version) is int and version > VERSION:
             raise self.problem(
