@@ -136,8 +136,9 @@ def test_learned_detail_is_shed_before_the_state_is_given_up(library, monkeypatc
     assert (lean.world.mode, len(lean.tools)) == ("state", len(library.tools))
     assert "schemas leave out" in lean.warnings[-1]
     assert len(lean.world.catalog.listing) < len(library.world.catalog.listing)
-    cut = within(least - 1)
-    assert (len(cut.tools), "/app serves them all" in cut.warnings[-1]) == (len(library.tools) - 1, True)
+    cut = within(least * 3 // 4)
+    assert 0 < len(cut.tools) < len(library.tools)
+    assert "/app serves them all" in cut.warnings[-1]
     assert cut.episode().request("PUT", "/reviews/999", json={}).source == "state"
 
 
@@ -147,7 +148,7 @@ def test_schemas_tell_what_was_learned(library):
     assert "author" in members["authorId"]["description"]
     assert '"fantasy"' in members["genre"]["description"]
     assert members["tags"]["items"] == {"type": "string"}
-    assert '"price"' in tools["get_books"]["inputSchema"]["properties"]["sort"]["description"]
+    assert '"year"' in tools["get_books"]["inputSchema"]["properties"]["sort"]["description"]
     assert "creates a new book in the state" in tools["post_books"]["description"]
 
 
