@@ -27,7 +27,10 @@ def _entry(ordinal: int, record: dict[str, Json]) -> dict[str, Json]:
     shared = {"httpVersion": "HTTP/1.1", "cookies": [], "headers": [], "headersSize": -1, "bodySize": -1}
     request = {"method": method, "url": _ORIGIN + target, "queryString": [], **shared}
     if "sent" in record:
-        request["postData"] = {"mimeType": "application/json", "text": record["sent"]}
+        request["postData"] = {
+            "mimeType": record.get("sent_type", "application/json"),
+            "text": record["sent"],
+        }
     content: dict[str, Json] = {"size": -1, "mimeType": fill(record.get("type", "application/json"), {})}
     if "text" in record:
         content["text"] = fill(record["text"], {}, record.get("size"))
@@ -35,11 +38,13 @@ def _entry(ordinal: int, record: dict[str, Json]) -> dict[str, Json]:
         data = fill(record["bytes"], {}).encode("latin-1")
         content |= {"text": base64.b64encode(data).decode(), "encoding": "base64"}
     status = record.get("status", 200)
+    answered = [{"name": name, "value": value} for name, value in record.get("headers", {}).items()]
     return {
         "startedDateTime": (_START + timedelta(seconds=ordinal)).isoformat(),
         "time": 1,
         "request": request,
-        "response": {"status": status, "statusText": "", "content": content, "redirectURL": "", **shared},
+        "response": {"status": status, "statusText": "", "content": content, "redirectURL": "", **shared}
+        | {"headers": answered},
         "cache": {},
         "timings": {"send": 0, "wait": 1, "receive": 0},
     }
