@@ -8,6 +8,7 @@ from rea_env.capture.exchange import Capture
 from rea_env.errors import ResourceConstraint, UnsupportedTarget
 from rea_env.jsonvalue import Json
 from rea_env.limits import LIMITS, MIB
+from rea_env.manifest.learning import for_learner
 from rea_env.manifest.tools import Manifest
 from rea_env.model.model import Model
 from rea_env.views.envelope import STATE, seal_view
@@ -57,7 +58,7 @@ def derive_state(capture: Capture, manifest: Manifest) -> DerivedState:
     from rea_env.learn.learner import learn
     from rea_env.learn.state_view import state_result
 
-    model = learn(capture, whole)
+    model = learn(*for_learner(capture, whole))
     _require_tools(whole, model)
     members = state_result(model, whole)
     evidence = seal_view(STATE, capture, whole, members, examined=len(whole.tools), limitations=_LIMITATIONS)
