@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from rea_env import api
 from rea_env.capture.exchange import Capture, Exchange
 from rea_env.jsonvalue import ABSENT
+from rea_env.manifest.build import build_manifest
 
 START = datetime(2026, 3, 1, 9, tzinfo=UTC)
 STEP = timedelta(seconds=5)
@@ -44,9 +45,10 @@ def exchange(position, request, answer, status, sent):
 class Played:
     """An episode on a transcript. Calling it makes a request that the state must answer."""
 
-    def __init__(self, *lines):
+    def __init__(self, *lines, **settings):
         exchanges = tuple(exchange(position, *each) for position, each in enumerate(lines))
-        self.environment = api.from_capture(Capture("ev_" + "0" * 64, "0" * 64, exchanges))
+        capture = Capture("ev_" + "0" * 64, "0" * 64, exchanges)
+        self.environment = api._build(capture, build_manifest(capture), "", api._Settings(**settings))
         self.model = self.environment.model
         self.episode = self.environment.episode()
 
@@ -57,6 +59,9 @@ class Played:
         answer = self.answer(request, sent)
         assert answer.source == "state"
         return answer.body
+
+    def marks(self, request, sent=ABSENT):
+        return self.answer(request, sent).approximate
 
     def withheld(self):
         return {tool: verdict.reason for tool, verdict in self.model.withheld.items()}

@@ -8,17 +8,15 @@ from rea_env.capture.exchange import Capture
 from rea_env.jsonvalue import dumps_bytes
 from rea_env.learn.faults import Faults
 from rea_env.learn.observe.calls import Call, by_tool, sampled, timeline
-from rea_env.learn.observe.history import observe
 from rea_env.learn.observe.records import Location
 from rea_env.learn.planning.alternatives import WriteAlternatives
-from rea_env.learn.planning.cascades import settle_cascades
-from rea_env.learn.planning.derived import derive
+from rea_env.learn.planning.cascades import with_cascades
 from rea_env.learn.planning.draft import Draft
-from rea_env.learn.planning.filling import derive_views, fill_unseen
 from rea_env.learn.planning.guards import Guards
 from rea_env.learn.planning.lists import list_plans
 from rea_env.learn.planning.reads import document_plan, item_plan
 from rea_env.learn.planning.stage import Stage
+from rea_env.learn.planning.staging import settled_stage
 from rea_env.learn.planning.verify_reads import verify_read
 from rea_env.learn.planning.verify_writes import survivals
 from rea_env.learn.planning.writes import supplied_links
@@ -29,6 +27,7 @@ from rea_env.model.expressions import Rows, walk
 from rea_env.model.model import Model
 from rea_env.model.plans import Doubt, Plan, Withheld
 from rea_env.model.types import EntityType
+from rea_env.progress import counted, report
 
 
 def learn(capture: Capture, manifest: Manifest, faults: Faults | None = None) -> Model:
@@ -37,17 +36,19 @@ def learn(capture: Capture, manifest: Manifest, faults: Faults | None = None) ->
     calls, timed = timeline(capture, manifest)
     every = {name: sampled(group) for name, group in by_tool(calls).items()}
     passed = by_tool([call for group in every.values() for call in group if not call.failed])
-    stage = _settled_stage(calls)
+    report("finding entities")
+    stage = settled_stage(calls)
+    report("drafting plans")
     reads = _read_drafts(stage, passed, faults)
     writes = WriteAlternatives(stage, passed, reads, faults)
-    settle_cascades(stage, supplied_links(writes.drafts))
+    stage = with_cascades(stage, supplied_links(writes.drafts))
     guards = Guards(stage)
-    for name, draft in (reads | writes.drafts).items():
+    for name, draft in counted("learning refusals", list((reads | writes.drafts).items())):
         with faults.contained(name):
             guards.learn(draft, every[name])
     verdicts = writes.verdicts(stage, guards, every)
     plans, withheld = {}, {}
-    for tool in manifest.tools:
+    for tool in counted("verifying tools", manifest.tools):
         name, accepted = tool.name, passed.get(tool.name, [])
         with faults.contained(name):
             if name in reads and name not in faults.by_tool:
@@ -67,16 +68,6 @@ def _changed_by(stage: Stage, calls: list[Call]) -> tuple[Doubt, ...]:
         each for call in calls for events in (history.born, history.died) for each in events.get(call, ())
     )
     return tuple(dict.fromkeys((*fields, *(Doubt(each.kind.name, None) for each in came_or_went))))
-
-
-def _settled_stage(calls: list[Call]) -> Stage:
-    stage = Stage(observe(calls))
-    settle_cascades(stage)
-    derive(stage)
-    stage.replay()
-    fill_unseen(stage)
-    derive_views(stage)
-    return stage
 
 
 def _read_drafts(stage: Stage, passed: dict[str, list[Call]], faults: Faults) -> dict[str, Draft]:
@@ -102,7 +93,7 @@ def _reason_to_replay(stage: Stage, location: Location, calls: list[Call]) -> st
         return None
     if len(dumps_bytes(location.calls[0].body)) > LIMITS.answer_body_bytes:
         return "rendered-oversize"
-    document = stage.types[location.known_kind.name]
+    document = stage.types[location.kind.name]
     other = next((call for call in calls if call.line != location.calls[0].line), None)
     if other is None or document.derived or document.init_before_ordinal is not None:
         return None

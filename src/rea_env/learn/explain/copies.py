@@ -17,8 +17,8 @@ from rea_env.runtime.plans.functions import FUNCTIONS, is_blank
 _MOST_CANDIDATES = 24
 _DEFAULT_SAMPLE = 40
 # Respellings that leave many texts as they are, so that one case may not show them.
-_NORMALIZING = ("unhash", "lower", "trim", "slug", "snake")
-_FROM_TEXT = (*_NORMALIZING, "upper", "capitalize", "escape", "quote", "base64")
+NORMALIZING = ("unhash", "lower", "trim", "slug", "snake")
+_FROM_TEXT = (*NORMALIZING, "upper", "capitalize", "escape", "quote", "base64")
 _SIZES = frozenset({"size", "length", "bytes"})
 _BY_TYPES: dict[tuple[type, type], tuple[str, ...]] = {
     (str, int): ("number",),
@@ -155,7 +155,7 @@ def _spellings(atom: Atom, anchor: Case, search: Search) -> Iterator[Expr]:
         # Another case may show a respelling that this one does not need.
         if type(value) is str and not read_clock(value):
             yield from (
-                apply(name, atom.expression) for name in _NORMALIZING if FUNCTIONS[name](source) == value
+                apply(name, atom.expression) for name in NORMALIZING if FUNCTIONS[name](source) == value
             )
         elif type(value) in (int, float) and search.purpose != "rule":
             yield apply("number", atom.expression)
@@ -172,7 +172,9 @@ def _spellings(atom: Atom, anchor: Case, search: Search) -> Iterator[Expr]:
             yield apply("size", atom.expression)
     elif type(value) is not bool or lexicon.alike(atom.name, search.name) or atom.sent:
         for name in _BY_TYPES.get((type(source), type(value)), ()):
-            if _may_respell(name, source, value) and same(FUNCTIONS[name](source), value):
+            # A flag that comes back the other way under its own name was ignored.
+            ignored = name == "not" and lexicon.plain(atom.name) == lexicon.plain(search.name)
+            if not ignored and _may_respell(name, source, value) and same(FUNCTIONS[name](source), value):
                 yield apply(name, atom.expression)
 
 

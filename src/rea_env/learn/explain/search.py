@@ -12,6 +12,7 @@ from rea_env.learn.explain import (
     entities,
     generated,
     lists,
+    messages,
     objects,
     optional,
     tables,
@@ -36,6 +37,7 @@ _PROPOSERS: tuple[Proposer, ...] = (
     objects.objects,
     lists.mapped_lists,
     lists.edited_lists,
+    messages.messages,
     lists.fixed_lists,
     entities.fixed_entities,
     generated.increments,
@@ -56,15 +58,15 @@ def explain(cases: Sequence[Case], search: Search) -> Expr | None:
     for proposer in _PROPOSERS:
         for expression in proposer(cases, search, explain):
             return expression
-    return guess(cases, search.name) if search.may_guess else None
+    return guess(cases, search) if search.may_guess else None
 
 
-def guess(cases: Sequence[Case], name: str) -> Expr:
+def guess(cases: Sequence[Case], search: Search) -> Expr:
     """The most usual recorded value, marked as approximate."""
     values = [case.value for case in cases]
     usual = max(values, key=values.count)
     if type(usual) is Entity:
-        return Guess(entities.lookup_of(usual), name)
-    return Guess(
-        Array(tuple(map(entities.lookup_of, usual))) if holds_entities(usual) else Const(usual), name
-    )
+        return Guess(entities.lookup_of(usual), search.name)
+    if holds_entities(usual):
+        return Guess(Array(tuple(map(entities.lookup_of, usual))), search.name)
+    return Guess(text.about_this(cases[values.index(usual)], search), search.name)

@@ -5,10 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from rea_env import lexicon
+from rea_env.jsonvalue import Json
 from rea_env.learn.explain.atoms import Atom, anchors, atoms
 from rea_env.learn.explain.cases import Case, Explain, Search, fits, is_constant
 from rea_env.learn.values import UUID, is_moment, is_opaque, is_scalar, is_telling, token_pattern
-from rea_env.model.expressions import Const, Expr, Token, apply, reads
+from rea_env.model.expressions import Array, Const, Expr, Object, Read, Token, apply, reads
+from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.functions import FUNCTIONS
 from rea_env.runtime.store import key_text
 
@@ -61,6 +64,34 @@ def excerpts(cases: Sequence[Case], search: Search, explain: Explain) -> Iterato
             before, _, after = atom.value.rpartition(anchor.value)
             if fits(inner := apply("between", atom.expression, Const(before), Const(after)), cases, search):
                 yield inner
+
+
+def about_this(case: Case, search: Search) -> Expr:
+    """A recorded value in which the key of the case's entity gives way to that of the call's.
+
+    `{"href": "/tickets/19"}` must not be said of ticket 5, however little else is known of it.
+    """
+    this = case.variables.get("this")
+    key = this.type.key[-1] if type(this) is Entity and this.type.key else None
+    if key is None or (search.readable is not None and key not in search.readable):
+        return Const(case.value)
+    own, source = key_text(case.evaluate(Read("this", key))), Read("this", key)
+
+    def rebuilt(value: Json, name: str) -> Expr:
+        if type(value) is dict:
+            members = tuple((each, rebuilt(value[each], each)) for each in value)
+            found: Expr = Object(members)
+        elif type(value) is list:
+            found = Array(tuple(rebuilt(each, name) for each in value))
+        elif type(value) is str and value != own:
+            found = _joined(_cut([value], _pattern_of(own, True), source, True))
+        elif key_text(value) == own and (is_telling(value) or lexicon.is_id(name)):
+            found = apply("text" if type(value) is str else "number", source)
+        else:
+            return Const(value)
+        return found if reads(found, "this") else Const(value)
+
+    return rebuilt(case.value, search.name)
 
 
 def _pieces(atom: Atom, value: str, constant: bool, count: int) -> Iterator[tuple[str, Expr]]:

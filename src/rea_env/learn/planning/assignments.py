@@ -35,6 +35,8 @@ class Assigner:
     rules: Rules
     subject: Subject
     setters: Sequence[Setter]
+    #: The type stores whatever it is sent, and nothing else.
+    schemaless: bool
 
     @property
     def _kind(self) -> Kind:
@@ -74,7 +76,7 @@ class Assigner:
             others, held = [instance for instance in kind.instances if instance not in written], None
         else:
             roots.append(Read("old"))
-            others, held = kind.instances, previous(kind, slot)
+            others, held = list(kind.instances), previous(kind, slot)
         peers = [value for instance in others for value in instance.versions(slot)[:1]]
         name = slot_name(slot[-1:])
         if slot == (OWNER,) and slot in kind.links:

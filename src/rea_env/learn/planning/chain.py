@@ -21,12 +21,16 @@ from rea_env.learn.observe.sightings import same_value
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act
 from rea_env.learn.values import is_moment, is_opaque
+from rea_env.model.clocks import read_clock
 from rea_env.model.plans import Plan
 from rea_env.model.types import GUESSED, Row
 from rea_env.runtime.plans import effects
 from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.runtime.plans.run import Outcome, run_plan
 from rea_env.runtime.store import Store
+
+# The seconds by which a server's stamp may miss the call that made it.
+_SLACK = 0.02
 
 _Field = tuple[Instance, Path]
 
@@ -138,8 +142,9 @@ class Chain:
             theirs = stage.entity(instance, stage.after(call))
             if bool(ours) == bool(theirs):
                 continue
-            if played and instance not in written:
-                self._mistakes[call].state.append((instance, None))
+            if instance.incidental or (played and instance not in written):
+                for suspect in self._makers(instance) if instance.incidental else [call]:
+                    self._mistakes[suspect].state.append((instance, None))
             if theirs:
                 store.put(instance.kind.name, instance.serial, theirs.row)
             else:
@@ -147,11 +152,22 @@ class Chain:
         for change in stage.changes(call):
             row = store.get(change.instance.kind.name, change.instance.serial)
             if played:
-                self._pending(change.instance, change.slot, call).theirs.append(call)
+                # With nothing to tie a change to one call, any since the last sighting may have made it.
+                suspects = [call] if change.fit else stage.history.lifetimes.writes_between(*change.between)
+                self._pending(change.instance, change.slot, call).theirs += suspects
             elif row is not None:
                 store.put(
                     change.instance.kind.name, change.instance.serial, put(row, change.slot, change.new)
                 )
+
+    def _makers(self, instance: Instance) -> list[Call]:
+        """The writes that may have made an entity which none asked for, such as an entry in a log."""
+        lifetimes = self._stage.history.lifetimes
+        clocks = [clock[0] for slot in instance.seen if (clock := read_clock(instance.first_value(slot)))]
+        writes = lifetimes.writes_until(instance.first_seen)
+        return [call for call in writes if any(call.happened_at(each, _SLACK) for each in clocks)] or writes[
+            -1:
+        ]
 
     def _pending(self, instance: Instance, slot: Path, call: Call) -> _Pending:
         entity_type = self._stage.types[instance.kind.name]
@@ -168,9 +184,9 @@ class Chain:
         generated = pending.ours and (pending.theirs or instance.born in pending.ours)
         generated = generated and any(test(real) and test(dig(row, slot)) for test in (is_moment, is_opaque))
         if not generated and slot not in row.get(GUESSED, ()):
-            blamed = (pending.theirs or pending.ours)[-1]
-            # A write that is no plan's may have changed a field that was never seen before it.
-            if pending.theirs or self._stage.shows_effect(instance, slot, blamed):
+            # A field that was never seen before may have been changed by a later write than ours.
+            ours = [call for call in pending.ours[-1:] if self._stage.shows_effect(instance, slot, call)]
+            for blamed in pending.theirs or ours:
                 self._mistakes[blamed].state.append((instance, slot))
         self._store.put(instance.kind.name, instance.serial, put(row, slot, real))
 

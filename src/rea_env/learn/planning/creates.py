@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn.explain.cases import Case, Search, is_constant
+from rea_env.learn.explain.rivals import contested
 from rea_env.learn.explain.search import explain, guess
 from rea_env.learn.planning.addresses import partition
 from rea_env.learn.planning.assignments import (
@@ -32,8 +33,6 @@ _TRIED_CREATES = 4
 
 @dataclass
 class CreateAssigner(Assigner):
-    #: The type stores whatever it is sent, and nothing else.
-    schemaless: bool
     #: The application was seen to create an entity without a field that all others have.
     lenient: bool
     #: What was found for each unsent field. The type's other tools ask again, and the search is long.
@@ -60,7 +59,9 @@ class CreateAssigner(Assigner):
                     required.add(always_sent[0])
                     start = NOTHING
                 else:
-                    start = guess(self._outcomes(slot, acts), slot_name(slot))
+                    start = name_guesses(
+                        guess(self._outcomes(slot, acts), self._search(slot, acts)), slot_name(slot)
+                    )
             if (value := unless_sent(setters, start)) != NOTHING:
                 assignments.append(Assignment(slot, value))
         return assignments, required
@@ -112,8 +113,8 @@ class CreateAssigner(Assigner):
         if value is None and (associated := self._association(slot, [])):
             return associated[1]
         if isinstance(value, Const) and len(cases) == 1 and _is_personal(value.value, search.peers):
-            return Guess(value, slot_name(slot))
-        value = value or self._likeliest_text(slot, cases, search)
+            return name_guesses(guess(cases, search), slot_name(slot))
+        value = contested(value, cases, search) if value else self._likeliest_text(slot, cases, search)
         value = value or explain(cases, replace(search, may_guess=True)) or NOTHING
         return name_guesses(value, slot_name(slot))
 

@@ -22,6 +22,7 @@ from rea_env.learn.planning.refusals.suspects import (
 )
 from rea_env.learn.planning.refusals.values import about_values
 from rea_env.learn.planning.refusals.wording import reply_to
+from rea_env.learn.planning.risks import risks_of
 from rea_env.learn.planning.stage import Stage
 from rea_env.model.expressions import (
     Const,
@@ -95,6 +96,7 @@ class Guards:
     def added_to(self, draft: Draft) -> Plan:
         trial, suspects = self._trials[draft.plan.tool]
         ranked = [(_check_rank(guard, None, 1), guard) for guard in self._lender.shared_with(trial)]
+        unconvicted = []
         for suspect in suspects:
             if suspect.guard.reply:
                 ranked.append((_check_rank(suspect.guard, suspect, 0), suspect.guard))
@@ -102,6 +104,8 @@ class Guards:
                 guard = self._lender.guard_for(trial, suspect) or (suspect.guard if suspect.blocks else None)
                 if guard and not trial.clears(guard.when):
                     ranked.append((_check_rank(guard, suspect, 2), guard))
+                else:
+                    unconvicted.append(suspect)
         guards: list[Guard] = []
         for _, guard in sorted(ranked, key=lambda pair: pair[0]):
             if all(guard.when != earlier.when for earlier in guards):
@@ -113,7 +117,8 @@ class Guards:
                 place for guard in guards if guard.kind == "stale" for place in reads(guard.when, "sent")
             )
             words = {**words, **{str(place[1]): None for place in judged if place[0] == "query"}}
-        return replace(draft.plan, guards=tuple(guards), query_words=words)
+        risks = risks_of(trial, unconvicted) if draft.plan.writes else ()
+        return replace(draft.plan, guards=tuple(guards), risks=risks, query_words=words)
 
     def _cases(self, draft: Draft, call: Call) -> list[Case]:
         context, source = self._stage.before(call), dict(draft.plan.address).get("input")

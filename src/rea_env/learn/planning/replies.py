@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put
 from rea_env.learn.explain.cases import Case, Explain, Search
+from rea_env.learn.explain.rivals import contested
 from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.locations import common
 from rea_env.learn.planning.stage import Stage
@@ -36,6 +37,8 @@ def reply_of(
     search = Search("body", tuple(map(Read, roots)), "answer", may_guess=True, tickets=stage.tickets)
     wanted = [case.wanting(value) for case, value in zip(cases, bodies, strict=True)]
     body = explainer(wanted, search) or NOTHING
+    if calls[0].writes:
+        body = contested(body, wanted, search)
     exchange = calls[0].exchange
     is_json = exchange.response_json is not ABSENT
     return Reply(exchange.ordinal, status, exchange.content_type, body, is_json, _location(cases, search))

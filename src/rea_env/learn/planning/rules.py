@@ -7,6 +7,7 @@ from functools import cache
 from rea_env import lexicon
 from rea_env.jsonvalue import Path
 from rea_env.learn.explain.cases import Search, agrees, is_constant
+from rea_env.learn.explain.rivals import contested
 from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.records import Kind
 from rea_env.learn.planning.stage import Stage
@@ -80,7 +81,8 @@ class Rules:
         search = Search(
             slot_name(slot[-1:]), (THIS,), "rule", self.before(kind, slot), (kind.name, slot), quorum=_QUORUM
         )
-        return explain(cases, search)
+        rule = explain(cases, search)
+        return rule and contested(rule, cases, search)
 
     def always_holds(self, kind: Kind, slot: Path, rule: Expr) -> bool:
         """Whether the field was never seen to fall out of step with its rule, after any change."""

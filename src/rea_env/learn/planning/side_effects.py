@@ -26,6 +26,7 @@ from rea_env.model.expressions import (
     Each,
     Expr,
     Follow,
+    Guess,
     Read,
     apply,
     reads,
@@ -144,7 +145,9 @@ def _touch(
             return None
         unchanged = apply("all", *(_is_unchanged(subject.kind, cause) for cause in causes))
         target = Choice(unchanged, (("true", NOTHING),), target)
-    return Effect("update", kind.name, target, (Assignment(slot, Clock(spelling)),))
+    # One touch may be the work of something else that happened in the same second.
+    now = Clock(spelling) if len(touching) > 1 else Guess(Clock(spelling), slot_name(slot))
+    return Effect("update", kind.name, target, (Assignment(slot, now),))
 
 
 def _clock_after(act: Act, instance: Instance, slot: Path) -> tuple[float, ClockFormat] | None:

@@ -137,7 +137,7 @@ def readings_of(stage: Stage, calls: list[Call], reads: Mapping[str, Draft]) -> 
     First come those in which all calls do one thing, by each address that fits. Then those in which a flag
     chooses between two, as `DELETE ?force=true` deletes where the bare call moves to the trash.
     """
-    yield from ((subject,) for subject in islice(_subjects(stage, calls, reads), _MOST_ADDRESSES))
+    yield from ((subject,) for subject in _subjects(stage, calls, reads))
     for flag in calls[0].tool.query_parameter_names:
         flagged = [call for call in calls if is_set(dig(call.sent, ("query", flag)))]
         if 0 < len(flagged) < len(calls):
@@ -172,7 +172,7 @@ def _subjects(stage: Stage, calls: list[Call], reads: Mapping[str, Draft]) -> It
     if creates and not (addresses and _is_upsert(stage, addresses[0], creates)):
         addresses, deeds = [path_address(stage, tool, None)], creates
     usual = common(deed.how for deed in deeds.values())
-    for address in addresses:
+    for address in (each for at, each in enumerate(addresses) if each not in addresses[:at]):
         if address.find("this") and all(is_patch(call.sent.get("body")) for call in calls):
             sent = Input(("body",))
             source: Expr = apply("patched", THIS, Read("sent", sent.path))
@@ -382,7 +382,7 @@ def _acts(stage: Stage, subject: Subject, call: Call, deed: _Deed | None, usual:
             continue
         if old:
             instance = stage.instances[old.serial]
-            how: How = "delete" if instance.died is call else "update"
+            how: How = "delete" if instance.died_in(call) is call else "update"
             if usual == "delete" and how == "update":
                 continue
         elif unmatched:

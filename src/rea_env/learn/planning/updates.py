@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from rea_env.jsonvalue import Path
 from rea_env.learn.explain.cases import Case
+from rea_env.learn.explain.rivals import contested
 from rea_env.learn.explain.search import explain
 from rea_env.learn.planning.assignments import (
     Assigner,
@@ -17,12 +18,26 @@ from rea_env.learn.planning.assignments import (
     unless_sent,
     value_of,
 )
+from rea_env.learn.planning.draft import Setter
 from rea_env.learn.planning.sequences import renumbers
-from rea_env.learn.planning.setters import changed, clearest, distinguishing, name_guesses
+from rea_env.learn.planning.setters import changed, clearest, distinguishing, name_guesses, previous
 from rea_env.learn.planning.subjects import Act
+from rea_env.learn.values import is_telling
 from rea_env.model import expressions
 from rea_env.model.clocks import read_clock
-from rea_env.model.expressions import NOTHING, Apply, Clock, Const, Expr, Guess, Read, generates, reads, walk
+from rea_env.model.expressions import (
+    NOTHING,
+    Apply,
+    Clock,
+    Const,
+    Expr,
+    Guess,
+    Read,
+    Rivalled,
+    generates,
+    reads,
+    walk,
+)
 from rea_env.model.plans import Assignment
 from rea_env.model.types import OWNER, VIEWS, slot_name
 from rea_env.runtime.plans.functions import is_blank
@@ -50,8 +65,21 @@ class UpdateAssigner(Assigner):
                 assignments.append(unasked)
             # A later assignment wins, so the best setter goes last.
             for setter in reversed(setters):
-                assignments.append(Assignment(slot, value_of(setter), given=setter.member))
+                assignments.append(Assignment(slot, self._set_by(setter, acts), given=setter.member))
         return _reachable(assignments)
+
+    def _set_by(self, setter: Setter, acts: list[Act]) -> Expr:
+        """A member that only ever repeated its field's value may be one that the application ignores."""
+        value, slot = value_of(setter), setter.slot
+        if isinstance(value, Guess) or self.schemaless or any(changed(act, slot) for act in acts):
+            return value
+        # A field that was first seen after the write seems not to have changed.
+        if not any(
+            act.instance.seen[slot][0][0] < act.call.index for act in acts if slot in act.instance.seen
+        ):
+            return value
+        held = Read("old", slot) if value == Read("input", setter.member) else previous(self._kind, slot)
+        return Rivalled(value, slot_name(slot), {held: "the member has the field's name"})
 
     def _unasked(self, slot: Path, acts: list[Act]) -> Assignment | None:
         """What happens to a field in the updates that send no member for it."""
@@ -82,14 +110,16 @@ class UpdateAssigner(Assigner):
         if still and (value := explain(cases, search)) is not None:
             # A tool that sets any field is unlikely to force one to a constant, though it may clear one.
             forced = general and isinstance(value, Const) and not is_blank(value.value)
-            if not forced:
+            if not forced and not _is_one_entitys(value, acts):
                 return Assignment(slot, name_guesses(value, name), self._sources(value))
         moved_cases = [case for act, case in zip(acts, cases, strict=True) if act in moved]
         value = name_guesses(explain(moved_cases, replace(search, may_guess=True)) or NOTHING, name)
         personal = type(moved_cases[0].value) in (list, dict)
-        if (general or personal) and isinstance(value, Guess):
+        if ((general or personal) and isinstance(value, Guess)) or _is_one_entitys(value, moved):
             # For a hash or a rendering, the entity's own stale value is nearer than another entity's.
-            value = Guess(Read("this", slot), value.name)
+            value = Guess(Read("this", slot), name)
+        elif not still:
+            value = contested(value, moved_cases, search)
         members = [path[:1] for path in reads(value, "input") if path]
         if members and (general or still):
             # Of the members that it reads, the one that other updates send least sets it off.
@@ -139,6 +169,13 @@ class UpdateAssigner(Assigner):
         if any(isinstance(node, Apply) and node.function == "slug" for node in walk(rule)):
             return Assignment(slot, Guess(Read("this", slot), slot_name(slot)), sources)
         return Assignment(slot, rule, sources)
+
+
+def _is_one_entitys(value: Expr, acts: list[Act]) -> bool:
+    """Whether a constant is text or content that only one entity was seen to get, unlike a status word."""
+    if not isinstance(value, Const) or len({act.instance for act in acts}) > 1:
+        return False
+    return is_telling(value.value) and not str(value.value).replace("_", "").replace("-", "").isalpha()
 
 
 def _reachable(assignments: list[Assignment]) -> list[Assignment]:

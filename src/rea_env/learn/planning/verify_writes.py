@@ -73,16 +73,17 @@ def _refuting_reads(stage: Stage, subject: Subject) -> list[Call]:
     unseen = [read for act in lasting if (read := act.instance.missed_in(act.call))]
     # A list may leave a new entity out for reasons of its own, as long as other creates do show.
     refuting = [read for read in unseen if read.failed or len(unseen) == len(subject.acts)]
-    for act in subject.does("update"):
-        for slot in _ignored_members(stage, act):
-            if stage.shows_effect(act.instance, slot, act.call):
+    # One member may be ignored, as long as the tool does change something.
+    if all(is_moment(change.new) for call in subject.calls for change in stage.changes(call)):
+        for act in subject.does("update"):
+            if any(stage.shows_effect(act.instance, slot, act.call) for slot in _ignored_members(act)):
                 refuting += _later_reads(stage, act)[:1]
     return refuting
 
 
-def _ignored_members(stage: Stage, act: Act) -> Iterator[Path]:
-    """The fields that an update gave new values for, when it changed nothing but timestamps."""
-    if type(act.input) is not dict or not all(is_moment(change.new) for change in stage.changes(act.call)):
+def _ignored_members(act: Act) -> Iterator[Path]:
+    """The fields that an update gave other values for than they then held."""
+    if type(act.input) is not dict:
         return
     holder: Path = (DOCUMENT,) if act.instance.kind.is_document else ()
     for name, value in act.input.items():

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from rea_env.jsonvalue import ABSENT
 from rea_env.learn.explain.cases import Case, Search
+from rea_env.learn.explain.rivals import contested
 from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.planning.replies import reply_of
@@ -39,7 +40,9 @@ def _view(stage: Stage, subject: Subject, cases: dict[Call, Case]) -> View | Non
     location = stage.history.locations.get(subject.tool.name)
     if location is None or location.kind is None or location.entity_path:
         return None
-    many = location.role == "list"
+    # A list of other entities that happened to hold one in every answer is still a list.
+    single = location.path[-1:] == (0,) and location.kind is not subject.kind
+    many, path = location.role == "list" or single, location.path[:-1] if single else location.path
     shown = []
     for call, case in cases.items():
         after, before = stage.after(call), stage.before(call)
@@ -63,4 +66,6 @@ def _view(stage: Stage, subject: Subject, cases: dict[Call, Case]) -> View | Non
     # A bulk write that was only ever sent one element answers with a list all the same.
     if subject.address.each and entities == THIS and location.path[-1:] == (0,):
         return View(location.path[:-1], Read("all"), entity_shape(stage, location), many=True)
-    return View(location.path, entities, entity_shape(stage, location), many=many)
+    if many:
+        entities = contested(entities, shown, search)
+    return View(path, entities, entity_shape(stage, location), many=many)

@@ -122,7 +122,7 @@ class _Writer:
         if subject.does("update"):
             replaces = subject.general and self._replaces()
             defaults = [] if self._schemaless else self._creation
-            updater = UpdateAssigner(self._stage, self._pool.rules, subject, self._setters)
+            updater = UpdateAssigner(self._stage, self._pool.rules, subject, self._setters, self._schemaless)
             assignments = updater.assignments(defaults if replaces else None)
             effects.append(Effect("update", name, THIS, tuple(assignments), keeps, replaces))
             # An upsert that finds its entity needs none of the members that creating one does.

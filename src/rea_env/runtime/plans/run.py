@@ -11,7 +11,7 @@ from simplejson import RawJSON
 from rea_env.errors import NotLearned
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps_bytes, put, text_of
 from rea_env.manifest.tools import Sent
-from rea_env.model.expressions import PAST_THE_END, THIS, Guess, Read
+from rea_env.model.expressions import PAST_THE_END, THIS, Guess, Read, reads
 from rea_env.model.model import Model
 from rea_env.model.plans import Branch, Doubt, Guard, Plan, Reply, View
 from rea_env.runtime.plans import doubts, effects
@@ -149,7 +149,8 @@ def _refusal(context: Context, guard: Guard, variables: Variables) -> Outcome:
     if guard.kind in ("missing", "dangling"):
         doubts.mark(context, lambda doubt: doubt == (guard.type, None, None))
     else:
-        doubts.mark(context, lambda doubt: doubt.slot == () and doubt.serial in _named(variables))
+        tested = [(), *reads(guard.when, "this")]
+        doubts.mark(context, lambda doubt: doubt.slot in tested and doubt.serial in _named(variables))
     view = "missing" if guard.kind == "missing" else "refused"
     return Outcome(guard.reply, view, body, (), None, None, tuple(context.approximate))
 
@@ -204,7 +205,11 @@ def _apply(context: Context, plan: Plan, branch: Branch, variables: Variables, p
             if effect.kind == "delete":
                 effects.delete(context, current)
                 continue
+            noted = context.approximate.copy()
             changed = effects.write(context, effect, current, variables, known, pinned)
+            if effect is not branch.effects[0]:
+                # A guess about another entity marks the answers that show it, which this one may not.
+                context.approximate = noted
             variables.update(
                 {n: changed for n, value in variables.items() if n != "old" and changed == value}
             )

@@ -137,6 +137,9 @@ def _suits(offer: Verdict, offers: list[Verdict], trial: Trial, suspect: Suspect
         return lent == topic or _is_unique_by_custom(offer, offers, trial, topic)
     if topic.reason == "malformed":
         return offer.suspect.expected == suspect.expected
+    if topic.reason == "dangling" and lent.type != topic.type:
+        # One kind of reference may be checked while another is dropped, or read as a name.
+        return len({each.topic.type for each in offers if each.reply.status == offer.reply.status}) > 1
     if topic.reason in ("missing", "dangling"):
         agreeing = sum(each.reply.status == offer.reply.status for each in offers)
         return lent.type == topic.type or 2 * agreeing > len(offers)

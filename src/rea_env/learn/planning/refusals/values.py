@@ -38,7 +38,7 @@ from rea_env.runtime.plans.predicates import (
 )
 
 # Free text can have these forms in every recorded case by chance.
-_CHANCE_FORMS = ("number", "whole number", "absolute domain name", "word")
+CHANCE_FORMS = ("number", "whole number", "absolute domain name", "word")
 _STATES_A_LIMIT = r"than|least|most|\bm(?:ax|in)|between|range|exceed|limit|above|below|[<>]=? ?-?\d"
 _RANGE = r"(?:between|from|range) \W?(-?\d{1,15})(?: and | to |\.\.|, ?)(-?\d{1,15})"
 # "Must be greater than 0" rules the limit out too; "at least 1" and "no more than 5" do not.
@@ -109,7 +109,7 @@ def _rules(spot: _Spot) -> Iterator[tuple[Expr, Mention, bool]]:
             yield unless("is_one_of", place, offered), Mention.NONE if words[1:] else Mention.CLEAR, False
     for form in FORMS:
         if good and not has_form(value, form) and all(has_form(each, form) for each in good):
-            needs = Mention.CLEAR if form in _CHANCE_FORMS else Mention.NONE
+            needs = Mention.CLEAR if form in CHANCE_FORMS else Mention.NONE
             yield unless("has_form", place, form), needs, form == "word"
             break
     if exceeds(0, value) and not any(exceeds(0, each) for each in good):

@@ -16,7 +16,7 @@ from rea_env.learn.planning.refusals.suspects import (
 )
 from rea_env.learn.planning.replies import reply_of
 from rea_env.learn.planning.stage import Stage
-from rea_env.learn.values import is_scalar, is_telling
+from rea_env.learn.values import is_scalar, is_telling, texts_in
 from rea_env.model.expressions import (
     NOTHING,
     Apply,
@@ -31,6 +31,7 @@ from rea_env.model.expressions import (
     generates,
     reads,
     rewrite,
+    walk,
 )
 from rea_env.model.plans import Reply
 from rea_env.runtime.plans.predicates import (
@@ -42,6 +43,7 @@ _NOTATIONS = ("python", "javascript", "json", "compact")
 # Members under which an error repeats a value of the call, however small.
 _ECHOING = ("id", "input", "value", "actual", "received", "rejectedValue")
 _BEFORE_A_LIMIT = re.compile(r"(?:than|least|most|equal to|imum(?: is| of)?|[<>]=?) $")
+_CODE = re.compile(r"\b[A-Za-z][\w-]*\d{2,}\b")
 _ROOTS = ("value", "input", "sent", "this")
 
 
@@ -55,8 +57,16 @@ def reply_to(stage: Stage, suspect: Suspect, cases: list[Case]) -> Reply:
     reply = reply_of(stage, cases, _ROOTS, explainer=_quoting)
     own = len(suspect.guard.value.items) if isinstance(suspect.guard.value, Array) else 0
     body = substituted(reply.body, {Read("value", (own + at,)): extra for at, extra in enumerate(extras)})
-    body = Guess(body, "refusal") if suspect.doubtful else body
+    body = Guess(body, "refusal") if suspect.doubtful or _names_an_entity(stage, body) else body
     return replace(reply, body=body)
+
+
+def _names_an_entity(stage: Stage, body: Expr) -> bool:
+    """Whether fixed text holds some entity's code, as "HAR001 is on stop" does. It was about that one."""
+    texts = (text for node in walk(body) if isinstance(node, Const) for text in texts_in(node.value))
+    codes = {code for text in texts for code in _CODE.findall(text)}
+    held = (values[0] for instance in stage.instances.values() for _, values in instance.seen.values())
+    return bool(codes) and any(type(value) is str and value in codes for value in held)
 
 
 def substituted(body: Expr, others: Mapping[Read, Expr]) -> Expr:

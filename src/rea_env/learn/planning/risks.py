@@ -1,0 +1,72 @@
+"""What an application often refuses, and no recorded call tried. Such a write is carried out, and marked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from rea_env import lexicon
+from rea_env.jsonvalue import Json
+from rea_env.learn.planning.draft import Setter
+from rea_env.learn.planning.refusals.suspects import Suspect, Trial, present, unless
+from rea_env.learn.planning.refusals.values import CHANCE_FORMS, values_of
+from rea_env.learn.values import is_scalar
+from rea_env.model.expressions import Const, Expr, Read, apply
+from rea_env.model.plans import Risk
+from rea_env.model.types import slot_name
+from rea_env.runtime.plans.functions import is_blank
+from rea_env.runtime.plans.predicates import FORMS, has_form
+
+
+def risks_of(trial: Trial, unconvicted: Sequence[Suspect]) -> tuple[Risk, ...]:
+    """`unconvicted` are the suspects that became no guard."""
+    risks = [*_about_others(unconvicted), *_about_state(trial)]
+    for setter in trial.draft.setters:
+        name = lexicon.last_name(setter.member)
+        risks += [Risk(when, f"whether {name} may have this value") for when in _odd_values(trial, setter)]
+    return tuple(risk for risk in dict.fromkeys(risks) if not trial.clears(risk.when))
+
+
+def _about_others(suspects: Sequence[Suspect]) -> Iterator[Risk]:
+    """A name that another entity has, or a reference to none."""
+    for suspect in suspects:
+        guard = suspect.guard
+        if guard.kind == "duplicate" and suspect.topic and lexicon.key_rank(guard.subject) is not None:
+            yield Risk(guard.when, f"whether {guard.subject} may repeat")
+        elif guard.kind == "dangling":
+            yield Risk(guard.when, f"whether {guard.subject} may name nothing")
+
+
+def _about_state(trial: Trial) -> Iterator[Risk]:
+    """An action that sets a status, on an entity in a status that it was never seen to start from."""
+    fields = trial.stage.types[trial.draft.kind.name].fields
+    for effect in trial.draft.plan.served[-1].effects[:1]:
+        for each in effect.assignments if effect.kind == "update" else ():
+            if isinstance(each.value, Const) and _are_words(fields[each.slot].values):
+                held = Read("this", each.slot)
+                yield Risk(unless("is_one_of", held, trial.accepted(held)), f"this {slot_name(each.slot)}")
+
+
+def _odd_values(trial: Trial, setter: Setter) -> Iterator[Expr]:
+    """The conditions under which a member is unlike all that its field was seen to hold."""
+    kind, sent = trial.draft.kind, Read("input", setter.member)
+    if setter.slot in kind.links or setter.value != sent or trial.keeps_unknown:
+        return
+    held = values_of(kind, setter.slot)
+    good = [value for value in (*held, *trial.accepted(sent)) if is_scalar(value)]
+    if not good:
+        return
+    if not any(map(is_blank, held)):
+        yield apply("all", present(sent), apply("blank", sent))
+    if _are_words(trial.stage.types[kind.name].fields[setter.slot].values):
+        yield unless("is_one_of", sent, list(dict.fromkeys(good)))
+    if all(type(value) is not str and value >= 0 for value in good):
+        yield apply("is_negative", sent)
+    forms = (form for form in FORMS if form not in CHANCE_FORMS)
+    if form := next((form for form in forms if all(has_form(value, form) for value in good)), None):
+        yield unless("has_form", sent, form)
+
+
+def _are_words(values: Sequence[Json]) -> bool:
+    """Whether a field's few values look like the choices of a status."""
+    words = [value for value in values if not is_blank(value)]
+    return len(words) > 1 and all(type(value) is str and value.replace("_", "").isalpha() for value in words)
