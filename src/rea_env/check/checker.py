@@ -49,13 +49,19 @@ class Checker:
         """The exchange with our values in its path, query, body and request headers."""
         stand_ins, root = self._stand_ins, root_of(exchange)
         stand_ins.note_sent(exchange)
+        # A write's answer is the closest that there is to a body which the recorder lost.
+        body = (
+            exchange.response_json if exchange.request_lost and exchange.succeeded else exchange.request_body
+        )
+        # An exchange holds its body decompressed.
+        headers = (pair for pair in exchange.request_headers if pair[0] != "content-encoding")
         path, mark, query = stand_ins.in_target(exchange, root).partition("?")
         return replace(
             exchange,
             path=path,
             query=query if mark else None,
-            request_body=stand_ins.in_value(exchange.request_body, root),
-            request_headers=tuple((name, stand_ins.in_text(one)) for name, one in exchange.request_headers),
+            request_body=stand_ins.in_value(body, root),
+            request_headers=tuple((name, stand_ins.in_text(value)) for name, value in headers),
         )
 
     def expected(self, exchange: Exchange) -> Json:
