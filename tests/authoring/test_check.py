@@ -118,6 +118,7 @@ def test_state_that_only_a_second_episode_gives_away_is_found(faults, monkeypatc
         ("import random", "random.choice('ab')", "call.random"),
         ("from uuid import uuid4", "uuid4()", "call.uuid"),
         ("", "hash('a')", "hashlib"),
+        ("", "list(set('ab') - {'c'})", "sorted"),
     ],
 )
 def test_a_real_clock_or_randomness_is_found_though_no_answer_shows_it(faults, imported, use, remedy):
@@ -128,7 +129,12 @@ def test_a_real_clock_or_randomness_is_found_though_no_answer_shows_it(faults, i
 
 def test_seeded_randomness_and_a_cache_are_no_faults(faults):
     helper = "import functools, random\n@functools.cache\ndef pick(id): return random.Random(id).random()"
-    assert faults((TABLES, f"{TABLES}\n{helper}"), (GET_BOOK, f"    pick(id)\n{GET_BOOK}")) == []
+    assert (
+        faults(
+            (TABLES, f"{TABLES}\n{helper}"), (GET_BOOK, f"    pick(id), sorted(list(set('ab')))\n{GET_BOOK}")
+        )
+        == []
+    )
 
 
 @pytest.mark.parametrize(
@@ -204,3 +210,8 @@ def test_a_syntax_error_is_one_message(here, command):
     status, text = command("check", str(lending(here, (GET_BOOK, "    return ("))))
     assert (status, text.count("\n")) == (1, 1)
     assert "app.py:" in text
+
+
+def test_a_data_file_that_no_table_reads_is_told(here, command):
+    (lending(here) / "data" / "loan.json").write_text("[]")
+    assert "loan.json is not read" in command("check", ".")[1]

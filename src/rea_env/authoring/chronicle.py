@@ -105,7 +105,7 @@ class Chronicle:
             and any(
                 (write.tool, row.table, name) in self._changed_by
                 or self.is_now(row.first[name])
-                or _sends(write, name)
+                or sends(write, name)
                 or _repeats(row.first[name], write)
                 for write in writes
             )
@@ -262,7 +262,7 @@ class _Walk:
         if name not in row.first and name not in latest:
             writes = self._writes_to(row, 0)
             if writes and _was_added(sighting, row, name, writes):
-                latest[name] = ABSENT, self._writes.index(writes[-1])
+                latest[name] = ABSENT, self._naming[row][-1]
             else:
                 row.first[name], row.named[name] = sighting.value[name], value
                 if writes:
@@ -288,8 +288,9 @@ class _Walk:
     def _blame(self, row: Row, sighting: Sighting, since: int) -> tuple[RecordedCall, RecordedCall | None]:
         """The likeliest write to have changed a row, and when that is open, the first that may have."""
         between, naming = self._writes[since:], self._writes_to(row, since)
+        ordinals = {write.exchange.ordinal for write in between}
         dated = [
-            write for clock in _clocks(sighting) if (write := self._write_at(clock)) and write in between
+            one for one in map(self._write_at, _clocks(sighting)) if one and one.exchange.ordinal in ordinals
         ]
         if len(between) == 1 or (len(naming) == 1 and all(write is naming[0] for write in dated)):
             return (naming or between)[0], None
@@ -303,10 +304,10 @@ def _was_added(sighting: Sighting, row: Row, name: str, writes: Sequence[Recorde
     """Whether a write gave a row the member, as opposed to no answer having shown it before."""
     if sighting.call.exchange.method == "DELETE" and sighting.value[name] is True:
         return True
-    return row.made_by is not None and any(_sends(write, name) for write in writes)
+    return row.made_by is not None and any(sends(write, name) for write in writes)
 
 
-def _sends(write: RecordedCall, name: str) -> bool:
+def sends(write: RecordedCall, name: str) -> bool:
     return any(name in path for path, _ in leaves(write.exchange.request_body))
 
 

@@ -10,7 +10,7 @@ from typing import Literal
 
 from rea_env import files
 from rea_env.api import Environment, from_capture
-from rea_env.authoring.gathering import WITHIN, starting_rows
+from rea_env.authoring.gathering import key_of, starting_rows
 from rea_env.authoring.notation import counted, member
 from rea_env.authoring.recordings import Recordings
 from rea_env.errors import InvalidRequest, NotFound, UnwritableOutput
@@ -130,9 +130,8 @@ def _drafts(environment: Environment, folder: Folder, asked: Sequence[str]) -> I
     for table in chronicle.tables:
         known = names.find(table.name)
         if known is None and (table in unlearned or table.name in asked):
-            key = dumps([WITHIN, table.key] if table.scoped else table.key)
-            yield Draft(
-                table.name, starting_rows(chronicle, table), f"app.table({dumps(table.name)}, key={key})"
-            )
+            rows = starting_rows(chronicle, table)
+            declaration = f"app.table({dumps(table.name)}, key={dumps(key_of(table, rows))})"
+            yield Draft(table.name, rows, declaration)
         elif known is not None and is_declared(known) and known not in given:
             yield Draft(table.name, starting_rows(chronicle, table))

@@ -208,8 +208,8 @@ def _alike(sites: list[list[Sighting]]) -> list[list[Sighting]]:
 def _table_of(sightings: list[Sighting], taken: Counter[str]) -> Table:
     outer = [one for one in sightings if not one.embedded]
     # An item's path names its table best, and a route such as `/me` worst.
-    first = min(outer or sightings, key=lambda one: (one.position is None, one.is_item))
-    words = {word for one in outer or sightings for word in (*one.collection.split("/"), *one.site[1])}
+    first = min(sightings, key=lambda one: (one.position is None, one.is_item, one.embedded))
+    words = {word for one in sightings for word in (*one.collection.split("/"), *one.site[1])}
     # The longest is the plural.
     naming = [word for word in sorted(words) if first.noun and Place().within(word).noun == first.noun]
     word = max(naming, key=len, default=first.noun or "_".join(first.site[1][-1:]))

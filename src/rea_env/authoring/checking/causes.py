@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import traceback
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rea_env.authoring.checking.findings import Finding
@@ -114,24 +114,22 @@ class Causes:
                 return self._shown[key]
         # Which rows a list holds, and its total, follow from the whole table.
         listed = [row.table for sighting, row in entry.sightings if not sighting.is_item]
-        about: Sequence[Row | Table] = miss.rows or [
-            *entry.named,
-            *(row for _, row in entry.sightings),
-            *listed,
-        ]
+        shown = [*entry.named, *(row for _, row in entry.sightings), *listed]
+        about: Sequence[Row | Table] = miss.rows if miss.rows and miss.place != "status" else shown
         return next((self._spoiled[one] for one in about if one in self._spoiled), None)
 
     def _refusal(self, judged: Judged) -> Finding | None:
         """The copy itself gave no answer."""
         call, error = judged.call, judged.compared.reply.error
         if fault := fault_in_code(self._project, call.tool, error):
-            return self._tell((fault.kind, fault.place), lambda: fault, call, [])
+            return self._tell((fault.kind, fault.place), fault, call, [])
         if error is None:
             return None
         handled = self._project.handler_place(call.tool)
         title = f"{self._recordings.route(call.tool or '')} {'is refused' if handled else 'needs a handler'}"
         finding = Finding("unanswered", title, handled, call.tool)
-        return self._tell(("unanswered", call.tool), lambda: finding, call, [error.message])
+        why = [] if error.details.get("reason") == "no-handler" else [error.message]
+        return self._tell(("unanswered", call.tool), finding, call, why)
 
     def _lasts(self, row: Row, miss: Miss) -> bool:
         """Whether the miss lies in the state, where other calls meet it, and not only in this answer."""
@@ -158,7 +156,7 @@ class Causes:
                 + (f". If that is done right, look at {reader}" if reader else "")
             )
             tool = write.tool
-        finding = self._tell(("difference", tool), lambda: self._wrong_tool(tool, judged), call, lines)
+        finding = self._tell(("difference", tool), self._wrong_tool(tool, judged), call, lines)
         for miss in misses:
             for key in _marks_of(miss, call):
                 self._shown.setdefault(key, finding)
@@ -182,10 +180,8 @@ class Causes:
     def _request(self, call: RecordedCall) -> str:
         return f"{self._recordings.label(call)} {cut(request_line(call.exchange), _REQUEST_WIDTH)}"
 
-    def _tell(
-        self, key: object, make: Callable[[], Finding], call: RecordedCall, lines: list[str]
-    ) -> Finding:
-        finding = self._findings.get(key) or self._findings.setdefault(key, make())
+    def _tell(self, key: object, first: Finding, call: RecordedCall, lines: list[str]) -> Finding:
+        finding = self._findings.setdefault(key, first)
         self._told[key] += 1
         most = _CALLS_SHOWN if finding.kind == "difference" else 1
         if self._told[key] <= most or call.tool in self._asked:

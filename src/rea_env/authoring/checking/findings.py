@@ -10,7 +10,7 @@ from rea_env.jsonvalue import Json
 
 Kind = Literal[
     "outside-state", "nondeterminism", "endless", "crash", "difference", "unanswered", "replayed",
-    "odd-crash", "unproven", "guessed", "ignored", "unjudged",
+    "odd-crash", "unproven", "guessed", "ignored", "unjudged", "warning",
 ]  # fmt: skip
 
 

@@ -39,6 +39,11 @@ def notes_on(
     yield from _unrun(project, ran)
     yield from _guessed(project, judged)
     yield from _ignored(project, judged)
+    if lost := [project.recordings.label(one.call) for one in judged if one.call.exchange.request_lost]:
+        title = (
+            f"the request body of {some(lost, _MOST_MARKS)} was not recorded, so its answer was sent instead"
+        )
+        yield Finding("unproven", title, remedy="Record it again to prove that write.", entries=lost)
     if left := len(project.recordings.capture.exchanges) - len(judged):
         why = "sign-in, pages, assets, other origins, failures, hidden tools"
         yield Finding("unjudged", f"{counted(left, 'recorded request')} not judged ({why})")

@@ -22,6 +22,7 @@ _ARGUMENTS_NEEDED = {
     "time.strftime": 2,
     "random.Random": 1,
 }
+_SET_ORDER = "the order of a set"
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
@@ -50,13 +51,12 @@ class Source:
     def nondeterminism(self) -> Iterator[Finding]:
         for path, tree in self.trees.items():
             for line, name in sorted(set(_nondeterministic(tree))):
-                clock = name.startswith(("time", "datetime"))
-                yield Finding(
-                    "nondeterminism",
-                    f"{name} {'reads the real clock' if clock else 'differs from run to run'}",
-                    place(path, line),
-                    remedy="Use call.now." if clock else "Use call.random, call.uuid() or hashlib.",
-                )
+                fault, remedy = "differs from run to run", "Use call.random, call.uuid() or hashlib."
+                if name.startswith(("time", "datetime")):
+                    fault, remedy = "reads the real clock", "Use call.now."
+                elif name == _SET_ORDER:
+                    remedy = "Use sorted(), or dict.fromkeys() to drop repeats."
+                yield Finding("nondeterminism", f"{name} {fault}", place(path, line), remedy=remedy)
 
     def unrun(self, ran: Collection[tuple[str, int]]) -> Iterator[tuple[str, bool]]:
         """Each stretch of statements that never ran, and whether it admits to guessing."""
@@ -64,7 +64,7 @@ class Source:
             lines = {line for file, line in ran if file == path}
             # A function that builds the starting rows runs on import, when nothing is watching.
             loose = [one for one in tree.body if not isinstance(one, (*_FUNCTIONS, ast.ClassDef))]
-            on_import = {node.func.id for one in loose for node in ast.walk(one) if _calls_name(node)}  # type: ignore[attr-defined]
+            on_import = {_name_called(node) for one in loose for node in ast.walk(one)}
             classes = (one.body for one in tree.body if isinstance(one, ast.ClassDef))
             for function in (one for body in (tree.body, *classes) for one in body):
                 if isinstance(function, _FUNCTIONS) and (
@@ -98,20 +98,36 @@ def _nondeterministic(tree: ast.Module) -> Iterator[tuple[int, str]]:
             return f"{dotted(node.value)}.{node.attr}"
         return imported.get(node.id, "?") if isinstance(node, ast.Name) else "?"
 
+    sorting = (
+        node for node in ast.walk(tree) if _name_called(node) in ("sorted", "len", "set", "sum", "any", "all")
+    )
+    unordered = {one for node in sorting for one in ast.iter_child_nodes(node)}
     for node in ast.walk(tree):
+        if node in unordered and (isinstance(node, ast.ListComp) or _name_called(node) in ("list", "tuple")):
+            continue
         if isinstance(node, ast.Call):
             if len(node.args) < _ARGUMENTS_NEEDED.get(dotted(node.func), 0):
                 yield node.lineno, dotted(node.func) + "()"
-            elif isinstance(node.func, ast.Name) and node.func.id == "hash":
+            elif _name_called(node) == "hash":
                 yield node.lineno, "hash()"
+            elif _name_called(node) in ("list", "tuple") and any(map(_is_set, node.args)):
+                yield node.lineno, _SET_ORDER
+        elif isinstance(node, ast.ListComp) and any(_is_set(loop.iter) for loop in node.generators):
+            yield node.lineno, _SET_ORDER
         elif isinstance(node, ast.Name | ast.Attribute):
             name = dotted(node)
             if _CLOCK.fullmatch(name) or _RANDOM.fullmatch(name):
                 yield node.lineno, name
 
 
-def _calls_name(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
+def _name_called(node: ast.AST) -> str | None:
+    return node.func.id if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) else None
+
+
+def _is_set(node: ast.AST) -> bool:
+    if isinstance(node, ast.BinOp):
+        return _is_set(node.left) or _is_set(node.right)
+    return isinstance(node, ast.Set | ast.SetComp) or _name_called(node) in ("set", "frozenset")
 
 
 def _is_guess(node: ast.AST) -> bool:

@@ -90,6 +90,9 @@ def check(environment: Environment, tools: Sequence[str] = (), *, seconds: float
     notes = (
         [] if faults else [*(one for one in odd if one.kind == "odd-crash"), *notes_on(project, judged, ran)]
     )
+    notes += [
+        Finding("warning", text) for text in (environment.folder.warnings if environment.folder else ())
+    ]
     if asked:
         faults = [one for one in faults if one.tool in asked or one.tool is None]
         judged = [one for one in judged if one.call.tool in asked]
