@@ -6,8 +6,11 @@ import sys
 import pytest
 
 from rea_env import files
+from rea_env.check.words import read_clock
 from rea_env.cli.main import run
 from rea_env.report.compare import compare_captures
+from tests import recordings as corpus
+from tests.folders import write_folder
 from tests.runtime.entries import entry
 
 REX = {"id": 1, "name": "Rex", "link": "http://app.test/pets/1"}
@@ -125,3 +128,25 @@ def test_two_captures_are_enough():
 def test_a_recording_after_the_probes_is_not_guessed(capsys):
     assert run(["compare", "--probe", "right.har", "session.har"]) == 1
     assert "before --probe" in capsys.readouterr().err
+
+
+def test_a_folder_is_compared_with_its_handlers_and_its_ignored_members(tmp_path, capsys):
+    code = """
+        app = App()
+        @app.get("/pets/{id}")
+        def get_pet(call, id: int):
+            return {**call.table("/pets")[id], "name": "Max", "took": 1}
+    """
+    write_folder(tmp_path / "env", code, recording=SESSION, settings='[check]\nignore = ["took"]')
+    save("max.har", [entry("GET /pets/1", REX | {"name": "Max", "took": 7}), entry("GET /pets/2", TOM)])
+    assert run(["compare", "env", "--probe", "max.har"]) == 0
+    (miss,) = json.loads(capsys.readouterr().out)["probes"][0]["misses"]
+    assert (miss["tool"], miss["target"]) == ("get_pet", "/pets/2")
+
+
+@pytest.mark.parametrize("application", ["prefect", "redmine"])
+def test_a_recording_that_was_learned_from_shows_no_clock_as_different(application):
+    capture = files.read_capture(corpus.session(application))
+    misses = compare_captures(capture, capture).probes[0].misses
+    clocks = [one for miss in misses for one in miss.differences if read_clock(str(one.expected))]
+    assert [one for one in clocks if read_clock(str(one.actual))] == []

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from rea_env.cli import options, output
-from rea_env.jsonvalue import ABSENT, Json, dumps
 
 if TYPE_CHECKING:
     from rea_env.report.compare import ComparedCall, Comparison, Score
@@ -58,7 +56,10 @@ def _share(context: click.Context, parameter: click.Parameter, text: str | None)
     help="Exit 1 below this share of exact calls: 0.8 or 80%.",
 )
 @click.option(
-    "--ignore", metavar="MEMBER", multiple=True, help="Do not judge members of this name. Repeatable."
+    "--ignore",
+    metavar="MEMBER",
+    multiple=True,
+    help="Do not judge members of this name, or TOOL:MEMBER. Repeatable.",
 )
 @options.output_options
 def command(
@@ -119,23 +120,16 @@ def _cells(score: Score) -> list[object]:
 
 
 def _show_call(probe: str, call: ComparedCall) -> None:
+    from rea_env.authoring.notation import excerpts
+
     output.say(
         f"{probe} #{call.ordinal}  {call.method} {call.target}  [{call.tool or 'no tool'}, {call.source}]"
     )
     if call.refusal:
         output.say(f"  {call.refusal}")
     for difference in call.differences[:_DIFFERENCES_SHOWN]:
-        expected, actual = _excerpts(difference.expected, difference.actual)
+        expected, actual = excerpts(difference.expected, difference.actual, _VALUE_WIDTH)
         output.say(f"  {difference.pointer}: expected {expected}, got {actual}")
     if rest := call.differences[_DIFFERENCES_SHOWN:]:
         output.say(f"  and {len(rest)} more, which --json lists")
     output.say()
-
-
-def _excerpts(expected: Json, actual: Json) -> list[str]:
-    """Both values, cut to the part where they start to differ."""
-    texts = ["nothing" if value is ABSENT else dumps(value) for value in (expected, actual)]
-    shared = next((at for at, (one, other) in enumerate(zip_longest(*texts)) if one != other), 0)
-    start = shared - _VALUE_WIDTH // 3 if shared >= _VALUE_WIDTH - 8 else 0
-    end = start + _VALUE_WIDTH
-    return [("…" if start else "") + text[start:end] + ("…" if text[end:] else "") for text in texts]

@@ -49,9 +49,11 @@ class Comparison:
 def compare(
     environment: api.Environment, probes: Mapping[str, Capture], *, ignore: Collection[str] = ()
 ) -> Comparison:
-    """Send each named probe to a fresh episode. Members that `ignore` names are not judged."""
+    """Send each named probe to a fresh episode. What `ignore` or a folder's settings name is not judged."""
     if not probes:
         raise InvalidRequest("There is no probe to compare with", "Give at least one recording.")
+    if environment.folder is not None:
+        ignore = [*ignore, *environment.folder.settings.check.ignore]
     history = history_of(environment.capture, environment.manifest)
     compared = []
     for name, probe in probes.items():
