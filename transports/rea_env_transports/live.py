@@ -18,6 +18,7 @@ from rea_env.capture.bodies import parse_response_json
 from rea_env.capture.exchange import Exchange
 from rea_env.capture.redaction import is_credential_header
 from rea_env.check import target_of, wire_body
+from rea_env.explore.header_lines import header_of
 from rea_env.explore.instance import Stopped, Unanswered
 from rea_env.limits import MIB
 from rea_env.scrub.shapes import is_token
@@ -26,16 +27,10 @@ ANSWER_BYTES = 8 * MIB
 ANSWER_SECONDS = 30.0
 _AUTH_SECONDS = 120
 _RESET_SECONDS = 1800
-_HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([\t -~]*)", re.A)
 _SHORTEST_SECRET = 8
 
 #: A shell command, and the directory to run it in if not the current one.
 Command = tuple[str, Path | None]
-
-
-def header_of(line: str) -> tuple[str, str] | None:
-    match = _HEADER.fullmatch(line.strip())
-    return (match[1].lower(), match[2]) if match else None
 
 
 class HttpWire:

@@ -19,6 +19,7 @@ import click
 
 from rea_env.cli import output
 from rea_env.errors import Cancelled, InvalidRequest, ReaError
+from rea_env.explore.header_lines import header_of
 
 if TYPE_CHECKING:
     from rea_env.capture.exchange import Exchange
@@ -27,6 +28,22 @@ if TYPE_CHECKING:
     from rea_env.manifest.tools import Manifest
 
 RATE = 10.0
+
+Headers = tuple[tuple[str, str], ...]
+
+
+def _headers(context: click.Context, parameter: click.Parameter, lines: tuple[str, ...]) -> Headers:
+    headers = [header_of(line) for line in lines]
+    if None in headers:
+        raise click.BadParameter("write it as 'Name: value', on one line.")
+    return tuple(filter(None, headers))
+
+
+def _rate(context: click.Context, parameter: click.Parameter, rate: float | None) -> float | None:
+    if rate is not None and not 0 < rate < math.inf:
+        raise click.BadParameter("it must be a number above 0.")
+    return rate
+
 
 _OPTIONS = (
     click.option(
@@ -37,9 +54,18 @@ _OPTIONS = (
         flag_value="",
         help="The running application, the only origin contacted. Default: [live] url in the settings.",
     ),
-    click.option("--header", "headers", metavar="'NAME: VALUE'", multiple=True, help="Sent with each call."),
+    click.option(
+        "--header",
+        "headers",
+        metavar="'NAME: VALUE'",
+        multiple=True,
+        callback=_headers,
+        help="Sent with each call.",
+    ),
     click.option("--auth", metavar="COMMAND", help="Prints header lines. Runs again after a reset or a 401."),
-    click.option("--user", metavar="NAME", help="Which of the folder's users the credentials are of."),
+    click.option(
+        "--user", metavar="NAME", help="Act as this user of the folder, whose credentials these are."
+    ),
     click.option("--writes", is_flag=True, help="The instance is disposable: send writes too."),
     click.option(
         "--confirm-host", metavar="HOST", help="The host's name again, for --writes beyond loopback."
@@ -47,7 +73,9 @@ _OPTIONS = (
     click.option("--reset", metavar="COMMAND", help="Restores the starting data. Needs --writes."),
     click.option("--openapi", metavar="FILE_OR_PATH", help="A description of the API, for things to try."),
     click.option("--budget", metavar="N", type=click.IntRange(1), help="The most calls to send."),
-    click.option("--rate", metavar="N", type=float, help=f"The most calls a second. Default: {RATE:g}."),
+    click.option(
+        "--rate", metavar="N", type=float, callback=_rate, help=f"The most calls a second. Default: {RATE:g}."
+    ),
     click.option("--seed", metavar="S", type=click.IntRange(0, 2**32), help="For the same calls again."),
     click.option("--dry-run", is_flag=True, help="Print the plan, and contact nothing."),
 )
@@ -57,7 +85,7 @@ _OPTIONS = (
 class Flags:
     #: Empty for `--live` alone, and None without it.
     url: str | None = None
-    headers: tuple[str, ...] = ()
+    headers: Headers = ()
     auth: str | None = None
     user: str | None = None
     writes: bool = False
@@ -68,6 +96,10 @@ class Flags:
     rate: float | None = None
     seed: int | None = None
     dry_run: bool = False
+
+    def __post_init__(self) -> None:
+        if self.reset and not self.writes:
+            raise click.UsageError("--reset changes the application's data, so it needs --writes.")
 
     def asked(self, **offline: Any) -> bool:
         """Whether a command that also works `offline`, with those of the flags, is to go live."""
@@ -125,26 +157,13 @@ def confirm_host(url: str, flags: Flags) -> Flags:
     return replace(flags, confirm_host=host)
 
 
-def headers_of(flags: Flags) -> list[tuple[str, str]]:
-    from rea_env_transports.live import header_of
-
-    if flags.reset and not flags.writes:
-        raise click.UsageError("--reset changes the application's data, so it needs --writes.")
-    if flags.rate is not None and not 0 < flags.rate < math.inf:
-        raise click.UsageError("--rate must be a number above 0.")
-    headers = list(map(header_of, flags.headers))
-    if None in headers:
-        raise click.UsageError("Each --header must be one line of ASCII, as in 'Authorization: Bearer ...'.")
-    return list(filter(None, headers))
-
-
 class Visit:
     """A folder and the live application that it copies. Making one contacts nothing."""
 
     def __init__(self, folder: Folder, manifest: Manifest, flags: Flags, *, budget: int, seed: int) -> None:
         from rea_env.explore.instance import Instance
         from rea_env.explore.routes import Routes
-        from rea_env.explore.safety import Guard
+        from rea_env.explore.safety import Guard, names_a_method
         from rea_env.explore.session import Session
         from rea_env.folder.settings import Live
         from rea_env_transports.live import HttpWire
@@ -160,7 +179,8 @@ class Visit:
             settings = Live(rate=settings.rate, budget=settings.budget)
         if flags.user is not None and flags.user not in folder.users:
             raise InvalidRequest(f"The folder has no user {flags.user}", "Name one of the settings' [users].")
-        headers = headers_of(flags)
+        if any(names_a_method(name) for name, _ in flags.headers):
+            raise click.UsageError("A --header may not override the method, with or without --writes.")
         self.folder, self.flags = folder, confirm_host(self.url, flags)
         self.seed = seed if flags.seed is None else flags.seed
         self.rate = flags.rate or (settings.rate if settings.rate > 0 else RATE)
@@ -174,7 +194,9 @@ class Visit:
             return (given, None) if given else (set_, folder.path) if set_ else None
 
         reset = command(flags.reset, settings.reset)
-        self._wire = HttpWire(self.url, headers=headers, auth=command(flags.auth, settings.auth), reset=reset)
+        self._wire = HttpWire(
+            self.url, headers=flags.headers, auth=command(flags.auth, settings.auth), reset=reset
+        )
         routes = Routes(manifest, folder.capture)
         self.instance = Instance(
             self._wire,

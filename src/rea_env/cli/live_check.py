@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import random
+import sys
+from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import date
 from typing import TYPE_CHECKING
@@ -10,9 +12,11 @@ from typing import TYPE_CHECKING
 import simplejson
 
 from rea_env import files
-from rea_env.check import answer_of
+from rea_env.authoring.checking.watch import printing_to, respond_within
+from rea_env.check import ComparedCall, Reply, answer_of, target_of
 from rea_env.cli import output
 from rea_env.cli.live import Flags, Visit
+from rea_env.conventions.request import request_in
 from rea_env.errors import InvalidRequest
 from rea_env.explore.proof import Copy, Judged, Proof, prove
 from rea_env.jsonvalue import ABSENT, Json, dumps
@@ -21,38 +25,49 @@ from rea_env.report.wording import counted, shortened
 
 if TYPE_CHECKING:
     from rea_env.api import Environment
+    from rea_env.capture.exchange import Exchange
+    from rea_env.explore.routes import Route
+    from rea_env.runtime.episode import Episode
 
 _BUDGET = 1500
 _SHOWN = 12
 _WIDTH = 160
 
 
-def visit_of(environment: Environment, flags: Flags, budget: int) -> tuple[Visit, Copy]:
+def visit_of(environment: Environment, flags: Flags, budget: int, seconds: float) -> tuple[Visit, Copy]:
     folder = environment.folder
     if folder is None:
         raise InvalidRequest("--live keeps its recordings in a folder", "Make one with `rea-env init`.")
     visit = Visit(folder, environment.manifest, flags, budget=budget, seed=random.randrange(1_000_000))
-    return visit, Copy(environment, visit.as_recorded, folder.settings.check.ignore)
+
+    def respond(episode: Episode, request: Exchange) -> Reply:
+        with printing_to(sys.stderr):
+            return respond_within(seconds, episode, request)
+
+    return visit, Copy(environment, respond, visit.as_recorded, folder.settings.check.ignore)
 
 
-def check_live(environment: Environment, flags: Flags) -> None:
+def check_live(environment: Environment, tools: Sequence[str], flags: Flags, seconds: float) -> None:
     """Exits with 1 if any call differs."""
-    visit, copy = visit_of(environment, flags, _BUDGET)
+    visit, copy = visit_of(environment, flags, _BUDGET, seconds)
+    focus = [route for route in visit.session.routes if _is_among(environment, route, tools)]
+    if tools and not focus:
+        raise InvalidRequest(
+            f"No recorded route is like {' or '.join(tools)}", "Give a part of a tool's name or path."
+        )
     if flags.dry_run:
         visit.plan(["Send fresh sequences to both sides", "Shorten each kind of difference, and record it"])
         return
     files.check_writable(visit.folder.path / stored.FILE)
     proof = Proof()
     with visit.running():
-        prove(visit.session, copy, proof)
-    findings = [
-        {
-            "recording": str(visit.save(f"live-{found[-1][1].tool or 'call'}", [one for one, _ in found])),
-            "calls": [call_document(visit, judged) for judged in found],
-        }
-        for found in sorted(proof.findings.values(), key=len)
-    ]
-    result = _store(visit, proof) if proof.sequences else None
+        prove(visit.session, copy, proof, focus)
+    findings = [_finding(visit, found) for found in sorted(proof.findings.values(), key=len)]
+    result = _result(visit, proof) if proof.sequences else None
+    # A figure for some tools, or for a run that was cut short, does not stand for the folder.
+    if result is not None and not tools and visit.failure is None:
+        text = simplejson.dumps(asdict(result), indent=1) + "\n"
+        files.write_atomically(visit.folder.path / stored.FILE, text.encode(), mode=0o666)
     visit.finish()
     if result is None:
         raise InvalidRequest(
@@ -73,10 +88,16 @@ def check_live(environment: Environment, flags: Flags) -> None:
         raise SystemExit(1)
 
 
-def _store(visit: Visit, proof: Proof) -> stored.LiveResult:
+def _is_among(environment: Environment, route: Route, tools: Sequence[str]) -> bool:
+    served = environment.world.router.match(*request_in(route.sample)) if route.sample else None
+    names = f"{route} {route.tool.name} {served[0].name if served else ''}".lower()
+    return any(tool.lower() in names for tool in tools)
+
+
+def _result(visit: Visit, proof: Proof) -> stored.LiveResult:
     sequences = [[call for _, call in sequence] for sequence in proof.sequences]
     low, high = stored.interval([(len(one), sum(call.exact for call in one)) for one in sequences])
-    result = stored.LiveResult(
+    return stored.LiveResult(
         "rea-live-check/v1",
         date.today().isoformat(),
         # Taken now, since the recordings that this check has added are no change by anybody.
@@ -88,17 +109,22 @@ def _store(visit: Visit, proof: Proof) -> stored.LiveResult:
         high,
         stored.tally(sequences),
     )
-    text = simplejson.dumps(asdict(result), indent=1) + "\n"
-    files.write_atomically(visit.folder.path / stored.FILE, text.encode(), mode=0o666)
-    return result
 
 
-def call_document(visit: Visit, judged: Judged) -> dict[str, Json]:
-    """Only what has been through the scrubber is shown."""
-    exchange, call = visit.as_recorded([judged[0]])[0], judged[1]
+def call_document(exchange: Exchange, verdict: ComparedCall | None) -> dict[str, Json]:
+    """`exchange` must have been through the scrubber."""
+    asked = {"method": exchange.method, "target": target_of(exchange), "tool": None, "differences": []}
+    judged = {} if verdict is None else {**verdict.document(), "sure": verdict.sure}
+    judged.pop("ordinal", None)
     sent = {} if exchange.request_body is ABSENT else {"body": exchange.request_body}
-    refusal = {"answer": answer_of(exchange)} if not exchange.succeeded else {}
-    return {**call.document(), **sent, "status": exchange.status, **refusal}
+    refusal = {} if exchange.succeeded else {"answer": answer_of(exchange)}
+    return {**asked, **judged, **sent, "status": exchange.status, **refusal}
+
+
+def _finding(visit: Visit, found: list[Judged]) -> dict[str, Json]:
+    exchanges, verdicts = zip(*found, strict=True)
+    path = visit.save(f"live-{verdicts[-1].tool or 'call'}", exchanges)
+    return {"recording": str(path), "calls": list(map(call_document, visit.as_recorded(exchanges), verdicts))}
 
 
 def line_of(call: Json) -> str:

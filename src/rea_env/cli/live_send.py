@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from rea_env.authoring.sending import read_requests
+from rea_env.capture.redaction import is_credential_header
 from rea_env.check import answer_of
 from rea_env.cli import output
 from rea_env.cli.live import Flags
@@ -18,16 +20,26 @@ if TYPE_CHECKING:
 
 #: Room for the reads that compare the data with the recordings, before and after.
 _SPARE_CALLS = 200
+_PLAIN_HEADERS = {"accept", "content-type", "if-match", "if-none-match", "prefer"}
 
 
-def send_live(environment: Environment, requests: Sequence[Exchange], flags: Flags) -> None:
+def send_live(environment: Environment, words: Sequence[str], flags: Flags, seconds: float) -> None:
     """Exits with 1 if the copy answers any call otherwise."""
-    visit, copy = visit_of(environment, flags, len(requests) + _SPARE_CALLS)
+    # Any other header may be a credential, and so goes to the application alone.
+    known = {
+        name for one in environment.capture.exchanges for name, _ in one.request_headers
+    } | _PLAIN_HEADERS
+    headers = [
+        header for header in flags.headers if header[0] in known and not is_credential_header(header[0])
+    ]
+    requests = read_requests(words, environment.world.origin, headers)
+    visit, copy = visit_of(environment, flags, len(requests) + _SPARE_CALLS, seconds)
     session = visit.session
     if flags.dry_run:
         visit.plan([f"{request.method} {request.path}" for request in requests])
         return
-    visit.instance.admit(requests[0])
+    for request in requests if not flags.writes else requests[:1]:
+        visit.instance.admit(request)
     answered: list[Exchange] = []
     try:
         with visit.running(), session.visit():
@@ -44,9 +56,10 @@ def send_live(environment: Environment, requests: Sequence[Exchange], flags: Fla
             f"The application answered only {len(answered)} of the {len(requests)} calls",
             "Check that each answers in time, and that --budget allows them.",
         )
-    judged = copy.judge(answered, session.continued)
+    verdicts = {exchange.ordinal: call for exchange, call in copy.judge(answered, session.continued)}
     calls = [
-        {**call_document(visit, one), "answer": answer_of(visit.as_recorded(one[:1])[0])} for one in judged
+        {**call_document(kept, verdicts.get(exchange.ordinal)), "answer": answer_of(kept)}
+        for exchange, kept in zip(answered, visit.as_recorded(answered), strict=True)
     ]
 
     def show() -> None:
@@ -56,9 +69,11 @@ def send_live(environment: Environment, requests: Sequence[Exchange], flags: Fla
                 output.say(f"  {dumps(call['answer'])}")
             show_differences(call, 20)
             if not call["differences"]:
-                output.say("    The copy agrees.")
+                output.say(
+                    "    The copy agrees." if call["tool"] else "    No tool of the copy has this route."
+                )
         output.say(f"Kept as {path}.")
 
     output.emit({"calls": calls, "recording": str(path)}, show)
-    if not all(call.exact for _, call in judged):
+    if any(call["differences"] for call in calls):
         raise SystemExit(1)

@@ -7,37 +7,20 @@ import sys
 import click
 
 from rea_env.cli import authoring
-
-
-def _headers(
-    context: click.Context, parameter: click.Parameter, lines: tuple[str, ...]
-) -> list[tuple[str, str]]:
-    parts = [line.partition(":") for line in lines]
-    if not all(name.strip() and colon for name, colon, _ in parts):
-        raise click.BadParameter("write it as 'Name: value'.")
-    return [(name.strip().lower(), value.strip()) for name, _, value in parts]
+from rea_env.cli.live import Flags, live_options
 
 
 @click.command("send")
 @click.argument("source", metavar="DIR")
 @click.argument("words", metavar="METHOD TARGET [BODY] [METHOD TARGET [BODY]]...", nargs=-1, required=True)
-@click.option("--user", metavar="NAME", help="Act as this user of the folder.")
-@click.option(
-    "--header",
-    "headers",
-    metavar="'NAME: VALUE'",
-    multiple=True,
-    callback=_headers,
-    help="Send it with each call.",
-)
+@live_options
 @authoring.timeout_option
 @authoring.text_options
-def command(
-    source: str, words: tuple[str, ...], user: str | None, headers: list[tuple[str, str]], timeout: float
-) -> None:
+def command(source: str, words: tuple[str, ...], live: Flags, timeout: float) -> None:
     """Send calls, in order, to one fresh episode of a folder or a capture, and show what they changed.
 
     BODY is JSON or name=value&name=value. Exits 1 when the copy cannot answer a call.
+    With --live the calls go to the running application too, and are recorded; a difference exits 1.
 
     \b
     rea-env send . POST /books '{"title": "Emma"}' GET '/books?title=Emma'
@@ -45,10 +28,16 @@ def command(
     from rea_env.authoring.checking.watch import printing_to
     from rea_env.authoring.sending import read_requests, send
 
+    is_live = live.asked(headers=live.headers, user=live.user)
     environment = authoring.load(source, require_state=False)
-    requests = read_requests(words, environment.world.origin, headers)
+    if is_live:
+        from rea_env.cli.live_send import send_live
+
+        send_live(environment, words, live, timeout)
+        return
+    requests = read_requests(words, environment.world.origin, live.headers)
     with printing_to(sys.stderr):
-        session = send(environment, requests, user, timeout)
+        session = send(environment, requests, live.user, timeout)
     authoring.emit(session.document, session.lines())
     if not session.answered:
         raise click.exceptions.Exit(1)

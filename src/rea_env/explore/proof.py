@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from rea_env import check
 from rea_env.api import Environment
@@ -13,9 +14,11 @@ from rea_env.capture.exchange import Exchange
 from rea_env.check import ComparedCall, Reply
 from rea_env.errors import InvalidRequest
 from rea_env.explore.instance import Barred
+from rea_env.explore.routes import Route
 from rea_env.explore.session import Session
 from rea_env.explore.shrinking import shrink
 from rea_env.explore.walk import Walker
+from rea_env.runtime.episode import Episode
 
 _LENGTH = 24
 #: The share of the budget that measures. The rest shortens what was found.
@@ -33,10 +36,12 @@ class Copy:
     def __init__(
         self,
         environment: Environment,
+        respond: Callable[[Episode, Exchange], Reply],
         as_recorded: Callable[[Sequence[Exchange]], Sequence[Exchange]],
         ignore: Collection[str] = (),
     ) -> None:
         self._environment = environment
+        self._respond = respond
         self._as_recorded = as_recorded
         self._ignore = ignore
         self.history = check.history_of(environment.capture, environment.manifest)
@@ -47,7 +52,7 @@ class Copy:
     def judge(self, live: Sequence[Exchange], continued: Sequence[Exchange] = ()) -> list[Judged]:
         """Send the live calls to a new episode, after the recorded calls that they continue."""
         before, calls = self.calls_of(continued), self.calls_of(self._as_recorded(live) if live else ())
-        respond = check.answering(self._environment.world.open())
+        respond = partial(self._respond, self._environment.world.open())
         compared = check.replay([*before, *calls], self.history, respond, ignore=self._ignore)
         return [(live[call.ordinal], call) for call in compared[len(before) :]]
 
@@ -73,7 +78,7 @@ class Proof:
     unshortened: int = 0
 
 
-def prove(session: Session, copy: Copy, proof: Proof) -> None:
+def prove(session: Session, copy: Copy, proof: Proof, focus: Sequence[Route] = ()) -> None:
     instance = session.instance
     if instance.guard.writes and not instance.resettable:
         raise InvalidRequest(
@@ -81,7 +86,7 @@ def prove(session: Session, copy: Copy, proof: Proof) -> None:
             "Give --reset too, or leave out --writes.",
         )
     with session.visit():
-        walker = Walker(session)
+        walker = Walker(session, focus)
         with instance.step("Send fresh sequences to both sides", _MEASURING):
             idle = 0
             while idle < _READING_EVERY and instance.left >= min(_LENGTH, instance.budget // 4) > 0:

@@ -53,10 +53,7 @@ class Guard:
     def may_change(self, request: Exchange) -> bool:
         inputs = _inputs(request)
         names = [*(last_name(place) for place, _ in inputs), *(name for name, _ in request.request_headers)]
-        if any(
-            name.lower().endswith(("_method", "-method", "method-override")) and name[0] in "_xX"
-            for name in names
-        ):
+        if any(map(names_a_method, names)):
             return True
         if found := self._routes.match(request):
             return self.changes(found[0])
@@ -101,14 +98,21 @@ class Guard:
             names += [route.tool.operation.name] if route.tool.operation else []
         if (reason := self._bars(names, changes)) or not changes:
             return reason
-        creates = route.kind == "create" if route else request.method == "POST"
-        adds_a_person = creates and route is not None and not route.tool.params
-        if not adds_a_person and any(meaning_of(last_name(place)) is Meaning.PASSWORD for place, _ in inputs):
+        creates = route is not None and route.kind == "create"
+        has_parameters = route is not None and bool(route.tool.params)
+        passwords = (meaning_of(last_name(place)) is Meaning.PASSWORD for place, _ in inputs)
+        if (has_parameters or not creates) and any(passwords):
             return "it may change a password"
         rows = list(_rows_in_path(segments))
-        if not creates and not (route and route.tool.params):
-            rows += _rows_in_inputs(route.noun if route else noun_of("".join(segments[-1:])), inputs, rows)
+        if not (creates or has_parameters):
+            for noun in [route.noun] if route else map(noun_of, segments[-2:]):
+                rows += _rows_in_inputs(noun, inputs, rows)
         return _OWN_USER if any(self.people.may_be_own(*row) for row in rows) else None
+
+
+def names_a_method(name: str) -> bool:
+    """Whether a header or parameter can make a request count as one of another method."""
+    return bool(re.fullmatch(r"(_+|x-)(http-?)?(override-)?method(-override)?", name, re.I))
 
 
 def _segments(request: Exchange) -> list[str]:

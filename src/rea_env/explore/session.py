@@ -111,7 +111,7 @@ class Session:
         return exchange
 
     def take_in(self, route: Route, exchange: Exchange) -> None:
-        if route.kind == "read" and exchange.status is not None:
+        if route.kind == "read":
             self.answers[key_of(exchange)] = exchange
         if accepted(exchange) and route.kind in ("read", "create", "update"):
             for thing in route.things(exchange):

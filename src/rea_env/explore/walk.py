@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from rea_env.explore import mistakes, values
 from rea_env.explore.addresses import Address
 from rea_env.explore.parameters import Columns, role_of
@@ -18,7 +20,8 @@ _WRITING, _STAYING, _ERRING = 0.5, 0.6, 0.1
 
 
 class Walker:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, favoured: Sequence[Route] = ()) -> None:
+        self._favoured = favoured
         self._session = session
         self._states = States(session)
         self._recorded: set[str] = set()
@@ -31,6 +34,11 @@ class Walker:
         """Send about `length` calls. A read that a recording shows on the same data is not among them."""
         session, random = self._session, self._session.random
         reads, writes = session.usable(changing=False), session.usable(changing=True) * writing
+        if self._favoured:
+            reads, writes = (
+                [*routes, *len(routes) * [one for one in routes if one in self._favoured]]
+                for routes in (reads, writes)
+            )
         end = session.instance.calls + length
         self._focus = []
         for _ in range(10 * length):
