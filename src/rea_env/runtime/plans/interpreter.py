@@ -11,7 +11,7 @@ from rea_env.model.types import VIEWS
 from rea_env.runtime.plans import generate, patches, predicates  # noqa: F401 - importing them adds them to FUNCTIONS
 from rea_env.runtime.plans.context import Context, Entity, Variables, buckets, not_learned
 from rea_env.runtime.plans.functions import FUNCTIONS, at
-from rea_env.runtime.query import select
+from rea_env.runtime.query import Table, select
 from rea_env.runtime.store import Index, key_text
 
 
@@ -54,7 +54,9 @@ class Interpreter(Context):
             return []
         sent = {"query": variables["sent"].get("query", {})}
         links = self.links(entities[0].type, Entity.fields)
-        page = select(node.query, sent, [entity.fields() for entity in entities], links)
+        rows = Table([entity.fields() for entity in entities], links)
+        page = select(node.query, sent, rows, strict=self.strict)
+        self.approximate.update(dict.fromkeys(page.approximate))
         return [entities[position] for position in page.matched]
 
     def _show(self, node: e.Show, variables: Variables) -> Json:

@@ -244,15 +244,15 @@ def _list(
     if plan.writes:
         entities = context.evaluate(view.entities, variables) or []
     else:
-        rows, links, entity_at = candidates(context, plan, view, variables)
-        page = select(view.query, sent, rows, links, ignored=plan.ignored)
+        among = candidates(context, plan, view, variables)
+        rows, entity_at = among.rows, among.entity
+        page = select(view.query, sent, rows, ignored=plan.ignored, strict=context.strict)
         if page.is_past_the_end:
             _admit(context, plan, {**variables, PAST_THE_END.variable: True})
         context.approximate.update(dict.fromkeys(page.approximate))
         if context.store.doubts:
-            _mark_membership(
-                context, plan, len(page.matched) < len(rows), [entity_at(n).serial for n in range(len(rows))]
-            )
+            serials = [entity_at(index).serial for index in rows.indexes]
+            _mark_membership(context, plan, len(page.matched) < len(rows), serials)
         if reads_matches(context, reply):
             variables["matched"] = list(map(entity_at, page.matched))
         entities = list(map(entity_at, page.listed))
@@ -296,6 +296,8 @@ def _element(
     if view.query.selects and (fields := dig(value, view.entity_path)) is not ABSENT:
         projected = project(view.query, variables["sent"], fields, context.links(entity.type, whole))
         if projected is not fields:
+            if plan.kind == "item" and view.query.syntax.borrowed:
+                context.approximate["the selection, seen only on lists"] = None
             # A guess in a field that the call left out does not reach the answer.
             dropped = fields.keys() - projected.keys() if type(projected) is type(fields) is dict else ()
             context.approximate.update(
