@@ -131,6 +131,60 @@ def test_a_request_body_kept_only_as_params(params, value):
     assert capture_of(source).exchanges[0].request_body == value
 
 
+PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(24))
+
+
+@pytest.mark.parametrize(
+    ("content", "data"),
+    [
+        ({"mimeType": "image/png", "text": base64.b64encode(PNG).decode()}, PNG),
+        ({"mimeType": "image/png", "text": base64.encodebytes(PNG * 3).decode()}, PNG * 3),
+        ({"mimeType": "image/png", "text": "data:image/png;base64," + base64.b64encode(PNG).decode()}, PNG),
+        ({"mimeType": "image/png", "text": PNG.hex()}, PNG),
+        ({"mimeType": "application/octet-stream", "text": base64.b64encode(PNG).decode()}, PNG),
+        ({"text": PNG.hex(), "_isBinary": True}, PNG),
+        ({"mimeType": "application/octet-stream", "text": "ab" * 20}, b"ab" * 20),
+        ({"mimeType": "text/plain", "text": PNG.hex()}, PNG.hex().encode()),
+        ({"mimeType": "image/svg+xml", "text": "<svg><path/></svg>"}, b"<svg><path/></svg>"),
+    ],
+)
+def test_binary_bodies_without_the_encoding_label(content, data):
+    assert capture_of(entry("GET /a", content=content)).exchanges[0].response_bytes == data
+
+
+def posted(text):
+    return {"postData": {"mimeType": "application/json", "text": text}}
+
+
+@pytest.mark.parametrize(
+    ("members", "status", "lost"),
+    [
+        ({"bodySize": 42}, 200, True),
+        ({"headers": [{"name": "Content-Length", "value": "42"}]}, 200, True),
+        ({"postData": {"mimeType": "application/json"}}, 201, True),
+        (posted('{"name": "Ru'), 201, True),
+        (posted("[object Object]"), 200, True),
+        (
+            posted("\x1f\ufffd\x08\x00") | {"headers": [{"name": "Content-Encoding", "value": "gzip"}]},
+            201,
+            True,
+        ),
+        (posted('{"name": "Ru'), 400, False),
+        (posted('{"a": 1}\n{"a": 2}\n'), 200, False),
+        (posted("") | {"headers": [{"name": "Content-Length", "value": "0"}]}, 201, False),
+        ({"bodySize": -1}, 200, False),
+    ],
+)
+def test_a_request_body_that_the_recorder_lost_is_reported_with_the_remedy(members, status, lost):
+    source = entry("POST /a", {}, status=status)
+    source["request"] |= members
+    capture = capture_of(source)
+    assert capture.exchanges[0].request_lost is lost
+    assert [("request body not kept" in text and "proxy" in text) for text in capture.warnings] == [
+        True
+    ] * lost
+
+
 def test_a_url_is_split_and_not_normalized():
     (exchange,) = capture_of(entry("get HTTPS://App.Example.com:443/a/../b%2Fc?#top")).exchanges
     assert (exchange.method, exchange.origin, exchange.path, exchange.query) == (
