@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import unquote_plus, urlencode
 
-from rea_env.capture.bodies import FORM, WHOLE_BODY, media_type
+from rea_env.capture.bodies import FORM, WHOLE_BODY, labelled_json, media_type
 from rea_env.capture.exchange import Exchange
 from rea_env.capture.fields import Headers
 from rea_env.capture.multipart import Upload, write_multipart
@@ -94,7 +94,12 @@ def encoded_body(exchange: Exchange) -> tuple[str | None, bytes]:
         return None, b""
     if type(body) is str and exchange.uploads and exchange.uploads[0].field == WHOLE_BODY:
         return exchange.request_content_type, exchange.uploads[0].data or b""
-    if type(body) is dict and (exchange.uploads or kind in (FORM, "multipart/form-data")):
+    if type(body) is str and not labelled_json(kind):
+        return exchange.request_content_type, body.encode("utf-8", "replace")
+    fields = (
+        type(body) is dict and kind in (FORM, "multipart/form-data") and all(map(_is_field, body.values()))
+    )
+    if fields or (type(body) is dict and exchange.uploads):
         pairs = [
             (name, text_of(item))
             for name, value in body.items()
@@ -103,4 +108,11 @@ def encoded_body(exchange: Exchange) -> tuple[str | None, bytes]:
         if kind == FORM:
             return FORM, urlencode(pairs, errors="backslashreplace").encode()
         return write_multipart(pairs, exchange.uploads)
-    return exchange.request_content_type or "application/json", dumps_bytes(body)
+    # A label such as application/merge-patch+json says what the body means.
+    return exchange.request_content_type if labelled_json(kind) else "application/json", dumps_bytes(body)
+
+
+def _is_field(value: Json) -> bool:
+    """JSON is often sent under a form's label, and a form would turn its values into text."""
+    repeated = type(value) is list and len(value) > 1
+    return all(type(one) is str for one in (value if repeated else [value]))
