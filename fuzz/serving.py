@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 
 from rea_env.protocol.connection import Connection
-from rea_env.protocol.loads import Download, LoadFailure
+from rea_env.protocol.loads import Computation, Download, LoadFailure
 from rea_env.protocol.service import Service
 from rea_env.runtime.documents import parse_state
 from rea_env.runtime.world import World
@@ -83,7 +83,9 @@ def converse(service: Service, chunks: Iterable[bytes]) -> bytes:
                 connection.receive_data(chunk)
             while (data := connection.data_to_send(0)) or connection.pending:
                 sent += data
-                if (pending := connection.pending) is not None:
+                if (pending := connection.pending) is not None and isinstance(pending.load, Computation):
+                    pending.receive_load(pending.load.run())
+                elif pending is not None:
                     is_download = isinstance(pending.load, Download)
                     pending.receive_load(_EMPTY_STATE if is_download else LoadFailure("not-found", "absent"))
         assert connection.closed, "the connection outlived its input"

@@ -30,6 +30,8 @@ class Limits:
     query_comparisons: int = 2_000_000
     # State
     state_bytes: int = 32 * MIB
+    #: A larger state is loaded on a thread, so that other episodes go on.
+    inline_state_bytes: int = 128 * KIB
     collection_history_bytes: int = MIB
     download_seconds: float = 30
     # JSON-RPC

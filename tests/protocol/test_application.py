@@ -4,7 +4,9 @@ import pytest
 
 from rea_env.conventions.dialect import Conventions
 from rea_env.conventions.hosts import Hosts
+from rea_env.conventions.sign_in import PLACEHOLDER
 from rea_env.protocol import application
+from rea_env.protocol.access import Access
 from rea_env.protocol.messages import Request
 from rea_env.runtime.answer import Answer, Provenance
 from tests.protocol.wire import BOOK, Client, library, serve
@@ -97,3 +99,15 @@ def test_locations(recorded, served):
 @pytest.mark.parametrize("status", [None, 0, 101, 999])
 def test_a_status_that_cannot_be_sent(status):
     assert respond(status)[0] == 502
+
+
+def test_a_sign_in_sets_only_the_placeholder_and_only_beneath_app():
+    _, headers = respond(headers=(("set-cookie", f"sid={PLACEHOLDER}"),))
+    assert headers["set-cookie"] == f"sid={PLACEHOLDER}; Path=/app"
+
+
+def test_local_links_are_stored_as_the_application_spells_them():
+    client = Client(serve(access=Access(local_links=True)))
+    book = client.post("/app/books", BOOK | {"title": "http://localhost/app/books/1"}).json
+    assert book["title"] == "http://localhost/app/books/1"
+    assert f"{library().world.origin}/books/1" in str(client.state())

@@ -177,3 +177,9 @@ def test_an_empty_line_after_a_body_starts_no_request():
     client = Client(serve())
     client.feed(PING + b"\r\n")
     assert client.connection.deadline == LIMITS.keep_alive_seconds
+
+
+def test_pipelined_requests_give_other_connections_a_turn(client):
+    client.connection.receive_data(encode("GET", "/health") * 2)
+    turns = [client.connection.has_more_work for _ in iter(lambda: client.connection.data_to_send(0), b"")]
+    assert turns == [True, False]

@@ -55,3 +55,8 @@ def test_other_routes_and_other_pages_stay_closed(client, target, origin):
 def test_only_an_origin_can_be_allowed(origin):
     with pytest.raises(ConfigurationInvalid, match="http://localhost:5173"):
         Access.configure(loopback=True, allowed_hosts=[], app_origins=[origin])
+
+
+def test_a_preflight_may_ask_for_no_header(client):
+    reply = ask(client, "OPTIONS", "/app/books", access_control_request_method="PUT")
+    assert "access-control-allow-headers" not in reply.headers

@@ -217,3 +217,23 @@ def test_input_behind_a_pending_request_is_bounded_and_answered_later(client):
     assert client.wait(10**6) == b""
     client.connection.pending.receive_load(EMPTY)
     assert client.drain().endswith(b"\r\n\r\n[]")
+
+
+def test_others_are_answered_while_a_large_state_loads():
+    service = serve(inline_state_bytes=10)
+    loader, other = Client(service), Client(service)
+    loader.computes = False
+    assert loader.post("/agentenv", add_data(EMPTY_STATE)) is None
+    assert other.get("/app/books/1").status == 200
+    pending = loader.connection.pending
+    pending.receive_load(pending.load.run())
+    assert loader.reply().result == {}
+    assert other.get("/app/books").json == []
+    assert service.episodes.default.episode.tampered
+
+
+def test_a_large_state_without_room_is_refused_unparsed():
+    client = Client(serve(inline_state_bytes=10, total_state_bytes=1000))
+    client.post("/agentenv", add_file(uri="https://states.test/a"))
+    client.connection.pending.receive_load(b"not JSON," * 100)
+    assert client.reply().status == 429

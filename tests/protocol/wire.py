@@ -13,6 +13,7 @@ import rea_env
 from rea_env.limits import LIMITS
 from rea_env.protocol.access import Access
 from rea_env.protocol.connection import Connection
+from rea_env.protocol.loads import Computation
 from rea_env.protocol.service import Service
 
 BOOK = {"title": "Tide Tables", "authorId": 2, "genre": "travel", "year": 2026}
@@ -24,7 +25,7 @@ def library(**settings):
     return rea_env.load(rea_env.EXAMPLE, **settings)
 
 
-def serve(world=None, *, access=None, tasks=None, on_fault=None, **limits):
+def serve(world=None, *, access=None, tasks=None, starts=None, user=None, on_fault=None, **limits):
     ids = (f"e{number}" for number in itertools.count())
     return Service(
         world or library().world,
@@ -32,6 +33,8 @@ def serve(world=None, *, access=None, tasks=None, on_fault=None, **limits):
         access=access or Access(loopback=True),
         limits=replace(LIMITS, **limits),
         tasks=tasks,
+        starts=starts,
+        user=user,
         on_fault=on_fault,
     )
 
@@ -136,13 +139,20 @@ def decode(data, method="GET"):
 
 
 class Client:
+    computes = True
+
     def __init__(self, service, now=0):
         self.service = service
         self.now = now
         self.connection = Connection(service, now)
 
     def drain(self):
-        return b"".join(iter(lambda: self.connection.data_to_send(self.now), b""))
+        sent = b"".join(iter(lambda: self.connection.data_to_send(self.now), b""))
+        pending = self.connection.pending
+        if self.computes and pending is not None and isinstance(pending.load, Computation):
+            pending.receive_load(pending.load.run())
+            return sent + self.drain()
+        return sent
 
     def feed(self, data):
         self.connection.receive_data(data)

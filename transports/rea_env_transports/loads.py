@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -12,7 +12,7 @@ from urllib.parse import quote
 import anyio
 
 from rea_env.protocol.access import DEFAULT_LOAD_DIR
-from rea_env.protocol.loads import Download, FileLoad, Load, LoadFailure, too_large
+from rea_env.protocol.loads import Computation, Download, FileLoad, Load, LoadFailure, Outcome, too_large
 from rea_env.protocol.pending import Pending
 
 if TYPE_CHECKING:
@@ -35,6 +35,8 @@ class Loader:
     tls: ssl.SSLContext | None = None
     #: A folder that stands in for /data, where no container gives us our own.
     data_dir: str | None = None
+    #: Two computations at once would be no quicker, and would take the memory of both.
+    _one_at_a_time: anyio.CapacityLimiter = field(default_factory=lambda: anyio.CapacityLimiter(1))
 
     async def settle(self, pending: Pending) -> None:
         """Perform the loads of `pending` until it has its response."""
@@ -46,7 +48,10 @@ class Loader:
                 else:
                     pending.receive_load(await self.perform(pending.load))
 
-    async def perform(self, load: Load) -> bytes | LoadFailure:
+    async def perform(self, load: Load) -> Outcome:
+        if isinstance(load, Computation):
+            await anyio.to_thread.run_sync(load.run, abandon_on_cancel=True, limiter=self._one_at_a_time)
+            return None
         if isinstance(load, Download):
             from rea_env_transports.downloads import download
 

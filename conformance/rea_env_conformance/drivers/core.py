@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from rea_env.protocol.connection import Connection
-from rea_env.protocol.loads import Download, FileLoad, LoadFailure
+from rea_env.protocol.loads import Computation, Download, FileLoad, LoadFailure
 from rea_env.protocol.pending import Pending
 from rea_env_conformance.case import Case
 from rea_env_conformance.drivers import stage
@@ -43,6 +43,10 @@ class _CoreWire:
         pending = connection.pending
         if pending is not None and isinstance(pending.load, FileLoad):
             pending.receive_load(read_file(pending.load))
+            return True
+        if pending is not None and isinstance(pending.load, Computation):
+            pending.load.run()
+            pending.receive_load(None)
             return True
         if connection.closed or sum(map(len, self._unread)) >= _UNREAD_BYTES:
             return False

@@ -11,7 +11,7 @@ from typing import TypeAlias
 import anyio
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
-from rea_env.protocol.loads import Download, Load, LoadFailure
+from rea_env.protocol.loads import Download, Load, LoadFailure, Outcome
 from rea_env.protocol.service import Service
 from rea_env_conformance.case import Case
 from rea_env_conformance.drivers import stage
@@ -38,7 +38,7 @@ class _HoldingLoader(Loader):
 
     held: list[_HeldDownload] = field(default_factory=list)
 
-    async def perform(self, load: Load) -> bytes | LoadFailure:
+    async def perform(self, load: Load) -> Outcome:
         if not isinstance(load, Download):
             return await super().perform(load)
         download = _HeldDownload()

@@ -6,7 +6,7 @@ What JSON lacks is an object `{TAG: [KIND, PART...]}`.
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import fields, is_dataclass
 from decimal import Decimal
 from functools import cache
@@ -44,6 +44,7 @@ def _flat(value: Any) -> Json:
         return list(map(_flat, value))
     if kind is dict and _TAG not in value and all(type(key) is str for key in value):
         return {key: _flat(member) for key, member in value.items()}
+    parts: Iterable[Any]
     if kind is dict:
         name, parts = "dict", list(map(list, value.items()))
     elif kind is tuple or kind is frozenset:

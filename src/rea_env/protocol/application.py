@@ -11,6 +11,7 @@ from rea_env.conventions.hosts import Hosts
 from rea_env.conventions.sign_in import PLACEHOLDER
 from rea_env.protocol.messages import Request, Response
 from rea_env.runtime.episode import Episode
+from rea_env.runtime.faults import Unreliable
 
 _HEADER_NAME = re.compile(r"[A-Za-z0-9-]+")
 _HEADER_VALUE = re.compile(r"[!-~]+( +[!-~]+)*")
@@ -30,7 +31,7 @@ _INERT = (
 
 
 def respond(
-    episode: Episode,
+    episode: Episode | Unreliable,
     request: Request,
     target: str,
     body: bytes,

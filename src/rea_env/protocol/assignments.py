@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from itertools import cycle
 from typing import TYPE_CHECKING, NamedTuple
 
-from rea_env.errors import UnsupportedTarget
+from rea_env.errors import InvalidRequest, UnsupportedTarget
 from rea_env.jsonvalue import Json, dumps
 from rea_env.runtime.episode import Episode
+from rea_env.runtime.faults import Faults, read_faults
+from rea_env.runtime.world import World
 
 if TYPE_CHECKING:
     from rea_env.tasks.format import Task
@@ -31,6 +33,25 @@ class Assignment(NamedTuple):
         from rea_env.tasks.grading import grade
 
         return grade(self.brief.checks, episode, _as_text(answer))
+
+
+class Start(NamedTuple):
+    """How a controller wants an episode to start."""
+
+    task: Task | None = None
+    user: str | None = None
+    #: In place of the task's own.
+    faults: dict[str, Json] | None = None
+
+    def open(self, world: World) -> tuple[Episode, Assignment | None, Faults | None]:
+        episode, task = world.open(self.user), self.task
+        if task is None:
+            return episode, None, read_faults(self.faults or {})
+        faults = read_faults(task.faults if self.faults is None else self.faults, task.id)
+        assignment = Assignment.begin(task, episode)
+        if self.user not in (None, episode.user):
+            raise InvalidRequest("The task acts as another user.", "Leave out user.")
+        return episode, assignment, faults
 
 
 def grade_checks(checks: Json, episode: Episode, answer: Json) -> dict[str, Json]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rea_env.jsonvalue import dumps_bytes
+from rea_env.jsonvalue import Json, dumps_bytes
 from rea_env.protocol.dataplane import OPERATIONS
 from rea_env.protocol.messages import Response
 from rea_env.runtime.world import World
@@ -20,6 +20,7 @@ _INTAKE = {
         "get": [{"part": "data", "format": _FORMAT}],
     },
 }
+BEGIN_URI = "urn:rea-env:begin/v1"
 _OPENING = (
     b'{"name":%b,"protocolVersion":"1.0","url":%b,"preferredTransport":"JSONRPC",'
     b'"additionalInterfaces":[{"url":%b,"transport":"mcp"}],"capabilities":{"extensions":%b,"tools":'
@@ -27,9 +28,18 @@ _OPENING = (
 _CLOSING = b',"operations":%b},"children_environments":null}'
 
 
-def card(world: World, base_path: str) -> Response:
+def card(world: World, base_path: str, *, has_starts: bool) -> Response:
     stateful = world.mode == "state"
-    members = (world.name, f"{base_path}/agentenv", f"{base_path}/mcp", [_INTAKE] if stateful else None)
+    extensions: list[Json] = [_INTAKE] if stateful else []
+    if has_starts:
+        extensions.append(
+            {
+                "uri": BEGIN_URI,
+                "description": "Puts the state at the start of the named task, once.",
+                "params": {"endpoint": f"{base_path}/begin", "methods": {"begin": {"method": "POST"}}},
+            }
+        )
+    members = (world.name, f"{base_path}/agentenv", f"{base_path}/mcp", extensions or None)
     opening = _OPENING % tuple(map(dumps_bytes, members))
     closing = _CLOSING % dumps_bytes(list(OPERATIONS) if stateful else [])
     return Response(200, (opening, world.catalog.card_listing, closing))

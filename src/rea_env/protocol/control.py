@@ -6,11 +6,11 @@ from decimal import Decimal
 
 from rea_env.errors import InvalidRequest, ReaError
 from rea_env.jsonvalue import Json, JsonError, kind_of, loads
-from rea_env.protocol.assignments import grade_checks
+from rea_env.protocol.assignments import Start, grade_checks
 from rea_env.protocol.episodes import Hosted
 from rea_env.protocol.messages import Response, json_response
 from rea_env.protocol.pending import Pending
-from rea_env.protocol.refusals import refuse
+from rea_env.protocol.refusals import Ended, refuse
 from rea_env.protocol.service import Service
 
 
@@ -42,7 +42,8 @@ def _idle_seconds(service: Service, asked: float | Decimal | None) -> float:
 
 def open_episode(service: Service, body: bytes, base_url: str, now: float) -> Response | Pending:
     asked = _read_members(
-        body, {"from": "string", "task": "string", "user": "string", "ttl_seconds": "number"}
+        body,
+        {"from": "string", "task": "string", "user": "string", "faults": "object", "ttl_seconds": "number"},
     )
     idle_seconds = _idle_seconds(service, asked.get("ttl_seconds"))
     if service.front is not None and (placed := service.front.place(body, asked.get("from"))):
@@ -50,12 +51,12 @@ def open_episode(service: Service, body: bytes, base_url: str, now: float) -> Re
     episodes = service.episodes
     if "from" not in asked:
         task = service.tasks.find(asked["task"]) if "task" in asked else None
-        hosted = episodes.open(task, asked.get("user"), idle_seconds, now)
+        hosted = episodes.open(Start(task, asked.get("user"), asked.get("faults")), idle_seconds, now)
     elif asked.keys() <= {"from", "ttl_seconds"}:
         hosted = episodes.fork(episodes.find(asked["from"], now), idle_seconds, now)
     else:
         raise InvalidRequest(
-            "A fork keeps its parent's task and user.", "Send from alone, or with ttl_seconds."
+            "A fork keeps its parent's task, user and faults.", "Send from alone, or with ttl_seconds."
         )
     agent_url = f"{base_url}/episodes/{hosted.handle}"
     opened = {"id": hosted.id, "mcp_url": f"{agent_url}/mcp", "app_url": f"{agent_url}/app"}
@@ -72,6 +73,17 @@ def open_for_front(service: Service, body: bytes, base_url: str, now: float) -> 
         return refuse("/episodes", error)
     assert isinstance(response, Response), "a worker has no front of its own"
     return response
+
+
+def begin_shared_state(service: Service, body: bytes) -> Response:
+    """Put the shared state at a task's start. Only the first call does: an agent may call it too."""
+    task_id = _read_members(body, {"task": "string"}).get("task", "")
+    shared = service.episodes.default
+    if shared.assignment is None:
+        service.episodes.restart(shared, Start(service.starts.find(task_id)))
+    elif shared.assignment.task.id != task_id:
+        raise Ended("The shared state has begun another task.", "Start another server.")
+    return json_response({"ok": True})
 
 
 def grade_episode(hosted: Hosted, body: bytes) -> Response:

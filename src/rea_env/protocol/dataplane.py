@@ -9,13 +9,14 @@ from rea_env.errors import ReaError
 from rea_env.jsonvalue import Json
 from rea_env.protocol import jsonrpc, loads
 from rea_env.protocol.episodes import Hosted
+from rea_env.protocol.intake import Intake, footprint
 from rea_env.protocol.jsonrpc import RESULT, Call, Replies, RpcError
-from rea_env.protocol.loads import Load, LoadFailure
+from rea_env.protocol.loads import Computation, Download, FileLoad, Load, LoadFailure, Outcome
 from rea_env.protocol.messages import Response
 from rea_env.protocol.pending import Pending, Queued
 from rea_env.protocol.refusals import Unavailable, rpc_error
 from rea_env.protocol.service import Service
-from rea_env.runtime.documents import InvalidState, parse_state
+from rea_env.runtime.documents import InvalidState
 
 OPERATIONS = ("data/reset", "data/add", "data/get")
 
@@ -39,7 +40,7 @@ def submit(service: Service, hosted: Hosted, body: bytes) -> Response | Pending:
         raise Unavailable(
             f"The episode's queue would hold over {limit} calls.", "Wait for the earlier replies."
         )
-    pending = Submission(service, hosted, calls, batch)
+    pending = Submission(service, hosted, calls, batch, len(body))
     if hosted.queue:
         hosted.queue.append(pending)
     else:
@@ -57,17 +58,19 @@ def _run_queue(hosted: Hosted) -> None:
 class Submission(Queued):
     """A request whose response waits for a load: its own, or that of a request ahead of it."""
 
-    def __init__(self, service: Service, hosted: Hosted, calls: deque[Call], batch: bool) -> None:
+    def __init__(self, service: Service, hosted: Hosted, calls: deque[Call], batch: bool, size: int) -> None:
         super().__init__()
         self.calls = calls
         self._service = service
         self._hosted = hosted
         self._batch = batch
+        self._size = size
+        self._intake: Intake | None = None
         self._status = 200
         self._replies = Replies(calls, service.response_budget(), batch=batch)
 
-    def receive_load(self, outcome: bytes | LoadFailure) -> None:
-        """Finish the `data/add` that asked for `load`. An outcome that comes too late is dropped."""
+    def receive_load(self, outcome: Outcome) -> None:
+        """Go on with the `data/add` that asked for `load`. An outcome that comes too late is dropped."""
         load, self.load = self.load, None
         if load is not None:
             self._attempt(lambda call: self._loaded(call, load, outcome))
@@ -135,10 +138,10 @@ class Submission(Queued):
             self._acknowledge(call)
         else:
             source = loads.read_part(call.params, self._service.access, self._service.limits)
-            if isinstance(source, Load):
+            if isinstance(source, FileLoad | Download):
                 self.load = source
             else:
-                self._replace_state(call, source)
+                self._take_in(call, source, self._size)
 
     def _report(self, call: Call) -> None:
         if call.id is not None:
@@ -149,16 +152,31 @@ class Submission(Queued):
                 call.id, size, lambda: (opening, *episode.state_parts(), _STATE_CLOSING)
             )
 
-    def _loaded(self, call: Call, load: Load, outcome: bytes | LoadFailure) -> None:
+    def _loaded(self, call: Call, load: Load, outcome: Outcome) -> None:
         if isinstance(outcome, LoadFailure):
             raise loads.failure_error(load, outcome)
-        self._replace_state(call, outcome)
+        if outcome is None:
+            self._replace_state(call)
+        else:
+            self._take_in(call, outcome, len(outcome))
 
-    def _replace_state(self, call: Call, source: dict[str, Json] | bytes) -> None:
-        episode = self._hosted.playing().fork()
+    def _take_in(self, call: Call, source: dict[str, Json] | bytes, size: int) -> None:
+        """`size` is that of the document, or of the request that carried it."""
+        self._intake = Intake(self._hosted.playing(), source)
+        if size <= self._service.limits.inline_state_bytes:
+            self._intake.run()
+            self._replace_state(call)
+            return
+        if isinstance(source, bytes):
+            # Before parsing, which takes the memory in question.
+            self._service.episodes.check_room(self._hosted, footprint([source]))
+        self.load = Computation(self._intake.run)
+
+    def _replace_state(self, call: Call) -> None:
+        intake, self._intake = self._intake, None
+        assert intake is not None
         try:
-            episode.load_state(parse_state(source) if isinstance(source, bytes) else source)
+            self._service.episodes.replace(self._hosted, *intake.finish(self._hosted.playing()))
         except InvalidState as error:
             raise jsonrpc.invalid_params(error.message, {"path": error.path}) from error
-        self._service.episodes.replace(self._hosted, episode)
         self._acknowledge(call)

@@ -7,21 +7,26 @@ import math
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from rea_env.errors import InvalidRequest, ResourceConstraint
 from rea_env.jsonvalue import Json
-from rea_env.limits import Limits
-from rea_env.protocol.assignments import Assignment
+from rea_env.limits import MIB, Limits
+from rea_env.protocol.assignments import Assignment, Start
 from rea_env.protocol.pending import Queued
 from rea_env.protocol.refusals import Ended, no_such_episode
 from rea_env.runtime.episode import Episode
+from rea_env.runtime.faults import Faults, Unreliable
 from rea_env.runtime.state.snapshot import Snapshot
-
-if TYPE_CHECKING:
-    from rea_env.tasks.format import Task
+from rea_env.runtime.world import World
 
 DEFAULT_ID = "default"
+
+# What Python spends on an episode that has done nothing.
+_EPISODE_BYTES = 1600
+# Open episodes may go on past the limit by half of it, or by this much if that is more.
+_LEAST_OVERDRAFT = 8 * MIB
+_USES_BETWEEN_COUNTS = 8
+_MAKE_ROOM = "Close finished episodes with DELETE /episodes/ID, or raise --max-state-bytes."
 
 
 @dataclass(eq=False, slots=True)
@@ -36,7 +41,10 @@ class Hosted:
     idle_seconds: float = math.inf
     last_used: float = 0
     assignment: Assignment | None = None
+    faults: Faults | None = None
     grade: dict[str, Json] | None = None
+    #: Whether, when it was last used, all episodes together were far past their limit.
+    crowded: bool = False
     #: The data plane's requests, the running one first. None while there are none, to keep episodes small.
     queue: deque[Queued] | None = None
     #: What it held when it was last counted: bytes of its own, and a loaded state that forks share.
@@ -47,6 +55,15 @@ class Hosted:
         if self.grade is not None:
             raise Ended("The episode was graded, and takes no more calls.", "Open another episode.")
         return self.episode
+
+    def for_agent(self) -> Episode | Unreliable:
+        """What answers the agent's next call."""
+        episode = self.playing()
+        if self.crowded:
+            # The agent is not to blame for what follows.
+            episode.unsupported_calls += 1
+            raise ResourceConstraint("The server has no room for more calls.", _MAKE_ROOM)
+        return episode if self.faults is None else Unreliable(episode, self.faults)
 
     def reset(self) -> None:
         """Return to the base state, or to the start of the episode's task."""
@@ -70,11 +87,6 @@ class Hosted:
             self.queue[-1].cancel()
 
 
-def _holdings(episode: Episode) -> tuple[int, Snapshot | None]:
-    loaded = episode.loaded
-    return episode.size - (0 if loaded is None else loaded.document_bytes), loaded
-
-
 class Episodes:
     def __init__(self, shared: Episode, limits: Limits, new_id: Callable[[], str]) -> None:
         self.default = Hosted(shared, DEFAULT_ID, DEFAULT_ID)
@@ -88,6 +100,11 @@ class Episodes:
         self._used: set[Hosted] = set()
         self._bytes = 0
         self._holders: Counter[Snapshot] = Counter()
+        #: The memory of each state that `data/add` loaded. A task's world is the server's own, and is free.
+        self._footprints: dict[Snapshot, int] = {}
+        self._uses = 0
+        self._least_room = -max(limits.total_state_bytes // 2, _LEAST_OVERDRAFT)
+        self._crowded = False
 
     def __len__(self) -> int:
         """How many are open, besides the shared one."""
@@ -102,21 +119,34 @@ class Episodes:
         if hosted is not None:
             if now - hosted.last_used < hosted.idle_seconds or hosted.queue:
                 hosted.last_used = now
+                self._uses += 1
+                if self._crowded or self._uses % _USES_BETWEEN_COUNTS == 0:
+                    self._crowded = self.room() < self._least_room
+                hosted.crowded = self._crowded
                 self._used.add(hosted)
                 return hosted
             self.close(hosted)
         raise no_such_episode()
 
-    def open(self, task: Task | None, user: str | None, idle_seconds: float, now: float) -> Hosted:
-        episode = self.default.episode.world.open(user)
-        assignment = None if task is None else Assignment.begin(task, episode)
-        return self._hold(episode, assignment, idle_seconds, now)
+    def open(self, start: Start, idle_seconds: float, now: float) -> Hosted:
+        return self._hold(*start.open(self.default.episode.world), idle_seconds, now)
 
     def fork(self, parent: Hosted, idle_seconds: float, now: float) -> Hosted:
-        return self._hold(parent.episode.fork(), parent.assignment, idle_seconds, now)
+        return self._hold(parent.episode.fork(), parent.assignment, parent.faults, idle_seconds, now)
+
+    def restart(self, hosted: Hosted, start: Start, world: World | None = None) -> None:
+        """Let `hosted` begin anew, under the names that it has."""
+        hosted.episode, hosted.assignment, hosted.faults = start.open(world or self.default.episode.world)
+        hosted.grade = None
+        hosted.cancel_queue()
 
     def _hold(
-        self, episode: Episode, assignment: Assignment | None, idle_seconds: float, now: float
+        self,
+        episode: Episode,
+        assignment: Assignment | None,
+        faults: Faults | None,
+        idle_seconds: float,
+        now: float,
     ) -> Hosted:
         self.expire(now)
         if len(self) >= self._limits.episodes:
@@ -125,10 +155,11 @@ class Episodes:
                 "Close finished episodes with DELETE /episodes/ID, or raise --max-episodes.",
                 {"max_episodes": self._limits.episodes},
             )
-        if _holdings(episode)[0] > self.room():
+        if self._holdings(episode)[0] > self.room():
             raise self._full()
-        hosted = Hosted(episode, self._new_id(), self._new_id(), idle_seconds, now, assignment)
+        hosted = Hosted(episode, self._new_id(), self._new_id(), idle_seconds, now, assignment, faults)
         self._by_id[hosted.id] = self._by_handle[hosted.handle] = hosted
+        self._count(hosted, *self._holdings(episode))
         self._used.add(hosted)
         heapq.heappush(self._expiries, (now + idle_seconds, hosted.id))
         return hosted
@@ -158,14 +189,22 @@ class Episodes:
             else:
                 heapq.heappush(self._expiries, (expiry, hosted.id))
 
-    def replace(self, hosted: Hosted, episode: Episode) -> None:
-        """Let `hosted` go on as `episode`, unless that takes more room than there is."""
-        least = min(self.room(), 0)
-        self._count(hosted, *_holdings(episode))
-        if self._limits.total_state_bytes - self._bytes < least:
-            self._count(hosted, *_holdings(hosted.episode))
+    def check_room(self, hosted: Hosted, footprint: int) -> None:
+        """Refuse a state that needs more memory than there is once `hosted` has given up what it holds."""
+        room = self.room()
+        freed, loaded = hosted.counted
+        if loaded is not None and self._holders[loaded] == 1:
+            freed += self._footprints[loaded]
+        if footprint > freed + max(room, 0):
             raise self._full()
+
+    def replace(self, hosted: Hosted, episode: Episode, footprint: int) -> None:
+        """Let `hosted` go on as `episode`, which has just loaded a state, if there is room for that."""
+        self.check_room(hosted, footprint)
+        assert episode.loaded is not None
+        self._footprints[episode.loaded] = footprint
         hosted.episode = episode
+        self._count(hosted, *self._holdings(episode))
 
     def recount(self, hosted: Hosted) -> None:
         """Note that an episode may have changed since it was found."""
@@ -174,25 +213,32 @@ class Episodes:
     def room(self) -> int:
         """By how many bytes all episodes together may still grow. It is negative past the limit."""
         for hosted in (self.default, *self._used):
-            self._count(hosted, *_holdings(hosted.episode))
+            self._count(hosted, *self._holdings(hosted.episode))
         self._used.clear()
         return self._limits.total_state_bytes - self._bytes
+
+    def _holdings(self, episode: Episode) -> tuple[int, Snapshot | None]:
+        own_bytes = episode.size + (0 if episode is self.default.episode else _EPISODE_BYTES)
+        loaded = episode.loaded
+        if loaded is None:
+            return own_bytes, None
+        return own_bytes - loaded.document_bytes, loaded if loaded in self._footprints else None
 
     def _count(self, hosted: Hosted, own_bytes: int, loaded: Snapshot | None) -> None:
         (earlier_bytes, earlier), hosted.counted = hosted.counted, (own_bytes, loaded)
         self._bytes += own_bytes - earlier_bytes
         if loaded is not None:
-            self._bytes += 0 if loaded in self._holders else loaded.document_bytes
+            self._bytes += 0 if loaded in self._holders else self._footprints[loaded]
             self._holders[loaded] += 1
         if earlier is not None:
             self._holders[earlier] -= 1
             if not self._holders[earlier]:
                 del self._holders[earlier]
-                self._bytes -= earlier.document_bytes
+                self._bytes -= self._footprints.pop(earlier)
 
     def _full(self) -> ResourceConstraint:
         return ResourceConstraint(
             f"The episodes together would hold over {self._limits.total_state_bytes} bytes.",
-            "Close finished episodes with DELETE /episodes/ID, or raise --max-state-bytes.",
+            _MAKE_ROOM,
             {"max_state_bytes": self._limits.total_state_bytes},
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import binascii
 import re
+from collections.abc import Callable
 from typing import Literal, TypeAlias
 from urllib.parse import unquote, urlsplit
 
@@ -56,7 +57,16 @@ class LoadFailure:
     cause: str
 
 
-Load: TypeAlias = FileLoad | Download
+@frozen
+class Computation:
+    """Long work that touches nothing of the server's. Call `run` where it stops no other request."""
+
+    run: Callable[[], None]
+
+
+Load: TypeAlias = FileLoad | Download | Computation
+#: A computation's is None.
+Outcome: TypeAlias = bytes | LoadFailure | None
 
 
 def too_large(max_bytes: int) -> LoadFailure:
@@ -70,7 +80,7 @@ def failure_error(load: Load, failure: LoadFailure) -> RpcError:
     return invalid_params(f"the file was not loaded: {failure.cause}", data)
 
 
-def read_part(params: Json, access: Access, limits: Limits) -> dict[str, Json] | bytes | Load:
+def read_part(params: Json, access: Access, limits: Limits) -> dict[str, Json] | bytes | FileLoad | Download:
     """The document that `data/add` was given: as a value, as text, or as the load that fetches it."""
     parts = params.get("parts") if type(params) is dict else None
     if type(parts) is not list or len(parts) != 1 or type(parts[0]) is not dict:
@@ -95,7 +105,7 @@ def read_part(params: Json, access: Access, limits: Limits) -> dict[str, Json] |
     raise invalid_params("a file must carry either bytes or a uri, as a string")
 
 
-def _load_of(uri: str, access: Access, limits: Limits) -> Load:
+def _load_of(uri: str, access: Access, limits: Limits) -> FileLoad | Download:
     try:
         url = urlsplit(uri)
         path = unquote(url.path, errors="strict")

@@ -222,6 +222,6 @@ class McpServer:
         elif type(arguments) is not dict:
             raise jsonrpc.invalid_params("arguments must be an object")
         try:
-            return hosted.playing().call(name, arguments).tool_result(self._plain)
+            return hosted.for_agent().call(name, arguments).tool_result(self._plain)
         except ReaError as error:
             return refusal_result(error)

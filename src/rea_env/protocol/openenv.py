@@ -4,28 +4,25 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from simplejson import RawJSON
 
 from rea_env.errors import InvalidRequest, NotFound, ReaError, ResourceConstraint
 from rea_env.jsonvalue import Json, JsonError, dumps, dumps_bytes, loads
+from rea_env.protocol.assignments import Start
 from rea_env.protocol.episodes import Hosted
 from rea_env.protocol.jsonrpc import RpcError
 from rea_env.protocol.refusals import Ended
 from rea_env.protocol.service import Service
 
-if TYPE_CHECKING:
-    from rea_env.tasks.format import Task
-
-_END_TURN: dict[str, Json] = {
-    "name": "end_turn",
-    "description": "Finish the task. No tool works afterwards. If the task asks a question, give the answer.",
-    "input_schema": {
-        "type": "object",
-        "properties": {"answer": {"type": "string", "description": "Your final answer to the question."}},
-        "additionalProperties": False,
-    },
+_END_TURN = "end_turn"
+_END_TURN_DESCRIPTION = (
+    "Finish the task. No tool works afterwards. If the task asks a question, give the answer."
+)
+_END_TURN_SCHEMA = {
+    "type": "object",
+    "properties": {"answer": {"type": "string", "description": "Your final answer to the question."}},
+    "additionalProperties": False,
 }
 
 
@@ -55,11 +52,9 @@ def _member(data: dict[str, Json], name: str, kind: type, what: str) -> Json:
     return value
 
 
-def _called(name: str, text: str, value: Json = None, error: ReaError | None = None) -> dict[str, Json]:
+def _result(text: str, value: Json = None, *, is_error: bool = False) -> dict[str, Json]:
     content = [{"type": "text", "text": text}]
-    result = {"content": content, "structured_content": value, "data": value, "is_error": error is not None}
-    failure = error and {"error_type": _error_type(error), "message": str(error)}
-    return {"tool_name": name, "result": result, "error": failure}
+    return {"content": content, "structured_content": value, "data": value, "is_error": is_error}
 
 
 def _error_type(error: ReaError) -> str:
@@ -70,12 +65,14 @@ def _error_type(error: ReaError) -> str:
 
 
 class OpenEnvSession:
-    def __init__(self, service: Service) -> None:
+    """Its episodes end with it, but for one that it is `attached` to, which a reset starts anew."""
+
+    def __init__(self, service: Service, attached: Hosted | None = None) -> None:
         self.subprotocol: str | None = None
         self.finished = False
         self._service = service
-        self._hosted: Hosted | None = None
-        self._episode_id: str | None = None
+        self._hosted = self._attached = attached
+        self._episode_id = None if attached is None else attached.id
         self._steps = 0
 
     def receive_message(self, message: bytes | str, now: float) -> Sequence[bytes]:
@@ -94,7 +91,7 @@ class OpenEnvSession:
             return _error("EXECUTION_ERROR", self._service.fault(error))
 
     def close(self) -> None:
-        if self._hosted is not None:
+        if self._hosted is not None and self._attached is None:
             self._service.episodes.close(self._hosted)
             self._hosted = None
 
@@ -114,25 +111,31 @@ class OpenEnvSession:
         data = _member(message, "data", dict, "an object") or {}
         return self._reset(data, now) if kind == "reset" else self._step(data, now)
 
-    def _open(self, task: Task | None, user: str | None, now: float) -> Hosted:
-        self.close()
-        self._hosted = self._service.episodes.open(task, user, math.inf, now)
+    def _open(self, start: Start, now: float) -> Hosted:
+        if self._attached is None:
+            self.close()
+            self._hosted = self._service.episodes.open(start, math.inf, now)
+        else:
+            self._hosted = self._current(now)
+            self._service.episodes.restart(self._hosted, start)
         self._episode_id, self._steps = self._hosted.id, 0
         return self._hosted
 
     def _current(self, now: float) -> Hosted:
         """The connection's episode. Before the first reset it is the base state, with no task."""
         if self._hosted is None:
-            return self._open(None, None, now)
+            return self._open(Start(), now)
         return self._service.episodes.find(self._hosted.id, now)
 
     def _reset(self, data: dict[str, Json], now: float) -> Sequence[bytes]:
         episode_id = _member(data, "episode_id", str, "a string")
         task_id, seed = _member(data, "task_id", str, "a string"), _member(data, "seed", int, "an integer")
-        user = _member(data, "user", str, "a string")
+        user, faults = _member(data, "user", str, "a string"), _member(data, "faults", dict, "an object")
         try:
-            assignment = self._open(self._service.tasks.pick(task_id, seed), user, now).assignment
-        except NotFound as error:
+            assignment = self._open(
+                Start(self._service.tasks.pick(task_id, seed), user, faults), now
+            ).assignment
+        except InvalidRequest as error:
             raise _Refused("VALIDATION_ERROR", str(error)) from error
         self._episode_id = episode_id or self._episode_id
         metadata = assignment and {"prompt": assignment.brief.prompt, "task_id": assignment.task.id}
@@ -141,9 +144,8 @@ class OpenEnvSession:
     def _relay(self, request: Json, now: float) -> Sequence[bytes]:
         service = self._service
         try:
-            response = service.mcp.respond_to_value(
-                self._current(now), request, None, service.response_budget()
-            )
+            hosted = self._current(now)
+            response = service.mcp(hosted).respond_to_value(hosted, request, None, service.response_budget())
         except RpcError as error:
             response = error.response()
         return (b'{"type":"mcp","data":', *(response.parts or [b"null"]), b"}")
@@ -158,28 +160,40 @@ class OpenEnvSession:
         self._steps += 1
         done = hosted.grade is not None
         if kind == "list_tools":
-            return _observation({"tools": self._tools()}, done=done)
+            return _observation({"tools": tools(self._service, "input_schema")}, done=done)
         try:
-            if name == _END_TURN["name"] and self._service.tasks:
-                return _end_turn(hosted, arguments)
-            text = hosted.playing().call(name, arguments).encode(self._service.world.plain).decode()
+            result = call_tool(self._service, hosted, name, arguments)
         except ReaError as error:
-            return _observation(_called(name, dumps(error.document()), error=error), done=done)
-        return _observation(_called(name, text, RawJSON(text)), done=False)
+            result = _result(dumps(error.document()), is_error=True)
+            failure = {"error_type": _error_type(error), "message": str(error)}
+            return _observation({"tool_name": name, "result": result, "error": failure}, done=done)
+        observation = {"tool_name": name, "result": result, "error": None}
+        if hosted.grade is None:
+            return _observation(observation, done=False)
+        # The grade names expected values, so it stays out of the result that the agent is shown.
+        observation["metadata"] = {"grade": hosted.grade}
+        return _observation(observation, done=True, reward=reward(self._service, hosted.grade))
 
-    def _tools(self) -> list[dict[str, Json]]:
-        tools = [
-            {"name": tool.name, "description": tool.description, "input_schema": tool.input_schema}
-            for tool in self._service.world.catalog.tools
-        ]
-        return [*tools, _END_TURN] if self._service.tasks else tools
+
+def tools(service: Service, schema_member: str) -> list[dict[str, Json]]:
+    listed = [(tool.name, tool.description, tool.input_schema) for tool in service.world.catalog.tools]
+    if service.tasks:
+        listed.append((_END_TURN, _END_TURN_DESCRIPTION, _END_TURN_SCHEMA))
+    return [{"name": name, "description": text, schema_member: schema} for name, text, schema in listed]
 
 
-def _end_turn(hosted: Hosted, arguments: dict[str, Json]) -> Sequence[bytes]:
+def call_tool(service: Service, hosted: Hosted, name: str, arguments: dict[str, Json]) -> dict[str, Json]:
+    """A tool's result in OpenEnv's form, or the ReaError that refuses the call."""
+    if name != _END_TURN or not service.tasks:
+        text = hosted.for_agent().call(name, arguments).encode(service.world.plain).decode()
+        return _result(text, RawJSON(text))
     hosted.playing()
     if arguments.keys() - {"answer"}:
         raise InvalidRequest("end_turn takes only answer.", "Call it again.")
-    grade = hosted.conclude(arguments.get("answer"))
-    # The grade names expected values, so it stays out of the result that the agent is shown.
-    observation = _called(_END_TURN["name"], "The turn has ended.") | {"metadata": {"grade": grade}}
-    return _observation(observation, done=True, reward=float(grade["reward"]))
+    hosted.conclude(arguments.get("answer"))
+    return _result("The turn has ended.")
+
+
+def reward(service: Service, grade: dict[str, Json]) -> float | None:
+    """No reward is how OpenEnv says that a rollout is not to be learned from."""
+    return None if service.world.strict and not grade["trainable"] else float(grade["reward"])

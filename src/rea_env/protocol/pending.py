@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable
 
 from rea_env.protocol.jsonrpc import Call
-from rea_env.protocol.loads import Load, LoadFailure
+from rea_env.protocol.loads import Load, Outcome
 from rea_env.protocol.messages import Response
 
 
@@ -22,7 +22,7 @@ class Pending(ABC):
         #: Called whenever `load` or `response` changes.
         self.wake: Callable[[], None] = lambda: None
 
-    def receive_load(self, outcome: bytes | LoadFailure) -> None:  # noqa: B027 - not all ask for loads
+    def receive_load(self, outcome: Outcome) -> None:  # noqa: B027 - not all ask for loads
         """Take the outcome of `load`. One that comes too late is dropped."""
 
     @abstractmethod

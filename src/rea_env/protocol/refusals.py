@@ -9,7 +9,7 @@ from rea_env.protocol import jsonrpc
 from rea_env.protocol.messages import JSON_HEADERS, Headers, Response, json_response
 
 _APP = re.compile(r"(/episodes/[^/?]*)?/app([/?]|$)")
-_CONTROL = re.compile(r"/(grade|episodes(/[^/?]*(/(diff|trace|grade))?)?)(\?|$)")
+_CONTROL = re.compile(r"/(begin|grade|episodes(/[^/?]*(/(diff|trace|grade))?)?)(\?|$)")
 
 
 class Moved(InvalidRequest):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from rea_env.errors import NotFound
-from rea_env.protocol import application, control, cors, dataplane
+from rea_env.protocol import application, control, cors, dataplane, openenv_http
 from rea_env.protocol.card import card
 from rea_env.protocol.episodes import Hosted
 from rea_env.protocol.mcp import check_media_types
@@ -50,7 +50,11 @@ class Route(NamedTuple):
 def _mcp(routed: Routed) -> Response:
     service, headers = routed.service, routed.request.headers
     check_media_types(headers.get(b"content-type", b""), headers.get(b"accept", b""))
-    return service.mcp.respond(routed.hosted, routed.body, headers, service.response_budget())
+    if not routed.scope and (
+        response := openenv_http.respond(service, routed.request, routed.body, routed.now)
+    ):
+        return response
+    return service.mcp(routed.hosted).respond(routed.hosted, routed.body, headers, service.response_budget())
 
 
 def _application(routed: Routed) -> Response:
@@ -60,7 +64,7 @@ def _application(routed: Routed) -> Response:
         return allowed
     target = routed.request.target.removeprefix(mount)
     return application.respond(
-        routed.hosted.playing(),
+        routed.hosted.for_agent(),
         routed.request,
         target if target.startswith("/") else f"/{target}",
         routed.body,
@@ -74,7 +78,8 @@ def _data_plane(routed: Routed) -> Response | Pending:
 
 
 def _card(routed: Routed) -> Response:
-    return card(routed.service.world, routed.service.access.base_path(routed.request))
+    service = routed.service
+    return card(service.world, service.access.base_path(routed.request), has_starts=bool(service.starts))
 
 
 def _probe(status: str, routed: Routed) -> Response:
@@ -87,6 +92,11 @@ def _probe(status: str, routed: Routed) -> Response:
 def _open_episode(routed: Routed) -> Response | Pending:
     base_url = routed.service.access.base_url(routed.request)
     return control.open_episode(routed.service, routed.body, base_url, routed.now)
+
+
+def _openapi(routed: Routed) -> Response:
+    methods = {path: route.methods[0] for path, route in _SERVER_ROUTES.items() if route.methods}
+    return openenv_http.openapi(routed.service.world, methods)
 
 
 def _needs_websocket(routed: Routed) -> Response:
@@ -106,6 +116,10 @@ _SERVER_ROUTES = _FACES | {
     "/ready": Route(_GET, Caller.AGENT, lambda routed: _probe("ready", routed)),
     "/episodes": Route(_POST, Caller.CONTROLLER, _open_episode),
     "/grade": Route(_POST, Caller.CONTROLLER, lambda r: control.grade_shared_state(r.hosted, r.body)),
+    "/begin": Route(_POST, Caller.CONTROLLER, lambda r: control.begin_shared_state(r.service, r.body)),
+    "/metadata": Route(_GET, Caller.AGENT, lambda routed: openenv_http.metadata(routed.service.world)),
+    "/schema": Route(_GET, Caller.AGENT, lambda _: json_response(openenv_http.SCHEMA)),
+    "/openapi.json": Route(_GET, Caller.AGENT, _openapi),
     "/ws": Route(("GET",), Caller.CONTROLLER, _needs_websocket),
 }
 _EPISODE_ROUTES = _FACES | {
@@ -136,7 +150,9 @@ def locate(service: Service, request: Request, now: float) -> tuple[str, Route, 
     if not for_agent:
         service.access.check_control(request)
     if (front := service.front) is not None:
-        worker = front.holder(name) if scope else front.in_turn()[0] if path == "/ws" else None
+        # An OpenEnv session is held where it was made, since its client follows no redirect.
+        is_placed = path == "/ws" and openenv_http.session_in(request) is None
+        worker = front.holder(name) if scope else front.in_turn()[0] if is_placed else None
         if worker is not None:
             raise front.redirect(worker, request, None if for_agent else service.access.control_token)
     hosted = service.episodes.find(name, now, for_agent=for_agent) if scope else service.episodes.default

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from rea_env.errors import ReaError, UnsupportedTarget
 from rea_env.limits import LIMITS, Limits
 from rea_env.protocol.access import Access
-from rea_env.protocol.assignments import Assignment, Tasks
-from rea_env.protocol.episodes import Episodes
+from rea_env.protocol.assignments import Start, Tasks
+from rea_env.protocol.episodes import Episodes, Hosted
 from rea_env.protocol.mcp import McpServer
 from rea_env.protocol.messages import Request
 from rea_env.protocol.refusals import Fault, Unavailable, head_too_large, too_many_connections
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 class Service:
     """`new_id` makes unguessable names for episodes. The shared state acts as `user`.
 
+    `starts` are tasks without checks, one of which the shared state may begin. They hold nothing to guard.
+
     `on_fault` is told of each exception that is our own mistake, and the caller gets an internal error.
     Without it the exception propagates, which is what a test or a fuzzer wants.
     """
@@ -35,6 +37,7 @@ class Service:
         access: Access | None = None,
         limits: Limits = LIMITS,
         tasks: Mapping[str, Task] | None = None,
+        starts: Mapping[str, Task] | None = None,
         user: str | None = None,
         front: Front | None = None,
         on_fault: Callable[[Exception], None] | None = None,
@@ -45,7 +48,8 @@ class Service:
         #: Set when workers hold the episodes, and this service only the shared state and its forks.
         self.front = front
         self.episodes = Episodes(world.open(user), limits, new_id)
-        self.mcp = McpServer(world, limits, self.fault)
+        self._user = user
+        self._mcp = McpServer(world, limits, self.fault)
         self.stopped = False
         #: The Date of responses, which a transport with a calendar keeps current. Empty for none.
         self.date = b""
@@ -54,17 +58,28 @@ class Service:
         self._connections = 0
         self._on_fault = on_fault
         self.tasks = Tasks(tasks or {})
+        self.starts = Tasks(starts or {})
         if tasks:
-            self._check_tasks(tasks)
+            self._check_tasks(world, tasks)
 
-    def _check_tasks(self, tasks: Mapping[str, Task]) -> None:
+    def replace_world(self, world: World, tasks: Mapping[str, Task]) -> None:
+        """Serve another from now on, and start the shared state anew. Open episodes keep their own."""
+        if tasks:
+            self._check_tasks(world, tasks)
+        self.episodes.restart(self.episodes.default, Start(user=self._user), world)
+        self.world, self.tasks, self._mcp = world, Tasks(tasks), McpServer(world, self.limits, self.fault)
+
+    def mcp(self, hosted: Hosted) -> McpServer:
+        world = hosted.episode.world
+        return self._mcp if world is self.world else McpServer(world, self.limits, self.fault)
+
+    def _check_tasks(self, world: World, tasks: Mapping[str, Task]) -> None:
         """Fail now, and not in the middle of training."""
         self.access.require_trust()
-        if self.world.mode != "state":
+        if world.mode != "state":
             raise UnsupportedTarget("Tasks need the state, and this environment replays.", "Serve its state.")
         for task in tasks.values():
-            if task.setup:
-                Assignment.begin(task, self.world.open())
+            Start(task).open(world)
 
     def connect(self) -> None:
         """Count a connection until `disconnect`, or refuse it."""

@@ -9,6 +9,7 @@ from rea_env.errors import NotFound, ReaError
 from rea_env.protocol.episodes import DEFAULT_ID
 from rea_env.protocol.messages import Request
 from rea_env.protocol.openenv import OpenEnvSession
+from rea_env.protocol.openenv_http import find_session, session_in
 from rea_env.protocol.refusals import rpc_error
 from rea_env.protocol.routes import locate
 from rea_env.protocol.service import Service
@@ -58,7 +59,7 @@ class McpSession:
         except ReaError as error:
             self.finished = True
             return (rpc_error(error).reply(),)
-        return service.mcp.respond(hosted, message, None, service.response_budget()).parts
+        return service.mcp(hosted).respond(hosted, message, None, service.response_budget()).parts
 
     def close(self) -> None:
         self.finished = True
@@ -68,7 +69,8 @@ def open_session(service: Service, request: Request, now: float) -> Session:
     """The conversation that a WebSocket request asks for, or the ReaError that refuses it."""
     path, _, hosted, _ = locate(service, request, now)
     if path == "/ws":
-        return OpenEnvSession(service)
+        named = session_in(request)
+        return OpenEnvSession(service, None if named is None else find_session(service, named, now))
     if path != "/mcp":
         raise NotFound("This route is not a WebSocket.", "Connect to /mcp for MCP, or to /ws for OpenEnv.")
     offered = map(bytes.strip, request.headers.get(b"sec-websocket-protocol", b"").split(b","))
