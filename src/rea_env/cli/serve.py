@@ -17,6 +17,9 @@ from rea_env.limits import LIMITS
 @options.serving_options
 @click.option("--tasks", metavar="FILE", help="Offer these tasks at POST /episodes and /ws.")
 @click.option("--user", metavar="NAME", help="The folder's user whom the shared state acts as.")
+@click.option("--reload", is_flag=True, help="Serve each edit as it is saved.")
+# A bundle's tasks, without their checks, for POST /begin.
+@click.option("--starts", metavar="FILE", hidden=True)
 @click.option("--host", metavar="HOST", help="Where to listen. Default: MCP_HOST, or 127.0.0.1.")
 @click.option(
     "--port", type=click.IntRange(0, 65535), metavar="PORT", help="Default: MCP_PORT, or a free one."
@@ -61,11 +64,11 @@ from rea_env.limits import LIMITS
 )
 @options.output_options
 def command(**flags: Any) -> None:
-    """Serve a recording as an agent environment.
+    """Serve an environment folder or a recording to agents.
 
-    SOURCE is a HAR file or capture Evidence, or a manifest with --evidence.
+    SOURCE is a folder, one or more recordings, or a manifest with --evidence.
     """
-    if flags["source"] is None and not flags["example"] and os.path.isfile(flags["ray"] or ""):
+    if flags["source"] is None and not flags["example"] and os.path.exists(flags["ray"] or ""):
         # In `--ray session.har` the parser takes the recording for the optional address.
         flags["source"], flags["ray"] = flags["ray"], "local"
     if flags["stdio"]:

@@ -6,16 +6,19 @@ import gc
 import os
 import signal
 import sys
-from contextlib import AbstractAsyncContextManager, ExitStack, nullcontext, redirect_stdout
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, redirect_stdout
 from dataclasses import replace
-from io import BufferedIOBase
-from typing import Any, cast
+from functools import partial
+from typing import Any
 
 import anyio
 import click
 
+from rea_env import files
 from rea_env.api import Environment
 from rea_env.cli import options, output
+from rea_env.cli.reloading import Reloader
 from rea_env.errors import ConfigurationInvalid
 from rea_env.limits import LIMITS
 from rea_env.protocol.access import DEFAULT_LOAD_DIR, LOOPBACK_NAMES, Access
@@ -25,7 +28,7 @@ from rea_env.scrub.served import credential_warning
 from rea_env_transports import sockets
 from rea_env_transports.loads import Loader
 from rea_env_transports.log import Log
-from rea_env_transports.stdio import serve_stdio
+from rea_env_transports.stdio import own_streams, serve_stdio
 
 _SIGNAL_POLL_SECONDS = 0.05
 
@@ -33,7 +36,9 @@ _SIGNAL_POLL_SECONDS = 0.05
 def serve(
     *,
     tasks: str | None,
+    starts: str | None,
     user: str | None,
+    reload: bool,
     host: str | None,
     port: int | None,
     stdio: bool,
@@ -48,17 +53,24 @@ def serve(
     **source: Any,
 ) -> int:
     """Serve until the end, and return the exit status."""
-    log = Log(_setting("REA_LOG_LEVEL") or "info")
+    log = Log(_setting("REA_LOG_LEVEL") or "info", output.printable if sys.stderr.isatty() else None)
     if ray is None and workers is not None:
         raise click.UsageError("--workers needs --ray.")
+    if ray is not None and reload:
+        raise click.UsageError("--reload serves from one process, so it cannot go with --ray.")
+    log.capture()
+    source |= {"tasks": tasks, "require_state": source["require_state"] or ray is not None}
+    load = partial(_load, source, log)
+    reloader = Reloader(_files_of(source), load, log) if reload else None
     if stdio:
         _check_stdio_flags(
             {"--host": host, "--port": port, "--public-url": public_url, "--tasks": tasks, "--ray": ray}
             | {"--allow-origin": allow_origin or None, "--local-links": local_links or None}
         )
-        service = Service(_load(source, log).world, new_id=sockets.new_id, user=user, on_fault=log.fault)
-        log.write("info", "MCP transport listening", transport="stdio")
-        serve_stdio(service, cast(BufferedIOBase, sys.stdin.buffer), cast(BufferedIOBase, sys.stdout.buffer))
+        with own_streams() as streams:
+            service = Service(load().world, new_id=sockets.new_id, user=user, on_fault=log.fault)
+            log.write("info", "MCP transport listening", transport="stdio")
+            serve_stdio(service, *streams, on_input=partial(reloader.catch_up, service) if reloader else None)
         return 0
 
     host = host or _setting("MCP_HOST") or "127.0.0.1"
@@ -73,41 +85,59 @@ def serve(
         from rea_env_transports.ray import session
 
         session.require_ray()
-        source["require_state"] = True
-    environment = _load(source | {"tasks": tasks}, log)
     limits = replace(
         LIMITS,
         episodes=max_episodes,
         total_state_bytes=max_state_bytes,
         connections=sockets.connection_limit(),
     )
-    with ExitStack() as cluster:
+    with ExitStack() as serving:
+        if output.json_mode():
+            # Standard output holds one document, whatever a handler prints, or Ray of a worker's death.
+            serving.enter_context(redirect_stdout(serving.enter_context(log.as_stream())))
+        environment = load()
+        # What is loaded lives as long as the process, and the collector need not walk it again.
+        gc.freeze()
         pool = None
         if ray is not None:
-            if output.json_mode():
-                # Ray prints its own news of a worker's death, and standard output holds one document.
-                cluster.enter_context(redirect_stdout(cluster.enter_context(open(os.devnull, "w"))))
-            cluster.enter_context(session.joined(ray, loopback=address.loopback))
+            serving.enter_context(session.joined(ray, loopback=address.loopback))
             from rea_env_transports.ray.pool import Pool
-            from rea_env_transports.ray.worker import Recipe, Settings
+            from rea_env_transports.ray.recipe import Recipe
+            from rea_env_transports.ray.worker import Settings
 
             settings = Settings(address, access, limits, data_dir, log)
-            pool = Pool(workers or os.cpu_count() or 1, Recipe.of(environment), settings)
+            selection = {name: source[name] for name in ("origin", "include", "exclude")}
+            pool = Pool(workers or os.cpu_count() or 1, Recipe.of(environment, selection), settings)
         service = Service(
             environment.world,
             new_id=sockets.new_id,
             access=access,
             limits=limits,
             tasks=environment.tasks,
+            starts=None if starts is None else files.read_tasks(starts),
             user=user,
             front=pool.front if pool else None,
             on_fault=log.fault,
         )
         server = sockets.SocketServer(service, Loader(data_dir=data_dir))
-        beside = pool.running() if pool else nullcontext()
+        beside = pool.running() if pool else _running(reloader, service)
         url, status = _serve_until_signal(server, address, beside, environment.world, log)
     _report_stop(environment, url)
     return status
+
+
+def _files_of(source: dict[str, Any]) -> list[str]:
+    given = source["source"] if isinstance(source["source"], tuple) else (source["source"],)
+    return [path for path in (*given, source["evidence"], source["state"], source["tasks"]) if path]
+
+
+@asynccontextmanager
+async def _running(reloader: Reloader | None, service: Service) -> AsyncIterator[None]:
+    async with anyio.create_task_group() as tasks:
+        if reloader is not None:
+            tasks.start_soon(reloader.keep_up, service)
+        yield
+        tasks.cancel_scope.cancel()
 
 
 def _setting(name: str) -> str | None:
@@ -162,20 +192,11 @@ def _load(source: dict[str, Any], log: Log) -> Environment:
     if world.unavailable is not None:
         error = world.unavailable
         message = f"The state is unavailable, so recordings are replayed ({error.code}): {error.message}"
-        _warn(log, message, code=error.code, message=error.message)
+        log.write("warn", message, code=error.code, message=error.message)
     for warning in (*world.warnings, credential_warning(environment.capture, environment.manifest)):
         if warning is not None:
-            _warn(log, warning)
-    # What is loaded lives as long as the process, and the collector need not walk it again.
-    gc.freeze()
+            log.write("warn", warning)
     return environment
-
-
-def _warn(log: Log, text: str, /, **members: object) -> None:
-    if not sys.stderr.isatty():
-        log.write("warn", text, **members)
-    elif log.shows("warn"):
-        output.warn(text)
 
 
 def _serve_until_signal(

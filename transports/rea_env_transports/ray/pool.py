@@ -15,7 +15,8 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from rea_env.errors import ReaError, ResourceConstraint
 from rea_env.protocol.front import Front, share_of
 from rea_env.protocol.messages import Response
-from rea_env_transports.ray.worker import Recipe, Settings, Worker
+from rea_env_transports.ray.recipe import Recipe
+from rea_env_transports.ray.worker import Settings, Worker
 from rea_env_transports.sockets import Address
 
 _FOR_EVER = -1

@@ -4,76 +4,25 @@ from __future__ import annotations
 
 import gc
 import socket
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from time import monotonic
-from typing import TYPE_CHECKING
 
 import anyio
 import ray
 
-from rea_env.api import Environment, from_capture
-from rea_env.capture.exchange import Capture
-from rea_env.errors import ConfigurationInvalid, ResourceConstraint
+from rea_env.errors import ResourceConstraint
 from rea_env.limits import Limits
-from rea_env.manifest.tools import Manifest
 from rea_env.protocol.access import Access
 from rea_env.protocol.control import open_for_front
 from rea_env.protocol.front import names_for
 from rea_env.protocol.messages import Response
 from rea_env.protocol.service import Service
-from rea_env.runtime.documents import parse_state, read_state
-from rea_env.runtime.world import World
 from rea_env_transports.loads import Loader
 from rea_env_transports.log import Log
+from rea_env_transports.ray.recipe import Recipe
 from rea_env_transports.sockets import Address, SocketServer, connection_limit, new_id
-
-if TYPE_CHECKING:
-    from rea_env.tasks.format import Task
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """All that a world is made from, so that no node needs the user's files."""
-
-    capture: Capture
-    manifest: Manifest
-    #: The document of a base state that is not the derived one.
-    state: bytes | None
-    name: str
-    plain: bool
-    fingerprint: str
-    tasks: Mapping[str, Task] | None
-
-    @classmethod
-    def of(cls, environment: Environment) -> Recipe:
-        world = environment.world
-        assert world.base is not None, "workers serve only from the state"
-        derived = world.base is world.base.derivation.snapshot
-        state = None if derived else b"".join(world.open().state_parts())
-        tasks = dict(environment.tasks) if environment.tasks else None
-        return cls(
-            environment.capture,
-            environment.manifest,
-            state,
-            world.name,
-            world.plain,
-            world.fingerprint,
-            tasks,
-        )
-
-    def world(self) -> World:
-        base = from_capture(self.capture, self.manifest).world.base
-        assert base is not None
-        if self.state is not None:
-            base = read_state(base.derivation, parse_state(self.state))
-        world = World(self.capture, self.manifest, base, name=self.name, plain=self.plain)
-        if world.fingerprint != self.fingerprint:
-            raise ConfigurationInvalid(
-                "A worker derived another environment than the front did.",
-                "Install the same version of rea-env on every node.",
-            )
-        return world
 
 
 @dataclass(frozen=True)
@@ -93,6 +42,8 @@ class Worker:
     def __init__(self, number: int, settings: Settings) -> None:
         self._number = number
         self._settings = settings
+        self._scratch = TemporaryDirectory(prefix="rea-env-worker-")
+        settings.log.capture()
 
     async def listen(self, recipe: Recipe, port: int) -> Address:
         """Take `port` if it is free, so that a dead worker's URLs answer 404 and do not go silent."""
@@ -100,7 +51,7 @@ class Worker:
         host = settings.address.host if settings.address.loopback else ray.util.get_node_ip_address()
         access = replace(settings.access, hosts=settings.access.hosts | {host})
         self._service = Service(
-            recipe.world(),
+            recipe.world(Path(self._scratch.name)),
             new_id=names_for(self._number, new_id),
             access=access,
             limits=replace(settings.limits, connections=connection_limit()),
