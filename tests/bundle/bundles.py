@@ -78,6 +78,8 @@ class Bundle:
         return read_dockerfile((self.context / "Dockerfile").read_text())
 
     def load(self, **settings):
+        if (self.context / "folder").exists():
+            return load(self.context / "folder", **settings)
         return load(self.context / "manifest.json", evidence=self.context / "evidence.json", **settings)
 
     def files(self):
@@ -105,8 +107,13 @@ class Bundle:
         turns = [] if reply is None else [SimpleNamespace(reply=SimpleNamespace(text=reply))]
         return self.verify(url, f"grade_{task}", run=SimpleNamespace(turns=turns))["result"]
 
+    def begin(self, url, task):
+        """What a task's apply_server_config step does."""
+        [directive] = json.loads((self.folder / "tasks" / f"{task}.json").read_text())[1]["directives"]
+        httpx.post(f"{url}/begin", json=directive["args"]).raise_for_status()
+
     def load_start(self, url, task):
-        """What a task's load_artifact step does."""
+        """What a load_artifact step does, which earlier releases wrote."""
         uri = (self.folder / "artifacts" / f"start_{task}" / "state.json").absolute().as_uri()
         data_plane(url, "data/reset")
         data_plane(url, "data/add", {"kind": "file", "file": {"uri": uri, "mimeType": "application/json"}})

@@ -5,16 +5,19 @@ import pytest
 from rea_env.bundle.dockerfile import read_dockerfile, write_dockerfile
 from rea_env.errors import InvalidRequest
 
+PAIR = ["manifest.json", "evidence.json"]
+ARGUMENTS = ["/env/manifest.json", "--evidence", "/env/evidence.json", "--answers", "plain"]
+
 
 def test_the_image_is_pinned_and_not_run_as_root():
-    lines = write_dockerfile("x.whl").splitlines()
+    lines = write_dockerfile("x.whl", PAIR, []).splitlines()
     assert lines[0] == f"FROM python:{platform.python_version()}-slim"
     assert "COPY --chown=rea:rea manifest.json evidence.json /env/" in lines
     assert [line for line in lines if line.startswith("USER")] == ["USER rea"]
 
 
 def test_what_is_written_reads_back(tmp_path):
-    recipe = read_dockerfile(write_dockerfile("x.whl", ["--answers", "plain"]).replace("\n", "\r\n"))
+    recipe = read_dockerfile(write_dockerfile("x.whl", PAIR, ARGUMENTS).replace("\n", "\r\n"))
     assert recipe.variables == {"MCP_HOST": "0.0.0.0", "MCP_PORT": "18765"}
     assert " ".join(recipe.scripts[1].split()) == (
         "pip install --no-cache-dir --constraint /tmp/package/constraints.txt /tmp/package/x.whl"

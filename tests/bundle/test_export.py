@@ -256,7 +256,7 @@ def test_a_manifest_without_its_evidence_names_the_flag(command, pair, small_cap
 
 def test_a_bundle_without_tools_is_refused(command, har):
     command("export", har(SIGN_IN, *USERS), "out", "--include", "post_login", status=1)
-    assert "would serve no tool" in command.stderr
+    assert "leave none of the 2 tools" in command.stderr
 
 
 def test_a_terminal_is_told_how_to_run_it_without_docker(small_capture, tmp_path, monkeypatch, capsys):

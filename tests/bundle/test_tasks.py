@@ -28,24 +28,23 @@ def steps(bundle, task):
     return json.loads((bundle.folder / "tasks" / f"{task}.json").read_text())
 
 
-def test_tasks_change_nothing_in_the_image_but_its_flags(bundle, library):
+def test_tasks_add_to_the_image_only_how_they_start(bundle, library):
     with_tasks, without = (
         {path: data for path, data in each.files().items() if path.startswith("envs/")}
         for each in (bundle, library)
     )
-    flags = b', "--require-state", "--answers", "plain"'
-    assert flags in with_tasks["envs/library/Dockerfile"]
-    with_tasks["envs/library/Dockerfile"] = with_tasks["envs/library/Dockerfile"].replace(flags, b"")
-    assert with_tasks == without
+    assert bundle.recipe.command[5:8] == ["--require-state", "--answers", "plain"]
+    starts = with_tasks.pop("envs/library/starts/tasks.jsonl").decode()
+    assert not any(told in starts for told in ("312", CHANGE["prompt"], "PATCH", "DELETE"))
+    assert [path for path in with_tasks if with_tasks[path] != without[path]] == ["envs/library/Dockerfile"]
 
 
 def test_each_task_prompts_an_agent_and_verifies(bundle):
     assert bundle.report["task_count"] == 3
     assert bundle.report["run"]["without_docker"][-1].endswith("--task smoke --sandbox process")
-    kinds = ["deploy_env", "deploy_agent", "prompt_agent", "env_outcome_verifier"]
+    kinds = ["deploy_env", "apply_server_config", "deploy_agent", "prompt_agent", "env_outcome_verifier"]
     assert [step["type"] for step in steps(bundle, "retitle")] == kinds
-    assert steps(bundle, "retitle")[2]["prompt"] == CHANGE["prompt"]
-    assert [step["type"] for step in steps(bundle, "smoke-2")] == [kinds[0], "load_artifact", *kinds[1:]]
+    assert steps(bundle, "retitle")[3]["prompt"] == CHANGE["prompt"]
     assert len(steps(bundle, "smoke")) == 2
 
 
@@ -65,8 +64,8 @@ def test_a_change_is_graded_on_the_state_that_the_agent_left(bundle, url):
     assert bundle.grade(url, "retitle") is False
 
 
-def test_a_setup_is_shipped_as_the_state_that_it_leaves(bundle, url):
-    bundle.load_start(url, "smoke-2")
+def test_the_server_runs_a_tasks_setup(bundle, url):
+    bundle.begin(url, "smoke-2")
     [author] = [each for each in httpx.get(f"{url}/app/authors").json() if each["name"] == "Quentin Zzyzx"]
     assert steps(bundle, "smoke-2")[3]["prompt"].startswith(f"Author {author['id']} was")
     assert bundle.grade(url, "smoke-2") is False

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from rea_env.api import Environment
 from rea_env.bundle.package import Package
 from rea_env.bundle.source import Source
-from rea_env.jsonvalue import Json
+from rea_env.tasks.format import Task
 
 
 @dataclass(frozen=True, slots=True)
 class Prediction:
-    """What the bundle's server will do at start-up, and what its smoke task expects."""
+    """What the smoke task expects of the bundle's server."""
 
     tool_count: int
-    #: The `state` member of the server's stopped document.
-    state: dict[str, Json]
     #: A tool that answers without arguments, and the status of its answer (None when the capture kept none).
     tool: str | None
     status: int | None
@@ -28,19 +27,21 @@ class PromptTask:
     prompt: str
     #: JSON text, as `POST /grade` takes it.
     checks: str
-    #: A rea-state/v1 document, when the task does not start from the recorded state.
-    start_state: bytes | None
+    row: Task
 
 
 @dataclass(frozen=True, slots=True)
 class Contents:
-    name: str
     source: Source
-    #: Of the recording as it was made, before any scrubbing.
-    recording_sha256: str
+    #: As the bundle's server will load it.
+    environment: Environment
     package: Package
     prediction: Prediction
     tasks: tuple[PromptTask, ...]
+
+    @property
+    def name(self) -> str:
+        return self.environment.name
 
     @property
     def package_path(self) -> str:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import re
 import shlex
+import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -23,11 +24,11 @@ RUN useradd --uid 10001 --create-home rea && install -d -o rea -g rea /data
 
 COPY constraints.txt {package} /tmp/package/
 RUN pip install --no-cache-dir --constraint /tmp/package/constraints.txt \\
-        /tmp/package/{package} \\
+        /tmp/package/{package}{requirements} \\
     && rm -r /tmp/package
 
 # Owned by the user that reads them, because the files of a bundle are private (mode 0600).
-COPY --chown=rea:rea manifest.json evidence.json /env/
+{copies}
 
 USER rea
 ENV MCP_HOST=0.0.0.0 MCP_PORT={port}
@@ -35,21 +36,32 @@ EXPOSE {port}
 CMD {command}
 """
 
-_SERVE = ("rea-env", "environment-serve", "/env/manifest.json", "--evidence", "/env/evidence.json")
+_SERVE = ("rea-env", "environment-serve")
 
 
-def write_dockerfile(package_file: str, serve_flags: Sequence[str] = ()) -> str:
+def write_dockerfile(
+    package_file: str, served: Iterable[str], arguments: Sequence[str], requirements: Sequence[str] = ()
+) -> str:
     """The image has our own version of Python: the constraints were resolved for it."""
-    python = ".".join(map(str, sys.version_info[:3]))
-    command = json.dumps([*_SERVE, *serve_flags])
-    return _TEMPLATE.format(python=python, package=package_file, port=PORT, command=command)
+    paths = [PurePosixPath(path) for path in served]
+    copies = [f"{name} /env/{name}" for name in dict.fromkeys(p.parts[0] for p in paths if p.parent.name)]
+    if loose := [path.name for path in paths if not path.parent.name]:
+        copies.insert(0, f"{' '.join(loose)} /env/")
+    return _TEMPLATE.format(
+        python=".".join(map(str, sys.version_info[:3])),
+        package=package_file,
+        requirements="".join(f" {shlex.quote(pin)}" for pin in requirements),
+        copies="\n".join(f"COPY --chown=rea:rea {copy}" for copy in copies),
+        port=PORT,
+        command=json.dumps([*_SERVE, *arguments]),
+    )
 
 
 @dataclass(slots=True)
 class Recipe:
     """What a Dockerfile of the shape that we write does."""
 
-    #: The file of the build context at each path of the image.
+    #: The file or folder of the build context at each path of the image.
     copies: dict[str, str] = field(default_factory=dict)
     scripts: list[str] = field(default_factory=list)
     variables: dict[str, str] = field(default_factory=dict)
@@ -58,15 +70,18 @@ class Recipe:
     def copy_files(self, context: Path, root: Path) -> None:
         """Does what COPY does, with `root` standing for the root of the image."""
         for path, name in self.copies.items():
-            source = beneath(context, name)
-            if not source.is_file():
-                raise _unsupported(f"copies {name!a}, which is not a file in its folder")
-            target = beneath(root, path)
+            source, target = beneath(context, name), beneath(root, path)
             target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(source.read_bytes())
+            if source.is_dir():
+                shutil.copytree(source, target, dirs_exist_ok=True)
+            elif source.is_file():
+                shutil.copyfile(source, target)
+            else:
+                raise _unsupported(f"copies {name!a}, which is not in its folder")
 
     def command_in(self, root: Path) -> list[str]:
-        return [str(beneath(root, word)) if word in self.copies else word for word in self.command]
+        copied = tuple(f"{path}/" for path in self.copies)
+        return [str(beneath(root, word)) if f"{word}/".startswith(copied) else word for word in self.command]
 
 
 def read_dockerfile(text: str) -> Recipe:

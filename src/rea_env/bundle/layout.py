@@ -11,39 +11,33 @@ from collections.abc import Mapping
 from importlib import resources
 
 from rea_env.bundle.contents import Contents, PromptTask
-from rea_env.bundle.dockerfile import write_dockerfile
+from rea_env.bundle.image import build_context, needs_start
 from rea_env.bundle.readme import write_readme
 from rea_env.jsonvalue import Json
+from rea_env.protocol.card import BEGIN_URI
 
 SMOKE_TASK = "smoke"
 
 _EXPECTED = "EXPECTED: dict[str, Any]"
-_TASK_FLAGS = ("--require-state", "--answers", "plain")
 
 
 def lay_out(contents: Contents) -> dict[str, bytes]:
     """Each file by its path. `tasks/` comes last: without it, nothing runs."""
-    name, package, prediction = contents.name, contents.package, contents.prediction
+    name, prediction = contents.name, contents.prediction
     expected = {"tool_count": prediction.tool_count, "tool": prediction.tool, "status": prediction.status}
+    # All or none: a server that had begun no task would let its agent begin any.
+    begun = contents.tasks if any(map(needs_start, contents.tasks)) else ()
     files: dict[str, bytes | str] = {
-        f"envs/{name}/Dockerfile": write_dockerfile(package.file_name, _TASK_FLAGS if contents.tasks else ()),
+        **{f"envs/{name}/{path}": data for path, data in build_context(contents, begun).items()},
         f"envs/{name}/env.toml": f'environment_name = "{name}"\nenv_provider_type = "server"\n',
-        f"envs/{name}/manifest.json": contents.source.manifest.data,
-        f"envs/{name}/evidence.json": contents.source.capture.data,
-        f"envs/{name}/constraints.txt": package.constraints,
-        contents.package_path: package.data,
         f"artifacts/check_{name}/verify.py": _verifier("smoke.py", expected),
     }
     for task in contents.tasks:
         files[f"artifacts/grade_{task.name}/verify.py"] = _verifier("task.py", {"checks": task.checks})
-        if task.start_state is not None:
-            settings = f'type = "environment"\nenvironment_name = "{name}"\n'
-            files[f"artifacts/start_{task.name}/artifact.toml"] = settings
-            files[f"artifacts/start_{task.name}/state.json"] = task.start_state
     files["README.md"] = write_readme(contents)
     files[f"tasks/{SMOKE_TASK}.json"] = _task_file([_deploy(name), _verify(name, "serve", f"check_{name}")])
     for task in contents.tasks:
-        files[f"tasks/{task.name}.json"] = _task_file(_prompt_steps(name, task))
+        files[f"tasks/{task.name}.json"] = _task_file(_prompt_steps(name, task, bool(begun)))
     return {path: data.encode() if isinstance(data, str) else data for path, data in files.items()}
 
 
@@ -54,11 +48,13 @@ def _verifier(template: str, expected: Mapping[str, str | int | None]) -> str:
     return source.replace(f"{_EXPECTED} = {{}}", f"{_EXPECTED} = {{\n{members}}}", 1)
 
 
-def _prompt_steps(name: str, task: PromptTask) -> list[Json]:
-    load = {"id": "start", "type": "load_artifact", "env_id": name, "artifact_id": f"start_{task.name}"}
+def _prompt_steps(name: str, task: PromptTask, is_begun: bool) -> list[Json]:
+    # Not load_artifact, which copies a file in as root, with a umask that may keep our user out.
+    directive = {"service": name, "uri": BEGIN_URI, "args": {"task": task.row.id}}
+    begin = {"id": "start", "type": "apply_server_config", "env_id": name, "directives": [directive]}
     return [
         _deploy(name),
-        *([] if task.start_state is None else [load]),
+        *([begin] if is_begun else []),
         {"id": "agent", "type": "deploy_agent", "env_ids": [name]},
         {"id": "ask", "type": "prompt_agent", "prompt_id": "ask", "prompt": task.prompt},
         _verify(name, "grade", f"grade_{task.name}"),

@@ -13,8 +13,11 @@ from pathlib import Path, PurePosixPath
 
 from rea_env.capture.evidence import invalid
 from rea_env.errors import AccessDenied, InvalidRequest, ReaError, UnwritableOutput
+from rea_env.progress import counted
 
 _STAGING_PREFIX = ".rea-env-unfinished-"
+# Larger files that are alike are stored once: each of Harbor's tasks carries the wheel and the recordings.
+_SHARED_BYTES = 64 * 1024
 
 
 def _staging_prefix(directory: Path) -> str:
@@ -75,8 +78,10 @@ def _stage_and_publish(directory: Path, near: Path, contents: Mapping[str, bytes
             # Moved first: should its export still be running, that one fails rather than publish a part.
             with suppress(OSError):
                 shutil.rmtree(left.rename(staging / left.name))
-        for name, data in contents.items():
-            _write_private(staging, PurePosixPath(name), data)
+        written: dict[bytes, Path] = {}
+        for name, data in counted("writing", contents.items()):
+            first = written.setdefault(data, staging / name) if len(data) > _SHARED_BYTES else staging / name
+            _write_private(staging, PurePosixPath(name), data, first)
         if near == directory:
             require_vacant(directory)
             _move_in(staging, directory, [*dict.fromkeys(PurePosixPath(name).parts[0] for name in contents)])
@@ -86,9 +91,15 @@ def _stage_and_publish(directory: Path, near: Path, contents: Mapping[str, bytes
         shutil.rmtree(staging, ignore_errors=True)
 
 
-def _write_private(root: Path, name: PurePosixPath, data: bytes) -> None:
+def _write_private(root: Path, name: PurePosixPath, data: bytes, first: Path) -> None:
+    """`first` is the file that had these bytes first."""
     for folder in reversed(name.parents[:-1]):
         (root / folder).mkdir(mode=0o700, exist_ok=True)
+    if first != root / name:
+        # Not every file system has links.
+        with suppress(OSError):
+            os.link(first, root / name)
+            return
     with open(root / name, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
         file.write(data)
         file.flush()

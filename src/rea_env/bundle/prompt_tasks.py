@@ -7,49 +7,54 @@ from collections.abc import Mapping
 from rea_env.bundle.contents import PromptTask
 from rea_env.bundle.layout import SMOKE_TASK
 from rea_env.bundle.names import task_names
+from rea_env.bundle.scrubbing import scrub_data
 from rea_env.errors import InvalidRequest
 from rea_env.jsonvalue import dumps
 from rea_env.progress import counted
+from rea_env.protocol.assignments import Start
 from rea_env.runtime.display import quoted
-from rea_env.runtime.documents import parse_state
-from rea_env.runtime.episode import Episode
 from rea_env.runtime.world import World
 from rea_env.tasks.format import Task, as_json
 from rea_env.tasks.proving import Prover
-from rea_env.tasks.running import begin
+from rea_env.tasks.worlds import StartingWorld
 
 
 def prompt_tasks(tasks: Mapping[str, Task], world: World, *, scrubbed: bool) -> tuple[PromptTask, ...]:
     """All or none: leaving out the tasks that fail would change a set without anyone deciding to."""
-    prover = Prover(world, rebase=_as_loaded)
+    prover = Prover(world)
     unproven = {
         task.id: failures
         for task in counted("proving", tasks.values())
         if (failures := prover.prove(task).failures)
     }
     if unproven:
-        raise _refusal(unproven, len(tasks), scrubbed=scrubbed)
+        raise _refusal(unproven, len(tasks), scrubbed=scrubbed, strict=world.strict)
     names = task_names(tasks, reserved=[SMOKE_TASK])
     return tuple(_shipped(name, task, world) for name, task in zip(names, tasks.values(), strict=True))
 
 
-def _as_loaded(after_setup: Episode) -> Episode:
-    """The framework loads the state that a setup left, and loading restarts the clock and the sequences."""
-    episode = after_setup.world.open()
-    episode.load_state(parse_state(b"".join(after_setup.state_parts())))
-    return episode
-
-
 def _shipped(name: str, task: Task, world: World) -> PromptTask:
-    episode = world.open()
-    brief = begin(task, episode)
-    start_state = b"".join(episode.state_parts()) if task.setup else None
-    return PromptTask(name, brief.prompt, dumps(as_json(brief.checks)), start_state)
+    _, assignment, _ = Start(task).open(world)
+    assert assignment is not None
+    return PromptTask(name, assignment.brief.prompt, dumps(as_json(assignment.brief.checks)), task)
 
 
-def _refusal(unproven: Mapping[str, list[str]], total: int, *, scrubbed: bool) -> InvalidRequest:
+def with_scrubbed_worlds(tasks: Mapping[str, Task]) -> dict[str, Task]:
+    """A world was grown from the recordings as they were, credentials included."""
+    starts = {task.start.name: task.start for task in tasks.values() if task.start}
+    clean = {name: StartingWorld(name, scrub_data(start.document, name)[0]) for name, start in starts.items()}
+    return {
+        key: task.starting_in(clean[task.start.name]) if task.start else task for key, task in tasks.items()
+    }
+
+
+def _refusal(
+    unproven: Mapping[str, list[str]], total: int, *, scrubbed: bool, strict: bool
+) -> InvalidRequest:
     first, failures = next(iter(unproven.items()))
     remedy = "Run `rea-env tasks check` and mend or remove them."
+    if strict:
+        remedy += " With --no-strict, a solution may rest on what no recording shows."
     if scrubbed:
         remedy += (
             " If they pass there, they rest on a scrubbed value: make them from `rea-env scrub`'s output."

@@ -7,7 +7,8 @@ import json
 import textwrap
 
 from rea_env.bundle.contents import Contents
-from rea_env.jsonvalue import dig
+from rea_env.bundle.source import MANIFEST
+from rea_env.jsonvalue import dig, loads
 
 FRAMEWORK = "agentenv-framework"
 
@@ -57,6 +58,8 @@ The recorded content in this bundle belongs to the captured application. Do not 
 image built from it, without the rights to that content. It may also hold personal data.
 """
 
+_HANDLERS = "**This bundle serves from the state, and runs Python**: the handlers in `envs/*/folder/`."
+
 _TASKS = """
 ## Tasks
 
@@ -81,7 +84,9 @@ def write_readme(contents: Contents) -> str:
 
 
 def _mode(contents: Contents) -> str:
-    state = contents.prediction.state
+    state = contents.environment.world.state_status
+    if (folder := contents.environment.folder) is not None and folder.has_code:
+        return _HANDLERS
     if state["served"]:
         return "**This bundle serves from the state.**"
     cause = textwrap.shorten(str(state["message"]), 1000)
@@ -89,16 +94,18 @@ def _mode(contents: Contents) -> str:
 
 
 def _provenance(contents: Contents) -> list[tuple[str, str]]:
-    source, package, state = contents.source, contents.package, contents.prediction.state
-    capture, manifest = source.capture.document, source.manifest.document
-    artifact_sha256 = dig(manifest, ("normalized_result", "artifact", "sha256"))
-    has_artifact = isinstance(artifact_sha256, str) and artifact_sha256
+    source, package, environment = contents.source, contents.package, contents.environment
+    state, artifact_sha256 = environment.world.state_status, environment.capture.provenance.artifact_sha256
     rows = [
-        ("Recorded origin", _code(dig(manifest, ("normalized_result", "origin")))),
-        ("Capture artifact SHA-256", _code(artifact_sha256) if has_artifact else "none (a browser scenario)"),
-        ("Capture Evidence", _code(capture["evidence_id"])),
-        ("Manifest Evidence", _code(manifest["evidence_id"])),
-        ("Manifest view digest", _code(dig(manifest, ("normalized_result", "view_digest")))),
+        ("Recorded origin", _code(environment.manifest.origin)),
+        ("Capture Evidence", _code(environment.capture.evidence_id)),
+        ("Manifest Evidence", _code(environment.manifest_evidence_id)),
+    ]
+    if not source.is_folder:
+        digest = dig(loads(source.files[MANIFEST]), ("normalized_result", "view_digest"))
+        artifact = _code(artifact_sha256) if artifact_sha256 else "none (a browser scenario)"
+        rows += [("Capture artifact SHA-256", artifact), ("Manifest view digest", _code(digest))]
+    rows += [
         ("Tools served", str(contents.prediction.tool_count)),
         ("State Evidence", _code(state["evidence_id"]) if state["served"] else "none; no state is served"),
     ]
@@ -106,7 +113,7 @@ def _provenance(contents: Contents) -> list[tuple[str, str]]:
         rows.append(("Credentials", "not scrubbed by this export"))
     else:
         rows.append(("Credentials", f"scrubbed by this export (places changed: {len(source.replaced)})"))
-        rows.append(("Recording SHA-256, before scrubbing", _code(contents.recording_sha256)))
+        rows.append(("Recording SHA-256, before scrubbing", _code(environment.capture.sha256)))
     origin = "given with `--package-tarball`" if package.given else "repacked from the exporting installation"
     rows.append(("Package source", f"rea-env {package.version}, `{contents.package_path}`, {origin}"))
     rows.append(("Package SHA-256", _code(hashlib.sha256(package.data).hexdigest())))
