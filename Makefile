@@ -3,7 +3,9 @@ BIN := .venv/bin
 # An editable install is not compiled, and start-up would pay for that wherever Python may not write bytecode.
 COMPILE := $(BIN)/python -m compileall -q src transports conformance
 
-.PHONY: run test lint fuzz bench verify-docker
+.PHONY: install run test lint fuzz bench verify-docker
+
+install: .venv/.installed
 
 run: .venv/.installed
 	$(BIN)/rea-env serve --example --port $(or $(MCP_PORT),8765)

@@ -88,14 +88,14 @@ def replace_boat(call, id: int):
 """
 
 
-def checked(path, code, case):
-    episode = load_folder(path, code, recording=CASES / f"{case}.har.gz").episode()
+def checked(path, code, recording):
+    episode = load_folder(path, code, recording=recording).episode()
     assert run(["check", str(path)]) == 0
     return episode
 
 
 def test_a_job_finishes_after_two_polls(tmp_path):
-    episode = checked(tmp_path, EXPORTS, "job-polling")
+    episode = checked(tmp_path, EXPORTS, CASES.parents[2] / "examples" / "exports.har")
     started = episode.request("POST", "/api/exports", json={"format": "ods"})
     assert (started.status, dict(started.headers)["location"]) == (202, "/api/exports/3")
     polls = [episode.request("GET", "/api/exports/3").body for _ in range(3)]
@@ -106,7 +106,7 @@ def test_a_job_finishes_after_two_polls(tmp_path):
 
 
 def test_a_machine_is_active_at_the_third_poll(tmp_path):
-    episode = checked(tmp_path, MACHINES, "job-polling-2")
+    episode = checked(tmp_path, MACHINES, CASES / "job-polling-2.har.gz")
     episode.request("POST", "/v2/machines", json={"hostname": "fir", "size": "small"})
     polls = [episode.request("GET", "/v2/machines/34").body["machine"] for _ in range(4)]
     assert [machine["status"] for machine in polls] == ["provisioning"] * 2 + ["active"] * 2
@@ -114,7 +114,7 @@ def test_a_machine_is_active_at_the_third_poll(tmp_path):
 
 
 def test_a_write_whose_body_was_damaged_stores_what_is_sent(tmp_path):
-    episode = checked(tmp_path, PLANTS, "lost-request-body")
+    episode = checked(tmp_path, PLANTS, CASES / "lost-request-body.har.gz")
     assert episode.call("plant", {"body": {"name": "Rue", "bed": "north", "height": 55}}).status == 201
     episode.request("PATCH", "/api/plants/4", json={"height": 44})
     plants = episode.request("GET", "/api/plants").body
@@ -122,7 +122,7 @@ def test_a_write_whose_body_was_damaged_stores_what_is_sent(tmp_path):
 
 
 def test_a_write_whose_body_was_left_out_stores_what_is_sent(tmp_path):
-    episode = checked(tmp_path, BOATS, "lost-request-body-2")
+    episode = checked(tmp_path, BOATS, CASES / "lost-request-body-2.har.gz")
     episode.request("POST", "/v1/boats", json={"label": "Dunlin", "dock": "C", "seats": 9})
     episode.request("PUT", "/v1/boats/104", json={"label": "Little Coot", "dock": "C", "seats": 1})
     docked = episode.request("GET", "/v1/boats?dock=C").body
