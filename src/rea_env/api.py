@@ -251,6 +251,12 @@ class Environment:
             from rea_env.tasks.reading import read_task
 
             task = read_task(_copy_json(dict(task) if isinstance(task, Mapping) else task))
+        if task.world and task.start is None:
+            # A row from a trainer's data set, whose world came with the task file.
+            starts = (each.start for each in self.tasks.values() if each.start and each.world == task.world)
+            task = task.starting_in(start) if (start := next(starts, None)) else task
+        if user is not None and task.user not in ("", user):
+            raise InvalidRequest(f"The task acts as {task.user}, not as {user}", "Leave the user out.")
         asked = task.faults if faults is None else _copy_json(dict(faults))
         return Episode(episode, task, begin(task, episode), read_faults(asked, task.id))
 

@@ -61,7 +61,10 @@ class HandledEndpoint(Endpoint):
             return self.handler.route.path(sent.get("path", {}))
         return target_of(self.tool, sent).partition("?")[0]
 
-    def answer(self, sent: Sent, decoded: bool, state: LiveState, headers: Headers = ()) -> Result:
+    def answer(
+        self, sent: Sent, decoded: bool, state: LiveState, headers: Headers = (), *, quietly: bool = False
+    ) -> Result:
+        """The grader tries calls that nobody sent, `quietly`: a crash on one is not logged."""
         if not decoded and "path" in sent and "%" in "".join(sent["path"].values()):
             sent = sent | {"path": {name: unquote(value) for name, value in sent["path"].items()}}
         if headers:
@@ -76,7 +79,8 @@ class HandledEndpoint(Endpoint):
         except (ReaError, MemoryError):
             raise
         except (Exception, SystemExit) as crash:
-            _log.error("%s (%s) crashed", self.handler.name, self.handler.place, exc_info=True)
+            if not quietly:
+                _log.error("%s (%s) crashed", self.handler.name, self.handler.place, exc_info=True)
             raise HandlerCrashed(self.tool.name) from crash
 
     def _arguments(self, call: Call, sent: Sent) -> dict[str, Any]:

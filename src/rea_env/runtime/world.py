@@ -38,7 +38,9 @@ class Handled(Protocol):
     #: The plan that the code can call on.
     learned: Plan | None
 
-    def answer(self, sent: Sent, decoded: bool, state: LiveState, headers: Headers = ()) -> Result: ...
+    def answer(
+        self, sent: Sent, decoded: bool, state: LiveState, headers: Headers = (), *, quietly: bool = False
+    ) -> Result: ...
 
 
 @frozen
