@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from rea_env.errors import InvalidRequest
-from rea_env.jsonvalue import Json, JsonError, kind_of, pointer
-from rea_env.jsonvalue.canonical import digest
+from rea_env.jsonvalue import Json, JsonError, dig, kind_of, pointer, put
+from rea_env.jsonvalue.canonical import canonical, digest
 
 _EVIDENCE_ID = re.compile(r"ev_[0-9a-f]{64}")
 _UNHASHED = frozenset(
     {"evidence_id", "evidence_format", "caller_input_path", "caller_input_paths", "provider_selection"}
 )
+_RECORDS = ("normalized_result", "records")
 #: The members that every generation has, with their JSON types.
 _SHAPE = {
     "subject": ("object", "null"),
@@ -49,8 +51,11 @@ def is_evidence(document: Json) -> bool:
     return type(document) is dict and ("evidence_id" in document or "normalized_result" in document)
 
 
-def evidence_id_of(document: dict[str, Json]) -> str:
-    """The id that a document's content gives it. One recipe fits all four generations."""
+def evidence_id_of(document: dict[str, Json], records: Iterable[Json] | None = None) -> str:
+    """The id that a document's content gives it, with `records` in place of a HAR's own if given.
+
+    One recipe fits all four generations.
+    """
     hashed = {name: member for name, member in document.items() if name not in _UNHASHED}
     subject = hashed.get("subject")
     if subject is not None and "identity" in subject:
@@ -59,7 +64,17 @@ def evidence_id_of(document: dict[str, Json]) -> str:
         hashed["subject"] = {
             key: subject[key] for key in ("digest", "format", "architecture") if key in subject
         }
-    return "ev_" + digest(hashed)
+    if type(own := dig(hashed, _RECORDS)) is not list:
+        return "ev_" + digest(hashed)
+    # Records are nearly all of the document, so its canonical form is never built whole. It differs between
+    # these two stand-ins in one byte, which is where they go.
+    zero, one = (canonical(put(hashed, _RECORDS, [mark])) for mark in (0, 1))
+    place = next(at for at, (left, right) in enumerate(zip(zero, one, strict=True)) if left != right)
+    sha256 = hashlib.sha256(zero[:place])
+    for index, record in enumerate(own if records is None else records):
+        sha256.update(b"," * bool(index) + canonical(record))
+    sha256.update(zero[place + 1 :])
+    return "ev_" + sha256.hexdigest()
 
 
 def file_subject(name: str, sha256: str) -> dict[str, Json]:

@@ -71,6 +71,14 @@ def loads(data: str | bytes | bytearray, *, depth: int = LIMITS.json_depth) -> J
         raise JsonError(f"{problem} at line {error.lineno}, column {error.colno}") from error
 
 
+def loads_from(text: str, start: int) -> tuple[Json, int]:
+    """The value that begins at `start`, and where it ends. Only the stack bounds its depth."""
+    try:
+        return _decoder.raw_decode(text, start)
+    except simplejson.JSONDecodeError as error:
+        raise JsonError("it ends early, or has a syntax error") from error
+
+
 def dumps(value: Json) -> str:
     """Compact JSON text. It may hold lone surrogates; `dumps_bytes` escapes them."""
     return _encoder.encode(value)

@@ -64,6 +64,7 @@ def _tool_document(tool: Tool) -> dict[str, Json]:
 
 
 def manifest_evidence(capture: Capture, manifest: Manifest) -> dict[str, Json]:
+    capture = manifest.conventions.plain(capture)
     cited = {ordinal for tool in manifest.tools for ordinal in tool.record_ordinals}
     templated = sum(bool(tool.params) for tool in manifest.tools) + sum(
         bool(_PLACEHOLDER.search(exclusion.path_template)) for exclusion in manifest.excluded
