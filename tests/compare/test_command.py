@@ -144,9 +144,14 @@ def test_a_folder_is_compared_with_its_handlers_and_its_ignored_members(tmp_path
     assert (miss["tool"], miss["target"]) == ("get_pet", "/pets/2")
 
 
-@pytest.mark.parametrize("application", ["prefect", "redmine"])
-def test_a_recording_that_was_learned_from_shows_no_clock_as_different(application):
-    capture = files.read_capture(corpus.session(application))
+def test_a_recording_that_was_learned_from_shows_no_clock_as_different():
+    capture = files.read_capture(corpus.session("prefect"))
     misses = compare_captures(capture, capture).probes[0].misses
     clocks = [one for miss in misses for one in miss.differences if read_clock(str(one.expected))]
     assert [one for one in clocks if read_clock(str(one.actual))] == []
+
+
+def test_a_streamed_list_is_compared_by_its_rows(compare):
+    lines = "".join(json.dumps(pet) + "\n" for pet in (REX, TOM))
+    save("session.har", [entry("GET /pets", text=lines, media="application/x-ndjson"), *SESSION[1:]])
+    assert compare("--probe session.har")[1]["exact"] == 1

@@ -11,6 +11,7 @@ from rea_env.check.checker import Respond
 from rea_env.check.history import answer_of
 from rea_env.check.results import Reply, target_of
 from rea_env.conventions.request import encoded_body
+from rea_env.conventions.streams import read_stream
 from rea_env.errors import ReaError
 from rea_env.jsonvalue import ABSENT, Json, dumps_bytes
 from rea_env.runtime.episode import Episode
@@ -46,11 +47,7 @@ def _is_field(value: Json) -> bool:
 
 
 def _respond(episode: Episode, request: Exchange) -> Reply:
-    content_type, data = (
-        encoded_body(request)
-        if request.uploads
-        else wire_body(request.request_content_type, request.request_body)
-    )
+    content_type, data = encoded_body(request)
     if request.user is not None:
         episode.act_as(request.user)
     try:
@@ -62,6 +59,9 @@ def _respond(episode: Episode, request: Exchange) -> Reply:
     # Links name the host that the environment learned from.
     content = answer.content.replace(episode.world.origin.encode(), request.origin.encode("utf-8", "replace"))
     body = parse_response_json(answer.content_type, content)
+    if type(request.response_json) is list and type(body) is not list:
+        # The recorded list may have been a stream of lines or events.
+        body = stream.rows if (stream := read_stream(answer.content_type, content)) else body
     if body is ABSENT:
         body = content.decode("utf-8", "replace")
     return Reply(answer.status, body, answer.source, answer.headers, answer.approximate)

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from rea_env.capture.exchange import Exchange
 from rea_env.jsonvalue import Json, dig, leaves
+from rea_env.lexicon import singular
 
 _NAME_PART = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+")
 _VERSION = re.compile(r"(?:rev|revision|etag|hash|sha|key|token)$")
@@ -19,36 +20,15 @@ _EXPIRY = re.compile(r"expir|until|^exp$")
 _OPERATION_MEMBERS = {"operationName": {"query", "extensions"}, "method": {"params", "jsonrpc"}}
 #: Members that wrap an entity, and words of routes and operations that name none.
 _NO_NOUN = frozenset(
-    {
-        "add",
-        "api",
-        "by",
-        "create",
-        "data",
-        "delete",
-        "edge",
-        "filter",
-        "get",
-        "graphql",
-        "id",
-        "input",
-        "json",
-    }
-    | {"list", "new", "node", "param", "remove", "result", "row", "search", "update", "v", "variable"}
+    {"add", "api", "by", "create", "data", "delete", "edge", "filter", "get", "graphql", "id", "input"}
+    | {"json", "list", "new", "node", "param", "remove", "result", "row", "search", "update", "v", "variable"}
 )
-
-
-def _singular(word: str) -> str:
-    return re.sub(r"ies$", "y", word).removesuffix("s").removesuffix("e")
-
-
-_NO_NOUN_STEMS = frozenset(map(_singular, _NO_NOUN))
 
 
 @lru_cache(maxsize=4096)
 def _noun_in(name: str) -> str:
-    stems = [_singular(part.lower()) for part in _NAME_PART.findall(name)]
-    return next((stem for stem in reversed(stems) if stem not in _NO_NOUN_STEMS), "")
+    nouns = [singular(part.lower()) for part in _NAME_PART.findall(name)]
+    return next((noun for noun in reversed(nouns) if noun not in _NO_NOUN), "")
 
 
 @lru_cache(maxsize=4096)
