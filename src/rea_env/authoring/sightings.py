@@ -17,9 +17,8 @@ from rea_env.capture.exchange import Exchange
 from rea_env.check import RecordedCall
 from rea_env.check.places import Place, after_segment, root_of, same_noun
 from rea_env.jsonvalue import Json, Path, text_of
+from rea_env.lexicon import is_id, key_rank, words
 
-_IDS = ("id", "uuid", "pk", "guid", "uid")
-_NATURAL_KEYS = ("key", "code", "slug", "number", "name")
 #: A smaller object inside a row, such as `{id, name}`, reads better where it stands.
 _EMBEDDED_MEMBERS = 5
 #: The share of common members in which two sightings of one row agree, and two rows at most.
@@ -115,8 +114,7 @@ def find_rows(calls: Sequence[RecordedCall]) -> list[Sighting]:
     addressed = {
         name
         for call in answered
-        if isinstance(call.exchange.response_json, dict)
-        and call.exchange.response_json.keys().isdisjoint(_IDS)
+        if isinstance(call.exchange.response_json, dict) and not any(map(is_id, call.exchange.response_json))
         for name, value in call.exchange.response_json.items()
         if _is_key(value) and [str(value)] == segments_of(call.exchange)[-1:]
     }
@@ -164,13 +162,18 @@ def _key_member(
     if root.envelope and not path:
         return None
     place = root.along(path)
-    places = {name: Place().within(name) for name, one in value.items() if _is_key(one)}
-    ids = [name for wanted in _IDS for name, at in places.items() if at.name == wanted]
-    ids += [name for name, at in places.items() if at.holds_id and same_noun(at.noun, place.noun)]
-    ids += [name for name in places if name in addressed]
-    if not embedded:
-        ids += [name for wanted in _NATURAL_KEYS for name, at in places.items() if at.name == wanted]
-    return next(iter(ids), None)
+    names = [name for name, one in value.items() if _is_key(one)]
+    ranked = sorted(
+        (name for name in names if key_rank(name) is not None), key=lambda name: key_rank(name) or 0
+    )
+    places = {name: Place().within(name) for name in ranked}
+    # `owner_id` is a key only in an owner.
+    keys = [
+        name for name, at in places.items() if is_id(name) or (at.holds_id and same_noun(at.noun, place.noun))
+    ]
+    keys += [name for name in names if name in addressed]
+    keys += [name for name, at in places.items() if not (embedded or at.holds_id)]
+    return next(iter(keys), None)
 
 
 def _agreement(one: Sighting, other: Sighting) -> tuple[int, int]:
@@ -209,10 +212,11 @@ def _table_of(sightings: list[Sighting], taken: Counter[str]) -> Table:
     outer = [one for one in sightings if not one.embedded]
     # An item's path names its table best, and a route such as `/me` worst.
     first = min(sightings, key=lambda one: (one.position is None, one.is_item, one.embedded))
-    words = {word for one in sightings for word in (*one.collection.split("/"), *one.site[1])}
-    # The longest is the plural.
-    naming = [word for word in sorted(words) if first.noun and Place().within(word).noun == first.noun]
-    word = max(naming, key=len, default=first.noun or "_".join(first.site[1][-1:]))
+    met = {word for one in sightings for word in (*one.collection.split("/"), *one.site[1])}
+    naming = [word for word in sorted(met) if first.noun and Place().within(word).noun == first.noun]
+    # `users`, rather than `user` or `current-user`.
+    fallback = first.noun or first.collection.rpartition("/")[2] or "_".join(first.site[1][-1:])
+    word = min(naming, key=lambda word: (len(words(word)), -len(word)), default=fallback)
     name = re.sub(r"[^a-z0-9]+", "_", word.lower()).strip("_")[:60] or "rows"
     taken[name] += 1
     name += f"-{taken[name]}" * (taken[name] > 1)

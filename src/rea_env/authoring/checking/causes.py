@@ -128,8 +128,9 @@ class Causes:
         handled = self._project.handler_place(call.tool)
         title = f"{self._recordings.route(call.tool or '')} {'is refused' if handled else 'needs a handler'}"
         finding = Finding("unanswered", title, handled, call.tool)
-        why = [] if error.details.get("reason") == "no-handler" else [error.message]
-        return self._tell(("unanswered", call.tool), finding, call, why)
+        if error.details.get("reason") == "no-handler":
+            return self._findings.setdefault(("unanswered", call.tool), finding)
+        return self._tell(("unanswered", call.tool), finding, call, [error.message])
 
     def _lasts(self, row: Row, miss: Miss) -> bool:
         """Whether the miss lies in the state, where other calls meet it, and not only in this answer."""

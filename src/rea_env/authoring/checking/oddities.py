@@ -27,6 +27,7 @@ _UNLIKELY: dict[str, list[Json]] = {
     "object": ["abc", []],
 }
 _DEEPEST = 3
+_MOST_ROWS = 200
 #: The members of an RPC message that choose the operation, and are no argument of it.
 _ENVELOPE = ("query", "operationName", "method", "jsonrpc", "id", "extensions")
 
@@ -65,7 +66,7 @@ class Oddities:
         for one in self._parameters:
             recorded = unquote(segments[one.index]).removeprefix(one.prefix).removesuffix(one.suffix)
             tables = [table for table in keys if recorded in table or recorded.startswith("{")]
-            for value in (*(key for table in tables for key in table), *_ODD_TEXTS[1:]):
+            for value in (*(key for table in tables for key in _sample(table)), *_ODD_TEXTS[1:]):
                 path = [*segments]
                 path[one.index] = one.prefix + quote(value, safe="", errors="replace") + one.suffix
                 if self._is_new("path", *path):
@@ -100,3 +101,8 @@ class Oddities:
         for step in steps if len(path) < _DEEPEST else ():
             if path or not (self._is_operation and step in _ENVELOPE):
                 yield from self._bodies(request, (*path, step))
+
+
+def _sample(keys: Sequence[str]) -> Sequence[str]:
+    """The oldest rows and the newest, which handlers made."""
+    return keys if len(keys) <= _MOST_ROWS else [*keys[: _MOST_ROWS // 2], *keys[-_MOST_ROWS // 2 :]]

@@ -16,8 +16,8 @@ from rea_env.errors import Timeout
 from rea_env.jsonvalue import dig, text_of
 from rea_env.runtime.episode import Episode
 
-#: How many rows of a table each handler is tried on, and from how many of its recorded calls.
-_MOST_ROWS, _MOST_PATHS = 200, 4
+#: From how many of its recorded paths a handler is tried on other rows.
+_MOST_PATHS = 4
 _MEND_CRASH = "Refuse such a call as the application does, with call.guess() if no recording shows how."
 
 
@@ -116,9 +116,4 @@ class Runs:
         model = self._project.environment.model
         for name, table in model.types.items() if model else ():
             if table.key:
-                rows = episode.entities(name)
-                # The newest rows are those that handlers made.
-                sample = (
-                    rows if len(rows) <= _MOST_ROWS else rows[: _MOST_ROWS // 2] + rows[-_MOST_ROWS // 2 :]
-                )
-                yield [text_of(dig(entity.row, table.key[-1])) for entity in sample]
+                yield [text_of(dig(entity.row, table.key[-1])) for entity in episode.entities(name)]

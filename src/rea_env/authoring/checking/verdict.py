@@ -18,7 +18,7 @@ from rea_env.authoring.notation import counted, some
 from rea_env.jsonvalue import Json
 
 #: Later findings get one line each, as mending the first ones often changes them.
-_TOLD_IN_FULL = 8
+_TOLD_IN_FULL = 12
 _ENTRIES_SHOWN = 6
 _MORE = " `check DIR TOOL` tells one tool's in full, and `show DIR --entry N` a recorded call."
 
@@ -46,10 +46,14 @@ class Verdict:
         }
 
     def lines(self, *, whole: bool = False) -> Iterator[str]:
+        told = 0
         for number, fault in enumerate(self.faults, 1):
-            calls = f"  [{some(fault.entries, _ENTRIES_SHOWN)}]" if fault.entries[1:] else ""
+            told += bool(fault.details)
+            calls = (
+                f"  [{some(fault.entries, _ENTRIES_SHOWN)}]" if fault.entries[bool(fault.details) :] else ""
+            )
             yield f"{number}. {fault.heading}{calls}"
-            if whole or number <= _TOLD_IN_FULL:
+            if whole or told <= _TOLD_IN_FULL:
                 yield from (f"   {line}" for line in fault.lines())
                 if fault.consequences:
                     yield f"   In its wake: {some(fault.consequences, _ENTRIES_SHOWN)}"
