@@ -215,3 +215,10 @@ def test_a_syntax_error_is_one_message(here, command):
 def test_a_data_file_that_no_table_reads_is_told(here, command):
     (lending(here) / "data" / "loan.json").write_text("[]")
     assert "loan.json is not read" in command("check", ".")[1]
+
+
+def test_each_call_is_made_as_its_recorded_user(here, command):
+    calls = [entry("GET /me", {"name": user}) | {"_user": user} for user in ("ada", "bo", "ada")]
+    code = 'app = App(learned=False)\n@app.get("/me")\ndef me(call):\n    return {"name": call.user}'
+    write_folder(here, code, recording=calls, settings="[users.ada]\n[users.bo]")
+    assert command("check", ".") == (0, "PASS: 3 of 3 recorded calls exact.\n")

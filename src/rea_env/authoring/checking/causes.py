@@ -46,9 +46,7 @@ def fault_in_code(project: Project, tool: str | None, error: BaseException | Non
         return None
     place = project.source.innermost(cause) or project.handler_place(tool)
     if isinstance(error, Timeout):
-        return Finding(
-            "endless", f"{tool} never ends: {error.message[:1].lower()}{error.message[1:]}", place, tool
-        )
+        return Finding("endless", f"{tool} never ends. {error.message}", place, tool)
     exception = cut(traceback.format_exception_only(cause)[-1].strip(), _REQUEST_WIDTH)
     return Finding("crash", f"{tool} raises {exception}", place, tool)
 
@@ -114,7 +112,7 @@ class Causes:
                 return self._shown[key]
         # Which rows a list holds, and its total, follow from the whole table.
         listed = [row.table for sighting, row in entry.sightings if not sighting.is_item]
-        shown = [*entry.named, *(row for _, row in entry.sightings), *listed]
+        shown: list[Row | Table] = [*entry.named, *(row for _, row in entry.sightings), *listed]
         about: Sequence[Row | Table] = miss.rows if miss.rows and miss.place != "status" else shown
         return next((self._spoiled[one] for one in about if one in self._spoiled), None)
 
@@ -142,9 +140,8 @@ class Causes:
         shown = [miss for miss in misses if fresh[miss.place] is miss]
         first = shown[0]
         write = next(filter(None, (self._written.get((row, first.member)) for row in first.rows)), None)
-        write = (
-            write if write is not call and judged.compared.source == "state" and not first.of_shape else None
-        )
+        if write is call or first.of_shape or judged.compared.source != "state":
+            write = None
         most = len(shown) if call.tool in self._asked else _MISSES_SHOWN
         lines = [miss.text + self._data_hint(miss) for miss in shown[:most]]
         if shown[most:]:

@@ -49,9 +49,9 @@ class Verdict:
         told = 0
         for number, fault in enumerate(self.faults, 1):
             told += bool(fault.details)
-            calls = (
-                f"  [{some(fault.entries, _ENTRIES_SHOWN)}]" if fault.entries[bool(fault.details) :] else ""
-            )
+            # The details name the first entry.
+            untold = fault.entries[1:] if fault.details else fault.entries
+            calls = f"  [{some(fault.entries, _ENTRIES_SHOWN)}]" if untold else ""
             yield f"{number}. {fault.heading}{calls}"
             if whole or told <= _TOLD_IN_FULL:
                 yield from (f"   {line}" for line in fault.lines())
@@ -84,19 +84,13 @@ def check(environment: Environment, tools: Sequence[str] = (), *, seconds: float
     known = {finding.place for finding in causes.findings if finding.kind in ("crash", "endless")}
     wrong = {finding.tool for finding in causes.findings}
     replayed = [one for one in replayed_tools(project, judged) if one.tool not in wrong]
-    faults = [
-        *basic,
-        *causes.findings,
-        *replayed,
-        *(one for one in odd if one.kind != "odd-crash" and one.place not in known),
-    ]
+    unlikely = [one for one in odd if one.kind == "odd-crash"]
+    crashes = [one for one in odd if one not in unlikely and one.place not in known]
+    faults = [*basic, *causes.findings, *replayed, *crashes]
     # Until the recordings pass, what they leave unrun says little.
-    notes = (
-        [] if faults else [*(one for one in odd if one.kind == "odd-crash"), *notes_on(project, judged, ran)]
-    )
-    notes += [
-        Finding("warning", text) for text in (environment.folder.warnings if environment.folder else ())
-    ]
+    notes = [] if faults else [*unlikely, *notes_on(project, judged, ran)]
+    if environment.folder is not None:
+        notes += [Finding("warning", text) for text in environment.folder.warnings]
     if asked:
         faults = [one for one in faults if one.tool in asked or one.tool is None]
         judged = [one for one in judged if one.call.tool in asked]
