@@ -125,6 +125,10 @@ class EntityType:
     def id_of(self, row: Row) -> str:
         return "/".join([text_of(dig(row, path)) for path in self.key])
 
+    def is_derived(self, path: Path) -> bool:
+        """Whether a path is, or leads into, a field that is computed on reading."""
+        return any(path[: len(slot)] == slot for slot in self.derived)
+
     @cached_property
     def members(self) -> tuple[str | int, ...]:
         """The top-level members, in the order in which the application shows them."""

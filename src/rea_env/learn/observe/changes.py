@@ -124,12 +124,12 @@ def _fit(call: Call, instance: Instance, old: Json, new: Json, lifetimes: Lifeti
         fit += _SENT_OLD_TELLING if any(map(is_telling, removed)) else _SENT_OLD_PLAIN
     if type(new) is bool and any(value is new for _, value in leaves(call.sent)):
         fit += _SENT_FLAG
-    if _is_time_of(call, new):
+    if is_time_of(call, new):
         fit += _STAMPED
     return fit
 
 
-def _is_time_of(call: Call, value: Json) -> bool:
+def is_time_of(call: Call, value: Json) -> bool:
     clock = read_clock(value)
     if not clock or clock[1].resolution != 1:
         return False

@@ -80,6 +80,12 @@ def _place(location: Location) -> Hashable:
 
 def _conflicts(kind: Kind, runs: list[list[Sighting]]) -> dict[Path, Disputes]:
     conflicts: dict[Path, Disputes] = {}
+    # Lists and copies often leave null what the entity's own read always fills in.
+    for item in kind.reads("item"):
+        for other in (each for each in kind.locations if each.role in ("list", "embedded")):
+            for name in sorted(other.unfilled):
+                if all(type(value.get(name)) is dict for _, value in item.objects):
+                    conflicts.setdefault((name,), set()).add(frozenset((_place(item), _place(other))))
     for run in runs:
         compared: set[frozenset[int]] = set()
         for _, group in groupby(run, lambda sighting: (sighting.call.branch, sighting.call.epoch)):

@@ -100,6 +100,11 @@ class Location:
     def richest(self) -> Json:
         return max((value for _, value in self.objects), key=len)
 
+    @cached_property
+    def unfilled(self) -> set[str]:
+        """The members that it only ever shows as null."""
+        return {name for name in self.richest if all(value.get(name) is None for _, value in self.objects)}
+
     @property
     def shown(self) -> Mapping[Call, list[Instance | None]]:
         """The entities that each call showed, in order."""

@@ -180,10 +180,15 @@ def find_containers(kinds: list[Kind], calls: list[Call]) -> dict[Kind, frozense
                 yield slot
                 yield from inside(kind, slot, members)
 
-    def whole(kind: Kind) -> list[Json]:
-        return [value for each in kind.locations for call, value in each.objects if call not in each.partial]
+    def whole(kind: Kind) -> Iterator[Json]:
+        for location in kind.locations:
+            # A copy that never fills an object in says nothing of that object's structure.
+            unfilled = location.unfilled if location.role == "embedded" else set()
+            for call, value in location.objects:
+                if call not in location.partial:
+                    yield {name: value[name] for name in value.keys() - unfilled} if unfilled else value
 
-    return {kind: frozenset(inside(kind, (), whole(kind))) for kind in kinds}
+    return {kind: frozenset(inside(kind, (), list(whole(kind)))) for kind in kinds}
 
 
 def _is_container(kind: Kind, slot: Path, members: list[Json], sent: list[Json]) -> bool:

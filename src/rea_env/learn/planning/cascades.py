@@ -1,4 +1,4 @@
-"""What deleting an entity does to those that refer to it."""
+"""What deleting an entity does to those that refer to it: they keep the id, lose it, or go too."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from rea_env.model.types import OWNER, EntityType, Link
 Policy = Literal["keep", "clear", "cascade"]
 
 
-def settle_cascades(stage: Stage, supplied: Collection[tuple[str, Path]] = ()) -> None:
+def with_cascades(stage: Stage, supplied: Collection[tuple[str, Path]] = ()) -> Stage:
     """Follow the capture where it deleted such a target, and otherwise what most databases do.
 
     `supplied` names the references that every create had to give: their holders cannot outlive the target.
@@ -24,6 +24,7 @@ def settle_cascades(stage: Stage, supplied: Collection[tuple[str, Path]] = ()) -
         for location, scope in stage.history.scopes.items()
         if scope.held_by == "child"
     }
+    types = dict(stage.types)
     for kind in stage.history.kinds.values():
         links = dict(stage.types[kind.name].links)
         for slot, link in links.items():
@@ -37,12 +38,8 @@ def settle_cascades(stage: Stage, supplied: Collection[tuple[str, Path]] = ()) -
             optional = any(instance.born and slot not in instance.seen for instance in kind.instances)
             policy = observed or _usual(stage.types[kind.name], link, needed=needed, optional=optional)
             links[slot] = replace(link, on_delete=policy, on_delete_observed=owned or observed is not None)
-        stage.revise(kind, links=links)
-
-
-def with_cascades(stage: Stage, supplied: Collection[tuple[str, Path]] = ()) -> Stage:
-    settle_cascades(stage, supplied)
-    return stage
+        types[kind.name] = replace(types[kind.name], links=links)
+    return stage if types == stage.types else replace(stage, types=types)
 
 
 def _usual(holder: EntityType, link: Link, *, needed: bool, optional: bool) -> Policy:

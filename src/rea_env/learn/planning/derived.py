@@ -1,12 +1,16 @@
-"""Fields that are computed on reading: counters, totals, and lists of the entities that refer to one."""
+"""Fields that are computed on reading: counters, totals, and lists of the entities that refer to one.
+
+A post with `"comment_count": 5`, two of whose comments were recorded, has the count of its comments plus 3.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from rea_env import lexicon
-from rea_env.jsonvalue import Path
+from rea_env.jsonvalue import Json, Path
 from rea_env.learn.explain.cases import Case, Search, fits
 from rea_env.learn.observe.records import Instance, Kind
 from rea_env.learn.planning.populations import (
@@ -19,8 +23,8 @@ from rea_env.learn.planning.populations import (
 )
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.values import is_moment, spread
-from rea_env.model.expressions import THIS, Const, Expr, Follow, apply
-from rea_env.model.types import OWNER, VIEWS, Derived, Link
+from rea_env.model.expressions import THIS, Const, Expr, Follow, Rows, apply, walk
+from rea_env.model.types import OWNER, VIEWS, Derived, EntityType, Link
 from rea_env.runtime.plans.functions import is_blank
 
 # Every measure is tried on a sample of cases, and only the best few on many more sightings.
@@ -51,17 +55,39 @@ class _Offsets(NamedTuple):
     misses: int
 
 
-def derive(stage: Stage) -> None:
-    """Mark each field that follows from other entities, so that it is computed and not stored."""
+class _Derivation(NamedTuple):
+    derived: Derived
+    #: For a counter, what each entity's row holds.
+    offsets: Mapping[Instance, float] = {}
+
+
+def with_derived_fields(stage: Stage, types: Mapping[str, EntityType]) -> Stage:
+    """With each field noted that follows from other entities, so that it is computed and not stored."""
     places = {place for call in stage.history.lifetimes.writes for place, _ in call.scalars}
     sent = {lexicon.plain(name) for place in places for name in (place[-1], lexicon.last_name(place))}
+    types, found = dict(types), {}
+
+    def derive(kind: Kind, slot: Path) -> None:
+        derived = {other: each for other, each in types[kind.name].derived.items() if other != slot}
+        written = lexicon.plain(slot[-1]) in sent and not kind.is_document
+        found[kind, slot] = derivation = _derivation(stage, types, kind, slot, written)
+        derived |= {slot: derivation.derived} if derivation else {}
+        types[kind.name] = replace(types[kind.name], derived=derived)
+
     for kind in stage.history.kinds.values():
         for slot in kind.slots:
-            if slot in kind.key or slot == (OWNER,) or _is_always_empty(kind, slot):
-                continue
-            written = lexicon.plain(slot[-1]) in sent and not kind.is_document
-            if found := _derivation(stage, kind, slot, written):
-                stage.revise(kind, derived={**stage.types[kind.name].derived, slot: found})
+            if slot not in kind.key and slot != (OWNER,) and not _is_always_empty(kind, slot):
+                derive(kind, slot)
+    # Rows are found by what they store, so a count cannot go by a field that has since become computed.
+    for (kind, slot), derivation in list(found.items()):
+        counts = (node for node in walk(derivation and derivation.derived.value) if isinstance(node, Rows))
+        if any(types[rows.type].is_derived(path) for rows in counts for path, _ in rows.where):
+            derive(kind, slot)
+    filled: dict[Instance, dict[Path, Json]] = {}
+    for (_, slot), derivation in found.items():
+        for instance, offset in derivation.offsets.items() if derivation else ():
+            filled.setdefault(instance, {})[slot] = offset
+    return replace(stage, types=types, filled=filled)
 
 
 def _is_always_empty(kind: Kind, slot: Path) -> bool:
@@ -70,24 +96,25 @@ def _is_always_empty(kind: Kind, slot: Path) -> bool:
     )
 
 
-def _derivation(stage: Stage, kind: Kind, slot: Path, written: bool) -> Derived | None:
+def _derivation(
+    stage: Stage, types: Mapping[str, EntityType], kind: Kind, slot: Path, written: bool
+) -> _Derivation | None:
     """`written` says that some write sends a member of this name, which speaks for a stored field."""
-    entity_type = stage.types[kind.name]
-    populations = related(entity_type, list(stage.types.values()))
-    kinds = set(entity_type.fields[slot].kinds) - {"null", "absent"}
+    kinds = set(types[kind.name].fields[slot].kinds) - {"null", "absent"}
+    rule = None
+    if kinds == {"number"} and slot not in kind.links:
+        return _counter(stage, kind, slot, related(types[kind.name], types.values()), written)
     if slot in kind.links:
-        return _relation(stage, kind, slot, populations, written)
-    if kinds == {"number"} and populations:
-        return _counter(stage, kind, slot, populations, written)
-    if kinds == {"array"} and kind.is_document:
-        cases = stage.observations(kind, slot, _CASES)
-        return next(map(Derived, distinct_values(cases, _MOSTLY, populations)), None)
-    return None
+        rule = _relation(stage, types, kind, slot, written)
+    elif kinds == {"array"} and kind.is_document:
+        populations = related(types[kind.name], types.values())
+        rule = next(distinct_values(stage.observations(kind, slot, _CASES), _MOSTLY, populations), None)
+    return _Derivation(Derived(rule)) if rule else None
 
 
 def _relation(
-    stage: Stage, kind: Kind, slot: Path, populations: list[Population], written: bool
-) -> Derived | None:
+    stage: Stage, types: Mapping[str, EntityType], kind: Kind, slot: Path, written: bool
+) -> Expr | None:
     """A link that mirrors another: `author` beside `author_id`, a post's comments, or its latest one."""
     link, cases = kind.links[slot], stage.observations(kind, slot, _CASES)
     set_by_callers = written and not link.many and len(slot) == 1
@@ -103,36 +130,26 @@ def _relation(
             and other.target == link.target
             and fits(Follow(THIS, other.slot), cases, search)
         ):
-            return Derived(Follow(THIS, other.slot))
-    for source in _lists_of_targets(stage, kind, link, populations, written):
+            return Follow(THIS, other.slot)
+    for source in _lists_of_targets(types[kind.name], types[link.target], link, written):
         for form in (source, apply("reverse", source), apply("tail", source)):
             if link.many:
                 if fits(form, cases, search):
-                    return Derived(form)
+                    return form
             elif fits(head := apply("head", form), cases, search) or _fits_but_for_blanks(head, cases):
-                return Derived(head)
+                return head
     return None
 
 
-def _lists_of_targets(
-    stage: Stage, kind: Kind, link: Link, populations: list[Population], written: bool
-) -> Iterator[Expr]:
+def _lists_of_targets(holder: EntityType, target: EntityType, link: Link, written: bool) -> Iterator[Expr]:
     """The lists that a link's targets could be taken from: the entity's own, then those that refer to it."""
-    if not link.many:
-        for other in kind.links.values():
-            if (
-                other.many
-                and other.target == link.target
-                and other.slot not in stage.types[kind.name].derived
-            ):
-                yield Follow(THIS, other.slot)
-    for population in populations:
-        if population.type.name != link.target:
-            continue
+    for other in () if link.many else holder.links.values():
+        if other.many and other.target == link.target and other.slot not in holder.derived:
+            yield Follow(THIS, other.slot)
+    for population in related(holder, [target]):
         paths = tuple(path for path, _ in population.entities.where)
-        back = next((other for other in population.type.links.values() if other.paths == paths), None)
         # Of two lists that mirror each other, the one that callers write is stored.
-        if not (written and back and back.many):
+        if not (written and any(back.many and back.paths == paths for back in target.links.values())):
             yield population.entities
             yield apply("sort", population.entities, Const(link.keys[-1]))
 
@@ -143,9 +160,9 @@ def _fits_but_for_blanks(expression: Expr, cases: list[Case]) -> bool:
 
 def _counter(
     stage: Stage, kind: Kind, slot: Path, populations: list[Population], written: bool
-) -> Derived | None:
+) -> _Derivation | None:
     """A number that counts or adds up related entities, such as a post's comments or an order's total."""
-    if any(is_moment(instance.first_value(slot)) for instance in kind.instances[:_GLANCE]):
+    if not populations or any(is_moment(instance.first_value(slot)) for instance in kind.instances[:_GLANCE]):
         return None
     cases = [
         _afresh(case) for case in stage.observations(kind, slot, _CASES) if type(case.value) in (int, float)
@@ -164,9 +181,7 @@ def _counter(
     finalists = [candidate.number for candidate in candidates[:_FINALISTS]]
     checked = [(_offsets(stage, kind, slot, count), count) for count in finalists]
     offsets, count = min(checked, key=lambda pair: pair[0].misses)
-    for instance, offset in offsets.by_instance.items():
-        stage.filled.setdefault(instance, {})[slot] = offset
-    return Derived(count, counter=True)
+    return _Derivation(Derived(count, counter=True), offsets.by_instance)
 
 
 def _afresh(case: Case) -> Case:

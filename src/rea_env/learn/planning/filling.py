@@ -1,18 +1,26 @@
-"""Values for the fields that an entity has but that no record showed for it."""
+"""Values for the fields that an entity has but that no record showed for it.
+
+Book 1 was read in full, and book 2 only in a list. If every `url` that was seen is `/books/` and the id,
+book 2 has `/books/2`. Its `blurb` follows no rule, so it is a guess, and answers that show it are marked.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn.explain.cases import Case, Search, holds_entities, is_constant
 from rea_env.learn.explain.search import explain
+from rea_env.learn.observe.changes import is_time_of
+from rea_env.learn.observe.lifetimes import BY_KEY
 from rea_env.learn.observe.records import Instance, Kind
 from rea_env.learn.planning.rules import FEWEST_CASES, SAMPLE_SIZE
 from rea_env.learn.planning.stage import Stage
-from rea_env.learn.values import is_opaque, is_telling, token_pattern
+from rea_env.learn.values import is_opaque, is_telling, texts_in, token_pattern
+from rea_env.lexicon import vocabulary
 from rea_env.model.expressions import THIS, Const, Expr, generates
 from rea_env.model.types import DOCUMENT, OWNER, VIEWS, Derived, slot_name
 from rea_env.runtime.plans.functions import is_blank
@@ -24,39 +32,67 @@ _UNANIMOUS = 4
 _MOST = 0.6
 # A derived value replaces the recorded ones, so its rule must stand up to many more of them.
 _DERIVING_SAMPLE_SIZE = 10 * SAMPLE_SIZE
-_REVISIONS = frozenset({"etag", "rev", "revision", "version"})
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _EMPTY: dict[type, Json] = {str: "", list: [], dict: {}, int: 0, float: 0.0}
 
 
-def fill_unseen(stage: Stage) -> None:
-    """Give a value to each field that an entity has but that no record showed for it."""
+#: An entity, the value that it starts with, and whether that is more than a guess.
+_Filled = tuple[Instance, Json, bool]
+
+
+def with_unseen_fields(stage: Stage) -> Stage:
+    filled = {instance: dict(values) for instance, values in stage.filled.items()}
+    guessed: dict[int, list[Path]] = {}
     for kind in stage.history.kinds.values():
         spellings = {location.divergent.get(key, key): key for location in kind.locations for key in kind.key}
         for slot in kind.slots:
-            unseen = [
-                instance
-                for instance in kind.instances
-                if slot not in instance.seen and slot not in stage.filled.get(instance, ())
+            unseen = [each for each in kind.instances if slot not in each.seen]
+            if slot in stage.types[kind.name].derived or slot in ((OWNER,), kind.hidden_flag) or not unseen:
+                continue
+            key = spellings.get(slot)
+            for instance, value, sure in (
+                _keys(kind, slot, key, unseen) if key else _fill(stage, kind, slot, unseen)
+            ):
+                filled.setdefault(instance, {})[slot] = value
+                if not sure:
+                    guessed.setdefault(instance.serial, []).append(slot)
+    for instance, slot in _seen_too_late(stage):
+        guessed.setdefault(instance.serial, []).append(slot)
+    return replace(stage, filled=filled, guessed=guessed)
+
+
+def _seen_too_late(stage: Stage) -> Iterator[tuple[Instance, Path]]:
+    """Fields first seen after a write that may have set them, so that nobody saw how they started."""
+    lifetimes = stage.history.lifetimes
+    sets = {(call.tool.name, each.slot) for call in lifetimes.writes for each in stage.changes(call)}
+    for instance in (each for each in stage.instances.values() if not each.born and each.kind.key):
+        late: dict[int, list[Path]] = {}
+        for slot in instance.seen.keys() - {*instance.initial, *instance.kind.key, (OWNER,)}:
+            late.setdefault(instance.seen[slot][0][0], []).append(slot)
+        for position, slots in late.items():
+            writes = [
+                c for c in lifetimes.writes_until(position) if lifetimes.addresses(c, instance) >= BY_KEY
             ]
-            derived = slot in stage.types[kind.name].derived
-            if slot in spellings:
-                _fill_key(stage, kind, slot, kind.key.index(spellings[slot]), unseen)
-            elif unseen and slot not in ((OWNER,), kind.hidden_flag) and not derived:
-                _fill(stage, kind, slot, unseen)
-    stage.replay()
+            for slot in sorted(slots, key=str) if writes else ():
+                value = instance.first_value(slot)
+                if slot not in stage.types[instance.kind.name].derived and any(
+                    (call.tool.name, slot) in sets
+                    or is_time_of(call, value)
+                    or not texts_in(value).isdisjoint(call.texts.difference(call.path_values))
+                    for call in writes
+                ):
+                    yield instance, slot
 
 
-def _fill_key(stage: Stage, kind: Kind, slot: Path, position: int, unseen: list[Instance]) -> None:
+def _keys(kind: Kind, slot: Path, key: Path, unseen: list[Instance]) -> Iterator[_Filled]:
     """An identity is never a guess: where one view spells it as text and another as a number, respell it."""
     as_number = any(type(instance.first_value(slot)) is int for instance in kind.instances)
     for instance in unseen:
-        text = instance.identity[position - len(kind.key)]
-        is_number = as_number and _WHOLE_NUMBER.fullmatch(text)
-        stage.filled.setdefault(instance, {})[slot] = int(text) if is_number else text
+        text = instance.identity[kind.key.index(key) - len(kind.key)]
+        yield instance, int(text) if as_number and _WHOLE_NUMBER.fullmatch(text) else text, True
 
 
-def _fill(stage: Stage, kind: Kind, slot: Path, unseen: list[Instance]) -> None:
+def _fill(stage: Stage, kind: Kind, slot: Path, unseen: list[Instance]) -> Iterator[_Filled]:
     cases = stage.observations(kind, slot, SAMPLE_SIZE, changed=False)
     if not cases:
         return
@@ -79,14 +115,12 @@ def _fill(stage: Stage, kind: Kind, slot: Path, unseen: list[Instance]) -> None:
         if value is ABSENT and instance.born is not None and "absent" not in kinds:
             # A create goes on despite one unexplained field.
             value = _EMPTY.get(type(cases[0].value), ABSENT)
-        stage.filled.setdefault(instance, {})[slot] = context.settle(stage.types[kind.name], slot, value)
-        if not sure:
-            stage.guessed.setdefault(instance.serial, []).append(slot)
+        yield instance, context.settle(stage.types[kind.name], slot, value), sure
 
 
 def _is_revision(kind: Kind, slot: Path, cases: list[Case]) -> bool:
     renewed = any(len(instance.versions(slot)) > 1 for instance in kind.instances)
-    named = not _REVISIONS.isdisjoint(lexicon.words(slot[-1]))
+    named = lexicon.says(slot[-1], vocabulary.REVISIONS)
     return (renewed or named) and all(is_opaque(case.value) for case in cases)
 
 
@@ -119,21 +153,18 @@ def _usual(cases: Sequence[Case], slot: Path) -> Json:
     return usual
 
 
-def derive_views(stage: Stage) -> None:
+def with_derived_views(stage: Stage) -> Stage:
     """A value that only one view shows need not be stored when it follows from the entity's own fields."""
-    for kind in stage.history.kinds.values():
+    types, guessed = dict(stage.types), dict(stage.guessed)
+    for name, kind in stage.history.kinds.items():
         own = frozenset(slot for slot in kind.slots if slot[0] != VIEWS)
-        for slot in kind.slots:
-            if slot in own or slot in kind.links or slot == kind.hidden_flag:
-                continue
-            derived = stage.types[kind.name].derived
-            if slot in derived or (rule := _view_rule(stage, kind, slot, own)) is None:
-                continue
-            stage.revise(kind, derived={**derived, slot: Derived(rule)})
-            for instance in kind.instances:
-                if slot in stage.guessed.get(instance.serial, ()):
-                    stage.guessed[instance.serial].remove(slot)
-    stage.replay()
+        stored = {*own, *kind.links, *types[name].derived, kind.hidden_flag}
+        rules = {slot: _view_rule(stage, kind, slot, own) for slot in kind.slots if slot not in stored}
+        derived = {slot: Derived(rule) for slot, rule in rules.items() if rule}
+        types[name] = replace(types[name], derived={**types[name].derived, **derived})
+        for serial in guessed.keys() & {instance.serial for instance in kind.instances}:
+            guessed[serial] = [slot for slot in guessed[serial] if slot not in derived]
+    return stage if types == stage.types else replace(stage, types=types, guessed=guessed)
 
 
 def _view_rule(stage: Stage, kind: Kind, slot: Path, own: frozenset[Path]) -> Expr | None:

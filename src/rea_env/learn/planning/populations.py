@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from rea_env import lexicon
@@ -63,7 +63,8 @@ class Population:
         return round(tally[measure], DIGITS)
 
     def measures(self, cases: Sequence[Case]) -> list[Measure]:
-        found = dict.fromkeys(measure for case in cases for measure in self.tally(case))
+        tallied = (measure for case in cases for measure in self.tally(case))
+        found = dict.fromkeys(each for each in tallied if not self.type.is_derived(each.path))
         lacking = [Measure("lacking", path, text) for operation, path, text in found if operation == "having"]
         return sorted([*found, *lacking], key=lambda measure: _OPERATIONS.index(measure.operation))
 
@@ -73,7 +74,7 @@ def _tally(entity_type: EntityType, entities: list[Entity]) -> Counter[Measure]:
     tally: Counter[Measure] = Counter({_COUNT: len(entities)})
     for slot, seen in entity_type.fields.items():
         link = entity_type.links.get(slot)
-        if slot in entity_type.derived or slot in entity_type.key or (link and not link.embedded):
+        if slot in entity_type.key or (link and not link.embedded):
             continue
         values = [dig(entity.row, slot) for entity in entities]
         if link:
@@ -93,7 +94,7 @@ def _tally(entity_type: EntityType, entities: list[Entity]) -> Counter[Measure]:
     return tally
 
 
-def related(subject: EntityType, types: Sequence[EntityType]) -> list[Population]:
+def related(subject: EntityType, types: Iterable[EntityType]) -> list[Population]:
     """The entities that refer to `this`, by each link; for a document, all those of each type."""
     if subject.document:
         return [Population(each, Rows(each.name)) for each in types if not each.document]

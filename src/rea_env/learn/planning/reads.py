@@ -203,11 +203,7 @@ def _selection(stage: Stage, location: Location, address: Address, element: Expr
 def _borrowed_selection(location: Location, lists: Sequence[Plan]) -> Query:
     """An item read takes the query parameter by which the type's lists select fields."""
     for plan in lists:
-        if (
-            plan.view
-            and plan.type == location.known_kind.name
-            and not (location.nest or location.tool.operation)
-        ):
+        if plan.view and plan.type == location.kind.name and not (location.nest or location.tool.operation):
             query = plan.view.query
             controls = {
                 steps: role for steps, role in query.syntax.controls.items() if role in ("select", "omit")

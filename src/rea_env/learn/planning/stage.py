@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from math import ceil
 from typing import Any
 
@@ -14,7 +16,6 @@ from rea_env.learn.observe.changes import Change
 from rea_env.learn.observe.history import History
 from rea_env.learn.observe.lifetimes import BY_NUMBER
 from rea_env.learn.observe.records import Instance, Kind
-from rea_env.learn.planning.types import describe_kind
 from rea_env.learn.values import spread
 from rea_env.model.clocks import read_clock
 from rea_env.model.model import Model
@@ -33,46 +34,47 @@ _CHANGED_SHARE = 3
 _EARLY_SIGHTINGS = 3
 
 
+@dataclass(frozen=True, eq=False)
 class Stage:
-    """The types as they are known so far, and a state before and after each recorded call."""
+    """The types as they are known so far, and a state before and after each recorded call.
 
-    def __init__(self, history: History) -> None:
-        self.history = history
-        self.types: dict[str, EntityType] = {
-            name: describe_kind(kind, history) for name, kind in history.kinds.items()
+    A pass that learns more returns another stage, whose states are built when they are first asked for.
+    """
+
+    history: History
+    types: Mapping[str, EntityType]
+    #: Starting values that were worked out, not seen.
+    filled: Mapping[Instance, Mapping[Path, Json]] = field(default_factory=dict)
+    #: The starting values that are only guesses, by serial.
+    guessed: Mapping[int, list[Path]] = field(default_factory=dict)
+
+    @cached_property
+    def instances(self) -> Mapping[int, Instance]:
+        return {each.serial: each for kind in self.history.kinds.values() for each in kind.instances}
+
+    @cached_property
+    def tickets(self) -> dict[str, int]:
+        return find_tickets(self.history.lifetimes.writes)
+
+    @cached_property
+    def model(self) -> Model:
+        """The types and the starting rows, without plans."""
+        rows = {
+            name: {each.serial: self._first_row(each) for each in kind.instances if each.born is None}
+            for name, kind in self.history.kinds.items()
         }
-        #: Starting values that were worked out, not seen.
-        self.filled: dict[Instance, dict[Path, Json]] = {}
-        #: Which of those are only guesses, by serial.
-        self.guessed: dict[int, list[Path]] = {}
-        self.instances = {
-            instance.serial: instance for kind in history.kinds.values() for instance in kind.instances
-        }
-        self.things = self.instances
-        self.tickets = find_tickets(history.lifetimes.writes)
-        self._clock_start = _clock_start(history)
-        self._before: list[Interpreter] = []
-        self._after: list[Interpreter] = []
-        self.replay()
+        return Model(self.types, {}, {}, rows, {}, _clock_start(self.history))
 
-    def revise(self, kind: Kind, **changes: Any) -> None:
-        """Change what is known of a type. Entities read from now on follow it."""
-        self.types[kind.name] = replace(self.types[kind.name], **changes)
-
-    def replay(self) -> None:
-        """Build the state after each call again, from what is now known."""
-        rows: dict[str, dict[int, Row]] = {name: {} for name in self.types}
-        for instance in self.instances.values():
-            if instance.born is None:
-                rows[instance.kind.name][instance.serial] = self._first_row(instance)
-        self.model = Model(self.types, {}, {}, rows, {}, self._clock_start)
-        start = Interpreter(self.model, Store(Base(rows)))
+    @cached_property
+    def _states(self) -> list[tuple[Interpreter, Interpreter]]:
+        start = Interpreter(self.model, Store(Base(self.model.rows)))
         latest: dict[int, Interpreter] = {}
-        self._before, self._after = [], []
+        states = []
         for call in self.history.calls:
-            self._before.append(latest.get(call.timeline, start))
-            latest[call.timeline] = self._played(call, self._before[-1])
-            self._after.append(latest[call.timeline])
+            before = latest.get(call.timeline, start)
+            latest[call.timeline] = self._played(call, before)
+            states.append((before, latest[call.timeline]))
+        return states
 
     def _played(self, call: Call, before: Interpreter) -> Interpreter:
         """The state that a call leaves. Calls that change nothing share one."""
@@ -101,10 +103,10 @@ class Stage:
         ]
 
     def before(self, call: Call) -> Interpreter:
-        return self._before[call.index]
+        return self._states[call.index][0]
 
     def after(self, call: Call | int) -> Interpreter:
-        return self._after[call if isinstance(call, int) else call.index]
+        return self._states[call if isinstance(call, int) else call.index][1]
 
     @staticmethod
     def entity(instance: Instance | None, context: Interpreter) -> Any:
@@ -160,13 +162,11 @@ class Stage:
         """Of a document's value that drifts by itself, the last one seen before any write."""
         if not instance.kind.is_document or slot not in self.history.volatile.get(instance.kind, ()):
             return instance.first_value(slot)
-        writes = self.history.lifetimes.writes
-        initial = (
-            value
-            for position, value in zip(*instance.seen[slot], strict=True)
-            if not writes or position < writes[0].index
-        )
-        return [instance.first_value(slot), *initial][-1]
+        seen = zip(*instance.seen[slot], strict=True)
+        return [
+            instance.first_value(slot),
+            *(value for at, value in seen if not self.history.calls[at].epoch),
+        ][-1]
 
     def _first_row(self, instance: Instance) -> Row:
         derived, filled = self.types[instance.kind.name].derived, self.filled.get(instance, {})

@@ -5,15 +5,13 @@ from __future__ import annotations
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.history import observe
 from rea_env.learn.planning.cascades import with_cascades
-from rea_env.learn.planning.derived import derive
-from rea_env.learn.planning.filling import derive_views, fill_unseen
+from rea_env.learn.planning.derived import with_derived_fields
+from rea_env.learn.planning.filling import with_derived_views, with_unseen_fields
 from rea_env.learn.planning.stage import Stage
+from rea_env.learn.planning.types import describe_kind
 
 
 def settled_stage(calls: list[Call]) -> Stage:
-    stage = with_cascades(Stage(observe(calls)))
-    derive(stage)
-    stage.replay()
-    fill_unseen(stage)
-    derive_views(stage)
-    return stage
+    history = observe(calls)
+    seen = Stage(history, {name: describe_kind(kind, history) for name, kind in history.kinds.items()})
+    return with_derived_views(with_unseen_fields(with_derived_fields(seen, with_cascades(seen).types)))
