@@ -6,14 +6,20 @@ GET /books                      [{"id": 7, "title": "Emma"}]        book 7 was b
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+from rea_env import lexicon
+from rea_env.jsonvalue import leaves
 from rea_env.learn.observe.calls import START, Call, route_of, updates, verbs_of
+from rea_env.learn.observe.changes import is_time_of
 from rea_env.learn.observe.identities import before_renaming, with_sightings
 from rea_env.learn.observe.lifetimes import BY_KEY, BY_NUMBER, WRITES_AHEAD, Lifetimes
 from rea_env.learn.observe.records import Identity, Instance, Kind, Sighting
+from rea_env.learn.observe.unseen import is_seen_whole
 from rea_env.learn.values import is_opaque, is_telling, texts_in
 from rea_env.lexicon import vocabulary
 from rea_env.model.clocks import read_clock
@@ -64,6 +70,11 @@ class _Births:
         late = (each for kind in lifetimes.kinds for each in kind.instances if each.timeline is not None)
         #: The entities that no call showed before a write, earliest first.
         self._late = sorted(late, key=lambda each: each.first_seen)
+        #: For kinds that were listed whole, the highest number among the keys of the starting data.
+        self._highest = {
+            kind: max((_number(each) for each in kind.instances if each.timeline is None), default=0)
+            for kind in filter(is_seen_whole, lifetimes.kinds)
+        }
         self._contents = {each: texts_in(list(map(each.first_value, each.seen))) for each in self._late}
 
     def find(self) -> tuple[dict[Instance, Instance], dict[Instance, Instance]]:
@@ -78,18 +89,44 @@ class _Births:
             ):
                 dated[instance] = replace(instance, born=call)
                 made.setdefault(call, []).append(instance)
+        rest = [each for each in self._late if each not in dated]
+        former = {each: old for each in rest if (old := before_renaming(each, self._lifetimes))}
+        rest = [each for each in rest if each not in former]
+        makers = {each: maker for each in rest if (maker := self._maker_of_part(each, made))}
         # A key that one timeline gave out was free in the starting data.
-        given = {(instance.kind, instance.identity) for instance in dated}
-        former = {}
-        for instance in (each for each in self._late if each not in dated):
-            if old := before_renaming(instance, self._lifetimes):
-                former[instance] = old
-            elif maker := self._maker_of_part(instance, made):
-                dated[instance] = replace(instance, born=maker, incidental=True)
-            elif (instance.kind, instance.identity) in given or self._is_new(instance):
-                last = self._lifetimes.writes_until(instance.first_seen)[-1]
-                dated[instance] = replace(instance, born=last, incidental=True)
-        return dated, former
+        given = {(each.kind, each.identity) for each in (*dated, *makers, *filter(self._is_new, rest))}
+        for each in (each for each in rest if (each.kind, each.identity) in given):
+            dated[each] = replace(each, born=makers.get(each) or self._occasion(each), incidental=True)
+        return dated | self._log_entries(dated), former
+
+    def _occasion(self, instance: Instance) -> Call:
+        """The write with which an entity came unasked: one that mentions it or stamped it, else the last."""
+        values = [instance.first_value(slot) for slot in instance.seen]
+
+        def rank(call: Call) -> tuple[bool, bool, int]:
+            said = (
+                lexicon.last_name(at)
+                for at, value in leaves(call.body)
+                if (key_text(value),) == instance.identity
+            )
+            mentions = any(lexicon.refers_to(name, instance.kind.noun) for name in said)
+            return (
+                any(is_time_of(call, value) for value in values),
+                mentions,
+                -call.index if mentions else call.index,
+            )
+
+        return max(self._lifetimes.writes_until(instance.first_seen)[-WRITES_AHEAD:], key=rank)
+
+    def _log_entries(self, dated: dict[Instance, Instance]) -> dict[Instance, Instance]:
+        """Where most entities come unasked, one that merely repeats what a write sent did so too."""
+        counts = Counter((each.kind, each.incidental) for each in dated.values())
+        return {
+            instance: replace(each, incidental=True)
+            for instance, each in dated.items()
+            if counts[each.kind, True] > counts[each.kind, False] and not each.incidental and each.born
+            if each.sightings[0].call is not each.born and not self._lifetimes.concerns(each.born, each.kind)
+        }
 
     def _maker_of_part(self, instance: Instance, made: dict[Call, list[Instance]]) -> Call | None:
         """The create that spelled an entity out inside its own, as an order does its lines."""
@@ -195,6 +232,8 @@ class _Births:
     def _is_new(self, instance: Instance) -> bool:
         """Whether an entity that no write accounts for, such as a log entry, was made during the capture."""
         lifetimes = self._lifetimes
+        if _number(instance) > self._highest.get(instance.kind, math.inf) > 0:
+            return True
         first = instance.sightings[0].call
         start = lifetimes.first_write(first).exchange.started
         stamps = list(_stamps(instance))
@@ -207,6 +246,11 @@ class _Births:
             lifetimes.addresses(call, instance) for call in lifetimes.writes_until(instance.first_seen)
         )
         return not touched and not first.scalars and self._was_absent(instance)
+
+
+def _number(instance: Instance) -> float:
+    key = instance.identity[-1]
+    return float(key) if key.isdecimal() else 0
 
 
 def _sent_content(call: Call, content: set[str]) -> tuple[float, int]:

@@ -8,14 +8,15 @@ GET /books/1                   {"title": "E"}       the PATCH names the book and
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path, leaves
 from rea_env.learn.observe.calls import START, Call, verbs_of
-from rea_env.learn.observe.lifetimes import BY_KEY, Lifetimes
+from rea_env.learn.observe.lifetimes import BY_KEY, BY_PATH, Lifetimes
 from rea_env.learn.observe.locations import own_id
 from rea_env.learn.observe.records import Instance, Kind, Presumed
 from rea_env.learn.observe.sightings import same_value
@@ -29,11 +30,16 @@ _SENT_NEW_TELLING, _SENT_NEW_PLAIN = 3, 1
 _SENT_OLD_TELLING, _SENT_OLD_PLAIN = 1.5, 0.5
 _SENT_FLAG = 1
 _STAMPED = 5
+# What it says for or against a write that its tool was seen to change the field, or to leave it alone.
+_HABIT = 2
 # A write that fits less well than this yields a flag's change to a read of the entity.
 _CONVINCING = 3
 _READER_FIT = 2
 # Seconds by which a server's clock may miss the call that it stamped.
 _SLACK = 0.02
+
+#: An entity, two of its values in turn, and their positions.
+_Step = tuple[Instance, Json, Json, tuple[int, int]]
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -74,38 +80,68 @@ def find_changes(kind: Kind, lifetimes: Lifetimes) -> tuple[list[Change], list[P
     """The changes to a kind's entities, and the fields that change with no call to account for it."""
     changes: list[Change] = []
     volatile: dict[Path, None] = {}
-    for instance in kind.instances:
-        for slot in instance.seen:
-            for old, new, between in _steps(instance, slot, lifetimes):
-                fit, call = _cause(instance, slot, old, new, between, lifetimes)
-                if call is None:
-                    volatile[slot] = None
-                else:
-                    changes.append(Change(call, instance, slot, old, new, fit, between))
+    for slot in kind.slots:
+        steps = [
+            (each, *step)
+            for each in kind.instances
+            if slot in each.seen
+            for step in _steps(each, slot, lifetimes)
+        ]
+        changed = [step for step in steps if not same_value(kind, slot, step[1], step[2])]
+        habits = _habits(slot, steps, lifetimes) if changed else {}
+        for instance, old, new, between in changed:
+            fit, call = _cause(instance, slot, old, new, between, lifetimes, habits)
+            if call is None:
+                volatile[slot] = None
+            else:
+                changes.append(Change(call, instance, slot, old, new, fit, between))
     return [change for change in changes if change.slot not in volatile], list(volatile)
 
 
 def _steps(
     instance: Instance, slot: Path, lifetimes: Lifetimes
 ) -> Iterator[tuple[Json, Json, tuple[int, int]]]:
-    """Each value that differs from the one before it in its timeline: both, and their positions."""
+    """Each value after the one before it in its timeline, if it differs or a write came between."""
     start = -1, instance.first_value(slot)
     latest: dict[int, tuple[int, Json]] = {}
     for position, new in zip(*instance.seen[slot], strict=True):
-        timeline = lifetimes.calls[position].timeline
-        before, old = latest.get(timeline, start)
-        latest[timeline] = position, new
-        if old is not new and not same_value(instance.kind, slot, old, new):
+        call = lifetimes.calls[position]
+        before, old = latest.get(call.timeline, start)
+        latest[call.timeline] = position, new
+        if old is not new or (before >= 0 and call.epoch == lifetimes.calls[before].epoch + 1):
             yield old, new, (before, position)
 
 
+def _habits(slot: Path, steps: list[_Step], lifetimes: Lifetimes) -> dict[str, float]:
+    """By tool: whether it changes a field, judged where its call was the only write between two sightings."""
+    counts: Counter[tuple[str, bool]] = Counter()
+    for instance, old, new, between in steps:
+        if between[0] >= 0 and len(writes := lifetimes.writes_between(*between)) == 1:
+            counts[writes[0].tool.name, same_value(instance.kind, slot, old, new)] += 1
+    return {tool: _HABIT if counts[tool, False] else -_HABIT * (counts[tool, True] > 1) for tool, _ in counts}
+
+
 def _cause(
-    instance: Instance, slot: Path, old: Json, new: Json, between: tuple[int, int], lifetimes: Lifetimes
+    instance: Instance,
+    slot: Path,
+    old: Json,
+    new: Json,
+    between: tuple[int, int],
+    lifetimes: Lifetimes,
+    habits: Mapping[str, float],
 ) -> tuple[float, Call | None]:
     """The call that best accounts for a change, and its fit. The latest wins a tie."""
     writes = [call for call in lifetimes.writes_between(*between) if instance.exists_before(call)]
-    ranked = ((_fit(call, instance, old, new, lifetimes), call.index, call) for call in writes)
-    fit, _, write = max(ranked, default=(0, 0, None))
+    fits = {call: _fit(call, instance, old, new, lifetimes) for call in writes}
+
+    def rank(call: Call) -> tuple[float, int]:
+        # A call that names the entity and sent its new value, or stamped it, needs no habit.
+        return fits[call] + (
+            _HABIT if fits[call] > BY_PATH + _SENT_FLAG else habits.get(call.tool.name, 0)
+        ), call.index
+
+    write = max(writes, key=rank, default=None)
+    fit = fits[write] if write else 0
     if fit < _CONVINCING and type(new) is bool:
         last = lifetimes.calls[between[1]]
         if reader := _reader(instance, slot, between[0], last, bool(writes)):

@@ -92,7 +92,7 @@ class Deaths:
             ]
             # Any edit may take an entity out of a filtered list, so there only deletes are suspected.
             cause = self._likeliest_cause(instance, [call for call in writes if refused or call.deletes])
-            if cause and not refused and missed.tool.params and self._detaches(cause, instance):
+            if cause and not refused and self._only_leaves_the_list(instance, cause, missed):
                 cause = None
         if cause:
             proofs = [call for call in (refused, unlisted) if call and call.index > cause.index]
@@ -110,11 +110,18 @@ class Deaths:
         sureness, deleting, _, call = max(ranked, default=(0, False, 0, None))
         return call if sureness or deleting else None
 
-    def _detaches(self, call: Call, instance: Instance) -> bool:
-        """`DELETE /teams/1/members/2` takes a user out of a list, and the user lives on."""
+    def _only_leaves_the_list(self, instance: Instance, delete: Call, listing: Call) -> bool:
+        """`DELETE /teams/1/members/2` takes a user out of a list, and newer entries push one off its page."""
         routes = self._lifetimes.routes
-        route = routes.own_route(call.tool)
-        return bool(route and route.kind is instance.kind and not routes.is_item_route(call.tool, route.kind))
+        route = routes.own_route(delete.tool)
+        if route and route.kind is instance.kind:
+            return bool(listing.tool.params) and not routes.is_item_route(delete.tool, route.kind)
+        last = [each for each in instance.sightings_in(delete.timeline) if each.call.line == listing.line][-1]
+        before, after = (last.location.shown.get(call, []) for call in (last.call, listing))
+        pushed = len(after) >= len(before) and any(
+            each and each.born and each not in before for each in after
+        )
+        return pushed and self._lifetimes.addresses(delete, instance) < BY_KEY
 
     def _refusals(self, instance: Instance, misses: list[Call]) -> Iterator[_Hiding]:
         """An entity that reads refuse for a while, between two writes to it, was hidden and not deleted."""

@@ -22,9 +22,10 @@ from rea_env.learn.observe.nouns import name_of, names_under_owners
 from rea_env.learn.observe.numbering import numbered, shows_newest_first
 from rea_env.learn.observe.partitions import find_partition
 from rea_env.learn.observe.records import Instance, Instances, Kind, Location, Presumed
-from rea_env.learn.observe.routes import Routes
+from rea_env.learn.observe.routes import Route, Routes
 from rea_env.learn.observe.scopes import Scope, find_scope, nested_reads, owners_of_created
 from rea_env.learn.observe.sightings import Sightings, find_containers, instances_of, scope_length, slots_of
+from rea_env.learn.observe.unseen import find_unseen, is_seen_whole
 from rea_env.model.types import OWNER, Link
 
 
@@ -41,6 +42,10 @@ class History:
     born: Mapping[Call, list[Instance]]
     died: Mapping[Call, list[Instance]]
     volatile: Mapping[Kind, list[Path]]
+    #: The kinds of which lists showed every entity.
+    whole: frozenset[Kind]
+    #: The values on each route that name an entity which exists but was never shown.
+    unseen: Mapping[Route, list[str]]
 
     @property
     def sites(self) -> Mapping[str, Location]:
@@ -185,6 +190,19 @@ def _with_events(
         for change in found:
             changes.setdefault(change.call, []).append(change)
     named = {kind.name: kind for kind in kinds}
+    unseen = find_unseen(kinds, lifetimes.routes, lifetimes.calls)
+    whole = frozenset(filter(is_seen_whole, kinds))
     return History(
-        lifetimes.calls, named, locations, lifetimes.routes, scopes, lifetimes, changes, born, died, volatile
+        lifetimes.calls,
+        named,
+        locations,
+        lifetimes.routes,
+        scopes,
+        lifetimes,
+        changes,
+        born,
+        died,
+        volatile,
+        whole,
+        unseen,
     )

@@ -19,7 +19,7 @@ from typing import Literal, NamedTuple
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn.observe.calls import START, Call
-from rea_env.learn.values import is_scalar, texts_in
+from rea_env.learn.values import is_scalar
 from rea_env.manifest.tools import Tool
 from rea_env.model.types import VIEWS, Link
 from rea_env.runtime.plans.functions import mentions
@@ -301,17 +301,18 @@ class Instances(tuple[Instance, ...]):
 
 def _held_together(holders: list[Instance], path: Path, text: str) -> bool:
     """Whether two entities had a value in one timeline, and the earlier was not deleted there."""
-    by_branch: dict[int, list[Instance]] = {START: []}
-    for instance in holders:
-        showing = (each.call.branch for each in instance.sightings if text in texts_in(each.raw))
-        from_the_start = instance.timeline is None and key_text(next(instance.values(path))) == text
-        for branch in {START} if from_the_start else set(showing) or {START}:
-            by_branch.setdefault(branch, []).append(instance)
-    starting = by_branch.pop(START)
-    return len(starting) > 1 or any(
-        earlier.endings.get(timeline, Ending()).died is None
-        for timeline, later in by_branch.items()
-        for earlier in list(dict.fromkeys(starting + later))[:-1]
+    starting = [
+        each for each in holders if each.timeline is None and key_text(next(each.values(path))) == text
+    ]
+    if len(starting) > 1:
+        return True
+    by_branch: dict[int, list[Instance]] = {}
+    for instance in (each for each in holders if each not in starting):
+        showing = (s for s in instance.sightings if text in map(key_text, values_at(s.raw, path)))
+        for branch in {sighting.call.branch for sighting in showing} or {START}:
+            by_branch.setdefault(branch, list(starting)).append(instance)
+    return any(
+        not each.endings.get(at, Ending()).died for at, held in by_branch.items() for each in held[:-1]
     )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rea_env import lexicon
@@ -126,6 +127,9 @@ class Routes:
         return [
             self._routes[segments[:end]] for end in range(len(segments) + 1) if segments[:end] in self._routes
         ]
+
+    def __iter__(self) -> Iterator[Route]:
+        return iter(self._routes.values())
 
     def own_route(self, tool: Tool) -> Route | None:
         return self._routes.get(route_of(tool))

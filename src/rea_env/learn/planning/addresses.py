@@ -16,9 +16,26 @@ from rea_env.learn.observe.records import Kind
 from rea_env.learn.observe.routes import Route
 from rea_env.learn.observe.scopes import Scope
 from rea_env.learn.planning.stage import Stage
+from rea_env.learn.planning.types import following, nestings_of
 from rea_env.learn.values import is_scalar
 from rea_env.manifest.tools import Tool
-from rea_env.model.expressions import ITEM, Const, Each, Expr, Follow, Read, Rows, apply, first, get, reads
+from rea_env.model.expressions import (
+    ITEM,
+    NOTHING,
+    Choice,
+    Const,
+    Each,
+    Expr,
+    Follow,
+    Guess,
+    Read,
+    Rows,
+    Unknown,
+    apply,
+    first,
+    get,
+    reads,
+)
 from rea_env.model.types import OWNER, Link
 from rea_env.runtime.plans.context import Context, Variables
 from rea_env.runtime.store import key_text
@@ -79,16 +96,58 @@ def path_address(stage: Stage, tool: Tool, own: Route | None) -> Address:
     bindings: list[Binding] = []
     for position, route in enumerate(chain):
         values = tuple(Read("sent", ("path", tool.params[index].name)) for index in route.own)
-        within = _within(stage, route, chain[position - 1], Read(labels[position - 1])) if position else ()
         keys: tuple[Expr, ...] = values
         if any(route.affixes):
             # The path holds only part of the key, as `7` does of `issues/7`.
             before, after = map(Const, route.affixes)
             keys = (*values[:-1], apply("concat", before, values[-1], after))
-        entity = lookup(route.kind, route.matches, keys, within + partition(route.kind, tool))
-        by = tuple(paths[0] for paths in route.matches)
-        bindings.append(Binding(labels[position], route.kind, entity, values, by))
+        entity = _under_parents(stage, route, keys, partition(route.kind, tool), bindings)
+        if unseen := stage.history.unseen.get(route):
+            unknown = Unknown(f"this {route.kind.noun}, though other answers refer to it")
+            entity = first(entity, Choice(keys[-1], tuple((text, unknown) for text in unseen), NOTHING))
+        if route.kind.reads("list") and route.kind not in stage.history.whole:
+            entity = first(entity, Guess(NOTHING, f"{lexicon.plural(route.kind.noun)} that no list showed"))
+        bindings.append(
+            Binding(labels[position], route.kind, entity, values, tuple(at[0] for at in route.matches))
+        )
     return Address(bindings)
+
+
+def _under_parents(
+    stage: Stage, route: Route, keys: Sequence[Expr], where: Where, outer: list[Binding]
+) -> Expr:
+    """The entity that some values name, if it belongs to the entities before it in the path.
+
+    For `/repos/tea/labels/9`, with label 9 in another repository, it is missing. That is marked as a guess,
+    since some applications ignore the parent. So is finding a label whose repository nobody saw.
+    """
+    kind, anywhere = route.kind, lookup(route.kind, route.matches, keys, where)
+    ways = ((each, links) for each in reversed(outer) for links in _ways_up(stage, kind, each.kind))
+    parent, links = next(ways, (None, ()))
+    if parent is None:
+        return anywhere
+    named, held = Read(parent.name), following(anywhere, links)
+    if route.matches != (kind.key,) or kind.scoped_by:
+        # Such a name may repeat under other parents.
+        return lookup(kind, route.matches, keys, _below(kind, links, named).where + where)
+    if len(links) == 1:
+        own = lookup(kind, route.matches, keys, refers(links[0], named) + where)
+    else:
+        own = Choice(apply("equal", held, named), (("true", anywhere),), NOTHING)
+    doubt = f"whether the {parent.kind.noun} in the path matters"
+    elsewhere = Guess(Choice(apply("absent", held), (("true", anywhere),), NOTHING), doubt)
+    return first(own, Choice(apply("absent", anywhere), (("false", elsewhere),), NOTHING))
+
+
+def _ways_up(stage: Stage, kind: Kind, ancestor: Kind) -> Iterator[tuple[Link, ...]]:
+    """The one or two links that lead from an entity to one that routes list it, or its parent, under."""
+    nestings = nestings_of(kind, stage.history)
+    yield from (scope.links for scope in nestings if scope.parent.kind is ancestor)
+    for near in nestings:
+        for far in nestings_of(near.parent.kind, stage.history):
+            links = near.links + far.links
+            if far.parent.kind is ancestor and len(links) == 2 and not any(link.many for link in links):
+                yield links
 
 
 def _label(position: int, own: int) -> str:
@@ -127,23 +186,15 @@ def in_scope(stage: Stage, kind: Kind, scope: Scope, parent: Expr, also: Where =
     """The entities that lie under a parent."""
     if scope.held_by == "parent":
         return Follow(parent, scope.links[0].slot)
-    near, *far = scope.links
+    return _below(kind, scope.links, parent, also)
+
+
+def _below(kind: Kind, links: Sequence[Link], ancestor: Expr, also: Where = ()) -> Rows:
+    near, *far = links
     if not far:
-        return Rows(kind.name, refers(near, parent) + also)
-    between = Each(Rows(near.target, refers(far[0], parent)), get(ITEM, near.keys[0]))
+        return Rows(kind.name, refers(near, ancestor) + also)
+    between = Each(Rows(near.target, refers(far[0], ancestor)), get(ITEM, near.keys[0]))
     return Rows(kind.name, ((near.paths[0], between), *also))
-
-
-def _within(stage: Stage, route: Route, outer: Route, parent: Expr) -> Where:
-    """The condition that a nested route's entity belongs to the one before it in the path."""
-    for location, scope in stage.history.scopes.items():
-        if location.kind is route.kind and scope.parent.kind is outer.kind and scope.held_by == "child":
-            rows = in_scope(stage, route.kind, scope, parent)
-            # An entity whose parent was never seen must still be found by its key.
-            known = all(scope.links[0].slot in instance.seen for instance in route.kind.instances)
-            if isinstance(rows, Rows) and (known or route.matches != (route.kind.key,)):
-                return rows.where
-    return ()
 
 
 def by_values(kind: Kind, call: Call, texts: dict[Path, set[str]]) -> Iterator[tuple[Address, bool]]:

@@ -162,6 +162,9 @@ def _counter(
     stage: Stage, kind: Kind, slot: Path, populations: list[Population], written: bool
 ) -> _Derivation | None:
     """A number that counts or adds up related entities, such as a post's comments or an order's total."""
+    # A count of nothing is 0, so a number that an entity has only at times is something else.
+    if any(None in (each := instance.versions(slot)) and len(each) > 1 for instance in kind.instances):
+        return None
     if not populations or any(is_moment(instance.first_value(slot)) for instance in kind.instances[:_GLANCE]):
         return None
     cases = [

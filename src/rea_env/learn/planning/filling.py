@@ -21,7 +21,7 @@ from rea_env.learn.planning.rules import FEWEST_CASES, SAMPLE_SIZE
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.values import is_opaque, is_telling, texts_in, token_pattern
 from rea_env.lexicon import vocabulary
-from rea_env.model.expressions import THIS, Const, Expr, generates
+from rea_env.model.expressions import THIS, Const, Expr, Rows, generates, walk
 from rea_env.model.types import DOCUMENT, OWNER, VIEWS, Derived, slot_name
 from rea_env.runtime.plans.functions import is_blank
 from rea_env.runtime.plans.generate import token
@@ -47,12 +47,15 @@ def with_unseen_fields(stage: Stage) -> Stage:
         spellings = {location.divergent.get(key, key): key for location in kind.locations for key in kind.key}
         for slot in kind.slots:
             unseen = [each for each in kind.instances if slot not in each.seen]
-            if slot in stage.types[kind.name].derived or slot in ((OWNER,), kind.hidden_flag) or not unseen:
+            if slot in ((OWNER,), kind.hidden_flag) or not unseen:
                 continue
-            key = spellings.get(slot)
-            for instance, value, sure in (
-                _keys(kind, slot, key, unseen) if key else _fill(stage, kind, slot, unseen)
-            ):
+            if slot in stage.types[kind.name].derived:
+                values = _from_relations(stage, kind, slot, unseen)
+            elif slot in spellings:
+                values = _keys(kind, slot, spellings[slot], unseen)
+            else:
+                values = _fill(stage, kind, slot, unseen)
+            for instance, value, sure in values:
                 filled.setdefault(instance, {})[slot] = value
                 if not sure:
                     guessed.setdefault(instance.serial, []).append(slot)
@@ -82,6 +85,17 @@ def _seen_too_late(stage: Stage) -> Iterator[tuple[Instance, Path]]:
                     for call in writes
                 ):
                     yield instance, slot
+
+
+def _from_relations(stage: Stage, kind: Kind, slot: Path, unseen: list[Instance]) -> Iterator[_Filled]:
+    """A count or a list of related entities is a guess, unless a plain list showed those entities."""
+    derived = stage.types[kind.name].derived[slot]
+    related = [stage.history.kinds[node.type] for node in walk(derived.value) if isinstance(node, Rows)]
+    listed = all(any(not c.scalars for each in other.reads("list") for c in each.calls) for other in related)
+    if not listed or any(values.get(slot) for each, values in stage.filled.items() if each.kind is kind):
+        yield from (
+            (instance, 0 if derived.counter else [], False) for instance in unseen if not instance.born
+        )
 
 
 def _keys(kind: Kind, slot: Path, key: Path, unseen: list[Instance]) -> Iterator[_Filled]:

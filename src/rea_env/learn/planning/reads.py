@@ -18,7 +18,19 @@ from rea_env.learn.planning.replies import reply_of
 from rea_env.learn.planning.shapes import entity_shape
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.query import learn_selection
-from rea_env.model.expressions import THIS, Const, Expr, Read, Rows, Unknown, apply, first
+from rea_env.model.expressions import (
+    THIS,
+    Choice,
+    Const,
+    Expr,
+    Guess,
+    Read,
+    Rows,
+    Ticket,
+    Unknown,
+    apply,
+    first,
+)
 from rea_env.model.plans import Assignment, Effect, Plan, View
 from rea_env.model.query import Query, Syntax
 from rea_env.model.types import DOCUMENT
@@ -77,12 +89,23 @@ def document_plan(stage: Stage, location: Location) -> Draft:
         "document" if kind.is_document else "item",
         kind.name,
         reply,
-        View((), THIS, value),
+        View((), _doubted_after_writes(stage, location), value),
         address.expressions(),
         fixed=fixed_places(location.calls, understood, ("path", "query", "body"), whole=True),
         ignored=carriers(location.tool),
     )
     return Draft(plan, address, kind)
+
+
+def _doubted_after_writes(stage: Stage, location: Location) -> Expr:
+    """Numbers and lists may sum up other entities. If nobody read them after a write, any write may count."""
+    derived = stage.types[location.kind.name].derived
+    values = (
+        value for slot in location.slots if slot not in derived for value in location.kind.versions(slot)
+    )
+    if any(call.epoch for call in location.calls) or {int, float, list}.isdisjoint(map(type, values)):
+        return THIS
+    return Choice(Ticket(0), (("0", THIS),), Guess(THIS, "what writes change here"))
 
 
 def whole_address(stage: Stage, location: Location) -> Address:
@@ -209,10 +232,13 @@ def _borrowed_selection(location: Location, lists: Sequence[Plan]) -> Query:
                 steps: role for steps, role in query.syntax.controls.items() if role in ("select", "omit")
             }
             described = tuple(
-                each for each in query.described if each.effect == "fields" and each.place[0] == "query"
+                replace(each, recorded=False)
+                for each in query.described
+                if each.effect == "fields" and each.place[0] == "query"
             )
             if described:
-                return Query(Syntax(controls), selection=query.selection, described=described)
+                syntax = Syntax(controls, borrowed=frozenset(controls.values()))
+                return Query(syntax, selection=query.selection, described=described)
     return Query()
 
 

@@ -45,8 +45,11 @@ def entity_shape(stage: Stage, location: Location) -> Expr:
     for slot, switches in switched.items():
         for switch in switches:
             members[slot] = _only_with(members[slot], switch)
+    selectable = (
+        [slot for slot in kind.own_slots() if slot not in location.slots] if location.selector else []
+    )
     for slot in kind.own_slots() if location.selector else ():
-        if slot not in location.slots or slot in switched:
+        if slot in selectable or slot in switched:
             selected = _only_with(
                 _member(stage, location, slot), Switch(location.selector or (), str(slot[0]))
             )
@@ -57,7 +60,7 @@ def entity_shape(stage: Stage, location: Location) -> Expr:
     if location.answers_a_write and 2 * len(members) < len(kind.own_slots()):
         # A receipt shows a few fields, whatever else the entity has.
         return object_of(members)
-    overrides, omit = _overrides(members, switched), _omissions(location, kind, members)
+    overrides, omit = _overrides(members, [*switched, *selectable]), _omissions(location, kind, members)
     shape = Show(THIS, omit, tuple(overrides.items())) if omit or overrides else WHOLE
     return apply("nest", shape, *map(Const, location.nest)) if location.nest else shape
 

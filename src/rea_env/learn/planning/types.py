@@ -195,7 +195,7 @@ def _home(kind: Kind, history: History) -> Home | None:
         scope = history.scopes.get(home_among(kind.locations))
     if scope is None or scope.held_by != "child" or "{" not in kind.name:
         return None
-    owner, parent = _following(THIS, scope.links[1:]), scope.parent.kind
+    owner, parent = following(THIS, scope.links[1:]), scope.parent.kind
     if scope.parent.route is not None:
         return Home(scope.links[0].slot, _route_arguments(scope.parent.route, owner, history))
     inherited: list[Expr] = []
@@ -213,11 +213,11 @@ def _route_arguments(route: Route | None, entity: Expr, history: History) -> tup
         nestings = nestings_of(route.kind, history)
         if not nestings or not route.own.start:
             break
-        entity, route = _following(entity, nestings[0].links), nestings[0].parent.route
+        entity, route = following(entity, nestings[0].links), nestings[0].parent.route
     return tuple(arguments)
 
 
-def _following(entity: Expr, links: Iterable[Link]) -> Expr:
+def following(entity: Expr, links: Iterable[Link]) -> Expr:
     for link in links:
         entity = Follow(entity, link.slot)
     return entity

@@ -1,0 +1,75 @@
+"""Entities that may exist, although no answer showed them.
+
+A book holds `"author_id": 9`, and no read shows author 9. `GET /authors/9` must then not answer 404.
+"""
+
+from __future__ import annotations
+
+from rea_env import lexicon
+from rea_env.jsonvalue import leaves, put
+from rea_env.learn.observe.calls import Call
+from rea_env.learn.observe.records import Kind, Location
+from rea_env.learn.observe.routes import Route, Routes
+from rea_env.lexicon import vocabulary
+
+# A list with a multiple of this many entities may be a full page, with more behind it.
+_ROUND = 5
+
+
+def is_seen_whole(kind: Kind) -> bool:
+    """Whether lists showed the whole collection, as far as their totals and lengths tell.
+
+    `{"total": 40, "items": [...]}` did if 40 entities were listed. A plain list without a total did if its
+    length is no page size, and no other read showed an entity that it lacks.
+    """
+    starting = {each for each in kind.instances if each.timeline is None}
+    lists = [(each, call) for each in kind.reads("list") if not each.tool.params for call in each.calls]
+    lists = [(location, call) for location, call in lists if not call.epoch]
+    if not starting <= {instance for location, call in lists for instance in location.shown[call]}:
+        return False
+    if totals := [total for location, call in lists for total in _totals(location, call)]:
+        return max(totals) <= len(starting)
+    return any(not call.scalars for _, call in lists) and (
+        len(starting) % _ROUND > 0
+        or any(len(location.shown[call]) < len(starting) for location, call in lists)
+    )
+
+
+def _totals(location: Location, call: Call) -> list[int]:
+    members = leaves(put(call.body, location.path, None))
+    said = [
+        *((lexicon.last_name(path), str(value)) for path, value in members),
+        *call.exchange.response_headers,
+    ]
+    return [
+        int(text)
+        for name, text in said
+        if text.isdecimal() and len(text) < 12 and lexicon.says(name, vocabulary.TOTALS)
+    ]
+
+
+def find_unseen(kinds: list[Kind], routes: Routes, calls: list[Call]) -> dict[Route, list[str]]:
+    """The values on each route that name an entity which others refer to, and that no call asked for."""
+    mentioned: dict[tuple[str, object], set[str]] = {}
+    namesakes: dict[str, list[set[str]]] = {}
+    for kind in kinds:
+        starting = [instance for instance in kind.instances if not instance.born]
+        for link in kind.links.values():
+            texts = mentioned.setdefault((link.target, link.keys), set())
+            texts.update(text for instance in starting for text in instance.texts(link.paths[0]))
+        if len(kind.key) == 1:
+            namesakes.setdefault(lexicon.stem(kind.noun), []).append({each.identity[-1] for each in starting})
+    asked: dict[Route, set[str]] = {route: set() for route in routes}
+    for call in calls:
+        for route in routes.chain(call.tool):
+            asked[route].add(call.path_values[route.own[-1]].join(route.affixes))
+    found = {}
+    for route in (route for route in routes if len(route.matches) == 1 and not route.kind.scoped_by):
+        paths, kind = route.matches[0], route.kind
+        known = {text for path in paths for text in kind.holders(path)}
+        texts = {text for path in paths for text in mentioned.get((kind.name, (path,)), ())}
+        # Two routes may show the same people in ways too different to be taken for one kind.
+        for keys in namesakes.get(lexicon.stem(kind.noun), ()):
+            texts |= keys if any(not text.isdigit() for text in keys & known) else set()
+        found[route] = sorted(texts - known - asked[route] - {"", "0", "-1", "false"})
+    return found
