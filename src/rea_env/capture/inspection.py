@@ -71,7 +71,7 @@ def _binary_fields(entry: Json, reported: Json, sensitive_values: Sequence[str])
     return [{**field, "state": "retained", "content_base64": text, "bytes": len(data), "sha256": sha256}]
 
 
-def _record(ordinal: int, entry: Json, user: str | None, sensitive_values: Sequence[str]) -> Json:
+def record_of(ordinal: int, entry: Json, user: str | None, sensitive_values: Sequence[str]) -> Json:
     redactor = Redactor(sensitive_values)
     reported = redactor.copy(entry)
     binary_fields = _binary_fields(entry, reported, sensitive_values)
@@ -129,14 +129,27 @@ def inspect_bytes(
             message = f"{name} is Evidence already, so nothing can be selected or removed"
             raise invalid(["capture"], message, "Inspect the HAR that it was made from.")
         return authenticate(document)
-    har = as_har(document, name)
+    har, sha256 = as_har(document, name), hashlib.sha256(data).hexdigest()
+    return inspect_har(har, name, sha256, len(data), read_attachment, records, sensitive_values)
+
+
+def inspect_har(
+    har: dict[str, Json],
+    name: str,
+    sha256: str,
+    size: int,
+    read_attachment: ReadAttachment,
+    records: Sequence[int] = (),
+    sensitive_values: Sequence[str] = (),
+) -> dict[str, Json]:
+    """The Evidence of a parsed HAR, whose file has that digest and size."""
     entries = har["log"]["entries"]
     ordinals = _selected(records, len(entries))
     attachments = Attachments(read_attachment)
     users = users_of(entries)
     try:
         kept = [
-            _record(ordinal, attachments.embed(entries[ordinal]), users[ordinal], sensitive_values)
+            record_of(ordinal, attachments.embed(entries[ordinal]), users[ordinal], sensitive_values)
             for ordinal in ordinals
         ]
     except TooLarge as error:
@@ -148,7 +161,6 @@ def inspect_bytes(
         "redactions": redactor.redactions,
         "records_pointer": "/log/entries",
     }
-    sha256 = hashlib.sha256(data).hexdigest()
     return seal(
         subject=file_subject(name, sha256),
         provider=_DECODER,
@@ -165,7 +177,7 @@ def inspect_bytes(
             "container": container,
             "total_records": len(entries),
             "records": kept,
-            "artifact": {"path": name, "sha256": sha256, "bytes": len(data)},
+            "artifact": {"path": name, "sha256": sha256, "bytes": size},
             "format": "har",
             "runtime_attribution": "unknown",
             "limitations": _LIMITATIONS,
