@@ -11,7 +11,6 @@ from rea_env.check.checker import Respond
 from rea_env.check.history import answer_of
 from rea_env.check.results import Reply, target_of
 from rea_env.conventions.request import encoded_body
-from rea_env.conventions.streams import read_stream
 from rea_env.errors import ReaError
 from rea_env.jsonvalue import ABSENT, Json, dumps_bytes
 from rea_env.runtime.episode import Episode
@@ -56,12 +55,12 @@ def _respond(episode: Episode, request: Exchange) -> Reply:
         )
     except ReaError as error:
         return Reply(error.http_status, error.document(), "refused", error=error)
+    # On the wire a value may be a stream, or be wrapped by a convention. An exchange holds it plain.
+    is_plain = type(request.response_json) in (dict, list) and type(answer.body) in (dict, list)
+    content = dumps_bytes(answer.body) if is_plain else answer.content
     # Links name the host that the environment learned from.
-    content = answer.content.replace(episode.world.origin.encode(), request.origin.encode("utf-8", "replace"))
+    content = content.replace(episode.world.origin.encode(), request.origin.encode("utf-8", "replace"))
     body = parse_response_json(answer.content_type, content)
-    if type(request.response_json) is list and type(body) is not list:
-        # The recorded list may have been a stream of lines or events.
-        body = stream.rows if (stream := read_stream(answer.content_type, content)) else body
     if body is ABSENT:
         body = content.decode("utf-8", "replace")
     return Reply(answer.status, body, answer.source, answer.headers, answer.approximate)

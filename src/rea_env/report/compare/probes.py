@@ -58,7 +58,8 @@ def compare(
     compared = []
     for name, probe in probes.items():
         judged: list[ComparedCall] = []
-        for exchanges in timelines_of(probe.exchanges):
+        requests = environment.manifest.conventions.plain(probe).exchanges
+        for exchanges in timelines_of(requests):
             calls = calls_of(exchanges, environment.manifest, environment.world.router)
             respond = answering(environment.world.open())
             # The released `exact` is about status and body, and users' --min-exact rests on it.
@@ -68,7 +69,7 @@ def compare(
                 f"The probe {name} calls none of the environment's tools",
                 "Record it on the same application as the capture, and check --include and --exclude.",
             )
-        compared.append(ComparedProbe(name, tuple(judged), len(probe.exchanges) - len(judged)))
+        compared.append(ComparedProbe(name, tuple(judged), len(requests) - len(judged)))
     return Comparison(tuple(compared))
 
 
