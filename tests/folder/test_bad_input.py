@@ -88,6 +88,7 @@ def test_a_fault_in_an_imported_file_is_named_there(tmp_path):
         ('[\n {"id": 1},\n]', "data/loans.json:2: not valid JSON: it has a trailing comma"),
         ('[{"id": 1},\n 7]', "data/loans.json:2: row 2 is not an object"),
         ('[{"id": 1, "_unseen": "a"}]', "data/loans.json:1: row 1 has an _unseen that is no list"),
+        ('[{"id": 1, "a": 0, "_unseen": ["A "]}]', "data/loans.json:1: row 1 misspells a in _unseen"),
         ('{"1": {"id": 1}}', "data/loans.json:1: holds a JSON object, not a list"),
         ("", "data/loans.json:1: not valid JSON: it is empty"),
     ],
@@ -148,7 +149,7 @@ def test_the_version_is_judged_first(tmp_path, text, message):
 def test_files_as_windows_saves_them(tmp_path, encoding):
     write_folder(tmp_path, recording=PETS)
     (tmp_path / "rea-env.toml").write_bytes('version = 1\r\nname = "café"\r\n'.encode(encoding))
-    (tmp_path / "data" / "pets.json").write_bytes(
+    (tmp_path / "data" / "pets.JSON").write_bytes(
         json.dumps([{"id": 5.0, "name": "Zoë"}], ensure_ascii=False).encode(encoding)
     )
     environment = rea_env.load(tmp_path)

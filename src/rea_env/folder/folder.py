@@ -47,7 +47,7 @@ class Folder:
         self.settings = self.settings_file.settings
         self.app, self._code = _read_app(path / APP)
         #: The data files by stem.
-        self.data = {file.stem: file for file in sorted((path / DATA).glob("[!.]*.json"))}
+        self.data = {file.stem: file for file in sorted((path / DATA).glob("[!.]*.[jJ][sS][oO][nN]"))}
         #: The recordings' files by name.
         self.recordings = recordings_in(path)
         self.capture = read_recordings(self.recordings, self.settings_file)

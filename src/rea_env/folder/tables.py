@@ -120,6 +120,11 @@ def _entities(entity_type: EntityType, given: Rows, learned: Derivation) -> Iter
         unseen, views = row.get(UNSEEN, []), row.get(VIEWS, known.view_fields if known else {})
         if type(unseen) is not list or any(type(name) is not str for name in unseen):
             raise given.problem(index, f"has an {UNSEEN} that is no list of names", 'Write ["field", ...].')
+        spellings = {name.strip().casefold() for name in unseen if name not in fields}
+        if meant := [name for name in fields if name.casefold() in spellings]:
+            raise given.problem(
+                index, f"misspells {meant[0]} in {UNSEEN}", "Write it as the field is written."
+            )
         if type(views) is not dict or any(type(shown) is not dict for shown in views.values()):
             raise given.problem(
                 index, f"has {VIEWS} that are not fields by tool", 'Write {"tool": {"field": ...}}.'
