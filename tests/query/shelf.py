@@ -6,7 +6,7 @@ from urllib.parse import parse_qs
 
 from rea_env.jsonvalue import ABSENT, dig, put
 from rea_env.learn.query import Example, learn_query
-from rea_env.runtime.query import decorate, project, select
+from rea_env.runtime.query import Table, decorate, project, select
 
 AUTHORS = {
     1: {"id": 1, "name": "Maren Holt", "country": "Norway"},
@@ -113,7 +113,7 @@ class Application:
 
     def answer(self, query, ask):
         """What the query answers, starting from the envelope of another call."""
-        page = select(query, ask.sent, ask.rows, LINKS)
+        page = select(query, ask.sent, Table(ask.rows, LINKS))
         entities = [project(query, ask.sent, ask.rows[index], LINKS) for index in page.listed]
         elements = [put({}, self.entity_path, entity) for entity in entities]
         body = put(self.example(Ask("")).body, self.list_path, elements)
@@ -129,11 +129,11 @@ class Application:
 
 
 def listed_ids(query, request, rows=BOOKS):
-    return [rows[index]["id"] for index in select(query, Ask(request).sent, rows, LINKS).listed]
+    return [rows[index]["id"] for index in select(query, Ask(request).sent, Table(rows, LINKS)).listed]
 
 
 def doubts(query, request, rows=BOOKS):
-    return select(query, Ask(request).sent, rows, LINKS).approximate
+    return select(query, Ask(request).sent, Table(rows, LINKS)).approximate
 
 
 def equal(name, *values):

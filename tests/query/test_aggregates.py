@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 from rea_env.learn.query import learn_query, share_conventions
-from rea_env.runtime.query import decorate, select
+from rea_env.runtime.query import Table, decorate, select
 from tests.query.shelf import BOOKS, LINKS, Application, Ask, above, doubts, equal, mentions, tagged
 
 DRAFT, ARCHIVED = equal("status", "draft"), equal("status", "archived")
@@ -103,7 +103,7 @@ def test_a_count_takes_the_filters_of_its_list():
     examples = [replace(counts.example(ask), listed=None) for ask in RECORDED[:2]]
     query = learn_query(examples, identity=("id",), ignored=frozenset(), counted=listing)
     sent = Ask("min_price=20&tag=crime").sent
-    answer, _ = decorate(query, select(query, sent, BOOKS, LINKS), sent, examples[0].body)
+    answer, _ = decorate(query, select(query, sent, Table(BOOKS, LINKS)), sent, examples[0].body)
     assert answer == {"total": 1, "byStatus": {"published": 1}}
 
 

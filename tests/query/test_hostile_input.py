@@ -7,9 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rea_env.errors import NotLearned
+from rea_env.errors import NotLearned, ResourceConstraint
 from rea_env.learn.query import Example, learn_query, share_conventions
-from rea_env.runtime.query import decorate, project, select
+from rea_env.limits import LIMITS
+from rea_env.runtime.query import Table, decorate, project, select
+from rea_env.runtime.query.bounds import check_size, check_terms
 from rea_env.runtime.query.request import unfold
 from tests.query.shelf import BOOKS, LINKS, Application, Ask, above, equal, listed_ids, only
 
@@ -53,7 +55,7 @@ SENT = st.fixed_dictionaries(
 @given(SENT)
 def test_any_call_is_answered_or_refused(sent):
     with suppress(NotLearned):
-        page = select(QUERY, sent, BOOKS, LINKS)
+        page = select(QUERY, sent, Table(BOOKS, LINKS))
         items = [project(QUERY, sent, BOOKS[index], LINKS) for index in page.listed]
         assert set(page.listed) <= set(page.matched) <= set(range(len(BOOKS)))
         assert decorate(QUERY, page, sent, {"items": items})[0]["total"] == len(page.matched)
@@ -85,7 +87,7 @@ def test_any_recording_gives_a_query_that_knows_its_failures(rows, calls):
     share_conventions({"one": query, "other": QUERY})
     for example in examples:
         if example.ordinal not in query.unexplained:
-            assert list(select(query, example.sent, rows, {}).listed) == example.listed
+            assert list(select(query, example.sent, Table(rows, {})).listed) == example.listed
 
 
 @pytest.mark.parametrize("text", ["(" * 5000, "not " * 2000 + "price > 1", "price > 'open", "price >"])
@@ -105,3 +107,34 @@ def test_deeply_nested_clauses_are_refused():
 def test_a_regular_expression_that_could_run_for_ever_is_refused():
     with pytest.raises(NotLearned, match="regular expression"):
         listed_ids(QUERY, {"where": {"title": {"$regex": "(a+)+$"}}})
+
+
+@pytest.mark.parametrize(
+    ("request_", "limit"),
+    [
+        ("filter=" + "a " * 50_000, "max_query_characters"),
+        ("sort=" + "a." * 45_000, "max_query_characters"),
+        ({"where": {"id": {"$in": [1] * 20_000}}}, "max_query_characters"),
+        ("filter=" + "id=1 " * (LIMITS.query_terms + 1), "max_query_terms"),
+        ("sort=" + "id," * (LIMITS.query_terms + 1), "max_query_terms"),
+        ({"where": {"title": {"$regex": "a|" * LIMITS.query_terms}}}, "max_query_terms"),
+    ],
+    ids=range(6),
+)
+def test_a_call_that_is_too_much_work_is_refused(request_, limit):
+    with pytest.raises(ResourceConstraint) as refusal:
+        listed_ids(QUERY, request_)
+    assert limit in refusal.value.details
+
+
+def test_a_call_at_the_limits_is_answered():
+    assert listed_ids(QUERY, "filter=" + "id=1 " * LIMITS.query_terms) == [1]
+    check_size({"query": {"q": "x" * (LIMITS.query_characters - 2)}})
+    with pytest.raises(ResourceConstraint):
+        check_size({"query": {"q": "x" * (LIMITS.query_characters - 1)}})
+
+
+def test_a_long_list_takes_fewer_terms():
+    check_terms(20, LIMITS.query_comparisons // 20)
+    with pytest.raises(ResourceConstraint, match="takes 20"):
+        check_terms(21, LIMITS.query_comparisons // 20)

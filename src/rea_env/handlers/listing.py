@@ -28,6 +28,7 @@ from rea_env.runtime.query.comparing import operands_of
 from rea_env.runtime.query.conditions import Term, Test, mapped, terms_of
 from rea_env.runtime.query.dialects import DIALECTS, RISON, USUAL
 from rea_env.runtime.query.dialects.prefix import split_prefix
+from rea_env.runtime.query.dialects.reader import MAX_DEPTH
 from rea_env.runtime.query.envelope import QUANTITIES
 from rea_env.runtime.query.listing import count_terms
 from rea_env.runtime.query.meanings import as_asked, suits
@@ -36,7 +37,7 @@ from rea_env.runtime.query.ordering import asked_sort, directions_of, parse_sort
 from rea_env.runtime.query.page_links import link_to
 from rea_env.runtime.query.paging import Page, window
 from rea_env.runtime.query.request import Request, read_request, unfold
-from rea_env.runtime.query.selection import apply_selection
+from rea_env.runtime.query.selection import selecting
 from rea_env.runtime.query.table import Table
 
 Row: TypeAlias = dict[str, Any]
@@ -258,8 +259,8 @@ class _Application:
             self.invalid[listing.page] = self.controls["page"]
         shown = [self.rows[index] for index in page.listed]
         if wanted := self.controls.get("select"):
-            selection = Selection(always=tuple(listing.always))
-            shown = [apply_selection(selection, wanted, row, {}, omit=False) for row in shown]
+            project = selecting(Selection(always=tuple(listing.always)), wanted)
+            shown = [project(row, {}) for row in shown]
         style = LinkStyle((url,), "sent")
         if listing.links == "django":
             style = LinkStyle((url,), "sorted", bare_first=True, adds_size=bool(listing.offset))
@@ -360,7 +361,8 @@ class _Application:
     def field_named(self, name: str) -> Field:
         if name in self.listing.names:
             return _field(self.listing.names[name])
-        if self.rows and not any(name.partition(".")[0] in row for row in self.rows):
+        first, *inner = name.split(".")
+        if len(inner) > MAX_DEPTH or (self.rows and not any(first in row for row in self.rows)):
             raise _unusable()
         return _field(name)
 

@@ -51,6 +51,12 @@ LinkOrder: TypeAlias = Literal["sorted", "sent", "paging_last", "paging_first", 
 Function: TypeAlias = Literal["values", "each", "tally", "sum", "mean", "max", "min", "first", "last"]
 
 
+def spelled(steps: Steps) -> str:
+    """Steps as a query string names them: `filter[price][lt]`."""
+    names = [step for step in steps[1:] if step != ""] or list(steps[:1])
+    return str(names[0]) + "".join(f"[{name}]" for name in names[1:])
+
+
 @frozen
 class Comparison:
     """Holds for a row when some value of `fields` stands in `operator` to the operand."""
@@ -343,8 +349,9 @@ class Query:
     quantities: tuple[Field, ...] = ()
     #: Those of them that hold lists.
     lists: frozenset[Field] = frozenset()
-    #: States such as `archived` that no listed row was in, so that the application may hide such rows.
-    untried: tuple[Fixed, ...] = ()
+    #: By field, states such as `archived` that no listed row was in, so that the application may hide such
+    #: rows. None stands for a flag that was never set.
+    untried: Mapping[Field, frozenset[str] | None] = field(default_factory=dict)
     #: The places in a call that say whose list it is, such as a repository's name.
     scope: tuple[Path, ...] = ()
     #: What was seen of the lists that were not seen whole, by the texts at those places.
@@ -375,6 +382,18 @@ class Query:
     def element_paths(self) -> frozenset[Path]:
         """The members of each element that `decorate` owns."""
         return frozenset(member.path for member in self.members if member.place == "element")
+
+    @cached_property
+    def known_fields(self) -> frozenset[Field]:
+        return frozenset(self.fields)
+
+    @cached_property
+    def paging_names(self) -> dict[Role, str]:
+        """The query parameters that size and position a page."""
+        controls = reversed(list(self.syntax.controls.items()))
+        return {
+            role: spelled(steps) for steps, role in controls if role in ("limit", "cursor", "page", "offset")
+        }
 
     @cached_property
     def touches_elements(self) -> bool:

@@ -10,8 +10,7 @@ from rea_env.learn.query.comparisons import name_beside
 from rea_env.learn.query.describing import filter_role
 from rea_env.learn.query.naming import ALL_WORDS, words_of
 from rea_env.learn.query.survey import Survey
-from rea_env.model.query import Comparison, Filter, Fixed, Operator, Parameter, Query, Word
-from rea_env.runtime.query.conditions import spelled
+from rea_env.model.query import Comparison, Filter, Fixed, Operator, Parameter, Query, Word, spelled
 
 _PAIRS = [
     ("after", "before"), ("min", "max"), ("minimum", "maximum"), ("from", "to"), ("since", "until"),

@@ -15,8 +15,9 @@ from rea_env.learn.query.calls import Call
 from rea_env.learn.query.naming import stems
 from rea_env.learn.query.paging import TOTAL, numbers_named
 from rea_env.learn.query.survey import Survey
-from rea_env.model.query import Comparison, Coverage, Fixed
+from rea_env.model.query import Coverage, Field, Fixed, Query
 from rea_env.runtime.query.conditions import conjuncts, terms_of
+from rea_env.runtime.query.listing import Asking
 from rea_env.runtime.query.paging import Page
 
 _HIDDEN_STATES = (
@@ -55,11 +56,11 @@ def _is_for_everything(fixed: Fixed, call: Call) -> bool:
     return is_above_zero and len(call.table.matching(fixed)) == len(call.table)
 
 
-def _shown_by(call: Call, page: Page) -> Coverage | None:
-    tests = conjuncts(page.test)
-    if not all(isinstance(test, Fixed) for test in tests):
+def _shown_by(call: Call, page: Page, query: Query) -> Coverage | None:
+    test = Asking(query, call.request, call.table).test
+    if not all(isinstance(each, Fixed) for each in conjuncts(test)):
         return None
-    conditions = [fixed for fixed in terms_of(page.test) if not _is_for_everything(fixed, call)]
+    conditions = [fixed for fixed in terms_of(test) if not _is_for_everything(fixed, call)]
     if _is_the_end(call, page):
         return Coverage(tuple(conditions))
     reach = page.start + len(page.listed)
@@ -79,13 +80,13 @@ def _united(one: Coverage, other: Coverage) -> Iterator[Coverage]:
 
 
 def learn_coverage(
-    pages: Sequence[tuple[Call, Page | None]], scope: Sequence[Path]
+    pages: Sequence[tuple[Call, Page | None]], query: Query, scope: Sequence[Path]
 ) -> dict[tuple[str, ...], tuple[Coverage, ...]]:
     """The parts that were seen of each list that was not seen whole."""
     seen: dict[tuple[str, ...], list[Coverage]] = {}
     for call, page in pages:
         parts = seen.setdefault(tuple(text_of(dig(call.example.sent, place)) for place in scope), [])
-        part = _shown_by(call, page) if page and call.has_the_rows_of(page) else None
+        part = _shown_by(call, page, query) if page and call.has_the_rows_of(page) else None
         if part and part not in parts:
             parts.append(part)
     for parts in seen.values():
@@ -95,9 +96,9 @@ def learn_coverage(
     return {key: tuple(parts) for key, parts in seen.items() if Coverage() not in parts}
 
 
-def untried_states(calls: Sequence[Call], survey: Survey) -> tuple[Fixed, ...]:
+def untried_states(calls: Sequence[Call], survey: Survey) -> dict[Field, frozenset[str] | None]:
     """States that often hide a row, and that no listed row was in: nothing shows whether they do here."""
-    untried = []
+    untried: dict[Field, frozenset[str] | None] = {}
     for field in (field for field in survey.fields if field and not survey.is_foreign(field)):
         words, kind = stems(field[-1]), survey.kind(field)
         is_flag = kind in ("boolean", "clock", "mixed") and any(word in _HIDDEN_STATES for word in words)
@@ -105,9 +106,8 @@ def untried_states(calls: Sequence[Call], survey: Survey) -> tuple[Fixed, ...]:
             shown = [
                 value for call in calls for cell in call.table.cells(field, call.listed) for value in cell
             ]
-            states = [state for state in _HIDDEN_STATES if state not in {text_of(v).lower() for v in shown}]
             if not is_flag:
-                untried.append(Fixed(Comparison((field,), "ieq"), states))
+                untried[field] = frozenset(_HIDDEN_STATES) - {text_of(value).lower() for value in shown}
             elif not any(shown):
-                untried.append(Fixed(Comparison((field,), "present"), True))
-    return tuple(untried)
+                untried[field] = None
+    return untried

@@ -20,8 +20,9 @@ from rea_env.model.query import (
     Role,
     Steps,
     Word,
+    spelled,
 )
-from rea_env.runtime.query.conditions import spelled, terms_of
+from rea_env.runtime.query.conditions import terms_of
 from rea_env.runtime.query.readings import INFIX, is_everyday
 from rea_env.runtime.query.request import steps_of
 

@@ -194,7 +194,7 @@ def learn_query(
         members=learn_members(measurable, query, survey),
         seen_empty=any(not page.matched for _, page in measurable),
         scope=scope,
-        coverage=counted.coverage if counted else learn_coverage(pages, scope),
+        coverage=counted.coverage if counted else learn_coverage(pages, query, scope),
         untried=counted.untried if counted else untried_states(readable, survey),
         described=describe(readable, query),
         unexplained=tuple(call.example.ordinal for call in calls if call not in explained),

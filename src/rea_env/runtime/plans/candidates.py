@@ -6,75 +6,85 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from rea_env.jsonvalue import Json
-from rea_env.model.expressions import WHOLE, Rows, reads
+from rea_env.model.expressions import WHOLE, Choice, Expr, Guess, Rows, reads
 from rea_env.model.plans import Plan, Reply, View
-from rea_env.model.query import Field, Links
-from rea_env.runtime.plans.context import HIDDEN, Context, Entity, Variables, buckets
+from rea_env.model.query import Field, Links, Query
+from rea_env.model.types import SERIAL
+from rea_env.runtime.plans.context import HIDDEN, Context, Entity, Lookup, Variables, buckets
 from rea_env.runtime.plans.render import shape_of, whole
-from rea_env.runtime.query.index import IndexedTable, Indexes
+from rea_env.runtime.query.index import BaseList, EpisodeTable
+from rea_env.runtime.query.shared import Shared
 from rea_env.runtime.query.table import Table
-
-#: A shorter list is gone through as quickly as it is looked up.
-_INDEXED_FROM = 200
+from rea_env.runtime.store import key_text
 
 
 class Candidates(NamedTuple):
     rows: Table
-    links: Links
     #: The entity of the row at an index.
     entity: Callable[[int], Entity]
 
 
 def candidates(context: Context, plan: Plan, view: View, variables: Variables) -> Candidates:
     links = context.links(context.model.types[plan.type], whole)
-    among = view.entities
+    among = _chosen(context, view.entities, variables)
     if type(among) is Rows and among.take == "all" and view.row == WHOLE:
-        return _as_stored(context, among, variables, links)
+        index = tuple([path for path, _ in among.where])
+        wanted = buckets([context.evaluate(value, variables) for _, value in among.where])
+        if len(wanted) == 1 and (SERIAL,) not in index:
+            return _as_stored(context, (among.type, index, wanted[0]), links, view.query)
     entities = context.evaluate(among, variables) or []
     shape = shape_of(context, view.row)
-    rows = [shape.show(entity, variables).value for entity in entities]
-    return Candidates(Table(rows, links), links, entities.__getitem__)
+    return Candidates(
+        Table([shape.show(each, variables).value for each in entities], links), entities.__getitem__
+    )
 
 
-def _as_stored(context: Context, among: Rows, variables: Variables, links: Links) -> Candidates:
+def _chosen(context: Context, entities: Expr, variables: Variables) -> Expr:
+    """The expression that a choice comes to, and that a guess stands for."""
+    if type(entities) is Choice:
+        on = key_text(context.evaluate(entities.on, variables))
+        case = next((case for text, case in entities.cases if text == on), entities.otherwise)
+        return _chosen(context, case, variables)
+    if type(entities) is Guess:
+        context.approximate[entities.name] = None
+        return entities.value
+    return entities
+
+
+def _as_stored(context: Context, lookup: Lookup, links: Links, query: Query) -> Candidates:
     """A stored row is shown only when the query reads a field that showing would change."""
-    store, entity_type = context.store, context.model.types[among.type]
-    index = tuple([path for path, _ in among.where])
-    values = [context.evaluate(value, variables) for _, value in among.where]
-    computed = (*entity_type.computed, *HIDDEN)
+    store, entity_type = context.store, context.model.types[lookup[0]]
+    # A row's index is its serial number, negated where the newest come first.
+    sign = -1 if entity_type.newest_first else 1
+    base = store.base.memo.get((BaseList, lookup))
+    if base is None:
+        held = store.base.index(*lookup[:2]).get(lookup[2], ())
+        shared = store.base.memo.get(Shared) or store.base.memo.setdefault(
+            Shared, Shared(store.base.next_serial)
+        )
+        base = BaseList({sign * serial: store.base.rows[lookup[0]][serial] for serial in held}, shared)
+        if held:
+            store.base.memo[BaseList, lookup] = base
+    delta = store.delta(*context.depend(*lookup))
+    changed = {sign * n: store.get(lookup[0], n) if step >= 0 else None for n, step in delta.items()}
     shown: dict[int, Json] = {}
 
-    def show(position: int) -> Json:
-        if position not in shown:
-            shown[position] = whole(entity(position))
-        return shown[position]
+    def entity(index: int) -> Entity:
+        return Entity(context, entity_type, sign * index, changed.get(index) or base.rows[index])
 
-    def entity(position: int) -> Entity:
-        serial = abs(position) if isinstance(table, IndexedTable) else serials[position]
-        return Entity(context, entity_type, serial, table.rows[position])
+    def show(index: int) -> Json:
+        if index not in shown:
+            shown[index] = whole(entity(index))
+        return shown[index]
 
     def is_settled(field: Field) -> bool:
+        if not field or field not in query.known_fields:
+            return False
         is_stored = field[0] not in computed and not any(field[:n] in links for n in range(1, len(field)))
         return is_stored or not store.changed
 
-    table: Table
-    wanted = buckets(values)
-    held = store.base.index(among.type, index).get(wanted[0], []) if len(wanted) == 1 else []
-    if len(held) < _INDEXED_FROM:
-        serials = context.serials(among.type, index, values)
-        table = Table(store.rows(among.type, serials), links, dict.fromkeys(computed, show))
-        return Candidates(table, links, entity)
-    # A row's index is its serial number, negated where the newest come first.
-    sign, lookup = -1 if entity_type.newest_first else 1, (among.type, index, wanted[0])
-    if (Indexes, lookup) not in store.base.memo:
-        rows = store.base.rows[among.type]
-        store.base.memo[Indexes, lookup] = Indexes({sign * serial: rows[serial] for serial in held})
-    delta = store.delta(*lookup)
-    changed = {sign * s: store.get(among.type, s) if step >= 0 else None for s, step in delta.items()}
-    table = IndexedTable(
-        store.base.memo[Indexes, lookup], changed, links, dict.fromkeys(computed, show), is_settled
-    )
-    return Candidates(table, links, entity)
+    computed = dict.fromkeys((*entity_type.computed, *HIDDEN), show)
+    return Candidates(EpisodeTable(base, changed, links, computed, is_settled), entity)
 
 
 def reads_matches(context: Context, reply: Reply) -> bool:

@@ -29,8 +29,9 @@ _MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
 _LOST_PLUS = re.compile(r"(?<=:[0-9]{2}) (?=[0-9]{2}:?[0-9]{2}$)")
 _TOKEN = re.compile(r"\w+")
 _REGEX_PART = re.compile(r"\\\W|\.[*+]?|.", re.S)
-_TERM = re.compile(r"\w+|\||(?<!\S)[^\w\s]+(?!\S)")
+_TERM = re.compile(r"\w+|\||(?<!\S)[^\w\s|]+(?!\S)")
 _SEARCHES = ("words", "whole_words", "word_prefixes", "any_word")
+_TRUTHS = ((True, TRUE_WORDS), (False, FALSE_WORDS))
 _DAY = 86400
 _ORDERS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
 
@@ -74,20 +75,24 @@ def _unquoted(operand: Json) -> Json:
 
 
 def _equal(operands: Sequence[Json], fold: bool) -> Test:
-    texts = {text_of(operand).casefold() if fold else text_of(operand) for operand in operands}
-    numbers = set(map(number_of, operands))
-    truths = set(map(truth_of, operands))
-    numbers |= {int(truth) for truth in truths if truth is not None and texts & {"true", "false"}}
-    instants = set(map(instant_of, operands)) - {None}
-    wants_null = not NULL_WORDS.isdisjoint(text.lower() for text in texts)
+    texts = [text_of(operand) for operand in operands]
+    words = set(map(str.lower, texts))
+    wanted = set(map(str.casefold, texts)) if fold else set(texts)
+    # Only a text that ends in a digit or a zone can be a number or a time.
+    figures = [operand for operand, text in zip(operands, texts, strict=True) if text[-1:] <= "Z"]
+    numbers, instants = set(map(number_of, figures)), set(map(instant_of, figures)) - {None}
+    truths = {truth for truth, spelled in _TRUTHS if not spelled.isdisjoint(words)}
+    if "true" in words or "false" in words:
+        numbers.update(map(int, truths))
+    wants_null = not NULL_WORDS.isdisjoint(words)
 
     def test(values: Sequence[Json]) -> bool:
         for value in values:
             kind = type(value)
             if kind is str:
-                if (value.casefold() if fold else value) in texts:
+                if (value.casefold() if fold else value) in wanted:
                     return True
-                if instants and (value[:10] in texts or instant_of(value) in instants):
+                if instants and (value[:10] in wanted or instant_of(value) in instants):
                     return True
             elif (value in truths) if kind is bool else (kind in NUMBERS and value in numbers):
                 return True
@@ -234,7 +239,7 @@ def terms_in(comparison: Comparison, operand: Json) -> int:
         return 1
     operands = operands_of(comparison, operand)
     if comparison.operator in (*_SEARCHES, "regex", "regex_case"):
-        return sum(len(_TERM.findall(text_of(each))) for each in operands) or 1
+        return sum(len(_TERM.findall(text_of(each))) or 1 for each in operands)
     return len(operands)
 
 

@@ -73,9 +73,3 @@ def mapped(
     if isinstance(condition, Group):
         return Group(condition.logic, tuple([mapped(part, change) for part in condition.parts]))
     return change(condition)
-
-
-def spelled(steps: Steps) -> str:
-    """Steps as a query string names them: `filter[price][lt]`."""
-    names = [step for step in steps[1:] if step != ""] or list(steps[:1])
-    return str(names[0]) + "".join(f"[{name}]" for name in names[1:])

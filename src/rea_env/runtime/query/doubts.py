@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import pairwise
 
-from rea_env.jsonvalue import dig, text_of
-from rea_env.manifest.tools import Sent
-from rea_env.model.query import Coverage, Fixed, Member, Order, Query, SortKey
+from rea_env.model.query import Collation, Coverage, Fixed, Member, Nulls, Order, Query, SortKey
 from rea_env.runtime.query.comparing import compile_comparison, operands_of
-from rea_env.runtime.query.conditions import conjuncts, terms_of
+from rea_env.runtime.query.conditions import Test, conjuncts
 from rea_env.runtime.query.envelope import QUANTITIES, is_asked
-from rea_env.runtime.query.ordering import whole_order
+from rea_env.runtime.query.ordering import directed, whole_order
 from rea_env.runtime.query.paging import Page
 from rea_env.runtime.query.table import text_rank
 
@@ -24,22 +21,22 @@ _USUAL_CAPS = (50, 100, 200, 1000)
 _COMPARED_WHOLE = 100
 
 
-def doubts_about(page: Page, query: Query, sent: Sent, asked: tuple[SortKey, ...]) -> Iterator[str]:
+def doubts_about(page: Page, query: Query, asked: tuple[SortKey, ...]) -> Iterator[str]:
     """`asked` are the sort keys that the call names."""
     yield from query.doubts
     if len(page.matched) > 1 and page.listed and _is_order_open(page, query.order, asked):
         yield "the order"
-    if query.coverage and not _is_covered(page, query, sent):
-        yield "entities that the capture never showed"
-    for state in query.untried:
-        if state.comparison.fields[0] not in page.fields and page.table.keep(state, page.listed):
-            yield f"whether {'.'.join(state.comparison.fields[0])} hides an entity"
+    for field, states in query.untried.items():
+        values = [value for cell in page.table.cells(field, page.listed) for value in cell if value]
+        is_untried = bool(values) if states is None else any(str(each).lower() in states for each in values)
+        if is_untried and field not in page.fields:
+            yield f"whether {'.'.join(field)} hides an entity"
     yield from _about_paging(page, query)
     for member in query.members:
         if member.aggregate or (member.blind and member.form == "frame"):
             if not page.matched and not query.seen_empty:
                 yield "the envelope of an empty list"
-        elif _is_member_open(member, page):
+        elif (member.blind or member.rivals or member.form == "bar") and _is_member_open(member, page):
             yield ".".join(map(str, member.path))
 
 
@@ -59,7 +56,7 @@ def _about_paging(page: Page, query: Query) -> Iterator[str]:
 def _is_member_open(member: Member, page: Page) -> bool:
     if member.form == "bar":
         return len(page.matched) > _LONGEST_BAR * (page.size or len(page.matched))
-    if not (member.blind or member.rivals) or not is_asked(member, page):
+    if not is_asked(member, page):
         return False
     value = QUANTITIES[member.quantity](page)
     if member.blind:
@@ -74,36 +71,36 @@ def _is_order_open(page: Page, order: Order, asked: tuple[SortKey, ...]) -> bool
     """Whether an order that fits the recordings as well as ours would list another page."""
     if order.doubtful and not asked:
         return True
-    first = 0 if len(page.matched) <= _COMPARED_WHOLE else max(page.start - 1, 0)
-    shown = slice(page.start - first, page.start - first + len(page.listed))
-    sample = (
-        page.matched if len(page.matched) <= _COMPARED_WHOLE else page.matched[first : first + shown.stop + 1]
+    sample, first = page.matched, 0
+    if len(sample) > _COMPARED_WHOLE:
+        first = max(page.start - 1, 0)
+        sample = sample[first : page.start + len(page.listed) + 1]
+    start, unsorted, listed = page.start - first, sorted(sample), list(page.listed)
+    return any(
+        list(page.table.sort(unsorted, *rival)[start : start + len(listed)]) != listed
+        for rival in _rival_orders(page, sample, order, asked)
     )
-    tried = {(page.keys, order.collations[0], order.nulls[0])}
-    for rival in _rival_orders(page, sample, order, asked):
-        keys = whole_order(asked, rival, page.request.controls)
-        if (keys, rival.collations[0], rival.nulls[0]) not in tried:
-            tried.add((keys, rival.collations[0], rival.nulls[0]))
-            if list(page.table.arrange(sorted(sample), keys, rival)[shown]) != list(page.listed):
-                return True
-    return False
 
 
 def _rival_orders(
     page: Page, sample: Sequence[int], order: Order, asked: tuple[SortKey, ...]
-) -> Iterator[Order]:
+) -> Iterator[tuple[tuple[SortKey, ...], Collation, Nulls]]:
     """Those that could matter for these rows."""
+    (collation, *collations), (nulls, *other_nulls) = order.collations, order.nulls
+    controls = page.request.controls
     columns = [list(page.table.cells(key.field, sample)) for key in asked or order.default if key.field]
     for column in columns:
         if not all(column):
-            yield from (replace(order, nulls=(each,)) for each in order.nulls[1:])
+            yield from ((page.keys, collation, each) for each in other_nulls)
         texts = [cell[0] for cell in column if cell and type(cell[0]) is str]
         if texts and text_rank(texts[0], "binary")[0] == 2 and not _is_plain("".join(texts)):
-            yield from (replace(order, collations=(each,)) for each in order.collations[1:])
+            yield from ((page.keys, each, nulls) for each in collations)
     if not asked:
-        yield from (replace(order, default=(key, *order.default)) for key in order.rivals)
+        rivals = [(key, *order.default) for key in order.rivals if (key,) != order.default[:1]]
+        yield from ((directed(keys, controls), collation, nulls) for keys in rivals)
     elif any(one == other for one, other in pairwise(zip(*columns, strict=True))):
-        yield from (replace(order, ties=(each,)) for each in order.ties[1:])
+        broken = {whole_order(asked, order, controls, ties) for ties in order.ties[1:]} - {page.keys}
+        yield from ((keys, collation, nulls) for keys in broken)
 
 
 def _is_plain(text: str) -> bool:
@@ -111,26 +108,21 @@ def _is_plain(text: str) -> bool:
     return text.isascii() and text.isalnum() and text == text.lower()
 
 
-def _is_covered(page: Page, query: Query, sent: Sent) -> bool:
-    """Whether some recorded list showed all the entities that this call could list."""
-    seen = query.coverage.get(tuple([text_of(dig(sent, place)) for place in query.scope]))
-    if seen is None:
-        return True
-    asked = [each for each in conjuncts(page.test) if isinstance(each, Fixed)]
+def is_covered(page: Page, test: Test, seen: Sequence[Coverage]) -> bool:
+    """Whether some recorded list showed all the entities that a call with this test could list."""
+    asked = conjuncts(test)
+    fixed = [each for each in asked if isinstance(each, Fixed)]
     return any(
-        all(any(_implies(one, condition) for one in asked) for condition in part.conditions)
-        and _reaches(part, page)
+        all(any(_implies(one, condition) for one in fixed) for condition in part.conditions)
+        and (part.keys is None or (len(asked) == len(part.conditions) and _reaches(part, page)))
         for part in seen
     )
 
 
 def _reaches(part: Coverage, page: Page) -> bool:
-    """Whether the recorded pages went as far as this one."""
-    if part.keys is None:
-        return True
-    is_alike = page.keys == part.keys and len(list(terms_of(page.test))) == len(part.conditions)
+    """Whether the recorded pages went as far as this one, in its order."""
     reach = min(part.reach, len(page.matched) - part.beyond)
-    return is_alike and page.size is not None and page.start + page.size <= reach
+    return page.keys == part.keys and page.size is not None and page.start + page.size <= reach
 
 
 def _implies(asked: Fixed, seen: Fixed) -> bool:

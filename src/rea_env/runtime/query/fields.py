@@ -27,7 +27,7 @@ def _member(value: Json, name: str) -> Json:
     return found or ABSENT
 
 
-def reader(field: Field, links: Links) -> Callable[[Json], Sequence[Json]]:
+def reader(field: Field, links: Links) -> Callable[[Json], list[Json]]:
     """From a row to the values that it has in `field`. Null is no value."""
     steps = [(name, links.get(field[:depth]) if depth else None) for depth, name in enumerate(field)]
 
@@ -37,8 +37,8 @@ def reader(field: Field, links: Links) -> Callable[[Json], Sequence[Json]]:
             if member is ABSENT and follow:
                 member = _member(follow(value), name)
             if member is ABSENT or member is None:
-                return ()
+                return []
             value = member
-        return value if type(value) is list else (value,)
+        return value if type(value) is list else [value]
 
     return read

@@ -1,8 +1,8 @@
-"""Indexes for long lists: built once from the base state, and corrected for what an episode changed.
+"""A base state's list as one episode has it, using what all episodes share.
 
-An index holds the base's rows in one order, grouped by their values in the fields that a call tests. The
-call is then tried on one row of each group, and the episode's own rows are put in by bisection. No index
-is keyed on a caller's values.
+A short list shares its columns and the outcomes of calls. A long one shares indexes: its rows in one order,
+grouped by their values in the fields that a call tests. The call is then tried on one row of each group,
+and the episode's own rows are put in by bisection.
 """
 
 from __future__ import annotations
@@ -10,32 +10,32 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property, cmp_to_key
-from typing import Any
+from typing import Any, TypeVar
 
 from rea_env.jsonvalue import Json
-from rea_env.model.query import Field, Links, Order, SortKey
+from rea_env.model.query import Collation, Field, Links, Nulls, Order, SortKey
 from rea_env.runtime.query.conditions import Test, terms_of
-from rea_env.runtime.query.table import Computed, Found, Table
+from rea_env.runtime.query.shared import Shared
+from rea_env.runtime.query.table import Computed, Found, Rank, Table
 
-#: How many indexes are kept for one list. Each takes 8 bytes a row, and more where groups are small.
-_KEPT = 8
+T = TypeVar("T")
+
+#: A shorter list is gone through as quickly as it is looked up.
+LONG = 200
+#: About how many bytes a row takes in an index, and in a column.
+_IN_INDEX, _IN_COLUMN = 16, 160
 #: Groups, or an episode's changed rows, help only while there are this many rows to each.
 _ROWS_TO_EACH = 8
 
 
-class Indexes:
-    """The base's rows of one list, with the indexes that were used last."""
+class BaseList:
+    """The base's rows of one list, by their indexes."""
 
-    def __init__(self, rows: dict[int, Json]) -> None:
-        self.rows = rows
-        self._built: dict[Hashable, Any] = {}
+    def __init__(self, rows: dict[int, Json], shared: Shared) -> None:
+        self.rows, self.shared = rows, shared
 
-    def remembered(self, key: Hashable, build: Callable[[], Any]) -> Any:
-        built = self._built.pop(key, None)
-        self._built[key] = built = build() if built is None else built
-        for stale in list(self._built)[:-_KEPT]:
-            self._built.pop(stale, None)
-        return built
+    def once(self, key: Hashable, bytes_a_row: int, work: Callable[[], T]) -> T:
+        return self.shared.once((self, key), bytes_a_row * len(self.rows), work)
 
 
 class _Overlay(dict[int, Json]):
@@ -47,15 +47,16 @@ class _Overlay(dict[int, Json]):
         return self.base[index]
 
 
-class IndexedTable(Table):
+class EpisodeTable(Table):
     """A base's rows as one episode has them. In `changed`, None is a row that left the list.
 
-    `is_settled` says whether every row that is not in `changed` shows a field as it does in the base.
+    `is_settled` says whether every row that is not in `changed` shows a field as it does in the base. It is
+    false of a field that the recordings lack, since a caller may have made its name up.
     """
 
     def __init__(
         self,
-        base: Indexes,
+        base: BaseList,
         changed: Mapping[int, Json],
         links: Links,
         computed: Computed,
@@ -63,6 +64,7 @@ class IndexedTable(Table):
     ) -> None:
         super().__init__(_Overlay(changed, base.rows) if changed else base.rows, links, computed)
         self._base, self._changed, self._is_settled = base, changed, is_settled
+        self._read: set[Field] = set()
         self._own = sorted(index for index, row in changed.items() if row is not None)
         self._replaced = [index for index in changed if index in base.rows]
 
@@ -71,15 +73,73 @@ class IndexedTable(Table):
 
     @cached_property
     def indexes(self) -> Sequence[int]:
-        return sorted([index for index in self._base.rows if index not in self._changed] + self._own)
+        rows, changed = self._base.rows, self._changed
+        return sorted([index for index in rows if index not in changed] + self._own if changed else rows)
+
+    def reader(self, field: Field) -> Callable[[int], Sequence[Json]]:
+        return self._column(field, field, lambda table: Table.reader(table, field))
+
+    def ranker(self, key: SortKey, collation: Collation, nulls: Nulls) -> Callable[[int], Rank]:
+        if key.among:
+            return super().ranker(key, collation, nulls)
+        name = (key.field, key.descending, key.ranks, collation, nulls)
+        return self._column(name, key.field, lambda table: Table.ranker(table, key, collation, nulls))
+
+    def _column(
+        self, name: Hashable, field: Field | None, make: Callable[[Table], Callable[[int], T]]
+    ) -> Callable[[int], T]:
+        """The function that `make` gives for this table. For a short list it is a look-up."""
+        base = self._base
+        if field is not None:
+            self._read.add(field)
+        if len(base.rows) >= LONG or not field or not self._is_settled(field):
+            return make(self)
+        column = base.once(
+            name,
+            _IN_COLUMN,
+            lambda: dict(zip(base.rows, map(make(self._unchanged()), base.rows), strict=True)),
+        )
+        if self._own:
+            column = column | dict(zip(self._own, map(make(self), self._own), strict=True))
+        return column.__getitem__
+
+    def recall(self, key: Hashable, work: Callable[[], T], is_anonymous: Callable[[T], bool]) -> T:
+        base = self._base
+        if not 0 < len(base.rows) < LONG:
+            return work()
+        known: tuple[T, set[Field]] | None = base.shared.get((base, key))
+        if known and self._is_as_in_base(known[1]):
+            return known[0]
+        outcome = work()
+        if self._is_as_in_base(self._read) and is_anonymous(outcome):
+            base.shared.put((base, key), (outcome, set(self._read)), _IN_INDEX * len(base.rows))
+        return outcome
+
+    def _is_as_in_base(self, fields: set[Field]) -> bool:
+        """Whether the list has the base's rows, with the same values in these fields."""
+        if not len(self._own) == len(self._replaced) == len(self._changed) or not all(
+            map(self._is_settled, fields)
+        ):
+            return False
+        rows = self._base.rows
+        return all(
+            row.get(field[0]) is rows[index].get(field[0])
+            for index, row in self._changed.items()
+            for field in fields
+        )
+
+    def _unchanged(self) -> Table:
+        return Table(self._base.rows, self.links, self.computed)
 
     def find(self, test: Test, rivals: Sequence[Test], keys: Sequence[SortKey], order: Order) -> Found:
+        if len(self._base.rows) < LONG:
+            return super().find(test, rivals, keys, order)
         leaves = (fixed for each in (test, *rivals) for fixed in terms_of(each))
         tested = tuple(sorted({field for fixed in leaves for field in fixed.comparison.fields}))
         read = (*tested, *(key.field for key in keys if key.field), *(k.among[0] for k in keys if k.among))
         if _ROWS_TO_EACH * len(self._changed) > len(self) or not all(map(self._is_settled, read)):
             return super().find(test, rivals, keys, order)
-        base = Table(self._base.rows, self.links, self.computed)
+        base = self._unchanged()
         matched, differing = self._find_in(base, tested, test, rivals, keys, order)
         if not self._changed:
             return matched, differing
@@ -104,9 +164,9 @@ class IndexedTable(Table):
         keys: Sequence[SortKey],
         order: Order,
     ) -> Found:
-        name, remembered = (tuple(keys), order.collations[0], order.nulls[0]), self._base.remembered
-        arranged = remembered(name, lambda: base.arrange(sorted(self._base.rows), keys, order))
-        groups = remembered((name, tested), lambda: _grouped(base, arranged, tested))
+        name, once = (tuple(keys), order.collations[0], order.nulls[0]), self._base.once
+        arranged = once(name, _IN_INDEX, lambda: base.arrange(sorted(self._base.rows), keys, order))
+        groups = once((name, tested), _IN_INDEX, lambda: _grouped(base, arranged, tested))
         if not groups:
             return base.judge(test, rivals, arranged)
         firsts, differing = base.judge(test, rivals, list(groups))

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from hashlib import blake2b
+from typing import Any
 
 from rea_env.errors import NotLearned
-from rea_env.jsonvalue import Json, Path
+from rea_env.jsonvalue import Path, dig, text_of
 from rea_env.manifest.tools import Sent
-from rea_env.model.query import Fixed, Links, Query
+from rea_env.model.query import Fixed, Query
 from rea_env.runtime.query.bounds import check_size, check_terms
 from rea_env.runtime.query.comparing import terms_in
 from rea_env.runtime.query.conditions import ALWAYS, Group, Term, Test, mapped, terms_of
-from rea_env.runtime.query.doubts import doubts_about
+from rea_env.runtime.query.doubts import doubts_about, is_covered
 from rea_env.runtime.query.meanings import Meaning, label_of, meaning_of
 from rea_env.runtime.query.operators import bare
 from rea_env.runtime.query.ordering import SORTING, asked_keys, asked_sort, spelling_of, whole_order
@@ -22,7 +23,7 @@ from rea_env.runtime.query.request import Request, read_request, unfold
 from rea_env.runtime.query.table import Table
 
 
-class _Call:
+class Asking:
     """One call of a list, with each of its terms given its meaning."""
 
     def __init__(self, query: Query, request: Request, table: Table) -> None:
@@ -50,8 +51,10 @@ class _Call:
         start, stop, size = window(query.paging, controls, matched, table)
         total = len(matched) + (query.paging.unseen if len(matched) == len(table) else 0)
         contested = tuple([doubt for (doubt, _), differs in zip(rivals, differing, strict=True) if differs])
+        tested = [field for fixed in terms_of(self.test) for field in fixed.comparison.fields]
+        fields = frozenset([*tested, *(key.field for key in keys if key.field)])
         return Page(
-            table, self.request, matched, matched[start:stop], start, size, total, self.test, keys, contested
+            table, self.request, matched, matched[start:stop], start, size, total, fields, keys, contested
         )
 
     def reordered(self, indexes: Sequence[int]) -> Sequence[int]:
@@ -99,29 +102,38 @@ def count_terms(test: Test) -> int:
 
 def run(query: Query, request: Request, table: Table) -> Page:
     """The page without its doubts, as the learner tries it."""
-    return _Call(query, request, table).page(())
+    return Asking(query, request, table).page(())
 
 
 def select(
-    query: Query,
-    sent: Sent,
-    rows: Table | Sequence[Json],
-    links: Links | None = None,
-    *,
-    ignored: frozenset[Path] = frozenset(),
-    strict: bool = False,
+    query: Query, sent: Sent, table: Table, *, ignored: frozenset[Path] = frozenset(), strict: bool = False
 ) -> Page:
     """The rows that a call lists. Raises NotLearned for a parameter or value whose meaning is unknown.
 
     With `strict`, so does one that rests on a convention or on another list.
     """
     check_size(sent, ignored)
-    table = rows if isinstance(rows, Table) else Table(rows, links or {})
-    call = _Call(query, read_request(query.syntax, unfold(sent, ignored, query.syntax.dialects)), table)
-    doubts = list(call.unrecorded())
-    if strict and doubts:
-        raise NotLearned(f"The capture does not show {doubts[0]}", "Leave it out, or record a call with it.")
-    doubts += [f"the meaning of {label_of(term)}" for term, meaning in call.meanings if meaning.doubtful]
-    page = call.page(list(call.rivals()))
-    doubts += (*page.approximate, *doubts_about(page, query, sent, call.asked))
-    return replace(page, approximate=tuple(dict.fromkeys(doubts))) if doubts else page
+    request = read_request(query.syntax, unfold(sent, ignored, query.syntax.dialects))
+    scope = tuple([text_of(dig(sent, place)) for place in query.scope]) if query.coverage else ()
+
+    def outcome() -> tuple[Any, ...]:
+        asking = Asking(query, request, table)
+        doubts = list(asking.unrecorded())
+        if strict and doubts:
+            raise NotLearned(
+                f"The capture does not show {doubts[0]}", "Leave it out, or record a call with it."
+            )
+        doubts += [
+            f"the meaning of {label_of(term)}" for term, meaning in asking.meanings if meaning.doubtful
+        ]
+        page = asking.page(list(asking.rivals()))
+        doubts += (*page.approximate, *doubts_about(page, query, asking.asked))
+        if scope in query.coverage and not is_covered(page, asking.test, query.coverage[scope]):
+            doubts.append("entities that the capture never showed")
+        shown = (page.matched, page.listed, page.start, page.size, page.total)
+        return query, *shown, page.fields, page.keys, tuple(dict.fromkeys(doubts))
+
+    # An outcome keeps its query alive, so that the id is never reused. One with doubts, which may quote the
+    # call, is not kept.
+    digest = blake2b(ascii((id(query), scope, request.tree)).encode(), digest_size=16).digest()
+    return Page(table, request, *table.recall(digest, outcome, lambda found: not found[-1])[1:])

@@ -9,9 +9,21 @@ from dataclasses import replace
 from rea_env.errors import NotLearned
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, text_of
-from rea_env.model.query import Comparison, Convention, Field, Filter, Fixed, Key, Operator, Query, Word
+from rea_env.model.query import (
+    Comparison,
+    Convention,
+    Field,
+    Filter,
+    Fixed,
+    Key,
+    Operator,
+    Query,
+    Word,
+    spelled,
+)
 from rea_env.runtime.query.comparing import number_of, operands_of, truth_of
-from rea_env.runtime.query.conditions import Term, spelled
+from rea_env.runtime.query.conditions import Term
+from rea_env.runtime.query.dialects.reader import MAX_DEPTH
 from rea_env.runtime.query.operators import NULL_WORDS, bare, operator_meanings
 from rea_env.runtime.query.readings import INFIX, PLAIN, Reading, readings
 from rea_env.runtime.query.table import Table
@@ -68,6 +80,8 @@ def field_named(name: str, query: Query, table: Table) -> Field | None:
     """The field that a name stands for, be it one that only a later write added."""
     if field := query.names.get(bare(name)):
         return field
+    if name.count(".") > MAX_DEPTH:
+        return None
     holder, _, last = name.rpartition(".")
     field = (*query.names.get(f"{bare(holder)}.", filter(None, holder.split("."))), last)
     return field if any(table.cells(field)) else None
@@ -122,7 +136,7 @@ def _for_several(comparison: Comparison, operand: Json, query: Query) -> Compari
 
 def _conventional(key: Key, query: Query, table: Table) -> Filter | None:
     """`price_lt`, by the convention that `year_gte` showed."""
-    for reading in readings(key):
+    for reading in readings(key) if len(key) <= MAX_DEPTH else ():
         scoped = [each for each in query.conventions if each.scope == reading.scope]
         convention = next((each for each in scoped if each.style == reading.style), None)
         if convention is None and scoped and reading.style == PLAIN:

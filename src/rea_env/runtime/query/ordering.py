@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from rea_env.errors import NotLearned
 from rea_env.jsonvalue import Json, text_of
-from rea_env.model.query import Order, Query, Role, SortKey
+from rea_env.model.query import Order, Query, Role, SortKey, Ties
 from rea_env.runtime.query.bounds import check_terms
 from rea_env.runtime.query.comparing import number_of, truth_of
 from rea_env.runtime.query.meanings import field_named
@@ -122,11 +122,12 @@ def _key_named(name: str, query: Query, table: Table) -> SortKey:
 
 
 def _reversed(keys: Sequence[SortKey]) -> tuple[SortKey, ...]:
-    return tuple(replace(key, descending=not key.descending) for key in (*keys, SortKey(None)))
+    return tuple(
+        SortKey(key.field, not key.descending, key.ranks, key.among) for key in (*keys, SortKey(None))
+    )
 
 
-def _tie_keys(order: Order, descending: bool) -> tuple[SortKey, ...]:
-    ties = order.ties[0]
+def _tie_keys(order: Order, ties: Ties, descending: bool) -> tuple[SortKey, ...]:
     if ties == "identity":
         return (SortKey(order.identity),)
     if ties in ("default", "default_along"):
@@ -145,18 +146,22 @@ def asked_keys(query: Query, controls: Mapping[Role, Json], table: Table) -> tup
     )
 
 
+def directed(keys: tuple[SortKey, ...], controls: Mapping[Role, Json]) -> tuple[SortKey, ...]:
+    """A default order, turned round if the call sends a direction and no name."""
+    if SORTING.isdisjoint(controls):
+        return keys
+    if (directions := directions_of(controls)) and directions[0] != bool(keys and keys[0].descending):
+        keys = _reversed(keys)
+    return _reversed(keys) if truth_of(controls.get("reverse")) else keys
+
+
 def whole_order(
-    asked: tuple[SortKey, ...], order: Order, controls: Mapping[Role, Json]
+    asked: tuple[SortKey, ...], order: Order, controls: Mapping[Role, Json], ties: Ties | None = None
 ) -> tuple[SortKey, ...]:
     """All the keys of a call, tie-breaks included. Rows that still tie stay in state order."""
-    if SORTING.isdisjoint(controls):
-        return order.default
-    if asked:
-        keys = asked + _tie_keys(order, asked[0].descending)
-    else:
-        keys = order.default
-        if (directions := directions_of(controls)) and directions[0] != bool(keys and keys[0].descending):
-            keys = _reversed(keys)
+    if not asked:
+        return directed(order.default, controls)
+    keys = asked + _tie_keys(order, ties or order.ties[0], asked[0].descending)
     return _reversed(keys) if truth_of(controls.get("reverse")) else keys
 
 

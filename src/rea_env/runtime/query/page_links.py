@@ -9,7 +9,6 @@ from urllib.parse import quote
 from rea_env.jsonvalue import Json, text_of
 from rea_env.manifest.tools import Sent
 from rea_env.model.query import LinkStyle, Query, Role
-from rea_env.runtime.query.conditions import spelled
 from rea_env.runtime.query.paging import Page
 
 _POSITIONS: tuple[Role, ...] = ("cursor", "page", "offset")
@@ -22,8 +21,7 @@ def _escape(text: str, safe: str) -> str:
 
 def _paging_parameters(query: Query, style: LinkStyle, page: Page, position: int) -> dict[str, Json]:
     """The parameters that address `position`. None removes one."""
-    controls = reversed(list(query.syntax.controls.items()))
-    names = {role: spelled(steps) for steps, role in controls if role == "limit" or role in _POSITIONS}
+    names = query.paging_names
     known = [role for role in _POSITIONS if role in names]
     changed: dict[str, Json] = {names[role]: None for role in known}
     role = next((role for role in known if role in page.request.controls), next(iter(known), None))

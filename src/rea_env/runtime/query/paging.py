@@ -10,7 +10,6 @@ from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, text_of
 from rea_env.model.query import Cursor, Field, Paging, Role, SortKey
 from rea_env.runtime.query.comparing import number_of
-from rea_env.runtime.query.conditions import ALWAYS, Test, terms_of
 from rea_env.runtime.query.cursors import cursor_at, position_of
 from rea_env.runtime.query.request import Request
 from rea_env.runtime.query.table import Table
@@ -33,17 +32,11 @@ class Page:
     size: int | None
     #: The matches, with those that the capture counted but never showed.
     total: int
-    #: What the rows were held to, default conditions included, and what they were ordered by.
-    test: Test = ALWAYS
+    #: The fields that decided which rows are listed, and what the rows were ordered by.
+    fields: frozenset[Field] = frozenset()
     keys: tuple[SortKey, ...] = ()
     #: What is in doubt about this answer, in words.
     approximate: tuple[str, ...] = ()
-
-    @property
-    def fields(self) -> set[Field]:
-        """The fields that decided which rows are listed, and in which order."""
-        tested = {field for fixed in terms_of(self.test) for field in fixed.comparison.fields}
-        return tested | {key.field for key in self.keys if key.field}
 
     @property
     def is_past_the_end(self) -> bool:

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import TypeAlias
 
 from rea_env.jsonvalue import ABSENT, Json, dig, put, text_of
 from rea_env.manifest.tools import Sent
 from rea_env.model.query import Field, Links, Query, Selection
+from rea_env.runtime.query.bounds import check_size, check_terms
 from rea_env.runtime.query.comparing import truth_of
 from rea_env.runtime.query.request import unfold
 
 #: The members wanted, each with those wanted of it; an empty tree takes a member whole.
 Tree: TypeAlias = dict[str, "Tree"]
+Projection: TypeAlias = Callable[[Json, Links], Json]
 
+_FIELDS_A_TERM = 5
 _TOKEN = re.compile(r"[()]|[^\s,;()]+")
 _MAX_DEPTH = 16
 _EVERYTHING = ("all", "_all", "extend", "full")
@@ -87,25 +91,40 @@ def _link_named(name: str, at: Field, links: Links) -> str | None:
     )
 
 
-def apply_selection(selection: Selection, value: Json, shown: Json, links: Links, *, omit: bool) -> Json:
+def selecting(selection: Selection, value: Json, *, omit: bool = False) -> Projection:
+    """What the value of a parameter such as `fields` leaves of an entity."""
+    check_terms(len(_TOKEN.findall(_text(value))) // _FIELDS_A_TERM, 1)
     wanted, unwanted = parse_selection(value)
-    members = dig(shown, selection.within)
-    if type(members) is not dict:
-        return shown
     if omit:
         wanted, unwanted = {}, tuple((name,) for name in wanted)
-    if wanted:
-        members = _members(members, {name: {} for name in selection.always} | wanted, selection.within, links)
-    for field in unwanted:
-        members = put(members, field, ABSENT)
-    return put(shown, selection.within, members)
+    wanted = wanted and {name: {} for name in selection.always} | wanted
+
+    def project(shown: Json, links: Links) -> Json:
+        members = dig(shown, selection.within)
+        if type(members) is not dict:
+            return shown
+        if wanted:
+            members = _members(members, wanted, selection.within, links)
+        for field in unwanted:
+            members = put(members, field, ABSENT)
+        return put(shown, selection.within, members)
+
+    return project
+
+
+def projections(query: Query, sent: Sent) -> list[Projection]:
+    """One for each parameter by which the call selects fields."""
+    found = []
+    for steps, role in query.syntax.controls.items():
+        if role in ("select", "omit") and sent.get(str(steps[0])):
+            check_size({"query": sent.get("query", {})})
+            if value := dig(sent, steps) or dig(unfold(sent, dialects=query.syntax.dialects), steps):
+                found.append(selecting(query.selection, value, omit=role == "omit"))
+    return found
 
 
 def project(query: Query, sent: Sent, shown: Json, links: Links) -> Json:
     """An entity with only the fields that the call selects; `shown` itself when it selects none."""
-    for steps, role in query.syntax.controls.items():
-        if role in ("select", "omit") and sent.get(str(steps[0])):
-            value = dig(sent, steps) or dig(unfold(sent, dialects=query.syntax.dialects), steps)
-            if value:
-                shown = apply_selection(query.selection, value, shown, links, omit=role == "omit")
+    for projection in projections(query, sent):
+        shown = projection(shown, links)
     return shown

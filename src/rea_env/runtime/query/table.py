@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import compress
+from operator import add
+from typing import Any, TypeAlias, TypeVar
 
 from rea_env.jsonvalue import Json
 from rea_env.model.query import Collation, Field, Fixed, Links, Nulls, Order, SortKey
@@ -11,6 +13,7 @@ from rea_env.runtime.query.comparing import NUMBERS, compile_comparison, instant
 from rea_env.runtime.query.conditions import Group, Test
 from rea_env.runtime.query.fields import reader
 
+T = TypeVar("T")
 Computed: TypeAlias = Mapping[str | int, Callable[[int], Json]]
 Rank: TypeAlias = tuple[Any, ...]
 #: The indexes of the rows that pass a test, in order, and for each rival test whether it keeps others.
@@ -38,10 +41,8 @@ class Table:
 
     def reader(self, field: Field) -> Callable[[int], Sequence[Json]]:
         """From a row's index to the values that it has in a field."""
-        read, row_at = (
-            reader(field, self.links),
-            self.computed.get(field[0] if field else "", self.rows.__getitem__),
-        )
+        read = reader(field, self.links)
+        row_at = self.computed.get(field[0] if field else "", self.rows.__getitem__)
         return lambda index: read(row_at(index))
 
     def cell(self, field: Field, index: int) -> Sequence[Json]:
@@ -49,6 +50,10 @@ class Table:
 
     def cells(self, field: Field, indexes: Iterable[int] | None = None) -> Iterator[Sequence[Json]]:
         return map(self.reader(field), self.indexes if indexes is None else indexes)
+
+    def recall(self, key: Hashable, work: Callable[[], T], is_anonymous: Callable[[T], bool]) -> T:
+        """What `work` gives on these rows. It may be kept for others if it holds no caller's text."""
+        return work()
 
     def find(self, test: Test, rivals: Sequence[Test], keys: Sequence[SortKey], order: Order) -> Found:
         kept, differing = self.judge(test, rivals, self.indexes)
@@ -74,37 +79,22 @@ class Table:
         return [index for index in indexes if index not in dropped]
 
     def _meeting(self, fixed: Fixed, indexes: Sequence[int]) -> list[int]:
-        fields, rows = fixed.comparison.fields, self.rows
         holds = compile_comparison(fixed.comparison, fixed.operand)
-        readers = list(map(self.reader, fields))
-        name = (
-            fields[0][0] if len(fields) == len(fields[0]) == 1 and fields[0][0] not in self.computed else None
-        )
-        # Filters mostly ask about a state, a flag or a reference, so each value is tested once.
-        # By type, since to Python true is 1.
-        verdicts: dict[type, dict[Json, bool]] = {str: {}, int: {}, bool: {}} if name else {}
-        kept = []
-        for index in indexes:
-            row = rows[index]
-            value = row.get(name) if type(row) is dict else None
-            known = verdicts.get(type(value))
-            if known is None:
-                verdict = holds([value for read in readers for value in read(index)])
-            elif value in known:
-                verdict = known[value]
-            else:
-                verdict = known[value] = holds((value,))
-            if verdict:
-                kept.append(index)
-        return kept
+        cells, *others = (self.cells(field, indexes) for field in fixed.comparison.fields)
+        for other in others:
+            cells = map(add, cells, other)
+        return list(compress(indexes, map(holds, cells)))
 
     def arrange(self, indexes: Sequence[int], keys: Sequence[SortKey], order: Order) -> Sequence[int]:
         """`indexes` in the order of `keys`. Rows that tie stay as they are given."""
-        arranged = list(indexes) if keys else indexes
+        return self.sort(indexes, keys, order.collations[0], order.nulls[0])
+
+    def sort(
+        self, indexes: Sequence[int], keys: Sequence[SortKey], collation: Collation, nulls: Nulls
+    ) -> Sequence[int]:
         for key in reversed(keys):
-            rank = self.ranker(key, order.collations[0], order.nulls[0])
-            arranged = sorted(arranged, key=rank, reverse=key.descending)
-        return arranged
+            indexes = sorted(indexes, key=self.ranker(key, collation, nulls), reverse=key.descending)
+        return indexes
 
     def ranker(self, key: SortKey, collation: Collation, nulls: Nulls) -> Callable[[int], Rank]:
         """From a row's index to what it sorts by, ascending. Any two ranks compare."""

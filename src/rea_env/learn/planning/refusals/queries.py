@@ -63,8 +63,8 @@ def _about_paging(trial: Trial, view: View) -> Iterator[Suspect]:
 
 def _is_past_the_end(plan: Plan, view: View, case: Case) -> bool:
     try:
-        rows, links, _ = candidates(case.context, plan, view, case.variables)
-        return select(view.query, case.variables["sent"], rows, links, ignored=plan.ignored).is_past_the_end
+        rows = candidates(case.context, plan, view, case.variables).rows
+        return select(view.query, case.variables["sent"], rows, ignored=plan.ignored).is_past_the_end
     except ReaError:
         return False
 

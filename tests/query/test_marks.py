@@ -1,0 +1,148 @@
+"""An answer is marked exactly when something that the recordings leave open could change it."""
+
+from dataclasses import replace
+
+import pytest
+
+from rea_env.errors import NotLearned
+from rea_env.learn.query import learn_query, share_conventions
+from rea_env.runtime.query import Table, select
+from tests.query.shelf import (
+    BOOKS,
+    LINKS,
+    Application,
+    Ask,
+    above,
+    below,
+    both,
+    doubts,
+    equal,
+    listed_ids,
+    mentions,
+)
+
+PLAIN = Application()
+LIVE, ARCHIVED = equal("status", "draft", "published"), equal("status", "archived")
+UNSEEN = ("entities that the capture never showed",)
+
+
+def changed(id, **fields):
+    return [{**book, **fields} if book["id"] == id else book for book in BOOKS]
+
+
+def test_a_bound_that_no_row_lay_on():
+    query = PLAIN.learn(Ask(""), Ask("cheaper=10", below("price", 10)))
+    assert doubts(query, "cheaper=13") == ()
+    assert doubts(query, "cheaper=14") == ("the meaning of cheaper",)
+
+
+def test_a_name_that_may_be_matched_in_part():
+    query = PLAIN.learn(Ask(""), Ask("title=Dust Road", equal("id", 12)))
+    assert doubts(query, "title=Bell Tower") == ()
+    assert doubts(query, "title=Bell Tower", changed(1, title="Bell Tower II")) == ("the meaning of title",)
+
+
+def test_a_field_that_another_fits_as_well():
+    rows = [{**book, "editor_id": book["author_id"]} for book in BOOKS]
+    query = PLAIN.learn(
+        Ask("", rows=rows),
+        Ask("who=2", equal("author_id", 2), rows=rows),
+        Ask("who=3", equal("author_id", 3), rows=rows),
+    )
+    assert doubts(query, "who=1", rows) == ()
+    assert doubts(query, "who=1", [{**rows[0], "editor_id": 2}, *rows[1:]]) == ("the meaning of who",)
+
+
+def test_a_default_order_by_creation_or_by_change():
+    rows = [{**book, "updated_at": book["created_at"]} for book in BOOKS]
+    query = Application(by="-id").learn(Ask("", rows=rows))
+    assert doubts(query, "", rows) == ()
+    assert doubts(query, "", [{**rows[0], "updated_at": "2025-01-01T00:00:00Z"}, *rows[1:]]) == ("the order",)
+
+
+def test_ties_and_letters_that_no_sort_met():
+    query = PLAIN.learn(Ask(""), Ask("sort=year", by="year"), Ask("sort=-price", by="-price"))
+    assert doubts(query, "sort=-year") == doubts(query, "sort=id") == ()
+    assert doubts(query, "sort=year", changed(2, year=1998)) == ("the order",)
+    assert doubts(query, "sort=title", changed(2, title="copper sky")) == ("the order",)
+
+
+def test_a_sort_by_another_name_or_in_another_spelling():
+    query = PLAIN.learn(Ask(""), Ask("sort=-year", by="-year"))
+    assert doubts(query, "sort=price") == ("the sort by price",)
+    assert doubts(query, "sort=year:desc") == ("how a sort's direction is spelled",)
+
+
+def test_a_default_filter_that_a_new_state_would_test():
+    rows = [book for book in BOOKS if book["status"] != "draft"]
+    query = PLAIN.learn(Ask("", equal("status", "published"), rows=rows), Ask("status=all", rows=rows))
+    assert doubts(query, "", rows) == ()
+    assert doubts(query, "") == ("which entities are hidden by default",)
+
+
+def test_a_state_that_may_hide_a_row():
+    query = PLAIN.learn(Ask(""), Ask("status=draft", equal("status", "draft")))
+    assert doubts(query, "", changed(1, status="in review")) == ()
+    assert doubts(query, "", changed(1, status="deleted")) == ("whether status hides an entity",)
+    assert doubts(query, "status=deleted", changed(1, status="deleted")) == ()
+
+
+def test_what_lies_outside_the_recorded_filters():
+    rows = [book for book in BOOKS if book["author_id"] != 3]
+    query = PLAIN.learn(
+        Ask("author_id=1", equal("author_id", 1), rows=rows),
+        Ask("author_id=2", equal("author_id", 2), rows=rows),
+        Ask("author_id=1&q=harbour", both(equal("author_id", 1), mentions("harbour")), rows=rows),
+    )
+    assert doubts(query, "author_id=2&q=zinc", rows) == ()
+    assert doubts(query, "author_id=3", rows) == doubts(query, "q=zinc", rows) == UNSEEN
+
+
+def test_each_parents_list_is_known_as_far_as_it_was_seen():
+    def example(shelf, request, where):
+        seen = PLAIN.example(Ask(request, where))
+        return replace(seen, sent={**seen.sent, "path": {"shelf": shelf}})
+
+    def marks(shelf, request):
+        return select(query, {**Ask(request).sent, "path": {"shelf": shelf}}, Table(BOOKS, LINKS)).approximate
+
+    examples = [example("a", "", LIVE), example("a", "status=archived", ARCHIVED), example("b", "", LIVE)]
+    query = learn_query(examples, identity=("id",), ignored=frozenset(), scope=(("path", "shelf"),))
+    assert marks("a", "status=archived") == marks("b", "") == marks("b", "status=draft") == ()
+    assert marks("b", "status=archived") == UNSEEN
+
+
+def test_a_lent_parameter_is_accepted_and_marked_but_not_offered():
+    teacher = PLAIN.learn(Ask(""), Ask("q=harbour", mentions("harbour")), Ask("limit=2", size=2))
+    pupil = share_conventions({"teacher": teacher, "pupil": PLAIN.learn(Ask(""))})["pupil"]
+    assert {each.place[1]: each.recorded for each in pupil.parameters()} == {"q": False, "limit": False}
+    assert doubts(pupil, "q=zinc") == ("the meaning of q",)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [{"where": {"year": {"$gt": 2020}}}, {"where": {"$or": [{"price": {"$gt": 25}}]}}, {"sort": "price"}],
+)
+def test_strict_refuses_what_no_recording_shows(body):
+    query = PLAIN.learn(
+        Ask({}), Ask({"where": {"price": {"$gt": 15}}, "sort": "year"}, above("price", 15), "year")
+    )
+    table = Table(BOOKS, LINKS)
+    assert select(query, {"body": {"where": {"price": {"$gt": 25}}}}, table, strict=True).listed == [7]
+    assert select(query, {"body": body}, table).approximate
+    with pytest.raises(NotLearned, match="does not show"):
+        select(query, {"body": body}, table, strict=True)
+
+
+@pytest.mark.parametrize("name", ["reach", "range", "is", "mode", "not"])
+def test_a_field_may_be_called_like_a_dialects_word(name):
+    rows = [{"id": book["id"], name: book["year"]} for book in BOOKS]
+    asks = [Ask(f"{name}[lte]={year}", below(name, year + 1), rows=rows) for year in (2003, 2015)]
+    query = PLAIN.learn(Ask("", rows=rows), *asks)
+    assert listed_ids(query, f"{name}[lte]=1998", rows) == [1, 9]
+
+
+def test_order_by_is_a_sort_only_in_a_filter_language():
+    rows = [{**book, "sql": f"select a order by {'price' if book['id'] < 3 else 'year'}"} for book in BOOKS]
+    query = PLAIN.learn(Ask("", rows=rows), Ask("sql=select a order by year", above("id", 2), rows=rows))
+    assert listed_ids(query, "sql=select a order by price", rows) == [1, 2]
