@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterable
 from functools import cache
 
+from rea_env.capture.fields import string_at
 from rea_env.errors import InvalidRequest, ResourceConstraint
 from rea_env.jsonvalue import (
     ABSENT,
@@ -115,6 +116,7 @@ class _Reader:
         self._document = document
         self._types = {each.name: each for each in derivation.entity_types}
         self._view_tools = _view_tools(derivation.model)
+        self._tenants: dict[str, dict[str, str]] = {}
         self._seen: set[Key] = set()
         #: Whether another derivation of this capture wrote the document, with other ids and citations.
         self._inherited = False
@@ -131,13 +133,16 @@ class _Reader:
         self._check_provenance(state)
         entities = [self._entity(one, (*_ROOT, "entities", n)) for n, one in enumerate(state["entities"])]
         return [*entities, *self._of_new_tables(state, entities)] + [
-            self._held(one, (*_ROOT, "documents", n)) for n, one in enumerate(state["documents"])
+            self._held(one, (*_ROOT, "documents", n))
+            for n, one in enumerate(state["documents"])
+            # What an earlier learner kept as one document may now be a type's list, which starts afresh.
+            if not (self._inherited and string_at(one, "path") in self._types)
         ]
 
     def _of_new_tables(self, state: dict[str, Json], entities: list[Described]) -> Iterable[Described]:
-        """A table that a folder gained after the document was saved starts with its starting rows."""
+        """A table that was added or learned after the document was saved has its starting rows."""
         listed = state.get("types")
-        if not self._derivation.tailored or type(listed) is not list:
+        if not self._inherited or type(listed) is not list:
             return ()
         known = [dig(entry, ("collection_template",)) for entry in listed]
         new = {name for name in self._types if name not in known} - {entity.type for entity in entities}
@@ -171,6 +176,8 @@ class _Reader:
     def _entity(self, entry: Json, where: Path) -> Described:
         required = {"type": "string", "collection": "string", "id": "string", "fields": "object"}
         _members(entry, where, required, ("view_fields", "record_ordinals"))
+        if self._inherited and not any(holds(each, entry["collection"]) for each in self._types.values()):
+            entry = self._with_tenant(entry)
         entity_type = self._type_of(entry, where)
         if entity_type.id_of(entry["fields"]) != entry["id"]:
             entry = with_integers(entry)
@@ -191,6 +198,17 @@ class _Reader:
             problem = "they are not the Evidence's citations for this entity"
             raise InvalidState((*where, "record_ordinals"), problem, "Leave them out.")
         return entity
+
+    def _with_tenant(self, entry: dict[str, Json]) -> dict[str, Json]:
+        """An earlier learner knew no tenants. An entity goes to its recorded one, or else to the first."""
+        collection = entry["collection"]
+        if collection not in self._tenants:
+            observed = (one for _, one in self._derivation.observed.values())
+            self._tenants[collection] = {
+                one.id: one.collection for one in observed if one.collection.endswith(collection)
+            }
+        homes = self._tenants[collection]
+        return entry | {"collection": homes.get(entry["id"]) or next(iter(homes.values()), collection)}
 
     def _type_of(self, entry: dict[str, Json], where: Path) -> EntityType:
         named = self._types.get(entry["type"])
