@@ -13,7 +13,7 @@ from benchmarks.rows import line
 from benchmarks.servers import CORES
 from benchmarks.timing import Effort
 
-_PARTS = ("calls", "start", "scaling", "handlers", "derivation", "workers")
+_PARTS = ("calls", "start", "scaling", "lists", "handlers", "derivation", "workers")
 
 
 def main() -> int:
