@@ -5,8 +5,8 @@ export HF_HUB_DISABLE_TELEMETRY=1 GRADIO_ANALYTICS_ENABLED=False
 environment=.cache/clients
 [ -d "$environment" ] || .venv/bin/python -m venv "$environment"
 "$environment/bin/pip" install --quiet --disable-pip-version-check \
-    --editable . 'mcp>=1.25,<2' 'openenv>=0.10,<0.11' 'pytest>=8,<10'
+    --editable '.[openenv]' 'mcp>=1.25,<2' 'pytest>=8,<10'
 # Without openenv its test would skip.
 "$environment/bin/python" -c 'import openenv.core'
-"$environment/bin/pytest" -q \
+PATH=$PWD/$environment/bin:$PATH pytest -q .ci/trainers/test_openenv.py \
     tests/transports/test_mcp_client.py tests/transports/test_openenv_client.py tests/runtime/test_commands.py

@@ -12,7 +12,7 @@ def test_the_documented_validation_and_rollout(documented, script):
     serve, validate = documented("OpenEnv", "sh").splitlines()
     with Command(*serve.replace("8765", "0").split()[2:]) as server:
         server.listening()
-        report = json.loads(subprocess.check_output(validate.replace(URL, server.url).split()))
+        report = json.loads(subprocess.check_output([*validate.replace(URL, server.url).split(), "--json"]))
         assert [criterion["passed"] for criterion in report["criteria"]] == [True] * 6
 
         def careful(prompt, tools):

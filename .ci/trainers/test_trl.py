@@ -47,7 +47,9 @@ def undecided_model(training, folder):
     batch = tokenizer.apply_chat_template(transcripts, tools=tools, padding=True, return_tensors="pt")
     torch.manual_seed(0)
     sizes = {"hidden_size": 64, "intermediate_size": 128, "num_attention_heads": 2, "num_key_value_heads": 2}
-    model = Qwen3ForCausalLM(Qwen3Config(len(tokenizer), num_hidden_layers=2, head_dim=32, **sizes))
+    model = Qwen3ForCausalLM(
+        Qwen3Config(vocab_size=len(tokenizer), num_hidden_layers=2, head_dim=32, **sizes)
+    )
     optimizer = torch.optim.Adam(model.parameters(), 0.01)
     for _ in range(150):
         model(**batch, labels=batch["input_ids"]).loss.backward()

@@ -21,15 +21,21 @@ def model_url(script):
                 function = {"name": name, "arguments": json.dumps(arguments)}
                 message |= {
                     "content": None,
-                    "tool_calls": [{"id": "1", "type": "function", "function": function}],
+                    "tool_calls": [{"index": 0, "id": "1", "type": "function", "function": function}],
                 }
             reason = "tool_calls" if last["role"] == "user" else "stop"
-            choices = [{"index": 0, "message": message, "finish_reason": reason}]
-            reply = {"id": "1", "object": "chat.completion", "created": 0, "model": "m", "choices": choices}
+            choices = [{"index": 0, "delta": message, "finish_reason": reason}]
+            reply = {
+                "id": "1",
+                "object": "chat.completion.chunk",
+                "created": 0,
+                "model": "m",
+                "choices": choices,
+            }
             self.send_response(200)
-            self.send_header("content-type", "application/json")
+            self.send_header("content-type", "text/event-stream")
             self.end_headers()
-            self.wfile.write(json.dumps(reply).encode())
+            self.wfile.write(f"data: {json.dumps(reply)}\n\ndata: [DONE]\n\n".encode())
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Model) as server:
         threading.Thread(target=server.serve_forever).start()
@@ -49,6 +55,7 @@ def test_the_documented_evaluation(documented, model_url):
     said = run(f"SCRIPTED_KEY=none {documented('verifiers', 'sh').strip()} {model}")
     [written] = Path("out").rglob("traces.jsonl")
     traces = [trace for line in written.read_text().splitlines() for trace in json.loads(line)["traces"]]
+    assert [trace["errors"] for trace in traces] == [[]] * 3
     outcomes = {
         t["task"]["data"]["id"]: (t["rewards"]["reward"]["score"], t["agent"]["trainable"]) for t in traces
     }

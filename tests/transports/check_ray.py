@@ -14,6 +14,7 @@ from websockets.sync.client import connect
 
 import rea_env
 from rea_env_transports.ray.session import LOOPBACK, NO_TELEMETRY
+from tests.folders import write_folder
 from tests.protocol.wire import BOOK, TASK_FILE, tool
 from tests.transports.servers import COMMAND, Command, eventually
 
@@ -137,3 +138,14 @@ def test_an_address_that_is_none_is_one_line_of_error():
         document, log = server.communicate(timeout=60)
     assert (server.returncode, json.loads(document)["code"]) == (1, "resource_constraint")
     assert log.count("\n") == 1
+
+
+def test_workers_get_a_folder_without_sharing_its_disk(address, tmp_path):
+    code = "app = App()\n@app.get('/where')\ndef where(call):\n    return [__file__, call.user]"
+    folder = write_folder(tmp_path, code, settings="[users.ann]\n[users.bob]")
+    with Command(folder, "--ray", address, "--workers", 1, "--exclude", "*reviews*", "--strict") as server:
+        server.listening()
+        opened = HTTP.post(f"{server.url}/episodes", json={"user": "bob"}).json()
+        file, user = HTTP.get(f"{opened['app_url']}/where").json()
+        assert (file.startswith(str(folder)), user, books(opened)) == (False, "bob", 18)
+        server.stop()
