@@ -83,6 +83,11 @@ class Call:
     def branch(self) -> int:
         return self.exchange.timeline if self.epoch else START
 
+    @property
+    def moment(self) -> tuple[int, int]:
+        """What two calls share when they left the same state."""
+        return self.branch, self.epoch
+
     def precedes(self, other: Call) -> bool:
         """Whether another call comes later in this one's timeline."""
         return self.timeline == other.timeline and self.index < other.index

@@ -30,11 +30,13 @@ def find_divergence(kind: Kind, runs: list[list[Sighting]]) -> dict[Location, di
     ranked = sorted(kind.locations, key=lambda each: _RANKS["write" if each.answers_a_write else each.role])
     own = {slot for each in ranked if each.role != "embedded" for slot in each.slots}
     # A kind that only ever shows as copies has no better place for its fields.
-    only_in_copies = {slot for each in ranked for slot in each.slots} - own if own else set()
+    only_views = {slot for each in ranked for slot in each.slots} - own if own else set()
+    # Where others show an object's members, a null in its place is that location's own.
+    only_views |= own & kind.containers
     found: dict[Location, dict[Path, Path | None]] = {location: {} for location in ranked}
-    for slot in dict.fromkeys([*conflicts, *sorted(only_in_copies, key=str)]):
+    for slot in dict.fromkeys([*conflicts, *sorted(only_views, key=str)]):
         camps = _camps([each for each in ranked if slot in each.slots], conflicts.get(slot, set()))
-        for camp in camps if slot in only_in_copies else camps[1:]:
+        for camp in camps if slot in only_views else camps[1:]:
             leader = camp[0]
             name = slot_name(leader.path + slot if leader.role == "embedded" else slot)
             for location in camp:
@@ -88,7 +90,7 @@ def _conflicts(kind: Kind, runs: list[list[Sighting]]) -> dict[Path, Disputes]:
                     conflicts.setdefault((name,), set()).add(frozenset((_place(item), _place(other))))
     for run in runs:
         compared: set[frozenset[int]] = set()
-        for _, group in groupby(run, lambda sighting: (sighting.call.branch, sighting.call.epoch)):
+        for _, group in groupby(run, lambda sighting: sighting.call.moment):
             distinct = {id(sighting.values): sighting for sighting in group}
             if len(distinct) < 2 or frozenset(distinct) in compared:
                 continue

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from http import HTTPStatus
 
 from rea_env import lexicon
 from rea_env.jsonvalue import Path, dig
@@ -31,6 +32,8 @@ class Route:
     matches: Matches
     #: What the field holds around the last value, when it is a link or a resource name.
     affixes: tuple[str, str] = ("", "")
+    #: The last values of the calls that it answered with 404.
+    refused: tuple[str, ...] = ()
 
     @property
     def own(self) -> range:
@@ -120,6 +123,10 @@ class Routes:
         for prefix, users in sorted(prefixes.items(), key=lambda pair: len(pair[0])):
             if prefix not in self._routes:
                 self._add_implied_route(kinds, prefix, users)
+        for call in calls:
+            if call.exchange.status == HTTPStatus.NOT_FOUND and (route := self.own_route(call.tool)):
+                refused = dict.fromkeys((*route.refused, call.path_values[-1]))
+                self._routes[route.segments] = replace(route, refused=tuple(refused))
 
     def chain(self, tool: Tool) -> list[Route]:
         """The entities that a tool's path names, outermost first."""

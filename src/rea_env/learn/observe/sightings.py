@@ -182,8 +182,8 @@ def find_containers(kinds: list[Kind], calls: list[Call]) -> dict[Kind, frozense
 
     def whole(kind: Kind) -> Iterator[Json]:
         for location in kind.locations:
-            # A copy that never fills an object in says nothing of that object's structure.
-            unfilled = location.unfilled if location.role == "embedded" else set()
+            # A list or a copy that never fills an object in says nothing of that object's structure.
+            unfilled = location.unfilled if location.role in ("list", "embedded") else set()
             for call, value in location.objects:
                 if call not in location.partial:
                     yield {name: value[name] for name in value.keys() - unfilled} if unfilled else value

@@ -115,11 +115,11 @@ def _switch(
 
 def _comes_and_goes(location: Location, member: Path) -> bool:
     """Whether an entity showed with and without a member, and no write came between."""
-    seen: dict[tuple[int, int, str], bool] = {}
+    seen: dict[object, bool] = {}
     for call, value in location.objects:
         if call not in location.partial and (identity := own_id(value)):
             has = dig(value, member) is not ABSENT
-            if seen.setdefault((call.branch, call.epoch, text_of(value[identity])), has) != has:
+            if seen.setdefault((call.moment, text_of(value[identity])), has) != has:
                 return True
     return False
 

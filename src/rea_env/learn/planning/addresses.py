@@ -106,7 +106,10 @@ def path_address(stage: Stage, tool: Tool, own: Route | None) -> Address:
             unknown = Unknown(f"this {route.kind.noun}, though other answers refer to it")
             entity = first(entity, Choice(keys[-1], tuple((text, unknown) for text in unseen), NOTHING))
         if route.kind.reads("list") and route.kind not in stage.history.whole:
-            entity = first(entity, Guess(NOTHING, f"{lexicon.plural(route.kind.noun)} that no list showed"))
+            doubt = Guess(NOTHING, f"{lexicon.plural(route.kind.noun)} that no list showed")
+            entity = first(
+                entity, Choice(values[-1], tuple((text, NOTHING) for text in route.refused), doubt)
+            )
         bindings.append(
             Binding(labels[position], route.kind, entity, values, tuple(at[0] for at in route.matches))
         )

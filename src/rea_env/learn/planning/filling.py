@@ -7,13 +7,14 @@ book 2 has `/books/2`. Its `blurb` follows no rule, so it is a guess, and answer
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn.explain.cases import Case, Search, holds_entities, is_constant
 from rea_env.learn.explain.search import explain
+from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.changes import is_time_of
 from rea_env.learn.observe.lifetimes import BY_KEY
 from rea_env.learn.observe.records import Instance, Kind
@@ -67,24 +68,49 @@ def with_unseen_fields(stage: Stage) -> Stage:
 def _seen_too_late(stage: Stage) -> Iterator[tuple[Instance, Path]]:
     """Fields first seen after a write that may have set them, so that nobody saw how they started."""
     lifetimes = stage.history.lifetimes
-    sets = {(call.tool.name, each.slot) for call in lifetimes.writes for each in stage.changes(call)}
-    for instance in (each for each in stage.instances.values() if not each.born and each.kind.key):
+    habits = {
+        (c.tool.name, each.instance.kind, each.slot) for c in lifetimes.writes for each in stage.changes(c)
+    }
+
+    def may_set(call: Call, names_it: bool, instance: Instance, slot: Path) -> bool:
+        value, seen = instance.first_value(slot), stage.types[instance.kind.name].fields[slot]
+        if is_time_of(call, value) or ((call.tool.name, instance.kind, slot) in habits and names_it):
+            return True
+        if not names_it:
+            return _is_a_count(slot, value) and (
+                instance.kind.is_document or _is_about(stage, call, instance)
+            )
+        # An action sends no values, and most often sets a flag or a status.
+        sent = call.texts.difference(call.path_values, instance.identity)
+        return not texts_in(value).isdisjoint(sent) if sent else type(value) is bool or value in seen.values
+
+    for instance in (each for each in stage.instances.values() if not each.born):
         late: dict[int, list[Path]] = {}
-        for slot in instance.seen.keys() - {*instance.initial, *instance.kind.key, (OWNER,)}:
+        known = {*instance.initial, *instance.kind.key, *stage.types[instance.kind.name].derived, (OWNER,)}
+        for slot in (slot for slot in instance.seen if slot not in known):
             late.setdefault(instance.seen[slot][0][0], []).append(slot)
         for position, slots in late.items():
-            writes = [
-                c for c in lifetimes.writes_until(position) if lifetimes.addresses(c, instance) >= BY_KEY
-            ]
-            for slot in sorted(slots, key=str) if writes else ():
-                value = instance.first_value(slot)
-                if slot not in stage.types[instance.kind.name].derived and any(
-                    (call.tool.name, slot) in sets
-                    or is_time_of(call, value)
-                    or not texts_in(value).isdisjoint(call.texts.difference(call.path_values))
-                    for call in writes
-                ):
+            writes = {c: lifetimes.addresses(c, instance) >= BY_KEY for c in lifetimes.writes_until(position)}
+            for slot in slots if writes else ():
+                if any(may_set(call, names_it, instance, slot) for call, names_it in writes.items()):
                     yield instance, slot
+
+
+def _is_a_count(slot: Path, value: Json) -> bool:
+    return type(value) is int and (
+        lexicon.says(slot[-1], vocabulary.TOTALS) or lexicon.is_plural(str(slot[-1]))
+    )
+
+
+def _is_about(stage: Stage, call: Call, instance: Instance) -> bool:
+    """Whether a write made, changed or deleted an entity of a kind that refers to this one's."""
+    history = stage.history
+    touched = [
+        *history.born.get(call, ()),
+        *history.died.get(call, ()),
+        *(c.instance for c in stage.changes(call)),
+    ]
+    return any(link.target == instance.kind.name for each in touched for link in each.kind.links.values())
 
 
 def _from_relations(stage: Stage, kind: Kind, slot: Path, unseen: list[Instance]) -> Iterator[_Filled]:
@@ -112,12 +138,12 @@ def _fill(stage: Stage, kind: Kind, slot: Path, unseen: list[Instance]) -> Itera
         return
     known = frozenset(other for other in kind.slots if other != slot and other in unseen[0].seen)
     rule, certain = _filler(kind, slot, cases, known)
-    kinds = stage.types[kind.name].fields[slot].kinds
+    kinds, is_like_the_seen = stage.types[kind.name].fields[slot].kinds, _likeness(stage, kind, slot)
     for instance in unseen:
         context = stage.after(instance.first_seen)
         entity = stage.entity(instance, context)
         value = entity and Case(context, {"this": entity}).evaluate(rule)
-        sure = certain and (value is not ABSENT or isinstance(rule, Const))
+        sure = certain and (value is not ABSENT or isinstance(rule, Const)) and is_like_the_seen(instance)
         if not sure and slot[2:] == (DOCUMENT,):
             # A whole answer is not guessed: its tool replays instead.
             continue
@@ -130,6 +156,23 @@ def _fill(stage: Stage, kind: Kind, slot: Path, unseen: list[Instance]) -> Itera
             # A create goes on despite one unexplained field.
             value = _EMPTY.get(type(cases[0].value), ABSENT)
         yield instance, context.settle(stage.types[kind.name], slot, value), sure
+
+
+def _likeness(stage: Stage, kind: Kind, slot: Path) -> Callable[[Instance], bool]:
+    """A test of whether a rule for a field was tried on entities like this one.
+
+    That `closed_at` was null in every open issue says nothing of a closed one, and a `url` that was seen
+    under one repository alone may well hold its name.
+    """
+    entity_type, seen = stage.types[kind.name], [each for each in kind.instances if slot in each.seen]
+    tried: dict[Path, set[str]] = {}
+    for other, field in entity_type.fields.items():
+        link = entity_type.links.get(other)
+        path = link.paths[0] if link else other
+        texts = {text for instance in seen for text in instance.texts(path)}
+        if len(texts) == 1 and (link or (field.values and "number" not in field.kinds)):
+            tried[path] = texts
+    return lambda instance: all(instance.texts(path) <= texts for path, texts in tried.items())
 
 
 def _is_revision(kind: Kind, slot: Path, cases: list[Case]) -> bool:

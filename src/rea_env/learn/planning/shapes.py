@@ -31,8 +31,6 @@ from rea_env.model.query import Query
 
 # How many list elements a wrapper is learned from.
 _CASES = 24
-# A sighting this few calls away is taken to show the entity as it was at the time.
-_NEARBY_CALLS = 2
 
 
 def entity_shape(stage: Stage, location: Location) -> Expr:
@@ -176,29 +174,16 @@ def _in_answer_to_write(stage: Stage, location: Location, slot: Path) -> Expr:
 
 
 def _is_left_out(location: Location, slot: Path) -> bool:
-    """Whether a site that never showed a field would hide it, or only met no entity that had it."""
-    assert location.kind is not None
+    """Whether a location that never showed a field would hide it, or only met no entity that had it."""
     optional = False
-    for instance in location.kind.instances:
-        positions, values = instance.seen.get(slot, ([], []))
-        if not values:
-            continue
-        calls = (
-            seen.call
-            for seen in instance.sightings
-            if seen.location is location and seen.call not in location.partial
-        )
-        if ABSENT not in values:
-            if next(calls, None) is not None:
-                return True
-            continue
-        optional = True
-        for call in calls:
-            around = [
-                value
-                for at, value in zip(positions, values, strict=True)
-                if abs(at - call.index) <= _NEARBY_CALLS
-            ]
-            if around and ABSENT not in around and call.asks:
+    for instance in (each for each in location.kind.instances if slot in each.seen):
+        always = ABSENT not in instance.seen[slot][1]
+        optional |= not always
+        having = {
+            each.call.moment for each in instance.sightings if each.values.get(slot, ABSENT) is not ABSENT
+        }
+        for call in (each.call for each in instance.sightings if each.location is location):
+            had_it = call.moment in having or (always and instance.seen[slot][0][0] < call.index)
+            if had_it and call not in location.partial:
                 return True
     return not optional
