@@ -185,6 +185,7 @@ class Unknown(Expr):
     """A value that was not learned. Needing it refuses the call."""
 
     what: str
+    reason: str = "unrecorded-request"
 
 
 #: Private-use characters, so that a token's literal parts need no escaping.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import field, replace
 from typing import Any, Literal, TypeAlias
@@ -114,6 +115,13 @@ def agrees(value: Any, case: Case, search: Search) -> bool:
 
 def is_constant(cases: Sequence[Case]) -> bool:
     return all(same(case.value, cases[0].value) for case in cases)
+
+
+def is_word(value: Any) -> bool:
+    """Whether a value could be one of a status's few choices: `true`, `null` or `in_review`."""
+    return (
+        value is None or type(value) is bool or (type(value) is str and re.sub("[-_]", "", value).isalpha())
+    )
 
 
 def holds_entities(value: Any) -> bool:

@@ -11,7 +11,7 @@ from itertools import islice
 
 from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT
-from rea_env.learn.explain import copies, entities, generated, lists
+from rea_env.learn.explain import copies, entities, generated, lists, text
 from rea_env.learn.explain.cases import Case, Search
 from rea_env.learn.explain.search import explain
 from rea_env.learn.values import is_opaque, is_telling
@@ -59,6 +59,9 @@ def contested(value: Expr, cases: Sequence[Case], search: Search) -> Expr:
             for name, member in value.members
         )
         return Object(tuple(members)) if all(type(case.value) is dict for case in cases) else value
+    if isinstance(value, Apply) and value.function == "concat":
+        named = text.with_names(value, cases, search)
+        return value if named == value else Rivalled(named, search.name, {value: "it spells out a name"})
     if not _is_plain(value) or cost(value, search) <= 1:
         return value
     found = (

@@ -10,7 +10,7 @@ from rea_env.jsonvalue import Json
 from rea_env.learn.explain.atoms import Atom, anchors, atoms
 from rea_env.learn.explain.cases import Case, Explain, Search, fits, is_constant
 from rea_env.learn.values import UUID, is_moment, is_opaque, is_scalar, is_telling, token_pattern
-from rea_env.model.expressions import Array, Const, Expr, Object, Read, Token, apply, reads
+from rea_env.model.expressions import Apply, Array, Const, Expr, Object, Read, Token, apply, reads
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.functions import FUNCTIONS
 from rea_env.runtime.store import key_text
@@ -64,6 +64,21 @@ def excerpts(cases: Sequence[Case], search: Search, explain: Explain) -> Iterato
             before, _, after = atom.value.rpartition(anchor.value)
             if fits(inner := apply("between", atom.expression, Const(before), Const(after)), cases, search):
                 yield inner
+
+
+def with_names(value: Apply, cases: Sequence[Case], search: Search) -> Expr:
+    """A concatenation whose fixed text gives way to the names in it that never happened to vary.
+
+    If every recorded label is in one repository, `"/repos/tides/labels/" + id` fits them all.
+    """
+    parts: list[Part] = [each.value if isinstance(each, Const) else each for each in value.arguments]
+    for atom in atoms(cases[0], search):
+        is_name = (
+            type(atom.value) is str and is_telling(atom.value) and lexicon.key_rank(atom.name) is not None
+        )
+        if is_name and atom.hops <= 1 and all(case.evaluate(atom.expression) == atom.value for case in cases):
+            parts = _cut(parts, _pattern_of(atom.value, True), atom.expression, True)
+    return _joined(parts)
 
 
 def about_this(case: Case, search: Search) -> Expr:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
-from rea_env.learn.explain.cases import Case, Search, is_constant
+from rea_env.learn.explain.cases import Case, Search, is_constant, is_word
 from rea_env.learn.explain.rivals import contested
 from rea_env.learn.explain.search import explain, guess
 from rea_env.learn.planning.addresses import partition
@@ -21,7 +21,8 @@ from rea_env.learn.planning.rules import SAMPLE_SIZE
 from rea_env.learn.planning.sequences import ends_in_a_number, new_key, sequence
 from rea_env.learn.planning.setters import name_guesses
 from rea_env.learn.planning.subjects import Act
-from rea_env.model.expressions import NOTHING, THIS, Choice, Const, Expr, Guess, Read, generates, reads
+from rea_env.learn.values import is_telling
+from rea_env.model.expressions import NOTHING, THIS, Apply, Choice, Const, Expr, Guess, Read, generates, reads
 from rea_env.model.plans import Assignment
 from rea_env.model.types import OWNER, slot_name
 from rea_env.runtime.plans.functions import is_blank
@@ -107,16 +108,36 @@ class CreateAssigner(Assigner):
         from_call = value is not None and reads_the_call(value)
         may_count = value is None or not from_call or ends_in_a_number(value)
         if may_count and (counted := sequence(self.stage, kind, slot, acts, search)):
-            return counted
+            # One number above the others may be so by chance, unless it is what identifies the entity.
+            sure = len(acts) > 1 or slot in kind.key or lexicon.key_rank(slot[0]) is not None
+            return counted if sure else Guess(counted, slot_name(slot))
         if slot in kind.key and not from_call and not self._keeps_keys_apart(value):
             return new_key(kind, slot)
         if value is None and (associated := self._association(slot, [])):
             return associated[1]
-        if isinstance(value, Const) and len(cases) == 1 and _is_personal(value.value, search.peers):
+        if isinstance(value, Const) and self._may_be_its_own(value.value, slot, acts, search):
             return name_guesses(guess(cases, search), slot_name(slot))
+        if isinstance(value, Apply) and value.function == "head" and is_constant(cases):
+            return Guess(value, slot_name(slot))
         value = contested(value, cases, search) if value else self._likeliest_text(slot, cases, search)
         value = value or explain(cases, replace(search, may_guess=True)) or NOTHING
         return name_guesses(value, slot_name(slot))
+
+    def _may_be_its_own(self, value: Json, slot: Path, acts: list[Act], search: Search) -> bool:
+        """Whether the value that one new entity had is probably that one's, and no default."""
+        if len(acts) > 1 or not value:
+            return False
+        (act,), others = acts, [peer for peer in search.peers if not is_blank(peer)]
+        shown_at = [position for position, _ in act.instance.seen_from(slot, act.call)[:1]]
+        if type(value) in (int, float) and self.stage.history.lifetimes.writes_between(
+            act.call.index, max(shown_at, default=0)
+        ):
+            # A total may have grown before it was first seen.
+            return True
+        if value in others:
+            return False
+        are_all_own = len(others) >= _ENOUGH_PEERS and others.count(others[0]) == 1
+        return are_all_own or (is_telling(value) and not is_word(value) and bool(others))
 
     def _likeliest_text(self, slot: Path, cases: list[Case], search: Search) -> Expr | None:
         """How most entities' text is built, where some depart from it, as a draft's link does."""
@@ -157,11 +178,3 @@ class CreateAssigner(Assigner):
 def _starts_empty(container: Path, acts: list[Act]) -> bool:
     held = [dig(act.this.row, container) for act in acts]
     return {} in held and all(type(value) is dict for value in held)
-
-
-def _is_personal(value: Json, peers: Sequence[Json]) -> bool:
-    """Whether one example's value is probably that entity's own, since others do not share theirs."""
-    others = [peer for peer in peers if not is_blank(peer)]
-    if is_blank(value) or value in others:
-        return False
-    return len(others) >= _ENOUGH_PEERS and others.count(others[0]) == 1

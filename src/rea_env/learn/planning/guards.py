@@ -42,6 +42,8 @@ _CHECK_ORDER: tuple[GuardKind, ...] = (
     "stale",
     "duplicate",
 )
+#: The subject of a guard that repeats a refusal which nothing explains.
+_WHOLE_CALL = "call"
 
 
 class Guards:
@@ -117,7 +119,8 @@ class Guards:
                 place for guard in guards if guard.kind == "stale" for place in reads(guard.when, "sent")
             )
             words = {**words, **{str(place[1]): None for place in judged if place[0] == "query"}}
-        risks = risks_of(trial, unconvicted) if draft.plan.writes else ()
+        unexplained = (guard.reply.status for guard in guards if guard.subject == _WHOLE_CALL and guard.reply)
+        risks = risks_of(trial, unconvicted, HTTPStatus.CONFLICT in unexplained) if draft.plan.writes else ()
         return replace(draft.plan, guards=tuple(guards), risks=risks, query_words=words)
 
     def _cases(self, draft: Draft, call: Call) -> list[Case]:
@@ -154,7 +157,7 @@ def _check_rank(guard: Guard, suspect: Suspect | None, distance: int) -> tuple[i
 def _as_recorded(call: Call) -> Suspect:
     """A refusal that nothing explains is given for the very same call."""
     same = [apply("equal", Read("sent", place), Const(value)) for place, value in _arguments(call)]
-    return Suspect(Guard("invalid", "call", apply("all", *same), None))
+    return Suspect(Guard("invalid", _WHOLE_CALL, apply("all", *same), None))
 
 
 def _arguments(call: Call) -> Iterator[tuple[Path, object]]:

@@ -6,24 +6,30 @@ from collections.abc import Iterator, Sequence
 
 from rea_env import lexicon
 from rea_env.jsonvalue import Json
+from rea_env.learn.explain.cases import is_word
 from rea_env.learn.planning.draft import Setter
 from rea_env.learn.planning.refusals.suspects import Suspect, Trial, present, unless
 from rea_env.learn.planning.refusals.values import CHANCE_FORMS, values_of
 from rea_env.learn.values import is_scalar
-from rea_env.model.expressions import Const, Expr, Read, apply
+from rea_env.model.expressions import ALWAYS, Const, Expr, Read, apply
 from rea_env.model.plans import Risk
 from rea_env.model.types import slot_name
-from rea_env.runtime.plans.functions import is_blank
+from rea_env.runtime.plans.functions import distinct, is_blank
 from rea_env.runtime.plans.predicates import FORMS, has_form
 
+#: Few applications have a limit on a name's length between these.
+_SHORT_NAME, _LONG_NAME = 3, 64
 
-def risks_of(trial: Trial, unconvicted: Sequence[Suspect]) -> tuple[Risk, ...]:
+
+def risks_of(trial: Trial, unconvicted: Sequence[Suspect], has_unknown_rule: bool) -> tuple[Risk, ...]:
     """`unconvicted` are the suspects that became no guard."""
     risks = [*_about_others(unconvicted), *_about_state(trial)]
     for setter in trial.draft.setters:
         name = lexicon.last_name(setter.member)
         risks += [Risk(when, f"whether {name} may have this value") for when in _odd_values(trial, setter)]
-    return tuple(risk for risk in dict.fromkeys(risks) if not trial.clears(risk.when))
+    untried = tuple(risk for risk in dict.fromkeys(risks) if not trial.clears(risk.when))
+    # A conflict that nothing explains follows a rule about the state, which any other call may break too.
+    return (*untried, Risk(ALWAYS, "whether the state allows it")) if has_unknown_rule else untried
 
 
 def _about_others(suspects: Sequence[Suspect]) -> Iterator[Risk]:
@@ -43,13 +49,15 @@ def _about_state(trial: Trial) -> Iterator[Risk]:
         for each in effect.assignments if effect.kind == "update" else ():
             if isinstance(each.value, Const) and _are_words(fields[each.slot].values):
                 held = Read("this", each.slot)
-                yield Risk(unless("is_one_of", held, trial.accepted(held)), f"this {slot_name(each.slot)}")
+                yield Risk(
+                    unless("is_one_of", held, distinct(trial.accepted(held))), f"this {slot_name(each.slot)}"
+                )
 
 
 def _odd_values(trial: Trial, setter: Setter) -> Iterator[Expr]:
     """The conditions under which a member is unlike all that its field was seen to hold."""
     kind, sent = trial.draft.kind, Read("input", setter.member)
-    if setter.slot in kind.links or setter.value != sent or trial.keeps_unknown:
+    if setter.presumed or setter.slot in kind.links or setter.value != sent or trial.keeps_unknown:
         return
     held = values_of(kind, setter.slot)
     good = [value for value in (*held, *trial.accepted(sent)) if is_scalar(value)]
@@ -58,9 +66,13 @@ def _odd_values(trial: Trial, setter: Setter) -> Iterator[Expr]:
     if not any(map(is_blank, held)):
         yield apply("all", present(sent), apply("blank", sent))
     if _are_words(trial.stage.types[kind.name].fields[setter.slot].values):
-        yield unless("is_one_of", sent, list(dict.fromkeys(good)))
+        yield unless("is_one_of", sent, distinct(good))
     if all(type(value) is not str and value >= 0 for value in good):
         yield apply("is_negative", sent)
+    if lexicon.key_rank(setter.slot[-1]) is not None and all(type(value) is str for value in good):
+        length, lengths = apply("length", sent), list(map(len, good))
+        yield apply("exceeds", length, Const(max(*lengths, _LONG_NAME)))
+        yield apply("exceeds", Const(min(*lengths, _SHORT_NAME)), length)
     forms = (form for form in FORMS if form not in CHANCE_FORMS)
     if form := next((form for form in forms if all(has_form(value, form) for value in good)), None):
         yield unless("has_form", sent, form)
@@ -69,4 +81,4 @@ def _odd_values(trial: Trial, setter: Setter) -> Iterator[Expr]:
 def _are_words(values: Sequence[Json]) -> bool:
     """Whether a field's few values look like the choices of a status."""
     words = [value for value in values if not is_blank(value)]
-    return len(words) > 1 and all(type(value) is str and value.replace("_", "").isalpha() for value in words)
+    return len(words) > 1 and all(type(value) is str and is_word(value) for value in words)

@@ -153,6 +153,9 @@ def _setters_of(
     """One field's setters, best named first. Each explains only calls that send none of the earlier ones."""
     found: list[Setter] = []
     unexplained = acts
+    if all(outcome(stage, act, slot).value == act.case.variables.get("parent") for act in acts):
+        # The path gives the reference, so a member of another name agrees with it by chance.
+        members = [member for member in members if _is_namesake(member, slot)]
     for member in sorted(members, key=lambda path: (_naming(path, slot), -len(path))):
         if any(_overlap(member, setter.member) for setter in found):
             continue

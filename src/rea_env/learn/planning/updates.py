@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rea_env.jsonvalue import Path
-from rea_env.learn.explain.cases import Case
+from rea_env.learn.explain.cases import Case, is_word
 from rea_env.learn.explain.rivals import contested
 from rea_env.learn.explain.search import explain
 from rea_env.learn.planning.assignments import (
@@ -35,6 +35,7 @@ from rea_env.model.expressions import (
     Read,
     Rivalled,
     generates,
+    guesses,
     reads,
     walk,
 )
@@ -114,8 +115,8 @@ class UpdateAssigner(Assigner):
                 return Assignment(slot, name_guesses(value, name), self._sources(value))
         moved_cases = [case for act, case in zip(acts, cases, strict=True) if act in moved]
         value = name_guesses(explain(moved_cases, replace(search, may_guess=True)) or NOTHING, name)
-        personal = type(moved_cases[0].value) in (list, dict)
-        if ((general or personal) and isinstance(value, Guess)) or _is_one_entitys(value, moved):
+        guessed = isinstance(value, Guess) or (guesses(value) and not reads_the_call(value))
+        if (guessed and (general or not is_word(moved_cases[0].value))) or _is_one_entitys(value, moved):
             # For a hash or a rendering, the entity's own stale value is nearer than another entity's.
             value = Guess(Read("this", slot), name)
         elif not still:
@@ -175,7 +176,7 @@ def _is_one_entitys(value: Expr, acts: list[Act]) -> bool:
     """Whether a constant is text or content that only one entity was seen to get, unlike a status word."""
     if not isinstance(value, Const) or len({act.instance for act in acts}) > 1:
         return False
-    return is_telling(value.value) and not str(value.value).replace("_", "").replace("-", "").isalpha()
+    return is_telling(value.value) and not is_word(value.value)
 
 
 def _reachable(assignments: list[Assignment]) -> list[Assignment]:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, same
-from rea_env.model.expressions import generates
-from rea_env.model.plans import Effect
+from rea_env.model.expressions import THIS, generates
+from rea_env.model.plans import Doubt, Effect
 from rea_env.model.types import DOCUMENT, GUESSED, OWNER, VIEWS, EntityType, Link, Row, slot_name
 from rea_env.runtime.plans.context import Context, Entity, Variables, not_learned
+from rea_env.runtime.plans.doubts import keep
 from rea_env.runtime.store import key_text
 
 # A generated id that is taken is drawn again this often before the write is given up.
@@ -75,6 +76,9 @@ def delete(context: Context, entity: Entity) -> None:
                 continue
             if not link.on_delete_observed:
                 context.approximate[f"{holder_type.noun} of a deleted {gone.type.noun}"] = None
+                # The holder may be gone where we keep it, and its reference may stay where we clear it.
+                doubt = Doubt(holder_type.name, link.slot if link.on_delete == "clear" else None, THIS)
+                keep(context, [doubt], {"this": holder})
             if link.on_delete == "cascade":
                 pending.append(holder)
             elif link.on_delete == "clear":

@@ -131,7 +131,7 @@ class Interpreter(Context):
         return value
 
     def _unknown(self, node: e.Unknown, variables: Variables) -> Any:
-        raise not_learned(node.what)
+        raise not_learned(node.what, node.reason)
 
 
 _EVALUATORS: Mapping[type[e.Expr], Callable[[Interpreter, Any, Variables], Any]] = {

@@ -103,7 +103,11 @@ def _rules(spot: _Spot) -> Iterator[tuple[Expr, Mention, bool]]:
     place, value, good, usual, complaint = spot
     for when in _bounds(spot):
         yield when, Mention.NONE, False
-    if type(value) is str and value not in good:
+    # Amounts written as text are no list of choices.
+    is_choice = (
+        type(value) is str and value not in good and not all(has_form(each, "number") for each in good)
+    )
+    if is_choice:
         words = list(dict.fromkeys(each for each in good if type(each) is str))
         if offered := complaint.alternatives(words, value):
             yield unless("is_one_of", place, offered), Mention.NONE if words[1:] else Mention.CLEAR, False
@@ -114,7 +118,7 @@ def _rules(spot: _Spot) -> Iterator[tuple[Expr, Mention, bool]]:
             break
     if exceeds(0, value) and not any(exceeds(0, each) for each in good):
         yield apply("is_negative", place), Mention.NONE, False
-    if type(value) is str and usual and value not in good:
+    if is_choice and usual:
         yield unless("is_one_of", place, list(dict.fromkeys([*usual, *good]))), Mention.CLEAR, True
 
 
