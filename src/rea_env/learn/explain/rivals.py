@@ -28,6 +28,7 @@ from rea_env.model.expressions import (
     Rivalled,
     Rows,
     apply,
+    generates,
     walk,
 )
 
@@ -59,7 +60,7 @@ def contested(value: Expr, cases: Sequence[Case], search: Search) -> Expr:
             for name, member in value.members
         )
         return Object(tuple(members)) if all(type(case.value) is dict for case in cases) else value
-    if isinstance(value, Apply) and value.function == "concat":
+    if isinstance(value, Apply) and value.function == "concat" and not generates(value):
         named = text.with_names(value, cases, search)
         return value if named == value else Rivalled(named, search.name, {value: "it spells out a name"})
     if not _is_plain(value) or cost(value, search) <= 1:

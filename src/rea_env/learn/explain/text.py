@@ -71,7 +71,9 @@ def with_names(value: Apply, cases: Sequence[Case], search: Search) -> Expr:
 
     If every recorded label is in one repository, `"/repos/tides/labels/" + id` fits them all.
     """
-    parts: list[Part] = [each.value if isinstance(each, Const) else each for each in value.arguments]
+    parts: list[Part] = [
+        key_text(each.value) if isinstance(each, Const) else each for each in value.arguments
+    ]
     for atom in atoms(cases[0], search):
         is_name = (
             type(atom.value) is str and is_telling(atom.value) and lexicon.key_rank(atom.name) is not None

@@ -17,8 +17,8 @@ from rea_env.model.types import slot_name
 from rea_env.runtime.plans.functions import distinct, is_blank
 from rea_env.runtime.plans.predicates import FORMS, has_form
 
-#: Few applications have a limit on a name's length between these.
-_SHORT_NAME, _LONG_NAME = 3, 64
+#: Few applications limit a name to fewer characters.
+_LONG_NAME = 64
 
 
 def risks_of(trial: Trial, unconvicted: Sequence[Suspect], has_unknown_rule: bool) -> tuple[Risk, ...]:
@@ -45,8 +45,10 @@ def _about_others(suspects: Sequence[Suspect]) -> Iterator[Risk]:
 def _about_state(trial: Trial) -> Iterator[Risk]:
     """An action that sets a status, on an entity in a status that it was never seen to start from."""
     fields = trial.stage.types[trial.draft.kind.name].fields
+    # Moving to the trash works from any status.
+    deletes = any(case.call and case.call.deletes for case in trial.passed)
     for effect in trial.draft.plan.served[-1].effects[:1]:
-        for each in effect.assignments if effect.kind == "update" else ():
+        for each in effect.assignments if effect.kind == "update" and not deletes else ():
             if isinstance(each.value, Const) and _are_words(fields[each.slot].values):
                 held = Read("this", each.slot)
                 yield Risk(
@@ -70,9 +72,7 @@ def _odd_values(trial: Trial, setter: Setter) -> Iterator[Expr]:
     if all(type(value) is not str and value >= 0 for value in good):
         yield apply("is_negative", sent)
     if lexicon.key_rank(setter.slot[-1]) is not None and all(type(value) is str for value in good):
-        length, lengths = apply("length", sent), list(map(len, good))
-        yield apply("exceeds", length, Const(max(*lengths, _LONG_NAME)))
-        yield apply("exceeds", Const(min(*lengths, _SHORT_NAME)), length)
+        yield apply("exceeds", apply("length", sent), Const(max(_LONG_NAME, *map(len, good))))
     forms = (form for form in FORMS if form not in CHANCE_FORMS)
     if form := next((form for form in forms if all(has_form(value, form) for value in good)), None):
         yield unless("has_form", sent, form)

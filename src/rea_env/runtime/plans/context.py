@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from rea_env.errors import NotLearned
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put
-from rea_env.model.expressions import Expr
+from rea_env.model.expressions import THIS, Expr, Follow, Get
 from rea_env.model.model import Model
 from rea_env.model.query import Links
 from rea_env.model.types import GUESSED, OWNER, SERIAL, VIEWS, EntityType, Link, Row, slot_name
@@ -104,9 +104,15 @@ class Entity:
             if derived.counter:
                 total = add(value, 0 if held is ABSENT else held)
                 return held if total is ABSENT else total
-            return context.settle(self.type, slot, value)
+            # What was copied from an entity that is gone stays as it was.
+            return held if value is ABSENT and self._has_lost_source(derived.value) else context.settle(self.type, slot, value)
         finally:
             context.computing.pop()
+
+    def _has_lost_source(self, value: Expr) -> bool:
+        if not (type(value) is Get and type(value.of) is Follow and value.of.of == THIS):
+            return False
+        return dig(self.row, value.of.slot) is not ABSENT and self.follow(value.of.slot) is ABSENT
 
     def _refreshed(self, link: Link, held: Json) -> Json:
         if type(held) is list:
