@@ -27,7 +27,7 @@ from rea_env.runtime.plans.context import Context, Entity, Variables, not_learne
 from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.runtime.plans.irregular import refuse_unseen, show_irregular, shows
 from rea_env.runtime.plans.render import shape_of, whole
-from rea_env.runtime.query import decorate, project, select
+from rea_env.runtime.query import Projection, decorate, projections, select
 from rea_env.runtime.query.paging import Page
 from rea_env.runtime.store import Store
 
@@ -227,9 +227,10 @@ def _answer(context: Context, plan: Plan, branch: Branch, variables: Variables, 
         body, headers, listed, filtered = _list(context, plan, reply, view, variables, serialized)
     else:
         entity = context.evaluate(view.entities, variables)
-        shown = (
-            _element(context, plan, view, entity, variables, serialized) if type(entity) is Entity else None
-        )
+        shown = None
+        if type(entity) is Entity:
+            selected = projections(view.query, variables["sent"]) if view.query.selects else []
+            shown = _element(context, plan, view, entity, variables, selected, serialized)
         body = put(context.evaluate(reply.body, variables), view.path, shown) if view.path else shown
     for name, expression in reply.headers:
         if (value := context.evaluate(expression, variables)) is not ABSENT:
@@ -246,8 +247,7 @@ def _list(
     if plan.writes:
         entities = context.evaluate(view.entities, variables) or []
     else:
-        among = candidates(context, plan, view, variables)
-        rows, entity_at = among.rows, among.entity
+        rows, entity_at = candidates(context, plan, view, variables)
         page = select(view.query, sent, rows, ignored=plan.ignored, strict=context.strict)
         if page.is_past_the_end:
             _admit(context, plan, {**variables, PAST_THE_END.variable: True})
@@ -260,7 +260,8 @@ def _list(
     body = context.evaluate(reply.body, variables)
     if not view.counts_only:
         serialized = serialized and not view.query.touches_elements
-        elements = [_element(context, plan, view, entity, variables, serialized) for entity in entities]
+        selected = projections(view.query, sent) if view.query.selects else []
+        elements = [_element(context, plan, view, each, variables, selected, serialized) for each in entities]
         if view.keyed_by:
             names = [text_of(entity.read((view.keyed_by,))) for entity in entities]
             body = put(body, view.path, dict(zip(names, elements, strict=True)))
@@ -293,7 +294,13 @@ def _mark_membership(context: Context, plan: Plan, page: Page, entity_at: Callab
 
 
 def _element(
-    context: Context, plan: Plan, view: View, entity: Entity, variables: Variables, serialized: bool
+    context: Context,
+    plan: Plan,
+    view: View,
+    entity: Entity,
+    variables: Variables,
+    selected: list[Projection],
+    serialized: bool,
 ) -> Json:
     shown = shape_of(context, view.element).show(entity, variables)
     if context.store.doubts:
@@ -302,8 +309,10 @@ def _element(
     if entity.serial in context.model.irregular:
         value, guessed = show_irregular(plan.tool, view, entity, value), ()
         context.approximate.update(dict.fromkeys(shown.approximate))
-    if view.query.selects and (fields := dig(value, view.entity_path)) is not ABSENT:
-        projected = project(view.query, variables["sent"], fields, context.links(entity.type, whole))
+    if selected and (fields := dig(value, view.entity_path)) is not ABSENT:
+        projected = fields
+        for project in selected:
+            projected = project(projected, context.links(entity.type, whole))
         if projected is not fields:
             if plan.kind == "item" and view.query.syntax.borrowed:
                 context.approximate["the selection, seen only on lists"] = None
