@@ -16,21 +16,12 @@ from rea_env.learn.planning.refusals.entities import about_entities
 from rea_env.learn.planning.refusals.lending import Lender, Verdict
 from rea_env.learn.planning.refusals.members import about_members
 from rea_env.learn.planning.refusals.rewording import narrowed
-from rea_env.learn.planning.refusals.suspects import (
-    Suspect,
-    Trial,
-)
+from rea_env.learn.planning.refusals.suspects import Suspect, Trial
 from rea_env.learn.planning.refusals.values import about_values
 from rea_env.learn.planning.refusals.wording import reply_to
 from rea_env.learn.planning.risks import risks_of
 from rea_env.learn.planning.stage import Stage
-from rea_env.model.expressions import (
-    Const,
-    Guess,
-    Read,
-    apply,
-    reads,
-)
+from rea_env.model.expressions import Const, Guess, Read, apply, reads
 from rea_env.model.plans import Guard, GuardKind, Plan
 
 _CHECK_ORDER: tuple[GuardKind, ...] = (

@@ -11,7 +11,7 @@ from simplejson import RawJSON
 from rea_env.errors import NotLearned
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps_bytes, put, text_of
 from rea_env.manifest.tools import Sent
-from rea_env.model.expressions import PAST_THE_END, THIS, Guess, Read, reads
+from rea_env.model.expressions import PAST_THE_END, THIS, Read, reads
 from rea_env.model.model import Model
 from rea_env.model.plans import Branch, Doubt, Guard, Plan, Reply, View
 from rea_env.model.types import GUESSED
@@ -137,7 +137,9 @@ def _admit_parents(context: Context, plan: Plan, variables: Variables) -> None:
 
 
 def _refusal(context: Context, guard: Guard, variables: Variables) -> Outcome:
-    if guard.reply is None or (context.strict and isinstance(guard.reply.body, Guess)):
+    variables = {**variables, "value": context.evaluate(guard.value, variables)}
+    body = guard.reply and context.evaluate(guard.reply.body, variables)
+    if guard.reply is None or (context.strict and context.approximate):
         if guard.kind == "missing":
             raise NotLearned(
                 "The state does not hold what this call names, "
@@ -146,8 +148,6 @@ def _refusal(context: Context, guard: Guard, variables: Variables) -> Outcome:
                 {"reason": "missing"},
             )
         raise not_learned(f"how the application answers when {guard.subject!r} is {guard.kind}")
-    variables = {**variables, "value": context.evaluate(guard.value, variables)}
-    body = context.evaluate(guard.reply.body, variables)
     if guard.kind in ("missing", "dangling"):
         doubts.mark(context, lambda doubt: doubt == (guard.type, None, None))
     else:

@@ -7,10 +7,7 @@ from http import HTTPStatus
 from rea_env import lexicon
 from rea_env.learn.explain.cases import Case
 from rea_env.learn.planning.refusals.complaints import Complaint, Mention
-from rea_env.learn.planning.refusals.suspects import (
-    Suspect,
-    Trial,
-)
+from rea_env.learn.planning.refusals.suspects import Suspect, Trial
 from rea_env.model.plans import GuardKind
 
 _BLAME_ORDER: tuple[GuardKind, ...] = (

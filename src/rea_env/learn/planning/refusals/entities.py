@@ -13,15 +13,7 @@ from rea_env.learn.explain.cases import Case
 from rea_env.learn.planning.addresses import Binding
 from rea_env.learn.planning.draft import Draft
 from rea_env.learn.planning.refusals.complaints import Mention
-from rea_env.learn.planning.refusals.suspects import (
-    Suspect,
-    Topic,
-    Trial,
-    differs,
-    fewer,
-    present,
-    unless,
-)
+from rea_env.learn.planning.refusals.suspects import Suspect, Topic, Trial, differs, fewer, present, unless
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.values import is_scalar
 from rea_env.model.expressions import (
@@ -43,9 +35,7 @@ from rea_env.model.expressions import (
 )
 from rea_env.model.plans import Guard
 from rea_env.model.types import slot_name
-from rea_env.runtime.plans.predicates import (
-    has_form,
-)
+from rea_env.runtime.plans.predicates import has_form
 from rea_env.runtime.store import key_text
 
 _ID_FORMS = ("whole number", "UUID", "hexadecimal id")
@@ -74,8 +64,10 @@ def _about_entity(trial: Trial, binding: Binding) -> Iterator[Suspect]:
     bindings, kind = trial.draft.address.bindings, binding.kind
     outer = bindings[: bindings.index(binding)]
     quoted = Array(tuple(value for each in (binding, *reversed(outer)) for value in each.values))
-    if not kind.reads("list") and not kind.is_document:
-        # With no list of the type, the application may well hold what the state lacks.
+    by_path = all(isinstance(each, Read) and each.path[:1] == ("path",) for each in binding.values)
+    is_marked = by_path and kind.reads("list")
+    if kind not in trial.stage.history.whole and not (is_marked or kind.is_document):
+        # Unless a list showed the whole type, the application may hold what the state lacks.
         quoted = Array(
             tuple(Guess(value, "entities that the capture never showed") for value in quoted.items)
         )

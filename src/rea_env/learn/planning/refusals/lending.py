@@ -15,17 +15,9 @@ from rea_env.learn.planning.refusals.rewording import (
     spellings_of,
     type_words,
 )
-from rea_env.learn.planning.refusals.suspects import (
-    Reason,
-    Suspect,
-    Topic,
-    Trial,
-)
+from rea_env.learn.planning.refusals.suspects import Reason, Suspect, Topic, Trial
 from rea_env.learn.planning.refusals.wording import substituted
-from rea_env.model.expressions import (
-    Guess,
-    Read,
-)
+from rea_env.model.expressions import Guess, Read
 from rea_env.model.plans import Guard, Reply
 
 

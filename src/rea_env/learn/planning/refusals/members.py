@@ -10,30 +10,12 @@ from rea_env.jsonvalue import ABSENT, Json, Path, kind_of
 from rea_env.learn.planning.addresses import Where, refers
 from rea_env.learn.planning.draft import Draft, Setter
 from rea_env.learn.planning.refusals.complaints import Mention
-from rea_env.learn.planning.refusals.suspects import (
-    Reason,
-    Suspect,
-    Topic,
-    Trial,
-    given,
-    present,
-    unless,
-)
+from rea_env.learn.planning.refusals.suspects import Reason, Suspect, Topic, Trial, given, present, unless
 from rea_env.learn.planning.refusals.values import values_of
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.types import nestings_of
 from rea_env.learn.values import is_scalar
-from rea_env.model.expressions import (
-    THIS,
-    Array,
-    Const,
-    Expr,
-    Read,
-    Rows,
-    apply,
-    generates,
-    get,
-)
+from rea_env.model.expressions import THIS, Array, Const, Expr, Read, Rows, apply, generates, get
 from rea_env.model.plans import Guard
 from rea_env.runtime.plans.functions import is_blank
 from rea_env.runtime.store import key_text

@@ -10,20 +10,8 @@ from rea_env.jsonvalue import Json, dig
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.planning.refusals.complaints import headings
 from rea_env.manifest.tools import Tool
-from rea_env.model.expressions import (
-    Apply,
-    Array,
-    Const,
-    Expr,
-    Guess,
-    Object,
-    apply,
-    rewrite,
-    walk,
-)
-from rea_env.runtime.plans.predicates import (
-    TYPE_NAMES,
-)
+from rea_env.model.expressions import Apply, Array, Const, Expr, Guess, Object, apply, rewrite, walk
+from rea_env.runtime.plans.predicates import TYPE_NAMES
 
 _ROOT_FIELD = re.compile(r"\{\s*(\w+)")
 

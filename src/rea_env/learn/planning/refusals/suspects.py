@@ -10,12 +10,7 @@ from rea_env.learn.explain.cases import Case
 from rea_env.learn.planning.draft import Draft
 from rea_env.learn.planning.refusals.complaints import Complaint, Mention
 from rea_env.learn.planning.stage import Stage
-from rea_env.model.expressions import (
-    Apply,
-    Const,
-    Expr,
-    apply,
-)
+from rea_env.model.expressions import Apply, Const, Expr, apply
 from rea_env.model.plans import Guard
 
 Reason: TypeAlias = Literal[

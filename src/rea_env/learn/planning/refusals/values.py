@@ -13,29 +13,12 @@ from rea_env.learn.explain.cases import Case
 from rea_env.learn.observe.records import Kind
 from rea_env.learn.planning.refusals.complaints import Complaint, Mention
 from rea_env.learn.planning.refusals.queries import about_omitted_parameters, about_queries
-from rea_env.learn.planning.refusals.suspects import (
-    Suspect,
-    Topic,
-    Trial,
-    unless,
-)
+from rea_env.learn.planning.refusals.suspects import Suspect, Topic, Trial, unless
 from rea_env.learn.values import is_moment, is_scalar
-from rea_env.model.expressions import (
-    Array,
-    Const,
-    Expr,
-    Read,
-    apply,
-)
+from rea_env.model.expressions import Array, Const, Expr, Read, apply
 from rea_env.model.plans import Guard
 from rea_env.runtime.plans.functions import number
-from rea_env.runtime.plans.predicates import (
-    FORMS,
-    exceeds,
-    has_form,
-    length,
-    reaches,
-)
+from rea_env.runtime.plans.predicates import FORMS, exceeds, has_form, length, reaches
 
 # Free text can have these forms in every recorded case by chance.
 CHANCE_FORMS = ("number", "whole number", "absolute domain name", "word")

@@ -11,9 +11,7 @@ from rea_env.learn.explain.atoms import atoms
 from rea_env.learn.explain.cases import Case, Search, fits, is_constant
 from rea_env.learn.explain.search import explain
 from rea_env.learn.planning.refusals.complaints import Complaint
-from rea_env.learn.planning.refusals.suspects import (
-    Suspect,
-)
+from rea_env.learn.planning.refusals.suspects import Suspect
 from rea_env.learn.planning.replies import reply_of
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.values import is_scalar, is_telling, texts_in
@@ -34,9 +32,7 @@ from rea_env.model.expressions import (
     walk,
 )
 from rea_env.model.plans import Reply
-from rea_env.runtime.plans.predicates import (
-    TYPE_NAMES,
-)
+from rea_env.runtime.plans.predicates import TYPE_NAMES
 from rea_env.runtime.store import key_text
 
 _NOTATIONS = ("python", "javascript", "json", "compact")
