@@ -12,8 +12,9 @@ from dataclasses import replace
 
 from rea_env.capture.exchange import Exchange
 from rea_env.jsonvalue import Json
+from rea_env.lexicon import split_words
 from rea_env.manifest.naming import clean, stem_of
-from rea_env.manifest.segments import split_path, words_of
+from rea_env.manifest.segments import split_path
 from rea_env.manifest.tools import PathParameter, Tool
 
 #: The members that number an entity, the likeliest first.
@@ -51,10 +52,10 @@ def _members(tools: Sequence[Tool], exchanges: Sequence[Exchange]) -> dict[tuple
                     repeating[place] = repeating.get(place, found) & found
     members = {}
     for place, names in repeating.items():
-        by_last_word = {word: name for name in sorted(names) for word in words_of(name)[-1:]}
+        by_last_word = {word: name for name in sorted(names) for word in split_words(name)[-1:]}
         word = next((word for word in _NUMBERING if word in by_last_word), "id")
         if word != "id":
-            members[place] = "_".join(words_of(by_last_word[word]))
+            members[place] = "_".join(split_words(by_last_word[word]))
     return members
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from rea_env.manifest.segments import is_version, singular, split_path, without_extension, words_of
+from rea_env.lexicon import regular_singular, split_words
+from rea_env.manifest.segments import is_version, split_path, without_extension
 from rea_env.manifest.tools import Operation, PathParameter
 
 _TOOL_NAME_LENGTH = 60
@@ -17,7 +18,7 @@ def clean(text: str) -> str:
 
 
 def stem_of(literal: str) -> str:
-    return clean(singular(literal))
+    return clean(regular_singular(literal))
 
 
 def environment_name(origin: str) -> str:
@@ -49,7 +50,7 @@ def _literals(template: str, params: Sequence[PathParameter], keep_verb: bool) -
             continue
         elif keep_verb and index == len(segments) - 1:
             # In `chat.postMessage` and `documents.list` the verb follows the dot.
-            yield "_".join(words_of(verb)) if "." in (verb := without_extension(segment)) else verb
+            yield "_".join(split_words(verb)) if "." in (verb := without_extension(segment)) else verb
         else:
             yield segment.partition(".")[0]
 
@@ -64,7 +65,7 @@ def tool_name(
 ) -> str:
     """A tool's name, before collisions are settled."""
     route = clean("_".join([method, *_literals(template, params, keep_verb)]))
-    said = "_".join(words_of(operation.name)) if operation else ""
+    said = "_".join(split_words(operation.name)) if operation else ""
     if said:
         # The operation's own name tells the tools of one route apart, so the route gives way.
         route = route[: max(_TOOL_NAME_LENGTH - len(said) - 1, len(method))]

@@ -7,6 +7,8 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
+from rea_env.lexicon import regular_singular, split_words
+
 #: Each format rule, with the name of the parameter that it makes.
 FORMAT_RULES = {"numeric": "id", "uuid": "uuid", "hex": "hash", "iso-date": "date"}
 
@@ -23,7 +25,6 @@ _VERSION = re.compile(r"v[0-9]")
 _API_BASE = re.compile(r"apis?|rest|odata|[0-9.]*")
 _DIGITS = re.compile(r"[0-9]+")
 _RUN = re.compile(r"[A-Za-z0-9]{8,}")
-_WORD = re.compile(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z]+[0-9]*|[0-9]+")
 #: An email address, a key such as PROJ-12, signed or listed numbers, or text with a space, slash or accent.
 _NEVER_A_ROUTE_WORD = re.compile(
     r"[^@]++@[^@.]++\..+|[A-Z][A-Z0-9]*-[0-9]+|-?[0-9]+(?:,[0-9]+)*|.*[^!-.0-~].*", re.S
@@ -83,6 +84,7 @@ def has_digit(text: str) -> bool:
 
 
 def is_plural(word: str) -> bool:
+    """By the suffix alone. Templates, and so the names of tools, follow from it: it must not improve."""
     return word.endswith("s") and not word.endswith("ss")
 
 
@@ -104,11 +106,6 @@ def without_extension(segment: str) -> str:
     return _LAST_EXTENSION.sub("", segment)
 
 
-def words_of(name: str) -> list[str]:
-    """The lower-case words of a name in any style: `getAllTasks`, `get-all_tasks`."""
-    return [word.lower() for word in _WORD.findall(name)]
-
-
 def plural(noun: str) -> str:
     if noun.endswith("person"):
         return noun.removesuffix("person") + "people"
@@ -117,12 +114,7 @@ def plural(noun: str) -> str:
     return noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
 
 
-def singular(word: str) -> str:
-    """As the specification has it, which leaves `indexe` of `indexes`."""
-    return word[:-3] + "y" if word.endswith("ies") else word[:-1] if is_plural(word) else word
-
-
 @lru_cache(maxsize=4096)
 def noun_of(name: str) -> str:
     """One spelling for `work_pools`, `WorkPool` and `work-pools.json`, and for `status` and `statuses`."""
-    return singular("".join(words_of(without_extension(name)))).removesuffix("e").removesuffix("s")
+    return regular_singular("".join(split_words(without_extension(name)))).removesuffix("e").removesuffix("s")

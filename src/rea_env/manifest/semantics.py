@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from rea_env.manifest.segments import is_plural, split_path, without_extension, words_of
+from rea_env.lexicon import split_words
+from rea_env.manifest.segments import is_plural, split_path, without_extension
 from rea_env.manifest.tools import Tool
 
 SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "TRACE"})
@@ -34,7 +35,7 @@ _ASKING_LAST = frozenset({"search", "query", "get"})
 
 def asks(name: str) -> bool:
     """Whether a segment or an operation's name is a verb that only reads."""
-    verb = words_of(re.split(r"[.:/]", name)[-1])
+    verb = split_words(re.split(r"[.:/]", name)[-1])
     if not verb or not _CHANGING.isdisjoint(verb) or "saved" in verb:
         return False
     return verb[0] in _ASKING or verb[-1] in _ASKING_LAST
@@ -42,11 +43,11 @@ def asks(name: str) -> bool:
 
 def is_named_as_a_query(name: str, fields: Iterable[str]) -> bool:
     """For a GraphQL operation whose text was never sent, by its name and the fields of its answer."""
-    own = words_of(name)
+    own = split_words(name)
     if own[-1:] in (["query"], ["mutation"]):
         return own[-1] == "query"
     # `book` and `bookList` ask, while `bookRoom` and `bookCreate` do not.
-    phrases = [said for said in (own, *map(words_of, fields)) if said]
+    phrases = [said for said in (own, *map(split_words, fields)) if said]
     if any(said[0] in _CHANGING or said[-1] in _CHANGING - {"new", "set"} for said in phrases):
         return False
     said = phrases[-1] if phrases else []
@@ -60,7 +61,9 @@ def only_asks(tool: Tool) -> bool:
     if tool.method in SAFE_METHODS:
         # Single-endpoint APIs write with GET too.
         return (
-            operation is None or operation.kind != "action" or _CHANGING.isdisjoint(words_of(operation.name))
+            operation is None
+            or operation.kind != "action"
+            or _CHANGING.isdisjoint(split_words(operation.name))
         )
     if tool.method != "POST" or 201 in tool.statuses:
         return tool.method in ("QUERY", "SEARCH", "PROPFIND", "REPORT")
@@ -69,8 +72,8 @@ def only_asks(tool: Tool) -> bool:
     if operation is not None and asks(operation.name):
         return True
     *before, last = map(without_extension, split_path(tool.path_template.rstrip("/")) or [""])
-    if operation is not None and not _CHANGING.isdisjoint(words_of(operation.name)):
+    if operation is not None and not _CHANGING.isdisjoint(split_words(operation.name)):
         return False
     if asks(re.sub(r"\{[\w-]+\}", "", last)) and operation is None:
         return True
-    return not {"search", "_search", "query"}.isdisjoint(before) and _CHANGING.isdisjoint(words_of(last))
+    return not {"search", "_search", "query"}.isdisjoint(before) and _CHANGING.isdisjoint(split_words(last))

@@ -12,8 +12,9 @@ from urllib.parse import unquote
 from rea_env.capture.exchange import Exchange
 from rea_env.capture.fields import header
 from rea_env.jsonvalue import Json
+from rea_env.lexicon import split_words
 from rea_env.manifest.likeness import WRAPPERS
-from rea_env.manifest.segments import has_digit, noun_of, split_path, words_of
+from rea_env.manifest.segments import has_digit, noun_of, split_path
 from rea_env.manifest.semantics import asks
 
 _IDENTITY_WORDS = frozenset(
@@ -78,12 +79,12 @@ class Shown:
 
 @lru_cache(maxsize=4096)
 def _names_identity(field: str) -> bool:
-    return not _IDENTITY_WORDS.isdisjoint(words_of(field)[-1:])
+    return not _IDENTITY_WORDS.isdisjoint(split_words(field)[-1:])
 
 
 @lru_cache(maxsize=4096)
 def _names_kind(field: str) -> bool:
-    return not _KIND_WORDS.isdisjoint(words_of(field))
+    return not _KIND_WORDS.isdisjoint(split_words(field))
 
 
 def _is_map(holder: dict[str, Json]) -> bool:

@@ -13,6 +13,7 @@ from collections.abc import Hashable, Iterable
 from itertools import islice
 
 from rea_env.jsonvalue import Path
+from rea_env.lexicon import split_words
 from rea_env.manifest.branches import Branch
 from rea_env.manifest.likeness import Columns, Outline, alike, answers_of, columns_of
 from rea_env.manifest.naming import clean, stem_of
@@ -27,7 +28,6 @@ from rea_env.manifest.segments import (
     looks_generated,
     noun_of,
     split_affixes,
-    words_of,
 )
 from rea_env.manifest.sightings import Sightings
 
@@ -233,16 +233,16 @@ class _Fork:
     def _name(self, branches: list[Branch]) -> str:
         fields = Counter(self._fields[branch] for branch in branches if branch in self._fields)
         numbered = any(format_rule(branch.text) for branch in branches)
-        shown_as = words_of(fields.most_common(1)[0][0]) if fields and not numbered else []
+        shown_as = split_words(fields.most_common(1)[0][0]) if fields and not numbered else []
         field = "_".join(shown_as) or "id"
         prefix = branches[0].parts.prefix
         if "(" in prefix:
             owner = prefix.partition("(")[0]
-        elif self._parent and words_of(self._parent)[-1:] == [field]:
+        elif self._parent and split_words(self._parent)[-1:] == [field]:
             return field
         else:
             owner = next(filter(is_plural, reversed(self._owners)), self._parent)
-        stem = stem_of(re.sub(r"(?<=x)es$|(?<=ss|sh|ch)es$", "", "_".join(words_of(owner))))
+        stem = stem_of(re.sub(r"(?<=x)es$|(?<=ss|sh|ch)es$", "", "_".join(split_words(owner))))
         return clean(field if "_" in field or field == stem else f"{stem}_{field}")
 
 
