@@ -24,7 +24,7 @@ def jwt(**claims):
 @pytest.mark.parametrize(
     ("line", "sent", "answer"),
     [
-        ("POST /api/login", PASSWORD, {"token": SECRET, "user": {"id": 7}}),
+        ("POST /api/login", PASSWORD, {"token": SECRET, "user": {"id": 7, "access": "read-only"}}),
         ("POST /users/sign_in.json", {"user": PASSWORD}, {"auth_token": SECRET}),
         ("POST /api/sessions", PASSWORD, {"session": {"sessionId": SECRET}}),
         ("POST /api/token/", PASSWORD, {"access": SECRET, "refresh": SECRET}),

@@ -87,6 +87,11 @@ def test_a_tool_may_give_the_name_alone_but_no_broken_file():
         garden.send("POST /api/files", posted=(kind, data[:-30]))
 
 
+def test_a_form_has_at_most_a_thousand_parts():
+    assert len(read_multipart(write_multipart([("a", "b")] * 1000, [])[1]).fields) == 1000
+    assert read_multipart(write_multipart([("a", "b")] * 1001, [])[1]) is None
+
+
 def test_a_recorded_upload_can_be_sent_again():
     exchange = session("proxy")[0].environment.capture.exchanges[2]
     assert encoded_body(exchange) == multipart(*FILES[0])

@@ -8,6 +8,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
+#: Any client can send a form, and reading it holds up all the others.
+MOST_PARTS = 1000
+
 #: The boundary is read from the body, since recorders drop it from the label.
 _START = re.compile(rb"\s*+--([^\r\n]{1,200})(\r?\n)content-", re.I)
 _EXTENDED_NAME = re.compile(r"filename\*=[\w-]*'[\w-]*'([^;\s]+)", re.I)
@@ -49,10 +52,16 @@ def _parts(boundary: bytes, data: bytes) -> list[tuple[bytearray, bytearray]]:
 
     parts: list[tuple[bytearray, bytearray]] = []
     whole: list[tuple[bytearray, bytearray]] = []
+
+    def begin() -> None:
+        if len(parts) == MOST_PARTS:
+            raise ValueError("too many parts")
+        parts.append((bytearray(), bytearray()))
+
     parser = MultipartParser(
         boundary,
         {
-            "on_part_begin": lambda: parts.append((bytearray(), bytearray())),
+            "on_part_begin": begin,
             "on_header_field": lambda chunk, start, end: parts[-1][0].extend(chunk[start:end].lower() + b":"),
             "on_header_value": lambda chunk, start, end: parts[-1][0].extend(chunk[start:end]),
             "on_header_end": lambda: parts[-1][0].extend(b"\n"),

@@ -18,9 +18,11 @@ from rea_env.conventions.request import Request, request_in, with_request
 from rea_env.conventions.sign_in import SignIns, find_sign_ins
 from rea_env.conventions.tenants import Tenants, find_tenants
 from rea_env.conventions.uploads import find_file_fields
-from rea_env.conventions.versions import Versions, find_versions
+from rea_env.conventions.versions import Versions, find_versions, tags_an_entity
 from rea_env.conventions.wire import PLAIN, Wire
+from rea_env.errors import ResourceConstraint
 from rea_env.frozen import frozen
+from rea_env.limits import LIMITS
 
 _NO_HOSTS, _NO_NOISE, _NO_SIGN_INS, _NO_TENANTS = Hosts(), Noise(), SignIns(), Tenants()
 _NO_DOCUMENTS, _NO_TYPES = graphql.Documents(), superjson.Types()
@@ -46,6 +48,8 @@ class Conventions:
         request = overridden(request)
         if (batch := batch_in(request)) is None:
             return self._plain(request)
+        if len(batch.calls) > LIMITS.batch_messages:
+            raise ResourceConstraint(f"The batch has more than {LIMITS.batch_messages} calls", "Split it.")
         return batch._replace(calls=list(map(self._plain, batch.calls)))
 
     def _plain(self, request: Request) -> Request:
@@ -77,7 +81,7 @@ class Conventions:
             ignored_parameters=self.noise.parameters,
             ignored_members=self.noise.members,
             framing=streams.find_framing(records),
-            tagged=self.versions is not None and any(header(r.response_headers, "etag") for r in accepted),
+            tagged=self.versions is not None and any(map(tags_an_entity, accepted)),
         )
         return PLAIN if wire == PLAIN else wire
 

@@ -34,16 +34,18 @@ _SIGNS_UP = re.compile(r"(.*_)?(register|sign_?up|users|accounts|reset|change|in
 _PROOF = re.compile(
     r"(.*_)?(pass(word|wd|phrase)?|pwd|secret|grant_type|refresh(_token)?|api_?key|assertion|otp)"
 )
-_CREDENTIAL = re.compile(
-    r"(.*_)?(token|jwt|secret|access|refresh|bearer|ticket|csrf|sid|session(_?(id|key))?|auth|key|authorization)"
+_CREDENTIAL = re.compile(r"(.*_)?(token|jwt|secret|csrf|password(_hash)?)")
+#: These also name things that are no secret, as in `"access": "read-only"`.
+_MAY_BE_CREDENTIAL = re.compile(
+    r"(.*_)?(access|refresh|bearer|ticket|sid|session(_?id)?|auth|key|authorization)|result"
 )
+_RANDOM = re.compile(r"(?=.*[0-9])\S{8,}|\S{20,}|Bearer .*")
 _EXPIRY = re.compile(r"(.*_)?(exp|expir(es|y|ation)|valid_until)(_(at|on|time|date))?")
 #: What an answer repeats of its request, for the client to check.
 _ECHOED = ("nonce", "state")
 _FIRST_FIELD = re.compile(r"\s*mutation\b[^{]*\{\s*(?:\w+\s*:\s*)?(\w+)")
 _JWT = re.compile(r"(eyJ[\w-]+)\.([\w-]+)\.[\w-]*", re.A)
 _YEAR_2100 = 4_102_444_800
-_SHORTEST_CREDENTIAL = 8
 
 
 def _route(request: Request) -> tuple[str, str, str]:
@@ -73,9 +75,11 @@ def _answer(exchange: Exchange) -> Json:
 
 
 def _is_credential(name: object, value: Json) -> bool:
-    if type(value) is not str or len(value) < _SHORTEST_CREDENTIAL:
+    if type(value) is not str or not value:
         return False
-    return bool(_JWT.fullmatch(value) or _CREDENTIAL.fullmatch(words(str(name))))
+    said = words(str(name))
+    looks_so = _JWT.fullmatch(value) or (_MAY_BE_CREDENTIAL.fullmatch(said) and _RANDOM.fullmatch(value))
+    return bool(looks_so or _CREDENTIAL.fullmatch(said))
 
 
 def _issues(exchange: Exchange) -> bool:
@@ -149,8 +153,7 @@ def _renewed(answer: Json, request: Request) -> Json:
     sent = _sent(request)
     for path, value in leaves(answer):
         name = words(str(path[-1])) if path else "token"
-        # A JSON-RPC method gives its token as the bare result.
-        if _is_credential("token" if name == "result" and " " not in str(value) else name, value):
+        if _is_credential(name, value):
             answer = put(answer, path, _placeholder(value))
         elif _EXPIRY.fullmatch(name):
             answer = put(answer, path, _never(value))

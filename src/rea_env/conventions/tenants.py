@@ -14,7 +14,7 @@ from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json
 
 #: The tenant of a call that names none, where the application takes such calls.
-UNNAMED = "default"
+UNNAMED = "(none)"
 
 _TENANT = re.compile(
     r"(.*_)?(tenant|workspace|org|organi[sz]ation|account|project|team|company|shop|store|site|realm|space"

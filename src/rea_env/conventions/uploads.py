@@ -84,9 +84,9 @@ def files_of(uploads: Iterable[Upload], headers: Headers = (), answer: Json = AB
 
 
 @cache
-def _media_types() -> MimeTypes:
+def _media_types() -> dict[str, str]:
     """Python's own table, which is the same on every machine."""
-    return MimeTypes()
+    return MimeTypes().types_map[True]
 
 
 def _upload(field: str, given: Json) -> Upload:
@@ -99,7 +99,7 @@ def _upload(field: str, given: Json) -> Upload:
             f"The file in {field[:64]!r} has no name, or its base64 is not valid",
             'Send {"name": "notes.txt", "text": "..."}, or "base64" in place of "text".',
         )
-    kind = string_at(given, "content_type") or _media_types().guess_type(name)[0]
+    kind = string_at(given, "content_type") or _media_types().get(f".{name.rpartition('.')[2].lower()}")
     return Upload(field, name, kind or "application/octet-stream", data)
 
 

@@ -16,6 +16,7 @@ from rea_env.capture.fields import Headers, header
 from rea_env.conventions.request import READING
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps_bytes, leaves, text_of
+from rea_env.lexicon import is_id
 
 _TAG = re.compile(r'(?:W/)?"([^"]*)"|([^\s,]+)')
 _VERSION_NAME = re.compile(r"version|rev|tag|modified|updated|generation|seq|hash|sha", re.I)
@@ -53,6 +54,14 @@ def conditions_hold(method: str, headers: Headers, tag: str) -> bool:
 
 def is_conditional(headers: Headers) -> bool:
     return any(name in ("if-match", "if-none-match") for name, _ in headers)
+
+
+def tags_an_entity(exchange: Exchange) -> bool:
+    """A list's tag follows from nothing that we know."""
+    body = exchange.response_json
+    members = body if type(body) is dict else {}
+    is_list = type(body) is list or (list in map(type, members.values()) and not any(map(is_id, members)))
+    return header(exchange.response_headers, "etag") is not None and not is_list
 
 
 def failed_its_condition(exchange: Exchange) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from rea_env.capture.bodies import WHOLE_BODY
+from rea_env.conventions.tenants import UNNAMED
 from rea_env.manifest.tools import Sent, Tool
 from rea_env.runtime.arguments import Argument, Binder, Place, name_arguments
 from rea_env.runtime.learned import Hint, Learned
@@ -104,8 +105,8 @@ def _describe_wire(tool: Tool, requests: list[Sent], shape: Shape) -> None:
     for name in tool.wire.headers:
         tenant = shape.at(("query", name))
         tenant.note, tenant.required = "whose data the call is about", name in tool.wire.required_headers
-        for request in requests:
-            tenant.observe(request["path"][name])
+        for value in (request["path"][name] for request in requests):
+            tenant.suggest(["string"], [] if value == UNNAMED else [value])
     for name in tool.wire.file_fields:
         holder = shape if name == WHOLE_BODY else shape.at(("body",))
         file = Shape(note="a file: its name, and its content as text or as base64")

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from rea_env.capture.bodies import labelled_json, parse_request
 from rea_env.capture.compression import CODECS, Corrupt, TooLarge, decompress
 from rea_env.capture.fields import header
+from rea_env.capture.multipart import MOST_PARTS
 from rea_env.conventions import graphql, versions
 from rea_env.conventions.batches import Batch
 from rea_env.conventions.request import READING, Request
 from rea_env.conventions.streams import read_stream
 from rea_env.conventions.tenants import UNNAMED
 from rea_env.conventions.wire import PLAIN
-from rea_env.errors import InvalidRequest, NotFound, NotLearned, ReaError, ResourceConstraint
+from rea_env.errors import InvalidRequest, NotFound, NotLearned, ReaError
 from rea_env.jsonvalue import ABSENT, Json, JsonError, dumps_bytes, loads
 from rea_env.limits import LIMITS
 from rea_env.manifest.tools import Sent, Tool
@@ -57,8 +58,6 @@ def respond(
         if data:
             request = _with_body(request, content_type, data)
         calls = world.router.conventions.calls(request)
-        if isinstance(calls, Batch) and len(calls.calls) > LIMITS.batch_messages:
-            raise ResourceConstraint(f"The batch has more than {LIMITS.batch_messages} calls", "Split it.")
     except ReaError as error:
         note(None, {"method": method, "target": target}, error)
         raise
@@ -89,7 +88,8 @@ def _with_body(request: Request, content_type: str | None, data: bytes) -> Reque
                 raise InvalidRequest(message, "Correct it, or label it with its own Content-Type.") from error
     if type(body) is str and uploads and uploads[0].content_type == "multipart/form-data":
         raise InvalidRequest(
-            "The body is not whole multipart/form-data", "Check its boundaries and line ends."
+            f"The body is not whole multipart/form-data of at most {MOST_PARTS} parts",
+            "Check its boundaries and line ends.",
         )
     return request._replace(body=body, uploads=uploads)
 
@@ -170,7 +170,7 @@ def _routed(world: World, state: LiveState | None, request: Request, tool: Tool,
         if tool.wire.framing and type(answer.body) is list:
             answer.content = tool.wire.framing.written(answer.body)
         if tool.wire.tagged and conventions.versions:
-            _tag(world, state, request, answer, conventions.versions)
+            _tag(world, state, request, tool, answer, conventions.versions)
     if conventions.types.notes and (annotated := conventions.types.annotated(answer.body)) is not ABSENT:
         answer.content = dumps_bytes(annotated)
     return Answered(answer, unsupported, (sent, True, headers))
@@ -243,9 +243,10 @@ def _outdated(world: World, state: LiveState, request: Request, known: versions.
     return _made(status, refusal.content_type, refusal.response_bytes or b"", "state")
 
 
-def _tag(world: World, state: LiveState, request: Request, answer: Answer, known: versions.Versions) -> None:
-    found = _match(world, request)
-    if request.method == "DELETE" or (found and _own_tag(world, found[0], answer)):
+def _tag(
+    world: World, state: LiveState, request: Request, tool: Tool, answer: Answer, known: versions.Versions
+) -> None:
+    if request.method == "DELETE" or _own_tag(world, tool, answer):
         return
     # An update may answer with less than a read does.
     tag = _current_tag(world, state, request, known) if request.method in ("PUT", "PATCH") else None
