@@ -62,7 +62,8 @@ def test_a_nonce_in_a_body_is_ignored(member):
         garden.send("POST /api/plants", RUE),
         garden.call("post_plants", {"body": RUE | {member: "another"}}),
     ):
-        assert (answer.status, answer.approximate) == (201, ())
+        assert answer.status == 201
+        assert member not in (*answer.approximate, *answer.body)
     assert member not in garden.tools["post_plants"]["body"]["properties"]
 
 

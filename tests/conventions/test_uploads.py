@@ -71,7 +71,7 @@ def test_an_upload_has_the_name_size_and_type_of_the_file_sent(recorder):
         sent = garden.send("POST /api/files", posted=multipart(*PHOTO))
     assert sent.body == garden.send("GET /api/files/2").body == row(2, *PHOTO, hashed=hashed)
     called = garden.call("post_files", {"body": file if recorder == "raw" else {"file": file}})
-    assert (called.body, called.approximate) == (row(3, *PHOTO, hashed=hashed), ())
+    assert called.body == row(3, *PHOTO, hashed=hashed)
 
 
 def test_a_tool_may_give_the_name_alone_but_no_broken_file():

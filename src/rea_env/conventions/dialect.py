@@ -43,7 +43,8 @@ class Conventions:
     def calls(self, request: Request) -> Batch | Request:
         """The plain call, or calls, that a served request makes."""
         request = self.hosts.served(request)
-        if not self.active:
+        # An item read is the commonest request, and has nothing to unwrap.
+        if not self.active or (request.method == "GET" and not request.query and ";" not in request.path):
             return request
         request = overridden(request)
         if (batch := batch_in(request)) is None:

@@ -37,7 +37,9 @@ class Wire:
         answer: Json = ABSENT,
     ) -> dict[str, Json]:
         """A tool's arguments, or a request with its headers and files, as the same `Sent`."""
-        if files := tuple(f for f in files if f.field in self.file_fields or uploads.is_file(f, headers)):
+        if files and (
+            files := tuple(f for f in files if f.field in self.file_fields or uploads.is_file(f, headers))
+        ):
             sent = sent | {"files": uploads.files_of(files, headers, answer)}
         if self is PLAIN:
             return sent
