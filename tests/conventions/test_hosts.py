@@ -2,6 +2,8 @@ import pytest
 
 from rea_env.conventions.hosts import Hosts
 from rea_env.manifest.options import ManifestOptions
+from rea_env.protocol import application
+from rea_env.protocol.messages import Request
 from rea_env.views.manifest import derive, open_pair
 from tests.capture.hars import ORIGIN, entry, evidence_of, manifest_of
 from tests.conventions.garden import RUE, STARTING, Served, plain, recorded, steps
@@ -66,3 +68,12 @@ def test_links_lead_to_the_server_and_back():
         == f'["http://h/app/a?b","http:\\/\\/h\\/app\\/a","http://h/app/shed.example.com/a",{kept}]'.encode()
     )
     assert hosts.recorded_urls(local, "http://h/app") == text
+
+
+@pytest.mark.parametrize(("local_links", "shown"), [(True, "http://localhost/app"), (False, ORIGIN)])
+def test_local_links_in_a_served_body(local_links, shown):
+    episode = Served([entry("GET /api/root", {"plants": f"{ORIGIN}/api/plants"}), *plain()]).episode
+    response = application.respond(
+        episode, Request("GET", "/", {}), "/api/root", b"", "http://localhost/app", local_links
+    )
+    assert response.parts == (b'{"plants":"%b/api/plants"}' % shown.encode(),)

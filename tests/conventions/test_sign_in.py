@@ -5,6 +5,8 @@ import pytest
 
 from rea_env.capture.bodies import FORM
 from rea_env.conventions.sign_in import PLACEHOLDER
+from rea_env.protocol import application
+from rea_env.protocol.messages import Request
 from tests.capture.hars import entry, manifest_of
 from tests.conventions.garden import STARTING, Served, plain
 
@@ -125,3 +127,10 @@ def test_credentials_in_headers_and_cookies_are_placeholders_too():
 )
 def test_a_write_that_only_looks_like_signing_in_stays_a_tool(entries):
     assert len(manifest_of(*entries).tools) == len(entries)
+
+
+def test_the_cookie_is_set_for_the_episode_s_app_alone():
+    signing = entry("POST /login", {"ok": True}, sent=PASSWORD, answered={"Set-Cookie": f"a={SECRET}"})
+    episode, base = Served([signing, *plain()]).episode, "http://localhost/episodes/e1/app"
+    response = application.respond(episode, Request("POST", "/", {}), "/login", b"", base)
+    assert (b"set-cookie", b"session=rea-env-placeholder; Path=/episodes/e1/app") in response.headers
