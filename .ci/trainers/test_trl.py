@@ -5,13 +5,13 @@ import json
 import pytest
 import torch
 from tokenizers import ByteLevelBPETokenizer
-from transformers import PreTrainedTokenizerFast, Qwen3Config, Qwen3ForCausalLM
+from transformers import AutoTokenizer, PreTrainedTokenizerFast, Qwen3Config, Qwen3ForCausalLM
 from transformers.utils import get_json_schema
 from trl import GRPOConfig
 from trl.chat_template_utils import qwen3_chat_template
 
 import rea_env
-from rea_env.trainers.trl import Training
+from rea_env.trainers.trl import Training, _rollout_class
 from tests import recordings
 
 MARKS = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
@@ -44,19 +44,21 @@ def undecided_model(training, folder):
     tokenizer = PreTrainedTokenizerFast(tokenizer_object=pieces, pad_token=MARKS[0], eos_token=MARKS[2])
     tokenizer.chat_template = qwen3_chat_template
     tokenizer.add_tokens([json.dumps(get_json_schema(tool), ensure_ascii=False) for tool in tools])
+    sizes = {"hidden_size": 64, "intermediate_size": 128, "num_attention_heads": 2, "num_key_value_heads": 2}
+    config = Qwen3Config(vocab_size=len(tokenizer) + 8, num_hidden_layers=2, head_dim=32, **sizes)
+    for part in (config, tokenizer):
+        part.save_pretrained(folder)
+    # As the trainer will read it.
+    tokenizer = AutoTokenizer.from_pretrained(folder)
     batch = tokenizer.apply_chat_template(transcripts, tools=tools, padding=True, return_tensors="pt")
     torch.manual_seed(0)
-    sizes = {"hidden_size": 64, "intermediate_size": 128, "num_attention_heads": 2, "num_key_value_heads": 2}
-    model = Qwen3ForCausalLM(
-        Qwen3Config(vocab_size=len(tokenizer), num_hidden_layers=2, head_dim=32, **sizes)
-    )
-    optimizer = torch.optim.Adam(model.parameters(), 0.01)
+    model = Qwen3ForCausalLM(config)
+    optimizer = torch.optim.Adam(model.parameters(), 0.003)
     for _ in range(150):
         model(**batch, labels=batch["input_ids"]).loss.backward()
         optimizer.step()
         optimizer.zero_grad()
-    for part in (model, tokenizer):
-        part.save_pretrained(folder)
+    model.save_pretrained(folder)
     return model
 
 
@@ -97,10 +99,9 @@ def test_a_reply_is_graded_and_a_crash_is_left_out(script):
 
 
 @pytest.mark.parametrize("application", ["directus", "ghost", "gitea", "redmine"])
-def test_every_tool_and_argument_of_a_real_application_is_offered(application, tmp_path):
-    (tmp_path / "tasks.jsonl").write_text((tmp_path / "tasks.jsonl").read_text().splitlines()[1])
-    source = recordings.session(application)
-    rollout = Training(source, "tasks.jsonl").environment_factory()
+def test_every_tool_and_argument_of_a_real_application_is_offered(application):
+    environment = rea_env.load(recordings.session(application), answers="plain")
+    rollout = _rollout_class(environment)()
     offered = [get_json_schema(tool)["function"]["parameters"]["properties"] for tool in tools_of(rollout)]
-    listed = [tool["inputSchema"].get("properties", {}) for tool in rea_env.load(source, strict=True).tools]
+    listed = [tool["inputSchema"].get("properties", {}) for tool in environment.tools]
     assert sorted(map(len, offered)) == sorted(map(len, listed))
