@@ -17,6 +17,7 @@ from rea_env.capture.container import ReadAttachment
 from rea_env.capture.evidence import authenticate, invalid
 from rea_env.capture.exchange import Capture
 from rea_env.capture.inspection import inspect_bytes
+from rea_env.capture.large import read_large
 from rea_env.capture.text import decode_text, parse_file_text
 from rea_env.errors import AccessDenied, InvalidRequest, ResourceConstraint, UnwritableOutput
 from rea_env.jsonvalue import Json, JsonError
@@ -29,6 +30,7 @@ FilePath: TypeAlias = str | os.PathLike[str]
 
 #: Evidence holds a base64 body twice, and notes every number, so it outgrows its capture.
 EVIDENCE_BYTES = 3 * LIMITS.capture_bytes
+_LARGE_CAPTURE_BYTES = 16 * MIB
 
 
 @contextmanager
@@ -202,7 +204,19 @@ def read_evidence(path: FilePath, role: str = "evidence") -> dict[str, Json]:
 def read_capture(path: FilePath) -> Capture:
     """The exchanges in a HAR or in capture Evidence."""
     with within_memory(path):
-        return read.read_capture(inspect_capture(path))
+        return _read_large_capture(path) or read.read_capture(inspect_capture(path))
+
+
+def _read_large_capture(path: FilePath) -> Capture | None:
+    def chunks() -> Iterator[bytes]:
+        with open(path, "rb") as file:
+            yield from iter(lambda: file.read(MIB), b"")
+
+    # Reading the file whole names whatever is wrong with it.
+    with suppress(OSError, ValueError):
+        if _LARGE_CAPTURE_BYTES < os.path.getsize(path) <= LIMITS.capture_bytes:
+            return read_large(chunks, Path(path).name, attachments_beside(path))
+    return None
 
 
 def read_tasks(path: FilePath) -> dict[str, Task]:
