@@ -176,6 +176,12 @@ def test_a_guess_follows_what_it_wrote_until_that_is_written_again(depot):
     assert run(episode, 'result = table("hires").values()').approximate == ()
 
 
+def test_what_was_written_before_an_unseen_field_was_read_stays_sure(depot):
+    episode = depot.episode()
+    assert run(episode, 'table("hires")[1]["total"] = 6; result = table("hires")[2]["total"]').approximate
+    assert run(episode, 'result = table("hires")[1]').approximate == ()
+
+
 def test_a_row_kept_past_its_call_changes_nothing(tmp_path):
     code = 'app.table("a", rows=[{"id": 1, "list": []}])\nkept = []\n@app.get("/a")\ndef a(call):\n'
     code += (

@@ -107,7 +107,7 @@ class Folder:
         return derivation
 
     def mount(self, world: World, capture: Capture, manifest: Manifest, offers: Sequence[Offer]) -> Mounted:
-        return Mount(handlers_of(self.app), world, manifest).build(capture, offers)
+        return Mount(self.app, world, manifest).build(capture, offers)
 
 
 def _read_app(path: Path) -> tuple[App, tuple[Path, ...]]:

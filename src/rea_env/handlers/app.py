@@ -65,6 +65,7 @@ class App:
         self.learned = learned
         self._handlers: list[Handler] = []
         self._tables: dict[str, TableDeclaration] = {}
+        self._invalid: Callable[..., Any] | None = None
 
     def table(
         self,
@@ -141,6 +142,15 @@ class App:
         if not isinstance(operation, str):
             raise TypeError('name the operation, as in @app.operation("createBook")')
         return self._decorator(None, operation, status, name, None)
+
+    def invalid(self, function: _Function) -> _Function:
+        """Declare how the application words what `call.take` finds wrong.
+
+        `function(call, problems)` gets each member's problem: `missing`, `null`, `blank`, `type`, `choice`
+        or `unknown`. It raises `Refuse`. If it returns, the call is refused as not learned.
+        """
+        self._invalid = function
+        return function
 
     def _decorator(
         self,

@@ -13,7 +13,9 @@ from typing import TYPE_CHECKING, Any
 from rea_env.capture.multipart import Upload
 from rea_env.conventions.tenants import UNNAMED
 from rea_env.conventions.uploads import uploads_in
+from rea_env.errors import NotLearned
 from rea_env.handlers.listing import Listed, Listing
+from rea_env.handlers.members import taken
 from rea_env.handlers.replies import Refuse, Reply
 from rea_env.handlers.table import Table
 from rea_env.handlers.values import as_json, copied
@@ -22,9 +24,20 @@ from rea_env.jsonvalue import ABSENT, Json, text_of
 from rea_env.manifest.tools import Sent
 from rea_env.model.types import Row
 from rea_env.runtime.answer import Headers
+from rea_env.runtime.display import quoted
 
 if TYPE_CHECKING:
     from rea_env.handlers.endpoint import HandledEndpoint
+
+
+_PROBLEMS = {
+    "missing": "is missing",
+    "null": "is null",
+    "blank": "is blank",
+    "type": "is not of its type",
+    "choice": "is not one of its choices",
+    "unknown": "names nothing",
+}
 
 
 class Query(dict[str, Any]):
@@ -88,6 +101,10 @@ class Call:
         self._writes = work.context.store.writes
         #: Marks that concern this answer alone, and not what the call wrote.
         self._marks: dict[str, None] = {}
+        #: Marks for unusable values, unless the handler goes on to refuse them.
+        self._invalid: dict[str, None] = {}
+        #: The members that `take` was asked for, once it was.
+        self._taken: set[str] | None = None
         #: The name of the user whom the episode acts as. None when the folder names no users.
         self.user = work.state.user
 
@@ -145,7 +162,31 @@ class Call:
 
     def guess(self, why: str) -> None:
         """Mark the answer as approximate, and with it the values that the call writes."""
-        self._work.guesses[str(why)] = None
+        self._work.guess(str(why), since_start=True)
+
+    def take(self, body: Json = ABSENT, /, **rules: Any) -> dict[str, Any]:
+        """The members of `json`, or of `body`, that the rules name. A PATCH gives only those that were sent.
+
+            call.take(title=str, notes="", state=("open", "closed"), author=call.table("authors"))
+
+        A type requires a value of that type, a table the key of a row, and a function a value that it
+        converts. A plain value is a default, and a tuple the choices, of which the first is the default.
+        `(default, rule)` makes a rule optional. What is wrong goes to the app's `invalid` function.
+        """
+        partial = self.method == "PATCH" and body is ABSENT
+        values, problems = taken(self.json if body is ABSENT else body, rules, partial=partial)
+        if not problems:
+            if body is ABSENT:
+                self._taken = {*(self._taken or ()), *rules}
+            return values
+        if (refuse := self._endpoint.mount.invalid) is not None:
+            refuse(self, dict(problems))
+        name, problem = next(iter(problems.items()))
+        raise NotLearned(
+            f"The member {quoted(name)} {_PROBLEMS[problem]}, and how the application answers is not known",
+            "Correct it.",
+            {"reason": "invalid-member"},
+        )
 
     def table(self, name: str) -> Table:
         """One of the app's own tables, or a learned type such as `/books` or `/books/3/reviews`."""
@@ -183,11 +224,6 @@ class Call:
         originals = {id(copy): row for copy, row in zip(plain, given, strict=True)}
         return replace(page, rows=[originals.get(id(row), row) for row in page.rows])
 
-    @cached_property
-    def _invalid(self) -> dict[str, None]:
-        """Marks for unusable values, unless the handler goes on to refuse them."""
-        return {}
-
     def learned(self) -> Reply:
         """Run the learned plan on `json` and `query` as they now are. Its refusal is raised as `Refuse`."""
         sent = {place: value for place, value in self._sent.items() if place not in ("query", "body")}
@@ -214,6 +250,10 @@ class Call:
         lists = {name: self.query.getlist(name) for name in self.query}
         return {name: values if len(values) > 1 else values[0] for name, values in lists.items() if values}
 
-    def _unread(self, known: frozenset[str]) -> Iterator[str]:
-        """The query's parameters that no recording sent and that the handler never looked at."""
-        return (name for name in self.query if name not in known and name not in self.query._read)
+    def _unheeded(self) -> list[str]:
+        """The parameters and members that no recording sent, and that the handler did not look at."""
+        known = self._endpoint.recorded_names
+        names = [name for name in self.query if name not in self.query._read] if "query" in self._sent else []
+        if self._taken is not None:
+            names += [name for name in self.json if name not in self._taken]
+        return [name for name in names if name not in known]

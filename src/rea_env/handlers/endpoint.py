@@ -49,7 +49,11 @@ class HandledEndpoint(Endpoint):
         #: The plan of the same route, which `call.learned()` runs.
         self.learned: Plan | None = None
         self.writes = not only_asks(tool)
-        self._known = frozenset(argument.key for argument in binder.arguments if argument.place == "query")
+        self.recorded_names = frozenset(
+            name
+            for one in binder.arguments
+            for name in (one.key, *(one.shape.members if one.place == "body" else ()))
+        )
         self._content_types = {one.exchange.status: one.exchange.content_type for one in reversed(recordings)}
 
         self._json_types = {
@@ -147,8 +151,8 @@ class HandledEndpoint(Endpoint):
         marks = work.guesses | call._marks
         if work.doubted:
             marks.update(dict.fromkeys(work.unseen_in(body)))
-        if "query" in call._sent and status < 400:
-            unread = list(call._unread(self._known))
+        if status < 400 and ("query" in call._sent or call._taken or call._invalid):
+            unread = call._unheeded()
             if unread and self.mount.strict:
                 message = f"No recording shows what {quoted(unread[0])} does"
                 raise NotLearned(message, "Leave it out.", {"reason": "unrecorded-request"})

@@ -9,7 +9,7 @@ from functools import partial
 from rea_env.capture.exchange import Capture, Exchange
 from rea_env.conventions.request import request_in
 from rea_env.errors import ConfigurationInvalid, NotLearned
-from rea_env.handlers.app import Handler
+from rea_env.handlers.app import App, Handler, handlers_of
 from rea_env.handlers.endpoint import HandledEndpoint
 from rea_env.handlers.names import TableNames
 from rea_env.handlers.router import HandlerRouter
@@ -31,7 +31,8 @@ from rea_env.runtime.world import Mounted, World
 class Mount:
     """The handlers of one world, and what they reach of it."""
 
-    def __init__(self, handlers: Sequence[Handler], world: World, manifest: Manifest) -> None:
+    def __init__(self, app: App, world: World, manifest: Manifest) -> None:
+        handlers, self.invalid = handlers_of(app), app._invalid
         assert world.base is not None
         self.origin, self.strict = world.origin, world.strict
         self.names = TableNames(world.base.model.types)

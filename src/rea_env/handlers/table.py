@@ -162,7 +162,7 @@ class Table(MutableMapping[Any, Row]):
         return parts
 
     def _key_of(self, row: Row) -> Any:
-        parts = tuple(dig(row, path) for path in self._key)
+        parts = tuple(dig(row if type(row) is dict else dict(row), path) for path in self._key)
         return parts[0] if len(parts) == 1 else parts
 
     def _serial(self, key: Any) -> int | None:

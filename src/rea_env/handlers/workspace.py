@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from simplejson import RawJSON
@@ -22,20 +22,20 @@ from rea_env.runtime.store import key_text
 class Doubted(dict[str, Any]):
     """A row with fields that nobody saw. Reading one makes the call a guess."""
 
-    __slots__ = ("guesses", "unseen")
+    __slots__ = ("guess", "unseen")
 
-    def __init__(self, row: Row, unseen: set[str], guesses: dict[str, None]) -> None:
+    def __init__(self, row: Row, unseen: set[str], guess: Callable[[str], None]) -> None:
         super().__init__(row)
-        self.unseen, self.guesses = unseen, guesses
+        self.unseen, self.guess = unseen, guess
 
     def __getitem__(self, name: str) -> Any:
         if name in self.unseen:
-            self.guesses[name] = None
+            self.guess(name)
         return super().__getitem__(name)
 
     def get(self, name: str, default: Any = None) -> Any:
         if name in self.unseen:
-            self.guesses[name] = None
+            self.guess(name)
         return super().get(name, default)
 
     def __setitem__(self, name: str, value: Any) -> None:
@@ -43,10 +43,10 @@ class Doubted(dict[str, Any]):
         super().__setitem__(name, value)
 
     def __deepcopy__(self, memo: object) -> Doubted:
-        return Doubted(copied(dict(self)), set(self.unseen), self.guesses)
+        return Doubted(copied(dict(self)), set(self.unseen), self.guess)
 
     def __copy__(self) -> Doubted:
-        return Doubted(self, set(self.unseen), self.guesses)
+        return Doubted(self, set(self.unseen), self.guess)
 
 
 class Held:
@@ -59,7 +59,7 @@ class Held:
 
 
 class Workspace:
-    __slots__ = ("context", "doubted", "guesses", "held", "latest", "state")
+    __slots__ = ("context", "doubted", "guesses", "held", "latest", "settled", "state")
 
     def __init__(self, state: LiveState) -> None:
         self.state = state
@@ -70,6 +70,22 @@ class Workspace:
         self.guesses: dict[str, None] = {}
         self.doubted: list[tuple[EntityType, Doubted]] = []
         self.latest: tuple[Held, Shown] | None = None
+        #: The rows as the call had left them before its first guess.
+        self.settled: dict[tuple[str, int], Row] = {}
+
+    def guess(self, why: str, *, since_start: bool = False) -> None:
+        """What the call writes from here on rests on a guess; with `since_start`, all that it writes."""
+        if since_start:
+            self.settled = {}
+        elif not self.guesses:
+            written = self.context.store.journal or ()
+            self.settled = {
+                (name, serial): copied(dict(held.row))
+                for name, rows in self.held.items()
+                for serial, held in rows.items()
+                if (name, serial) in written or held.row != held.seen
+            }
+        self.guesses[why] = None
 
     def row(self, entity_type: EntityType, serial: int) -> Row:
         """The same dict, however often a call asks for it."""
@@ -80,7 +96,7 @@ class Workspace:
         row: Row = copied(shown.value)
         if shown.approximate:
             unseen = {name if name in row else name.partition(".")[0] for name in shown.approximate}
-            row = Doubted(row, unseen, self.guesses)
+            row = Doubted(row, unseen, self.guess)
             self.doubted.append((entity_type, row))
         held = rows[serial] = Held(row, shown.value)
         self.latest = held, shown
@@ -221,7 +237,10 @@ class Workspace:
                     (member,)
                     for member, value in row.items()
                     if member not in HIDDEN and (member,) not in self.context.model.types[name].key
-                    if all(other.get(member, ABSENT) != value for other in (before or {}, *chosen))
+                    if all(
+                        other.get(member, ABSENT) != value
+                        for other in (before or {}, self.settled.get((name, serial), {}), *chosen)
+                    )
                 ]
                 if guessed:
                     store.put(

@@ -1,0 +1,73 @@
+"""Taking a body's members by short rules, so that a handler holds no validation code of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Literal, TypeAlias
+
+from rea_env.handlers.table import Table
+from rea_env.handlers.values import copied
+from rea_env.jsonvalue import ABSENT, Json, kind_of, same
+
+Problem: TypeAlias = Literal["missing", "null", "blank", "type", "choice", "unknown"]
+
+
+def taken(
+    body: Json, rules: Mapping[str, Any], *, partial: bool
+) -> tuple[dict[str, Json], dict[str, Problem]]:
+    """The members that the rules name, and what is wrong with the others. `Call.take` gives the rules."""
+    if not isinstance(body, dict):
+        return {}, {"body": "type"}
+    values: dict[str, Json] = {}
+    problems: dict[str, Problem] = {}
+    for name, rule in rules.items():
+        value = body.get(name, ABSENT)
+        if value is ABSENT and partial:
+            continue
+        try:
+            values[name] = _default(rule) if value is ABSENT else _accepted(value, rule)
+        except _Wrong as wrong:
+            problems[name] = wrong.problem
+    return values, problems
+
+
+class _Wrong(Exception):
+    def __init__(self, problem: Problem) -> None:
+        self.problem: Problem = problem
+
+
+def _default(rule: Any) -> Json:
+    if callable(rule) or isinstance(rule, Table):
+        raise _Wrong("missing")
+    return copied(rule[0] if isinstance(rule, tuple) else rule)
+
+
+def _accepted(value: Json, rule: Any) -> Json:
+    if isinstance(rule, tuple) and any(same(value, choice) for choice in rule):
+        return value
+    if isinstance(rule, tuple):
+        # `(None, table)` and `("0.0", money)` are a default with the rule for other values.
+        if len(rule) == 2 and (callable(rule[1]) or isinstance(rule[1], Table)):
+            return value if value == "" == rule[0] else _accepted(value, rule[1])
+        raise _Wrong("choice")
+    if rule is None:
+        return value
+    if value is None:
+        raise _Wrong("null")
+    if isinstance(rule, Table):
+        if kind_of(value) not in ("string", "number"):
+            raise _Wrong("type")
+        if value not in rule:
+            raise _Wrong("unknown")
+        return rule._key_of(rule[value])
+    if callable(rule) and rule not in (str, int, float, bool, list, dict):
+        try:
+            return rule(value)
+        except (ValueError, TypeError, ArithmeticError, AttributeError):
+            raise _Wrong("type") from None
+    kind = rule if isinstance(rule, type) else type(rule)
+    if not (kind_of(value) == "number" if kind is float else type(value) is kind):
+        raise _Wrong("type")
+    if rule is str and not value.strip():
+        raise _Wrong("blank")
+    return value

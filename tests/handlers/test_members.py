@@ -1,0 +1,62 @@
+import pytest
+
+from rea_env.errors import NotLearned
+from tests.folders import from_nothing
+
+CODE = """
+app.table("sites", rows=[{"id": 1}])
+
+def money(value):
+    return f"{float(value):.2f}"
+
+@app.post("/a")
+@app.patch("/a")
+def write(call):
+    sites = call.table("sites")
+    rules = dict(name=str, tags=[], kind=("x", "y"), site=sites, home=(None, sites), price=("0.00", money))
+    return call.take(**rules)
+
+@app.invalid
+def invalid(call, problems):
+    if "kind" not in problems:
+        raise Refuse(400, problems)
+"""
+GOOD = {"name": "A", "site": 1}
+
+
+@pytest.fixture(scope="module")
+def episode(tmp_path_factory):
+    return from_nothing(tmp_path_factory.mktemp("members"), CODE).episode()
+
+
+def test_members_get_their_defaults_and_others_are_dropped(episode):
+    answer = episode.request("POST", "/a", json={"name": "A", "site": "1", "price": 3, "other": 1})
+    assert answer.body == {"name": "A", "tags": [], "kind": "x", "site": 1, "home": None, "price": "3.00"}
+    assert answer.approximate == ("the meaning of other",)
+
+
+def test_a_patch_gives_only_what_was_sent(episode):
+    assert episode.call("write", {"body": {"kind": "y", "home": None}}).body == {"kind": "y", "home": None}
+
+
+@pytest.mark.parametrize(
+    ("body", "problems"),
+    [
+        ({}, {"name": "missing", "site": "missing"}),
+        ({"name": " ", "site": None}, {"name": "blank", "site": "null"}),
+        ({"name": 3, "site": [1]}, {"name": "type", "site": "type"}),
+        (
+            GOOD | {"home": 9, "price": "abc", "tags": "a"},
+            {"tags": "type", "home": "unknown", "price": "type"},
+        ),
+        ([1], {"body": "type"}),
+    ],
+)
+def test_the_app_words_what_is_wrong(episode, body, problems):
+    answer = episode.request("POST", "/a", json=body)
+    assert (answer.status, answer.body) == (400, problems)
+
+
+def test_what_the_app_does_not_word_is_refused_as_not_learned(episode):
+    with pytest.raises(NotLearned, match='"kind" is not one of its choices'):
+        episode.request("POST", "/a", json=GOOD | {"kind": "z"})
