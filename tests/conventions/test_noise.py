@@ -19,6 +19,8 @@ SPELLINGS = {
     "random": lambda n: f"r=0.{int(digest(n, 10), 16)}",
     "signed": lambda n: f"ts={START + 3 * n}&nonce={digest(n, 8)}&sig={digest(-n)}",
     "oauth1": lambda n: f"oauth_nonce={digest(n)}&oauth_consumer_key=abc&oauth_signature={digest(-n)}%3D",
+    "counter": lambda n: f"v={n}&rnd={n * 7919 % 1000}",
+    "iso time": lambda n: f"Timestamp=2026-03-02T09%3A{n % 60:02}%3A00Z&Signature={digest(n)}",
     "odd nonce": lambda n: f"zx={digest(n, 12)}",
     "session": lambda n: f"sid={digest(n // 100, 20)}",
     "two sessions": lambda n: f"sessionId={digest(n // 8, 20)}",
@@ -47,11 +49,11 @@ def test_a_cache_buster_is_ignored_though_none_was_recorded():
     assert Served(plain()).names("/api/plants;jsessionid=A1?_=1790000000123") == STARTING
 
 
-@pytest.mark.parametrize("member", ["nonce", "authenticity_token", "_token", "requestId"])
-def test_a_nonce_in_a_body_is_ignored(member):
+@pytest.mark.parametrize("member", ["nonce", "authenticity_token", "_token", "requestId", "session_id"])
+def test_noise_in_a_body_is_ignored(member):
     garden = Served(
         [
-            recorded(step, sent=step.sent | {member: digest(n)})
+            recorded(step, sent=step.sent | {member: digest(0 if member == "session_id" else n)})
             if step.kind in ("create", "update")
             else recorded(step)
             for n, step in enumerate(steps())
@@ -98,6 +100,7 @@ def pages(name):
         ("session_id", [entry(f"GET /api/{n}?session_id={digest(n)}", [{"of": digest(n)}]) for n in (1, 2)]),
         ("sig", [entry(f"GET /api/a?sig={digest(n)}", {"n": n}) for n in (1, 2, 3)]),
         ("nonce", [entry("GET /api/blocks?nonce=74211", [{"nonce": 74211}])]),
+        ("id", [entry(f"GET /api/{at}?id={n}", {"id": n}) for n, at in enumerate("abcdefgh")]),
         ("_t", [entry("GET /api/things?_t=book", [])]),
     ],
 )

@@ -50,6 +50,8 @@ def jwt(**claims):
             {"jsonrpc": "2.0", "id": 1, "method": "user.login", "params": PASSWORD},
             {"result": SECRET},
         ),
+        ("GET /api/auth/token", None, {"token": SECRET}),
+        ("PUT /api/session", {"refresh_token": "old"}, {"token": SECRET}),
         ("POST /api/logout", {}, {"ok": True}),
         ("DELETE /api/session", None, {"ok": True}),
     ],
@@ -122,6 +124,7 @@ def test_credentials_in_headers_and_cookies_are_placeholders_too():
         [entry("POST /api/feeds/3/refresh", {"id": 3, "unread": 2})],
         [entry("POST /api/authors", {"id": 3, "key": SECRET}, sent={"name": "Ann"})],
         [entry("POST /api/visitors/3/sign-in", {"id": 3, "present": True})],
+        [entry("POST /api/mailer", {"smtp_password": SECRET}, sent={"smtp_password": SECRET})],
         [entry("GET /api/session", {"user": "ann"})],
     ],
 )

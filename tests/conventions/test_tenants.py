@@ -53,6 +53,8 @@ def test_a_header_that_names_the_tenant_is_an_argument(name, shown):
     assert garden.send("GET /api/plants/5", asked={name: "hill"}).status == 404
     assert garden.send("DELETE /api/plants/5", asked={name: "hill"}).status == 404
     assert (list(garden.tools["get_plants"]), garden.tools["get_labels"]) == ([argument], {})
+    with pytest.raises(NotLearned, match="for that tenant"):
+        garden.send("GET /api/plants", asked={name: "moor"})
     with pytest.raises(InvalidRequest, match=f'needs "{argument}"'):
         garden.call("get_plants", {})
 

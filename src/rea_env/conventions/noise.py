@@ -21,6 +21,7 @@ from rea_env.conventions.request import READING, Request, without_members, witho
 from rea_env.conventions.tenants import names_a_tenant
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, dumps_bytes, leaves, put, text_of
+from rea_env.lexicon import is_id
 
 _FORM_TOKEN = (
     r"_?[cx]srf(_?token)?|csrfmiddlewaretoken|authenticity_token|__requestverificationtoken|utf8"
@@ -55,6 +56,7 @@ _LINK_QUERY = re.compile(r"\?([^>#\s]+)")
 _PATH_SESSION = re.compile(r";jsessionid=[^/;]*", re.I)
 #: A value that is sent with this share of all calls belongs to the session.
 _UBIQUITOUS = 0.6
+_FEWEST_COUNTED = 6
 _CLOCK_SLACK_SECONDS = 900
 
 
@@ -159,7 +161,10 @@ class _Survey:
             return not self.is_shown(uses) or bool(_CLOCK.fullmatch(said))
         everywhere = routes > 1 and len(uses) >= _UBIQUITOUS * len(self._calls)
         made = all(map(_MACHINE_MADE.fullmatch, values))
-        if everywhere and _PER_SESSION.fullmatch(said):
+        # A counter, or the time in any form, never repeats. A caller's own choices soon do.
+        if everywhere and len(values) > max(_FEWEST_COUNTED, 0.9 * len(uses)) and not is_id(name):
+            suspect = not self.is_shown(uses)
+        elif everywhere and _PER_SESSION.fullmatch(said):
             # The application may well have handed the value out, but its rows do not each hold one.
             suspect = (made and len(values) == 1) or not self.is_shown(uses)
         elif _PER_CALL.fullmatch(said) or _CLOCK.fullmatch(said) or _PER_SESSION.fullmatch(said):
@@ -168,6 +173,14 @@ class _Survey:
             one_or_fresh = (len(values) == 1 and made) or self.is_fresh(uses)
             suspect = everywhere and routes > 2 and one_or_fresh and not self.is_shown(uses)
         return suspect and not self._changes_an_answer(name)
+
+    def is_noise_in_bodies(self, name: str, uses: _Uses) -> bool:
+        """Bodies are mostly data, so the name must say so too."""
+        said, values = words(name), {value for _, value in uses}
+        is_nonce = _PER_CALL.fullmatch(said) and self.is_fresh(uses)
+        shared = len(values) == 1 and len({call.method + call.path for call, _ in uses}) > 2
+        is_session = shared and _PER_SESSION.fullmatch(said) and _MACHINE_MADE.fullmatch(uses[0][1])
+        return bool(is_nonce or is_session) and not self.is_shown(uses)
 
 
 def _uses(sent: Iterator[tuple[Exchange, Json]]) -> dict[str, _Uses]:
@@ -192,7 +205,6 @@ def find_noise(calls: Sequence[Exchange]) -> Noise:
         elif survey.is_noise(name, uses):
             parameters.add(name)
     for name, uses in _uses((call, call.request_body) for call in calls).items():
-        is_nonce = _PER_CALL.fullmatch(words(name)) and survey.is_fresh(uses) and not survey.is_shown(uses)
-        if is_nonce or _IS_FORM_TOKEN(name):
+        if _IS_FORM_TOKEN(name) or survey.is_noise_in_bodies(name, uses):
             members.add(name)
     return Noise(frozenset(parameters), frozenset(members), frozenset(meaningful))

@@ -14,12 +14,12 @@ from dataclasses import field, replace
 from urllib.parse import urlencode
 
 from rea_env.capture.exchange import Exchange
-from rea_env.capture.fields import string_at
+from rea_env.capture.fields import Headers, header, string_at
 from rea_env.capture.har_bodies import from_base64
 from rea_env.capture.urls import parse_query
 from rea_env.conventions.request import READING, Request, decoded, request_in, words
 from rea_env.frozen import frozen
-from rea_env.jsonvalue import ABSENT, Json, dumps_bytes, leaves, put, text_of
+from rea_env.jsonvalue import ABSENT, Json, dig, dumps_bytes, leaves, put, text_of
 
 PLACEHOLDER = "rea-env-placeholder"
 
@@ -83,45 +83,37 @@ def _is_credential(name: object, value: Json) -> bool:
 
 
 def _issues(exchange: Exchange) -> bool:
-    in_body = any(path and _is_credential(path[-1], value) for path, value in leaves(_answer(exchange)))
-    return in_body or any(
-        "token" in name.lower() or "auth" in name.lower() for name in exchange.issued_headers
-    )
+    """Whether the answer has a credential that the request did not."""
+    found = {value for path, value in leaves(_answer(exchange)) if path and _is_credential(path[-1], value)}
+    in_headers = any(re.search("token|auth", name, re.I) for name in exchange.issued_headers)
+    return in_headers or bool(found - set(_sent(request_in(exchange)).values()))
+
+
+def _proves(exchange: Exchange) -> bool:
+    return any(map(_PROOF.fullmatch, _sent(request_in(exchange))))
 
 
 def _signs_in(records: Sequence[Exchange], listed: set[str]) -> bool:
     """Whether one route's records do. `listed` are the paths at which entities are listed or lie."""
-    method, path, operation = _route(request_in(records[0]))
+    first = records[0]
+    method, path, operation = _route(request_in(first))
     name = words(operation or path.rpartition("/")[2])
-    if not (
-        _CERTAIN.fullmatch(name) or _POSSIBLE.fullmatch(words(f"{path} {operation}")) or method == "POST"
-    ):
-        return False
-    proves = any(_PROOF.fullmatch(sent) for record in records for sent in _sent(request_in(record)))
-    # A visitor who signs in at `/visitors/3/sign-in` is the application's data.
-    if _CERTAIN.fullmatch(name) and (proves or not re.search("/[0-9]+/[^/]+$", path)):
-        return (
-            method not in READING
-            or proves
-            or (name.endswith("out") and records[0].response_json is not ABSENT)
-        )
+    if _CERTAIN.fullmatch(name):
+        if method in READING:
+            return _proves(first) or (name.endswith("out") and first.response_json is not ABSENT)
+        # A visitor who signs in at `/visitors/3/sign-in` is the application's data.
+        return _proves(first) or not re.search("/[0-9]+/[^/]+$", path)
     if (path in listed and not operation) or _SIGNS_UP.fullmatch(name):
         return False
     if method == "DELETE":
         return name in ("session", "auth", "token")
+    if method in READING:
+        return name.endswith(("token", "refresh")) and _issues(first)
     if _POSSIBLE.fullmatch(name):
-        issues = any(map(_issues, records))
-        return (method == "POST" and (proves or issues)) or (method == "GET" and proves and issues)
+        return any(map(_issues, records)) or (method == "POST" and any(map(_proves, records)))
     # Under any other name it takes a password, gives a token, and creates nothing.
-    return (
-        method == "POST"
-        and proves
-        and any(
-            _issues(r) and r.status == 200 and "id" not in (r.response_json or ())
-            for r in records
-            if type(r.response_json) is dict
-        )
-    )
+    creates = first.status != 200 or dig(first.response_json, ["id"]) is not ABSENT
+    return method == "POST" and not creates and _proves(first) and _issues(first)
 
 
 def _placeholder(value: str) -> str:
@@ -130,9 +122,8 @@ def _placeholder(value: str) -> str:
     claims = token and decoded((from_base64(token[2]) or b"").decode("utf-8", "replace"))
     if token is None or type(claims) is not dict:
         return PLACEHOLDER
-    lasting = {name: claim for name, claim in claims.items() if not _is_credential(name, claim)} | {
-        "exp": _YEAR_2100
-    }
+    lasting = {name: claim for name, claim in claims.items() if not _is_credential(name, claim)}
+    lasting["exp"] = _YEAR_2100
     parts = (
         base64.urlsafe_b64encode(part).decode().rstrip("=")
         for part in (dumps_bytes(lasting), PLACEHOLDER.encode())
@@ -179,6 +170,31 @@ def _closest(records: Sequence[Exchange], request: Request) -> Exchange:
     return max(records, key=rank)
 
 
+def _content(record: Exchange, request: Request) -> bytes:
+    if (recorded := _answer(record)) is not ABSENT:
+        answer = _renewed(recorded, request)
+        return (
+            urlencode(answer, doseq=True).encode() if record.response_json is ABSENT else dumps_bytes(answer)
+        )
+    # One long word is the token itself. A page may hold anything.
+    text = (record.response_bytes or b"").decode("utf-8", "replace").strip()
+    if " " in text or "<" in text:
+        return b""
+    return (_placeholder(text) if _RANDOM.fullmatch(text) else text).encode()
+
+
+def _headers(record: Exchange) -> Headers:
+    issued = dict.fromkeys(map(str.lower, record.issued_headers), PLACEHOLDER)
+    cookies = record.issued_cookies or (("session",) if "set-cookie" in issued else ())
+    issued.pop("set-cookie", None)
+    if "authorization" in issued:
+        issued["authorization"] = f"Bearer {PLACEHOLDER}"
+    # A redirect's query may hold a code or a token.
+    if location := header(record.response_headers, "location"):
+        issued["location"] = re.split("[?#]", location)[0]
+    return (*issued.items(), *(("set-cookie", f"{name}={PLACEHOLDER}") for name in cookies))
+
+
 @frozen
 class SignIns:
     routes: Mapping[tuple[str, str, str], Sequence[Exchange]] = field(default_factory=dict)
@@ -192,30 +208,7 @@ class SignIns:
         if not records:
             return None
         record = _closest(records, request)
-        recorded = _answer(record)
-        if recorded is not ABSENT:
-            answer = _renewed(recorded, request)
-            is_form = record.response_json is ABSENT
-            content = urlencode(answer, doseq=True).encode() if is_form else dumps_bytes(answer)
-        else:
-            # One word is the token itself. A page may hold anything.
-            text = (record.response_bytes or b"").decode("utf-8", "replace").strip()
-            word = " " not in text and "<" not in text
-            content = (_placeholder(text) if len(text) > 15 else text).encode() if word else b""
-        names = [name.lower() for name in record.issued_headers]
-        headers = [
-            (name, value.partition("#")[0].partition("?")[0])
-            for name, value in record.response_headers
-            if name == "location"
-        ]
-        headers += [
-            (name, f"Bearer {PLACEHOLDER}" if name == "authorization" else PLACEHOLDER)
-            for name in names
-            if name != "set-cookie"
-        ]
-        cookies = record.issued_cookies or (("session",) if "set-cookie" in names else ())
-        headers += [("set-cookie", f"{name}={PLACEHOLDER}") for name in cookies]
-        return replace(record, response_bytes=content, response_headers=tuple(headers))
+        return replace(record, response_bytes=_content(record, request), response_headers=_headers(record))
 
 
 def find_sign_ins(exchanges: Sequence[Exchange]) -> SignIns:

@@ -45,9 +45,8 @@ class Wire:
             return sent
         query = json_parameters.opened(sent.get("query", {}), self.json_parameters)
         # A tool's argument, or a task's step, names the tenant in the query.
-        tenant = {
-            name: text_of(query.pop(name, None) or header(headers, name) or UNNAMED) for name in self.headers
-        }
+        in_query = {name: query.pop(name, UNNAMED) for name in self.headers}
+        tenant = {name: header(headers, name) or text_of(given) for name, given in in_query.items()}
         body = without_members(sent.get("body", ABSENT), self.ignored_members.__contains__)
         parts = {"path": tenant | sent.get("path", {}) or ABSENT, "query": query or ABSENT, "body": body}
         sent = {place: part for place, part in (sent | parts).items() if part is not ABSENT}

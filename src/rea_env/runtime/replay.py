@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from rea_env.capture.exchange import Exchange
+from rea_env.errors import NotLearned
 from rea_env.jsonvalue import ABSENT, Json, JsonError, dumps_bytes, loads, same
 from rea_env.limits import LIMITS
 from rea_env.manifest.routing import sent_of
@@ -185,6 +186,17 @@ def _reply_body(content: bytes, value: Json, truncated: bool) -> tuple[bytes, st
         return b'"%b"' % base64.b64encode(whole_groups), "base64"
 
 
+def _of_the_tenant(recordings: Iterable[Recording], sent: Sent) -> list[Recording]:
+    """Another tenant's answer is never the closest one."""
+    own = [r for r in recordings if all(r.sent["path"][h] == sent["path"][h] for h in r.tool.wire.headers)]
+    if not own:
+        message = "The capture does not show this call for that tenant"
+        raise NotLearned(
+            message, "Name one that it shows, or record this one.", {"reason": "unrecorded-request"}
+        )
+    return own
+
+
 def select(recordings: Iterable[Recording], sent: Sent, decoded: bool) -> Recording:
     """The record with the most matches. A tie goes to the first that kept its answer."""
 
@@ -192,7 +204,7 @@ def select(recordings: Iterable[Recording], sent: Sent, decoded: bool) -> Record
         in_path, as_written, others = recording.matches(sent, decoded)
         return in_path + others, as_written, recording.shares_a_value(sent), recording.is_complete
 
-    return max(recordings, key=rank)
+    return max(_of_the_tenant(recordings, sent), key=rank)
 
 
 def select_closest(recordings: Iterable[Recording], sent: Sent, decoded: bool) -> Recording:
@@ -203,4 +215,4 @@ def select_closest(recordings: Iterable[Recording], sent: Sent, decoded: bool) -
         closeness = in_path + others, as_written, recording.shares_a_value(sent)
         return *closeness, recording.is_complete, recording.is_same_request(sent, decoded)
 
-    return max(recordings, key=rank)
+    return max(_of_the_tenant(recordings, sent), key=rank)
