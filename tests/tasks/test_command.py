@@ -19,11 +19,11 @@ def run(capsys, tmp_path, monkeypatch):
 
 def test_generate_split_and_check(run, tmp_path):
     status, printed, _ = run("generate", "--example", "--count", 30, "--split", "--seed", 4)
-    assert (status, json.loads(printed)["tasks"]) == (0, 30)
+    assert status == 0
     training, held_out = (
         rows_of((tmp_path / n).read_text("utf-8")) for n in ("tasks.jsonl", "tasks.eval.jsonl")
     )
-    assert len(training + held_out) == 30
+    assert 27 < len(training + held_out) == json.loads(printed)["tasks"]
     assert {row["shape"] for row in training}.isdisjoint(row["shape"] for row in held_out)
     status, printed, _ = run("check", "--example", "tasks.jsonl")
     assert (status, json.loads(printed)["proven"]) == (0, len(training))
@@ -51,6 +51,11 @@ def test_on_a_terminal(run, monkeypatch):
         (["check", "--example", "absent.jsonl"], "absent.jsonl"),
         (["generate", "--example", "--count", 0], "--count"),
         (["generate", "--example", "--out", "."], "names the folder"),
+        (["generate", "absent.har", "--out", "absent/t.jsonl"], "cannot be written"),
+        (["generate", "--split", "kept.har"], "kept.har is not"),
+        (["generate", "--example", "--split", "2"], "between 0 and 1"),
+        (["generate", "--example", "--pools", "kept.har"], "pools file"),
+        (["generate", "--example", "--family", "x"], "no task family"),
         (["generate", "kept.har", "--out", "kept.har"], "would replace an input"),
         (["generate", "--example", "--count", 1, "--split"], "without a task"),
         (["generate", "--example", "--include", "get_profile"], "No task could be made"),

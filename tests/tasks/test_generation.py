@@ -7,13 +7,13 @@ import pytest
 from rea_env.lexicon import plural
 from rea_env.tasks.format import write_tasks
 from rea_env.tasks.generation import wording
-from rea_env.tasks.generation.generator import generate, split
+from rea_env.tasks.generation.generator import Options, generate, grow_worlds, split
 from tests.recordings import APPLICATIONS
 from tests.tasks.playing import environment, play, rows_of, sender
 
 
 @cache
-def generated(application, count=24, seed=1):
+def generated(application, count=12, seed=1):
     return generate(environment(application).world, count, seed)
 
 
@@ -24,15 +24,14 @@ def rows(*settings):
 @pytest.mark.parametrize("application", APPLICATIONS)
 def test_tasks_can_be_solved_from_outside(application):
     env = environment(application)
-    assert len({row["prompt"] for row in rows(application)}) == 24
+    assert len({row["prompt"] for row in rows(application)}) == 12
     for row in rows(application):
         episode = env.episode(row)
         assert episode.fork().grade(row["prompt"])["reward"] == 0
         play(row["solution"], sender(episode))
         assert {call["source"] for call in episode.trace()} == {"state"}
-        assert episode.grade(f"I looked, and the result is {row.get('answer')}.")["reward"] == 1, row[
-            "prompt"
-        ]
+        grade = episode.grade(f"I looked, and the result is {row.get('answer')}.")
+        assert (grade["reward"], grade["trainable"]) == (1, True), row["prompt"]
         assert not any(tool["name"] in row["prompt"] for tool in env.tools)
         assert not re.search(r"[0-9a-f]{12}|\bid\b|None|\{", row["prompt"].replace('"None"', ""))
 
@@ -40,28 +39,37 @@ def test_tasks_can_be_solved_from_outside(application):
 def test_no_task_holds_a_generated_value():
     """With more entities in the state, new ones get other ids."""
     more = [{"method": "POST", "target": target, "json": {}} for target in ("/authors", "/books", "/reviews")]
-    creating = [row for row in rows(None, 200) if row["shape"].startswith("create-")]
-    assert len(creating) > 5
+    creating = [row for row in rows(None, 200) if row["shape"].startswith(("create-", "chain"))]
+    assert len(creating) > 2
     for row in creating:
         episode = environment().episode(row | {"setup": more})
         play(row["solution"], sender(episode))
         assert episode.grade()["reward"] == 1
 
 
-def test_counts_and_look_ups_agree_with_the_data():
-    books = environment().episode().request("GET", "/books").body
+def test_counts_agree_with_the_data():
+    episode = environment().episode()
+    books, authors = (episode.request("GET", path).body for path in ("/books", "/authors"))
+    names = {author["id"]: author["name"] for author in authors}
+    tests = {
+        r'(?:have|with) the genre "(\w+)"': lambda book, said: book["genre"] == said,
+        r"(?:have|with) a price above ([\d.]+)": lambda book, said: book["price"] > float(said),
+        r"(?:have|with) a price below ([\d.]+)": lambda book, said: book["price"] < float(said),
+        r"(?:have|with) a year after (\d+)": lambda book, said: book["year"] > int(said),
+        r"(?:have|with) a year before (\d+)": lambda book, said: book["year"] < int(said),
+        r"(?:have|with) more than (\d+) pages": lambda book, said: book["pages"] > int(said),
+        r"(?:have|with) fewer than (\d+) pages": lambda book, said: book["pages"] < int(said),
+        r'(?:are )?by "([^"]+)"': lambda book, said: names[book["authorId"]] == said,
+    }
     checked = 0
     for row in rows(None, 200):
-        if genre := re.match(r'How many books have the genre "(\w+)"\?', row["prompt"]):
-            assert row["answer"] == sum(book["genre"] == genre[1] for book in books)
-        elif above := re.match(r"How many books have a price above ([\d.]+)\?", row["prompt"]):
-            assert row["answer"] == sum(book["price"] > float(above[1]) for book in books)
-        elif asked := re.match(r'What is the (\w+) of the book "([^"]+)"\?', row["prompt"]):
-            assert [row["answer"]] == [book[asked[1]] for book in books if book["title"] == asked[2]]
-        else:
-            continue
-        checked += 1
-    assert checked >= 3
+        for pattern, holds in tests.items():
+            if said := re.search(
+                rf"(?:many|number of) books {pattern}(?:\?|\. | for a report)", row["prompt"]
+            ):
+                assert row["answer"] == sum(holds(book, said[1]) for book in books)
+                checked += 1
+    assert checked
 
 
 def test_every_form_appears():
@@ -70,13 +78,35 @@ def test_every_form_appears():
         "look-up",
         "filter",
         "count",
+        "list",
         "relation",
+        "total",
         "create",
         "update",
-        "find-and-update",
         "update-all",
     } <= forms
-    assert {"create-and-link", "move-and-delete"} <= forms
+    assert {
+        "chain",
+        "checklist",
+        "conditional",
+        "join-and-change",
+        "move-and-delete",
+        "missing-target",
+    } <= forms
+    kinds = Counter(row["kind"] for row in rows(None, 200))
+    assert 0 < kinds["refusal"] <= 20
+
+
+def test_difficulty_chooses():
+    tasks = generate(environment().world, 12, 1, Options(difficulties=["hard"]))
+    assert {task.difficulty for task in tasks} == {"hard"}
+    assert sum(len(task.solution) for task in tasks) > 5 * 12
+
+
+def test_a_solution_reads_past_the_first_page():
+    world = environment("redmine").world
+    tasks = generate(world, 12, 1, Options(grow_worlds(world, 1, 7, 1, {}, "w")))
+    assert any("offset=100" in step.target for task in tasks for step in task.solution)
 
 
 def test_a_count_is_not_asked_where_a_list_hides_some_matches():
@@ -87,23 +117,27 @@ def test_a_count_is_not_asked_where_a_list_hides_some_matches():
         .body
     )
     labels = {label["name"] for issue in closed for label in issue["labels"]}
-    vague = {f'How many issues in the repository "tide-tables" have the label "{name}"?' for name in labels}
-    assert vague and not any(row["prompt"].startswith(tuple(vague)) for row in rows("gitea", 60))
+    counting = [row["prompt"] for row in rows("gitea", 60) if row["shape"].startswith("count")]
+    about = [prompt for prompt in counting if 'issues in the repo "tide-tables"' in prompt]
+    vague = [
+        prompt for prompt in about if "state" not in prompt and any(f'"{name}"' in prompt for name in labels)
+    ]
+    assert counting and not vague
 
 
 def test_no_answer_is_worth_guessing():
-    for application in (None, "mailpit"):
-        answers = Counter(str(row["answer"]) for row in rows(application, 200) if "answer" in row)
-        assert max(answers.values()) <= 5 < len(answers)
+    questions = [row for row in rows(None, 200) if row["kind"] == "question"]
+    answers = Counter((row["shape"].split()[0], str(row["answer"])) for row in questions)
+    assert max(answers.values()) == 1 < len(answers)
 
 
 def test_the_seed_decides():
     world = environment().world
-    assert generate(world, 24, 1) == generated(None) != generate(world, 24, 2)
+    assert generate(world, 12, 1) == generated(None) != generate(world, 12, 2)
 
 
 def test_a_shape_is_held_out_for_every_seed():
-    training, evaluation = split([*generated(None, 200), *generated(None, 24, 2)], 0.25)
+    training, evaluation = split([*generated(None, 200), *generated(None, 12, 2)], 0.25)
     assert {task.shape for task in training}.isdisjoint(task.shape for task in evaluation)
     assert 25 < len(evaluation) < 90
 

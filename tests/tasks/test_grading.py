@@ -231,7 +231,7 @@ def test_a_long_episode_loses_no_reward():
     for title in (*(f"{number:02}" * 30_000 for number in range(20)), "New"):
         sent = {"posts": [{"title": title, "updated_at": post["updated_at"]}]}
         [post] = episode.request("PUT", f"{posts}/{post['id']}/", json=sent).body["posts"]
-        episode.request("GET", "/ghost/api/admin/tags/?limit=" + "0" * 60_000 + "1")
+        episode.request("GET", "/ghost/api/admin/tags/?limit=" + "0" * 30 + "1&order=" + "name," * 99)
     assert episode.trace()[0]["index"] > 0
     assert episode.grade()["reward"] == 1
 

@@ -59,7 +59,7 @@ def test_a_flawed_task_is_not_proven(row, failure):
 def test_a_mistake_may_leave_a_later_step_without_its_value():
     solution = [
         step("PATCH", "/books/2", {"price": 11}),
-        step("GET", "/books?price_gte=11&price_lte=11", save={"book": "/0/id"}),
+        step("GET", "/books?q=winter", save={"book": "/0/id"}),
         step("PATCH", "/reviews/1", {"bookId": "{saved:book}"}),
     ]
     checks = [*sample("price")["checks"], {"updated": "/reviews", "id": 1, "fields": {"bookId": 2}}]

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from rea_env.jsonvalue import Path, dig, same
-from rea_env.model.expressions import THIS, Read, generates, reads, walk
+from rea_env.model.expressions import THIS
 from rea_env.model.plans import Assignment, Effect, Member, Plan
 from rea_env.runtime.episode import Episode
 from rea_env.runtime.plans.functions import is_blank
@@ -18,6 +18,7 @@ from rea_env.tasks.addressing import own_slot
 from rea_env.tasks.changes import Change, is_within, targets
 from rea_env.tasks.defaults import gives
 from rea_env.tasks.experiments import EXISTENCE, Experiment
+from rea_env.tasks.rules import traits_of
 from rea_env.tasks.writes import Moment, PlannedWrite, moments
 
 
@@ -158,34 +159,34 @@ def _would_follow(call: PlannedWrite, effect: Effect, rule: Assignment, change: 
 
 def _chooses(call: PlannedWrite, effect: Effect, assignment: Assignment, change: Change, slot: Path) -> bool:
     """Whether a call set a field on purpose."""
-    plan = call.plan
+    plan, traits = call.plan, traits_of(assignment)
     if not _is_own(plan, effect):
         # Some writes keep what they are sent on another entity than the one that they name.
         own = (each for one in plan.effects if _is_own(plan, one) for each in one.assignments)
-        return plan.writes and _reads_the_call(assignment) and not any(map(_reads_the_call, own))
+        return (
+            plan.writes and traits.reads_the_call and not any(traits_of(each).reads_the_call for each in own)
+        )
     members = {name: member for name, member in (plan.members or {}).items() if member.slots}
     setters = [name for name, member in members.items() if _sets(name, member, assignment.slot)]
     before, after = change.held(assignment.slot)
-    is_extended = assignment.slot in reads(assignment.value, "old") and not is_blank(after)
+    is_extended = assignment.slot in traits.reads["old"] and not is_blank(after)
     if is_extended and change.is_log(slot) and members.keys() <= {call.selector}:
         # The log of an action goes with what that action did.
         others = (each for each in change.slots if each != slot and each not in change.type.volatile)
         return not any(map(change.alters, others))
     if is_extended:
         # A note may be kept nowhere but in the log.
-        setters += [
-            str(path[0]) for path in reads(assignment.value, "input") if path and path[0] not in members
-        ]
+        setters += [str(path[0]) for path in traits.reads["input"] if path and path[0] not in members]
     # Sending back what was read, as PUT demands, chooses nothing. Nor does an empty note.
     sent = [value for name in setters for value in call.values(name) if not same(value, before)]
     if any(not (is_extended and is_blank(value)) for value in sent):
         return True
-    if effect.kind == "create" or generates(assignment.value) or assignment.after:
+    if effect.kind == "create" or traits.generates or assignment.after:
         return False
-    if any(path and not is_within(path, assignment.slot) for path in reads(assignment.value, "this")):
+    if any(path and not is_within(path, assignment.slot) for path in traits.reads["this"]):
         return False
     is_cleared = change.new is None or is_blank(dig(change.new.row, slot))
-    if not _reads_the_call(assignment):
+    if not traits.reads_the_call:
         # What a call sets without being sent a new value is its purpose.
         sent_slots = (
             own_slot(n, member) for n, member in members.items() if n != call.selector and call.values(n)
@@ -203,15 +204,10 @@ def _is_edited(change: Change, slot: Path) -> bool:
     plans = change.subject.context.model.plans.values()
     effects = (e for plan in plans for e in plan.effects if e.type == change.type.name)
     rules = (rule for effect in effects for rule in effect.assignments if rule.slot == slot)
-    is_revision = slot in change.type.volatile or any(generates(rule.value) for rule in rules)
+    is_revision = slot in change.type.volatile or any(traits_of(rule).generates for rule in rules)
     return change.alters(slot) and not is_revision
 
 
 def _sets(name: str, member: Member, slot: Path) -> bool:
     is_part = name in slot and "object" in member.kinds
     return slot in member.slots and (is_part or slot == own_slot(name, member))
-
-
-def _reads_the_call(assignment: Assignment) -> bool:
-    variables = (node.variable for node in walk(assignment.value) if isinstance(node, Read))
-    return any(variable in ("input", "sent", "item") for variable in variables)

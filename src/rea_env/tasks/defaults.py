@@ -7,12 +7,12 @@ from contextlib import suppress
 
 from rea_env.errors import NotLearned
 from rea_env.jsonvalue import ABSENT, Path, dig, put
-from rea_env.model.expressions import Sequence, Ticket, Token, walk
 from rea_env.model.plans import Assignment, Effect
 from rea_env.runtime.plans.context import Context, Entity, Variables
 from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.tasks.changes import Change, targets
 from rea_env.tasks.matching import amounts_to
+from rea_env.tasks.rules import traits_of
 from rea_env.tasks.writes import PlannedWrite
 
 
@@ -21,7 +21,7 @@ def gives(call: PlannedWrite, effect: Effect, rule: Assignment, change: Change, 
     new = change.new
     if new is None:
         return False
-    is_drawn = any(isinstance(node, Sequence | Ticket | Token) for node in walk(rule.value))
+    is_drawn = traits_of(rule).draws
     if effect.kind == "create" and is_drawn and type(dig(new.row, rule.slot)) not in (list, dict):
         # Nobody can ask for the value that would have been drawn, so any will do.
         return True

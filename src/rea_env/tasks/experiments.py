@@ -135,7 +135,18 @@ class Experiment:
         fields.update(map(stem, row))
         given: set[Path] = set()
         beside: Path | None = None
-        for path, value in _members(self._sent, fields):
+        if change.old is None:
+            # Where it was made, and under which key if the caller gave that.
+            named = set(map(text_of, self._sent.get("path", {}).values()))
+            is_keyed = self._tool.path_template.rstrip("/").endswith("}")
+            slots = (slot for slot in weights if is_keyed or slot not in change.type.key)
+            placing = [slot for slot in slots if text_of(change.held(slot)[1]) in named]
+            nouns = [singular(word) for word in words(self._tool.path_template)]
+            likely = [
+                slot for slot in placing if slot in change.type.key or singular(words(slot[-1])[0]) in nouns
+            ]
+            yield Choice(serial, frozenset(likely or placing), frozenset([EXISTENCE]))
+        for path, value in _members({n: part for n, part in self._sent.items() if n != "path"}, fields):
             name = stem(next(step for step in reversed(path) if type(step) is str))
             own = {slot for slot in weights if stem(str(slot[-1])) == name}
             if name in fields:
@@ -143,13 +154,11 @@ class Experiment:
             elif not own:
                 own = {slot for slot in weights if same(change.held(slot)[1], value)} - set(change.type.key)
             given |= own
-            if path[0] == "path" and change.old is None:
-                yield Choice(serial, frozenset(own - set(change.type.key)), frozenset([EXISTENCE]))
-            elif own:
+            if own:
                 without = self._run(put(self._sent, path, ABSENT))
                 kept = own if not self._reaches(without, change) else own & self._differing(change, without)
                 yield Choice(serial, frozenset(kept), frozenset(own))
-            elif name not in fields and path[0] != "path":
+            elif name not in fields:
                 yield from self._effects_of(path, value, change, subjects)
         if change.old and change.new:
             rest = {slot: weight for slot, weight in weights.items() if slot not in given}
@@ -198,7 +207,7 @@ class Experiment:
         state = self.moment.before.fork()
         state.store.writes += later
         try:
-            answer, _ = self._handler.answer(sent, self._decoded, state, self._headers)
+            answer, _ = self._handler.answer(sent, self._decoded, state, self._headers, quietly=True)
         except ReaError:
             return None
         if (answer.status or 0) >= 400:

@@ -11,7 +11,6 @@ from rea_env.tasks.worlds import StartingWorld
 
 #: Version 2 added worlds, users, faults, difficulty, refusals, `filled` and `untouched`.
 VERSION = 2
-DIFFICULTIES = ("easy", "medium", "hard")
 
 
 @dataclass(frozen=True)

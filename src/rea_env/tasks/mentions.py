@@ -37,6 +37,7 @@ _DATE = re.compile(rf"{_OPENS}\d{{4}}-\d\d-\d\d(?:t[\d:.]+z)?{_CLOSES}")
 _MARKS = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "−": "-", "–": "-", "*": "", "`": ""})
 _UNDERLINED = re.compile(r"(?<!\w)(__?)([^\W_](?:[^_]{0,200}[^\s_])?)\1(?!\w)")
 _ESCAPED = re.compile(r"\\(?=[_*#$%.\[\]()-])")
+_PLAIN = re.compile(r"[A-Za-z0-9.,:@#()-]+(?: [A-Za-z0-9.,:@#()-]+)*")
 _COLOUR = re.compile(r"#[0-9a-f]{6}")
 # Elsewhere "one" and "no" are as often "the one that" and "no idea" as they are numbers.
 _BEFORE_A_COUNT = re.compile(r"(?:^|:|\b(?:is|are|was|were|has|only|just|exactly|found)|'s)[ \"']*$")
@@ -52,6 +53,8 @@ class Mention(NamedTuple):
 
 def normal(text: str) -> str:
     """Without the differences of case, spacing, quotation marks and Markdown emphasis."""
+    if _PLAIN.fullmatch(text):
+        return text.lower()
     plain = _ESCAPED.sub("", unicodedata.normalize("NFKC", text)).translate(_MARKS)
     return " ".join(_UNDERLINED.sub(r"\2", plain).casefold().split())
 

@@ -55,7 +55,7 @@ def call_of(world: World, step: Step) -> Call | None:
 
 def is_write(world: World, step: Step) -> bool:
     found = route(world, step.method, step.target, step.json)
-    specs = (spec for spec in world.catalog.tools if found and spec.name == found[0].name)
+    specs = (spec for spec in world.catalog.tools if found and spec.tool.name == found[0].name)
     return any(not spec.annotations["readOnlyHint"] for spec in specs)
 
 
@@ -113,8 +113,8 @@ def recorded_calls(world: World) -> list[Call]:
     return [
         Call(spec.tool, plan, recording.sent)
         for spec in world.catalog.tools
-        if (plan := plan_of(world, spec.name)) is not None
-        for recording in world.endpoints[spec.name].recordings
+        if (plan := plan_of(world, spec.tool.name)) is not None
+        for recording in world.endpoints[spec.tool.name].recordings
         if (recording.exchange.status or 400) < 400
     ]
 

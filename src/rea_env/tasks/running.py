@@ -18,6 +18,9 @@ from rea_env.tasks.saved import fill, fill_check, fill_text
 class StepFailed(InvalidRequest):
     """A step was refused, or its answer lacks a value that it saves."""
 
+    #: The application's answer, if it gave one.
+    answer: Answer | None = None
+
 
 @dataclass(frozen=True)
 class Brief:
@@ -77,8 +80,10 @@ def perform(step: Step, episode: Episode, saved: dict[str, Json]) -> Answer:
     """Send a step, and add what it saves to `saved`. Only an answer from the state will do."""
     step = resolve(step, saved)
 
-    def failed(problem: str) -> StepFailed:
-        return StepFailed(f"{step.method} {shown(step.target)} {problem}", "Correct the step.")
+    def failed(problem: str, answer: Answer | None = None) -> StepFailed:
+        failure = StepFailed(f"{step.method} {shown(step.target)} {problem}", "Correct the step.")
+        failure.answer = answer
+        return failure
 
     body = () if step.json is ABSENT or step.json is None else ("application/json", dumps_bytes(step.json))
     try:
@@ -90,7 +95,7 @@ def perform(step: Step, episode: Episode, saved: dict[str, Json]) -> Answer:
     # That something does not exist may be just what a question asks.
     is_refused = (answer.status or 0) >= 400 and (step.method, answer.status) != ("GET", 404)
     if answer.status != step.refused if step.refused else is_refused:
-        raise failed(f"is answered with status {answer.status}")
+        raise failed(f"is answered with status {answer.status}", answer)
     for name, place in step.save.items():
         if (value := dig(answer.body, parse_pointer(place, answer.body))) is ABSENT:
             raise failed(f"has no {shown(place)} in its answer")

@@ -111,7 +111,12 @@ def _setters(kind: Kind, call: Call) -> Iterator[Setter]:
     for name, value in input_of(call).items():
         member = (call.plan.members or {}).get(name)
         path = (*call.plan.input_path, name)
-        if member is None or is_envelope(call.tool, path) or any(place[: len(path)] == path for place in own):
+        if (
+            member is None
+            or not member.recorded
+            or is_envelope(call.tool, path)
+            or any(place[: len(path)] == path for place in own)
+        ):
             continue
         if not is_blank(value) and (member.slots or member.required):
             yield Setter(call, name, member, _field(kind, name, member))

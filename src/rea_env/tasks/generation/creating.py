@@ -2,23 +2,35 @@
 
 from __future__ import annotations
 
-from rea_env.jsonvalue import ABSENT, Json, text_of
+from contextlib import suppress
+
+from rea_env.jsonvalue import ABSENT, Json, kind_of, put
 from rea_env.tasks.changes import targets
 from rea_env.tasks.generation.abilities import Creation, Setter, input_of
-from rea_env.tasks.generation.dice import require
+from rea_env.tasks.generation.dice import Unfit, require
 from rea_env.tasks.generation.kinds import Attribute, Relation
-from rea_env.tasks.generation.naming import Reference, valued
 from rea_env.tasks.generation.operations import Operations, is_stored
-from rea_env.tasks.generation.values import tidy, variant
+from rea_env.tasks.generation.phrases import Reference, valued
+from rea_env.tasks.generation.values import tidy
 from rea_env.tasks.generation.wording import indefinite, is_person, is_sayable, say, series
 
 _NAMING = {"name": "named", "title": "titled"}
 
 
 class NewEntity:
-    """Creates it under, or referring to, `given`. `reference` is how a later clause speaks of it."""
+    """Creates it under, or referring to, `given`. `reference` is how a later clause speaks of it.
 
-    def __init__(self, operations: Operations, creation: Creation, given: Reference | None = None) -> None:
+    With a label that is `taken`, the application must refuse it.
+    """
+
+    def __init__(
+        self,
+        operations: Operations,
+        creation: Creation,
+        given: Reference | None = None,
+        taken: str | None = None,
+    ) -> None:
+        self._taken = taken
         self._operations = operations
         self._survey, self._dice, self._namer = operations.survey, operations.dice, operations.namer
         self._kind = self._survey.kinds[creation.call.plan.type]
@@ -33,8 +45,12 @@ class NewEntity:
             return None
         if given is None or given.entity.type.name != creation.owner:
             place = given and self._survey.kind_of(given.entity).owner_of(given.entity)
-            owners = [e for e in self._survey.kinds[creation.owner].entities if not self._survey.is_hidden(e)]
-            given = self._namer.by_label(place if place and place in owners else self._dice.pick(owners))
+            is_near = place and place.type.name == creation.owner
+            owner = (
+                place if place and is_near else self._dice.pick(self._survey.kinds[creation.owner].entities)
+            )
+            require(not self._survey.is_hidden(owner))
+            given = self._namer.by_label(owner)
         self._operations.script.know(given)
         return given
 
@@ -42,17 +58,22 @@ class NewEntity:
         operations = self._operations
         beside = self._owner.entity if self._owner else None
         members: dict[str, Json] = {}
+        operations.values.begin()
         for setter in creation.setters:
             field = setter.field
+            is_needed = setter.member.required or field is self._kind.label or len(creation.setters) < 3
+            is_place = (
+                isinstance(field, Relation) and unplaced and field.link.target == unplaced.entity.type.name
+            )
+            if not (is_needed or is_place) and self._dice.chance(30):
+                continue
             if isinstance(field, Attribute) and (value := self._initial(setter, field)) is not ABSENT:
                 members[setter.name] = self._values[field] = value
             elif isinstance(field, Relation):
                 if unplaced and field.link.target == unplaced.entity.type.name:
                     target, unplaced = unplaced, None
                 else:
-                    target = operations.name_target(
-                        self._dice.pick(operations.candidates(field, beside)), beside
-                    )
+                    target = operations.name_target(operations.candidate(field, beside), beside)
                 operations.script.know(target)
                 beside = beside or target.entity
                 members[setter.name] = operations.referring(
@@ -65,22 +86,26 @@ class NewEntity:
         return members
 
     def _initial(self, setter: Setter, attribute: Attribute) -> Json:
-        """The recorded value, so that a new entity's fields go together, or another from a shared few."""
+        """An invented value, or else the recorded one."""
         value = tidy(input_of(setter.call)[setter.name])
         if not all(map(is_sayable, value if type(value) is list else [value])):
             return ABSENT
-        if attribute is self._kind.label:
-            return value if self._kind.is_new_label(text_of(value)) else variant(self._dice, text_of(value))
-        if attribute.repeats and attribute.sort in ("text", "number") and self._dice.chance(50):
-            return tidy(self._dice.pick(attribute.values))
+        if attribute.sort == "day":
+            # All of an entity's days move together, so that its end stays after its start.
+            return self._operations.values.invent(self._kind.noun, attribute.name, [value])
+        if attribute.sort in ("text", "number"):
+            with suppress(Unfit):
+                new = self._operations.new_value(self._kind, attribute, same_entity=True)
+                return new if kind_of(new) == kind_of(value) else value
         return value
 
     def _create(self, creation: Creation, members: dict[str, Json]) -> Reference:
         operations, script = self._operations, self._operations.script
         owner = self._owner.entity if self._owner else None
-        change = script.write(creation.call, operations.request(creation.call, owner, members)).only(
-            "created"
-        )
+        sent = operations.request(creation.call, owner, members)
+        if self._taken is not None:
+            return self._be_refused(creation, sent)
+        change = script.write(creation.call, sent).only("created")
         made = change.subject
         stated = {attribute.path: value for attribute, value in self._values.items()}
         require(all(is_stored(change, path, value) for path, value in stated.items()))
@@ -93,6 +118,18 @@ class NewEntity:
         reference = Reference(made, f"the new {self._kind.noun}", tuple(stated.items()))
         script.know(reference)
         return reference
+
+    def _be_refused(self, creation: Creation, sent: Json) -> Reference:
+        script, label = self._operations.script, self._kind.label
+        setter = self._dice.pick(each for each in creation.setters if label and each.field is label)
+        assert label is not None
+        # With a new label it is accepted, so nothing else is wrong with it.
+        script.rehearse(creation.call, sent)
+        self._values[label] = self._taken
+        script.be_refused(
+            creation.call, put(sent, (*creation.call.plan.input_path, setter.name), self._taken)
+        )
+        return Reference(self._kind.entities[0], "")
 
     def clause(self) -> str:
         kind, values = self._kind, dict(self._values)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 _T = TypeVar("_T")
@@ -13,9 +13,13 @@ class Unfit(Exception):
     """The choices made so far lead to no good task."""
 
 
-def require(condition: object) -> None:
+class Unwanted(Unfit):
+    """The task is sound, but the file has no place for it."""
+
+
+def require(condition: object, why: str = "") -> None:
     if not condition:
-        raise Unfit
+        raise Unfit(why)
 
 
 def number_of(text: str) -> int:
@@ -37,8 +41,14 @@ class Dice:
 
     def pick(self, options: Iterable[_T]) -> _T:
         listed = list(options)
-        require(listed)
+        require(listed, "there is nothing to pick from")
         return listed[self.below(len(listed))]
+
+    def sample(self, options: Sequence[_T], count: int) -> Iterator[_T]:
+        """Up to `count` of the options, without the cost of shuffling them all."""
+        if len(options) <= count:
+            return iter(self.shuffled(options))
+        return (options[self.below(len(options))] for _ in range(count))
 
     def shuffled(self, options: Iterable[_T]) -> list[_T]:
         return sorted(options, key=lambda _: self.below(2**32))

@@ -2,172 +2,202 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import cycle
 
-from rea_env.jsonvalue import ABSENT, dumps
+from rea_env.progress import counted, report
 from rea_env.runtime.world import World
 from rea_env.tasks.answers import spell
-from rea_env.tasks.format import VERSION, Answered, Check, Task, as_json
-from rea_env.tasks.generation.abilities import abilities_of
-from rea_env.tasks.generation.dice import Dice, Unfit, number_of, require
-from rea_env.tasks.generation.expectations import checks_of
-from rea_env.tasks.generation.recipes import Draft, Recipes
-from rea_env.tasks.generation.requests import chosen_values, occurs
-from rea_env.tasks.generation.script import Script
+from rea_env.tasks.format import Task, Untouched
+from rea_env.tasks.generation import edits, errands, questions, refusals
+from rea_env.tasks.generation.abilities import Abilities, abilities_of
+from rea_env.tasks.generation.dice import Dice, Unfit, Unwanted, number_of, require
+from rea_env.tasks.generation.drafting import Desk
+from rea_env.tasks.generation.families import Family
+from rea_env.tasks.generation.growth import Growth
+from rea_env.tasks.generation.making import Form, Made, from_family, from_form
 from rea_env.tasks.generation.survey import Survey
-from rea_env.tasks.grading import grade
+from rea_env.tasks.generation.values import Pools, Values
 from rea_env.tasks.mentions import normal
 from rea_env.tasks.proving import Prover
-
-_Recipe = Callable[[Recipes], Draft]
+from rea_env.tasks.worlds import StartingWorld
 
 
 @dataclass(frozen=True)
 class _Share:
-    percent: int
-    recipes: tuple[_Recipe, ...]
-    least_calls: int = 1
+    percent: float
+    sources: tuple[Form | Family, ...]
+    least_calls: int = 0
 
 
+_LONG = (errands.change_many, errands.change_many, errands.change_joined, errands.chain, errands.checklist)
+_SHORT = (errands.change_all, errands.create_and_use, errands.change_and_add, errands.change_two)
+_SINGLE = (edits.change, edits.find_and_change, edits.create, edits.change_look_alike, edits.change_if)
+_ASKING = (questions.look_up, questions.follow, questions.which, questions.name_all, questions.total)
 _MIX = (
-    _Share(
-        38,
-        (
-            Recipes.change_all,
-            Recipes.change_all,
-            Recipes.change,
-            Recipes.find_and_change,
-            Recipes.create,
-            Recipes.create_and_use,
-            Recipes.change_and_add,
-            Recipes.move_and_delete,
-            Recipes.change_two,
-        ),
-        least_calls=3,
-    ),
-    _Share(
-        27,
-        (
-            *[Recipes.change] * 4,
-            *[Recipes.find_and_change, Recipes.create] * 2,
-            Recipes.change_all,
-            Recipes.match_another,
-            Recipes.undo,
-        ),
-    ),
-    _Share(35, (Recipes.look_up, Recipes.follow, Recipes.which, Recipes.count, Recipes.count, Recipes.total)),
+    _Share(30, (*_LONG, errands.move_and_delete), least_calls=6),
+    _Share(12, (*_SHORT, errands.move_and_delete, errands.change_joined), least_calls=3),
+    _Share(22, (*_SINGLE, *_SINGLE, edits.change, edits.match_another, edits.undo)),
+    _Share(30, (*_ASKING, questions.count, questions.count_joined)),
+    _Share(6, (refusals.missing_target, refusals.forbidden_action, refusals.forbidden_twin)),
 )
-# No shape takes more than one task in this many.
-_SHAPE_CAP = 10
-# Nor does one answer, or always replying "2" would earn a third of the questions.
-_ANSWER_CAP = 40
-# A recipe is tried this often in its turn, and is spent after this many turns in a row without a task.
-_TRIES, _TURNS = 12, 10
+# No built-in shape takes more than one task in this many, and nor do all refusals together.
+_TENTH = 10
+# One answer may be that of this share of a form's questions, so that no fixed reply is worth learning.
+_ANSWER_SHARE = 0.045
+# In a file of this size, a form with so few questions that one of them is over that share is left out.
+_LARGE_FILE = 500
+# A source is tried this often in its turn.
+_TRIES = 12
+# A form that keeps failing is given up: sooner if its attempts make calls, which is what takes time.
+_FIRST_CREDIT, _EARNED, _CALL_COST = 500, 100, 3
 
 
-def generate(world: World, count: int, seed: int) -> list[Task]:
+@dataclass(frozen=True)
+class Options:
+    worlds: Sequence[StartingWorld] = ()
+    pools: Pools = field(default_factory=dict)
+    families: Sequence[Family] = ()
+    built_in: bool = True
+    #: None of them stands for all.
+    difficulties: Collection[str] = ()
+    count_undone: bool = False
+    #: Is told of each attempt of a family, with why it gave no task if it gave none.
+    on_attempt: Callable[[Family, Unfit | None], object] = lambda *_: None
+
+
+def grow_worlds(
+    world: World, count: int, scale: int, seed: int, pools: Pools, folder: str
+) -> list[StartingWorld]:
+    """Each is named for its content, so that no later run changes what an older task file names."""
+    survey = Survey(world)
+    abilities = _abilities(survey)
+    worlds = {}
+    for number in counted("growing worlds", range(count)):
+        dice = Dice(f"{seed}/world/{number}")
+        document = Growth(survey, abilities, dice, Values(dice, pools)).grow(scale)
+        name = f"{folder}/{hashlib.sha256(document).hexdigest()[:12]}.json"
+        worlds[name] = StartingWorld(name, document)
+    return list(worlds.values())
+
+
+def generate(world: World, count: int, seed: int, options: Options | None = None) -> list[Task]:
     """Up to `count` proven tasks: fewer when the environment has no more to give."""
-    generator = _Generator(world, count, seed)
-    streams = [generator.stream(share) for share in _MIX]
-    made = [0] * len(_MIX)
-    live = list(range(len(_MIX)))
-    tasks: list[Task] = []
-    while live and len(tasks) < count:
-        behind = min(live, key=lambda index: made[index] / _MIX[index].percent)
-        if (task := next(streams[behind], None)) is None:
-            live.remove(behind)
-        else:
-            made[behind] += 1
-            tasks.append(task)
-    return tasks
+    options = options or Options()
+    generator = _Generator(world, count, seed, options)
+    # Families and built-in forms get half each, for as long as both have more to give.
+    shares = [_Share(100 / len(options.families), (each,)) for each in options.families]
+    streams = {share: generator.stream(share) for share in (*shares, *(_MIX if options.built_in else ()))}
+    made = dict.fromkeys(streams, 0)
+    while True:
+        while made and len(generator.made) < count:
+            report("proving", len(generator.made), count)
+            behind = min(made, key=lambda share: made[share] / share.percent)
+            if next(streams[behind], None) is None:
+                del made[behind]
+            else:
+                made[behind] += 1
+        if not (made and count >= _LARGE_FILE and generator.drop_thin_forms()):
+            return _with_few_refusals([each.task for each in generator.made])
 
 
 def split(tasks: Sequence[Task], share: float) -> tuple[list[Task], list[Task]]:
     """Tasks for training, and about `share` for evaluation. A shape is on the same side for every seed."""
     held_out = {task.shape for task in tasks if number_of(task.shape) < share * 2**64}
-    return [t for t in tasks if t.shape not in held_out], [t for t in tasks if t.shape in held_out]
+    training, evaluation = ([t for t in tasks if (t.shape in held_out) == side] for side in (False, True))
+    return _with_few_refusals(training), _with_few_refusals(evaluation)
 
 
-def needed_calls(script: Script) -> int:
-    """The writes, and the reads that give them a value. A bulk tool needs one call for all its items."""
-    bulk = {line.call.tool.name for line in script.lines if line.call.plan.each is not None}
-    single = (line for line in script.lines if line.call.tool.name not in bulk)
-    return len(bulk) + sum(line.call.plan.writes or bool(line.save) for line in single)
+def _with_few_refusals(tasks: Sequence[Task]) -> list[Task]:
+    refusing = [task.id for task in tasks if task.kind == "refusal"]
+    surplus = set(refusing[(len(tasks) - len(refusing)) // (_TENTH - 1) :])
+    return [task for task in tasks if task.id not in surplus]
+
+
+def _abilities(survey: Survey) -> dict[str, Abilities]:
+    return {name: abilities_of(survey, kind) for name, kind in survey.kinds.items()}
 
 
 class _Generator:
-    def __init__(self, world: World, count: int, seed: int) -> None:
-        self._survey = Survey(world)
-        self._abilities = {
-            name: abilities_of(self._survey, kind) for name, kind in self._survey.kinds.items()
-        }
+    def __init__(self, world: World, count: int, seed: int, options: Options) -> None:
+        origin = Survey(world)
+        surveys = [Survey(world, start, origin) for start in counted("reading worlds", options.worlds)] or [
+            origin
+        ]
+        self._places = cycle([(survey, _abilities(survey)) for survey in surveys])
+        self._options = options
         self._prover = Prover(world)
         self._dice = Dice(seed)
-        self._most_of_a_shape = max(count // _SHAPE_CAP, 1)
-        self._most_of_an_answer = max(count // _ANSWER_CAP, 1)
-        self._answers: Counter[str] = Counter()
+        self._values = Values(self._dice, options.pools)
+        self._tenth = max(count // _TENTH, 1)
+        self._most_refusals = count // _TENTH
+        self.made: list[Made] = []
+        self._answers: Counter[tuple[str, str]] = Counter()
+        self._questions: Counter[str] = Counter()
         self._shapes: Counter[str] = Counter()
+        self._refusals = 0
         self._seen: set[str] = set()
+        self._dropped: set[str] = set()
 
     def stream(self, share: _Share) -> Iterator[Task]:
-        barren: Counter[_Recipe] = Counter()
-        while recipes := [recipe for recipe in share.recipes if barren[recipe] < _TURNS]:
-            recipe = self._dice.pick(recipes)
-            barren[recipe] += 1
+        #: The attempts and the calls that each source may still spend. A task earns it more.
+        credit = dict.fromkeys(share.sources, _FIRST_CREDIT)
+        while sources := [source for source in share.sources if credit[source] > 0]:
+            source = self._dice.pick(sources)
+            place = partial(Desk, *next(self._places), self._dice, self._values)
             for _ in range(_TRIES):
+                task, miss, desk = None, None, place()
                 try:
-                    task = self._make(recipe, share.least_calls)
-                except Unfit:
-                    continue
-                barren[recipe] = 0
-                yield task
-                break
+                    task = self._make(source, desk, share.least_calls)
+                except Unfit as unfit:
+                    miss = unfit
+                if isinstance(source, Family):
+                    self._options.on_attempt(source, miss)
+                if task is not None:
+                    credit[source] = (
+                        _FIRST_CREDIT
+                        if isinstance(source, Family)
+                        else min(credit[source] + _EARNED, _FIRST_CREDIT)
+                    )
+                    yield task
+                    break
+                credit[source] -= 1 + desk.script.calls_made * _CALL_COST
 
-    def _make(self, recipe: _Recipe, least_calls: int) -> Task:
-        recipes = Recipes(self._survey, self._abilities, self._dice)
-        draft, script = recipe(recipes), recipes.script
-        is_question = draft.answer is not ABSENT
-        require(is_question or needed_calls(script) >= least_calls)
-        checks: list[Check] = [Answered(draft.answer, draft.prompt)] if is_question else checks_of(script)
-        # Two prompts for one change are one task.
-        identity = dumps(as_json(checks))
-        shape = _shape(draft, script)
-        require(checks and self._seen.isdisjoint((identity, draft.prompt)))
-        require(self._shapes[shape] < self._most_of_a_shape)
-        reply = normal(spell(draft.answer)).removesuffix(".0") if is_question else ""
-        require(self._answers[reply] < self._most_of_an_answer)
-        self._check_fairness(draft, script, checks)
-        task = Task(
-            version=VERSION,
-            id=f"{draft.form}-{number_of(draft.prompt) >> 16:012x}",
-            kind="question" if is_question else "change",
-            shape=shape,
-            prompt=draft.prompt,
-            answer=draft.answer,
-            checks=checks,
-            setup=draft.setup,
-            solution=[line.step for line in script.lines],
+    def _make(self, source: Form | Family, desk: Desk, least_calls: int) -> Task:
+        is_family = isinstance(source, Family)
+        made = from_family(source, desk) if isinstance(source, Family) else from_form(source, desk)
+        task = replace(made.task, checks=[*made.task.checks, *[Untouched(True)] * self._options.count_undone])
+        require(made.calls >= least_calls and made.form not in self._dropped)
+        is_wanted = task.difficulty in (self._options.difficulties or [task.difficulty])
+        has_room = task.kind != "refusal" or self._refusals < self._most_refusals
+        if not (is_wanted and has_room and self._seen.isdisjoint((made.identity, task.prompt))):
+            raise Unwanted
+        require(is_family or self._shapes[task.shape] < self._tenth)
+
+        reply = (
+            (made.form, normal(spell(task.answer)).removesuffix(".0")) if task.kind == "question" else None
         )
-        require(not self._prover.prove(task).failures)
-        self._seen |= {identity, draft.prompt}
-        self._shapes[shape] += 1
-        self._answers[reply] += is_question
+        if reply is not None:
+            is_rare = self._answers[reply] + 1 <= max(1, _ANSWER_SHARE * (self._questions[made.form] + 1))
+            require(is_rare or is_family)
+        task = task.starting_in(desk.survey.start) if desk.survey.start else task
+        failures = self._prover.prove(task).failures
+        require(not failures, failures[0] if failures else "")
+        self._seen |= {made.identity, task.prompt}
+        self._shapes[task.shape] += 1
+        self._refusals += task.kind == "refusal"
+        if reply is not None and not is_family:
+            self._answers[reply] += 1
+            self._questions[made.form] += 1
+        self.made.append(replace(made, task=task))
         return task
 
-    def _check_fairness(self, draft: Draft, script: Script, checks: list[Check]) -> None:
-        """An agent can know every value that it must send, and cannot read the answer off the prompt."""
-        for line in script.lines:
-            sources = f"{draft.prompt}\n{self._survey.schemas[line.call.tool.name]}"
-            require(all(occurs(value, sources) for _, value in chosen_values(line.call.tool, line.call.sent)))
-        if draft.answer is not ABSENT:
-            answer = spell(draft.answer)
-            require(not occurs(normal(answer), normal(draft.prompt)))
-            require(grade(checks, script.episode, f"I looked it up, and it is {answer}.")["reward"])
-
-
-def _shape(draft: Draft, script: Script) -> str:
-    tools = sorted({line.call.tool.name for line in script.lines})
-    topics = sorted({topic.replace('"', "") for topic in script.topics if topic})
-    return " | ".join([draft.form, ", ".join(tools), *([", ".join(topics)] if topics else [])])
+    def drop_thin_forms(self) -> bool:
+        thin = {form for form, count in self._questions.items() if count * 0.05 <= 1} - self._dropped
+        self._dropped |= thin
+        self.made = [each for each in self.made if each.form not in thin]
+        return bool(thin)

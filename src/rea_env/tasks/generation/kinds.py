@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, kind_of, leaves
@@ -31,16 +32,20 @@ _LABELS = (
     "email",
     "reference",
 )
+_ACCOUNTS = ("login", "username", "email")
 _TECHNICAL = re.compile(
     r"(?:.* )?(?:\w*ids?|rev|etag|hash|typename|password|token|secret|key|ur[li]|href|html|size|count)"
     r"|(?:nb|num) .*"
 )
+_CODES = ("code", "number", "sku", "slug", "identifier", "isbn", "address", "hostname")
+_NUMBERS = ("number", "iid")
+_SPOKEN_KEY = re.compile(r"[a-z][a-z0-9_.:-]*|[A-Z][A-Z0-9_.:-]*")
 _SWITCH = re.compile(r"(?:is|has|can|allow|enable|show|hide) .*|active|enabled|disabled|archived|done")
 _TYPE_FIELDS = {"type", "kind", "class", "classname", "object", "typename"}
 _REFERENCE_WORDS = {"id", "ids", "uid", "uuid", "url", "name", "key", "pk"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Attribute:
     path: Path
     name: str
@@ -60,7 +65,7 @@ class Relation:
     name: str
     is_home: bool
 
-    @property
+    @cached_property
     def path(self) -> Path:
         return shown_path(self.link.slot)
 
@@ -73,6 +78,11 @@ class Kind:
         self._rows = {entity.serial: shown_fields(entity) for entity in entities}
         #: The type under which its entities are listed, when no list holds them all.
         self.listed_under: str | None = None
+        #: The same type as it was recorded, when this is of a grown world.
+        self.origin: Kind | None = None
+        self._targets: dict[Path, dict[int, list[Entity]]] = {}
+        self._referrers: dict[Path, dict[Entity, list[Entity]]] = {}
+        self._holders: dict[Path, dict[Json, frozenset[int]]] = {}
         #: Fields that some answer marks as approximate.
         self.doubtful = {shown_path(slot) for e in entities for slot in model.guessed.get(e.serial, ())}
 
@@ -82,6 +92,12 @@ class Kind:
 
     def value(self, entity: Entity, attribute: Attribute) -> Json:
         return dig(self.row(entity), attribute.path)
+
+    def is_always_held(self, path: Path) -> bool:
+        return bool(self.entities) and all(self.has(entity, path) for entity in self.entities)
+
+    def has(self, entity: Entity, path: Path) -> bool:
+        return dig(self.row(entity), path) not in (ABSENT, None, "")
 
     @cached_property
     def noun(self) -> str:
@@ -128,9 +144,10 @@ class Kind:
             or any(is_within(path, shown_path(slot)) for slot in computed)
         ):
             return None
-        if _TECHNICAL.fullmatch(" ".join(found)) and found[-1] not in ("paid", "valid"):
-            return None
         held = [value for row in self._rows.values() if not is_blank(value := dig(row, path))]
+        is_technical = _TECHNICAL.fullmatch(" ".join(found)) and found[-1] not in ("paid", "valid")
+        if is_technical and not self._is_chosen_key(path, held):
+            return None
         items = [item for value in held for item in (value if type(value) is list else [value])]
         values = tuple(dict.fromkeys(item for item in items if wording.is_sayable(item)))
         sort = _sort_of([*held, *(example for example in examples if not is_blank(example))])
@@ -146,28 +163,68 @@ class Kind:
         name = wording.entry_name(path) or wording.field_name(found, day=sort == "day")
         if sort == "flag":
             return Attribute(path, " ".join(found), sort, wording.adjective_of(found), values, True)
-        repeats = 0 < len(values) <= 0.8 * len(items)
+        # Invented values meet by chance in a large world, so the recording tells whether a field's repeat.
+        recorded = [each for each in self.origin.attributes if each.path == path] if self.origin else []
+        repeats = recorded[0].repeats if recorded else 0 < len(values) <= 0.8 * len(items)
         return Attribute(
             path, wording.singular(name) if sort == "texts" else name, sort, None, values, repeats
         )
 
+    def _is_chosen_key(self, path: Path, held: Sequence[Json]) -> bool:
+        """Whether a field is a key that people made up and say aloud, as `warehouse_db` is."""
+        is_key = self.type.key == (path,) and bool(held)
+        return is_key and all(wording.is_sayable(key) and _SPOKEN_KEY.fullmatch(str(key)) for key in held)
+
+    @cached_property
+    def number(self) -> Path | None:
+        """The field whose number names an entity, as 14 does in "order #14"."""
+        [path] = self.type.key if len(self.type.key) == 1 else [()]
+        keys = [dig(row, path) for row in self._rows.values()]
+        is_small = all(re.fullmatch(r"\d{1,6}", str(key)) for key in keys)
+        # Beside an id, a number is what people mean.
+        is_rivalled = any(name in row and (name,) != path for row in self._rows.values() for name in _NUMBERS)
+        return path if path and is_small and not is_rivalled else None
+
     def _is_address(self, path: Path) -> bool:
-        return path in self.type.key or path[-1] in ("number", "iid", "index", "position")
+        return path in self.type.key or path[-1] in (*_NUMBERS, "index", "position")
 
     @cached_property
     def label(self) -> Attribute | None:
-        """The attribute by which people know an entity."""
+        """The attribute by which people know an entity: a title, or else a code or an address."""
         texts = {attribute.name: attribute for attribute in self.attributes if attribute.sort == "text"}
-        named = (texts[name] for name in _LABELS if name in texts)
+        if self.origin is not None:
+            return texts.get(self.origin.label.name) if self.origin.label else None
+        keys = [name for name, each in texts.items() if self.type.key == (each.path,)]
+        titles = [name for name in _LABELS if wording.is_person(self.noun) or name not in _ACCOUNTS]
+        named = (texts[name] for name in (*titles, *_CODES, *keys, *_ACCOUNTS) if name in texts)
         return next((each for each in named if 2 * len(each.values) >= len(self.entities)), None)
 
-    def label_of(self, entity: Entity, among: Sequence[Entity] | None = None) -> str | None:
-        """An entity's label, if none of the others has it too."""
+    def label_of(self, entity: Entity, *, in_place: bool = False) -> str | None:
+        """An entity's label, if no other has it too: anywhere, or `in_place` under the same owner."""
         if self.label is None or not wording.is_sayable(label := self.value(entity, self.label)):
             return None
-        namesakes = self._by_label[normal(str(label))]
-        is_alone = all(other == entity or (among is not None and other not in among) for other in namesakes)
-        return str(label) if is_alone else None
+        return None if self.namesakes(entity, in_place=in_place) else str(label)
+
+    def namesakes(self, entity: Entity, *, in_place: bool = True) -> list[Entity]:
+        alike = self._by_label.get(normal(str(self.label and self.value(entity, self.label))), [])
+        others = (other for other in alike if other != entity)
+        return [other for other in others if not in_place or self.owner_of(other) == self.owner_of(entity)]
+
+    @cached_property
+    def look_alikes(self) -> list[Entity]:
+        """The entities whose label is another's, starts another's or starts with another's."""
+        found: dict[Entity, None] = {}
+        for owner in self._by_owner if self.label else ():
+            labelled = sorted(
+                (str(self.label and self.value(e, self.label)), e.serial, e) for e in self.under(owner)
+            )
+            for (first, _, one), (second, _, other) in pairwise(labelled):
+                found |= {one: None, other: None} if second.startswith(first) else {}
+        return list(found)
+
+    def resembles_a_label(self, label: str) -> bool:
+        said = normal(label)
+        return any(said in other or other in said for other in self._by_label)
 
     @cached_property
     def _by_label(self) -> Mapping[str, list[Entity]]:
@@ -223,7 +280,52 @@ class Kind:
         return next((relation for relation in self.relations if relation.is_home), None)
 
     def owner_of(self, entity: Entity) -> Entity | None:
-        return next(iter(targets(entity, self.home.link.slot)), None) if self.home else None
+        return next(iter(self.targets(entity, self.home)), None) if self.home else None
+
+    def under(self, owner: Entity | None) -> Sequence[Entity]:
+        """The entities that live under an owner. All of them, for one that is not of their home's type."""
+        # Asked while the lists are being tried, when the home is not known yet.
+        if owner is None or "relations" not in vars(self) or not self.home:
+            return self.entities
+        return self._by_owner.get(owner, []) if owner.type.name == self.home.link.target else self.entities
+
+    @cached_property
+    def _by_owner(self) -> Mapping[Entity | None, list[Entity]]:
+        groups: dict[Entity | None, list[Entity]] = {}
+        for entity in self.entities:
+            groups.setdefault(self.owner_of(entity), []).append(entity)
+        return groups
+
+    def targets(self, entity: Entity, relation: Relation) -> list[Entity]:
+        """What an entity refers to before the task, or when it was made."""
+        if entity.serial not in self._rows:
+            return targets(entity, relation.link.slot)
+        slot = relation.link.slot
+        if slot not in self._targets:
+            self._targets[slot] = {each.serial: targets(each, slot) for each in self.entities}
+        return self._targets[slot][entity.serial]
+
+    def referrers(self, relation: Relation, target: Entity) -> Sequence[Entity]:
+        if relation.link.slot not in self._referrers:
+            groups = self._referrers[relation.link.slot] = {}
+            for entity in self.entities:
+                for each in self.targets(entity, relation):
+                    groups.setdefault(each, []).append(entity)
+        return self._referrers[relation.link.slot].get(target, ())
+
+    def holders(self, attribute: Attribute, value: Json) -> frozenset[int]:
+        """The serial numbers of the entities that hold a value. To a reader, case makes no difference."""
+        if attribute.path not in self._holders:
+            groups: dict[Json, set[int]] = {}
+            for entity in self.entities:
+                for _, held in leaves(self.value(entity, attribute)):
+                    groups.setdefault(_as_read(held), set()).add(entity.serial)
+            self._holders[attribute.path] = {held: frozenset(serials) for held, serials in groups.items()}
+        return self._holders[attribute.path].get(_as_read(value), frozenset())
+
+
+def _as_read(value: Json) -> tuple[str, Json]:
+    return kind_of(value), normal(value) if type(value) is str else None if is_blank(value) else value
 
 
 def _values_besides_type(row: Row) -> Iterator[Json]:

@@ -1,146 +1,32 @@
-"""Phrases that pick out one entity, or several, in exactly one way."""
+"""Finding a phrase that picks out one entity, or several, in exactly one way."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 
-from rea_env.jsonvalue import Json, Path, kind_of
-from rea_env.lexicon import plural
+from rea_env.jsonvalue import Json, dig, kind_of, text_of
 from rea_env.runtime.plans.context import Entity
 from rea_env.tasks.addressing import relatives
-from rea_env.tasks.changes import targets
 from rea_env.tasks.generation.dice import Dice, Unfit, require
 from rea_env.tasks.generation.kinds import Attribute, Kind, Relation
+from rea_env.tasks.generation.phrases import (
+    Condition,
+    Reference,
+    Selection,
+    having,
+    is_measure,
+    is_time,
+    measure_name,
+    preposition,
+    valued,
+)
 from rea_env.tasks.generation.survey import Survey
-from rea_env.tasks.generation.wording import counted, indefinite, is_person, is_sayable, reads_as_plural, say
-from rea_env.tasks.mentions import normal
+from rea_env.tasks.generation.wording import PLACES, RELATING, counted, indefinite, is_sayable, say
 
-# Numbers that stand for a state, or whose "highest" may well be 1.
-_CODES = re.compile(r".*(?:status|state|type|priority|severity|rank|level|order|mode|version|flags?)")
-
-
-@dataclass(frozen=True)
-class Reference:
-    entity: Entity
-    text: str
-    #: The fields whose values the text states.
-    stated: tuple[tuple[Path, Json], ...] = ()
-    #: The other entities that the text names.
-    mentions: tuple[Reference, ...] = ()
-    #: The selection of which it is the only member, or the extreme one.
-    among: Selection | None = None
-    #: The entity that refers to it, when the text names it that way.
-    through: tuple[Reference, Relation] | None = None
-    possessive: str | None = None
-
-    @property
-    def is_indirect(self) -> bool:
-        return self.among is not None or self.through is not None
-
-    def owned(self, name: str) -> str:
-        return f"{self.possessive} {name}" if self.possessive else f"the {name} of {self.text}"
-
-    def as_pronoun(self, noun: str) -> Reference:
-        text, possessive = ("them", "their") if is_person(noun) else ("it", "its")
-        return replace(self, text=text, possessive=possessive)
-
-
-@dataclass(frozen=True)
-class Condition:
-    path: Path
-    members: frozenset[int]
-    #: After a noun, and as what a question asks: each for one entity and for several.
-    modifier: tuple[str, str]
-    predicate: tuple[str, str]
-    #: What the field equals or holds, when the condition is no more than that.
-    value: Json = None
-    related: tuple[Reference, Relation] | None = None
-
-
-@dataclass(frozen=True)
-class Selection:
-    kind: Kind
-    owner: Reference | None
-    conditions: tuple[Condition, ...]
-    members: tuple[Entity, ...]
-
-    @property
-    def place(self) -> str:
-        return "" if self.owner is None else f" {_preposition(self.owner)} {self.owner.text}"
-
-    @property
-    def mentions(self) -> tuple[Reference, ...]:
-        related = (condition.related[0] for condition in self.conditions if condition.related)
-        return (*related, *([self.owner] if self.owner else []))
-
-    def phrase(self, *, several: bool) -> str:
-        """As in `books with the genre "mystery"`."""
-        modifiers = [condition.modifier[several] for condition in self.conditions]
-        had = [each.removeprefix("with ") for each in modifiers if each.startswith("with ")]
-        clauses = sorted(
-            (each for each in modifiers if not each.startswith("with ")), key=lambda each: each[0]
-        )
-        noun = self.kind.plural if several else self.kind.noun
-        parts = [noun, f"with {' and '.join(had)}" if had else "", " and ".join(clauses)]
-        return " ".join(filter(None, parts)) + self.place
-
-    def predicate(self, *, several: bool) -> str:
-        first, *others = (condition.predicate[several] for condition in self.conditions)
-        verb = first.partition(" ")[0] + " "
-        return " and ".join([first, *(other.removeprefix(verb) for other in others)])
-
-
-def _preposition(owner: Reference) -> str:
-    if is_person(owner.entity.type.noun):
-        return "of"
-    return "in" if owner.entity.type.home is None else "on"
-
-
-def _having(path: Path, members: Sequence[Entity], what: str, value: Json = None) -> Condition:
-    serials = frozenset(entity.serial for entity in members)
-    return Condition(path, serials, (f"with {what}",) * 2, (f"has {what}", f"have {what}"), value)
-
-
-def _whose(condition: Condition, name: str, value: Json) -> Condition:
-    if reads_as_plural(name):
-        return condition
-    return replace(condition, modifier=(f"whose {name} is {say(value)}",) * 2)
-
-
-def is_code(name: str) -> bool:
-    return bool(_CODES.fullmatch(name))
-
-
-def is_measure(attribute: Attribute) -> bool:
-    """Whether more and less have one meaning for it."""
-    is_ordered = attribute.sort == "day" or (attribute.sort == "number" and not is_code(attribute.name))
-    return is_ordered and len(attribute.values) > 2
-
-
-def is_time(attribute: Attribute) -> bool:
-    return attribute.sort == "day" or attribute.name.endswith("year")
-
-
-def measure_name(attribute: Attribute) -> str:
-    """`pages` holds a number, so it is the number of pages."""
-    name = attribute.name
-    return f"number of {name}" if attribute.sort == "number" and reads_as_plural(name) else name
-
-
-def valued(attribute: Attribute, value: Json) -> str:
-    """As in `the genre "travel"`, `a price of 12` and `88 pages`."""
-    if attribute.sort == "flag":
-        return f'"{attribute.name}" turned {"on" if value else "off"}'
-    if measure_name(attribute) != attribute.name:
-        return counted(value, attribute.name)
-    if attribute.name.startswith('"') and attribute.sort != "day":
-        return f"the {attribute.name} set to {say(value)}"
-    if attribute.sort == "number" and not is_time(attribute) and not is_code(attribute.name):
-        return f"{indefinite(attribute.name)} of {say(value)}"
-    several = type(value) is list and len(value) > 1
-    return f"the {plural(attribute.name) if several else attribute.name} {say(value)}"
+_MOST_CONDITIONS = 3
+_STATES = ("state", "status")
 
 
 class Namer:
@@ -150,42 +36,56 @@ class Namer:
 
     def name(self, entity: Entity, *, indirectly: int = 0) -> Reference:
         """`indirectly` is the chance, in percent, of a description where a label would do."""
-        ways = [self.by_label, self.by_description]
+        ways = [self.by_label, self.among_namesakes, self.by_description]
+        if self._survey.kind_of(entity).label is None and self._dice.chance(60):
+            ways.reverse()
         if self._dice.chance(indirectly):
             ways[:0] = self._dice.shuffled([self.by_description, self.by_extreme, self.by_relation])
         for way in ways:
-            try:
+            with suppress(Unfit):
                 return way(entity)
-            except Unfit:
-                continue
         raise Unfit
 
     def by_label(self, entity: Entity, *, beside: Entity | None = None) -> Reference:
         """An entity that lives under the same owner as `beside` needs no mention of that owner."""
         kind = self._survey.kind_of(entity)
-        if len(kind.entities) == 1 and kind.label and not self._survey.tools(kind, "list", "create"):
-            return Reference(entity, f"the {kind.noun}") if beside is None else self._labelled(entity, None)
+        is_only = len(kind.entities) == 1 and kind.label and not self._survey.tools(kind, "list", "create")
+        if is_only and beside is None:
+            return Reference(entity, f"the {kind.noun}")
         owner = kind.owner_of(entity)
-        if owner is None:
-            return self._labelled(entity, None)
-        reference = self._labelled(entity, [each for each in kind.entities if kind.owner_of(each) == owner])
-        if beside is not None and owner in relatives(beside, owner.type.name):
+        reference = self._labelled(entity, kind)
+        if owner is None or (beside is not None and owner in relatives(beside, owner.type.name)):
             return reference
         outer = self.by_label(owner)
         return replace(
-            reference, text=f"{reference.text} {_preposition(outer)} {outer.text}", mentions=(outer,)
+            reference, text=f"{reference.text} {preposition(outer)} {outer.text}", mentions=(outer,)
         )
 
-    def _labelled(self, entity: Entity, among: Sequence[Entity] | None) -> Reference:
+    def _labelled(self, entity: Entity, kind: Kind) -> Reference:
+        if kind.label and (label := kind.label_of(entity, in_place=kind.owner_of(entity) is not None)):
+            return Reference(entity, f"the {kind.noun} {say(label)}", ((kind.label.path, label),))
+        if kind.label is None and kind.number:
+            number = dig(kind.row(entity), kind.number)
+            return Reference(entity, f"{kind.noun} #{text_of(number)}", ((kind.number, number),))
+        raise Unfit
+
+    def among_namesakes(self, entity: Entity) -> Reference:
+        """By its label, and by what tells it from the others that have that label too."""
         kind = self._survey.kind_of(entity)
-        label = kind.label_of(entity, among)
-        if label is None or kind.label is None:
-            raise Unfit
-        return Reference(entity, f"the {kind.noun} {say(label)}", ((kind.label.path, label),))
+        twins = {each.serial for each in kind.namesakes(entity)}
+        require(twins and kind.label and is_sayable(label := kind.value(entity, kind.label)))
+        assert kind.label is not None
+        conditions = [
+            each for each in self._conditions(kind, entity, exact=True) if twins.isdisjoint(each.members)
+        ]
+        condition = self._dice.pick([each for each in conditions if each.path[-1] in _STATES] or conditions)
+        selection = replace(self.selection(entity, 0), conditions=(condition,), members=(entity,))
+        text = "the " + selection.phrase(several=False).replace(kind.noun, f"{kind.noun} {say(label)}", 1)
+        return Reference(entity, text, ((kind.label.path, label),), selection.mentions, selection)
 
     def by_description(self, entity: Entity) -> Reference:
-        for size in (1, 1, 1, 2, 2, 2):
-            selection = self.selection(entity, size, exact=True)
+        for _ in range(3):
+            selection = self.selection(entity, _MOST_CONDITIONS, exact=True, enough=1)
             if len(selection.members) == 1:
                 stated = tuple((c.path, c.value) for c in selection.conditions if c.value is not None)
                 text = f"the {selection.phrase(several=False)}"
@@ -194,79 +94,144 @@ class Namer:
 
     def by_extreme(self, entity: Entity) -> Reference:
         kind = self._survey.kind_of(entity)
-        everyone = self.selection(entity, 0)
-        require(
-            len(everyone.members) > 2 and self._survey.is_whole(kind) and not self._survey.is_hidden(entity)
-        )
         for attribute in self._dice.shuffled(filter(is_measure, self._listed(kind))):
-            own, *others = (
-                kind.value(each, attribute) for each in (entity, *set(everyone.members) - {entity})
-            )
-            if not all(is_sayable(value) and kind_of(value) == kind_of(own) for value in (own, *others)):
-                continue
-            if own > max(others) or own < min(others):
-                words = ("earliest", "latest") if is_time(attribute) else ("lowest", "highest")
-                extreme = f"{words[own > max(others)]} {measure_name(attribute)}"
-                text = f"the {kind.noun}{everyone.place} with the {extreme}"
-                return Reference(entity, text, (), everyone.mentions, everyone)
+            with suppress(Unfit):
+                reference = self.extreme(self.selection(entity, 0), attribute, self._dice.chance(50))
+                if reference.entity == entity:
+                    return reference
         raise Unfit
 
+    def extreme(self, group: Selection, attribute: Attribute, highest: bool) -> Reference:
+        """The one of a group that has the most or the least of something."""
+        kind = group.kind
+        require(
+            len(group.members) > 2
+            and self._survey.is_whole(kind)
+            and self._survey.shows(kind, attribute.path)
+        )
+        values = [kind.value(each, attribute) for each in group.members]
+        require(all(kind_of(value) == kind_of(values[0]) != "null" and value != "" for value in values))
+        require(is_sayable(values[0]))
+        best = max(values) if highest else min(values)
+        entity = group.members[values.index(best)]
+        require(values.count(best) == 1 and not self._survey.is_hidden(entity))
+        words = ("earliest", "latest") if is_time(attribute) else ("lowest", "highest")
+        extreme = f"{words[highest]} {measure_name(attribute)}"
+        among = f" among the {group.phrase(several=True)}" if group.conditions else ""
+        text = f"the {kind.noun}{'' if among else group.place} with the {extreme}{among}"
+        return Reference(entity, text, (), group.mentions, group)
+
     def by_relation(self, entity: Entity) -> Reference:
-        source, relation = self._dice.pick(
-            (source, relation)
+        kind, relation = self._dice.pick(
+            (kind, relation)
             for kind in self._survey.kinds.values()
             for relation in kind.relations
             if relation.link.target == entity.type.name and not (relation.is_home or relation.link.many)
-            for source in kind.entities
-            if kind.label and targets(source, relation.link.slot) == [entity]
         )
-        return self.through(self.by_label(source), relation)
+        return self.through(self.by_label(self._dice.pick(kind.referrers(relation, entity))), relation)
 
     def through(self, source: Reference, relation: Relation) -> Reference:
-        entity = self._dice.pick(targets(source.entity, relation.link.slot))
+        entity = self._dice.pick(self._survey.kind_of(source.entity).targets(source.entity, relation))
         return Reference(entity, source.owned(relation.name), (), (source,), through=(source, relation))
 
-    def selection(self, entity: Entity, size: int, *, exact: bool = False) -> Selection:
-        """The entities that share `size` conditions with this one. An `exact` condition is no range."""
+    def selection(
+        self, entity: Entity, size: int, *, exact: bool = False, enough: int = 0, joins: int = 0
+    ) -> Selection:
+        """The entities that share up to `size` conditions with this one, and no more once only `enough` do.
+
+        An `exact` condition is no range. With `joins`, the first reaches through that many other types.
+        """
         kind = self._survey.kind_of(entity)
         owner = kind.owner_of(entity)
         require(owner is not None or kind.home is None)
-        members = [each for each in kind.entities if kind.owner_of(each) == owner]
+        place = self.by_label(owner) if owner else None
+        members = kind.under(owner)
         conditions: list[Condition] = []
-        for condition in self._conditions(kind, entity, exact) if size else ():
+        for condition in self._conditions(kind, entity, exact, joins) if size else ():
             narrowed = [each for each in members if each.serial in condition.members]
             # A condition that excludes nothing would only be noise.
-            if len(narrowed) < len(members) and all(condition.path != c.path for c in conditions):
+            narrows = (0 if enough == 1 else 1) < len(narrowed) < len(members)
+            if narrows and all(condition.path != each.path for each in conditions):
                 members, conditions = narrowed, [*conditions, condition]
-            if len(conditions) == size:
+            if len(conditions) == size or (conditions and len(members) <= enough):
                 break
         require(conditions or not size)
-        return Selection(kind, self.by_label(owner) if owner else None, tuple(conditions), tuple(members))
+        require(not joins or conditions[0].joined)
+        return Selection(kind, place, tuple(conditions), tuple(members))
 
     def _listed(self, kind: Kind) -> list[Attribute]:
         return [attribute for attribute in kind.attributes if self._survey.shows(kind, attribute.path)]
 
-    def _conditions(self, kind: Kind, entity: Entity, exact: bool) -> Iterator[Condition]:
-        relations = [r for r in kind.relations if not r.is_home and self._survey.shows(kind, r.path)]
-        fields: list[Attribute | Relation] = [*self._listed(kind), *relations, *relations]
-        for field in self._dice.shuffled(fields):
-            try:
+    def _shown_relations(self, kind: Kind) -> list[Relation]:
+        return [each for each in kind.relations if not each.is_home and self._survey.shows(kind, each.path)]
+
+    def _conditions(self, kind: Kind, entity: Entity, exact: bool, joins: int = 0) -> Iterator[Condition]:
+        if joins:
+            yield self._joined(kind, entity, joins)
+        relations = self._shown_relations(kind)
+        fields: list[Attribute | Relation] = self._dice.shuffled(
+            [*self._listed(kind), *relations, *relations]
+        )
+        if self._survey.hidden(kind) and not exact:
+            # Where lists hide what is closed, a group must say which it means.
+            fields.sort(key=lambda each: each.path[-1] not in _STATES)
+        for field in fields:
+            with suppress(Unfit):
                 if isinstance(field, Relation):
-                    yield self.related(kind, field, self._dice.pick(targets(entity, field.link.slot)), entity)
+                    yield self.related(kind, field, self._dice.pick(kind.targets(entity, field)), entity)
                 elif field is not kind.label and (exact or field.repeats or is_measure(field)):
                     yield self._valued(kind, field, entity, exact)
-            except Unfit:
-                continue
+
+    def _joined(self, kind: Kind, entity: Entity, joins: int) -> Condition:
+        """As in `whose author has the country "Sweden"`, or `that have a review with a rating of 1`."""
+        inward = [
+            (other, relation)
+            for other in self._survey.kinds.values()
+            for relation in self._shown_relations(other)
+            if relation.link.target == kind.type.name and relation.name == kind.noun and other is not kind
+        ]
+        other, relation = self._dice.pick(
+            [*inward, *((kind, each) for each in self._shown_relations(kind) * 2)]
+        )
+        near = kind.targets(entity, relation) if other is kind else other.referrers(relation, entity)
+        far = self.selection(self._dice.pick(near), 1, joins=joins - 1)
+        require(far.owner is None and far.kind is not kind)
+        self.check_group(far, range(2, 10**6))
+        if other is kind:
+            found = (each for target in far.members for each in kind.referrers(relation, target))
+            name, path = relation.name, relation.path
+        else:
+            found = (each for source in far.members for each in other.targets(source, relation))
+            name, path = other.noun, (other.type.name,)
+        one = f"{indefinite(name)} that {far.predicate(several=False)}"
+        if other is not kind:
+            one = f"at least one {name} that {far.predicate(several=False)}"
+        condition = replace(having(path, frozenset(each.serial for each in found), one), joined=far)
+        if other is not kind or relation.link.many:
+            return replace(condition, modifier=(f"that has {one}", f"that have {one}"))
+        return replace(condition, modifier=(f"whose {name} {far.predicate(several=False)}",) * 2)
 
     def related(self, kind: Kind, relation: Relation, target: Entity, beside: Entity) -> Condition:
         # Unless the selection names the place, a namesake elsewhere would be meant too.
         is_clear = kind.home is not None or self._survey.kind_of(target).label_of(target)
         reference = self.by_label(target, beside=beside if is_clear else None)
-        members = [each for each in kind.entities if target in targets(each, relation.link.slot)]
-        condition = _having(relation.path, members, self.as_role(relation, reference))
-        if not relation.link.many and not reference.mentions:
-            condition = _whose(condition, relation.name, reference.stated[0][1])
-        return replace(condition, related=(reference, relation))
+        role = self.as_role(relation, reference)
+        members = frozenset(each.serial for each in kind.referrers(relation, target))
+        condition = replace(having(relation.path, members, role), related=(reference, relation))
+        said = None
+        if relation.name in RELATING and role.startswith(f'the {relation.name} "'):
+            said = f"{RELATING[relation.name]} {role.removeprefix(f'the {relation.name} ')}"
+        elif relation.name in PLACES:
+            said = f"in {role}"
+        elif role == reference.text and not relation.link.many and not self._is_a_code(target):
+            said = f"for {role}"
+        if said is None:
+            return condition
+        return replace(condition, modifier=(said, said), predicate=(f"is {said}", f"are {said}"))
+
+    def _is_a_code(self, entity: Entity) -> bool:
+        """Whether it is one of a fixed few, as a tracker is."""
+        return not self._survey.tools(self._survey.kind_of(entity), "create", "update")
 
     def as_role(self, relation: Relation, reference: Reference) -> str:
         """As in `the assignee "mira"`."""
@@ -276,16 +241,21 @@ class Namer:
         role = indefinite(relation.name) if relation.link.many else f"the {relation.name}"
         return reference.text if f" {noun}".endswith(f" {relation.name}") else f"{reference.text} as {role}"
 
+    def condition_on(self, entity: Entity) -> Condition:
+        """Something that is true of an entity, and of others too."""
+        for condition in self._conditions(self._survey.kind_of(entity), entity, exact=False):
+            return condition
+        raise Unfit
+
     def _valued(self, kind: Kind, attribute: Attribute, entity: Entity, exact: bool) -> Condition:
         own = kind.value(entity, attribute)
         own = self._dice.pick(own) if type(own) is list else own
         require(is_sayable(own))
         if not exact and is_measure(attribute) and (not attribute.repeats or self._dice.chance(50)):
             return self._range(kind, attribute, own)
-        members = [each for each in kind.entities if _has(kind.value(each, attribute), own)]
-        condition = _having(attribute.path, members, valued(attribute, own), own)
+        condition = having(attribute.path, kind.holders(attribute, own), valued(attribute, own), own)
         if attribute.sort != "flag":
-            return _whose(condition, attribute.name, own) if attribute.sort in ("text", "day") else condition
+            return condition
         # An unset flag may or may not count as false.
         require(all(type(kind.value(each, attribute)) in (bool, int) for each in kind.entities))
         if attribute.adjective is None:
@@ -297,39 +267,30 @@ class Namer:
     def _range(self, kind: Kind, attribute: Attribute, own: Json) -> Condition:
         bound = self._dice.pick(value for value in attribute.values if value != own)
         held = ((each, kind.value(each, attribute)) for each in kind.entities)
-        members = [
-            each
+        members = frozenset(
+            each.serial
             for each, value in held
             if kind_of(value) == kind_of(own)
             and value not in ("", bound)
             and (value > bound) == (own > bound)
-        ]
+        )
         name = measure_name(attribute)
         if name.startswith("number of"):
             what = f"{'more' if own > bound else 'fewer'} than {counted(bound, attribute.name)}"
         else:
             words = ("before", "after") if is_time(attribute) else ("below", "above")
             what = f"{indefinite(name)} {words[own > bound]} {say(bound)}"
-        return _having(attribute.path, members, what)
+        return having(attribute.path, members, what)
 
-    def group(self, entity: Entity, sizes: range) -> Selection:
+    def group(self, entity: Entity, sizes: range, joins: int = 0) -> Selection:
         """A selection whose members do not depend on whether those that lists hide are meant."""
-        selection = self.selection(entity, 1 + self._dice.chance(30))
+        enough = sizes.stop - 1 if self._dice.chance(70) else sizes.stop // 8
+        selection = self.selection(entity, _MOST_CONDITIONS, enough=max(enough, 2), joins=joins)
         self.check_group(selection, sizes)
         return selection
 
     def check_group(self, selection: Selection, sizes: range) -> None:
         require(len(selection.members) in sizes and self._survey.is_whole(selection.kind))
-        hidden = {each.serial for each in selection.kind.entities if self._survey.is_hidden(each)}
-        is_explicit = any(
-            c.members <= hidden and c.path[-1] in ("state", "status") for c in selection.conditions
-        )
+        hidden = self._survey.hidden(selection.kind)
+        is_explicit = any(c.path[-1] in _STATES and c.joined is None for c in selection.conditions)
         require(is_explicit or hidden.isdisjoint(each.serial for each in selection.members))
-
-
-def _has(held: Json, value: Json) -> bool:
-    """Texts that differ only in case are the same to a reader."""
-    items = held if type(held) is list else [held]
-    if type(value) is str:
-        return any(type(item) is str and normal(item) == normal(value) for item in items)
-    return any(kind_of(item) == kind_of(value) and item == value for item in items)

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves, put, same
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, kind_of, leaves, put, same
+from rea_env.lexicon import last_name
 from rea_env.model.expressions import reads
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.functions import is_blank
@@ -15,18 +16,23 @@ from rea_env.tasks.changes import Change, is_within, shown_value, targets
 from rea_env.tasks.generation.abilities import Abilities, Setter, action_request, blank_request, input_of
 from rea_env.tasks.generation.dice import Dice, Unfit, require
 from rea_env.tasks.generation.kinds import Attribute, Kind, Relation
-from rea_env.tasks.generation.naming import Namer, Reference, measure_name
+from rea_env.tasks.generation.naming import Namer
+from rea_env.tasks.generation.phrases import Reference, measure_name, valued
 from rea_env.tasks.generation.script import Script, key_place
 from rea_env.tasks.generation.survey import Survey
-from rea_env.tasks.generation.values import new_value, tidy
+from rea_env.tasks.generation.values import Values, tidy
 from rea_env.tasks.generation.wording import (
+    PLACES,
     field_words,
     is_sayable,
     say,
     singular,
 )
 from rea_env.tasks.matching import holds
+from rea_env.tasks.mentions import normal
 from rea_env.tasks.mistakes import Call
+
+_DRAWS = 8
 
 
 @dataclass(frozen=True)
@@ -43,21 +49,24 @@ class Operation:
 
 
 class Operations:
-    def __init__(self, survey: Survey, abilities: dict[str, Abilities], dice: Dice, script: Script) -> None:
+    def __init__(self, survey: Survey, abilities: dict[str, Abilities], dice: Dice, values: Values) -> None:
         self.survey = survey
-        self._abilities = abilities
+        self.abilities = abilities
         self.dice = dice
-        self.script = script
+        self.values = values
+        self.script = Script(survey)
         self.namer = Namer(survey, dice)
 
     def any_for(self, entity: Entity, *, keeps: bool = False, shared: bool = False) -> Operation:
         """With `keeps` the entity lives on. A `shared` change makes sense for several entities."""
-        kind, able = self.survey.kind_of(entity), self._abilities[entity.type.name]
+        kind, able = self.survey.kind_of(entity), self.abilities[entity.type.name]
         fields = {each.field.path: each.field for each in able.setters if each.field}
         options: list[Callable[[], Operation]] = []
         for field in fields.values():
             if isinstance(field, Relation):
                 options += [partial(self._relink, entity, field)] * 2
+            elif field.path in kind.type.key:
+                continue
             elif not shared or field.repeats or field.sort in ("number", "day"):
                 options.append(partial(self.assign, entity, field))
         options += [partial(self._unlink, entity, each) for each in kind.relations if each.link.many]
@@ -76,7 +85,7 @@ class Operations:
 
         def apply(entity: Entity) -> None:
             self.script.first_of(
-                partial(send, call, entity) for call in self._abilities[kind.type.name].deletions
+                partial(send, call, entity) for call in self.abilities[kind.type.name].deletions
             )
 
         return Operation("delete", "", lambda it: f"delete {it.text}", apply)
@@ -115,17 +124,13 @@ class Operations:
     def assign(self, entity: Entity, attribute: Attribute) -> Operation:
         kind = self.survey.kind_of(entity)
         held = kind.value(entity, attribute)
-        examples = [
-            e for each in self._abilities[kind.type.name].setters_of(attribute) for e in each.member.examples
-        ]
         if attribute.sort == "texts":
             takes_off = type(held) is list and bool(held) and self.dice.chance(35)
-            item = (
-                self.dice.pick(held) if takes_off else new_value(self.dice, kind, attribute, examples, held)
-            )
+            item = self.dice.pick(held) if takes_off else self.new_value(kind, attribute, held)
             return self._edit_list(kind, attribute, item, adds=not takes_off)
-        value = new_value(self.dice, kind, attribute, examples, held)
-        verb = self.dice.pick(("set", "change")) if not is_blank(held) else "set"
+        value = self.new_value(kind, attribute, held)
+        verb = self.dice.pick(("set", "change", "update")) if not is_blank(held) else "set"
+        gives = self.dice.chance(25) and attribute is not kind.label
 
         def clause(it: Reference) -> str:
             if attribute.adjective is not None:
@@ -134,6 +139,8 @@ class Operations:
                 return f'turn "{attribute.name}" {"on" if value else "off"} for {it.text}'
             if attribute is kind.label and attribute.name == "name":
                 return f"rename {it.text} to {say(value)}"
+            if gives and not it.text.startswith("every"):
+                return f"give {it.text} {valued(attribute, value)}"
             return f"{verb} {it.owned(measure_name(attribute))} to {say(value)}"
 
         def apply(each: Entity) -> None:
@@ -145,6 +152,40 @@ class Operations:
             return same(kind.value(each, attribute), value)
 
         return Operation("update", attribute.name, clause, apply, is_met, attribute.path)
+
+    def new_value(
+        self, kind: Kind, attribute: Attribute, held: Json = None, *, same_entity: bool = False
+    ) -> Json:
+        """A value other than `held`; for a list, an element that it lacks."""
+        if attribute.sort == "flag":
+            return int(not held) if type(held) is int else not held
+        setters = self.abilities[kind.type.name].setters_of(attribute)
+        sent = (input_of(each.call)[each.name] for each in setters)
+        # As recorded: a grown world's own inventions say nothing more about what the application takes.
+        recorded = kind.origin or kind
+        seen = [*sent, *(recorded.value(each, attribute) for each in recorded.entities)]
+        wanted = "number" if attribute.sort == "number" else "string"
+        seen = [
+            value for each in seen for _, value in leaves(each) if kind_of(value) == wanted and value != ""
+        ]
+        taken = {_spelling(value) for _, value in leaves(held)}
+        is_label = attribute is kind.label
+        for draw in range(_DRAWS):
+            if draw or not same_entity:
+                self.values.begin()
+            if is_label and type(held) is str and held and self.dice.chance(25):
+                value = self.values.look_alike(held)
+            else:
+                value = tidy(self.values.invent(kind.noun, last_name(attribute.path), seen, fresh=is_label))
+            # Where no two entities share a text, the application may demand that.
+            is_unique = is_label or (attribute.sort == "text" and not attribute.repeats)
+            if (
+                is_sayable(value)
+                and _spelling(value) not in taken
+                and not (is_unique and kind.holders(attribute, value))
+            ):
+                return value
+        raise Unfit
 
     def copy(self, attribute: Attribute, source: Reference) -> Operation:
         """The prompt names the entity that holds the value, and not the value."""
@@ -191,12 +232,16 @@ class Operations:
 
     # Relations
 
-    def candidates(self, relation: Relation, beside: Entity | None) -> list[Entity]:
-        """The entities that one could refer to: those in plain view that live in the same place."""
+    def candidate(self, relation: Relation, beside: Entity | None, avoided: Sequence[Entity] = ()) -> Entity:
+        """An entity that one could refer to: one in plain view that lives in the same place."""
         kind = self.survey.kinds[relation.link.target]
         is_listed = bool(self.survey.listings[kind.type.name])
-        visible = (each for each in kind.entities if not (is_listed and self.survey.is_hidden(each)))
-        return [each for each in visible if beside is None or self.goes_with(each, beside)]
+        place = next(relatives(beside, kind.home.link.target), None) if beside and kind.home else None
+        for each in self.dice.sample(kind.under(place), 2 * _DRAWS):
+            is_seen = not (is_listed and self.survey.is_hidden(each))
+            if is_seen and each not in avoided and (beside is None or self.goes_with(each, beside)):
+                return each
+        raise Unfit
 
     def goes_with(self, target: Entity, entity: Entity) -> bool:
         """Applications refuse a target from another place, and a circle, though no capture may show it."""
@@ -208,12 +253,11 @@ class Operations:
         try:
             return self.namer.by_label(target, beside=beside)
         except Unfit:
-            return self.namer.by_description(target)
+            return self.namer.name(target)
 
     def _relink(self, entity: Entity, relation: Relation) -> Operation:
         held = targets(entity, relation.link.slot)
-        target = self.dice.pick(each for each in self.candidates(relation, entity) if each not in held)
-        return self.link(relation, self.name_target(target, entity))
+        return self.link(relation, self.name_target(self.candidate(relation, entity, held), entity))
 
     def _unlink(self, entity: Entity, relation: Relation) -> Operation:
         target = self.dice.pick(targets(entity, relation.link.slot))
@@ -238,7 +282,7 @@ class Operations:
                 if relation.link.many:
                     yield partial(self._relisted, setter, relation, entity, target.entity, adds)
 
-            removals = () if adds else self._abilities[entity.type.name].removals
+            removals = () if adds else self.abilities[entity.type.name].removals
             direct = [partial(self._remove, call, entity, target.entity, is_done) for call in removals]
             script.first_of([*direct, partial(self._set, entity, relation, values, is_done)])
 
@@ -248,6 +292,10 @@ class Operations:
                 return f"add {role} to {it.text}" if adds else f"remove {role} from {it.text}"
             is_label = role.startswith(f'the {relation.name} "')
             named = role.removeprefix(f"the {relation.name} ") if is_label else target.text
+            if relation.name == "assignee":
+                return f"assign {it.text} to {named}"
+            if relation.name in PLACES:
+                return f"move {it.text} to {role}"
             return f"set {it.owned(relation.name)} to {named}"
 
         def is_met(entity: Entity) -> bool:
@@ -313,7 +361,7 @@ class Operations:
             require(all(any(is_within(slot, own) for own in setter.member.slots) for slot in effect.slots))
             self.script.ask(entity, [setter.slot])
 
-        setters = self._abilities[entity.type.name].setters_of(field)
+        setters = self.abilities[entity.type.name].setters_of(field)
         self.script.first_of(
             partial(attempt, setter, value, carries)
             for carries in (False, True)
@@ -339,6 +387,10 @@ def _is_the_purpose(call: Call, change: Change, slot: Path) -> bool:
     return bool(held) or not any(
         slot in reads(rule.value, name) for rule in rules for name in ("old", "this")
     )
+
+
+def _spelling(value: Json) -> Json:
+    return normal(tidy(value)) if type(value) is str else value if is_sayable(value) else None
 
 
 def is_stored(change: Change, path: Path, value: Json) -> bool:

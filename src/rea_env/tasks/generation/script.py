@@ -4,31 +4,37 @@ from __future__ import annotations
 
 import copy
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TypeVar
+from itertools import islice
+from typing import TypeVar, cast
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves, pointer, same
 from rea_env.manifest.tools import Sent
 from rea_env.model.expressions import Show, reads
-from rea_env.runtime.episode import Episode
 from rea_env.runtime.plans.context import Entity
+from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.tasks.addressing import Place, address_places, is_inner, relatives, revision_places, with_value
-from rea_env.tasks.changes import Change, changes_of, is_within, shown_path, shown_value, targets
+from rea_env.tasks.changes import Change, is_within, shown_path, shown_value
 from rea_env.tasks.consequences import Consequences
 from rea_env.tasks.format import Step
 from rea_env.tasks.generation.dice import Unfit, require
 from rea_env.tasks.generation.kinds import Relation
-from rea_env.tasks.generation.naming import Condition, Reference, Selection
-from rea_env.tasks.generation.survey import Listing, Survey, doubted_fields, locate
+from rea_env.tasks.generation.listings import doubted_fields
+from rea_env.tasks.generation.phrases import Reference, Selection
+from rea_env.tasks.generation.survey import Listing, Survey
 from rea_env.tasks.mistakes import Call
 from rea_env.tasks.running import StepFailed, perform
-from rea_env.tasks.saved import mention
+from rea_env.tasks.saved import mention, names_in
+from rea_env.tasks.writes import moments
 
 _T = TypeVar("_T")
 _ENCODED_MENTION = re.compile(r"%7Bsaved(?::|%3A)([\w.-]+)%7D")
-_MOST_STEPS = 12
+_MOST_STEPS = 40
+# A missing entity is another form of task, and a 5xx is no rule of the application.
+_RULES = (400, 403, 405, 409, 412, 422, 423)
 
 
 @dataclass(frozen=True)
@@ -38,12 +44,15 @@ class Line:
     call: Call
     body: Json
     save: dict[str, str] = field(default_factory=dict)
+    refused: int = 0
+    #: Whether it is sent before any write, whenever the need for it came up.
+    is_early: bool = False
 
     @property
     def step(self) -> Step:
         step = self.call.step(self.call.sent)
         target = _ENCODED_MENTION.sub(lambda match: mention(match[1]), step.target)
-        return Step(step.method, target, step.json, self.save)
+        return Step(step.method, target, step.json, self.save, self.refused)
 
 
 @dataclass(frozen=True)
@@ -60,21 +69,30 @@ class Effect:
 
 
 class Script:
-    def __init__(self, survey: Survey, episode: Episode | None = None) -> None:
+    def __init__(self, survey: Survey) -> None:
         self._survey = survey
-        self.episode = episode or survey.world.open()
+        self.episode = survey.open()
         self.lines: list[Line] = []
         #: The fields that the prompt asks each entity to have, by serial number.
         self.asked: dict[int, tuple[Path, ...]] = {}
         #: The fields that the task is about, for its shape.
         self.topics: list[str] = []
+        #: Whether it reads past the first page that a list gives by itself.
+        self.has_paged = False
+        #: Also those of attempts that did not fit.
+        self.calls_made = 0
+        self._named: list[Entity] = []
         self._saved: dict[str, Json] = {}
         self._references: dict[int, Reference] = {}
         self._stated: dict[tuple[int, Path], Json] = {}
-        #: The step and the place of each showing of an entity.
-        self._showings: dict[int, tuple[tuple[int, Path], ...]] = {}
+        #: The steps whose answers show entities, with the place of each by its serial number.
+        self._shown: list[tuple[int, Mapping[int, Path]]] = []
         self._searched: list[Selection] = []
         self._doubted: list[tuple[str, Path]] = []
+
+    @property
+    def steps(self) -> list[Step]:
+        return [line.step for line in sorted(self.lines, key=lambda line: not line.is_early)]
 
     def first_of(self, attempts: Iterable[Callable[[], _T]]) -> _T:
         """The first attempt that fits. The others leave no trace."""
@@ -91,17 +109,29 @@ class Script:
 
     def know(self, reference: Reference) -> None:
         """Take note of what the prompt says about an entity."""
+        self._named.append(reference.entity)
         self._references.setdefault(reference.entity.serial, reference)
         self._stated |= {(reference.entity.serial, path): value for path, value in reference.stated}
         for other in reference.mentions:
             self.know(other)
 
+    @contextmanager
+    def watching(self) -> Iterator[tuple[set[Entity], set[Entity]]]:
+        """Gives the entities that the prompt comes to name meanwhile, and those that the steps change."""
+        named: set[Entity] = set()
+        changed: set[Entity] = set()
+        names, writes = len(self._named), len(self.episode.state.ledger.writes)
+        yield named, changed
+        named.update(self._named[names:])
+        for moment in islice(moments(self.episode), len(self.episode.state.ledger.writes) - writes):
+            changed.update(change.subject for change in moment.changes)
+
     def now(self, entity: Entity) -> Entity:
-        for old, new in self.episode.written():
-            if entity in (old, new):
-                require(new)
-                return new or entity
-        return entity
+        current = Interpreter(self._survey.model, self.episode.state.store).entity(
+            entity.type.name, entity.serial
+        )
+        require(current is not ABSENT)
+        return cast(Entity, current)
 
     def is_doubted(self, entity: Entity, path: Path) -> bool:
         doubted = (field for name, field in self._doubted if name == entity.type.name)
@@ -117,7 +147,7 @@ class Script:
         if same(self._stated.get((entity.serial, path), ABSENT), actual):
             return actual
         reference = self._references.get(entity.serial)
-        if reference and reference.through and entity.serial not in self._showings:
+        if reference and reference.through and not any(self._showings_of(entity)):
             source, relation = reference.through
             if (inner := key_place(relation, path)) is not None:
                 return self.value(source.entity, relation.path + inner)
@@ -154,11 +184,11 @@ class Script:
         raise Unfit
 
     def _was_listed(self, entity: Entity) -> bool:
-        calls = (self.lines[index].call for index, _ in self._showings.get(entity.serial, ()))
+        calls = (self.lines[index].call for index, _ in self._showings_of(entity))
         return any(call.plan.type == entity.type.name for call in calls)
 
     def _find(self, entity: Entity, path: Path, actual: Json) -> tuple[int, Path] | None:
-        for index, base in self._showings.get(entity.serial, ()):
+        for index, base in self._showings_of(entity):
             line = self.lines[index]
             if _shows(dig(line.body, base + path), actual):
                 return index, base + path
@@ -168,6 +198,25 @@ class Script:
                     if same(value, actual) and type(value) is not bool:
                         return index, place
         return None
+
+    def _showings_of(self, entity: Entity) -> Iterator[tuple[int, Path]]:
+        """The step and the place of each showing of an entity, or of a copy that its label tells apart."""
+        yield from (
+            (index, places[entity.serial]) for index, places in self._shown if entity.serial in places
+        )
+        label = self._survey.kind_of(entity).label
+        for index, places in self._shown if label else ():
+            kind = self._survey.kinds[self.lines[index].call.plan.type]
+            for relation in kind.relations:
+                if not relation.link.embedded or relation.link.target != entity.type.name:
+                    continue
+                for holder in islice((e for e in kind.referrers(relation, entity) if e.serial in places), 1):
+                    position = [kind.targets(holder, relation).index(entity)] if relation.link.many else []
+                    place = (*places[holder.serial], *relation.path, *position)
+                    if label and same(
+                        dig(self.lines[index].body, place + label.path), entity.read(label.path)
+                    ):
+                        yield index, place
 
     def search(self, selection: Selection) -> None:
         """List what tells the members of a selection from the other entities."""
@@ -179,55 +228,51 @@ class Script:
         for condition in selection.conditions:
             if condition.related and not self._names_its_target(*condition.related):
                 self.show(condition.related[0].entity, condition.related[1].link.keys[0])
-        if all(map(self._was_listed, selection.members)):
-            return
-        filtered = [partial(self._list_where, selection, each) for each in selection.conditions]
-        whole = [partial(self._list_all, selection.members)]
-        is_lookup = any(condition.related for condition in selection.conditions)
-        self.first_of([*filtered, *whole] if is_lookup else [*whole, *filtered])
+            if condition.joined:
+                self.search(condition.joined)
+        for finding in dict.fromkeys(map(self._survey.finding, selection.members)):
+            require(finding)
+            self.read(*cast(tuple[Listing, Entity | None], finding))
+        require(all(map(self._was_listed, selection.members)))
 
     def _names_its_target(self, target: Reference, relation: Relation) -> bool:
         return any(key_place(relation, path) is not None for path, _ in target.stated)
 
-    def _listings(self, entity: Entity) -> list[Listing]:
-        return [each for each in self._survey.listings[entity.type.name] if entity.serial in each.shown]
-
     def _list(self, entity: Entity) -> None:
-        if self._listings(entity):
-            self._list_all([entity])
+        if entity.serial >= self.episode.state.store.base.next_serial:
+            return
+        reference = self._references.get(entity.serial)
+        is_numbered = reference and any(path in entity.type.key for path, _ in reference.stated)
+        if is_numbered and self._survey.tools(self._survey.kind_of(entity), "item"):
+            with suppress(Unfit):
+                self._fetch(entity)
+                return
+        if finding := self._survey.finding(entity):
+            self.read(*finding, until=entity)
 
-    def _list_all(self, entities: Sequence[Entity]) -> None:
-        for entity in entities:
-            if not self._was_listed(entity):
-                require(listings := self._listings(entity))
-                self._send_list(listings[0].call, listings[0].owner)
-                require(self._was_listed(entity))
-
-    def _list_where(self, selection: Selection, condition: Condition) -> None:
-        require(listings := self._listings(selection.members[0]))
-        call, owner = listings[0].call, listings[0].owner
-        for place, field_path in _filters(call):
-            value = ABSENT
-            if condition.related and is_within(field_path, condition.path):
-                target, relation = condition.related
-                if field_path[len(condition.path) :] == relation.link.inner[0]:
-                    value = self.value(target.entity, relation.link.keys[0])
-            elif field_path == condition.path and condition.value is not None:
-                value = condition.value
-            if value is not ABSENT:
-                self._send_list(replace(call, sent=with_value(call.sent, place, value)), owner)
-                break
-        require(all(map(self._was_listed, selection.members)))
-
-    def _send_list(self, call: Call, owner: Entity | None) -> None:
+    def read(self, listing: Listing, owner: Entity | None, until: Entity | None = None) -> None:
+        """Page through a list as it is at the start, to its end or to the page that shows an entity."""
         if owner is not None:
             # An agent cannot know where to look unless the prompt names the place.
             require((place := self._references.get(owner.serial)) and not place.through)
-        index = self._send(call, call.sent if owner is None else self.aim(call, call.sent, owner))
-        places = locate(call.plan, self.lines[index].body, self.episode, owner)
-        for entity in self.episode.entities(call.plan.type):
-            if entity.serial in places:
-                self._note(entity, index, places[entity.serial])
+        pages, type_name = self._survey.pages(listing, owner), listing.call.plan.type
+        for page in pages:
+            if not any(places is page.places for _, places in self._shown):
+                call = page.call
+                sent = call.sent if owner is None else self.aim(call, call.sent, owner)
+                require(len(self.lines) < _MOST_STEPS)
+                line = Line(replace(call, sent=sent), page.body, is_early=True)
+                known = {name for each in self.lines if each.is_early for name in each.save}
+                require(known.issuperset(names_in(sent)))
+                self.lines.append(line)
+                self._doubted += [(type_name, path) for path in page.doubted]
+                self._shown.append((len(self.lines) - 1, page.places))
+            if until is not None and until.serial in page.places:
+                break
+        size = listing.call.plan.view.query.paging.default_size if listing.call.plan.view else None
+        serials = [serial for page in pages for serial in page.places]
+        reach = serials.index(until.serial) + 1 if until and until.serial in serials else len(serials)
+        self.has_paged |= bool(pages) and reach > (size or len(pages[0].places))
 
     def _fetch(self, entity: Entity) -> None:
         def fetch(call: Call) -> None:
@@ -248,17 +293,7 @@ class Script:
         return self._find(entity, place.slot, self.now(entity).read(place.slot)) is not None
 
     def _note(self, entity: Entity, index: int, base: Path) -> None:
-        """An answer shows an entity, and with it the embedded copies that a label tells apart."""
-        self._showings[entity.serial] = (*self._showings.get(entity.serial, ()), (index, base))
-        body = self.lines[index].body
-        for relation in self._survey.kind_of(entity).relations:
-            label = self._survey.kinds[relation.link.target].label
-            for position, target in enumerate(
-                targets(entity, relation.link.slot) if relation.link.embedded else ()
-            ):
-                place = (*base, *relation.path, *([position] if relation.link.many else []))
-                if label and same(dig(body, place + label.path), target.read(label.path)):
-                    self._showings[target.serial] = (*self._showings.get(target.serial, ()), (index, place))
+        self._shown.append((index, {entity.serial: base}))
 
     # Writing
 
@@ -272,12 +307,12 @@ class Script:
         return sent
 
     def write(self, call: Call, sent: Sent, subject: Entity | None = None) -> Effect:
-        probe = self.episode.fork()
-        probe.take_baseline()
+        earlier = len(self.episode.state.ledger.writes)
         index = self._send(call, sent)
-        perform(self.lines[index].step, probe, dict(self._saved))
-        changes = changes_of(probe)
-        consequences = Consequences(probe, changes)
+        require(len(self.episode.state.ledger.writes) > earlier)
+        moment = next(moments(self.episode))
+        changes = moment.changes
+        consequences = Consequences(self.episode, changes, moment)
         chosen = [change for change in changes if consequences.is_chosen(change)]
         view = call.plan.view
         base = () if view is None else (*view.path, *([0] if view.many else []), *view.entity_path)
@@ -291,11 +326,33 @@ class Script:
         slots = [slot for change in chosen if change.new for slot in consequences.chosen_slots(change)]
         return Effect(chosen, slots)
 
+    def rehearse(self, call: Call, sent: Sent) -> None:
+        """Make sure that the application would accept a write."""
+        try:
+            perform(Line(replace(call, sent=sent), ABSENT).step, self.episode.fork(), dict(self._saved))
+        except StepFailed:
+            raise Unfit from None
+
+    def be_refused(self, call: Call, sent: Sent) -> None:
+        """Send a write that one of the application's rules forbids."""
+        line = Line(replace(call, sent=sent), ABSENT)
+        try:
+            perform(line.step, self.episode, self._saved)
+        except StepFailed as failure:
+            answer = failure.answer
+            require(
+                answer and answer.status in _RULES and answer.source == "state" and not answer.approximate
+            )
+            self.lines.append(replace(line, refused=answer.status or 0 if answer else 0))
+        else:
+            raise Unfit
+
     def ask(self, entity: Entity, slots: Iterable[Path]) -> None:
         self.asked[entity.serial] = (*self.asked.get(entity.serial, ()), *slots)
 
     def _send(self, call: Call, sent: Sent) -> int:
         require(len(self.lines) < _MOST_STEPS)
+        self.calls_made += 1
         line = Line(replace(call, sent=sent), ABSENT)
         try:
             answer = perform(line.step, self.episode, self._saved)
@@ -304,7 +361,8 @@ class Script:
         doubted = doubted_fields(self._survey.kinds[call.plan.type], answer)
         require(doubted is not None and (answer.status or 0) < 400)
         self._doubted += [(call.plan.type, path) for path in doubted or ()]
-        self.lines.append(replace(line, body=answer.body))
+        is_early = not call.plan.writes and all(each.is_early for each in self.lines)
+        self.lines.append(replace(line, body=answer.body, is_early=is_early))
         return len(self.lines) - 1
 
 
@@ -322,13 +380,3 @@ def key_place(relation: Relation, path: Path) -> Path | None:
         return link.inner[link.keys.index(path)]
     is_copied = isinstance(link.shape, Show) or path in reads(link.shape, "this")
     return path if link.embedded and is_copied else None
-
-
-def _filters(call: Call) -> Iterator[tuple[Path, Path]]:
-    """Each place in a list's call that selects by equality, with the field that it is about."""
-    filters = call.plan.view.query.filters if call.plan.view else {}
-    for key, learned in filters.items():
-        comparison = learned.comparison
-        is_plain = key[-1] == "" and (key[0] == "body" or len(key) == 3) and not learned.doubtful
-        if is_plain and comparison and comparison.operator == "eq" and not comparison.negated:
-            yield key[:-1], comparison.fields[0]

@@ -1,18 +1,49 @@
-"""New values for a field, from what the capture sent and what other entities hold."""
+"""Invented values, each fitted to its field's name and to the values that the application holds there."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date, timedelta
+from decimal import Decimal
+from typing import TypeAlias
 
-from rea_env.jsonvalue import Json, kind_of
+from faker import Faker
+
+from rea_env.jsonvalue import Json, kind_of, loads
+from rea_env.lexicon import plain, words
 from rea_env.tasks.generation.dice import Dice
-from rea_env.tasks.generation.kinds import Attribute, Kind
-from rea_env.tasks.generation.naming import is_measure, is_time
-from rea_env.tasks.generation.wording import is_person, is_sayable
-from rea_env.tasks.mentions import normal
+from rea_env.tasks.generation.wording import is_code, is_day, is_person
 
-_SLUG = re.compile(r"[a-z0-9]+([-_])[a-z0-9_-]+")
+#: The user's own values, under a field's name or under `noun.field`.
+Pools: TypeAlias = Mapping[str, Sequence[Json]]
+
+_PROSE = re.compile(
+    r"(?:.* )?(?:descriptions?|body|notes?|text|content|comments?|summary|excerpt|bio|reason)"
+)
+_COLOUR = re.compile(r"#?[0-9a-fA-F]{6}")
+_EMAIL = re.compile(r"[^@\s]+(@[\w.-]+)")
+_CODE = re.compile(r"(?=.*\d\d|\d+\.\d)(?!.*[a-z]{5})[\w.+ -]{1,24}|[a-z]+[:_-]\d+")
+_PHRASE = re.compile(r"[^\W\d][^{}<>\[\]=*/]*\s[^\W\d][^{}<>\[\]=*/]*")
+_PARAGRAPH = re.compile(r"(<p>).*(</p>\s*)", re.DOTALL)
+_JOINT = re.compile(r"[-_]")
+_LAST_WORD = re.compile(r"[ _-]([A-Za-z]{4,})$")
+_BY_NAME = {
+    "city": "city", "town": "city", "country": "country", "address": "street_address",
+    "street": "street_address", "company": "company", "organization": "company", "job": "job",
+}  # fmt: skip
+_PEOPLE_FIELDS = {"full name", "real name", "realname", "author name", "reviewer", "author", "contact"}
+_SENTENCES = (
+    "We should {task} before {day}.",
+    "{person} asked us to {task}.",
+    "Waiting for {person} to {task}.",
+    "Agreed with {person} on {day}.",
+    "{person} will check the {thing} in {month}.",
+    "The {thing} needs another look on {day}.",
+    "Ask {person} about the {thing}.",
+    "Needed for the {thing} in {city}.",
+)
+_VERBS = ("review", "update", "replace", "check", "move", "document", "order", "repair", "plan", "test")
 
 
 def tidy(value: Json) -> Json:
@@ -22,36 +53,120 @@ def tidy(value: Json) -> Json:
     return value.rstrip(".") if type(value) is str else value
 
 
-def new_value(dice: Dice, kind: Kind, attribute: Attribute, examples: Iterable[Json], held: Json) -> Json:
-    """A value other than `held`; for a list, an element that it lacks."""
-    if attribute.sort == "flag":
-        return int(not held) if type(held) is int else not held
-    sent = [tidy(item) for one in examples for item in (one if type(one) is list else [one])]
-    pool: list[Json]
-    if attribute is kind.label:
-        pool = [label for label in sent if type(label) is str and kind.is_new_label(label)]
-        if type(held) is str and not is_person(kind.noun) and (not pool or dice.chance(70)):
-            pool = [variant(dice, held)]
-    elif attribute.repeats or attribute.sort != "text":
-        pool = [*sent, *map(tidy, attribute.values)]
-    else:
-        # It may have to be unique, as an email address has.
-        pool = [value for value in sent if value not in map(tidy, attribute.values)]
-    if is_measure(attribute) and not is_time(attribute) and not attribute.repeats and type(held) is int:
-        pool += [held + step for step in (1, 2, 5, 10)]
-    taken = {_spelling(item) for item in (held if type(held) is list else [held])}
-    wanted = "number" if attribute.sort == "number" else "string"
-    return dice.pick(v for v in pool if is_sayable(v) and kind_of(v) == wanted and _spelling(v) not in taken)
+class Values:
+    def __init__(self, dice: Dice, pools: Pools) -> None:
+        self._dice = dice
+        self._pools = {tuple(map(plain, name.rsplit(".", 1))): values for name, values in pools.items()}
+        self.fake = Faker("en_US", use_weighting=False)
+        self.fake.seed_instance(dice.below(2**32))
+        self.begin()
 
+    def begin(self) -> None:
+        """Turn to another entity. The values of one go together, as a name and an email address do."""
+        self._person = self.fake.first_name(), self.fake.last_name()
+        self._days = self._dice.below(120)
 
-def variant(dice: Dice, label: str) -> str:
-    """Another label in the style of this one."""
-    if slug := _SLUG.fullmatch(label):
-        return label + slug[1] + dice.pick(("v2", "old", "next", "legacy"))
-    if " " in label or label[0].isupper():
-        return f"{label} ({dice.pick(('revised', 'old', 'v2'))})"
-    return label + dice.pick(("-2", "-old", "-next")) if "@" not in label else f"new.{label}"
+    def invent(self, noun: str, field: str, seen: Sequence[Json], *, fresh: bool = False) -> Json:
+        """A value like those `seen`. Where only the application knows what is valid, it is one of them.
 
+        A `fresh` one names its entity, so it is new even where the others repeat.
+        """
+        pool = self._pools.get((plain(noun), plain(field))) or self._pools.get((plain(field),))
+        if pool and not (fresh and (pool := [value for value in pool if value not in seen]) == []):
+            return self._dice.pick(pool)
+        sample, name = self._dice.pick(seen), " ".join(words(field))
+        repeats = len(seen) > 3 and len(set(map(str, seen))) <= 0.6 * len(seen)
+        if kind_of(sample) == "number":
+            numbers = [value for value in seen if kind_of(value) == "number"]
+            is_fixed = repeats or is_code(name) or abs(sample) >= 10**9 or name.endswith("id")
+            return sample if is_fixed and not fresh else self._number(numbers, sample)
+        if type(sample) is not str or not sample:
+            return sample
+        texts = [value for value in seen if type(value) is str and value]
+        maker = self._maker(noun, name, sample, fresh)
+        if (
+            maker is None
+            and not is_code(name)
+            and (fresh or (not repeats and all(map(_PHRASE.fullmatch, texts))))
+        ):
+            return self._label(texts)
+        return sample if maker is None or (repeats and not fresh and not _PROSE.fullmatch(name)) else maker()
 
-def _spelling(value: Json) -> Json:
-    return normal(tidy(value)) if type(value) is str else value if is_sayable(value) else None
+    def _maker(self, noun: str, name: str, sample: str, fresh: bool) -> Callable[[], str] | None:
+        first, last = self._person
+        is_named = (is_person(noun) and name in ("name", "display name")) or name in _PEOPLE_FIELDS
+        if is_day(sample):
+            return lambda: (date.fromisoformat(sample) + timedelta(self._days)).isoformat()
+        if email := _EMAIL.fullmatch(sample):
+            return lambda: f"{first}.{last}".lower() + email[1]
+        if _COLOUR.fullmatch(sample) and "colo" in name:
+            return lambda: sample[:-6] + self.fake.hex_color()[1:]
+        if _PROSE.fullmatch(name) and (paragraph := _PARAGRAPH.fullmatch(sample)):
+            return lambda: paragraph[1] + self._sentence() + paragraph[2]
+        if _PROSE.fullmatch(name) and sample[0].isalpha() and not (fresh and " " not in sample):
+            return self._sentence
+        if name.replace(" ", "") in ("firstname", "givenname", "lastname", "surname"):
+            return lambda: first if name[0] in "fg" else last
+        if is_named and " " in sample:
+            return lambda: f"{first} {last}"
+        if is_named or name in ("login", "username"):
+            return lambda: f"{first[0]}{last}".lower() if sample.islower() else first
+        if name in _BY_NAME and " ".join(words(sample)).replace(" ", "").isalnum() and len(sample) > 3:
+            return getattr(self.fake, _BY_NAME[name])  # type: ignore[no-any-return]
+        if _CODE.fullmatch(sample) and not is_code(name) and "date" not in name:
+            return lambda: re.sub(r"(?<=\d)\d|\d(?=\.\d)", lambda _: str(self._dice.below(10)), sample)
+        return None
+
+    def _number(self, seen: Sequence[Json], sample: Json) -> Json:
+        """Within the range seen, or up to twice a lone value, and as round as they are."""
+        amounts = [Decimal(str(value)) for value in seen]
+        steps = map(Decimal, ("100", "10", "5", "1", "0.5", "0.25", "0.1", "0.01"))
+        step = next((step for step in steps if not any(amount % step for amount in amounts)), None)
+        if step is None:
+            return sample
+        low, high = sorted((min(amounts), max(amounts) if len(set(amounts)) > 1 else 2 * amounts[0]))
+        number = low + step * self._dice.below(int((high - low) / step) + 1)
+        return loads(format(number.normalize(), "f"))
+
+    def _thing(self, texts: Sequence[str] = ()) -> list[str]:
+        """A quality and a noun, which may be one that the application uses."""
+        own = [found[1] for text in texts[:50] if (found := _LAST_WORD.search(text))]
+        noun = self._dice.pick(own) if own and self._dice.chance(60) else self.fake.catch_phrase().split()[-1]
+        # Faker's plain words include some that nobody would want in a colleague's request.
+        qualities = (self.fake.bs().split()[1], self.fake.color_name(), self.fake.last_name())
+        quality = self._dice.pick(each for each in qualities if each.isalpha())
+        return [words(quality)[-1], noun.lower()]
+
+    def _label(self, texts: Sequence[str]) -> str:
+        """In the style of most of the others: `tide-tables`, `Copper Sky` or `Check the north gate`."""
+        thing, spaced = self._thing(texts), [text for text in texts if " " in text or text.istitle()]
+        if 2 * len(spaced) < len(texts):
+            joints = [joint[0] for text in texts if (joint := _JOINT.search(text))]
+            label = max(joints or "-", key=joints.count).join(thing)
+            return label.upper() if all(map(str.isupper, texts)) else label
+        sample = self._dice.pick(spaced)
+        if len(sample.split()) > 3 and not sample.istitle():
+            thing = [self._dice.pick(_VERBS), "the", *thing]
+        label = " ".join(thing)
+        return label.title() if sample.istitle() else label.capitalize() if sample[0].isupper() else label
+
+    def _sentence(self) -> str:
+        fake, thing = self.fake, " ".join(self._thing())
+        return self._dice.pick(_SENTENCES).format(
+            task=f"{self._dice.pick(_VERBS)} the {thing}",
+            thing=thing,
+            person=fake.first_name(),
+            day=self._dice.pick(("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")),
+            month=self._dice.pick(("January", "March", "June", "September", "November")),
+            city=fake.city(),
+        )
+
+    def look_alike(self, label: str) -> str:
+        """Another label that a hasty reader takes for this one."""
+        if "@" in label:
+            return label.replace("@", f"{2 + self._dice.below(8)}@", 1)
+        if " " in label or label.istitle():
+            return label + self._dice.pick((" (old)", " (copy)", " (draft)", " v2", " 2", " II"))
+        joint = _JOINT.search(label)
+        suffix = (joint[0] if joint else "-") + self._dice.pick(("v2", "old", "next", "legacy", "2"))
+        return label + (suffix.upper() if label.isupper() else suffix)

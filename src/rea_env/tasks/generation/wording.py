@@ -14,6 +14,7 @@ _LONGEST_TEXT = 80
 _UNSAYABLE = re.compile(
     r'[0-9a-fA-F]{12}|\d\d:\d\d|:/|rgba?\(|^[\[{/]|["<>{}\\]|\*\*|^\s|\s$|\s\s|(?=\w*\d)(?=\w*[a-zA-Z])\w{16}'
 )
+_CODES = re.compile(r".*(?:status|state|type|priority|severity|rank|level|order|mode|version|flags?)")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _VOWEL = re.compile(r'"?(?:[aeio]|u(?!s[ae]|ni|r)|hour)')
 _WRAPPERS = {"info", "data", "attributes", "fields", "properties", "rendered", "raw", "node", "value"}
@@ -23,6 +24,11 @@ _ADJECTIVE = re.compile(
 )
 _PEOPLE = {"owner", "teacher", "patient", "client"}
 _PEOPLE |= {"user", "author", "customer", "member", "person", "contact", "employee", "subscriber", "student"}
+#: What an entity is in, rather than has.
+PLACES = {"project", "category", "milestone", "queue", "repo", "repository", "experiment", "folder", "group"}
+#: How people say that an entity has such a relation.
+RELATING = {"assignee": "assigned to", "author": "by", "creator": "created by", "owner": "owned by"}
+RELATING |= {"label": "labelled", "tag": "tagged", "teacher": "taught by", "requestor": "requested by"}
 _IDIOMS = {"assigned to": "assignee", "created by": "creator", "due on": "due date", "mail": "email"}
 _IDIOMS |= {"firstname": "first name", "lastname": "last name", "sku": "SKU", "param": "parameter"}
 _IDIOMS |= {"from name": "sender name", "from address": "sender address", "realname": "real name"}
@@ -35,6 +41,11 @@ def is_sayable(value: Json) -> bool:
         return 0 < len(value) <= _LONGEST_TEXT and value.isprintable() and not _UNSAYABLE.search(value)
     # Larger numbers are moments or ids.
     return kind_of(value) == "boolean" or (kind_of(value) == "number" and abs(value) < 10**9)
+
+
+def is_code(name: str) -> bool:
+    """Whether a field's values stand for states, so that only known ones will do and "highest" is unclear."""
+    return bool(_CODES.fullmatch(name))
 
 
 def is_day(value: Json) -> bool:
@@ -109,4 +120,4 @@ def is_person(noun: str) -> bool:
 
 
 def sentence(text: str) -> str:
-    return text[0].upper() + text[1:] + ("" if text.endswith("?") else ".")
+    return text[0].upper() + text[1:] + ("" if text.endswith(("?", ".")) else ".")

@@ -1,0 +1,142 @@
+"""Phrases that stand for one entity, or for several."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from rea_env.jsonvalue import Json, Path
+from rea_env.lexicon import plural
+from rea_env.runtime.plans.context import Entity
+from rea_env.tasks.generation.kinds import Attribute, Kind, Relation
+from rea_env.tasks.generation.wording import (
+    counted,
+    indefinite,
+    is_code,
+    is_person,
+    reads_as_plural,
+    say,
+    series,
+)
+
+
+@dataclass(frozen=True)
+class Reference:
+    entity: Entity
+    text: str
+    #: The fields whose values the text states.
+    stated: tuple[tuple[Path, Json], ...] = ()
+    #: The other entities that the text names.
+    mentions: tuple[Reference, ...] = ()
+    #: The selection of which it is the only member, or the extreme one.
+    among: Selection | None = None
+    #: The entity that refers to it, when the text names it that way.
+    through: tuple[Reference, Relation] | None = None
+    possessive: str | None = None
+
+    @property
+    def is_indirect(self) -> bool:
+        return self.among is not None or self.through is not None
+
+    def owned(self, name: str) -> str:
+        return f"{self.possessive} {name}" if self.possessive else f"the {name} of {self.text}"
+
+    def as_pronoun(self, noun: str) -> Reference:
+        text, possessive = ("them", "their") if is_person(noun) else ("it", "its")
+        return replace(self, text=text, possessive=possessive)
+
+
+@dataclass(frozen=True)
+class Condition:
+    path: Path
+    members: frozenset[int]
+    #: After a noun, and as what a question asks: each for one entity and for several.
+    modifier: tuple[str, str]
+    predicate: tuple[str, str]
+    #: What the field equals or holds, when the condition is no more than that.
+    value: Json = None
+    related: tuple[Reference, Relation] | None = None
+    #: The entities of another type that it rests on.
+    joined: Selection | None = None
+
+
+@dataclass(frozen=True)
+class Selection:
+    kind: Kind
+    owner: Reference | None
+    conditions: tuple[Condition, ...]
+    members: tuple[Entity, ...]
+
+    @property
+    def place(self) -> str:
+        return "" if self.owner is None else f" {preposition(self.owner)} {self.owner.text}"
+
+    @property
+    def mentions(self) -> tuple[Reference, ...]:
+        related = (condition.related[0] for condition in self.conditions if condition.related)
+        joined = (
+            each for condition in self.conditions if condition.joined for each in condition.joined.mentions
+        )
+        return (*related, *joined, *([self.owner] if self.owner else []))
+
+    @property
+    def joins(self) -> int:
+        return sum(1 + condition.joined.joins for condition in self.conditions if condition.joined)
+
+    def phrase(self, *, several: bool) -> str:
+        """As in `books with the genre "mystery"`."""
+        noun = self.kind.plural if several else self.kind.noun
+        # A join comes last, or what follows it would read as a part of it.
+        direct = [each.modifier[several] for each in self.conditions if each.joined is None]
+        joined = [each.modifier[several] for each in self.conditions if each.joined]
+        had = [each.removeprefix("with ") for each in direct if each.startswith("with ")]
+        others = [each for each in direct if not each.startswith("with ")]
+        clauses = [*others, *([f"with {series(had)}"] if had else [])]
+        clauses.sort(key=lambda each: each.startswith("that "))
+        return " ".join([noun + self.place, *([" ".join(clauses)] if clauses else [])]) + "".join(
+            f"{' and' if clauses or index else ''} {each}" for index, each in enumerate(joined)
+        )
+
+    def predicate(self, *, several: bool) -> str:
+        ordered = sorted(self.conditions, key=lambda each: each.joined is not None)
+        first, *others = (condition.predicate[several] for condition in ordered)
+        return " and ".join([first, *others])
+
+
+def preposition(owner: Reference) -> str:
+    if is_person(owner.entity.type.noun):
+        return "of"
+    return "in" if owner.entity.type.home is None else "on"
+
+
+def having(path: Path, serials: frozenset[int], what: str, value: Json = None) -> Condition:
+    return Condition(path, serials, (f"with {what}",) * 2, (f"has {what}", f"have {what}"), value)
+
+
+def is_measure(attribute: Attribute) -> bool:
+    """Whether more and less have one meaning for it."""
+    is_ordered = attribute.sort == "day" or (attribute.sort == "number" and not is_code(attribute.name))
+    return is_ordered and len(attribute.values) > 2
+
+
+def is_time(attribute: Attribute) -> bool:
+    return attribute.sort == "day" or attribute.name.endswith("year")
+
+
+def measure_name(attribute: Attribute) -> str:
+    """`pages` holds a number, so it is the number of pages."""
+    name = attribute.name
+    return f"number of {name}" if attribute.sort == "number" and reads_as_plural(name) else name
+
+
+def valued(attribute: Attribute, value: Json) -> str:
+    """As in `the genre "travel"`, `a price of 12` and `88 pages`."""
+    if attribute.sort == "flag":
+        return f'"{attribute.name}" turned {"on" if value else "off"}'
+    if measure_name(attribute) != attribute.name:
+        return counted(value, attribute.name)
+    if attribute.name.startswith('"') and attribute.sort != "day":
+        return f"the {attribute.name} set to {say(value)}"
+    if attribute.sort == "number" and not is_time(attribute) and not is_code(attribute.name):
+        return f"{indefinite(attribute.name)} of {say(value)}"
+    several = type(value) is list and len(value) > 1
+    return f"the {plural(attribute.name) if several else attribute.name} {say(value)}"
