@@ -131,6 +131,13 @@ class _Births:
     def _maker_of_part(self, instance: Instance, made: dict[Call, list[Instance]]) -> Call | None:
         """The create that spelled an entity out inside its own, as an order does its lines."""
         holder = instance.sightings[0].location.holder
+        # Two kinds may be the same people, whom two routes show in ways too different to be told for one.
+        for call in self._lifetimes.writes_until(instance.first_seen)[-WRITES_AHEAD:]:
+            twins = (each for each in made.get(call, ()) if each.kind is not instance.kind)
+            if instance.identity[-1] in call.texts and any(
+                each.kind.noun == instance.kind.noun for each in twins
+            ):
+                return call
         for call in self._lifetimes.writes_until(instance.first_seen)[-1:] if holder else ():
             inside = {
                 key_text(value) for place, value in call.scalars if any(type(step) is int for step in place)

@@ -95,13 +95,16 @@ def _conflicts(kind: Kind, runs: list[list[Sighting]]) -> dict[Path, Disputes]:
             if len(distinct) < 2 or frozenset(distinct) in compared:
                 continue
             compared.add(frozenset(distinct))
+            # Opening a message sets a flag that lists show, with no write between.
+            opened = [each for each in distinct.values() if each.location.role == "item" and each.call.asks]
             differences = [
                 (slot, one.location, other.location)
                 for one, other in combinations(list(distinct.values())[:_MOST_COMPARED], 2)
                 if one.values != other.values
                 for slot in _differing(kind, one, other)
+                if not (type(one.values[slot]) is bool and any(slot not in each.values for each in opened))
             ]
-            # A field that one site shows in two ways changes by itself, and is no matter of views.
+            # A field that one location shows in two ways changes by itself, and is no matter of views.
             unsteady = {slot for slot, one, other in differences if one is other}
             for slot, one, other in differences:
                 if slot not in unsteady and _place(one) != _place(other):

@@ -249,7 +249,11 @@ class Instance:
 
     def texts(self, path: Path) -> frozenset[str]:
         if path not in self._texts:
-            self._texts[path] = frozenset(map(key_text, self.values(path))) - {"null"}
+            # A location may spell the key in a way of its own, which then is no value of the field.
+            own = [
+                text for at, text in zip(self.kind.key[::-1], self.identity[::-1], strict=False) if at == path
+            ]
+            self._texts[path] = frozenset([*own, *map(key_text, self.values(path))]) - {"null"}
         return self._texts[path]
 
     @cached_property
@@ -302,7 +306,7 @@ class Instances(tuple[Instance, ...]):
 def _held_together(holders: list[Instance], path: Path, text: str) -> bool:
     """Whether two entities had a value in one timeline, and the earlier was not deleted there."""
     starting = [
-        each for each in holders if each.timeline is None and key_text(next(each.values(path))) == text
+        each for each in holders if each.timeline is None and key_text(next(each.values(path), text)) == text
     ]
     if len(starting) > 1:
         return True

@@ -103,7 +103,7 @@ def path_address(stage: Stage, tool: Tool, own: Route | None) -> Address:
             keys = (*values[:-1], apply("concat", before, values[-1], after))
         entity = _under_parents(stage, route, keys, partition(route.kind, tool), bindings)
         if unseen := stage.history.unseen.get(route):
-            unknown = Unknown(f"this {route.kind.noun}, though other answers refer to it")
+            unknown = Unknown(f"this {route.kind.noun}, though other answers refer to it", "missing")
             entity = first(entity, Choice(keys[-1], tuple((text, unknown) for text in unseen), NOTHING))
         if route.kind.reads("list") and route.kind not in stage.history.whole:
             doubt = Guess(NOTHING, f"{lexicon.plural(route.kind.noun)} that no list showed")
