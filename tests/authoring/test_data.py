@@ -55,3 +55,17 @@ def test_a_table_that_is_not_declared_comes_with_its_declaration(here, command):
 def test_bad_input_names_its_cause(here, command):
     assert "rea-env init" in command("data", str(rea_env.EXAMPLE))[1]
     assert "'pets'" in command("data", str(lending(here)), "pets")[1]
+
+
+def test_a_row_that_a_write_to_another_touched_is_not_taken_for_starting_data(here, command):
+    def at(second, *call, **more):
+        return entry(*call, **more) | {"startedDateTime": f"2026-05-01T10:00:0{second}Z", "time": 900}
+
+    recording = [
+        at(0, "GET /assets", [{"id": 1, "name": "Saw"}, {"id": 2, "name": "Drill"}]),
+        at(1, "POST /hires", {"id": 7, "asset": 1}, sent={"asset": 1}, status=201),
+        at(2, "GET /assets/1", {"id": 1, "name": "Saw", "updated": "2026-05-01T10:00:01.5Z"}),
+    ]
+    write_folder(here, "app = App(learned=False)", recording=recording)
+    command("data", ".")
+    assert json.loads((here / "data" / "assets.json").read_text())[0]["_unseen"] == ["updated"]

@@ -257,6 +257,10 @@ class _Walk:
         )
         return next(during, None)
 
+    def _dated(self, sighting: Sighting) -> list[RecordedCall]:
+        """The writes during which a row's clocks were set."""
+        return [write for write in map(self._write_at, _clocks(sighting)) if write] if self._writes else []
+
     def _see(self, entry: Entry, sighting: Sighting, row: Row, name: str, value: Json) -> None:
         now, view, latest = len(self._writes), (row, sighting.site, name), self._latest[row]
         if name not in row.first and name not in latest:
@@ -265,8 +269,11 @@ class _Walk:
                 latest[name] = ABSENT, self._naming[row][-1]
             else:
                 row.first[name], row.named[name] = sighting.value[name], value
-                if writes:
-                    row.after[name] = writes
+                # A write to another row may have touched this one, as its clock then shows.
+                if touching := writes or tuple(
+                    one for one in self._dated(sighting) if one is not row.made_by
+                ):
+                    row.after[name] = touching
         known, then = latest.get(name) or (row.named[name], 0)
         if same(known, value):
             latest[name] = value, now
@@ -289,9 +296,7 @@ class _Walk:
         """The likeliest write to have changed a row, and when that is open, the first that may have."""
         between, naming = self._writes[since:], self._writes_to(row, since)
         ordinals = {write.exchange.ordinal for write in between}
-        dated = [
-            one for one in map(self._write_at, _clocks(sighting)) if one and one.exchange.ordinal in ordinals
-        ]
+        dated = [one for one in self._dated(sighting) if one.exchange.ordinal in ordinals]
         if len(between) == 1 or (len(naming) == 1 and all(write is naming[0] for write in dated)):
             return (naming or between)[0], None
         if dated and not naming:
