@@ -153,3 +153,12 @@ def test_a_credential_in_a_path_leaves_the_tools_as_they_were(tmp_path, credenti
     path.write_bytes(scrub_file(path).data)
     assert credential not in path.read_text()
     assert [(tool.name, tool.path_template) for tool in served(path)[1].tools] == before
+
+
+@pytest.mark.parametrize("header", ["Next-Page", "Link"])
+@pytest.mark.parametrize("handed_out", [True, False])
+def test_a_token_is_a_cursor_if_a_link_to_the_next_page_handed_it_out(tmp_path, header, handed_out):
+    target = f"/api/things?_token={TOKEN}"
+    link = f'<http://app.test{target}>; rel="next"' if header == "Link" else f"http://app.test{target}"
+    first = entry("/api/things" if handed_out else target, answer_headers={header: link})
+    assert (TOKEN in json.dumps(scrubbed_entries(tmp_path, first, entry(target)))) == handed_out

@@ -70,6 +70,8 @@ class _Survey(Walker):
     suspects: dict[str, tuple[Verdict, Path]] = field(default_factory=dict)
     identities: set[str] = field(default_factory=set)
     cursors: set[str] = field(default_factory=set)
+    #: What links to a next page held. Those that a request then sends are cursors.
+    offers: set[str] = field(default_factory=set)
     #: Credentials even if they also stand where a paging token would.
     named_plainly: set[str] = field(default_factory=set)
     vocabulary: set[str] = field(default_factory=set)
@@ -78,7 +80,12 @@ class _Survey(Walker):
     def credential(self, value: str, name: str, verdict: Verdict, place: Place) -> str:
         if value not in self.suspects or verdict.value < self.suspects[value][0].value:
             self.suspects[value] = verdict, place.path
-        if name and (place.zone is Zone.HEADER or meaning_of(name) in (Meaning.PASSWORD, Meaning.SECRET)):
+        is_sent = "request" in place.path
+        if value in self.offers and is_sent and place.zone is Zone.URL:
+            self.cursors.add(value)
+        in_header = place.zone is Zone.HEADER and (is_sent or value not in self.offers)
+        in_cookie = place.zone is Zone.COOKIE and value in self.offers
+        if name and (in_header or in_cookie or meaning_of(name) in (Meaning.PASSWORD, Meaning.SECRET)):
             self.named_plainly.add(value)
         return value
 
@@ -98,6 +105,11 @@ class _Survey(Walker):
 
     def cursor(self, value: str) -> None:
         self.cursors.add(value)
+
+    def offered(self, value: str) -> None:
+        # A link also repeats what the client sent, which may be its credential.
+        if value not in self.suspects:
+            self.offers.add(value)
 
 
 def _choose(survey: _Survey, given: Iterable[str]) -> tuple[list[Secret], dict[str, str], list[Path]]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import base64
 import re
 from dataclasses import replace
-from urllib.parse import quote, unquote, unquote_plus
+from urllib.parse import parse_qsl, quote, unquote, unquote_plus
 
 from rea_env.jsonvalue import Json, JsonError, dumps, loads
 from rea_env.limits import LIMITS
@@ -36,6 +36,9 @@ _EMBEDDED = [
 ]
 _COOKIE = re.compile(r'(?P<name>[^\s=;,]++)="?(?P<value>[^;"\n]*+)')
 _SET_COOKIE = re.compile(r'(?:^|(?<=,))\s*(?P<name>[^\s=;,]++)="?(?P<value>[^;"\n]*+)', re.M)
+_NEXT_PAGE = re.compile(
+    r'^(?:x-|@odata\.)?next[\w-]*=[^?\s]*\?(?P<named>\S*)$|\?(?P<related>[^?>\s]*)>\s*;\s*rel="?next', re.I
+)
 _SCHEME = re.compile(r"(?P<scheme>[A-Za-z][\w-]* +)(?P<value>\S.*)", re.S)
 _MAY_NAME_A_VALUE = re.compile(r"[=:<]")
 _PAIR_MEMBERS = [(name, value) for value in ("value", "Value") for name in ("name", "key", "Name", "Key")]
@@ -64,6 +67,9 @@ class Walker:
 
     def cursor(self, value: str) -> None:
         """A paging token."""
+
+    def offered(self, value: str) -> None:
+        """A value in an answer's link to the next page."""
 
     def conceals(self, text: str) -> bool:
         """Whether `literal` would change the text."""
@@ -111,6 +117,14 @@ class Walker:
 
     def named(self, name: str, text: str, place: Place, depth: int = 0) -> str:
         """Walk a string that stands under `name`."""
+        if (
+            "?" in text
+            and "response" in place.path
+            and not place.suspect
+            and (link := _NEXT_PAGE.search(f"{name}={text}"))
+        ):
+            for _, value in parse_qsl(link["named"] or link["related"]):
+                self.offered(value)
         match name.lower():
             case "cookie" | "set-cookie" if "=" in text:
                 pattern = _COOKIE if name.lower() == "cookie" else _SET_COOKIE
