@@ -17,7 +17,8 @@ import httpx
 from rea_env.capture.bodies import parse_response_json
 from rea_env.capture.exchange import Exchange
 from rea_env.capture.redaction import is_credential_header
-from rea_env.check import target_of, wire_body
+from rea_env.check import target_of
+from rea_env.conventions.request import encoded_body
 from rea_env.explore.header_lines import header_of
 from rea_env.explore.instance import Stopped, Unanswered
 from rea_env.limits import MIB
@@ -64,7 +65,7 @@ class HttpWire:
         self._runner.close()
 
     def send(self, request: Exchange) -> Exchange:
-        label, data = wire_body(request.request_content_type, request.request_body)
+        label, data = encoded_body(request)
         headers = {name: one.replace(request.origin, self._url) for name, one in request.request_headers}
         headers |= {"content-type": label} if label else {}
         headers |= {"user-agent": "rea-env", "accept-encoding": "identity", **self._credentials}

@@ -11,7 +11,7 @@
 
 from rea_env.check.calls import RecordedCall, calls_of, history_of
 from rea_env.check.checker import Checker, Respond, replay
-from rea_env.check.episodes import answering, reply_of, wire_body
+from rea_env.check.episodes import answering, reply_of
 from rea_env.check.history import History, answer_of, timelines_of
 from rea_env.check.results import ComparedCall, Difference, Reply, Score, target_of
 
@@ -32,5 +32,4 @@ __all__ = [
     "reply_of",
     "target_of",
     "timelines_of",
-    "wire_body",
 ]

@@ -9,7 +9,8 @@ from urllib.parse import parse_qsl
 
 from rea_env.capture.exchange import Exchange
 from rea_env.capture.urls import split_url
-from rea_env.check import target_of, wire_body
+from rea_env.check import target_of
+from rea_env.conventions.request import encoded_body
 from rea_env.jsonvalue import Json
 from rea_env.record.transactions import Headers, Missing, Transaction, header_value
 
@@ -28,7 +29,7 @@ def har_of(transactions: Iterable[Transaction], browser_version: str | None = No
 
 def transaction_of(exchange: Exchange) -> Transaction:
     """A call that was sent without a browser."""
-    label, data = wire_body(exchange.request_content_type, exchange.request_body)
+    label, data = encoded_body(exchange)
     return Transaction(
         exchange.ordinal,
         exchange.method,
