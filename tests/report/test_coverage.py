@@ -12,6 +12,7 @@ from rea_env.model.plans import Withheld
 from rea_env.report.advice import advise, foremost
 from rea_env.report.coverage import Step, assess, coverage_evidence
 from rea_env.report.reasons import why_and_remedy
+from tests.recordings import CORPUS
 from tests.report import pets
 from tests.report.pets import CONFIRMATION, CREATE, MISSING_PET, READS
 from tests.runtime.entries import entry
@@ -83,12 +84,11 @@ def test_a_call_that_was_never_allowed_asks_for_a_sign_in(tmp_path):
     assert gaps(tool)["withheld"].startswith("Sign in")
 
 
-def test_nobody_is_asked_to_record_signing_in_again(tmp_path):
-    signing_in = entry("POST /api/auth/login", {"ok": True}, sent={"user": "ada"})
-    authoring = entry("POST /api/authors", {"ok": True}, sent={"name": "Ada"})
-    tools = pets.tools(tmp_path, [signing_in, *READS, authoring])
-    assert (tools["post_auth_login"].answers, tools["post_auth_login"].gaps) == ("withheld", [])
-    assert "withheld" in gaps(tools["post_authors"])
+def test_advice_leads_with_what_the_user_worked_on():
+    environment = rea_env.load(CORPUS / "directus" / "browser.har.gz")
+    first = foremost(assess(environment).advice)[:6]
+    assert len(first) == 6
+    assert all("_items_" in step.tools[0] for step in first)
 
 
 def test_a_list_that_was_always_empty_asks_for_entries(tmp_path):

@@ -15,6 +15,7 @@ from rea_env.report.wording import counted, series, shortened
 if TYPE_CHECKING:
     from rea_env.report.coverage import Coverage, ToolCoverage
     from rea_env.report.explain.tools import Explanation
+    from rea_env.report.live import Latest
 
 _ANSWERS = {"state": "answers from the state", "replay": "replays its recordings", "withheld": "is withheld"}
 _REQUEST_WIDTH = 200
@@ -25,29 +26,33 @@ _REQUEST_WIDTH = 200
 @click.option("--explain", "tool", metavar="TOOL", help="Print one tool's plan in words, with its records.")
 @click.option("--html", "page", metavar="FILE", help="Also write the report as one self-contained page.")
 @options.output_options
-def command(source: str | None, tool: str | None, page: str | None, **settings: Any) -> None:
-    """Show how each tool of the recording SOURCE answers, why, and what to record next."""
+def command(source: options.Source | None, tool: str | None, page: str | None, **settings: Any) -> None:
+    """Show how each tool answers, why, and what to record next. SOURCE is a folder, or recordings."""
+    from rea_env.files import check_writable, write_atomically
     from rea_env.report.coverage import assess
     from rea_env.report.explain.tools import Explainer
+    from rea_env.report.live import latest
 
+    sources = [source] if isinstance(source, str) else list(source or ())
     if page is not None:
-        _protect(page, [source, settings["evidence"]])
+        _protect(page, [*sources, settings["evidence"]])
+        check_writable(page)
     environment = options.load_environment(source, require_state=False, **settings)
-    coverage = assess(environment)
+    coverage, live = assess(environment), latest(environment.folder)
     explainer = Explainer(environment, coverage)
     explanation = None if tool is None else explainer.explain(tool)
     if page is not None:
-        from rea_env.files import write_atomically
         from rea_env.report.page.document import render_page
 
         explanations = [explainer.explain(each.name) for each in coverage.tools]
-        write_atomically(page, render_page(coverage, explanations))
+        write_atomically(page, render_page(coverage, explanations, live))
     for warning in coverage.warnings:
         output.warn(warning)
     if explanation is not None:
         output.emit(asdict(explanation), lambda: _show_explanation(explanation))
     else:
-        output.emit(coverage.document(), lambda: _show(coverage, page, _source_words(source, **settings)))
+        document = coverage.document() | ({"live": live.document()} if live else {})
+        output.emit(document, lambda: _show(coverage, live, page, _source_words(sources, **settings)))
 
 
 def _protect(page: str, inputs: list[str | None]) -> None:
@@ -57,14 +62,14 @@ def _protect(page: str, inputs: list[str | None]) -> None:
 
 
 def _source_words(
-    source: str | None, evidence: str | None, origin: str | tuple[str, ...] | None, **_: Any
+    sources: list[str], evidence: str | None, origin: str | tuple[str, ...] | None, **_: Any
 ) -> list[str]:
     origins = (("--origin", one) for one in ([origin] if isinstance(origin, str) else origin or ()))
     flags = [word for pair in (("--evidence", evidence), *origins) if pair[1] for word in pair]
-    return [source or "--example", *map(str, flags)]
+    return [*(sources or ["--example"]), *map(str, flags)]
 
 
-def _show(coverage: Coverage, page: str | None, source: list[str]) -> None:
+def _show(coverage: Coverage, live: Latest | None, page: str | None, source: list[str]) -> None:
     summary = coverage.summary
     if page is None:
         for tool in sorted(coverage.tools, key=lambda tool: list(_ANSWERS).index(tool.answers)):
@@ -76,11 +81,16 @@ def _show(coverage: Coverage, page: str | None, source: list[str]) -> None:
     )
     if coverage.excluded:
         output.say(f"Routes left out: {series(f'{n} {reason}' for reason, n in coverage.excluded.items())}.")
+    if live is not None:
+        output.paragraph(live.sentence())
     if page is not None:
         output.say(f"Wrote {page}. It quotes the recording, so share it as carefully.")
         return
     _show_advice(coverage)
     weakest = max(coverage.tools, key=lambda tool: (bool(tool.reason and tool.gaps), len(tool.gaps)))
+    if coverage.advice:
+        output.say()
+        output.paragraph("If the application is running, `rea-env explore` can record these for you.")
     output.next_step("rea-env", "report", *source, "--explain", weakest.name)
 
 

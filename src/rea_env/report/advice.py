@@ -20,10 +20,13 @@ def advise(environment: Environment) -> list[str]:
 
 
 def foremost(steps: list[Step], most: int = _MOST_STEPS) -> list[Step]:
-    """A short list in the same order. Tools without a plan come first; other kinds of gap take turns."""
+    """A short list in the same order. Among central steps, and then the rest, tools without a plan come
+    first and other kinds of gap take turns.
+    """
     seen: Counter[str] = Counter()
     turns = []
     for position, step in enumerate(steps):
         seen[step.kind] += 1
-        turns.append((0 if step.kind in ("withheld", "replayed") else seen[step.kind], position))
-    return [steps[position] for position in sorted(position for _, position in sorted(turns)[:most])]
+        turn = 0 if step.kind in ("withheld", "replayed") else seen[step.kind]
+        turns.append((not step.central, turn, position))
+    return [steps[position] for position in sorted(position for *_, position in sorted(turns)[:most])]

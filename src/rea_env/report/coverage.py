@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, cast
 
 from rea_env.api import Environment, from_capture
 from rea_env.capture.exchange import Capture, Exchange
@@ -17,9 +17,12 @@ from rea_env.model.model import Model
 from rea_env.model.plans import Plan
 from rea_env.model.types import VIEWS, EntityType, slot_name
 from rea_env.report.gaps import KINDS, Gap, PlanGaps
-from rea_env.report.reasons import signs_in, why_and_remedy
+from rea_env.report.reasons import why_and_remedy
 from rea_env.report.wording import one, records, series
 from rea_env.views.envelope import COVERAGE, seal_view
+
+if TYPE_CHECKING:
+    from rea_env.handlers.endpoint import HandledEndpoint
 
 ANSWERS = ("state", "replay", "withheld")
 
@@ -75,6 +78,8 @@ class Step:
     kind: str
     record_next: str
     tools: list[str]
+    #: Whether it concerns what the user opened or changed.
+    central: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,13 +96,19 @@ class Coverage:
     warnings: list[str]
 
     def document(self) -> dict[str, Json]:
-        return asdict(self)
+        document = asdict(self)
+        for step in document["advice"]:
+            del step["central"]
+        return document
 
 
 def assess(environment: Environment) -> Coverage:
     manifest, model = environment.manifest, environment.model
     exchanges = {exchange.ordinal: exchange for exchange in environment.capture.exchanges}
-    tools = [_tool(environment, tool, exchanges) for tool in manifest.tools]
+    world = environment.world
+    learned = [tool for tool in manifest.tools if tool.name in world.endpoints or tool.name in world.withheld]
+    tools = [_tool(environment, tool, exchanges) for tool in learned if tool.name not in world.handled]
+    tools += [_handled(name, cast("HandledEndpoint", endpoint)) for name, endpoint in world.handled.items()]
     types = list(_types(model, tools)) if model else []
     return Coverage(
         environment.name,
@@ -105,7 +116,7 @@ def assess(environment: Environment) -> Coverage:
         {answers: sum(tool.answers == answers for tool in tools) for answers in ANSWERS},
         tools,
         types,
-        _steps(tools) + (list(_unwritten(types, tools)) if not manifest.deselected else []),
+        _steps(tools, types) + (list(_unwritten(types, tools)) if not manifest.deselected else []),
         dict(Counter(exclusion.reason for exclusion in manifest.excluded)),
         list(environment.warnings),
     )
@@ -116,6 +127,24 @@ def coverage_evidence(capture: Capture, manifest: Manifest) -> dict[str, Json]:
     members = assess(from_capture(capture, manifest, require_state=False)).document()
     return seal_view(
         COVERAGE, capture, manifest, members, examined=len(manifest.tools), limitations=_LIMITATIONS
+    )
+
+
+def _handled(name: str, endpoint: HandledEndpoint) -> ToolCoverage:
+    """Its gaps are for `check` to tell."""
+    tool = endpoint.tool
+    return ToolCoverage(
+        name=name,
+        method=tool.method,
+        path_template=tool.path_template,
+        operation=tool.operation.name if tool.operation else None,
+        writes=endpoint.writes,
+        answers="state",
+        reason=None,
+        why="A handler answers it.",
+        type=endpoint.learned.type if endpoint.learned else None,
+        record_ordinals=list(tool.record_ordinals),
+        gaps=[],
     )
 
 
@@ -149,8 +178,6 @@ def _tool(environment: Environment, tool: Tool, exchanges: Mapping[int, Exchange
     own = [exchanges[ordinal] for ordinal in tool.record_ordinals]
     why, remedy = why_and_remedy(tool, withheld, known.noun if known else "entity", own)
     gaps = [Gap("withheld" if withheld.writes else "replayed", why, remedy)]
-    if withheld.writes and signs_in(tool):
-        why, gaps = f"{why} It seems to sign in or out, which an environment does not need.", []
     return replace(
         replayed,
         writes=withheld.writes,
@@ -177,7 +204,7 @@ def _support(model: Model, tool: Tool, plan: Plan) -> str:
 
 
 def _types(model: Model, tools: list[ToolCoverage]) -> Iterator[TypeCoverage]:
-    plans = [model.plans[tool.name] for tool in tools if tool.answers == "state"]
+    plans = [model.plans[tool.name] for tool in tools if tool.name in model.plans]
     for each in model.types.values():
         if each.document is None:
             yield TypeCoverage(
@@ -205,12 +232,30 @@ def _relations(holder: EntityType) -> list[Relation]:
     ]
 
 
-def _steps(tools: list[ToolCoverage]) -> list[Step]:
+def _steps(tools: list[ToolCoverage], types: list[TypeCoverage]) -> list[Step]:
+    central = _central(tools, types)
     steps: dict[str, Step] = {}
-    for tool in tools:
+    for tool in sorted(tools, key=lambda tool: tool.name not in central):
         for gap in tool.gaps:
-            steps.setdefault(gap.record_next, Step(gap.kind, gap.record_next, [])).tools.append(tool.name)
-    return sorted(steps.values(), key=lambda step: (KINDS.index(step.kind), -len(step.tools)))
+            step = Step(gap.kind, gap.record_next, [], tool.name in central)
+            steps.setdefault(gap.record_next, step).tools.append(tool.name)
+    return sorted(
+        steps.values(), key=lambda step: (not step.central, KINDS.index(step.kind), -len(step.tools))
+    )
+
+
+def _central(tools: list[ToolCoverage], types: list[TypeCoverage]) -> set[str]:
+    """The tools about what the user opened or changed, and about what refers to that.
+
+    A web interface also calls for notifications, presets and tracking on its own, and no task needs those.
+    """
+    paths = {tool.name: f"{tool.path_template.partition('/{')[0].rstrip('/')}/" for tool in tools}
+    read = {paths[tool.name] for tool in tools if not tool.writes}
+    chosen = {paths[tool.name] for tool in tools if tool.writes or "{" in tool.path_template} & read
+    own = {tool.type for tool in tools if paths[tool.name] in chosen or (tool.writes and tool.type)} - {None}
+    linked = {each.name for each in types if any(one.target in own for one in each.relations)}
+    linked |= {one.target for each in types if each.name in own for one in each.relations}
+    return {tool.name for tool in tools if paths[tool.name] in chosen or tool.type in own | linked}
 
 
 def _unwritten(types: list[TypeCoverage], tools: list[ToolCoverage]) -> Iterator[Step]:

@@ -56,6 +56,7 @@ class PlanGaps:
         self._tool = tool
         self._plan = plan
         self._type = model.types[plan.type]
+        self._unreproduced = sum(not decline.place for decline in plan.declines)
         self._request = request_of(tool)
         self._phraser = Phraser(model, plan)
         values = tuple(each.value for effect in plan.effects for each in effect.assignments)
@@ -133,10 +134,10 @@ class PlanGaps:
 
     def _limits(self) -> Iterator[Gap]:
         plan = self._plan
-        if plan.unreproduced:
+        if self._unreproduced:
             yield Gap(
                 "unreproduced-calls",
-                f"The state does not reproduce {counted(len(plan.unreproduced), 'recorded request')}; "
+                f"The state does not reproduce {counted(self._unreproduced, 'recorded request')}; "
                 "those are replayed.",
                 f"Before any write, call {self._request} without parameters, then with one at a time.",
             )
@@ -212,7 +213,7 @@ class PlanGaps:
                 f"Its totals count {counted(unseen, self._type.noun)} that no answer showed.",
                 f"Page through {self._request} to its end, before any write.",
             )
-        if query.unexplained and not self._plan.unreproduced:
+        if query.unexplained and not self._unreproduced:
             yield Gap(
                 "unreproduced-calls",
                 f"The learned query does not explain {records(query.unexplained)}.",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import astuple
 from importlib.resources import files
 from xml.etree.ElementTree import Element
 
@@ -10,6 +11,7 @@ from rea_env.report.advice import foremost
 from rea_env.report.coverage import Coverage, Step, TypeCoverage
 from rea_env.report.explain.plans import Section
 from rea_env.report.explain.tools import Explanation, Record
+from rea_env.report.live import Latest
 from rea_env.report.page.diagram import draw
 from rea_env.report.page.markup import Content, serialize, tag
 from rea_env.report.wording import counted, series, shortened
@@ -22,7 +24,7 @@ _TOOLS_LINKED = 3
 _REQUEST_WIDTH = 200
 
 
-def render_page(coverage: Coverage, explanations: Sequence[Explanation]) -> bytes:
+def render_page(coverage: Coverage, explanations: Sequence[Explanation], live: Latest | None = None) -> bytes:
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -31,7 +33,13 @@ def render_page(coverage: Coverage, explanations: Sequence[Explanation]) -> byte
         tag("title", f"{coverage.origin}: rea-env report"),
         tag("style", files(__package__).joinpath("page.css").read_text("utf-8")),
     )
-    parts = _summary(coverage), _picture(coverage.types), _advice(coverage), _tools(coverage, explanations)
+    parts = (
+        _summary(coverage),
+        _live(live),
+        _picture(coverage.types),
+        _advice(coverage),
+        _tools(coverage, explanations),
+    )
     return serialize(tag("html", head, tag("body", tag("main", parts)), lang="en"))
 
 
@@ -43,7 +51,7 @@ def _summary(coverage: Coverage) -> Iterator[Element]:
         counted(entities, "entity"),
     ]
     yield tag("h1", coverage.origin.partition("://")[2])
-    yield tag("p", f"{series(facts)}, learned by rea-env from one recording", class_="quiet")
+    yield tag("p", f"{series(facts)}, learned by rea-env", class_="quiet")
     shares = coverage.summary.items()
     yield tag("div", (tag("span", class_=name, style=f"flex:{n}") for name, n in shares if n), class_="bar")
     yield tag(
@@ -52,6 +60,18 @@ def _summary(coverage: Coverage) -> Iterator[Element]:
         class_="key",
     )
     yield from (tag("p", warning, class_="warning") for warning in coverage.warnings)
+
+
+def _live(live: Latest | None) -> Content:
+    if live is None:
+        return None
+    rows = [("Tool", "Calls", "Exact", "Sure and wrong"), *map(astuple, live.result.tools)]
+    table = tag("table", (tag("tr", (tag("td", str(cell)) for cell in row)) for row in rows))
+    return [
+        tag("h2", "Fidelity"),
+        tag("p", live.sentence(), class_="warning" * live.outdated),
+        tag("details", tag("summary", "By tool"), table, class_="more"),
+    ]
 
 
 def _picture(types: list[TypeCoverage]) -> Content:
