@@ -14,7 +14,7 @@ from websockets.sync.client import connect
 
 from rea_env import files
 from rea_env.cli.main import run
-from tests.record.application import PASSWORD
+from tests.record.application import PASSWORD, SESSION
 
 COMMAND = [sys.executable, "-c", "from rea_env.cli.main import main; main()", "record"]
 SIGN_IN = f"""
@@ -25,10 +25,12 @@ ADD = """document.querySelector("#memo-2") && !document.querySelector("button").
 
 
 @contextmanager
-def recording(url, out):
+def recording(url, out, *flags):
     """The command, in a process group of its own as a shell would start it."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([*COMMAND, url, "--out", out, "--headless"], **pipes, process_group=0) as process:
+    with subprocess.Popen(
+        [*COMMAND, url, "--out", out, "--headless", *flags], **pipes, process_group=0
+    ) as process:
         try:
             assert process.stderr.readline().startswith("Recording.")
             yield process
@@ -100,3 +102,20 @@ def test_without_a_display_the_remedy_is_a_scenario(chromium, nobody, tmp_path, 
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
     assert run(["record", nobody, "--out", str(tmp_path / "session.har")]) == 1
     assert "no display" in capsys.readouterr().err
+
+
+def test_it_goes_on_to_explore_with_the_browsers_sign_in(app, chromium, tmp_path):
+    with recording(f"{app.origin}/auth", tmp_path / "memos.har", "--live", "--rate", "999") as process:
+        with connect(chromium.tab(app.origin)["webSocketDebuggerUrl"]) as tab:
+            for expression in ("!!document.forms[0].onsubmit", SIGN_IN, "!!window['memo-2']"):
+                until(tab, expression)
+            send(tab, "Page.navigate", url=f"{app.origin}/m/1")
+            until(tab, "performance.getEntriesByType('resource').some((one) => one.name.endsWith('memos/1'))")
+        os.killpg(process.pid, signal.SIGINT)
+        assert json.loads(process.communicate(timeout=60)[0])["status"] == "explored"
+    explored = (tmp_path / "memos" / "recordings" / "explore-1.har").read_text()
+    statuses = {
+        one["request"]["url"]: one["response"]["status"] for one in json.loads(explored)["log"]["entries"]
+    }
+    assert statuses[f"{app.origin}/api/memos/2"] == 200
+    assert SESSION not in explored

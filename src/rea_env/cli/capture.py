@@ -25,9 +25,9 @@ def command(scenario: str, out: str | None) -> None:
     SCENARIO is a JSON file, or the JSON itself.
     """
     from rea_env import files
+    from rea_env.files import check_writable
     from rea_env.jsonvalue import dumps_bytes
     from rea_env.record.capture import capture_scenario
-    from rea_env.record.destination import check_writable
 
     if scenario.lstrip().startswith("{") and not os.path.exists(scenario):
         document = files.parse_json(os.fsencode(scenario), what="scenario", path="on the command line")
