@@ -66,7 +66,7 @@ class Refusal(Exception):
 
 class Shop:
     def __init__(self, directory):
-        self.data = copy.deepcopy(START)
+        self._data = copy.deepcopy(START)
         #: Each request, as "METHOD target".
         self.log = []
         self.most_count = 20
@@ -82,12 +82,16 @@ class Shop:
         self._token.write_text(f"Authorization: Bearer {token}\n")
 
     def restore(self):
-        self.data, self.log = copy.deepcopy(START), []
+        self._data, self.log = copy.deepcopy(START), []
 
-    def answer(self, method, target, body):
+    @property
+    def data(self):
         if self._reset.exists():
             self._reset.unlink()
-            self.data = copy.deepcopy(START)
+            self._data = copy.deepcopy(START)
+        return self._data
+
+    def answer(self, method, target, body):
         url = urlsplit(target)
         name, key, action = [*url.path.split("/")[2:], None, None][:3]
         if name == "logout":

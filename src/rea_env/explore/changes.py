@@ -21,5 +21,7 @@ def timeless(value: Json) -> dict[Path, Json]:
 
 
 def changed_places(before: Json, after: Json) -> list[Path]:
+    if before == after:
+        return []
     earlier, later = timeless(before), timeless(after)
     return [one for one in {**earlier, **later} if not same(earlier.get(one, ABSENT), later.get(one, ABSENT))]

@@ -11,7 +11,7 @@ from rea_env.capture.urls import parse_query
 from rea_env.explore import values
 from rea_env.explore.inputs import choices_in
 from rea_env.explore.routes import Route, members_of, with_input
-from rea_env.explore.things import Thing, is_scalar
+from rea_env.explore.things import Thing, is_key, is_scalar
 from rea_env.jsonvalue import Json, Path, dig, text_of
 from rea_env.lexicon import last_name, plain, split_words
 from rea_env.manifest.tools import Sent
@@ -21,15 +21,25 @@ CONVENTIONS = {
     "size": ("limit", "page_size", "per_page", "pageSize", "_limit", "size", "max_results", "$top"),
     "page": ("page", "_page", "page_number"),
     "offset": ("offset", "skip", "_start", "$skip"),
-    "sort": ("sort", "ordering", "order_by", "_sort", "orderby", "sort_by", "order"),
+    "sort": ("sort", "ordering", "order_by", "_sort", "orderby", "sort_by"),
+    "direction": ("order", "_order", "direction", "sort_order"),
     "search": ("search", "q", "query", "keyword"),
+    "select": ("fields", "_fields"),
 }
+#: How frameworks spell "at least", "at most", "contains" and "is one of" for a field.
+OPERATORS = (
+    ("{}__gte", "{}__lte", "{}__icontains", "{}__in"),
+    ("{}_gte", "{}_lte", "{}_like", "{}_in"),
+    ("min_{}", "max_{}", "like_{}", "in_{}"),
+    ("{}[gte]", "{}[lte]", "{}[contains]", "{}[in]"),
+    ("{}_after", "{}_before", "{}_contains", "{}_any"),
+)
 _ROLES = {plain(name): role for role, names in CONVENTIONS.items() for name in names}
 _CURSOR = re.compile(r"cursor|token|marker|continuation|^after$|bookmark")
 _NEXT_LINK = re.compile(r'<([^>]*)>\s*;\s*rel="?next')
 _TOKEN = re.compile(r"[A-Za-z_]\w*")
 #: A list often hides some rows until it is asked for them.
-_STATES = ("all", "closed")
+HIDDEN_STATES = ("all", "closed")
 
 
 def role_of(place: Path) -> str | None:
@@ -75,6 +85,22 @@ class Columns:
         ]
         return sorted(names, key=lambda name: name not in ("name", "title"))[:12]
 
+    def operands(self) -> list[list[tuple[str, list[Json]]]]:
+        """For each of the four `OPERATORS`, some fields that it suits, with values that split their rows."""
+        distinct = {name: list(dict.fromkeys(held)) for name, held in self.scalars.items()}
+        ranges: list[tuple[str, list[Json]]] = []
+        texts, choices = ranges[:], ranges[:]
+        for name, held in distinct.items():
+            if len(held) > 2 and not is_key(name) and len({type(one) is str for one in held}) == 1:
+                if all(type(one) is not str or values.day_of(one) for one in held):
+                    ranges.append((name, sorted(held)[len(held) // 3 :: max(len(held) // 3, 1)][:2]))
+                elif choices_in(self.scalars[name]):
+                    choices.append((name, [",".join(map(str, held[at : at + 2])) for at in (0, 1)]))
+                elif " " in str(held[0]):
+                    words = [max(re.findall(r"\w*", str(one)), key=len) for one in held[:2]]
+                    texts.append((name, [words[0].lower(), words[1][1:]]))
+        return [ranges[:4], ranges[:4], texts[:2], choices[:2]]
+
     def terms(self) -> list[str]:
         """A word from each text field, some in another case or cut short, and one that is nowhere."""
         terms = []
@@ -98,10 +124,14 @@ class Columns:
         role, name, text = role_of(place), last_name(place), "" if example is None else text_of(example)
         if role in ("size", "page", "offset", "cursor"):
             yield from {"size": (2, 5, 100), "page": (2, 1, 99), "offset": (2, 5)}.get(role, ())
+        elif role in ("direction", "select") and not text:
+            yield from (
+                ("desc", "asc") if role == "direction" else (",".join(self.sortable()[:n]) for n in (1, 2))
+            )
         elif text.lower() in ("asc", "desc", "true", "false"):
             yield from ("asc", "desc") if text.lower().endswith("sc") else (True, False)
         elif named := [word for word in _TOKEN.findall(text) if word in self.scalars and role != "search"]:
-            for field in self.sortable():
+            for field in self.sortable()[: 3 if role == "select" else None]:
                 other = re.sub(rf"\b{named[0]}\b", lambda _: field, text, count=1)  # noqa: B023
                 yield from (other, _reversed(other)) if role == "sort" else (other,)
         elif role == "sort":
@@ -113,7 +143,7 @@ class Columns:
             if type(chosen[0]) is bool:
                 yield not chosen[0]
             elif _is_state(name):
-                yield from _STATES
+                yield from HIDDEN_STATES
             if place[0] == "query" and len(chosen) > 2 and ("," in text or _is_state(name)):
                 yield ",".join(map(text_of, self._random.sample(chosen, 2)))
         elif role == "search" or (text and self._contains(text)):

@@ -13,7 +13,7 @@ from rea_env.api import Environment
 from rea_env.capture.exchange import Exchange
 from rea_env.check import ComparedCall, Reply
 from rea_env.errors import InvalidRequest
-from rea_env.explore.instance import Barred
+from rea_env.explore.instance import Barred, Instance
 from rea_env.explore.routes import Route
 from rea_env.explore.session import Session
 from rea_env.explore.shrinking import shrink
@@ -78,13 +78,17 @@ class Proof:
     unshortened: int = 0
 
 
-def prove(session: Session, copy: Copy, proof: Proof, focus: Sequence[Route] = ()) -> None:
-    instance = session.instance
+def require_reset(instance: Instance) -> None:
     if instance.guard.writes and not instance.resettable:
         raise InvalidRequest(
             "Each sequence of writes must start from the same data",
             "Give --reset too, or leave out --writes.",
         )
+
+
+def prove(session: Session, copy: Copy, proof: Proof, focus: Sequence[Route] = ()) -> None:
+    instance = session.instance
+    require_reset(instance)
     with session.visit():
         walker = Walker(session, focus)
         with instance.step("Send fresh sequences to both sides", _MEASURING):

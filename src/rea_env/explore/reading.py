@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import count
 
 from rea_env.capture.exchange import Exchange
 from rea_env.explore import values
 from rea_env.explore.addresses import Address
 from rea_env.explore.changes import changed_places, timeless
-from rea_env.explore.parameters import CONVENTIONS, Columns, next_page, role_of
+from rea_env.explore.parameters import CONVENTIONS, HIDDEN_STATES, OPERATORS, Columns, next_page, role_of
 from rea_env.explore.routes import Route, accepted, key_of
 from rea_env.explore.safety import culprits
 from rea_env.explore.session import Session
 from rea_env.explore.things import Thing
-from rea_env.jsonvalue import ABSENT, Json, Path, dig, put
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, text_of
 from rea_env.manifest.tools import Sent
 
 #: After this many lists have ignored every name for a role, the others are not asked.
 _TRIES = 3
+_COMBINED = (None, "sort", "search", "size")
 
 
 class Reader:
@@ -28,7 +30,7 @@ class Reader:
         self.widening: dict[Route, list[tuple[Path, Json]]] = {}
         self._watched: set[Route] = set()
         self._names: dict[str, str] = {}
-        self._misses: Counter[str] = Counter()
+        self._asked: Counter[str] = Counter()
 
     def read(self, route: Route, sent: Sent) -> Exchange:
         """The answer to a read, which is sent unless it has been."""
@@ -47,6 +49,8 @@ class Reader:
                     plain = address.into(route.plainest)
                     for sent in (plain, *(put(plain, *wider) for wider in self.widening.get(route, ()))):
                         more |= self._pages(route, sent, 4 << turn)
+                    if not route.examples and accepted(first := self.read(route, plain)):
+                        route.note(plain, first)
                     if not self._harmless(route, address, plain):
                         break
             if session.instance.calls == before and not more:
@@ -58,9 +62,7 @@ class Reader:
         longest = 0
         for _ in range(most):
             exchange = self.read(route, sent)
-            ids = (
-                {thing.id for thing in route.things(exchange, nested=False)} if accepted(exchange) else set()
-            )
+            ids = _ids(route, exchange)
             if ids <= seen or len(ids) < longest or not route.shape or route.shape[-1] is None:
                 return False
             seen, longest = seen | ids, len(ids)
@@ -93,7 +95,7 @@ class Reader:
     def ask_for_missing(self) -> None:
         session = self._session
         for route in session.usable(changing=False):
-            for address in session.places(route)[:1]:
+            for address in session.places(route)[: bool(route.examples)]:
                 for place, value in address.values.items():
                     missing = values.missing_like(value, session.random)
                     self.read(route, put(address.into(route.plainest), place, missing))
@@ -154,10 +156,18 @@ class Reader:
             roles = {role_of(place): place for place in route.members}
             if role in roles or (role == "offset" and "page" in roles):
                 continue
-            base = plain
-            if role == "page" and "size" in roles:
-                base = put(plain, roles["size"], route.members[roles["size"]][0])
-            for name in [self._names[role]] if role in self._names else names * (self._misses[role] < _TRIES):
+            # Some parameters do nothing without another.
+            needed = {"page": "size", "offset": "size", "direction": "sort"}.get(role)
+            if needed in roles:
+                known = route.members[roles[needed]]
+                base = put(
+                    plain, roles[needed], next((one for one in known if str(one)[:1] != "-"), known[0])
+                )
+            elif role == "direction":
+                continue
+            else:
+                base = plain
+            for name in self._names_for(role, names):
                 tried = columns.variants((part, name))
                 # A search for a word that is nowhere shows at once whether it is one.
                 if self._try(
@@ -165,11 +175,32 @@ class Reader:
                 ):
                     self._names[role] = name
                     break
-            else:
-                self._misses[role] += 1
         for name in columns.filters():
             if (part, name) not in route.members:
                 self._try(route, plain, (part, name), columns.variants((part, name)), guessed=True)
+        if part == "query":
+            self._guess_operators(route, plain, columns)
+
+    def _names_for(self, role: str, names: Sequence[str]) -> Sequence[str]:
+        """An application calls a role the same everywhere, and after a few lists without it, has none."""
+        self._asked[role] += 1
+        return [self._names[role]] if role in self._names else names if self._asked[role] <= _TRIES else ()
+
+    def _guess_operators(self, route: Route, plain: Sent, columns: Columns) -> None:
+        def works(spelling: str, field: str, tried: list[Json]) -> bool:
+            place = ("query", spelling.format(field))
+            return self._try(route, plain, place, list(map(text_of, tried)), guessed=True)
+
+        operands = columns.operands()
+        families = {family[0]: family for family in OPERATORS}
+        for first in self._names_for("operators", list(families)) if operands[0] else ():
+            field, tried = operands[0][0]
+            if works(first, field, tried[:1]):
+                self._names["operators"] = first
+                for spelling, suited in zip(families[first], operands, strict=True):
+                    for field, tried in suited:
+                        works(spelling, field, tried)
+                return
 
     def _guess_scopes(self, route: Route, plain: Sent, part: str) -> None:
         """A summary often repeats what it was asked for: `{"site": null}` takes `?site=`."""
@@ -182,32 +213,33 @@ class Reader:
     def _try(
         self, route: Route, plain: Sent, place: Path, tried: list[Json], *, guessed: bool = False
     ) -> bool:
-        """Send each value alone. A parameter that no recording has is kept only if it changes the answer."""
-        session = self._session
+        """Send each value alone. A parameter that no recording has is kept only if it changes the answer.
+
+        An empty list proves nothing: some applications take every unknown name for a field to filter by.
+        """
         usual = self.read(route, plain)
         listed = self._listed(route, plain)
         unproven: list[Exchange] = []
         works = place in route.members
-        patience = 4 if role_of(place) == "sort" else 1 if role_of(place) else 3
+        patience: float = {None: 3, "sort": 4}.get(role_of(place), 1)
         for value in tried[:24]:
-            if guessed and not works and len(unproven) >= patience and value not in ("all", "closed"):
+            if guessed and not works and patience <= 0 and value not in HIDDEN_STATES:
                 continue
             sent = put(plain, place, value)
             exchange = self.read(route, sent)
+            ids = _ids(route, exchange)
             differs = accepted(exchange) and _essence(route, exchange) != _essence(route, usual)
-            if differs:
+            if differs and (works or ids or not listed):
                 works = True
                 route.note(sent, exchange)
-                if (
-                    role_of(place) is None
-                    and not {one.id for one in route.things(exchange, nested=False)} <= listed
-                ):
-                    listed |= {one.id for one in route.things(exchange, nested=False)}
+                if role_of(place) is None and not ids <= listed:
+                    listed |= ids
                     self.widening.setdefault(route, []).append((place, value))
             elif exchange is not usual and not works:
                 unproven.append(exchange)
+                patience -= 0.25 if differs and role_of(place) == "search" else 1
         for exchange in () if works else unproven:
-            session.discard(exchange)
+            self._session.discard(exchange)
         return works
 
     def _listed(self, route: Route, plain: Sent) -> set[str]:
@@ -229,7 +261,8 @@ class Reader:
         return {thing.id for exchange in pages for thing in route.things(exchange, nested=False)}
 
 
-_COMBINED = (None, "sort", "search", "size")
+def _ids(route: Route, exchange: Exchange) -> set[str]:
+    return {thing.id for thing in route.things(exchange, nested=False)} if accepted(exchange) else set()
 
 
 def _essence(route: Route, exchange: Exchange) -> object:

@@ -54,19 +54,33 @@ class Session:
         current = self.instance.timeline if self._keeping and not self._unrestored else []
         # After the last reset come only the reads that verify it.
         verifies = bool(self._kept) and not self.written
-        return [timeline for timeline in (*self._kept, [] if verifies else current) if timeline]
+        timelines = (*self._kept, [] if verifies else list(filter(self._is_real, current)))
+        return [timeline for timeline in timelines if timeline]
+
+    def _is_real(self, exchange: Exchange) -> bool:
+        """A route that only a description names is not recorded until the application has accepted a call."""
+        found = self.routes.match(exchange)
+        return found is None or found[0].sample is not None or bool(found[0].examples)
 
     def usable(self, *, changing: bool) -> list[Route]:
         guard = self.guard
         return [one for one in self.routes if not guard.bars(one) and guard.changes(one) == changing]
 
     def places(self, route: Route) -> list[Address]:
-        """The rows that the route may be called on now."""
-        found = self.addresses.of(route, self.things)
-        if not self.guard.changes(route):
-            return found
-        plain = route.plainest
-        return [one for one in found if not self.guard.refusal(route.request(one.into(plain)))]
+        """The rows that the route can be called on now."""
+        return self.addresses.of(route, self.things)
+
+    def address_of(self, route: Route, sent: Sent) -> Address:
+        """The address in a call that somebody else drew."""
+        for address in self.places(route):
+            if all(text_of(dig(sent, at) or "") == text_of(one) for at, one in address.values.items()):
+                return address
+        return Address({("path", name): value for name, value in sent["path"].items()})
+
+    def recall(self) -> None:
+        """Take the starting data from the recordings, in place of reading it all again."""
+        for route, exchange in self.opening_reads():
+            self.take_in(route, exchange)
 
     def draw(self, route: Route, address: Address) -> Draw:
         return Draw(route, address, self.things, self.addresses, self.random)
@@ -146,8 +160,14 @@ class Session:
         changed = [
             before
             for key, before in self._starting_answers.items()
-            if key in self.answers and changed_places(before.response_json, self.answers[key].response_json)
+            if (now := self.answers.get(key, before)) is not before
+            and changed_places(before.response_json, now.response_json)
         ]
+        if not changed:
+            # No write was read back, so a list above one of them has to tell.
+            paths = [one.path for one in self.instance.timeline if self.guard.may_change(one)]
+            above = (one for one in self._starting_answers.values() if one.query is None)
+            changed = [one for one in above if any(path.startswith(one.path) for path in paths)][:2]
         self.instance.settle()
         self._kept, self._unrestored = self.timelines, True
         self.instance.reset()

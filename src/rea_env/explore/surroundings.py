@@ -28,7 +28,7 @@ class Surroundings:
         self._session = session
         self._route = route
         self._address = address
-        self._reads = session.usable(changing=False)
+        self._reads = [one for one in session.usable(changing=False) if one.examples]
         self._rows = [session.things.latest(thing) for thing in address.things[-1:]]
         self._items = [read for row in self._rows for read in self._items_of(row.noun, row.id)]
 

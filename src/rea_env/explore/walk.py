@@ -24,11 +24,9 @@ class Walker:
         self._favoured = favoured
         self._session = session
         self._states = States(session)
-        self._recorded: set[str] = set()
+        self._recorded = {key_of(exchange) for _, exchange in session.opening_reads()}
         self._focus: list[Thing] = []
-        for route, exchange in session.opening_reads():
-            self._recorded.add(key_of(exchange))
-            session.take_in(route, exchange)
+        session.recall()
 
     def walk(self, length: int, *, writing: bool) -> None:
         """Send about `length` calls. A read that a recording shows on the same data is not among them."""
@@ -64,11 +62,16 @@ class Walker:
         session, random = self._session, self._session.random
         places = [one for one in route.members if one not in address.values and role_of(one) != "cursor"]
         columns = Columns(session.things.near(route.noun, route.request(sent).path), random)
-        for place in random.sample(places, min(len(places), random.choice((1, 1, 2)))):
+        chosen = random.sample(places, min(len(places), random.choice((1, 1, 2))))
+        if "page" in map(role_of, chosen):
+            chosen += [place for place in places if role_of(place) == "size"]
+        if "direction" in map(role_of, chosen):
+            chosen += [place for place in places if role_of(place) == "sort"]
+        for place in chosen:
             known = route.members[place]
             others = session.other_values(route, place, random.choice(known), columns)
             if role_of(place) in ("size", "offset"):
-                others = [type(known[0])(random.randint(1, 12))]
+                others = [type(known[0])(random.randint(2, 9))]
             fresh = others and role_of(place) not in ("sort", "page") and random.random() < 0.7
             sent = put(sent, place, random.choice(others if fresh else known))
         return sent

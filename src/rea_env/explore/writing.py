@@ -60,6 +60,8 @@ class Writer:
         self.outcomes.add((route, exchange.status, refusal))
         if not accepted(exchange):
             return exchange
+        if not route.examples:
+            route.note(sent, exchange)
         self._sweeps[route] += 1
         sweep |= self._sweeps[route] <= _SWEEPS
         if route.kind == "delete" and address.thing:
@@ -90,8 +92,6 @@ class Writer:
                 break
             sent = build(address, boldness) if build else self._session.draw(route, address).call(boldness)
             if accepted(exchange := self._write_noting(route, address, sent)):
-                if not route.examples:
-                    route.note(sent, exchange)
                 return exchange
         return None
 
