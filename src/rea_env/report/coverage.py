@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, cast
 from rea_env.api import Environment, from_capture
 from rea_env.capture.exchange import Capture, Exchange
 from rea_env.jsonvalue import Json, Path
-from rea_env.manifest.segments import plural
+from rea_env.lexicon import plural
 from rea_env.manifest.semantics import only_asks
 from rea_env.manifest.tools import Manifest, Tool
 from rea_env.model.model import Model

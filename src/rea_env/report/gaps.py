@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rea_env.manifest.segments import plural
+from rea_env.lexicon import plural
 from rea_env.manifest.tools import Tool
 from rea_env.model.expressions import Choice, Expr, Guess, Read, Unknown, reads, walk
 from rea_env.model.model import Model

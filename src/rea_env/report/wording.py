@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from rea_env.jsonvalue import ABSENT, Json, dumps
-from rea_env.manifest.segments import plural
+from rea_env.lexicon import plural
 from rea_env.manifest.tools import Tool
 
 _NAMES_SHOWN = 6
