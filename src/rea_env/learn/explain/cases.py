@@ -12,7 +12,7 @@ from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Json, Path, same
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.values import is_scalar, texts_in
-from rea_env.model.expressions import Expr
+from rea_env.model.expressions import Apply, Expr, generates
 from rea_env.runtime.plans.context import Context, Entity, Variables
 
 
@@ -122,6 +122,11 @@ def is_word(value: Any) -> bool:
     return (
         value is None or type(value) is bool or (type(value) is str and re.sub("[-_]", "", value).isalpha())
     )
+
+
+def is_pieced(value: Expr) -> bool:
+    """Whether a rule puts text together. One example does not show which of its pieces are fixed."""
+    return isinstance(value, Apply) and value.function == "concat" and not generates(value)
 
 
 def holds_entities(value: Any) -> bool:

@@ -124,8 +124,9 @@ def _plausibility(cases: Sequence[Case], anchor: Case, search: Search) -> Callab
             own_id = atom.holder is not None and atom.slot in atom.holder.key and value not in (0, 1)
             return telling or near or (own_id and not atom.hops)
         if constant:
-            # A duplicate takes its fields from an entity of its own type.
-            copied = near and atom.holder is not None and atom.holder.name == own_type
+            # A duplicate takes its fields from another entity of its own type.
+            is_own = getattr(atom.expression, "variable", None) in ("this", "old")
+            copied = near and not is_own and atom.holder is not None and atom.holder.name == own_type
             return copied or (telling and (count == 1 or near))
         if purpose == "rule":
             # The less a field's name and values say, the more entities must bear the rule out.

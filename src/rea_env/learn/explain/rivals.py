@@ -12,9 +12,9 @@ from itertools import islice
 from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT
 from rea_env.learn.explain import copies, entities, generated, lists, text
-from rea_env.learn.explain.cases import Case, Search
+from rea_env.learn.explain.cases import Case, Search, is_pieced
 from rea_env.learn.explain.search import explain
-from rea_env.learn.values import is_opaque, is_telling
+from rea_env.learn.values import is_telling
 from rea_env.model.expressions import (
     THIS,
     Apply,
@@ -28,7 +28,7 @@ from rea_env.model.expressions import (
     Rivalled,
     Rows,
     apply,
-    generates,
+    reads,
     walk,
 )
 
@@ -60,7 +60,7 @@ def contested(value: Expr, cases: Sequence[Case], search: Search) -> Expr:
             for name, member in value.members
         )
         return Object(tuple(members)) if all(type(case.value) is dict for case in cases) else value
-    if isinstance(value, Apply) and value.function == "concat" and not generates(value):
+    if isinstance(value, Apply) and is_pieced(value):
         named = text.with_names(value, cases, search)
         return value if named == value else Rivalled(named, search.name, {value: "it spells out a name"})
     if not _is_plain(value) or cost(value, search) <= 1:
@@ -69,9 +69,15 @@ def contested(value: Expr, cases: Sequence[Case], search: Search) -> Expr:
         each for proposer in _PROPOSERS for each in islice(proposer(cases, search, explain), _MOST_OF_EACH)
     )
     # Most rules can be respelled without a change to what was recorded, so only those of `value` count.
-    respelled = [apply(name, value) for name in ("lower", "slug")] if not is_opaque(cases[0].value) else []
+    respelled = [apply(name, value) for name in ("lower", "slug")] if isinstance(value, Read) else []
     found = (
         each for each in found if each in respelled or getattr(each, "function", "") not in copies.NORMALIZING
+    )
+    # The input is a part of the body, so a rule that reads the body is one of the others again.
+    found = (
+        each
+        for each in found
+        if Read("input") not in search.roots or ("body",) not in [at[:1] for at in reads(each, "sent")]
     )
     costs = {each: cost(each, search) for each in (value, *filter(_is_plain, found))}
     # One example always fits a constant, so a constant does not displace a rule that was found before it.

@@ -69,7 +69,9 @@ class Assigner:
         roots: list[Expr] = [Read("input")]
         if isinstance(subject.address.each, Read):
             roots.append(ITEM)
-        roots += [Read(binding.name) for binding in reversed(subject.outer_bindings())]
+        outer = [binding.name for binding in reversed(subject.outer_bindings())]
+        # A path may name the written entity twice, and its new values would then explain themselves.
+        roots += [Read(name) for name in outer if any(act.case.variables[name] != act.this for act in acts)]
         roots += [Read("sent"), THIS]
         if acts[0].how == "create":
             written = {act.instance for act in subject.acts}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
-from rea_env.learn.explain.cases import Case, Search, is_constant, is_word
+from rea_env.learn.explain.cases import Case, Search, is_constant, is_pieced, is_word
 from rea_env.learn.explain.rivals import contested
 from rea_env.learn.explain.search import explain, guess
 from rea_env.learn.planning.addresses import partition
@@ -108,8 +108,8 @@ class CreateAssigner(Assigner):
         from_call = value is not None and reads_the_call(value)
         may_count = value is None or not from_call or ends_in_a_number(value)
         if may_count and (counted := sequence(self.stage, kind, slot, acts, search)):
-            # One number above the others may be so by chance, unless it is what identifies the entity.
-            sure = len(acts) > 1 or slot in kind.key or lexicon.key_rank(slot[0]) is not None
+            # A number or two may be above the others by chance, unless they identify their entities.
+            sure = len(acts) > 2 or slot in kind.key or lexicon.key_rank(slot[0]) is not None
             return counted if sure else Guess(counted, slot_name(slot))
         if slot in kind.key and not from_call and not self._keeps_keys_apart(value):
             return new_key(kind, slot)
@@ -117,7 +117,12 @@ class CreateAssigner(Assigner):
             return associated[1]
         if isinstance(value, Const) and self._may_be_its_own(value.value, slot, acts, search):
             return name_guesses(guess(cases, search), slot_name(slot))
-        if isinstance(value, Apply) and value.function == "head" and is_constant(cases):
+        is_first_of_some = isinstance(value, Apply) and value.function == "head"
+        if (
+            value
+            and is_constant(cases)
+            and (is_first_of_some or (is_pieced(value) and not self._holds_for_others(value, slot)))
+        ):
             return Guess(value, slot_name(slot))
         value = contested(value, cases, search) if value else self._likeliest_text(slot, cases, search)
         value = value or explain(cases, replace(search, may_guess=True)) or NOTHING
@@ -138,6 +143,10 @@ class CreateAssigner(Assigner):
             return False
         are_all_own = len(others) >= _ENOUGH_PEERS and others.count(others[0]) == 1
         return are_all_own or (is_telling(value) and not is_word(value) and bool(others))
+
+    def _holds_for_others(self, value: Expr, slot: Path) -> bool:
+        others = self.stage.observations(self._kind, slot, SAMPLE_SIZE, changed=False)
+        return len(others) > 1 and all(case.evaluate(value) == case.value for case in others)
 
     def _likeliest_text(self, slot: Path, cases: list[Case], search: Search) -> Expr | None:
         """How most entities' text is built, where some depart from it, as a draft's link does."""

@@ -92,7 +92,8 @@ class _Vocabulary:
             is_field = named_like_a_field and (not scores[best] or (best,) in self._kind.containers)
             return None if is_field else best
         fields_beside = sum(1 for name in siblings if lexicon.plain(name) in self._own)
-        if named_like_a_field or fields_beside > scores[best]:
+        is_inner_field = lexicon.plain(best) in self._own and fields_beside == len(siblings)
+        if named_like_a_field or is_inner_field or fields_beside > scores[best]:
             return None
         # `{"version": 3, "operations": [...]}` describes the change without naming a field.
         lists_operations = type(objects[0][best]) is list and lexicon.stem(best) in _OPERATION_LISTS

@@ -23,7 +23,7 @@ _LONG_NAME = 64
 
 def risks_of(trial: Trial, unconvicted: Sequence[Suspect], has_unknown_rule: bool) -> tuple[Risk, ...]:
     """`unconvicted` are the suspects that became no guard."""
-    risks = [*_about_others(unconvicted), *_about_state(trial)]
+    risks = [*_about_others(unconvicted), *_about_state(trial), *_about_inner_members(trial)]
     for setter in trial.draft.setters:
         name = lexicon.last_name(setter.member)
         risks += [Risk(when, f"whether {name} may have this value") for when in _odd_values(trial, setter)]
@@ -54,6 +54,20 @@ def _about_state(trial: Trial) -> Iterator[Risk]:
                 yield Risk(
                     unless("is_one_of", held, distinct(trial.accepted(held))), f"this {slot_name(each.slot)}"
                 )
+
+
+def _about_inner_members(trial: Trial) -> Iterator[Risk]:
+    """An object whose members are read one by one, with another in it. Nothing would store that one."""
+    members = [setter.member for setter in trial.draft.setters]
+    for holder in dict.fromkeys(
+        member[:-1] for member in members if member[1:] and member[:-1] not in members
+    ):
+        sent = Read("input", holder)
+        known = {name for value in trial.accepted(sent) if type(value) is dict for name in value}
+        known |= {member[-1] for member in members if member[:-1] == holder}
+        is_object = apply("is_kind", sent, Const(["object"]))
+        strange = apply("has_stranger", sent, Const(sorted(map(str, known))))
+        yield Risk(apply("all", is_object, strange), f"the other members of {slot_name(holder)}")
 
 
 def _odd_values(trial: Trial, setter: Setter) -> Iterator[Expr]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path, dig, same
-from rea_env.learn.explain.cases import Case, Search, holds_entities, is_constant
+from rea_env.learn.explain.cases import Case, Search, holds_entities, is_constant, is_pieced
 from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.history import History
@@ -20,7 +20,8 @@ from rea_env.learn.planning.rules import Rules
 from rea_env.learn.planning.sequences import ends_in_a_number
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act
-from rea_env.learn.values import is_telling, texts_in
+from rea_env.learn.values import is_scalar, is_telling, texts_in
+from rea_env.model.clocks import read_clock
 from rea_env.model.expressions import (
     NOTHING,
     Choice,
@@ -71,8 +72,15 @@ def outcome(stage: Stage, act: Act, slot: Path) -> Case:
 
 
 def changed(act: Act, slot: Path) -> bool:
-    old = act.old
-    return not old or not same_value(act.instance.kind, slot, dig(old.row, slot), dig(act.this.row, slot))
+    if not act.old:
+        return True
+    value, positions = dig(act.this.row, slot), act.instance.seen.get(slot, ([], []))[0]
+    if positions and positions[0] >= act.call.index and is_scalar(value):
+        # A field that was first seen afterwards shows its change by holding what was sent, or the time.
+        clock = read_clock(value)
+        if (is_telling(value) and value in act.call.texts) or (clock and act.call.happened_at(clock[0])):
+            return slot not in act.instance.kind.key
+    return not same_value(act.instance.kind, slot, dig(act.old.row, slot), value)
 
 
 def distinguishing(slots: Iterable[Path], these: list[Act], those: list[Act]) -> list[Path]:
@@ -238,6 +246,8 @@ def _setter(stage: Stage, kind: Kind, slot: Path, member: Path, acts: list[Act])
         kept = [act for act in acts if same(act.sent(member), dig(act.this.row, slot))]
         if any(changed(act, slot) and not is_blank(act.sent(member)) for act in kept):
             value = Guess(Read("input", member), "")
+    if value is not None and len(acts) == 1 and naming is not _Naming.SAME and is_pieced(value):
+        value = Guess(value, "")
     return None if value is None else _completed(kind, member, slot, value)
 
 

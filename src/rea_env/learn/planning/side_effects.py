@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from rea_env.jsonvalue import Path
-from rea_env.learn.explain.cases import Case, Search
+from rea_env.learn.explain.cases import Case, Search, is_word
 from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.changes import Change
 from rea_env.learn.observe.records import Instance, Kind
@@ -192,7 +192,7 @@ def _change(stage: Stage, kind: Kind, target: Expr, slot: Path, pairs: _Pairs) -
     if value is None:
         return None
     # A constant number or list is more likely one moment of something that keeps changing.
-    is_flag = isinstance(value, Const) and type(value.value) in (bool, str)
+    is_flag = isinstance(value, Const) and value.value is not None and is_word(value.value)
     counts = isinstance(value, Apply) and value.function == "add"
     if not (is_flag or counts or any(reads(value, name) for name in ("input", "sent", "subject"))):
         return None

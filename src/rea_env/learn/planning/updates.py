@@ -190,15 +190,14 @@ def _reachable(assignments: list[Assignment]) -> list[Assignment]:
 
 def _stamp(slot: Path, acts: list[Act], cases: list[Case], moved: bool) -> Expr | None:
     """A time of last change. Two writes within one second leave it as it was, which is no counterexample."""
-    spellings = []
+    spellings, named = [], _TOUCHED.search(str(slot[-1])) is not None
     for act, case in zip(acts, cases, strict=True):
         clock = read_clock(case.value)
-        if clock and act.call.happened_at(clock[0], _STAMP_SLACK):
+        if clock and act.call.happened_at(clock[0], _STAMP_SLACK if named or changed(act, slot) else 1):
             spellings.append(clock[1])
     if not spellings:
         return None
     always_now = len(spellings) == len(acts)
-    named = _TOUCHED.search(str(slot[-1])) is not None
     # Any two of the three signs will do.
     if (always_now and (named or moved)) or (named and moved):
         return Clock(max(spellings, key=lambda spelling: spelling.fraction))

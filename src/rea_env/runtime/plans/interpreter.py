@@ -45,6 +45,8 @@ class Interpreter(Context):
             return self.store.count(*self.depend(node.type, index, wanted[0]))
         serials = self.serials(node.type, index, values)
         if node.take == "first":
+            if len(serials) > 1 and index and "sent" in variables:
+                self.approximate[f"which {self.model.types[node.type].noun} is meant"] = None
             return self.entity(node.type, serials[0]) if serials else ABSENT
         return len(serials) if node.take == "count" else [self.entity(node.type, s) for s in serials]
 
