@@ -6,7 +6,7 @@ from dataclasses import fields, is_dataclass
 from functools import singledispatchmethod
 
 from rea_env.jsonvalue import Path
-from rea_env.manifest.segments import plural
+from rea_env.lexicon import plural
 from rea_env.model import expressions as e
 from rea_env.model.model import Model
 from rea_env.model.plans import Plan

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from rea_env.jsonvalue import ABSENT
-from rea_env.manifest.segments import plural
+from rea_env.lexicon import plural
 from rea_env.model.expressions import ALWAYS, NOTHING, THIS, Choice, Const, Expr, First, Guess, Read, reads
 from rea_env.model.model import Model
 from rea_env.model.plans import Assignment, Branch, Effect, Guard, Member, Plan
