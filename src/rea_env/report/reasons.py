@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from rea_env.capture.exchange import Exchange
@@ -12,7 +11,6 @@ from rea_env.model.plans import Withheld
 from rea_env.report.wording import records, request_of
 
 _READ_AROUND = "between two reads of what it changes"
-_SIGN_IN = re.compile(r"(?<![a-z])(o?auth2?|(log|sign)[-_]?(in|out))(?![a-z])", re.IGNORECASE)
 
 #: For each of the learner's reasons: what happened, and what to do about it.
 _REASONS = {
@@ -73,10 +71,6 @@ _UNLISTED = (
     "The learner found no plan that reproduces its calls ({records}).",
     "Call {request} again with other values, with reads before and after.",
 )
-
-
-def signs_in(tool: Tool) -> bool:
-    return _SIGN_IN.search(request_of(tool)) is not None
 
 
 def _lists(value: Json) -> list[Json]:

@@ -32,6 +32,9 @@ class Explanation:
 class Explainer:
     def __init__(self, environment: Environment, coverage: Coverage) -> None:
         self._model = environment.model
+        handled = environment.world.handled
+        plans = environment.model.plans if environment.model else {}
+        self._plans = {name: plan for name, plan in plans.items() if name not in handled}
         self._withheld = environment.world.withheld
         self._exchanges = {exchange.ordinal: exchange for exchange in environment.capture.exchanges}
         self._tools = {tool.name: tool for tool in coverage.tools}
@@ -42,17 +45,17 @@ class Explainer:
             near = get_close_matches(name, self._tools, n=1)
             remedy = f"Did you mean {near[0]}?" if near else "Run the report without --explain to list them."
             raise NotFound(f"The capture has no tool named {literal(name)}", remedy)
-        plan = self._model.plans.get(name) if self._model else None
+        plan = self._plans.get(name)
         sections = explain_plan(self._model, plan) if self._model and plan else []
         records = [self._record(ordinal, role) for ordinal, role in sorted(self._roles(tool).items())]
         return Explanation(tool, sections, records)
 
     def _roles(self, tool: ToolCoverage) -> dict[int, str]:
         own = tool.record_ordinals
-        plan = self._model.plans.get(tool.name) if self._model else None
+        plan = self._plans.get(tool.name)
         if plan is None:
             cited = self._withheld[tool.name].ordinals if tool.name in self._withheld else ()
-            role = "recorded" if tool.answers == "withheld" else "replayed"
+            role = "replayed" if tool.answers == "replay" else "recorded"
             return dict.fromkeys(cited, "disagrees") | dict.fromkeys(own, role)
         roles = dict.fromkeys(own, "not confirmed" if plan.writes else "not reproduced")
         roles |= {ordinal: "refused" for ordinal in own if not self._exchanges[ordinal].succeeded}
