@@ -257,7 +257,7 @@ def test_a_listing_declares_the_arguments_and_pages_the_rows(tmp_path):
     code = """
     app.table("pets", rows=[{"id": n, "age": n % 3} for n in range(1, 8)])
     @app.get("/pets", listing=Listing(filters={"older": "age >"}, sort="sort", page="page", default_size=2))
-    def pets(call):
+    def pets(call, fields=""):
         page = call.list(call.table("pets"))
         return [page.total, [row["id"] for row in page.rows], page.next_url]
     """
@@ -265,6 +265,7 @@ def test_a_listing_declares_the_arguments_and_pages_the_rows(tmp_path):
     answer = episode.call("pets", {"older": 0, "sort": "-id", "page": 2})
     assert answer.body == [5, [4, 2], "http://localhost/pets?older=0&sort=-id&page=3"]
     assert answer.approximate == ()
+    assert episode.request("GET", "/pets?fields=id&x=1").approximate == ("the meaning of x",)
     assert episode.call("pets", {"sort": "colour"}).approximate == ("the value of sort",)
 
 

@@ -10,7 +10,7 @@ from tests.runtime.forum import capture
 RUN = """
 @app.post("/run")
 def run(call):
-    names = {"call": call, "table": call.table}
+    names = {"call": call, "table": call.table, "Listing": Listing}
     exec(call.json["code"], names)
     return names.get("result")
 """
@@ -159,6 +159,10 @@ def test_a_mistake_is_a_crash_that_says_what_was_wrong(depot, code, cause):
         ('[{"id": row["id"]} for row in table("hires").values()]', ()),
         ('[{k: v for k, v in row.items() if k != "total"} for row in table("hires").values()]', ()),
         ('sum(row["total"] for row in table("hires").values())', ("total",)),
+        (
+            'call.list([{**r} for r in table("hires").values()], Listing(filters=["total"]), {"total": 5}).total',
+            ("total",),
+        ),
         ('call.guess("the wording")', ("the wording",)),
     ],
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -19,7 +19,7 @@ from rea_env.handlers.members import taken
 from rea_env.handlers.replies import Refuse, Reply
 from rea_env.handlers.table import Table
 from rea_env.handlers.values import as_json, copied
-from rea_env.handlers.workspace import Doubted, Workspace
+from rea_env.handlers.workspace import Workspace
 from rea_env.jsonvalue import ABSENT, Json, text_of
 from rea_env.manifest.tools import Sent
 from rea_env.model.types import Row
@@ -70,9 +70,10 @@ class Query(dict[str, Any]):
             return default
 
     def getlist(self, name: str) -> list[str]:
-        if name not in self:
-            return []
-        sent, value = self._sent.get(name), self[name]
+        return self._all(name) if name in self else []
+
+    def _all(self, name: str) -> list[str]:
+        sent, value = self._sent.get(name), super().__getitem__(name)
         values = sent if isinstance(sent, list) and sent[0] == value else value
         return [text_of(one) for one in (values if isinstance(values, list) else [values])]
 
@@ -103,6 +104,8 @@ class Call:
         self._marks: dict[str, None] = {}
         #: Marks for unusable values, unless the handler goes on to refuse them.
         self._invalid: dict[str, None] = {}
+        #: The parameters that a listing did not know.
+        self._unlisted: tuple[str, ...] = ()
         #: The members that `take` was asked for, once it was.
         self._taken: set[str] | None = None
         #: The name of the user whom the episode acts as. None when the folder names no users.
@@ -211,13 +214,14 @@ class Call:
         plain = [row if type(row) is dict else dict(row) for row in given]
         asked = self._asked() if query is None else query
         page = listing.apply(plain, asked, self.origin + self.path)
-        self._marks.update(dict.fromkeys(f"the meaning of {name[:80]}" for name in page.unknown))
+        self.query._read.update(name for name in asked if name not in page.unknown)
+        self._unlisted += page.unknown
         self._invalid.update(dict.fromkeys(f"the value of {name[:80]}" for name in page.invalid))
         rules = listing.filters if isinstance(listing.filters, Mapping) else {}
         consulted = " ".join(
             str(asked[n] if n in (listing.sort, listing.where) else rules.get(n, n)) for n in asked
         )
-        unseen = {name for row in given if type(row) is Doubted for name in row.unseen}
+        unseen = set(self._work.unseen_in(given)) if self._work.doubted else set()
         self._marks.update(
             dict.fromkeys(name for name in sorted(unseen) if name in f"{consulted} {listing.order}")
         )
@@ -227,6 +231,7 @@ class Call:
     def learned(self) -> Reply:
         """Run the learned plan on `json` and `query` as they now are. Its refusal is raised as `Refuse`."""
         sent = {place: value for place, value in self._sent.items() if place not in ("query", "body")}
+        self.query._read.update(self.query)
         if query := self._asked():
             sent["query"] = query
         if "body" in self._sent or self.json:
@@ -247,13 +252,14 @@ class Call:
 
     def _asked(self) -> dict[str, Json]:
         """The query as the handler has left it, in the shape in which it is sent."""
-        lists = {name: self.query.getlist(name) for name in self.query}
+        lists = {name: self.query._all(name) for name in self.query}
         return {name: values if len(values) > 1 else values[0] for name, values in lists.items() if values}
 
-    def _unheeded(self) -> list[str]:
-        """The parameters and members that no recording sent, and that the handler did not look at."""
-        known = self._endpoint.recorded_names
-        names = [name for name in self.query if name not in self.query._read] if "query" in self._sent else []
+    def _unheeded(self) -> Sequence[str]:
+        """What was sent and not looked at, unless the recordings show that it may be passed over."""
+        names = [name for name in self.query if name not in self.query._read]
         if self._taken is not None:
             names += [name for name in self.json if name not in self._taken]
+        declared = {parameter.name for parameter in self._endpoint.handler.parameters}
+        known = declared | (self._endpoint.recorded_names - set(self._unlisted))
         return [name for name in names if name not in known]

@@ -151,12 +151,14 @@ class HandledEndpoint(Endpoint):
         marks = work.guesses | call._marks
         if work.doubted:
             marks.update(dict.fromkeys(work.unseen_in(body)))
-        if status < 400 and ("query" in call._sent or call._taken or call._invalid):
+        if status != 404 and ("query" in call._sent or call._taken or call._invalid):
             unread = call._unheeded()
             if unread and self.mount.strict:
                 message = f"No recording shows what {quoted(unread[0])} does"
                 raise NotLearned(message, "Leave it out.", {"reason": "unrecorded-request"})
-            marks |= dict.fromkeys(f"the meaning of {name[:80]}" for name in unread) | call._invalid
+            marks |= dict.fromkeys(f"the meaning of {name[:80]}" for name in unread) | (
+                call._invalid if status < 400 else {}
+            )
         return tuple(map(shown, marks))
 
 

@@ -61,7 +61,7 @@ def _unrun(project: Project, ran: Collection[tuple[str, int]]) -> Iterator[Findi
             "unproven",
             f"no recording ran lines {some(spans, _MOST_STRETCHES)}",
             file,
-            remedy="They are guesses. Record such calls, or call call.guess(why) where you are not sure.",
+            remedy="They are guesses. That is no fault: where you doubt one, see that call.guess(why) marks it.",
         )
     if admitted := [place for place, admits in stretches if admits]:
         yield Finding(
