@@ -1,4 +1,6 @@
 import re
+import shutil
+from pathlib import Path
 
 import httpx
 import pytest
@@ -92,3 +94,10 @@ def test_a_captures_assets_are_left_out_and_its_states_still_load(command, har):
     command("export", capture, "out")
     assert "never served" not in (Bundle("out").context / "evidence.json").read_text()
     Bundle("out").load(state=rea_env.load(capture).episode().state())
+
+
+def test_the_readme_shows_the_latest_live_check(command, folder):
+    shutil.copy(Path(__file__).parent.parent / "formats" / "live-check" / "live-check.json", folder)
+    command("export", folder, "out", "--name", "pets")
+    readme = Path("out/README.md").read_text()
+    assert "% exact (95% confidence" in readme and "The folder has changed since" in readme

@@ -23,6 +23,7 @@ from rea_env.folder.settings import SETTINGS, VERSION
 from rea_env.manifest.build import build_manifest
 from rea_env.manifest.options import ManifestOptions
 from rea_env.progress import counted
+from rea_env.report.live import latest
 
 
 def read_folder(path: Path, options: ManifestOptions, *, keep_secrets: bool) -> Source:
@@ -51,6 +52,7 @@ def read_folder(path: Path, options: ManifestOptions, *, keep_secrets: bool) -> 
         files=shipped,
         replaced=None if keep_secrets else tuple(replaced),
         requirements=_requirements(shipped),
+        fidelity=live.sentence() if (live := latest(folder)) else "",
     )
 
 

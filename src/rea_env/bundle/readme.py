@@ -74,7 +74,7 @@ def write_readme(contents: Contents) -> str:
     return _TEMPLATE.format(
         name=contents.name,
         tool_count=contents.prediction.tool_count,
-        mode=_mode(contents),
+        mode=_mode(contents) + _fidelity(contents),
         framework=FRAMEWORK,
         selection=" --task smoke" if tasks else "",
         package_path=contents.package_path,
@@ -91,6 +91,10 @@ def _mode(contents: Contents) -> str:
         return "**This bundle serves from the state.**"
     cause = textwrap.shorten(str(state["message"]), 1000)
     return f"**This bundle serves replay**: the state is unavailable, {_code(state['code'])}: {_code(cause)}"
+
+
+def _fidelity(contents: Contents) -> str:
+    return f"\n\n{sentence}" if (sentence := contents.source.fidelity) else ""
 
 
 def _provenance(contents: Contents) -> list[tuple[str, str]]:

@@ -30,6 +30,8 @@ class Source:
     selection: ManifestOptions | None = None
     #: The packages that a folder's code imports, pinned.
     requirements: tuple[str, ...] = ()
+    #: What a folder's latest `check --live` found.
+    fidelity: str = ""
 
     @property
     def is_folder(self) -> bool:
