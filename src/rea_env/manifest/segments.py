@@ -106,14 +106,6 @@ def without_extension(segment: str) -> str:
     return _LAST_EXTENSION.sub("", segment)
 
 
-def plural(noun: str) -> str:
-    if noun.endswith("person"):
-        return noun.removesuffix("person") + "people"
-    if re.search(r"[^aeiou]y$", noun):
-        return noun[:-1] + "ies"
-    return noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
-
-
 @lru_cache(maxsize=4096)
 def noun_of(name: str) -> str:
     """One spelling for `work_pools`, `WorkPool` and `work-pools.json`, and for `status` and `statuses`."""
