@@ -29,6 +29,7 @@ from rea_env.learn.planning.shapes import element_shape, query_row
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.query import Example, is_tally, learn_query, share_conventions
 from rea_env.learn.values import is_scalar
+from rea_env.lexicon.queries import COUNTING, SUMMARIZING
 from rea_env.model.expressions import THIS, Choice, Const, Expr, Guess, Read, Rows, Unknown, get, reads
 from rea_env.model.plans import View
 from rea_env.model.query import Coverage, Links, Query
@@ -36,10 +37,6 @@ from rea_env.runtime.plans.context import Context, Entity
 from rea_env.runtime.plans.render import shape_of, whole
 from rea_env.runtime.store import key_text
 
-_COUNTING = frozenset({"count", "total", "size", "num", "number", "length", "aggregate"})
-_SUMMARIZING = frozenset(
-    {"counts", "counter", "counters", "stat", "stats", "statistics", "summary", "facets"}
-)
 # No more lists than these are tried as the subject of one summary.
 _MOST_SUBJECTS = 8
 # A count may come with a status and a message beside it, but not with more.
@@ -47,7 +44,7 @@ _MOST_COUNT_MEMBERS = 3
 
 
 @dataclass
-class Listing:
+class ListTool:
     """A tool that lists or counts entities, and the entities that its query chooses from."""
 
     location: Location
@@ -70,10 +67,10 @@ class Listing:
 
 def list_plans(stage: Stage, calls: dict[str, list[Call]], faults: Faults) -> dict[str, Draft]:
     """All lists are learned together, since one application's lists speak one dialect."""
-    listings: dict[str, Listing] = {}
+    listings: dict[str, ListTool] = {}
     for name, location in stage.history.locations.items():
         if location.role == "list" and location.kind and not location.answers_a_write:
-            listings[name] = Listing(
+            listings[name] = ListTool(
                 location, location.kind, in_usual_envelope(calls[name]), *_scope(stage, location)
             )
     queries, drafts = {}, {}
@@ -94,7 +91,7 @@ def list_plans(stage: Stage, calls: dict[str, list[Call]], faults: Faults) -> di
     return drafts
 
 
-def _learned(stage: Stage, listing: Listing, counted: Query | None = None) -> Query:
+def _learned(stage: Stage, listing: ListTool, counted: Query | None = None) -> Query:
     examples = _examples(stage, listing)
     return learn_query(
         examples, identity=listing.kind.key[-1], ignored=listing.ignored, scope=listing.scope, counted=counted
@@ -102,7 +99,7 @@ def _learned(stage: Stage, listing: Listing, counted: Query | None = None) -> Qu
 
 
 def _coverage(
-    stage: Stage, listing: Listing, lists: Sequence[Listing]
+    stage: Stage, listing: ListTool, lists: Sequence[ListTool]
 ) -> dict[tuple[str, ...], tuple[Coverage, ...]]:
     """What a list leaves unseen, once the type's other lists and the recorded creates are counted in."""
     coverage, scope = dict(listing.query.coverage), stage.history.scopes.get(listing.location)
@@ -174,23 +171,19 @@ def _path_filters(location: Location, address: Address) -> Where:
     return tuple(where)
 
 
-def _counting(stage: Stage, calls: list[Call], listings: list[Listing]) -> Listing | None:
+def _counting(stage: Stage, calls: list[Call], listings: list[ListTool]) -> ListTool | None:
     """A route or an operation that only counts, as a query over the entities of some list."""
     tool = calls[0].tool
     location = stage.history.locations.get(tool.name)
-    if (
-        location is None
-        or location.role != "document"
-        or (_COUNTING | _SUMMARIZING).isdisjoint(verbs_of(tool))
-    ):
+    if location is None or location.role != "document" or (COUNTING | SUMMARIZING).isdisjoint(verbs_of(tool)):
         return None
 
-    def over(listing: Listing) -> Listing:
+    def over(listing: ListTool) -> ListTool:
         counting = replace(listing, calls=calls, counts_only=True)
         return replace(counting, query=_learned(stage, counting, listing.query))
 
     beside = _list_beside(stage, calls, listings)
-    if beside and not _COUNTING.isdisjoint(verbs_of(tool)) and all(map(_is_a_count, calls)):
+    if beside and not COUNTING.isdisjoint(verbs_of(tool)) and all(map(_is_a_count, calls)):
         counting = over(beside)
         # One request is better served as a document, unless the list has filters to lend.
         several = len({call.line for call in calls}) > 1
@@ -223,7 +216,7 @@ def _under(path: Path, holders: Iterable[Path]) -> bool:
     return any(path[: len(holder)] == holder for holder in holders)
 
 
-def _follows_in_full(counting: Listing) -> bool:
+def _follows_in_full(counting: ListTool) -> bool:
     """Whether the query accounts for every number in the answers."""
     query = counting.query
     numbers = [path for call in counting.calls for path, value in leaves(call.body) if type(value) is int]
@@ -232,7 +225,7 @@ def _follows_in_full(counting: Listing) -> bool:
     return bool(query.members) and owned and not query.unexplained
 
 
-def _list_beside(stage: Stage, calls: list[Call], listings: list[Listing]) -> Listing | None:
+def _list_beside(stage: Stage, calls: list[Call], listings: list[ListTool]) -> ListTool | None:
     tool = calls[0].tool
     if tool.operation:
         # `countIssueComments` names both issues and comments: the longest noun wins.
@@ -250,7 +243,7 @@ def _list_beside(stage: Stage, calls: list[Call], listings: list[Listing]) -> Li
     return next((each for each in beside if each.location.tool.params == tool.params), None)
 
 
-def _examples(stage: Stage, listing: Listing) -> list[Example]:
+def _examples(stage: Stage, listing: ListTool) -> list[Example]:
     location, examples = listing.location, []
     row = query_row(location)
     links: dict[Context, Links] = {}
@@ -314,7 +307,7 @@ def _row_like(shown: Json, rows: Sequence[Json], taken: list[int]) -> int | None
     return None
 
 
-def _plan(stage: Stage, listing: Listing) -> Draft:
+def _plan(stage: Stage, listing: ListTool) -> Draft:
     location, query, tool = listing.location, listing.query, listing.calls[0].tool
     calls = [call for call in listing.calls if listing.counts_only or any(location.shown[call])]
     cases = cases_of(

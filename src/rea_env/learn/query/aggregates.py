@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import permutations, product
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, text_of
-from rea_env.learn.query.calls import Call
+from rea_env.learn.query.calls import ListCall
 from rea_env.learn.query.members import Seen
 from rea_env.learn.query.naming import stems
 from rea_env.learn.query.survey import Survey
@@ -40,7 +40,7 @@ def is_tally(value: Json) -> bool:
     return any(_counts(value, entry) for entry in _entries(value))
 
 
-def tally_paths(calls: Sequence[Call]) -> list[Path]:
+def tally_paths(calls: Sequence[ListCall]) -> list[Path]:
     """The places around the list that hold numbers by name."""
     found: dict[Path, None] = {}
     for call in calls:

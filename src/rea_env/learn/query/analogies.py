@@ -8,28 +8,20 @@ from dataclasses import replace
 
 from rea_env.learn.query.comparisons import name_beside
 from rea_env.learn.query.describing import filter_role
-from rea_env.learn.query.naming import ALL_WORDS, words_of
+from rea_env.learn.query.naming import words_of
 from rea_env.learn.query.survey import Survey
+from rea_env.lexicon.queries import ALL_WORDS, BOUNDS, NEGATIONS, OPPOSITES
 from rea_env.model.query import Comparison, Filter, Fixed, Operator, Parameter, Query, Word, spelled
 
-_PAIRS = [
-    ("after", "before"), ("min", "max"), ("minimum", "maximum"), ("from", "to"), ("since", "until"),
-    ("start", "end"), ("newer", "older"), ("above", "below"),
-]  # fmt: skip
-_OTHER_WORD = dict(_PAIRS) | {high: low for low, high in _PAIRS}
+_OTHER_WORD = dict(BOUNDS) | {high: low for low, high in BOUNDS}
 _OTHER_BOUND: dict[Operator, Operator] = {"gt": "lt", "lt": "gt", "gte": "lte", "lte": "gte"}
-_OPPOSITES = [
-    ("open", "closed"), ("opened", "closed"), ("active", "archived"), ("enabled", "disabled"),
-    ("public", "private"), ("true", "false"), ("yes", "no"), ("1", "0"),
-]  # fmt: skip
-_NEGATIONS = ("un", "in", "not_")
 
 
 def _opposites(word: str) -> list[str]:
     """`closed` of `open`, `unread` of `read`, and the other way round."""
-    paired = [pair[pair[0] == word] for pair in _OPPOSITES if word in pair]
-    plain = [word.removeprefix(prefix) for prefix in _NEGATIONS if word.startswith(prefix)]
-    return paired + plain + [prefix + word for prefix in _NEGATIONS]
+    paired = [pair[pair[0] == word] for pair in OPPOSITES if word in pair]
+    plain = [word.removeprefix(prefix) for prefix in NEGATIONS if word.startswith(prefix)]
+    return paired + plain + [prefix + word for prefix in NEGATIONS]
 
 
 def _implied_words(meaning: Filter, survey: Survey) -> Iterator[tuple[str, Word]]:

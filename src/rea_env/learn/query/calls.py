@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import compress
 from typing import Any, TypeVar
@@ -82,8 +83,10 @@ class Rows(Table):
         return known
 
 
-@dataclass(slots=True, eq=False)
-class Call:
+@dataclass(frozen=True, slots=True, eq=False)
+class ListCall:
+    """A recorded call of a list. However it is taken apart, it is the same call."""
+
     example: Example
     table: Rows
     tree: dict[str, Json]
@@ -93,8 +96,14 @@ class Call:
     #: The answer of a route that only counts.
     count: int | None = None
     count_path: Path | None = None
-    #: As `read_with` last took it apart.
+    #: As `read_with` took it apart.
     request: Request = field(default=Request({}, {}, None))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ListCall) and other.example is self.example
+
+    def __hash__(self) -> int:
+        return id(self.example)
 
     @property
     def counts(self) -> bool:
@@ -168,7 +177,7 @@ def _sample(calls: list[tuple[Example, dict[str, Json]]]) -> list[tuple[Example,
     return [calls[position] for position in sorted(kept)]
 
 
-def calls_of(examples: Sequence[Example], ignored: frozenset[Path]) -> list[Call]:
+def calls_of(examples: Sequence[Example], ignored: frozenset[Path]) -> list[ListCall]:
     tables: dict[object, Rows] = {}
     calls = []
     for example, tree in _sample([(example, unfold(example.sent, ignored, [RISON])) for example in examples]):
@@ -176,25 +185,20 @@ def calls_of(examples: Sequence[Example], ignored: frozenset[Path]) -> list[Call
         table = tables.get(state) or tables.setdefault(state, Rows(example.rows, example.links))
         counts = example.listed is None
         envelope = dict(_envelope(example.body, (), None if counts else example.list_path))
-        call = Call(example, table, tree, example.listed or (), envelope)
-        if counts and (counted := _count(envelope, example.list_path)):
-            call.count_path, call.count = counted
-        calls.append(call)
+        count_path, count = (counts and _count(envelope, example.list_path)) or (None, None)
+        calls.append(ListCall(example, table, tree, example.listed or (), envelope, count, count_path))
     return calls
 
 
-def read_with(calls: Sequence[Call], syntax: Syntax) -> list[Call]:
-    """Take each call apart by `syntax`, and give those that it can read."""
+def read_with(calls: Sequence[ListCall], syntax: Syntax) -> list[ListCall]:
+    """The calls that `syntax` can read, each taken apart by it."""
     readable = []
     for call in calls:
-        try:
-            call.request = read_request(syntax, call.tree)
-        except NotLearned:
-            continue
-        readable.append(call)
+        with suppress(NotLearned):
+            readable.append(replace(call, request=read_request(syntax, call.tree)))
     return readable
 
 
-def agreeing(calls: Sequence[Call], query: Query) -> int:
+def agreeing(calls: Sequence[ListCall], query: Query) -> int:
     """How many of the calls the query reproduces."""
     return sum(call.agrees(call.replay(query)) for call in calls)

@@ -10,8 +10,9 @@ from typing import TypeAlias
 from rea_env.errors import NotLearned
 from rea_env.jsonvalue import Json, text_of
 from rea_env.learn.query.evidence import Evidence
-from rea_env.learn.query.naming import FILTER_WORDS, NAMING, stems, words_of
+from rea_env.learn.query.naming import stems, words_of
 from rea_env.learn.query.survey import Survey, is_named_as_prose
+from rea_env.lexicon.queries import FILTER_WORDS, NAMING, SEARCH
 from rea_env.model.query import Comparison, Field, Key, Operator
 from rea_env.runtime.query.comparing import compile_comparison, instant_of, number_of, truth_of
 from rea_env.runtime.query.operators import bare, operator_meanings
@@ -19,9 +20,6 @@ from rea_env.runtime.query.readings import Reading, readings
 
 Costed: TypeAlias = tuple[float, Comparison]
 
-_SEARCH = re.compile(
-    r"q|s|qs|find|filter|text|term|keywords?|\w*(search|query)(text|term|string|value|for)?|fulltext"
-)
 _SEARCHING: dict[Operator, float] = {
     "words": 0, "contains": 0.2, "contains_plain": 0.4, "word_prefixes": 0.5, "whole_words": 0.6,
     "any_word": 0.9, "contains_case": 1, "prefix": 1, "pattern": 1.2, "eq": 1.5,
@@ -32,7 +30,7 @@ _WITNESSES = 6
 
 
 def is_search(key: Key) -> bool:
-    return key[-1] == "" and bool(_SEARCH.fullmatch(bare(key[-2])))
+    return key[-1] == "" and bool(SEARCH.fullmatch(bare(key[-2])))
 
 
 def scope_cost(reading: Reading) -> float:
@@ -148,7 +146,7 @@ def unnamed_operators(key: Key, operands: Sequence[Json]) -> list[Costed]:
     for hint in filter(None, hints if key[-1] == "" else ()):
         for rank, each in enumerate(operator_meanings(hint)):
             costs[each] = min(costs.get(each, 9), -1.5 + 0.2 * rank)
-    if is_search(key) or any(_SEARCH.fullmatch(bare(step)) for step in key[-3:-2] if bare(step) == "search"):
+    if is_search(key) or any(SEARCH.fullmatch(bare(step)) for step in key[-3:-2] if bare(step) == "search"):
         costs |= {Comparison((), operator): cost - 3.5 for operator, cost in _SEARCHING.items()}
     variants = [
         (cost + extra, each)

@@ -8,19 +8,12 @@ from datetime import UTC, datetime
 
 from rea_env.jsonvalue import Json, text_of
 from rea_env.learn.query.evidence import Evidence, Hypothesis
-from rea_env.learn.query.naming import NEAR, stems, vocabulary, words_of
+from rea_env.learn.query.naming import NEAR, stems, words_of
 from rea_env.learn.query.survey import Flat, Survey
+from rea_env.lexicon.queries import HIDING, STATES, TIMELY
 from rea_env.model.query import Comparison, Field, Fixed
 from rea_env.runtime.query.comparing import compile_comparison
 
-_HIDING = vocabulary(
-    "delete deleted archive archived closed trash trashed remove removed "
-    "hidden disabled locked inactive spam done"
-)
-_STATES = _HIDING | vocabulary(
-    "status state stage lifecycle active enabled open published visible visibility"
-)
-_TIMELY = vocabulary("overdue late past previous expired upcoming future scheduled current valid")
 _DAY = 86400
 _WITNESSES = 3
 #: A condition on a field whose name says nothing costs this much.
@@ -39,10 +32,10 @@ def _cost(field: Field, value: Json, hint: set[str], survey: Survey) -> float:
     cost = UNNAMED
     if not hint.isdisjoint(spelled):
         cost = 1.5
-    elif not _STATES.isdisjoint(words) or text_of(value).lower() in _HIDING:
+    elif not STATES.isdisjoint(words) or text_of(value).lower() in HIDING:
         cost = 3.0
     # Another entity's state hides a row less often than the row's own; a flag is likelier than a clock.
-    own = not survey.is_foreign(field) or not _STATES.isdisjoint(stems(field[0]))
+    own = not survey.is_foreign(field) or not STATES.isdisjoint(stems(field[0]))
     return (
         cost
         + (0 if own else 0.3 if survey.kind(field) == "boolean" and cost == UNNAMED else 2)
@@ -75,7 +68,7 @@ def _separating(
 
 def _by_the_clock(now: float, survey: Survey, hint: str) -> Iterator[tuple[float, Fixed]]:
     """Conditions such as `overdue`, which part the rows at the time of the capture."""
-    cost = 4.5 if _TIMELY.isdisjoint(words_of(hint)) else 1.4
+    cost = 4.5 if TIMELY.isdisjoint(words_of(hint)) else 1.4
     # A deadline reaches into the future, and not merely to the capture's end.
     is_ahead = compile_comparison(Comparison((), "gt"), now + _DAY)
     for field in survey.fields:
@@ -126,5 +119,5 @@ def _leaning(fixed: Fixed, value: Json, hint: str) -> float:
     """`not deleted` is likelier than `active`, which would hide states that the capture never showed."""
     if fixed.comparison.operator == "present":
         return 0.0
-    hides = text_of(value).lower() in _HIDING and not hint
+    hides = text_of(value).lower() in HIDING and not hint
     return 0.1 if fixed.comparison.negated == hides else 0.3

@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from rea_env.jsonvalue import Json, dig, text_of
-from rea_env.learn.query.calls import Call
+from rea_env.learn.query.calls import ListCall
 from rea_env.learn.query.naming import NEAR, words_of
 from rea_env.learn.query.page_links import parameters_of
 from rea_env.learn.query.survey import Survey
+from rea_env.lexicon.queries import AFTER, BEFORE, CURSOR, OFFSET, PAGE, SIZE, SORT
 from rea_env.model.query import Role, SortKey, Steps
 from rea_env.runtime.query.comparing import instant_of, number_of, truth_of
 from rea_env.runtime.query.operators import bare
@@ -19,23 +20,8 @@ from rea_env.runtime.query.paging import UNLIMITED
 from rea_env.runtime.query.readings import readings
 from rea_env.runtime.query.request import nodes, steps_of
 
-Uses: TypeAlias = list[tuple[Call, Json]]
+Uses: TypeAlias = list[tuple[ListCall, Json]]
 
-SIZE = re.compile(
-    r"\w*(limit|perpage|pagesize|pagelen(gth)?|batchsize)|b?size|count|top|take|first|rows|n|num|length|per|items|amount"
-    r"|max(results|items|count|records|rows|keys|entries)?"
-)
-PAGE = re.compile(r"(current)?page(number|num|no|index|d)?|p|number|current")
-OFFSET = re.compile(r"\w*offset|skip(count)?|b?start(index|at|row|position)?|from|first(result)?|index")
-CURSOR = re.compile(
-    r"\w*(cursor|bookmark|marker)|\w*(page|next|skip|continuation|paging)token|token|continue"
-)
-_AFTER = re.compile(r"(start|starting|page)?after(id)?|next|since|from|start(key)?|offset")
-_BEFORE = re.compile(r"(end|ending|page)?before(id)?")
-_SORT = re.compile(
-    r"(sort|order)(ing|s|ers?|ed)?(by)?(fields?|keys?|col|column|on|order|dir|direction|type|mode|property)?"
-    r"|dir|direction"
-)
 _FLAGS: dict[Role, re.Pattern[str]] = {
     "descending": re.compile(r"(sort|order|is)?(by)?desc(ending)?(order)?"),
     "ascending": re.compile(r"(sort|order|is)?(by)?asc(ending)?(order)?"),
@@ -43,7 +29,7 @@ _FLAGS: dict[Role, re.Pattern[str]] = {
 }
 
 
-def uses_of(calls: Sequence[Call]) -> dict[Steps, Uses]:
+def uses_of(calls: Sequence[ListCall]) -> dict[Steps, Uses]:
     uses: dict[Steps, Uses] = {}
     for call in calls:
         for steps, value in nodes(call.tree):
@@ -90,7 +76,7 @@ def _sort_role(steps: Steps, uses: Uses, survey: Survey) -> Role | None:
                 return role
     elif _FLAGS["descending"].fullmatch(name) and all(type(v) is str and survey.named(v) for v in values):
         return "sort_down"
-    named = _SORT.fullmatch(name)
+    named = SORT.fullmatch(name)
     words = {word for value in values for word in re.findall(r"-?\w+", str(value).lower())}
     if (
         words
@@ -117,7 +103,7 @@ def propose_sorting(
     return found
 
 
-def whole_numbers(uses: Uses) -> list[tuple[Call, int]] | None:
+def whole_numbers(uses: Uses) -> list[tuple[ListCall, int]] | None:
     """The uses as numbers, if every value is a whole number or a word for no limit."""
     numbers = [(call, number_of(value)) for call, value in uses if text_of(value).lower() not in UNLIMITED]
     whole = [(call, number) for call, number in numbers if type(number) is int]
@@ -128,7 +114,7 @@ def _names_a_field(steps: Steps, survey: Survey) -> bool:
     return any(far <= NEAR for each in readings((*steps, "")) for far in survey.named(each.name).values())
 
 
-def _is_span(value: Json, call: Call) -> bool:
+def _is_span(value: Json, call: ListCall) -> bool:
     pair = type(value) is list and list(map(type, value)) == [int, int]
     return pair and len(call.listed) <= value[1] - value[0] + 1
 
@@ -150,7 +136,7 @@ def propose_size(uses: dict[Steps, Uses], controls: dict[Steps, Role], survey: S
             fits = fits and not (PAGE.fullmatch(name) or OFFSET.fullmatch(name) or name == "end")
         if fits:
             candidates.append((-len(met), bool(OFFSET.fullmatch(name)), len(candidates), steps))
-    found, sized = dict(controls), set[Call]()
+    found, sized = dict(controls), set[ListCall]()
     for steps, used in uses.items():
         if bare(steps[-1]) == "range" and all(_is_span(value, call) for call, value in used):
             found[steps] = "span"
@@ -161,13 +147,13 @@ def propose_size(uses: dict[Steps, Uses], controls: dict[Steps, Role], survey: S
     return found
 
 
-def _link_parameters(call: Call) -> list[tuple[str, str]]:
+def _link_parameters(call: ListCall) -> list[tuple[str, str]]:
     """The query parameters of the URLs in an answer's envelope and headers."""
     texts = [*call.envelope.values(), *(value for _, value in call.example.headers)]
     return [parameter for text in texts for parameter in parameters_of(text)]
 
 
-def _handed_out(calls: Sequence[Call]) -> dict[str, int]:
+def _handed_out(calls: Sequence[ListCall]) -> dict[str, int]:
     """What answers gave around their lists, with the first record that gave it."""
     given: dict[str, int] = {}
     for call in calls:
@@ -197,11 +183,11 @@ def _cursor_role(steps: Steps, uses: Uses, given: dict[str, int], survey: Survey
         for call, value in uses
     )
     numeric = whole_numbers(uses) is not None
-    if _BEFORE.fullmatch(name):
+    if BEFORE.fullmatch(name):
         return "before" if rows or (earlier and not numeric and instant_of(uses[0][1]) is None) else None
     if CURSOR.fullmatch(name):
         return "cursor" if earlier or name != "token" else None
-    if _AFTER.fullmatch(name) and not (numeric and OFFSET.fullmatch(name)):
+    if AFTER.fullmatch(name) and not (numeric and OFFSET.fullmatch(name)):
         return "cursor" if earlier or (rows and "after" in name) else None
     opaque = not numeric and all(len(text_of(value)) >= 12 and " " not in text_of(value) for _, value in uses)
     return (
@@ -212,11 +198,11 @@ def _cursor_role(steps: Steps, uses: Uses, given: dict[str, int], survey: Survey
 
 
 def propose_positions(
-    calls: Sequence[Call],
+    calls: Sequence[ListCall],
     uses: dict[Steps, Uses],
     controls: dict[Steps, Role],
     survey: Survey,
-    skips_rows: Callable[[list[tuple[Call, int]]], Role | None],
+    skips_rows: Callable[[list[tuple[ListCall, int]]], Role | None],
 ) -> dict[Steps, Role]:
     """The parameters that say where a page starts. Whether one counts rows or pages is settled later."""
     found, given = dict(controls), _handed_out(calls)
@@ -240,7 +226,7 @@ def propose_positions(
     return _offered(calls, found)
 
 
-def _offered(calls: Sequence[Call], controls: dict[Steps, Role]) -> dict[Steps, Role]:
+def _offered(calls: Sequence[ListCall], controls: dict[Steps, Role]) -> dict[Steps, Role]:
     """Add the paging parameters that only the application's own links used."""
     found = dict(controls)
     patterns: dict[Role, re.Pattern[str]] = {"cursor": CURSOR, "page": PAGE, "offset": OFFSET, "limit": SIZE}

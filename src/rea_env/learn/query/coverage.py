@@ -11,33 +11,22 @@ from dataclasses import replace
 from itertools import combinations
 
 from rea_env.jsonvalue import Path, dig, text_of
-from rea_env.learn.query.calls import Call
+from rea_env.learn.query.calls import ListCall
 from rea_env.learn.query.naming import stems
-from rea_env.learn.query.paging import TOTAL, numbers_named
+from rea_env.learn.query.paging import numbers_named
 from rea_env.learn.query.survey import Survey
+from rea_env.lexicon.queries import HIDDEN_STATES, STATE_FIELDS, TOTAL
 from rea_env.model.query import Coverage, Field, Fixed, Query
 from rea_env.runtime.query.conditions import conjuncts, terms_of
 from rea_env.runtime.query.listing import Asking
 from rea_env.runtime.query.paging import Page
 
-_HIDDEN_STATES = (
-    "deleted",
-    "archived",
-    "trash",
-    "trashed",
-    "removed",
-    "hidden",
-    "spam",
-    "closed",
-    "inactive",
-)
-_STATE_FIELDS = frozenset({"status", "state", "stage", "lifecycle", "visibility"})
 #: A list of just such a length, with no total beside it, is more likely a page than the whole.
 _ROUND_LENGTHS = (20, 25, 30, 50, 100, 200, 500, 1000)
 _MAX_PARTS = 32
 
 
-def _is_the_end(call: Call, page: Page) -> bool:
+def _is_the_end(call: ListCall, page: Page) -> bool:
     """Whether an answer shows that the application has no more matches than the state."""
     totals = numbers_named(call, TOTAL)
     if totals and max(totals) > len(call.listed):
@@ -50,13 +39,13 @@ def _is_the_end(call: Call, page: Page) -> bool:
     return is_last and (len(call.listed) < page.size or says_so)
 
 
-def _is_for_everything(fixed: Fixed, call: Call) -> bool:
+def _is_for_everything(fixed: Fixed, call: ListCall) -> bool:
     """`id > 0` is how some applications are asked for everything."""
     is_above_zero = fixed.comparison.operator in ("gt", "gte") and text_of(fixed.operand) == "0"
     return is_above_zero and len(call.table.matching(fixed)) == len(call.table)
 
 
-def _shown_by(call: Call, page: Page, query: Query) -> Coverage | None:
+def _shown_by(call: ListCall, page: Page, query: Query) -> Coverage | None:
     test = Asking(query, call.request, call.table).test
     if not all(isinstance(each, Fixed) for each in conjuncts(test)):
         return None
@@ -80,7 +69,7 @@ def _united(one: Coverage, other: Coverage) -> Iterator[Coverage]:
 
 
 def learn_coverage(
-    pages: Sequence[tuple[Call, Page | None]], query: Query, scope: Sequence[Path]
+    pages: Sequence[tuple[ListCall, Page | None]], query: Query, scope: Sequence[Path]
 ) -> dict[tuple[str, ...], tuple[Coverage, ...]]:
     """The parts that were seen of each list that was not seen whole."""
     seen: dict[tuple[str, ...], list[Coverage]] = {}
@@ -96,18 +85,18 @@ def learn_coverage(
     return {key: tuple(parts) for key, parts in seen.items() if Coverage() not in parts}
 
 
-def untried_states(calls: Sequence[Call], survey: Survey) -> dict[Field, frozenset[str] | None]:
+def untried_states(calls: Sequence[ListCall], survey: Survey) -> dict[Field, frozenset[str] | None]:
     """States that often hide a row, and that no listed row was in: nothing shows whether they do here."""
     untried: dict[Field, frozenset[str] | None] = {}
     for field in (field for field in survey.fields if field and not survey.is_foreign(field)):
         words, kind = stems(field[-1]), survey.kind(field)
-        is_flag = kind in ("boolean", "clock", "mixed") and any(word in _HIDDEN_STATES for word in words)
-        if is_flag or (kind == "text" and not _STATE_FIELDS.isdisjoint(words)):
+        is_flag = kind in ("boolean", "clock", "mixed") and any(word in HIDDEN_STATES for word in words)
+        if is_flag or (kind == "text" and not STATE_FIELDS.isdisjoint(words)):
             shown = [
                 value for call in calls for cell in call.table.cells(field, call.listed) for value in cell
             ]
             if not is_flag:
-                untried[field] = frozenset(_HIDDEN_STATES) - {text_of(value).lower() for value in shown}
+                untried[field] = frozenset(HIDDEN_STATES) - {text_of(value).lower() for value in shown}
             elif not any(shown):
                 untried[field] = None
     return untried

@@ -11,18 +11,16 @@ from typing import Literal
 from rea_env.errors import NotLearned
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, text_of
-from rea_env.learn.query.calls import Call
-from rea_env.learn.query.controls import CURSOR
+from rea_env.learn.query.calls import ListCall
 from rea_env.learn.query.page_links import linked_pages, parameters_of
 from rea_env.learn.query.survey import Survey
+from rea_env.lexicon.queries import BACKWARD, COUNTING_CURSOR, CURSOR
 from rea_env.model.query import Cursor, Query
 from rea_env.runtime.query.cursors import cursor_at, decode, position_of
 from rea_env.runtime.query.listing import run
 from rea_env.runtime.query.operators import bare
 from rea_env.runtime.query.request import steps_of
 
-_BACKWARD = re.compile(r"prev|start|before|first|self|current")
-_COUNTING = re.compile(r"offset|connection|skip|index|position|start", re.I)
 _Encoding = Literal["plain", "number", "base64", "base64url", "hex"]
 _ENCODINGS: tuple[_Encoding, ...] = ("base64", "base64url", "hex", "plain")
 
@@ -33,15 +31,15 @@ class _Sample:
     #: Where the list resumes with it.
     position: int
     matched: Sequence[int]
-    call: Call
+    call: ListCall
 
 
-def _given(call: Call, query: Query) -> Iterator[Json]:
+def _given(call: ListCall, query: Query) -> Iterator[Json]:
     """The cursors for the next page in one answer."""
     named: list[tuple[str | int, Json]] = [(path[-1], value) for path, value in call.envelope.items() if path]
     for name, value in [*named, *call.example.headers]:
         word = bare(name)
-        forward = not _BACKWARD.search(word) and (
+        forward = not BACKWARD.search(word) and (
             CURSOR.fullmatch(word) or word in ("after", "next", "offset")
         )
         if forward and type(value) is str and value and "?" not in value and not value.isdigit():
@@ -54,7 +52,7 @@ def _given(call: Call, query: Query) -> Iterator[Json]:
             yield value
 
 
-def _samples(calls: Sequence[Call], query: Query) -> Iterator[_Sample]:
+def _samples(calls: Sequence[ListCall], query: Query) -> Iterator[_Sample]:
     for call in calls:
         controls = call.request.controls
         given = list(_given(call, query))
@@ -92,7 +90,7 @@ def _make_ups(sample: _Sample, query: Query, survey: Survey) -> Iterator[Cursor]
                 values = table.cell(field, sample.matched[position])
                 held += [(replace(cursor, encoding=encoding, field=field), value) for value in values[:1]]
         # Where ids count up from 1, both fit: a cursor that does not say it counts is taken to hold the id.
-        for cursor, value in held if _COUNTING.search(text) else held[3:] + held[:3]:
+        for cursor, value in held if COUNTING_CURSOR.search(text) else held[3:] + held[:3]:
             for match in re.finditer(rf"(?<![^\W_]){re.escape(text_of(value))}(?![^\W_])", text):
                 yield replace(cursor, prefix=text[: match.start()], suffix=text[match.end() :])
 
@@ -107,7 +105,7 @@ def _is_written(cursor: Cursor, sample: _Sample) -> bool:
     return bool(cursor_at(cursor, sample.position, sample.matched, sample.call.table) == sample.cursor)
 
 
-def learn_cursor(calls: Sequence[Call], query: Query, survey: Survey) -> Cursor:
+def learn_cursor(calls: Sequence[ListCall], query: Query, survey: Survey) -> Cursor:
     samples = list(_samples(calls, query))
 
     def merit(cursor: Cursor) -> tuple[int, int]:

@@ -8,10 +8,10 @@ from dataclasses import replace
 from itertools import islice
 
 from rea_env.frozen import frozen
-from rea_env.learn.query.calls import Call
+from rea_env.learn.query.calls import ListCall
 from rea_env.learn.query.pairs import (
     WRONG,
-    Listing,
+    ListedRows,
     Outcome,
     Pair,
     is_about_change,
@@ -34,7 +34,7 @@ _MAX_GROUPINGS = 6
 _CONVINCING = 5
 
 
-def age_field(calls: Sequence[Call], survey: Survey) -> Field | None:
+def age_field(calls: Sequence[ListCall], survey: Survey) -> Field | None:
     """A field that rises as entities are created: a numeric id, or else the likeliest clock that all have."""
     for _, field in sortable(survey):
         counted = survey.kind(field) == "number" and field in (survey.identity, ("id",))
@@ -94,11 +94,11 @@ def _default_keys(pairs: Sequence[Pair], bits: float, survey: Survey, rising: bo
     return best.keys
 
 
-def is_sorted(call: Call) -> bool:
+def is_sorted(call: ListCall) -> bool:
     return not SORTING.isdisjoint(call.request.controls)
 
 
-def _keys_of(listings: Sequence[Listing], survey: Survey, rising: bool = False) -> tuple[SortKey, ...]:
+def _keys_of(listings: Sequence[ListedRows], survey: Survey, rising: bool = False) -> tuple[SortKey, ...]:
     pairs = pairs_of(listings, survey)
     if not pairs:
         return ()
@@ -107,20 +107,20 @@ def _keys_of(listings: Sequence[Listing], survey: Survey, rising: bool = False) 
     return _default_keys(pairs, max(math.lgamma(rows + 1) / math.log(2) / len(pairs), 0.5), survey, rising)
 
 
-def fit_keys(calls: Sequence[Call], survey: Survey, *, rising: bool = False) -> tuple[SortKey, ...]:
+def fit_keys(calls: Sequence[ListCall], survey: Survey, *, rising: bool = False) -> tuple[SortKey, ...]:
     """The keys that best explain the order of these answers, if any do better than the state's order."""
     return _keys_of([(call.table, call.listed) for call in calls], survey, rising)
 
 
-def _misfits(calls: Sequence[Call], keys: Sequence[SortKey]) -> int:
-    def arranged(call: Call) -> Sequence[int]:
+def _misfits(calls: Sequence[ListCall], keys: Sequence[SortKey]) -> int:
+    def arranged(call: ListCall) -> Sequence[int]:
         return call.table.arrange(sorted(call.listed), keys, Order())
 
     return sum(list(arranged(call)) != list(call.listed) for call in calls)
 
 
 def _by_age(
-    keys: tuple[SortKey, ...], age: Field, calls: Sequence[Call], survey: Survey
+    keys: tuple[SortKey, ...], age: Field, calls: Sequence[ListCall], survey: Survey
 ) -> tuple[SortKey, ...]:
     """An order by ids that rise with time is one by age: the ids that we generate need not rise."""
     if [key.field for key in keys] != [survey.identity] or survey.is_wordy(survey.identity):
@@ -129,7 +129,7 @@ def _by_age(
     return by_age if len(set(survey.values[age])) > 2 and not _misfits(calls, by_age) else keys
 
 
-def _grouped(calls: Sequence[Call], survey: Survey) -> Iterator[tuple[SortKey, ...]]:
+def _grouped(calls: Sequence[ListCall], survey: Survey) -> Iterator[tuple[SortKey, ...]]:
     """Orders by a state or a priority, whose values need not be alphabetical, and then within each."""
     listings = [(call.table, call.listed) for call in calls]
     longest = max(len(listed) for _, listed in listings)
@@ -149,7 +149,7 @@ def _grouped(calls: Sequence[Call], survey: Survey) -> Iterator[tuple[SortKey, .
         yield first, *(replace(key, among=(field, value)) for value, key in own)
 
 
-def _mended(keys: tuple[SortKey, ...], calls: Sequence[Call], survey: Survey) -> tuple[SortKey, ...]:
+def _mended(keys: tuple[SortKey, ...], calls: Sequence[ListCall], survey: Survey) -> tuple[SortKey, ...]:
     """Where plain keys fail, a grouped order, or the state's if that fails less."""
     misfits = _misfits(calls, keys)
     if not misfits:
@@ -161,7 +161,7 @@ def _mended(keys: tuple[SortKey, ...], calls: Sequence[Call], survey: Survey) ->
     return () if _misfits(calls, ()) < misfits / 2 else keys
 
 
-def default_order(calls: Sequence[Call], survey: Survey, age: Field | None) -> tuple[SortKey, ...]:
+def default_order(calls: Sequence[ListCall], survey: Survey, age: Field | None) -> tuple[SortKey, ...]:
     keys = fit_keys(calls, survey)
     # A condition may bring an order of its own, so where orders conflict the calls without one decide.
     plain = [call for call in calls if call.request.condition is None]
@@ -182,11 +182,13 @@ def default_order(calls: Sequence[Call], survey: Survey, age: Field | None) -> t
     )
 
 
-def is_convincing(calls: Sequence[Call]) -> bool:
+def is_convincing(calls: Sequence[ListCall]) -> bool:
     return any(len(call.listed) >= _CONVINCING for call in calls)
 
 
-def rival_keys(calls: Sequence[Call], default: tuple[SortKey, ...], survey: Survey) -> tuple[SortKey, ...]:
+def rival_keys(
+    calls: Sequence[ListCall], default: tuple[SortKey, ...], survey: Survey
+) -> tuple[SortKey, ...]:
     """The likely keys that order all these answers rightly, likeliest first."""
     pairs = pairs_of([(call.table, call.listed) for call in calls], survey)
     return tuple(

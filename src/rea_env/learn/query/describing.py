@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Literal
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, kind_of
-from rea_env.learn.query.calls import Call
+from rea_env.learn.query.calls import ListCall
 from rea_env.manifest.tools import Sent
 from rea_env.model.query import (
     Comparison,
@@ -95,7 +95,7 @@ def filter_role(meaning: Filter) -> str:
     return "; ".join(parts)
 
 
-def describe(calls: Sequence[Call], query: Query) -> tuple[Parameter, ...]:
+def describe(calls: Sequence[ListCall], query: Query) -> tuple[Parameter, ...]:
     roles: dict[Path, Role] = {}
     keys: dict[Path, dict[Key, Steps]] = {}
     values: dict[Path, dict[str, Json]] = {}

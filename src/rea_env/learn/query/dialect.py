@@ -8,11 +8,12 @@ from typing import Literal
 
 from rea_env.errors import NotLearned
 from rea_env.jsonvalue import Path
-from rea_env.learn.query.calls import Call, read_with
+from rea_env.learn.query.calls import ListCall, read_with
 from rea_env.learn.query.comparisons import is_search, scope_cost
 from rea_env.learn.query.controls import Uses, is_free
-from rea_env.learn.query.naming import FILTER_WORDS, NEAR, name_table
+from rea_env.learn.query.naming import NEAR, name_table
 from rea_env.learn.query.survey import Survey
+from rea_env.lexicon.queries import FILTER_WORDS, SEARCH_BOXES
 from rea_env.model.query import Comparison, Convention, Field, Filter, Key, Query, Steps, Syntax
 from rea_env.runtime.query.conditions import terms_of
 from rea_env.runtime.query.dialects import DIALECTS, RISON, USUAL
@@ -22,9 +23,6 @@ from rea_env.runtime.query.ordering import parse_sort
 from rea_env.runtime.query.readings import is_everyday, readings
 from rea_env.runtime.query.request import read_value, unfold
 
-#: Parameters that hold what people type into a search box.
-_BOXES = ("q", "s", "query", "search")
-
 
 def _texts(uses: Uses) -> list[str]:
     values = [each for _, value in uses for each in (value if type(value) is list else [value])]
@@ -33,7 +31,7 @@ def _texts(uses: Uses) -> list[str]:
 
 
 def _possible(languages: Sequence[Steps]) -> frozenset[str]:
-    is_box = any(bare(steps[-1]) in _BOXES for steps in languages)
+    is_box = any(bare(steps[-1]) in SEARCH_BOXES for steps in languages)
     return frozenset(DIALECTS) - ({"keywords"} if is_box else set())
 
 
@@ -59,7 +57,7 @@ def _closes_with_a_sort(steps: Steps, texts: list[str], survey: Survey) -> bool:
 
 
 def first_syntax(
-    calls: Sequence[Call], uses: dict[Steps, Uses], ignored: frozenset[Path], survey: Survey
+    calls: Sequence[ListCall], uses: dict[Steps, Uses], ignored: frozenset[Path], survey: Survey
 ) -> Syntax:
     """How calls are read while their order is learned: with every dialect that may prove to be there."""
     sorting = [steps for steps, used in uses.items() if _closes_with_a_sort(steps, _texts(used), survey)]
@@ -71,7 +69,7 @@ def first_syntax(
 
 
 def propose_syntaxes(
-    calls: Sequence[Call], syntax: Syntax, uses: dict[Steps, Uses], survey: Survey
+    calls: Sequence[ListCall], syntax: Syntax, uses: dict[Steps, Uses], survey: Survey
 ) -> Iterator[Syntax]:
     """The ways to read the values, richest first. A `:` or a `>` in one may be mere text."""
 
@@ -91,7 +89,7 @@ def propose_syntaxes(
         yield as_used({})
 
 
-def with_conventions(calls: Sequence[Call], query: Query, survey: Survey) -> Query:
+def with_conventions(calls: Sequence[ListCall], query: Query, survey: Survey) -> Query:
     """The query with what its filters suggest for other fields: conventions, names and usual dialects."""
     conventions, syntax = _conventions(query.filters, survey), query.syntax
     ways = {(each.scope, each.style) for each in conventions}

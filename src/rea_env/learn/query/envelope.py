@@ -2,50 +2,40 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn.query.aggregates import propose_tallies, tally_paths
-from rea_env.learn.query.calls import Call
+from rea_env.learn.query.calls import ListCall
 from rea_env.learn.query.fitting import explanations, fitted, nearest
-from rea_env.learn.query.frames import (
-    holder_paths,
-    propose_holders,
-    relations_of,
-    with_outer,
-)
-from rea_env.learn.query.members import (
-    Seen,
-)
+from rea_env.learn.query.frames import holder_paths, propose_holders, relations_of, with_outer
+from rea_env.learn.query.members import Seen
 from rea_env.learn.query.page_links import in_recorded_order, linked_pages, propose_link_styles
 from rea_env.learn.query.survey import Survey
+from rea_env.lexicon.queries import PAGING_HEADER
 from rea_env.model.query import Member, Place, Query
 from rea_env.runtime.query.envelope import ROWS, measure
 from rea_env.runtime.query.operators import bare
 from rea_env.runtime.query.page_links import is_url
 from rea_env.runtime.query.paging import Page
 
-_PAGING_HEADER = re.compile(
-    r"(?!.*(rate|accept|access-control)).*(total|count|pag|next|prev|range|offset|limit|cursor|more)"
-)
 _MAX_MEMBERS = 60
 
 
-def _around(call: Call) -> dict[tuple[Place, Path], Json]:
+def _around(call: ListCall) -> dict[tuple[Place, Path], Json]:
     found: dict[tuple[Place, Path], Json] = {("body", path): value for path, value in call.envelope.items()}
     # A relation that is a URL is an extension, such as WordPress's link to its API, and names no page.
     found |= {
         ("link", (relation,)): url for relation, url in linked_pages(call).items() if not is_url(relation)
     }
     for name, value in call.example.headers:
-        if _PAGING_HEADER.match(name.lower()):
+        if PAGING_HEADER.match(name.lower()):
             found["header", (name.lower(),)] = value
     return found
 
 
-def _element_cursors(pages: Sequence[tuple[Call, Page]], query: Query) -> list[Member]:
+def _element_cursors(pages: Sequence[tuple[ListCall, Page]], query: Query) -> list[Member]:
     for call, page in pages:
         first = next(iter(call.elements()), None)
         if type(first) is dict and call.example.entity_path:
@@ -96,7 +86,7 @@ def _within(path: Path, members: Iterable[Member]) -> bool:
 
 
 def _wholes(
-    pages: Sequence[tuple[Call, Page]], query: Query, survey: Survey
+    pages: Sequence[tuple[ListCall, Page]], query: Query, survey: Survey
 ) -> tuple[list[Member], list[Member]]:
     """The objects that are tallies, and those that are there only while another page is."""
     calls = [call for call, _ in pages]
@@ -123,7 +113,7 @@ def _wholes(
     return tallies, holders
 
 
-def _relations(pages: Sequence[tuple[Call, Page]], query: Query, survey: Survey) -> list[Member]:
+def _relations(pages: Sequence[tuple[ListCall, Page]], query: Query, survey: Survey) -> list[Member]:
     """The links in lists of `{rel, href}`. One that is no page's is kept as recorded."""
     listed = [relations_of(call) for call, _ in pages]
     members = []
@@ -138,7 +128,7 @@ def _relations(pages: Sequence[tuple[Call, Page]], query: Query, survey: Survey)
 
 
 def _in_one_style(
-    members: Sequence[Member], pages: Sequence[tuple[Call, Page]], query: Query
+    members: Sequence[Member], pages: Sequence[tuple[ListCall, Page]], query: Query
 ) -> list[Member]:
     """A rare link says little of how links are spelled, so all take one style if one gives them all."""
     shown = [
@@ -160,7 +150,7 @@ def _in_one_style(
     return list(members)
 
 
-def _shown(member: Member, call: Call) -> Json:
+def _shown(member: Member, call: ListCall) -> Json:
     if member.place == "relation":
         return next(filter(is_url, relations_of(call).get(member.path, {}).values()), ABSENT)
     return (
@@ -170,7 +160,7 @@ def _shown(member: Member, call: Call) -> Json:
     )
 
 
-def learn_members(pages: Sequence[tuple[Call, Page]], query: Query, survey: Survey) -> tuple[Member, ...]:
+def learn_members(pages: Sequence[tuple[ListCall, Page]], query: Query, survey: Survey) -> tuple[Member, ...]:
     """`pages` are the calls whose rows the query reproduces, each with the page that it computes."""
     around = [(call, page, _around(call)) for call, page in pages]
     relations = _relations(pages, query, survey)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import text_of
-from rea_env.learn.query.calls import Call
+from rea_env.learn.query.calls import ListCall
 from rea_env.learn.query.order import ordering_of
 from rea_env.learn.query.paging import may_be_cut
 from rea_env.model.query import Field, Filter, Fixed, Key, Query, Word
@@ -21,21 +21,21 @@ MISS = 8.0
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Evidence:
-    call: Call
+    call: ListCall
     terms: tuple[Term, ...]
     #: The rows that the filter kept, and those that it must have dropped. A page leaves the rest open.
     kept: frozenset[int]
     dropped: frozenset[int]
 
 
-def _from_the_top(call: Call, first_pages: set[str]) -> bool:
+def _from_the_top(call: ListCall, first_pages: set[str]) -> bool:
     controls = call.request.controls
     if controls.keys() & {"cursor", "before", "last"}:
         return False
     return text_of(controls.get("offset", 0)) == "0" and text_of(controls.get("page", 0)) in first_pages
 
 
-def gather(calls: Sequence[Call], query: Query) -> list[Evidence]:
+def gather(calls: Sequence[ListCall], query: Query) -> list[Evidence]:
     pages = [text_of(call.request.controls.get("page")) for call in calls]
     first_pages = {"0", "1"} if "0" not in pages and 2 * pages.count("1") > len(calls) else {"0"}
     cut = may_be_cut(calls)
@@ -74,7 +74,7 @@ class Hypothesis:
             return Word(Fixed(as_asked(known.comparison, term), term.operand), known.lifts)
         return None
 
-    def _rows(self, condition: Condition, call: Call, lifted: set[Field]) -> frozenset[int] | None:
+    def _rows(self, condition: Condition, call: ListCall, lifted: set[Field]) -> frozenset[int] | None:
         """The rows that meet a condition. A term without a meaning yet drops out of it."""
         if isinstance(condition, Term):
             word = self.meaning(condition)
@@ -90,7 +90,7 @@ class Hypothesis:
         common = parts[0].intersection(*parts[1:])
         return common if condition.logic == "and" else call.table.everything - common
 
-    def _bounds(self, call: Call) -> tuple[frozenset[int], frozenset[int]]:
+    def _bounds(self, call: ListCall) -> tuple[frozenset[int], frozenset[int]]:
         """The rows that meet the call's condition, and those of them that the defaults leave."""
         lifted: set[Field] = set()
         condition = call.request.condition
@@ -101,7 +101,7 @@ class Hypothesis:
                 rows &= call.table.matching(fixed)
         return asked, rows
 
-    def matched(self, call: Call) -> frozenset[int]:
+    def matched(self, call: ListCall) -> frozenset[int]:
         return self._bounds(call)[1]
 
     def errors(self, evidence: Evidence) -> tuple[int, int]:

@@ -10,14 +10,14 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from rea_env.jsonvalue import text_of
-from rea_env.learn.query.calls import Call
+from rea_env.learn.query.calls import ListCall
 from rea_env.learn.query.comparisons import named_comparisons
 from rea_env.learn.query.constants import MARGIN, UNNAMED, propose_constants, with_equals
 from rea_env.learn.query.evidence import Evidence, Hypothesis
 from rea_env.learn.query.meanings import KeySearch, lifted_by
-from rea_env.learn.query.naming import ALL_WORDS
 from rea_env.learn.query.rivals import with_rivals
 from rea_env.learn.query.survey import Survey
+from rea_env.lexicon.queries import ALL_WORDS, HIDDEN_STATES
 from rea_env.model.query import Comparison, Field, Filter, Fixed, Key, Query
 from rea_env.runtime.query.conditions import Condition, Group
 from rea_env.runtime.query.meanings import word_of
@@ -133,6 +133,18 @@ def _judged(hypothesis: Hypothesis, by_key: ByKey, costs: dict[Key, float]) -> H
     return Hypothesis({key: each for key, each in filters.items() if each != Filter()}, hypothesis.default)
 
 
+def _with_suspected_default(hypothesis: Hypothesis, evidence: Sequence[Evidence]) -> Hypothesis:
+    """Rows that were listed only when asked for, as by `state=closed`, may be hidden by default, or not."""
+    asked = (hypothesis.meaning(term) for each in evidence for term in each.terms)
+    for fixed in (word.condition for word in asked if word and word.condition and not hypothesis.default):
+        if fixed.comparison.operator == "eq" and text_of(fixed.operand).lower() in HIDDEN_STATES:
+            other = replace(fixed.comparison, negated=True)
+            stricter = _stricter(hypothesis, Fixed(other, fixed.operand, rivals=(Fixed(other, []),)))
+            if stricter.loss(evidence) <= hypothesis.loss(evidence):
+                return stricter
+    return hypothesis
+
+
 def learn_filters(evidence: Sequence[Evidence], survey: Survey) -> Hypothesis:
     by_key: ByKey = {}
     for each in sorted(evidence, key=lambda each: len(each.terms)):
@@ -148,12 +160,12 @@ def learn_filters(evidence: Sequence[Evidence], survey: Survey) -> Hypothesis:
         other, other_costs = _descend(Hypothesis(start, default), by_key, survey)
         saved = loss + sum(costs.values()) - other.loss(evidence) - sum(other_costs.values())
         hypothesis, costs = (other, other_costs) if saved > UNNAMED else (hypothesis, costs)
-    hypothesis = _judged(hypothesis, by_key, costs)
+    hypothesis = _with_suspected_default(_judged(hypothesis, by_key, costs), evidence)
     filters = {key: with_rivals(key, by_key[key], hypothesis, survey) for key in hypothesis.filters}
     return Hypothesis(filters, hypothesis.default)
 
 
-def with_unasked(calls: Sequence[Call], query: Query) -> Query:
+def with_unasked(calls: Sequence[ListCall], query: Query) -> Query:
     """`state=all` hints at a default that this list never showed. Note what a sibling's must not hide."""
     filters = dict(query.filters)
     for key, meaning in query.filters.items():

@@ -7,10 +7,7 @@ from dataclasses import replace
 
 from rea_env.jsonvalue import ABSENT, Json, same, text_of
 from rea_env.learn.query.aggregates import propose_summaries
-from rea_env.learn.query.frames import (
-    propose_bars,
-    when_empty,
-)
+from rea_env.learn.query.frames import propose_bars, when_empty
 from rea_env.learn.query.members import (
     Seen,
     propose_blind,

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves, same, text_of
-from rea_env.learn.query.calls import Call
+from rea_env.learn.query.calls import ListCall
 from rea_env.learn.query.members import Seen, suggested_quantities
 from rea_env.learn.query.page_links import propose_link_styles
 from rea_env.model.query import Member, Query
@@ -22,7 +22,7 @@ def _relation(link: Json) -> str | None:
     return next((link[name] for name in _RELATION_MEMBERS if type(link.get(name)) is str), None)
 
 
-def relations_of(call: Call) -> dict[Path, dict[str, Json]]:
+def relations_of(call: ListCall) -> dict[Path, dict[str, Json]]:
     """The objects in lists such as `[{rel, href}]`, each by the list's path and its relation."""
     lists = [path for path, value in call.envelope.items() if type(value) is list]
     lists += [path[:-2] for path in call.envelope if path[-2:-1] == (0,) and path[-1] in _RELATION_MEMBERS]
@@ -38,7 +38,7 @@ def _page_named(path: Path) -> bool:
     return next(iter(suggested_quantities(path)), None) in ("next", "previous", "first", "last")
 
 
-def _is_view(path: Path, calls: Sequence[Call]) -> bool:
+def _is_view(path: Path, calls: Sequence[ListCall]) -> bool:
     """Whether an object has links to other pages beside some text of its own, such as a type."""
     inside = [(each, value) for call in calls for each, value in call.envelope.items() if each[:-1] == path]
     return any(is_url(value) and _page_named(each) for each, value in inside) and any(
@@ -46,7 +46,7 @@ def _is_view(path: Path, calls: Sequence[Call]) -> bool:
     )
 
 
-def holder_paths(calls: Sequence[Call]) -> list[Path]:
+def holder_paths(calls: Sequence[ListCall]) -> list[Path]:
     """The objects named after another page, as in `next: {href, method}`, that some answers lack."""
     holders = dict.fromkeys(
         path[:depth] for call in calls for path in call.envelope for depth in range(1, len(path))
@@ -76,7 +76,7 @@ def propose_bars(base: Member, seen: Seen, query: Query) -> Iterator[Member]:
                 yield replace(base, quantity="total", form="bar", frame=bar, link=style)
 
 
-def _is_sent(value: Json, call: Call) -> bool:
+def _is_sent(value: Json, call: ListCall) -> bool:
     return any(text_of(each) and text_of(each) in text_of(value) for _, each in leaves(call.tree))
 
 
@@ -99,7 +99,7 @@ def when_empty(base: Member, seen: Seen) -> list[Member]:
     return []
 
 
-def with_outer(members: Sequence[Member], calls: Sequence[Call]) -> list[Member]:
+def with_outer(members: Sequence[Member], calls: Sequence[ListCall]) -> list[Member]:
     """Note around each optional member the outermost object of only members that some answer lacks."""
     owned = [each.path[:-1] if each.place == "relation" else each.path for each in members]
     paths = dict.fromkeys(path for call in calls for path in call.envelope)

@@ -8,7 +8,7 @@ from itertools import islice
 
 from rea_env.jsonvalue import ABSENT, Path, dig
 from rea_env.learn.query.analogies import with_implied_words, with_names
-from rea_env.learn.query.calls import Call, Example, agreeing, calls_of, read_with
+from rea_env.learn.query.calls import Example, ListCall, agreeing, calls_of, read_with
 from rea_env.learn.query.controls import (
     Uses,
     is_free,
@@ -28,7 +28,7 @@ from rea_env.learn.query.filters import learn_filters, with_unasked
 from rea_env.learn.query.naming import name_table
 from rea_env.learn.query.paging import learn_paging, miscounted, skipping_role
 from rea_env.learn.query.reordering import learn_reorderings
-from rea_env.learn.query.selection import Sighting, propose_selection
+from rea_env.learn.query.selection import Showing, propose_selection
 from rea_env.learn.query.sorting import learn_sorting
 from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Query, Role, Steps
@@ -37,16 +37,16 @@ from rea_env.runtime.query.paging import Page
 _MAX_SECOND_THOUGHTS = 3
 
 
-def _sightings(calls: Sequence[Call]) -> list[Sighting]:
+def _showings(calls: Sequence[ListCall]) -> list[Showing]:
     shown = [(call, dig(call.elements(), (0, *call.example.entity_path))) for call in calls]
     shown = [(call, entity) for call, entity in shown if type(entity) is dict]
     # The members that every call with the fewest parameters shows are the ones that a selection can drop.
     fewest = min((len(str(call.tree)) for call, _ in shown), default=0)
     default = next((entity for call, entity in shown if len(str(call.tree)) == fewest), ABSENT)
-    return [Sighting(call.tree, default, entity) for call, entity in shown]
+    return [Showing(call.tree, default, entity) for call, entity in shown]
 
 
-def _with_filters(calls: Sequence[Call], uses: dict[Steps, Uses], query: Query, survey: Survey) -> Query:
+def _with_filters(calls: Sequence[ListCall], uses: dict[Steps, Uses], query: Query, survey: Survey) -> Query:
     best = (float("inf"), query)
     for syntax in propose_syntaxes(calls, query.syntax, uses, survey):
         readable = read_with(calls, syntax)
@@ -62,7 +62,7 @@ def _with_filters(calls: Sequence[Call], uses: dict[Steps, Uses], query: Query, 
 
 
 def _listing(
-    calls: Sequence[Call], uses: dict[Steps, Uses], query: Query, survey: Survey
+    calls: Sequence[ListCall], uses: dict[Steps, Uses], query: Query, survey: Survey
 ) -> tuple[Query, list[Steps]]:
     query = _with_filters(calls, uses, query, survey)
     readable = read_with(calls, query.syntax)
@@ -70,7 +70,7 @@ def _listing(
     return learn_paging(readable, query)
 
 
-def _with_doubts(query: Query, pages: Sequence[tuple[Call, Page | None]]) -> Query:
+def _with_doubts(query: Query, pages: Sequence[tuple[ListCall, Page | None]]) -> Query:
     """Note where the recorded calls show the query to be unreliable."""
     disordered = {
         call for call, page in pages if page and not call.agrees(page) and call.has_the_rows_of(page)
@@ -109,15 +109,15 @@ def _second_thoughts(
                 yield {**controls, steps: "offset"}
 
 
-def _merit(calls: Sequence[Call], query: Query) -> tuple[int, int]:
+def _merit(calls: Sequence[ListCall], query: Query) -> tuple[int, int]:
     readable = read_with(calls, query.syntax)
     return agreeing(readable, query), -miscounted(readable, query)
 
 
-def _listing_query(calls: Sequence[Call], ignored: frozenset[Path], survey: Survey) -> Query:
+def _listing_query(calls: Sequence[ListCall], ignored: frozenset[Path], survey: Survey) -> Query:
     """All that decides which rows are listed, in which order and with which fields."""
     uses = uses_of(calls)
-    controls, selection = propose_selection(_sightings(calls))
+    controls, selection = propose_selection(_showings(calls))
     controls = propose_size(uses, propose_sorting(uses, controls, survey), survey)
     start = Query(
         replace(first_syntax(calls, uses, ignored, survey), controls=controls),
@@ -130,7 +130,7 @@ def _listing_query(calls: Sequence[Call], ignored: frozenset[Path], survey: Surv
         list_path=max((call.example.list_path for call in calls), key=len),
     )
     start = learn_sorting(calls, uses, start, survey)
-    controls = dict(start.syntax.controls)
+    controls, uses = dict(start.syntax.controls), uses_of(read_with(calls, start.syntax))
     controls = propose_positions(calls, uses, controls, survey, lambda numbers: skipping_role(numbers, start))
     query, refuted = _listing(
         calls, uses, replace(start, syntax=replace(start.syntax, controls=controls)), survey
@@ -147,7 +147,7 @@ def _listing_query(calls: Sequence[Call], ignored: frozenset[Path], survey: Surv
     return query
 
 
-def _filtering_as(listing: Query, calls: Sequence[Call], own: Query) -> Query:
+def _filtering_as(listing: Query, calls: Sequence[ListCall], own: Query) -> Query:
     """A count says little of what a parameter means, so the counted list's meanings go first if they fit."""
     lent = {key: replace(each, recorded=key in own.filters) for key, each in listing.filters.items()}
     languages = {**own.syntax.languages, **listing.syntax.languages}

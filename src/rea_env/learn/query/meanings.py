@@ -6,7 +6,6 @@ A meaning costs its description (little when the name spells it) plus the calls 
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TypeAlias
@@ -22,8 +21,9 @@ from rea_env.learn.query.comparisons import (
 )
 from rea_env.learn.query.constants import MARGIN, MAX_CANDIDATES, propose_constants, with_equals
 from rea_env.learn.query.evidence import MISS, Evidence, Hypothesis
-from rea_env.learn.query.naming import ALL_WORDS, subject_of
+from rea_env.learn.query.naming import subject_of
 from rea_env.learn.query.survey import Survey
+from rea_env.lexicon.queries import ALL_WORDS, SHAPING
 from rea_env.model.query import Comparison, Field, Filter, Fixed, Key, Word
 from rea_env.runtime.query.comparing import number_of, truth_of
 from rea_env.runtime.query.meanings import overlapping, suits, word_of
@@ -31,12 +31,6 @@ from rea_env.runtime.query.operators import bare
 
 Priced: TypeAlias = tuple[float, Filter]
 
-#: Parameters that shape an answer, or address the server, and leave the list alone.
-_SHAPING = re.compile(
-    r"(include|expand|embed|populate|with|append|select|fields?|format|meta|extra|depth|pretty|callback)\w*"
-    r"|locale|lang|language|context|view|t|ts|timestamp|nonce|cachebuster|v|(api)?version|apikey|(access)?token"
-    r"|auth|jsonrpc|(skip)?(count|total)|options|mode|timezone|tz|"
-)
 _INERT = 4.0
 _CALLS_PER_KEY = 16
 _MAX_UNION = 6
@@ -212,7 +206,7 @@ class KeySearch:
         return price, replace(meaning, words=words)
 
     def inert(self) -> Priced:
-        shaping = any(_SHAPING.fullmatch(bare(step)) for step in self.key[1:-1][-2:] if type(step) is str)
+        shaping = any(SHAPING.fullmatch(bare(step)) for step in self.key[1:-1][-2:] if type(step) is str)
         several = len(self.by_value) > 1 and any(truth_of(value) is None for value in self.by_value)
         meaning = Filter(words=dict.fromkeys(self.by_value, Word()), inert=shaping or several)
         # Of a nonce or a time, no value is worth keeping: any other is as idle.

@@ -8,49 +8,19 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from rea_env.jsonvalue import Json, Path
-from rea_env.learn.query.calls import Call
+from rea_env.learn.query.calls import ListCall
 from rea_env.learn.query.naming import words_of
 from rea_env.learn.query.page_links import propose_link_styles
-from rea_env.learn.query.paging import SIZE_ECHO, TOTAL
 from rea_env.learn.query.survey import Survey
+from rea_env.lexicon.queries import LINK_MEMBERS, QUANTITY_NAMES, ROW_NUMBERS
 from rea_env.model.query import Aggregate, Comparison, Fixed, Form, Member, Query
 from rea_env.runtime.query.envelope import POSITIONS, ROWS, measure
 from rea_env.runtime.query.operators import bare
 from rea_env.runtime.query.page_links import is_url
 from rea_env.runtime.query.paging import Page
 
-Seen: TypeAlias = list[tuple[Call, Page, Json]]
+Seen: TypeAlias = list[tuple[ListCall, Page, Json]]
 
-_LEAD = r"(x|has|is|odata)?"
-_TAIL = r"(pages?|offset|start|index|cursor|token|marker|key|url|uri|link|number|num|results|items|rows|id)*"
-_ONWARD = "next next_if_full after_last_row stop after_page"
-#: The quantities that a name suggests. The first pattern that matches it counts.
-_NAMES = [
-    (re.compile(pattern), quantities.split())
-    for pattern, quantities in [
-        (r"\w*(totalpages?|pages?count|pages?total|num(berof)?pages|nbpages)", "pages pages_or_one"),
-        (r"pages", "pages_or_one pages"),
-        (r"\w*(filter|filtered|match|matched|matching)(count|total)?", "total"),
-        (rf"{_LEAD}(next|more|continue|continuation|truncated){_TAIL}|after|since|bookmark", _ONWARD),
-        (rf"{_LEAD}prev(ious)?{_TAIL}", "previous"),
-        (r"(start|first)(cursor|id)|before|from", "after_first_row start"),
-        (r"(end|last)(cursor|id)|to", "after_last_row stop"),
-        (r"\w*(cursor|token)", _ONWARD),
-        (rf"{_LEAD}first{_TAIL}", "first first_if_previous first_if_paged previous"),
-        (rf"{_LEAD}last{_TAIL}", "last last_if_next last_if_paged next"),
-        (r"self|current(url|link)?", "as_sent start"),
-        (r"x?(current)?page(number|num|no|index)?|number|index|\w*offset|skip|start(index|at)?", "start"),
-        (r"pagingcounter", "start"),
-        (SIZE_ECHO.pattern, "size listed size_or_listed"),
-        (r"size|length|numberofelements|results|returned", "listed size size_or_listed total"),
-        (r"\w*remaining\w*", "remaining"),
-        (r"empty", "any_listed"),
-        (r"(un)?sorted", "sorted"),
-        (TOTAL.pattern + r"|\w*(count|total)\w*|\w*range", "total listed all total_from_start"),
-    ]
-]
-_WRAPPED = ("href", "url", "uri", "link", "page", "offset", "cursor", "after", "path", "number")
-_ROW_NUMBERS = ("offset", "skip", "start", "from", "to")
 _RANGE = re.compile(r"(\D*?)(?:\d+-\d+|\*)/(\d+|\*)")
 
 
@@ -64,9 +34,9 @@ def suggested_quantities(path: Path) -> list[str]:
         names.append("self")
     # In `next: {href}` and `total: {value}` it is the holder that tells.
     holder = names[-2] if len(names) > 1 else ""
-    if names[-1] == "value" or (names[-1] in _WRAPPED and re.search("next|prev|first|last|self", holder)):
+    if names[-1] == "value" or (names[-1] in LINK_MEMBERS and re.search("next|prev|first|last|self", holder)):
         names.append(holder)
-    return next((quantities for pattern, quantities in _NAMES if pattern.fullmatch(names[-1])), [])
+    return next((quantities for pattern, quantities in QUANTITY_NAMES if pattern.fullmatch(names[-1])), [])
 
 
 def _numbers(base: Member, query: Query) -> list[Member]:
@@ -77,7 +47,7 @@ def _numbers(base: Member, query: Query) -> list[Member]:
     rows = [base, replace(base, plus=1)]
     paged = "page" in _name(base) or ("page" in roles and "offset" not in roles)
     cursors = [replace(base, form="cursor"), replace(base, form="number_cursor")] if "cursor" in roles else []
-    return (pages + rows if paged and _name(base) not in _ROW_NUMBERS else rows + pages) + cursors
+    return (pages + rows if paged and _name(base) not in ROW_NUMBERS else rows + pages) + cursors
 
 
 def propose_forms(base: Member, sample: Json, seen: Seen, query: Query) -> Iterable[Member]:

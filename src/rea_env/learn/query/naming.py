@@ -7,14 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 from rea_env.lexicon import singular
+from rea_env.lexicon.queries import FIELD_HOLDERS, FILLERS, NAMING, TIME_SYNONYMS, TYPED_VALUES
 from rea_env.model.query import Field
 from rea_env.runtime.query.operators import bare
 
 _WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
-
-
-def vocabulary(text: str) -> frozenset[str]:
-    return frozenset(text.split())
 
 
 @lru_cache(maxsize=8192)
@@ -25,20 +22,6 @@ def words_of(name: str) -> tuple[str, ...]:
 
 #: A match this far from a name or nearer is taken for it without evidence.
 NEAR = 2.0
-#: The members by which an embedded entity is named, likeliest first.
-NAMING = ("id", "slug", "name", "key", "login", "username", "uid", "code", "title", "value", "rendered")
-
-ALL_WORDS = vocabulary("all any * both everything")
-#: Parameters and members that hold conditions without naming a field.
-FILTER_WORDS = vocabulary("filter filters where selector query q criteria conditions search s")
-_WRAPPERS = vocabulary("attribute attr info data field property payload node doc metadata spec source body")
-#: The members that hold the value of a typed object, as in `{"__type": "Date", "iso": …}`.
-_HELD = vocabulary("objectid oid iso date second numberlong numberdecimal")
-_NOISE = vocabulary("at on date time timestamp is id utc gmt by last")
-_SYNONYMS = {
-    **dict.fromkeys(("creation", "create", "added", "inserted"), "created"),
-    **dict.fromkeys(("update", "modified", "changed", "edited"), "updated"),
-}
 
 
 @lru_cache(maxsize=8192)
@@ -48,12 +31,12 @@ def stems(name: str) -> tuple[str, ...]:
 
 def subject_of(field: Field) -> Field:
     """The member that a field stands for: `status` for `status.id`, but `info.name` for itself."""
-    names = len(field) > 1 and field[-1] in NAMING and "".join(stems(field[-2])) not in _WRAPPERS
+    names = len(field) > 1 and field[-1] in NAMING and "".join(stems(field[-2])) not in FIELD_HOLDERS
     return field[:-1] if names else field
 
 
 def _loose(words: Sequence[str]) -> str:
-    return "~" + "".join(_SYNONYMS.get(word, word) for word in words if word not in _NOISE)
+    return "~" + "".join(TIME_SYNONYMS.get(word, word) for word in words if word not in FILLERS)
 
 
 def _spellings(field: Field, split: Callable[[str], tuple[str, ...]] = stems) -> Iterator[tuple[str, float]]:
@@ -70,9 +53,9 @@ def _spellings(field: Field, split: Callable[[str], tuple[str, ...]] = stems) ->
             holder = words[: -len(steps[-1])]
             yield "".join(holder), distance + 0.5 + NAMING.index(last) / 20
             yield _loose(holder), distance + 1.4 + NAMING.index(last) / 20
-        elif start < len(steps) - 1 and "".join(steps[-1]) in _HELD:
+        elif start < len(steps) - 1 and "".join(steps[-1]) in TYPED_VALUES:
             yield "".join(words[: -len(steps[-1])]), distance + 0.52
-        distance += 0.3 if singular("".join(first)) in _WRAPPERS else 3
+        distance += 0.3 if singular("".join(first)) in FIELD_HOLDERS else 3
 
 
 @lru_cache(maxsize=256)
@@ -87,7 +70,7 @@ def _index(fields: tuple[Field, ...]) -> dict[str, list[tuple[float, Field]]]:
 
 def _leads(word: str) -> bool:
     """Whether a name may start with this word before it names its field, as `filter.price` does."""
-    return singular(word) in (*_WRAPPERS, "filter", "where")
+    return singular(word) in (*FIELD_HOLDERS, "filter", "where")
 
 
 def resolve(name: str, fields: tuple[Field, ...]) -> dict[Field, float]:

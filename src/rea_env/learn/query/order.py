@@ -8,28 +8,15 @@ from itertools import pairwise
 from typing import Any
 
 from rea_env.errors import NotLearned, ReaError
-from rea_env.learn.query.calls import Call
+from rea_env.learn.query.calls import ListCall
 from rea_env.learn.query.default_order import age_field, default_order, is_convincing, is_sorted, rival_keys
-from rea_env.learn.query.naming import NAMING
-from rea_env.learn.query.pairs import (
-    MAX_PAIRS,
-    WRONG,
-    outcomes_of,
-    pairs_of,
-    ranks_of,
-    sortable,
-)
+from rea_env.learn.query.pairs import MAX_PAIRS, WRONG, outcomes_of, pairs_of, ranks_of, sortable
 from rea_env.learn.query.survey import Survey
+from rea_env.lexicon.queries import NAMING, SORT_SYNONYMS
 from rea_env.model.query import Order, Query, SortKey
 from rea_env.runtime.query.operators import bare
 from rea_env.runtime.query.ordering import Asked, asked_sort, sort_keys, spelling_of
 
-#: Sort names that are not fields: what they sort by, and whether descending.
-_SYNONYMS: dict[str, tuple[tuple[str, ...], bool]] = {
-    **dict.fromkeys(("newest", "latest", "recent", "new"), (("created", "id"), True)),
-    **dict.fromkeys(("oldest", "earliest", "old"), (("created", "id"), False)),
-    **dict.fromkeys(("alpha", "alphabetical", "alphabetically", "name", "title"), (("name", "title"), False)),
-}
 _MAX_CALLS = 24
 
 
@@ -37,7 +24,7 @@ def _implied(query: Query) -> dict[str, SortKey]:
     """What names that are not simply a field's would sort by."""
     implied = {
         name: SortKey(query.names[known[0]], descending)
-        for name, (fields, descending) in _SYNONYMS.items()
+        for name, (fields, descending) in SORT_SYNONYMS.items()
         if name not in query.names and (known := [each for each in fields if each in query.names])
     }
     # An embedded entity sorts as the recorded ones did: by its id, say, and not its name.
@@ -55,7 +42,7 @@ def _suggested_key(name: str, query: Query) -> SortKey | None:
 
 
 def _named_key(
-    name: str, uses: list[tuple[Call, bool | None]], query: Query, survey: Survey
+    name: str, uses: list[tuple[ListCall, bool | None]], query: Query, survey: Survey
 ) -> SortKey | None:
     guess = _suggested_key(name, query)
     costs = {field: far for field, far in survey.named(name).items() if not survey.fans_out(field)}
@@ -86,8 +73,8 @@ def _named_key(
     return SortKey(named[0], ranks=ranks) if ranks else best[1]
 
 
-def _named_keys(calls: Sequence[Call], query: Query, survey: Survey) -> Order:
-    uses: dict[str, list[tuple[Call, bool | None]]] = {}
+def _named_keys(calls: Sequence[ListCall], query: Query, survey: Survey) -> Order:
+    uses: dict[str, list[tuple[ListCall, bool | None]]] = {}
     for call in calls:
         for name, descending in sort_of(call)[:1]:
             uses.setdefault(name, []).append((call, descending))
@@ -117,14 +104,14 @@ def _named_keys(calls: Sequence[Call], query: Query, survey: Survey) -> Order:
     return replace(query.order, named=named | further, spellings=frozenset(spellings), by_fields=by_fields)
 
 
-def sort_of(call: Call) -> list[Asked]:
+def sort_of(call: ListCall) -> list[Asked]:
     try:
         return asked_sort(call.request.controls)
     except NotLearned:
         return []
 
 
-def ordering_of(call: Call, query: Query) -> Sequence[int] | None:
+def ordering_of(call: ListCall, query: Query) -> Sequence[int] | None:
     """All rows in the order that the call asked for, if that is known."""
     table = call.table
     try:
@@ -137,14 +124,14 @@ def ordering_of(call: Call, query: Query) -> Sequence[int] | None:
 class _Trials:
     """Counts the neighbours that an order would swap, once for all its variants that come to the same."""
 
-    def __init__(self, calls: Sequence[Call], survey: Survey) -> None:
+    def __init__(self, calls: Sequence[ListCall], survey: Survey) -> None:
         self.calls, self.survey = calls, survey
         self._counted: dict[object, int] = {}
 
     def swapped(self, query: Query) -> int:
         return sum(self._swapped_in(call, query) for call in self.calls)
 
-    def _swapped_in(self, call: Call, query: Query) -> int:
+    def _swapped_in(self, call: ListCall, query: Query) -> int:
         table, order, listed = call.table, query.order, call.listed[:MAX_PAIRS]
         try:
             keys = sort_keys(query, call.request.controls, table)
@@ -161,7 +148,7 @@ class _Trials:
         return self._counted[variant]
 
 
-def _refined(calls: Sequence[Call], query: Query, survey: Survey) -> Order:
+def _refined(calls: Sequence[ListCall], query: Query, survey: Survey) -> Order:
     """Keep, of the collations, places of nulls and tie-breaks, those that fit best."""
     order = query.order
     ordered = [call for call in calls if len(call.listed) > 1 and (order.default or is_sorted(call))]
@@ -181,7 +168,7 @@ def _refined(calls: Sequence[Call], query: Query, survey: Survey) -> Order:
     return order
 
 
-def learn_order(calls: Sequence[Call], query: Query, survey: Survey) -> Order:
+def learn_order(calls: Sequence[ListCall], query: Query, survey: Survey) -> Order:
     calls = [call for call in calls if not call.counts]
     age, unsorted = age_field(calls, survey), [call for call in calls if not is_sorted(call)]
     default = default_order(unsorted, survey, age)

@@ -12,7 +12,7 @@ from urllib.parse import unquote, unquote_plus
 from httplink import parse_link_header
 
 from rea_env.jsonvalue import text_of
-from rea_env.learn.query.calls import Call
+from rea_env.learn.query.calls import ListCall
 from rea_env.model.query import LinkOrder, LinkStyle, Query
 from rea_env.runtime.query.request import steps_of
 
@@ -27,7 +27,7 @@ def parameters_of(text: object) -> list[tuple[str, str]]:
     return [(unquote_plus(name), unquote_plus(value)) for name, value in found]
 
 
-def linked_pages(call: Call) -> dict[str, str]:
+def linked_pages(call: ListCall) -> dict[str, str]:
     """The URLs in an answer's Link headers, by their relations."""
     linked: dict[str, str] = {}
     for name, value in call.example.headers:
@@ -53,7 +53,7 @@ def in_recorded_order(orders: Sequence[Sequence[T]]) -> list[T]:
     return merged
 
 
-def propose_link_styles(seen: Sequence[tuple[Call, str]], query: Query, name: str) -> Iterator[LinkStyle]:
+def propose_link_styles(seen: Sequence[tuple[ListCall, str]], query: Query, name: str) -> Iterator[LinkStyle]:
     """`name` is that of the member in which the links were seen."""
     call, url = seen[0]
     parameters = {text_of(value): f"{{{name}}}" for name, value in call.example.sent.get("path", {}).items()}

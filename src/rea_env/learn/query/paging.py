@@ -8,19 +8,15 @@ from dataclasses import replace
 from typing import Any
 
 from rea_env.jsonvalue import ABSENT, Json, dig, text_of
-from rea_env.learn.query.calls import Call, agreeing, read_with
+from rea_env.learn.query.calls import ListCall, agreeing, read_with
 from rea_env.learn.query.order import ordering_of
 from rea_env.learn.query.page_links import parameters_of
+from rea_env.lexicon.queries import SIZE_ECHO, TOTAL
 from rea_env.model.query import Paging, Query, Role, Steps
 from rea_env.runtime.query.comparing import number_of
 from rea_env.runtime.query.operators import bare
 from rea_env.runtime.query.request import steps_of
 
-TOTAL = re.compile(
-    r"\w*total(count|items|results|elements|records|rows|hits|docs|size|entries|objects)?"
-    r"|(odata)?count|(num)?found|nbhits"
-)
-SIZE_ECHO = re.compile(r"x?(\w*(limit|perpage|pagesize)|maxresults|maxsize)")
 _SIZE = re.compile("size")
 #: No application caps its pages below this.
 _LEAST_CAP = 10
@@ -28,7 +24,7 @@ _STARTS: tuple[Role, ...] = ("cursor", "before", "offset")
 _COUNTINGS: list[tuple[Role, int]] = [("page", 1), ("page", 0), ("offset", 0), ("offset", 1)]
 
 
-def numbers_named(call: Call, pattern: re.Pattern[str]) -> list[int]:
+def numbers_named(call: ListCall, pattern: re.Pattern[str]) -> list[int]:
     """The whole numbers in an answer's envelope and headers whose names match."""
     named: list[tuple[str | int, Json]] = [(path[-1], value) for path, value in call.envelope.items() if path]
     numbers = [
@@ -37,13 +33,13 @@ def numbers_named(call: Call, pattern: re.Pattern[str]) -> list[int]:
     return [number for number in numbers if type(number) is int]
 
 
-def asked_size(call: Call) -> int | None:
+def asked_size(call: ListCall) -> int | None:
     controls = call.request.controls
     size = number_of(controls.get("limit", controls.get("last")))
     return size if type(size) is int and size > 0 else None
 
 
-def may_be_cut(calls: Sequence[Call]) -> set[Call]:
+def may_be_cut(calls: Sequence[ListCall]) -> set[ListCall]:
     """The calls whose answers may end because the page did, and not the list."""
     longest = max((len(call.listed) for call in calls if asked_size(call) is None), default=0)
     cut = set()
@@ -64,7 +60,7 @@ def may_be_cut(calls: Sequence[Call]) -> set[Call]:
     return cut
 
 
-def skipping_role(numbers: list[tuple[Call, int]], query: Query) -> Role | None:
+def skipping_role(numbers: list[tuple[ListCall, int]], query: Query) -> Role | None:
     """Whether a parameter with no telling name counts the rows or pages to skip."""
     for role, base in _COUNTINGS:
         starts = []
@@ -80,7 +76,7 @@ def skipping_role(numbers: list[tuple[Call, int]], query: Query) -> Role | None:
     return None
 
 
-def _announced(calls: Sequence[Call], unsized: Sequence[Call], paging: Paging) -> Paging:
+def _announced(calls: Sequence[ListCall], unsized: Sequence[ListCall], paging: Paging) -> Paging:
     """The sizes that answers state themselves."""
     echoed = {size for call in unsized for size in numbers_named(call, SIZE_ECHO)}
     # A bare `size` may count the rows listed, so it is the page's only where it is round and exceeds them.
@@ -104,7 +100,7 @@ def _announced(calls: Sequence[Call], unsized: Sequence[Call], paging: Paging) -
     return paging
 
 
-def _linked_sizes(calls: Sequence[Call], query: Query) -> set[int]:
+def _linked_sizes(calls: Sequence[ListCall], query: Query) -> set[int]:
     """The sizes that the links around a list ask for."""
     parameters = (each for call in calls for value in call.envelope.values() for each in parameters_of(value))
     sizes = (
@@ -113,11 +109,11 @@ def _linked_sizes(calls: Sequence[Call], query: Query) -> set[int]:
     return {size for size in sizes if type(size) is int and size > 0}
 
 
-def _longest(calls: Sequence[Call]) -> int:
+def _longest(calls: Sequence[ListCall]) -> int:
     return max((len(call.listed) for call in calls), default=0)
 
 
-def _sizes(calls: Sequence[Call], query: Query) -> Paging:
+def _sizes(calls: Sequence[ListCall], query: Query) -> Paging:
     unsized = [call for call in calls if not call.request.controls.keys() & {"limit", "last", "end"}]
     paging = _announced(calls, unsized, replace(query.paging, longest=_longest(unsized)))
     if paging.default_size is None and len(linked := _linked_sizes(unsized, query)) == 1:
@@ -134,7 +130,7 @@ def _sizes(calls: Sequence[Call], query: Query) -> Paging:
     return paging
 
 
-def _counted(steps: Steps, calls: Sequence[Call], query: Query) -> tuple[int, Query]:
+def _counted(steps: Steps, calls: Sequence[ListCall], query: Query) -> tuple[int, Query]:
     """The way of counting (rows or pages, from 0 or 1) that reproduces most calls with this parameter."""
     proposed = query.syntax.controls[steps]
     concerned = [call for call in calls if proposed in call.request.controls]
@@ -148,11 +144,10 @@ def _counted(steps: Steps, calls: Sequence[Call], query: Query) -> tuple[int, Qu
         best = max(best, (agreeing(read_with(concerned, syntax), trial), trial), key=lambda each: each[0])
         if best[0] == len(concerned):
             break
-    read_with(concerned, best[1].syntax)
     return best[0] if concerned else 1, best[1]
 
 
-def _unseen(calls: Sequence[Call], query: Query) -> int:
+def _unseen(calls: Sequence[ListCall], query: Query) -> int:
     """How many entities the totals count beyond the rows, where no answer ever reached the list's end."""
     surplus = set()
     for call in calls:
@@ -163,13 +158,13 @@ def _unseen(calls: Sequence[Call], query: Query) -> int:
     return max(surplus.pop(), 0) if len(surplus) == 1 else 0
 
 
-def miscounted(calls: Sequence[Call], query: Query) -> int:
+def miscounted(calls: Sequence[ListCall], query: Query) -> int:
     """How many answers have a lower total than the query: an `after_id` that the total follows filters."""
     pages = ((call.replay(query), totals) for call in calls if (totals := numbers_named(call, TOTAL)))
     return sum(page is not None and max(totals) < page.total for page, totals in pages)
 
 
-def learn_paging(calls: Sequence[Call], query: Query) -> tuple[Query, list[Steps]]:
+def learn_paging(calls: Sequence[ListCall], query: Query) -> tuple[Query, list[Steps]]:
     """The query with its paging settled, and the paging parameters with which no call is explained."""
     calls = [call for call in calls if not call.counts]
     query = replace(query, paging=_sizes(calls, query))
@@ -177,6 +172,7 @@ def learn_paging(calls: Sequence[Call], query: Query) -> tuple[Query, list[Steps
     for steps, role in query.syntax.controls.items():
         if role in ("page", "offset"):
             explained, query = _counted(steps, calls, query)
+            calls = read_with(calls, query.syntax)
             if not explained:
                 refuted.append(steps)
     for steps, role in query.syntax.controls.items():

@@ -12,24 +12,18 @@ from typing import Any, TypeAlias
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import dig, text_of
 from rea_env.learn.query.calls import Rows
-from rea_env.learn.query.naming import NAMING, stems, vocabulary
+from rea_env.learn.query.naming import stems
 from rea_env.learn.query.survey import Survey
+from rea_env.lexicon.queries import CHANGED, NAMING, SORT_CLOCK_COSTS, SORT_NAME_COSTS
 from rea_env.model.query import Collation, Field, Nulls, Order, SortKey
 
-Listing: TypeAlias = tuple[Rows, Sequence[int]]
+ListedRows: TypeAlias = tuple[Rows, Sequence[int]]
 Pair: TypeAlias = tuple[Rows, int, int]
 
 #: What one pair in the wrong order costs, and what a field with no likely name does.
 WRONG = 7.0
 UNLIKELY = 6.0
 MAX_PAIRS = 160
-_NAME_COSTS = [
-    (vocabulary("position order sort rank weight index sequence number pinned"), 1.5),
-    (vocabulary("name title"), 2.0),
-    (vocabulary("status state priority key slug login username label email"), 3.0),
-]
-_CHANGE = vocabulary("updated update modified")
-_CLOCK_COSTS = [(vocabulary("created creation added inserted"), 1.0), (_CHANGE, 2.8)]
 
 
 @frozen
@@ -42,7 +36,7 @@ class Outcome:
     wrong: frozenset[int]
 
 
-def pairs_of(listings: Iterable[Listing], survey: Survey) -> list[Pair]:
+def pairs_of(listings: Iterable[ListedRows], survey: Survey) -> list[Pair]:
     seen: dict[tuple[str, ...], list[Any]] = {}
     pairs = []
     for table, listed in listings:
@@ -82,7 +76,7 @@ def outcomes_of(field: Field, cost: float, pairs: Sequence[Pair], survey: Survey
     return list(best.values())
 
 
-def ranks_of(field: Field, listings: Sequence[Listing]) -> tuple[str, ...]:
+def ranks_of(field: Field, listings: Sequence[ListedRows]) -> tuple[str, ...]:
     """The order of a field's values, if every answer keeps equal ones together and they agree."""
     ranks: list[str] = []
     for table, listed in sorted(listings, key=lambda listing: -len(listing[1])):
@@ -94,7 +88,7 @@ def ranks_of(field: Field, listings: Sequence[Listing]) -> tuple[str, ...]:
 
 
 def is_about_change(field: Field) -> bool:
-    return not _CHANGE.isdisjoint(stems(field[-1]))
+    return not CHANGED.isdisjoint(stems(field[-1]))
 
 
 def _field_cost(field: Field, survey: Survey) -> float:
@@ -102,10 +96,10 @@ def _field_cost(field: Field, survey: Survey) -> float:
     if field == survey.identity or words == ("id",):
         cost = (0.5 if kind == "number" else 2.2) + 0.2 * (field != survey.identity)
     elif kind == "clock":
-        cost = next((cost for names, cost in _CLOCK_COSTS if not names.isdisjoint(words)), 2.5)
+        cost = next((cost for names, cost in SORT_CLOCK_COSTS if not names.isdisjoint(words)), 2.5)
     else:
         unnamed = 4.0 if kind == "text" and not survey.is_enumeration(field) else UNLIKELY
-        cost = next((cost for names, cost in _NAME_COSTS if not names.isdisjoint(words)), unnamed)
+        cost = next((cost for names, cost in SORT_NAME_COSTS if not names.isdisjoint(words)), unnamed)
     return cost + (3 if survey.is_foreign(field) else 0.1 * (len(field) - 1))
 
 

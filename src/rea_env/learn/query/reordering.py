@@ -6,19 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import get_args
 
-from rea_env.learn.query.calls import Call
+from rea_env.learn.query.calls import ListCall
 from rea_env.learn.query.comparisons import TEXTUAL
 from rea_env.learn.query.default_order import fit_keys, is_sorted
 from rea_env.learn.query.survey import Survey
+from rea_env.lexicon.queries import TITLES
 from rea_env.model.query import Filter, Query, Ranking, SortKey
 
-_TITLES = frozenset({"title", "name", "subject"})
 
-
-def _proposals(meaning: Filter, calls: Sequence[Call], survey: Survey) -> Iterator[Filter]:
+def _proposals(meaning: Filter, calls: Sequence[ListCall], survey: Survey) -> Iterator[Filter]:
     comparison = meaning.comparison
     if comparison and comparison.operator in TEXTUAL:
-        fields = sorted(comparison.fields, key=lambda field: _TITLES.isdisjoint(map(str.lower, field)))
+        fields = sorted(comparison.fields, key=lambda field: TITLES.isdisjoint(map(str.lower, field)))
         yield from (replace(meaning, ranking=(ranking, tuple(fields))) for ranking in get_args(Ranking))
         return
     # An index rises, and starts with the field that was asked for.
@@ -29,7 +28,7 @@ def _proposals(meaning: Filter, calls: Sequence[Call], survey: Survey) -> Iterat
         yield replace(meaning, order=keys)
 
 
-def learn_reorderings(calls: Sequence[Call], query: Query, survey: Survey) -> Query:
+def learn_reorderings(calls: Sequence[ListCall], query: Query, survey: Survey) -> Query:
     unsorted = [call for call in calls if not is_sorted(call) and len(call.listed) > 1]
     disordered = {
         call

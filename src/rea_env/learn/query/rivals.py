@@ -12,7 +12,7 @@ from dataclasses import replace
 from rea_env.learn.query.comparisons import TEXTUAL, field_cost, is_search, witnessed_fields
 from rea_env.learn.query.constants import MARGIN
 from rea_env.learn.query.evidence import Evidence, Hypothesis
-from rea_env.learn.query.naming import NEAR
+from rea_env.learn.query.naming import NEAR, stems, subject_of
 from rea_env.learn.query.survey import Survey
 from rea_env.model.query import Comparison, Field, Filter, Key, Operator
 from rea_env.runtime.query.operators import bare, operator_meanings
@@ -59,6 +59,16 @@ def _other_fields(
     return [each for each in witnessed if each != field and field_cost(key, each, survey) <= ceiling]
 
 
+def _parents_of(comparison: Comparison, survey: Survey) -> list[Field]:
+    """Where the entities referred to form a tree, asking for one may take in those beneath it."""
+    holder = subject_of(comparison.fields[0])
+    inside = (field for field in survey.fields if field[: len(holder)] == holder and survey.is_foreign(field))
+    found = [
+        each for each in inside if stems(" ".join(each[len(holder) :])) in (("parent",), ("parent", "id"))
+    ]
+    return found if comparison.operator == "eq" else []
+
+
 def _searchable(key: Key, comparison: Comparison, survey: Survey) -> tuple[Sequence[Field], Sequence[Field]]:
     """The fields that a search is likely to look in too, and all that it may."""
     if is_search(key) or len(comparison.fields) > 1:
@@ -95,6 +105,7 @@ def with_rivals(key: Key, evidence: Sequence[Evidence], given: Hypothesis, surve
         rivals = [proven, widened([*likely, *possible])]
     elif len(proven.fields) == 1:
         rivals = [replace(proven, fields=(field,)) for field in _other_fields(key, proven, evidence, survey)]
+        rivals += [replace(proven, fields=(*proven.fields, each)) for each in _parents_of(proven, survey)]
     rivals += _other_operators(key, chosen, survey)
     fitting = [rival for rival in dict.fromkeys(rivals) if rival != chosen and fits(rival)]
     meaning = replace(meaning, comparison=chosen, rivals=tuple(fitting[:_MAX_RIVALS]))

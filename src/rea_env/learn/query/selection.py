@@ -2,39 +2,34 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Json, dig, kind_of
 from rea_env.learn.query.describing import places_of
+from rea_env.lexicon.queries import OMITS, SELECTS
 from rea_env.manifest.tools import Sent
 from rea_env.model.query import Field, Links, Parameter, Query, Role, Selection, Steps, Syntax
 from rea_env.runtime.query.operators import bare
 from rea_env.runtime.query.request import nodes, unfold
 from rea_env.runtime.query.selection import parse_selection
 
-_SELECTS = re.compile(
-    r"(include|only|select|return)?(fields?|keys|columns|cols?|attributes|attrs|properties|props)(toretrieve|list)?"
-    r"|select|projection|only|output|fl|source|(read|field)mask"
-)
-_OMITS = re.compile(r"(omit|exclude|except|without|no)(fields?|keys|cols?|columns|attributes)?")
 #: An application adds at most an identity, a type and a revision to what was asked for.
 _MAX_UNASKED = 3
 
 
 @frozen
-class Sighting:
+class Showing:
     tree: dict[str, Json]
     #: The entity as it is shown when nothing is selected, if that is known, and as this call showed it.
     default: Json
     shown: Json
 
 
-def _unasked(value: Json, sighting: Sighting, within: Field, named: bool) -> list[str] | None:
+def _unasked(value: Json, showing: Showing, within: Field, named: bool) -> list[str] | None:
     """The members shown although `value` did not ask for them. None when it selected nothing here."""
     wanted, unwanted = parse_selection(value)
-    shown, default = dig(sighting.shown, within), dig(sighting.default, within)
+    shown, default = dig(showing.shown, within), dig(showing.default, within)
     if type(shown) is not dict:
         return None
     if "*" in wanted or (unwanted and not wanted):
@@ -47,9 +42,9 @@ def _unasked(value: Json, sighting: Sighting, within: Field, named: bool) -> lis
     return unasked
 
 
-def _omitted(value: Json, sighting: Sighting) -> bool:
+def _omitted(value: Json, showing: Showing) -> bool:
     wanted, _ = parse_selection(value)
-    shown, default = sighting.shown, sighting.default
+    shown, default = showing.shown, showing.default
     return (
         bool(wanted)
         and type(shown) is type(default) is dict
@@ -57,7 +52,7 @@ def _omitted(value: Json, sighting: Sighting) -> bool:
     )
 
 
-def _selection(uses: list[tuple[Json, Sighting]], named: bool) -> Selection | None:
+def _selection(uses: list[tuple[Json, Showing]], named: bool) -> Selection | None:
     first = uses[0][1].shown
     holders = (
         [(name,) for name, member in first.items() if type(member) is dict] if type(first) is dict else []
@@ -71,20 +66,20 @@ def _selection(uses: list[tuple[Json, Sighting]], named: bool) -> Selection | No
     return None
 
 
-def propose_selection(sightings: Sequence[Sighting]) -> tuple[dict[Steps, Role], Selection]:
-    uses: dict[Steps, list[tuple[Json, Sighting]]] = {}
-    for sighting in sightings:
-        for steps, value in nodes(sighting.tree):
+def propose_selection(showings: Sequence[Showing]) -> tuple[dict[Steps, Role], Selection]:
+    uses: dict[Steps, list[tuple[Json, Showing]]] = {}
+    for showing in showings:
+        for steps, value in nodes(showing.tree):
             if len(steps) > 1 and value and type(value) in (str, list, dict):
-                uses.setdefault(steps, []).append((value, sighting))
+                uses.setdefault(steps, []).append((value, showing))
     controls: dict[Steps, Role] = {}
     found = None
     # `fields[articles]` is named by its parent, which holds the fields of other types too.
     for steps in sorted(
-        uses, key=lambda steps: (not any(_SELECTS.fullmatch(bare(s)) for s in steps[-2:]), len(steps))
+        uses, key=lambda steps: (not any(SELECTS.fullmatch(bare(s)) for s in steps[-2:]), len(steps))
     ):
-        named = any(_SELECTS.fullmatch(bare(step)) for step in steps[-2:])
-        if _OMITS.fullmatch(bare(steps[-1])) and any(_omitted(*use) for use in uses[steps]):
+        named = any(SELECTS.fullmatch(bare(step)) for step in steps[-2:])
+        if OMITS.fullmatch(bare(steps[-1])) and any(_omitted(*use) for use in uses[steps]):
             controls[steps] = "omit"
         elif found is None and (named or type(uses[steps][0][0]) is not dict):
             found = _selection(uses[steps], named)
@@ -95,8 +90,8 @@ def propose_selection(sightings: Sequence[Sighting]) -> tuple[dict[Steps, Role],
 
 def learn_selection(examples: Sequence[tuple[Sent, Json, Json, Links]]) -> Query:
     """Field selection on item reads, each given as sent, default form, shown form and links."""
-    sightings = [Sighting(unfold(sent), default, shown) for sent, default, shown, _ in examples]
-    controls, selection = propose_selection(sightings)
+    showings = [Showing(unfold(sent), default, shown) for sent, default, shown, _ in examples]
+    controls, selection = propose_selection(showings)
     described = {
         place: Parameter(
             place, "the fields to show", kind_of(dig(sent, place)), (), (dig(sent, place),), "fields"

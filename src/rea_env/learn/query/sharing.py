@@ -11,8 +11,8 @@ from rea_env.jsonvalue import Path
 from rea_env.learn.query.analogies import with_other_bounds
 from rea_env.learn.query.comparisons import is_search
 from rea_env.learn.query.describing import describe_unrecorded, is_general
-from rea_env.learn.query.naming import ALL_WORDS, FILTER_WORDS
 from rea_env.learn.query.rivals import searching_everywhere
+from rea_env.lexicon.queries import ALL_WORDS, FILTER_WORDS
 from rea_env.model.query import (
     Comparison,
     Convention,

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 from rea_env.jsonvalue import ABSENT, dig
-from rea_env.learn.query.calls import Call, read_with
+from rea_env.learn.query.calls import ListCall, read_with
 from rea_env.learn.query.controls import Uses, is_free
 from rea_env.learn.query.order import learn_order, ordering_of, sort_of
 from rea_env.learn.query.survey import Survey
@@ -18,7 +18,7 @@ _FLAGS: tuple[Role, ...] = ("descending", "ascending", "reverse")
 _MAX_TRIALS = 6
 
 
-def _is_contrary(call: Call, query: Query, survey: Survey) -> bool:
+def _is_contrary(call: ListCall, query: Query, survey: Survey) -> bool:
     """A field that sorts against the others' direction suggests a direction that we have not seen."""
     return any(
         key.descending != query.order.descending and key.field in survey.named(name)
@@ -27,7 +27,7 @@ def _is_contrary(call: Call, query: Query, survey: Survey) -> bool:
     )
 
 
-def _ordered(calls: Sequence[Call], query: Query, survey: Survey) -> tuple[Query, set[Call]]:
+def _ordered(calls: Sequence[ListCall], query: Query, survey: Survey) -> tuple[Query, set[ListCall]]:
     """The query with its order learned, and the calls whose order that does not explain."""
     readable = read_with(calls, query.syntax)
     query = replace(query, order=learn_order(readable, query, survey))
@@ -41,7 +41,7 @@ def _ordered(calls: Sequence[Call], query: Query, survey: Survey) -> tuple[Query
 
 
 def _other_roles(
-    uses: dict[Steps, Uses], syntax: Syntax, disordered: set[Call]
+    uses: dict[Steps, Uses], syntax: Syntax, disordered: set[ListCall]
 ) -> Iterator[tuple[Steps, Role]]:
     for steps, used in uses.items():
         if disordered.isdisjoint(call for call, _ in used):
@@ -62,7 +62,7 @@ def _drops_nothing(steps: Steps, used: Uses, uses: dict[Steps, Uses]) -> bool:
     return any(len(call.listed) in (longest, len(call.table)) for call, _ in used)
 
 
-def learn_sorting(calls: Sequence[Call], uses: dict[Steps, Uses], query: Query, survey: Survey) -> Query:
+def learn_sorting(calls: Sequence[ListCall], uses: dict[Steps, Uses], query: Query, survey: Survey) -> Query:
     """The query with its order. Where names misled, the parameters of misordered calls get other roles."""
     best, disordered = _ordered(calls, query, survey)
     for steps, role in list(islice(_other_roles(uses, query.syntax, disordered), _MAX_TRIALS)):
@@ -74,5 +74,4 @@ def learn_sorting(calls: Sequence[Call], uses: dict[Steps, Uses], query: Query, 
             trial, left = _ordered(calls, trial, survey)
             if not left & used and len(left) < len(disordered):
                 best, disordered = trial, left
-    read_with(calls, best.syntax)
     return best

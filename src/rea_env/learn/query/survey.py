@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import TypeAlias, TypeVar
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, text_of
-from rea_env.learn.query.calls import Call, Rows
+from rea_env.learn.query.calls import ListCall, Rows
 from rea_env.learn.query.naming import resolve, stems, subject_of
+from rea_env.lexicon.queries import PROSE_WORDS
 from rea_env.model.query import Field, Links
 from rea_env.runtime.query.comparing import NUMBERS, instant_of, number_of
 from rea_env.runtime.query.fields import pair_name
@@ -21,10 +22,6 @@ _MAX_DEPTH = 4
 _MAX_FIELDS = 600
 _TOKEN_LIKE = re.compile(r"\w+:/|/|[{\[#]|[\w=-]*\d[\w=-]*$|[\w=+/-]{20,}(@\w+)?$")
 _PATH_LIKE = re.compile(r"[^\s/]*+/\S*+")
-_PROSE_WORDS = (
-    "name", "title", "subject", "description", "body", "content", "text", "summary", "note", "comment",
-    "mail", "login",
-)  # fmt: skip
 
 
 T = TypeVar("T")
@@ -36,7 +33,7 @@ def _ends(items: Sequence[T], count: int) -> Sequence[T]:
 
 
 class Survey:
-    def __init__(self, calls: Sequence[Call], identity: Path) -> None:
+    def __init__(self, calls: Sequence[ListCall], identity: Path) -> None:
         self.identity: Field = tuple(map(str, identity))
         self._flats: dict[tuple[int, int], Flat] = {}
         #: Fields under which a list fans out, and under which another entity begins.
@@ -160,7 +157,7 @@ class Survey:
 
 
 def is_named_as_prose(field: Field) -> bool:
-    return any("".join(stems(name)).endswith(_PROSE_WORDS) for name in (field[-1], subject_of(field)[-1]))
+    return any("".join(stems(name)).endswith(PROSE_WORDS) for name in (field[-1], subject_of(field)[-1]))
 
 
 def _kind(values: Sequence[Json]) -> str:
