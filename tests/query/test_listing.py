@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from rea_env.handlers.listing import Listing
-from tests.query.shelf import BOOKS, Ask
+from tests.query.shelf import AUTHORS, BOOKS, Ask
 
 URL = "http://shop.test/books/"
 DJANGO = Listing(
@@ -51,6 +51,8 @@ def ids(listing, query):
         ("cheap=yes&status=", [9, 5, 3]),
         ("ordering=status&page_size=3", [9, 4, 11]),
         ("page_size=50&page=2", [4, 3, 2, 1]),
+        ("page=last", [2, 1]),
+        ("page=last&page_size=4", [4, 3, 2, 1]),
     ],
 )
 def test_filters_sorts_and_pages(query, expected):
@@ -141,3 +143,29 @@ def test_it_names_its_parameters():
 def test_a_wrong_declaration_fails_at_once(wrong):
     with pytest.raises(ValueError, match="'a"):
         Listing(**wrong)
+
+
+def test_a_named_dialect_is_switched_on():
+    query = "jql=year > 2018 ORDER BY price DESC"
+    assert ids(Listing(where="jql", dialects=["order_by"]), query) == [10, 2, 6]
+    assert listed(Listing(where="jql"), query).invalid.keys() == {"jql"}
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("query=STATUS = 'Draft' AND writer != 'lise varda'&orderby=TITLE", [2, 11]),
+        ("query=rating IS NULL&orderby=writer desc", [6, 2, 11]),
+        ("query=rating IS NOT NULL AND Title NOT LIKE 'e'", [4, 7, 10, 12]),
+        ("status=ARCHIVED", [4, 9]),
+    ],
+)
+def test_an_application_that_ignores_case_and_names_what_rows_refer_to(query, expected):
+    writer = {"Writer": lambda book: AUTHORS[book["author_id"]]["name"]}
+    tracker = Listing(filters=["status"], where="query", sort="orderby", collation="folded", names=writer)
+    assert ids(tracker, query) == expected
+
+
+def test_a_list_of_one_value_is_that_value():
+    page = DJANGO.apply(BOOKS, {"page": ["2"], "page_size": ["3"]})
+    assert (page.invalid, page.offset) == ({}, 3)

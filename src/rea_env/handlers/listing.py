@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Literal, TypeAlias
 
 from rea_env.errors import NotLearned
@@ -35,7 +36,7 @@ from rea_env.runtime.query.meanings import as_asked, suits
 from rea_env.runtime.query.operators import operator_meanings
 from rea_env.runtime.query.ordering import asked_sort, directions_of, parse_sort
 from rea_env.runtime.query.page_links import link_to
-from rea_env.runtime.query.paging import Page, window
+from rea_env.runtime.query.paging import Page, page_size, window
 from rea_env.runtime.query.request import Request, read_request, unfold
 from rea_env.runtime.query.selection import selecting
 from rea_env.runtime.query.table import Table
@@ -94,9 +95,10 @@ class Listing:
     #: The order without a sort, and of ties, such as `"-created,id"`. Then rows stay as they were given.
     order: str = ""
     #: How text sorts: `binary` by code point, `folded` ignoring case, `unaccented` ignoring accents too.
+    #: Except with `binary`, case is also ignored by `=`, and in the names within `sort` and `where`.
     collation: Collation = "binary"
-    #: The field that a name in `sort` or `where` stands for, where the two differ.
-    names: Mapping[str, str] = field(default_factory=dict)
+    #: The field that a name in `sort` or `where` stands for, or a function that gives its value for a row.
+    names: Mapping[str, str | Callable[[Row], Any]] = field(default_factory=dict)
     size: str | None = None
     default_size: int | None = None
     max_size: int | None = None
@@ -104,7 +106,7 @@ class Listing:
     first_page: int = 1
     offset: str | None = None
     cursor: str | None = None
-    #: Links keep the parameters `as_sent`; `django` sorts them, and gives the first page no number.
+    #: Links keep the parameters `as_sent`; `django` sorts them, numbers no first page, and takes `last`.
     links: Literal["as_sent", "django"] = "as_sent"
     #: The parameter that selects fields, and the fields that are shown whatever it says.
     select: str | None = None
@@ -244,10 +246,19 @@ class _Application:
     def __init__(self, listing: Listing, rows: list[Row], sent: Mapping[str, Any]) -> None:
         self.listing, self.rows, self.sent = listing, rows, dict(sent)
         check_size({"query": self.sent})
-        self.table = Table(rows, {})
-        self.values = {**listing.defaults, **{name: v for name, v in sent.items() if v not in ("", None)}}
+        functions = {name: each for name, each in listing.names.items() if callable(each)}
+        self.table = Table(rows, {}, {name: partial(self.computed, name, f) for name, f in functions.items()})
+        self.folds = listing.collation != "binary"
+        given = {
+            name: value[0] if type(value) is list and len(value) == 1 else value
+            for name, value in sent.items()
+        }
+        self.values = {**listing.defaults, **{name: v for name, v in given.items() if v not in ("", None)}}
         self.controls = {role: self.values[n] for n, role in listing._roles.items() if n in self.values}
         self.invalid: dict[str, Any] = {}
+
+    def computed(self, name: str, function: Callable[[Row], Any], index: int) -> Row:
+        return {name: function(self.rows[index])}
 
     def listed(self, url: str) -> Listed:
         listing = self.listing
@@ -330,7 +341,8 @@ class _Application:
             comparison = replace(comparison, kind=_KINDS.get(kind_of(held), ""))
         if not suits(comparison, operand):
             raise _unusable()
-        return Fixed(comparison, operand)
+        is_folded = self.folds and comparison.operator == "eq"
+        return Fixed(replace(comparison, operator="ieq") if is_folded else comparison, operand)
 
     def sorted(self, indexes: Sequence[int]) -> Sequence[int]:
         order = self.listing._query.order
@@ -339,7 +351,7 @@ class _Application:
             directions_of(self.controls)
         if self.listing.direction in self.invalid:
             del self.controls["descending"]
-        with self.trying(self.listing.sort):
+        with self.trying(self.listing.sort or self.listing.where):
             asked = asked_sort(self.controls)
             check_terms(len(asked), len(self.rows))
             self.check_choices(self.listing.sort, [name for name, _ in asked])
@@ -351,6 +363,9 @@ class _Application:
     def paged(self, matched: Sequence[int]) -> tuple[int, int | None, int | None]:
         paging, usable = self.listing._query.paging, dict[Role, Json]()
         for name, role in self.listing._roles.items():
+            if role == "page" and self.controls.get(role) == "last" and self.listing.links == "django":
+                size = page_size(paging, usable)
+                self.controls[role] = paging.first_page + (max(len(matched) - 1, 0) // size if size else 0)
             if role in self.controls:
                 with self.trying(name):
                     window(paging, usable | {role: self.controls[role]}, matched, self.table)
@@ -359,12 +374,16 @@ class _Application:
         return window(paging, usable, matched, self.table)
 
     def field_named(self, name: str) -> Field:
-        if name in self.listing.names:
-            return _field(self.listing.names[name])
+        names, fold = self.listing.names, str.casefold if self.folds else str
+        for known, meaning in names.items():
+            if fold(known) == fold(name):
+                return (known,) if callable(meaning) else _field(meaning)
         first, *inner = name.split(".")
-        if len(inner) > MAX_DEPTH or (self.rows and not any(first in row for row in self.rows)):
+        members = (member for row in self.rows for member in row if fold(member) == fold(first))
+        member = next(members, None) if self.rows else first
+        if member is None or len(inner) > MAX_DEPTH:
             raise _unusable()
-        return _field(name)
+        return (member, *inner)
 
     def check_choices(self, name: str | None, values: Iterable[Json]) -> None:
         choices = self.listing.choices.get(name or "")
