@@ -6,7 +6,7 @@ from urllib.parse import parse_qs
 
 from rea_env.jsonvalue import ABSENT, dig, put
 from rea_env.learn.query import Example, learn_query
-from rea_env.runtime.query import Table, decorate, project, select
+from rea_env.runtime.query import Table, decorate, projections, select
 
 AUTHORS = {
     1: {"id": 1, "name": "Maren Holt", "country": "Norway"},
@@ -126,6 +126,12 @@ class Application:
             body, headers = self.answer(query, ask)
             assert dig(body, self.list_path) == dig(expected.body, self.list_path), ask.request
             assert (body, headers) == (expected.body, dict(expected.headers)), ask.request
+
+
+def project(query, sent, shown, links):
+    for projection in projections(query, sent):
+        shown = projection(shown, links)
+    return shown
 
 
 def listed_ids(query, request, rows=BOOKS):

@@ -144,7 +144,7 @@ def test_a_flaw_in_the_state_does_not_spoil_a_filter():
 
 def test_parameters_that_change_nothing():
     query = PLAIN.learn(Ask(""), Ask("expand=author"), Ask("region=eu"))
-    assert query.inert == {("query", "expand"), ("query", "region")}
+    assert {each.place[1] for each in query.parameters() if each.effect == "none"} == {"expand", "region"}
     assert len(listed_ids(query, "expand=reviews&region=eu")) == 12
     with pytest.raises(NotLearned):
         listed_ids(query, "region=us")

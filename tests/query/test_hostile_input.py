@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from rea_env.errors import NotLearned, ResourceConstraint
 from rea_env.learn.query import Example, learn_query, share_conventions
 from rea_env.limits import LIMITS
-from rea_env.runtime.query import Table, decorate, project, select
+from rea_env.runtime.query import Table, decorate, select
 from rea_env.runtime.query.bounds import check_size, check_terms
 from rea_env.runtime.query.request import unfold
-from tests.query.shelf import BOOKS, LINKS, Application, Ask, above, equal, listed_ids, only
+from tests.query.shelf import BOOKS, LINKS, Application, Ask, above, equal, listed_ids, only, project
 
 SHOP = Application(lambda shown: {"total": shown.total, "items": shown.items}, ("items",))
 QUERY = SHOP.learn(

@@ -146,3 +146,26 @@ def test_order_by_is_a_sort_only_in_a_filter_language():
     rows = [{**book, "sql": f"select a order by {'price' if book['id'] < 3 else 'year'}"} for book in BOOKS]
     query = PLAIN.learn(Ask("", rows=rows), Ask("sql=select a order by year", above("id", 2), rows=rows))
     assert listed_ids(query, "sql=select a order by price", rows) == [1, 2]
+
+
+def test_rows_that_only_a_filter_listed_may_be_hidden_by_default():
+    rows = [book for book in BOOKS if book["status"] != "archived"]
+    query = PLAIN.learn(Ask("", rows=rows), Ask("status=archived&author_id=1", equal("id", 4)))
+    assert doubts(query, "", rows) == ()
+    assert doubts(query, "") == ("which entities are hidden by default",)
+    assert doubts(query, "status=archived") == UNSEEN
+
+
+def test_a_reference_into_a_tree_may_take_in_what_lies_beneath():
+    shelves = {1: {"id": 1}, 2: {"id": 2}, 3: {"id": 3, "parent": {"id": 2}}}
+    rows = [{"id": book["id"], "shelf": shelves[book["author_id"]]} for book in BOOKS]
+    asks = [Ask(f"shelf_id={id}", lambda row, id=id: row["shelf"]["id"] == id, rows=rows) for id in (1, 3)]
+    query = PLAIN.learn(Ask("", rows=rows), *asks)
+    assert doubts(query, "shelf_id=1", rows) == ()
+    assert doubts(query, "shelf_id=2", rows) == ("the meaning of shelf_id",)
+
+
+def test_rivals_that_are_too_many_to_try_are_taken_to_differ():
+    query = PLAIN.learn(Ask(""), Ask("q=copper", mentions("copper")))
+    assert doubts(query, "q=zinc") == ()
+    assert doubts(query, "q=" + "zinc " * 90) == ("the meaning of q",)

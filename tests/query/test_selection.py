@@ -1,6 +1,5 @@
 from rea_env.learn.query import learn_selection
-from rea_env.runtime.query import project
-from tests.query.shelf import BOOKS, LINKS, Application, Ask, only
+from tests.query.shelf import BOOKS, LINKS, Application, Ask, only, project
 
 BOOK = BOOKS[0]
 

@@ -399,11 +399,6 @@ class Query:
     def touches_elements(self) -> bool:
         return any(member.place == "element" for member in self.members)
 
-    @property
-    def inert(self) -> frozenset[Path]:
-        """The places in a call that were seen to change neither membership nor order."""
-        return frozenset(each.place for each in self.described if each.effect == "none")
-
     @cached_property
     def selects(self) -> frozenset[Path]:
         """The places in a call that select fields."""

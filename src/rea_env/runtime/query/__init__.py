@@ -3,7 +3,7 @@
 from rea_env.runtime.query.envelope import decorate
 from rea_env.runtime.query.listing import select
 from rea_env.runtime.query.paging import Page
-from rea_env.runtime.query.selection import Projection, project, projections
+from rea_env.runtime.query.selection import Projection, projections
 from rea_env.runtime.query.table import Table
 
-__all__ = ["Page", "Projection", "Table", "decorate", "project", "projections", "select"]
+__all__ = ["Page", "Projection", "Table", "decorate", "projections", "select"]

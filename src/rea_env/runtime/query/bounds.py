@@ -29,9 +29,12 @@ def check_size(sent: Json, ignored: frozenset[Path] = frozenset()) -> None:
             )
 
 
+def most_terms(rows: int) -> int:
+    return min(LIMITS.query_terms, max(LIMITS.query_comparisons // max(rows, 1), 1))
+
+
 def check_terms(terms: int, rows: int) -> None:
-    most = min(LIMITS.query_terms, max(LIMITS.query_comparisons // max(rows, 1), 1))
-    if terms > most:
+    if terms > (most := most_terms(rows)):
         raise ResourceConstraint(
             f"The call has {terms} conditions, words or sort keys, and this list takes {most}",
             "Send fewer.",

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from hashlib import blake2b
-from typing import Any
+from itertools import compress
+from typing import Any, NamedTuple
 
 from rea_env.errors import NotLearned
 from rea_env.jsonvalue import Path, dig, text_of
 from rea_env.manifest.tools import Sent
 from rea_env.model.query import Fixed, Query
-from rea_env.runtime.query.bounds import check_size, check_terms
+from rea_env.runtime.query.bounds import check_size, check_terms, most_terms
 from rea_env.runtime.query.comparing import terms_in
 from rea_env.runtime.query.conditions import ALWAYS, Group, Term, Test, mapped, terms_of
 from rea_env.runtime.query.doubts import doubts_about, is_covered
@@ -21,6 +22,17 @@ from rea_env.runtime.query.paging import Page, window
 from rea_env.runtime.query.relevance import by_relevance
 from rea_env.runtime.query.request import Request, read_request, unfold
 from rea_env.runtime.query.table import Table
+
+
+class Rival(NamedTuple):
+    """Another condition that may stand in the place of one of a call's."""
+
+    doubt: str
+    chosen: Fixed
+    other: Fixed
+
+    def put_into(self, test: Test) -> Test:
+        return mapped(test, lambda leaf: self.other if leaf is self.chosen else leaf)
 
 
 class Asking:
@@ -41,16 +53,19 @@ class Asking:
         self.test: Test = Group("and", (*asked, *self.defaults))
         self.asked = asked_keys(query, request.controls, table)
 
-    def page(self, rivals: Sequence[tuple[str, Test]]) -> Page:
-        """The page, which names as approximate each rival test that would keep other rows."""
+    def page(self, rivals: Sequence[Rival]) -> Page:
+        """The page, which names as approximate each rival that would keep other rows."""
         query, controls, table = self.query, self.request.controls, self.table
         keys = whole_order(self.asked, query.order, controls)
-        matched, differing = table.find(self.test, [test for _, test in rivals], keys, query.order)
+        # Where trying the rivals would pass the limits, each is taken to differ.
+        is_affordable = not rivals or (1 + len(rivals)) * count_terms(self.test) <= most_terms(len(table))
+        tests = [rival.put_into(self.test) for rival in rivals if is_affordable]
+        matched, differing = table.find(self.test, tests, keys, query.order)
         if SORTING.isdisjoint(controls):
             matched = self.reordered(matched)
         start, stop, size = window(query.paging, controls, matched, table)
         total = len(matched) + (query.paging.unseen if len(matched) == len(table) else 0)
-        contested = tuple([doubt for (doubt, _), differs in zip(rivals, differing, strict=True) if differs])
+        contested = tuple([each.doubt for each in (compress(rivals, differing) if is_affordable else rivals)])
         tested = [field for fixed in terms_of(self.test) for field in fixed.comparison.fields]
         fields = frozenset([*tested, *(key.field for key in keys if key.field)])
         return Page(
@@ -67,17 +82,17 @@ class Asking:
                 return self.table.arrange(indexes, known.order, self.query.order)
         return indexes
 
-    def rivals(self) -> Iterator[tuple[str, Test]]:
-        """The call's test with each rival in the place of one condition, and the doubt that this raises."""
-        for term, meaning in self.meanings:
-            if (fixed := meaning.word.condition) and fixed.rivals:
-                yield from self._instead_of(fixed, f"the meaning of {label_of(term)}")
-        for fixed in self.defaults:
-            yield from self._instead_of(fixed, "which entities are hidden by default")
-
-    def _instead_of(self, fixed: Fixed, doubt: str) -> Iterator[tuple[str, Test]]:
-        for rival in fixed.rivals:
-            yield doubt, mapped(self.test, lambda leaf: rival if leaf is fixed else leaf)  # noqa: B023
+    def rivals(self) -> list[Rival]:
+        asked = [
+            (meaning.word.condition, f"the meaning of {label_of(term)}") for term, meaning in self.meanings
+        ]
+        hidden = [(fixed, "which entities are hidden by default") for fixed in self.defaults]
+        return [
+            Rival(doubt, fixed, rival)
+            for fixed, doubt in (*asked, *hidden)
+            if fixed
+            for rival in fixed.rivals
+        ]
 
     def unrecorded(self) -> Iterator[str]:
         """What the call uses that no recording of this list shows."""
@@ -126,7 +141,7 @@ def select(
         doubts += [
             f"the meaning of {label_of(term)}" for term, meaning in asking.meanings if meaning.doubtful
         ]
-        page = asking.page(list(asking.rivals()))
+        page = asking.page(asking.rivals())
         doubts += (*page.approximate, *doubts_about(page, query, asking.asked))
         if scope in query.coverage and not is_covered(page, asking.test, query.coverage[scope]):
             doubts.append("entities that the capture never showed")

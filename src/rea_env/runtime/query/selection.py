@@ -121,10 +121,3 @@ def projections(query: Query, sent: Sent) -> list[Projection]:
             if value := dig(sent, steps) or dig(unfold(sent, dialects=query.syntax.dialects), steps):
                 found.append(selecting(query.selection, value, omit=role == "omit"))
     return found
-
-
-def project(query: Query, sent: Sent, shown: Json, links: Links) -> Json:
-    """An entity with only the fields that the call selects; `shown` itself when it selects none."""
-    for projection in projections(query, sent):
-        shown = projection(shown, links)
-    return shown

@@ -18,7 +18,7 @@ from rea_env.runtime.query.dialects.reader import Parts, Reader
 #: A word that the text must have, so that most patterns are never compiled; the form; its respelling.
 Rule: TypeAlias = tuple[str, str, Callable[[re.Match[str]], str]]
 
-_QUOTED = r"""'(?:[^']|'')*+'|(?<!\\)"(?:[^"\\]|\\.)*+\""""
+_QUOTED = r"""'(?>(?:[^']|'')*)'|(?<!\\)"(?>(?:[^"\\]|\\.)*)\""""
 _NAME = r"(?<![\w./])([\w./]++)"
 _CLAUSE_END = r"(?=\s*+(?:$|\))|\s++(?i:and|or)\b)"
 _ORDER_BY = re.compile(r"\border by ", re.I)
@@ -37,7 +37,7 @@ def _renamed(variable: str, name: str, match: re.Match[str]) -> str:
 
 
 _FUNCTIONS: list[Rule] = [
-    ("/any(", rf"{_NAME}(?<=/any)\((\w++):((?:{_QUOTED}|[^()']|\([^()]*+\))*+)\)", _applied),
+    ("/any(", rf"{_NAME}(?<=/any)\((\w++):((?>(?:{_QUOTED}|[^()']|\([^()]*+\))*))\)", _applied),
     ("substringof(", rf"substringof\(({_QUOTED}),\s*+([\w/]++)\)", lambda m: f"contains({m[2]},{m[1]})"),
     ("tolower(", r"tolower\(([\w/]++)\) eq ", lambda m: f"{m[1]} ieq "),
     (" not null", r"(?i: is not null\b)", lambda _: " != null"),

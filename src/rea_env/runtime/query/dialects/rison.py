@@ -9,7 +9,7 @@ from rea_env.runtime.query.comparing import number_of
 
 #: A filter in parentheses looks the same unless there is a list or a flag in it, or it starts by paging.
 _TELLING = re.compile(r"\((?:(?:page|order|sort|limit)\w*:|[^:]*+.*?:![(tfn])", re.S)
-_TOKEN = re.compile(r"'(?:[^'!]|!.)*+'|![(tfn]|[():,]|[^():,'!]++|.", re.S)
+_TOKEN = re.compile(r"'(?>(?:[^'!]|!.)*)'|![(tfn]|[():,]|[^():,'!]++|.", re.S)
 _LITERALS = {"!t": "true", "!f": "false", "!n": "null", ":": ":", ",": ","}
 
 

@@ -17,7 +17,8 @@ from rea_env.runtime.query.conditions import Condition, Term, group
 from rea_env.runtime.query.operators import operator_meanings
 
 _MAX_DEPTH = 32
-_NAME = r"(?P<name>[^\W\d][\w-]*+(?:[./](?:\w[\w-]*+|`[^`]*+`|\"[^\"]*+\"))*+|`[^`]++`)"
+# Repeated groups are atomic, `(?>…)`, and not possessive: Python before 3.11.5 misreads those.
+_NAME = r"(?P<name>[^\W\d][\w-]*+(?>(?:[./](?:\w[\w-]*+|`[^`]*+`|\"[^\"]*+\"))*)|`[^`]++`)"
 _SYMBOL = r"=[a-z]{2,8}=|:?\??(?:!=|!~|<>|>=|<=|===?|=~|~[=^$]?|[=<>])|:"
 
 _OR = re.compile(r"\s*(?:\|\||~or|or\b(?!\())", re.I)
@@ -43,8 +44,7 @@ _WORDED_OPERATORS = re.compile(
     r"i?eq|ne|[gl][te]e?|i?like|in|notin|is|has|between|contains|(starts|ends)_?with", re.I
 )
 
-_QUOTED = re.compile(r"""\s*(?:'((?:[^'\\]|\\.|'')*+)'|"((?:[^"\\]|\\.)*+)"|`([^`]*+)`)""", re.S)
-# No group that holds a lookahead is possessive: Python before 3.11.5 misreads those.
+_QUOTED = re.compile(r"""\s*(?:'((?>(?:[^'\\]|\\.|'')*))'|"((?>(?:[^"\\]|\\.)*))"|`([^`]*+)`)""", re.S)
 _BARE = re.compile(r"\s*+(?!['\"])((?:[^\s,;+()\[\]{}&|]|\+(?=\d)|&(?!&)|\|(?!\|))+)")
 _REST = re.compile(r"[^,()]*+")
 _LIST_OPEN = re.compile(r"\s*[(\[{]")
