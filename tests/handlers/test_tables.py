@@ -160,7 +160,7 @@ def test_a_mistake_is_a_crash_that_says_what_was_wrong(depot, code, cause):
         ('[{k: v for k, v in row.items() if k != "total"} for row in table("hires").values()]', ()),
         ('sum(row["total"] for row in table("hires").values())', ("total",)),
         (
-            'call.list([{**r} for r in table("hires").values()], Listing(filters=["total"]), {"total": 5}).total',
+            'call.list([{**table("hires")[2]}], Listing(filters=["total"]), {"total": 5}).total',
             ("total",),
         ),
         ('call.guess("the wording")', ("the wording",)),

@@ -61,7 +61,7 @@ def _unrun(project: Project, ran: Collection[tuple[str, int]]) -> Iterator[Findi
             "unproven",
             f"no recording ran lines {some(spans, _MOST_STRETCHES)}",
             file,
-            remedy="They are guesses. That is no fault: where you doubt one, see that call.guess(why) marks it.",
+            remedy="They are guesses, which is no fault. See that call.guess(why) marks those in doubt.",
         )
     if admitted := [place for place, admits in stretches if admits]:
         yield Finding(
