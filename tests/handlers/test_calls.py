@@ -167,6 +167,8 @@ def test_a_learned_literal_route_stays_beside_its_handled_sibling(tmp_path):
     assert episode.request("GET", "/api/users/ana").body == {"handled": "ana"}
     assert episode.call("user", {"id": 1}).body == {"handled": "1"}
     assert episode.call("get_users_by_id", {"id": 2}).body == "second"
+    alone = load_folder(tmp_path, code.replace("App()", "App(learned=False)"), recording=recording)
+    assert alone.episode().request("GET", "/api/users/me").body == {"handled": "me"}
 
 
 def test_annotations_make_and_read_arguments(tmp_path):

@@ -39,7 +39,7 @@ class Mount:
         self._plans = world.base.model.plans
         self._handlers, self._manifest = handlers, manifest
         self._learned_router, self._learned = world.router, dict(world.endpoints)
-        self._router = HandlerRouter(world.router, handlers, manifest.tools)
+        self._router = HandlerRouter(world.router, handlers, manifest.tools, served=self._learned)
         self._handled: dict[str, HandledEndpoint] = {}
 
     def build(self, capture: Capture, learned: Sequence[Offer]) -> Mounted:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from rea_env.capture.fields import Headers
 from rea_env.capture.multipart import Upload
@@ -22,7 +22,9 @@ class HandlerRouter(Router):
     handler's very route, it also knew what else lies there.
     """
 
-    def __init__(self, learned: Router, handlers: Sequence[Handler], tools: Sequence[Tool]) -> None:
+    def __init__(
+        self, learned: Router, handlers: Sequence[Handler], tools: Sequence[Tool], served: Container[str]
+    ) -> None:
         self._learned, self.conventions = learned, learned.conventions
         routed = sorted(((h.route, h) for h in handlers if h.route), key=lambda pair: pair[0].generality)
         self._routes: dict[str, list[tuple[Route, Handler]]] = {}
@@ -33,7 +35,9 @@ class HandlerRouter(Router):
         self.operations = {
             t.name: named[t.operation.name] for t in tools if t.operation and t.operation.name in named
         }
-        self._shapes = {tool.name: (tool.method, shape_of(tool.path_template)) for tool in tools}
+        self._shapes = {
+            tool.name: (tool.method, shape_of(tool.path_template)) for tool in tools if tool.name in served
+        }
         self._exact = {h.name for route, h in routed if (route.method, route.shape) in self._shapes.values()}
         #: Each handler's tool, by name.
         self.tools: Mapping[str, Tool] = {}
