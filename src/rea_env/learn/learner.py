@@ -18,14 +18,14 @@ from rea_env.learn.planning.reads import document_plan, item_plan
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.staging import settled_stage
 from rea_env.learn.planning.verify_reads import verify_read
-from rea_env.learn.planning.verify_writes import survivals
+from rea_env.learn.planning.verify_writes import doubts_of_unplanned, survivals
 from rea_env.learn.planning.writes import supplied_links
 from rea_env.limits import LIMITS
 from rea_env.manifest.semantics import only_asks
 from rea_env.manifest.tools import Manifest, Tool
 from rea_env.model.expressions import Rows, walk
 from rea_env.model.model import Model
-from rea_env.model.plans import Doubt, Plan, Withheld
+from rea_env.model.plans import Plan, Withheld
 from rea_env.model.types import EntityType
 from rea_env.progress import counted, report
 
@@ -57,17 +57,10 @@ def learn(capture: Capture, manifest: Manifest, faults: Faults | None = None) ->
         if isinstance(verdict, Plan):
             plans[name] = replace(verdict, seed=_seed(tool))
         else:
-            withheld[name] = replace(verdict, doubts=_changed_by(stage, accepted) if verdict.writes else ())
+            withheld[name] = replace(
+                verdict, doubts=doubts_of_unplanned(stage, accepted) if verdict.writes else ()
+            )
     return _model(stage, plans, withheld, timed)
-
-
-def _changed_by(stage: Stage, calls: list[Call]) -> tuple[Doubt, ...]:
-    history = stage.history
-    fields = (Doubt(each.instance.kind.name, each.slot) for call in calls for each in stage.changes(call))
-    came_or_went = (
-        each for call in calls for events in (history.born, history.died) for each in events.get(call, ())
-    )
-    return tuple(dict.fromkeys((*fields, *(Doubt(each.kind.name, None) for each in came_or_went))))
 
 
 def _read_drafts(stage: Stage, passed: dict[str, list[Call]], faults: Faults) -> dict[str, Draft]:

@@ -223,10 +223,6 @@ class Plan:
         return self.served[-1].view
 
     @property
-    def unreproduced(self) -> tuple[Decline, ...]:
-        return tuple(decline for decline in self.declines if not decline.place)
-
-    @property
     def has_query(self) -> bool:
         """Whether a learned query reads the call's parameters."""
         return self.kind == "list" or isinstance(self.each, Select)
@@ -245,7 +241,7 @@ class Withheld:
     #: The type that it would read or write, when that is known.
     type: str | None = None
     ordinals: tuple[int, ...] = ()
-    #: What the recorded calls of a write changed.
+    #: What the recorded calls of a write changed, or may have.
     doubts: tuple[Doubt, ...] = ()
     #: For a `learner-fault`, what was raised. Whoever loads the model logs it.
     fault: Exception | None = field(default=None, compare=False)

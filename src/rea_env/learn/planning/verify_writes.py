@@ -69,6 +69,24 @@ def _doubt(stage: Stage, subject: Subject, acts: list[Act], instance: Instance, 
     return Doubt(instance.kind.name, slot, way_to(stage, subject, acts, instance))
 
 
+def doubts_of_unplanned(stage: Stage, calls: list[Call]) -> tuple[Doubt, ...]:
+    """What the calls of a withheld write changed, and any field of an entity that they name and may have."""
+    history, doubts = stage.history, []
+    for call in calls:
+        doubts += [Doubt(change.instance.kind.name, change.slot) for change in stage.changes(call)]
+        doubts += [
+            Doubt(one.kind.name, None)
+            for events in (history.born, history.died)
+            for one in events.get(call, ())
+        ]
+        for route in history.routes.chain(call.tool)[-1:]:
+            named = route.instance(call)
+            is_update = history.routes.own_route(call.tool) is not None
+            if is_update or not (named and _showing(stage, named, call)):
+                doubts.append(Doubt(route.kind.name, ()))
+    return tuple(dict.fromkeys(doubts))
+
+
 def _refuting_reads(stage: Stage, subject: Subject) -> list[Call]:
     """The reads that show a write not to have done what it was asked, whatever it answered."""
     lasting = (act for act in subject.does("create") if not act.instance.died_in(act.call))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, same
-from rea_env.model.expressions import THIS, generates
+from rea_env.model.expressions import THIS, Expr, generates, reads
 from rea_env.model.plans import Doubt, Effect
 from rea_env.model.types import DOCUMENT, GUESSED, OWNER, VIEWS, EntityType, Link, Row, slot_name
 from rea_env.runtime.plans.context import Context, Entity, Variables, not_learned
@@ -46,7 +46,10 @@ def write(
             if (slot,) != entity_type.key or not _taken(entity) or not generates(assignment.value):
                 break
         entity.row = _marked(entity.row, slot, bool(context.approximate))
-        context.approximate = noted | context.approximate
+        # A guess at what a sent member does marks the write. Any other marks the answers that show it.
+        if context.approximate and _reads_a_sent_member(assignment.value, variables):
+            noted |= context.approximate
+        context.approximate = noted
     if entity_type.key and not (old and all(_unchanged(old, entity, path) for path in entity_type.key)):
         if any(dig(entity.row, path) in (ABSENT, None) for path in entity_type.key):
             raise not_learned(f"a {entity_type.noun} without its {entity_type.id_field}")
@@ -83,6 +86,10 @@ def delete(context: Context, entity: Entity) -> None:
                 pending.append(holder)
             elif link.on_delete == "clear":
                 _replace_reference(context, holder, link, gone, None)
+
+
+def _reads_a_sent_member(value: Expr, variables: Variables) -> bool:
+    return any(dig(variables.get("input"), path) is not ABSENT for path in reads(value, "input"))
 
 
 def _marked(row: Row, slot: Path, guessed: bool) -> Row:

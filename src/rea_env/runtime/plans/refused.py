@@ -44,10 +44,17 @@ def after_unplanned(world: World, state: LiveState, tool: str | None, method: st
     while above:
         found = world.router.match("GET", above) or world.router.match("GET", above + "/")
         if found and (read := model.plans.get(found[0].name)):
-            deletes = method == "DELETE" and above == path
-            doubt = Doubt(read.type, None) if read.kind == "list" else Doubt(read.type, (), THIS)
-            keep_refused(context, read, found[1], [replace(doubt, slot=None) if deletes else doubt])
-            seen = tuple(each for each in seen if each.type != read.type or each.slot is None)
+            own = [each for each in seen if each.type == read.type and each.slot is not None]
+            if read.kind == "list":
+                doubts = [Doubt(read.type, None)]
+            elif method == "DELETE" and above == path:
+                doubts = [Doubt(read.type, None, THIS)]
+            else:
+                doubts = (
+                    [replace(each, target=THIS) for each in own] if withheld else [Doubt(read.type, (), THIS)]
+                )
+            keep_refused(context, read, found[1], doubts)
+            seen = tuple(each for each in seen if each not in own or read.kind == "list")
             break
         above = above.rpartition("/")[0]
     keep(context, seen, {})
