@@ -42,6 +42,11 @@ def keep(context: Context, doubts: Iterable[Doubt], variables: Variables) -> Non
         store.doubts = tuple(dict.fromkeys((*store.doubts, *kept)))
 
 
+def settle(context: Context, settled: Kept) -> None:
+    """Drop the doubt about a field that a write has now set."""
+    context.store.doubts = tuple(doubt for doubt in context.store.doubts if doubt != settled)
+
+
 def keep_refused(context: Context, plan: Plan, sent: Json, doubts: Iterable[Doubt]) -> None:
     """Keep doubts about the entities that a call names, as far as `plan` can find them."""
     variables: Variables = {"sent": sent}

@@ -9,7 +9,7 @@ from rea_env.model.expressions import THIS, Expr, generates, reads
 from rea_env.model.plans import Doubt, Effect
 from rea_env.model.types import DOCUMENT, GUESSED, OWNER, VIEWS, EntityType, Link, Row, slot_name
 from rea_env.runtime.plans.context import Context, Entity, Variables, not_learned
-from rea_env.runtime.plans.doubts import keep
+from rea_env.runtime.plans.doubts import Kept, keep, settle
 from rea_env.runtime.store import key_text
 
 # A generated id that is taken is drawn again this often before the write is given up.
@@ -46,6 +46,8 @@ def write(
             if (slot,) != entity_type.key or not _taken(entity) or not generates(assignment.value):
                 break
         entity.row = _marked(entity.row, slot, bool(context.approximate))
+        if context.store.doubts and not (context.approximate or reads(assignment.value, "old")):
+            settle(context, Kept(effect.type, serial, slot))
         # A guess at what a sent member does marks the write. Any other marks the answers that show it.
         if context.approximate and _reads_a_sent_member(assignment.value, variables):
             noted |= context.approximate

@@ -184,14 +184,23 @@ def _write(context: Context, plan: Plan, variables: Variables, pins: Pins) -> Br
             earlier = Interpreter(context.model, context.store.fork())
             variables["this"] = variables["old"] = earlier.entity(plan.type, variables["this"].serial)
         _apply(context, plan, branch, variables, pins)
-        # Had the application refused, it would hold the entity as it was, or not at all.
-        at_risk = [Doubt(plan.type, () if branch.kind == "update" else None, THIS)] if risks else []
-        doubts.keep(context, (*plan.doubts, *at_risk), variables)
+        doubts.keep(
+            context, (*plan.doubts, *(_had_it_been_refused(branch, variables) if risks else ())), variables
+        )
         written.append(variables["this"])
     variables["all"] = written
     if written:
         variables["this"] = written[-1]
     return branch or _branch(context, plan, variables)
+
+
+def _had_it_been_refused(branch: Branch, variables: Variables) -> list[Doubt]:
+    """The application would then hold the entity as it was, or not at all."""
+    old, this = variables["old"], variables["this"]
+    if branch.kind in ("create", "delete") or old is ABSENT:
+        return [Doubt(this.type.name, None, THIS)]
+    changed = [slot for slot in this.type.fields if dig(old.row, slot) != dig(this.row, slot)]
+    return [Doubt(this.type.name, slot, THIS) for slot in changed]
 
 
 def _apply(context: Context, plan: Plan, branch: Branch, variables: Variables, pins: Pins) -> None:
