@@ -154,6 +154,7 @@ def test_the_narrowest_route_answers(tmp_path):
 def test_a_learned_literal_route_stays_beside_its_handled_sibling(tmp_path):
     users = [{"id": n, "name": f"u{n}"} for n in (1, 2)]
     recording = [entry("GET /api/users", users), entry("GET /api/users/me", {"theme": "dark"})]
+    recording += [entry("GET /api/users/ana", {"error": "none"}, status=404)]
     recording += [entry(f"GET /api/users/{user['id']}", user) for user in users]
     code = """
     app = App()

@@ -35,10 +35,12 @@ class HandlerRouter(Router):
         self.operations = {
             t.name: named[t.operation.name] for t in tools if t.operation and t.operation.name in named
         }
+        shapes = {tool.name: (tool.method, shape_of(tool.path_template)) for tool in tools}
+        self._exact = {h.name for route, h in routed if (route.method, route.shape) in shapes.values()}
+        # A route that only ever refused, such as `/users/nobody`, is an item that was missing.
         self._shapes = {
-            tool.name: (tool.method, shape_of(tool.path_template)) for tool in tools if tool.name in served
+            t.name: shapes[t.name] for t in tools if t.name in served and min(t.statuses, default=0) < 400
         }
-        self._exact = {h.name for route, h in routed if (route.method, route.shape) in self._shapes.values()}
         #: Each handler's tool, by name.
         self.tools: Mapping[str, Tool] = {}
 
