@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from rea_env.runtime.episode import Episode
 
 _BUDGET = 1500
-_SHOWN = 12
+_SHOWN = 20
 _WIDTH = 160
 
 

@@ -72,6 +72,7 @@ class Columns:
             name: len(set(map(text_of, held))) / len(held)
             for name, held in self.scalars.items()
             if all(values.is_word(one) or type(one) in (bool, int) for one in held)
+            and not values.is_generated(held[0])
         }
         varied = sorted(shares, key=lambda name: (not _is_state(name), shares[name] * self._count < 1.5))
         return [name for name in varied if _is_state(name) or shares[name] < 1 or name != "id"][:10]
@@ -105,6 +106,7 @@ class Columns:
         """A word from each text field, some in another case or cut short, and one that is nowhere."""
         terms = []
         for held in self.scalars.values():
+            held = [one for one in held if not values.is_generated(one)]
             texts = [one for one in held if type(one) is str and not values.day_of(one) and "://" not in one]
             if words := [word for text in texts for word in re.findall(r"[^\W\d][\w-]{2,}", text)]:
                 terms += self._random.sample(words, min(len(words), 1 + (len(set(words)) > len(texts))))

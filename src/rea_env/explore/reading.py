@@ -106,18 +106,28 @@ class Reader:
         routes = session.usable(changing=False)
         for done, route in enumerate(routes):
             with session.instance.step("", min(1, 3 / (len(routes) - done))):
-                if (sent := self._fullest(route)) is not None:
+                for sent in self._fullest(route):
                     self._vary(route, sent)
 
-    def _fullest(self, route: Route) -> Sent | None:
-        """The call that has shown most rows, as filters are best told apart there."""
-        calls = [address.into(route.plainest) for address in self._session.places(route)]
+    def _fullest(self, route: Route) -> list[Sent]:
+        """The call that has shown most rows, as filters are best told apart there.
+
+        In a store without a schema one route lists unlike things, and so there is one for each sort.
+        """
+        session = self._session
         answered = [
-            (len(route.things(exchange, nested=False)), -at)
-            for at, sent in enumerate(calls)
-            if (exchange := self._session.answers.get(key_of(route.request(sent)))) and accepted(exchange)
+            (sent, route.things(exchange, nested=False))
+            for sent in (address.into(route.plainest) for address in session.places(route))
+            if (exchange := session.answers.get(key_of(route.request(sent)))) and accepted(exchange)
         ]
-        return calls[-max(answered)[1]] if answered else None
+        chosen: list[Sent] = []
+        seen: set[str] = set()
+        for sent, rows in sorted(answered, key=lambda pair: -len(pair[1])):
+            fields = {name for row in rows for name in row.fields}
+            if not chosen or (len(rows) > 2 and 2 * len(fields - seen) >= len(fields)):
+                chosen.append(sent)
+                seen |= fields
+        return chosen[:3]
 
     def _vary(self, route: Route, plain: Sent) -> None:
         session = self._session

@@ -54,6 +54,11 @@ def is_word(value: Json) -> bool:
     return type(value) is str and bool(_WORD.fullmatch(value))
 
 
+def is_generated(value: Json) -> bool:
+    """A UUID, or a number as large as a time."""
+    return value > 1e9 if type(value) is int else type(value) is str and bool(_UUID.fullmatch(value))
+
+
 def is_formatted(value: str) -> bool:
     return any(pattern.fullmatch(value) for pattern in (_UUID, _HEX, _EMAIL, _NUMBER)) or "://" in value
 

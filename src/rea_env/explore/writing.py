@@ -154,7 +154,11 @@ class Writer:
                     or "://" in str(value)
                     or (values.day_of(value) and name.endswith(("_at", "At")))
                 )
-                if is_scalar(value) and not generated and found.get((*within, name), "") == "":
+                if (
+                    is_scalar(value)
+                    and not (generated or values.is_generated(value))
+                    and found.get((*within, name), "") == ""
+                ):
                     found[*within, name] = value
         unsent = {
             place: "Some text" if one == "" else one

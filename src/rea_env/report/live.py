@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Literal
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 FILE = "live-check.json"
 _Z_95 = 1.96
+_REMEDY = "Delete the file, or run `rea-env check --live` again."
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,8 @@ def latest(folder: Folder | None) -> Latest | None:
     except typed.MISFITS as error:
         problem = typed.first_problem(error)
         raise ConfigurationInvalid(
-            f"{path}: {pointer(problem.path) or 'the document'} {problem.text}",
-            "Delete the file, or run `rea-env check --live` again.",
+            f"{path}: {pointer(problem.path) or 'the document'} {problem.text}", _REMEDY
         ) from error
+    if not re.fullmatch(r"\d{4}-\d\d-\d\d", result.checked):
+        raise ConfigurationInvalid(f"{path}: /checked is not a day", _REMEDY)
     return Latest(result, result.folder != digest_of(folder))
