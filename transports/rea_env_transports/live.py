@@ -44,14 +44,13 @@ class HttpWire:
         headers: Sequence[tuple[str, str]] = (),
         auth: Command | None = None,
         reset: Command | None = None,
-        transport: httpx.AsyncBaseTransport | None = None,
     ) -> None:
         self._url = url
         self._given = dict(headers)
         self._credentials = self._given
         self._auth, self._reset = auth, reset
         # A bare transport follows no redirect, keeps no cookie and uses no proxy.
-        self._transport = transport or httpx.AsyncHTTPTransport()
+        self._transport = httpx.AsyncHTTPTransport()
         self._runner = asyncio.Runner()
         #: Every credential that was sent, for the scrubber to look for.
         self.secrets: set[str] = set()

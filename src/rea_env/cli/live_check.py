@@ -113,7 +113,12 @@ def _result(visit: Visit, proof: Proof) -> stored.LiveResult:
 
 def call_document(exchange: Exchange, verdict: ComparedCall | None) -> dict[str, Json]:
     """`exchange` must have been through the scrubber."""
-    asked = {"method": exchange.method, "target": target_of(exchange), "tool": None, "differences": []}
+    asked: dict[str, Json] = {
+        "method": exchange.method,
+        "target": target_of(exchange),
+        "tool": None,
+        "differences": [],
+    }
     judged = {} if verdict is None else {**verdict.document(), "sure": verdict.sure}
     judged.pop("ordinal", None)
     sent = {} if exchange.request_body is ABSENT else {"body": exchange.request_body}

@@ -12,6 +12,7 @@ from rea_env.cli import output
 from rea_env.cli.live import Flags
 from rea_env.cli.live_check import call_document, line_of, show_differences, visit_of
 from rea_env.errors import InvalidRequest
+from rea_env.explore.starting import visiting
 from rea_env.jsonvalue import dumps
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def send_live(environment: Environment, words: Sequence[str], flags: Flags, seco
         visit.instance.admit(request)
     answered: list[Exchange] = []
     try:
-        with visit.running(), session.visit():
+        with visit.running(), visiting(session):
             answered = session.instance.timeline = []
             for request in requests:
                 session.send(request)

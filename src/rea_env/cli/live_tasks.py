@@ -10,6 +10,7 @@ from rea_env.cli.live_check import call_document, line_of, show_differences, vis
 from rea_env.explore.instance import Barred
 from rea_env.explore.proof import Copy, require_reset
 from rea_env.explore.solutions import run_solution
+from rea_env.explore.starting import visiting
 from rea_env.jsonvalue import Json
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ def check_tasks_live(environment: Environment, flags: Flags) -> None:
         return
     require_reset(visit.instance)
     results: dict[str, dict[str, Json]] = {}
-    with visit.running(), visit.session.visit():
+    with visit.running(), visiting(visit.session):
         visit.session.recall()
         with visit.instance.step("Run each solution"):
             for name, task in tasks.items():

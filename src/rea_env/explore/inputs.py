@@ -42,21 +42,29 @@ class Draw:
         self._shift: int | None = None
 
     def call(self, boldness: float = 1.0) -> Sent:
-        """A call like an accepted one. With less `boldness`, more of its members keep their values."""
+        """A call like any accepted one. With less `boldness`, more of its members keep their values."""
         route, random = self._route, self._random
-        sent = self.plain() if boldness < 1 or not route.examples else random.choice(route.examples).sent
-        chosen = dict(route.inputs(sent))
-        optional = [place for place in route.members if place[0] == "body" and place not in chosen]
-        if boldness == 1:
-            share = 0.3 if route.kind == "create" else 1 / (len(optional) + 2)
-            chosen |= {place: route.members[place][0] for place in optional if random.random() < share}
-        for place, example in chosen.items():
-            if place[0] == "body" and (random.random() < boldness or FREE_TEXT.search(last_name(place))):
+        if boldness < 1 or not route.examples:
+            return self.plain(boldness)
+        sent = random.choice(route.examples).sent
+        optional = [place for place in route.members if place[0] == "body" and dig(sent, place) is ABSENT]
+        share = 0.3 if route.kind == "create" else 1 / (len(optional) + 2)
+        for place in optional:
+            sent = put(sent, place, route.members[place][0]) if random.random() < share else sent
+        return self._varied(sent, boldness)
+
+    def plain(self, boldness: float = 1.0) -> Sent:
+        """A call with as few members as any accepted one."""
+        return self._varied(self._route.plainest, boldness)
+
+    def _varied(self, sent: Sent, boldness: float) -> Sent:
+        for place, example in list(self._route.inputs(sent)):
+            # A name has to be new, however timid the rest.
+            if place[0] == "body" and (
+                self._random.random() < boldness or FREE_TEXT.search(last_name(place))
+            ):
                 sent = put(sent, place, self.value(place, example))
         return self.addressed(sent)
-
-    def plain(self) -> Sent:
-        return self.addressed(self._route.plainest)
 
     def bare(self) -> Sent:
         """An update that changes no member."""

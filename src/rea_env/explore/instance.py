@@ -90,7 +90,7 @@ class Instance:
         self._interval = 1 / rate
         self._due = 0.0
         self._doubtful: list[Exchange] = []
-        self._signed_in = False
+        self._signed_in = self._lost_a_write = False
 
     @property
     def left(self) -> int:
@@ -108,6 +108,15 @@ class Instance:
                 self.cut_short.append(self._step)
         finally:
             self._step, self._limit = outer
+
+    @contextmanager
+    def beyond_shares(self) -> Iterator[None]:
+        """For calls that no step may go without. Only the budget bounds them."""
+        limit, self._limit = self._limit, self.budget
+        try:
+            yield
+        finally:
+            self._limit = limit
 
     def admit(self, request: Exchange) -> None:
         if reason := self.guard.refusal(request):
@@ -128,7 +137,8 @@ class Instance:
         self.need(1)
         exchange, problem = self._exchange(request)
         status = exchange.status
-        if status is not None and status not in _UNAVAILABLE:
+        answered = status is not None and status not in _UNAVAILABLE
+        if answered and not self._lost_a_write:
             self.timeline.append(exchange)
         if status is None or status in (401, 403) or status >= 500 or 300 <= status < 400:
             self._doubtful.append(exchange)
@@ -138,6 +148,14 @@ class Instance:
             self._doubtful.clear()
             if self.healthy is None and exchange.succeeded and request.method == "GET":
                 self.healthy = request
+        if not answered and self.guard.may_change(request):
+            # Whether it took effect is not known, so no later answer could be explained.
+            self._lost_a_write = True
+            if not self.resettable:
+                raise Stopped(
+                    f"{request.method} {target_of(request)} may or may not have taken effect: {problem}",
+                    "Restore the data, and give --reset so that the work can go on after such a call.",
+                )
         return exchange
 
     def _exchange(self, request: Exchange) -> tuple[Exchange, str]:
@@ -216,5 +234,6 @@ class Instance:
         self.settle()
         self._wire.reset()
         self.resets += 1
-        self.timeline, self._doubtful, self._signed_in = [], [], False
+        self.timeline, self._doubtful = [], []
+        self._signed_in = self._lost_a_write = False
         self.guard.people.made.clear()

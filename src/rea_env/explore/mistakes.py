@@ -51,12 +51,12 @@ def common_mistakes(session: Session, route: Route, address: Address) -> Iterato
 
 
 def wrong_members(route: Route, address: Address) -> Iterator[Mistake]:
-    """Each member with each kind of wrong value, the likeliest kinds first, and all members at once."""
+    """All members wrong at once; then each with each kind of wrong value, the likeliest kinds first."""
     wrong = {place: values.wrong_values(example) for place, example in _members(route, address)}
+    if len(wrong) > 1:
+        yield {place: some[-2] for place, some in wrong.items()}
     for at in range(max(map(len, wrong.values()), default=0)):
         yield from ({place: some[at]} for place, some in wrong.items() if at < len(some))
-        if at == 0 and len(wrong) > 1:
-            yield {place: some[-2] for place, some in wrong.items()}
 
 
 def _members(route: Route, address: Address) -> list[tuple[Path, Json]]:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+from rea_env.explore.members import MemberFinder
 from rea_env.explore.reading import Reader
 from rea_env.explore.session import Session
+from rea_env.explore.starting import restart, visiting
 from rea_env.explore.writing import Writer
 
 _ROUNDS = 4
@@ -27,12 +29,12 @@ def steps_of(session: Session) -> list[Step]:
         reader.ask_for_missing()
 
     def find_members() -> None:
-        with session.scratch():
-            writer.each_route(writer.find_members)
+        session.stop_recording()
+        writer.each_route(MemberFinder(session, writer).find)
 
     def afresh(*experiments: Callable[..., object]) -> Callable[[], None]:
         def run() -> None:
-            session.restart()
+            restart(session)
             for experiment in experiments:
                 writer.each_route(experiment)
 
@@ -40,13 +42,13 @@ def steps_of(session: Session) -> list[Step]:
 
     def try_states() -> None:
         for _ in range(_ROUNDS):
-            session.restart()
+            restart(session)
             if not writer.has_untried_states():
                 return
             writer.each_route(writer.try_states)
 
     def wander() -> None:
-        session.restart()
+        restart(session)
         known = -1
         while known < (known := len(writer.outcomes)):
             writer.wander()
@@ -69,7 +71,7 @@ def steps_of(session: Session) -> list[Step]:
 
 def explore(session: Session) -> None:
     """Run every step. What was gathered is in `session.timelines`, also when this raises."""
-    with session.visit():
+    with visiting(session):
         for step in steps_of(session):
             with session.instance.step(step.name, step.share):
                 step.run()

@@ -17,6 +17,7 @@ from rea_env.explore.instance import Barred, Instance
 from rea_env.explore.routes import Route
 from rea_env.explore.session import Session
 from rea_env.explore.shrinking import shrink
+from rea_env.explore.starting import restart, visiting
 from rea_env.explore.walk import Walker
 from rea_env.runtime.episode import Episode
 
@@ -89,12 +90,12 @@ def require_reset(instance: Instance) -> None:
 def prove(session: Session, copy: Copy, proof: Proof, focus: Sequence[Route] = ()) -> None:
     instance = session.instance
     require_reset(instance)
-    with session.visit():
+    with visiting(session):
         walker = Walker(session, focus)
         with instance.step("Send fresh sequences to both sides", _MEASURING):
             idle = 0
             while idle < _READING_EVERY and instance.left >= min(_LENGTH, instance.budget // 4) > 0:
-                session.restart()
+                restart(session)
                 start = len(instance.timeline)
                 with instance.step(""):
                     walker.walk(_LENGTH, writing=len(proof.sequences) % _READING_EVERY != 1 or idle > 0)
@@ -148,7 +149,7 @@ def _shorten(session: Session, copy: Copy, proof: Proof, kind: object, sequence:
 
 def send_again(session: Session, copy: Copy, exchanges: Sequence[Exchange]) -> list[Exchange]:
     """Send calls from the starting data, each with the ids that the application generates this time."""
-    session.restart()
+    restart(session)
     start = len(session.instance.timeline)
 
     def respond(request: Exchange) -> Reply:

@@ -124,7 +124,7 @@ class Reader:
         seen: set[str] = set()
         for sent, rows in sorted(answered, key=lambda pair: -len(pair[1])):
             fields = {name for row in rows for name in row.fields}
-            if not chosen or (len(rows) > 2 and 2 * len(fields - seen) >= len(fields)):
+            if not chosen or (len(rows) > 2 and 4 * len(fields - seen) >= len(fields)):
                 chosen.append(sent)
                 seen |= fields
         return chosen[:3]

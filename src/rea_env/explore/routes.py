@@ -159,11 +159,13 @@ class Route:
         calls = [example.sent for example in self.examples[:50]] or [self.sketch]
         return min(calls, key=lambda sent: len(list(self.inputs(sent))))
 
-    def request(self, sent: Sent) -> Exchange:
+    def request(self, sent: Sent, like: Exchange | None = None) -> Exchange:
+        """With the headers of the recorded request `like`, or of any."""
+        sample = like or self.sample
         path, mark, query = target_of(self.tool, sent).partition("?")
-        headers = self.sample.request_headers if self.sample else (("accept", "application/json"),)
+        headers = sample.request_headers if sample else (("accept", "application/json"),)
         body = sent.get("body", ABSENT)
-        label = (self.sample and self.sample.request_content_type) or "application/json"
+        label = (sample and sample.request_content_type) or "application/json"
         return Exchange(
             0,
             self.tool.method,

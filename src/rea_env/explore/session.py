@@ -2,28 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from random import Random
 
 from rea_env.capture.exchange import Exchange
-from rea_env.check import target_of
 from rea_env.explore.addresses import Address, Addresses, referred_noun
-from rea_env.explore.changes import changed_places
 from rea_env.explore.inputs import Draw
-from rea_env.explore.instance import Instance, Stopped
+from rea_env.explore.instance import Instance
 from rea_env.explore.parameters import Columns, role_of
-from rea_env.explore.people import is_about_the_caller
 from rea_env.explore.routes import Route, Routes, accepted, key_of
 from rea_env.explore.things import KEYS, Things
-from rea_env.jsonvalue import Json, Path, dig, pointer, text_of
+from rea_env.jsonvalue import Json, Path, dig, text_of
 from rea_env.lexicon import last_name
 from rea_env.manifest.tools import Sent
-from rea_env.scrub.shapes import last_placeholder
-
-#: How many reads show that the data is as it was.
-_WITNESSES = 8
 
 
 class Session:
@@ -43,15 +34,15 @@ class Session:
         self.continued: list[Exchange] = []
         self.warnings: list[str] = []
         self._starting_things = Things()
-        self._starting_answers: dict[str, Exchange] = {}
+        #: `answers`, as they were before the first write.
+        self.starting_answers: dict[str, Exchange] = {}
         self._kept: list[list[Exchange]] = []
         self._keeping = True
-        self._unrestored = False
 
     @property
     def timelines(self) -> list[list[Exchange]]:
         """What to record. Each starts from the same data."""
-        current = self.instance.timeline if self._keeping and not self._unrestored else []
+        current = self.instance.timeline if self._keeping else []
         # After the last reset come only the reads that verify it.
         verifies = bool(self._kept) and not self.written
         timelines = (*self._kept, [] if verifies else list(filter(self._is_real, current)))
@@ -115,7 +106,7 @@ class Session:
         route = found[0] if (found := self.routes.match(request)) else None
         changes = self.guard.may_change(request)
         if changes and not self.written:
-            self._starting_things, self._starting_answers = self.things.copy(), dict(self.answers)
+            self._starting_things, self.starting_answers = self.things.copy(), dict(self.answers)
         self.written |= changes
         exchange = self.instance.send(request)
         if route is not None:
@@ -144,128 +135,30 @@ class Session:
         timeline[-50:] = [one for one in timeline[-50:] if one is not read]
         self.answers.pop(key_of(read), None)
 
-    @contextmanager
-    def scratch(self) -> Iterator[None]:
-        """Calls that are not recorded, where a reset can take them back."""
-        self.restart()
+    def stop_recording(self) -> None:
+        """Until the next reset, if there can be one to take the calls back."""
         if self.instance.resettable:
             self._kept = self.timelines
             self.instance.timeline, self._keeping = [], False
-        yield
 
-    def restart(self) -> None:
-        """Return to the starting data, if there is a way to, and see that it is back."""
-        if not (self.written and self.instance.resettable):
-            return
-        changed = [
-            before
-            for key, before in self._starting_answers.items()
-            if (now := self.answers.get(key, before)) is not before
-            and changed_places(before.response_json, now.response_json)
-        ]
-        if not changed:
-            # No write was read back, so a list above one of them has to tell.
-            paths = [one.path for one in self.instance.timeline if self.guard.may_change(one)]
-            above = (one for one in self._starting_answers.values() if one.query is None)
-            changed = [one for one in above if any(path.startswith(one.path) for path in paths)][:2]
+    def reset(self) -> None:
+        """Keep this timeline, and begin another from the starting data."""
         self.instance.settle()
-        self._kept, self._unrestored = self.timelines, True
+        self.stop_recording()
         self.instance.reset()
-        self.things, self.answers = self._starting_things.copy(), dict(self._starting_answers)
+        self.things, self.answers = self._starting_things.copy(), dict(self.starting_answers)
         self.written, self._keeping = False, True
-        if difference := self._difference(self._one_per_route(changed)):
-            raise Stopped(
-                f"The reset command did not restore the data: {difference[1]}",
-                "Make it restore everything, and wait until the application answers again.",
-            )
-        self._unrestored = False
 
-    @contextmanager
-    def visit(self) -> Iterator[None]:
-        """Begin with the starting data, if there is a way to, and leave it behind."""
-        instance = self.instance
-        # Some calls are kept back, to see that the last reset worked.
-        closing = min(2 * _WITNESSES * instance.resettable / instance.budget, 0.25)
-        with instance.step("Compare the data with the recordings", 1 - closing):
-            self._begin()
-            yield
-        with instance.step("Restore the data"):
-            instance.settle()
-            self.restart()
-
-    def _begin(self) -> None:
-        """Find out whether the application holds the data from which the recordings start."""
-        if self.instance.resettable:
-            self.instance.reset()
-        self._ask_who_is_signed_in()
-        writes = [(route, one) for route, _, one in self.routes.recorded if self._wrote(route, one)]
-        latest = max(writes, key=lambda write: write[1].started or 0.0)[1].timeline if writes else None
-        nouns = {route.noun for route, _ in writes}
-        paths = [one.path for _, one in writes if one.timeline == latest]
-
-        def nearness(read: tuple[Route, Exchange]) -> tuple[bool, bool, bool]:
-            route, exchange = read
-            touched = any(path.startswith(exchange.path) for path in paths)
-            return route.noun in nouns, touched, exchange.query is None
-
-        opening = sorted(self.opening_reads(), key=nearness, reverse=True)
-        difference = self._difference(self._one_per_route([exchange for _, exchange in opening]))
-        if difference is None:
-            return
-        route, where = difference
-        if route.noun not in nouns:
-            self.warnings.append(f"The application's data is not quite as recorded: {where}.")
-        elif self.instance.resettable:
-            self._unrestored = True
-            raise Stopped(
-                f"After the reset command, the data is not that from which the recordings start: {where}",
-                "Make it restore the data as it was before the first recording.",
-            )
-        else:
-            self.continued = [one for _, _, one in self.routes.recorded if one.timeline == latest]
-
-    def _ask_who_is_signed_in(self) -> None:
-        for route in self.usable(changing=False) if self.guard.writes else ():
-            if not route.tool.params and is_about_the_caller(route.ending[-1:]):
-                self.call(route, route.plainest)
-
-    def _wrote(self, route: Route, exchange: Exchange) -> bool:
-        return self.guard.changes(route) and exchange.succeeded
+    def wrote(self, route: Route, exchange: Exchange) -> bool:
+        return self.guard.changes(route) and exchange.status in range(200, 400)
 
     def opening_reads(self) -> list[tuple[Route, Exchange]]:
         """The recorded reads that came before their timeline's first write."""
         written: set[int] = set()
         reads = []
         for route, _, exchange in self.routes.recorded:
-            if self._wrote(route, exchange):
+            if self.wrote(route, exchange):
                 written.add(exchange.timeline)
             elif exchange.timeline not in written and accepted(exchange) and not self.guard.bars(route):
-                reads += [(route, exchange)] * (exchange.user == self._user)
+                reads += [(route, exchange)] * (self._user in (None, exchange.user))
         return reads
-
-    def _one_per_route(self, reads: list[Exchange]) -> list[tuple[Route, Sent, Exchange]]:
-        chosen: dict[Route, tuple[Route, Sent, Exchange]] = {}
-        for exchange in reads:
-            if (found := self.routes.match(exchange)) and not self.guard.changes(found[0]):
-                chosen.setdefault(found[0], (*found, exchange))
-        return list(chosen.values())[:_WITNESSES]
-
-    def _difference(self, reads: list[tuple[Route, Sent, Exchange]]) -> tuple[Route, str] | None:
-        """The first place where the application now answers otherwise, and does so twice alike."""
-        for route, sent, before in reads:
-            now = self.call(route, sent)
-            if not accepted(now) and now.status != 404:
-                continue
-            if places := _changed_data(before, now):
-                unsteady = changed_places(now.response_json, self.call(route, sent).response_json)
-                if steady := [place for place in places if place not in unsteady]:
-                    return route, f"{now.method} {target_of(now)} differs at {pointer(steady[0]) or '/'}"
-        return None
-
-
-def _changed_data(before: Exchange, now: Exchange) -> list[Path]:
-    """A recording holds placeholders where the application shows credentials."""
-    if before.response_bytes is None:
-        return []
-    places = changed_places(before.response_json, now.response_json)
-    return [place for place in places if not last_placeholder(str(dig(before.response_json, place)))]

@@ -7,6 +7,7 @@ from dataclasses import replace
 from rea_env.capture.exchange import Exchange
 from rea_env.explore.routes import accepted
 from rea_env.explore.session import Session
+from rea_env.explore.starting import restart
 from rea_env.explore.surroundings import Surroundings
 from rea_env.jsonvalue import ABSENT, Json, dig, parse_pointer
 from rea_env.tasks.format import Task
@@ -20,7 +21,7 @@ def run_solution(session: Session, task: Task, origin: str) -> list[Exchange]:
 
     It ends early where an answer lacks what a later step needs. The copy's answer then differs.
     """
-    session.restart()
+    restart(session)
     start = len(session.instance.timeline)
     saved: dict[str, Json] = {}
     reads = []

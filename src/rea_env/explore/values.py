@@ -110,4 +110,4 @@ def wrong_values(example: Json) -> list[Json]:
         return [*(spelled_like(example, Decimal(n)) for n in (99_999, -1, 0)), "many", None]
     if day_of(example):
         return [on_day(example, date(2001, 2, 3)), on_day(example, date(2041, 2, 3)), "soon", None]
-    return ["not this", "", None, "long " * 60 + "text"]
+    return ["not this", "", "long " * 60 + "text", ["a", "list"], None]

@@ -1,0 +1,101 @@
+"""Which members a create or an update takes, beyond those that were recorded."""
+
+from __future__ import annotations
+
+from rea_env.capture.exchange import Exchange
+from rea_env.explore import values
+from rea_env.explore.addresses import Address
+from rea_env.explore.inputs import choices_in
+from rea_env.explore.routes import Route, accepted
+from rea_env.explore.session import Session
+from rea_env.explore.surroundings import Surroundings
+from rea_env.explore.things import Thing, is_scalar
+from rea_env.explore.writing import Writer
+from rea_env.jsonvalue import Json, Path, leaves, put, same
+from rea_env.lexicon import is_id, last_name
+
+_GUESSES = 16
+_TRIES = 4
+
+
+class MemberFinder:
+    def __init__(self, session: Session, writer: Writer) -> None:
+        self._session = session
+        self._writer = writer
+
+    def find(self, route: Route) -> None:
+        """Send each member that a sibling route takes or the rows have, and keep those that take effect."""
+        operation = route.tool.operation
+        if route.kind in ("create", "update") and not (operation and operation.kind == "graphql"):
+            for place, example in self._candidates(route)[: _GUESSES + len(route.hints)]:
+                self._try(route, place, "Some text" if example == "" else example)
+
+    def _candidates(self, route: Route) -> list[tuple[Path, Json]]:
+        within = min(
+            (place[:-1] for place in route.members if place[0] == "body"), key=len, default=("body",)
+        )
+        found = {place: hinted[0] for place, hinted in route.hints.items() if place[0] == "body" and hinted}
+        for other in self._writer.routes:
+            if other.noun == route.noun and other.kind in ("create", "update"):
+                for place, known in other.members.items():
+                    found.setdefault((*within, place[-1]), known[0])
+        # A description of the API names every member, so there is no need to guess.
+        for thing in () if route.hints else self._session.things.of(route.noun):
+            for name, value in thing.fields.items():
+                if _may_be_sent(name, value) and found.get((*within, name), "") == "":
+                    found[*within, name] = value
+        unsent = [(place, example) for place, example in found.items() if place not in route.members]
+        # Rows can have dozens of flags, and those matter least.
+        return sorted(unsent, key=lambda pair: type(pair[1]) is bool and pair[0] not in route.hints)
+
+    def _try(self, route: Route, place: Path, example: Json) -> None:
+        session, creates = self._session, route.kind == "create"
+        for _ in range(_TRIES):
+            if (address := self._writer.states.likely(route)) is None:
+                return
+            draw = session.draw(route, address)
+            example = not example if creates and type(example) is bool else draw.value(place, example)
+            sent = put(
+                draw.plain(0.5) if creates or route.tool.method == "PUT" else draw.bare(), place, example
+            )
+            # Calls that a reset will take back are not recorded, and need no reading back.
+            if session.instance.resettable:
+                exchange = session.call(route, sent)
+            else:
+                exchange = self._writer.write(route, address, sent)
+            if not accepted(exchange):
+                continue
+            if self._took_effect(route, address, exchange, last_name(place), example):
+                route.members[place] = [example]
+                return
+            # The value may just have been a new row's default.
+            if not (creates and choices_in(session.things.values(route.noun, last_name(place)))):
+                return
+
+    def _took_effect(
+        self, route: Route, address: Address, exchange: Exchange, name: str, value: Json
+    ) -> bool:
+        """Whether the row now shows the value, or the row that the value names, and would not have anyway."""
+        rows = route.things(exchange, nested=False)
+        if not rows or name not in rows[0].fields:
+            for read, at in Surroundings(self._session, route, address).near(exchange)[:1]:
+                rows = read.things(self._session.call(read, at.into(read.plainest)), nested=False)
+        if len(rows) != 1:
+            return False
+        usual: list[Thing] = list(address.things[-1:])
+        if route.kind == "create":
+            usual = [
+                row for example in route.examples for row in route.things(example.exchange, nested=False)
+            ]
+        held = rows[0].fields.get(name)
+        shown = [leaf for _, leaf in leaves(held)]
+        is_new = not any(same(row.fields.get(name), held) for row in usual)
+        return is_new and all(any(same(leaf, one) for one in shown) for _, leaf in leaves(value))
+
+
+def _may_be_sent(name: str, value: Json) -> bool:
+    """False for ids, links and times, which applications make themselves."""
+    is_time = values.day_of(value) is not None and name.endswith(("_at", "At"))
+    return is_scalar(value) and not (
+        is_id(name) or is_time or "://" in str(value) or values.is_generated(value)
+    )

@@ -1,0 +1,113 @@
+"""Whether the application holds the data from which the recordings start, at first and after each reset."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rea_env.capture.exchange import Exchange
+from rea_env.check import target_of
+from rea_env.explore.changes import changed_places
+from rea_env.explore.instance import Stopped
+from rea_env.explore.people import is_about_the_caller
+from rea_env.explore.routes import Route, accepted
+from rea_env.explore.session import Session
+from rea_env.jsonvalue import dig, pointer
+from rea_env.manifest.tools import Sent
+from rea_env.scrub.shapes import last_placeholder
+
+#: How many reads show that the data is as it was.
+_WITNESSES = 8
+
+
+@contextmanager
+def visiting(session: Session) -> Iterator[None]:
+    """Begin with the starting data, if there is a way to, and leave it behind."""
+    instance = session.instance
+    # Some calls are kept back, to see that the last reset worked.
+    closing = min(2 * _WITNESSES * instance.resettable / instance.budget, 0.25)
+    with instance.step("Compare the data with the recordings", 1 - closing):
+        _begin(session)
+        yield
+    with instance.step("Restore the data"):
+        instance.settle()
+        restart(session)
+
+
+def restart(session: Session) -> None:
+    """Return to the starting data, if there is a way to, and see that it is back."""
+    if not (session.written and session.instance.resettable):
+        return
+    starting = session.starting_answers
+    witnesses = [
+        before
+        for key, before in starting.items()
+        if changed_places(before.response_json, session.answers.get(key, before).response_json)
+    ]
+    if not witnesses:
+        # No write was read back, so a list above one of them has to tell.
+        paths = [one.path for one in session.instance.timeline if session.guard.may_change(one)]
+        plain = (one for one in starting.values() if one.query is None)
+        witnesses = [one for one in plain if any(path.startswith(one.path) for path in paths)][:2]
+    session.reset()
+    with session.instance.beyond_shares():
+        difference = _difference(session, witnesses)
+    if difference is not None:
+        raise Stopped(
+            f"The reset command did not restore the data: {difference[1]}",
+            "Make it restore everything, and wait until the application answers again.",
+        )
+
+
+def _begin(session: Session) -> None:
+    instance = session.instance
+    if instance.resettable:
+        instance.reset()
+    for route in session.usable(changing=False) if session.guard.writes else ():
+        # The guard needs to know who is signed in.
+        if not route.tool.params and is_about_the_caller(route.ending[-1:]):
+            session.call(route, route.plainest)
+    writes = [(route, one) for route, _, one in session.routes.recorded if session.wrote(route, one)]
+    latest = max(writes, key=lambda write: write[1].started or 0.0)[1].timeline if writes else None
+    nouns = {route.noun for route, _ in writes}
+    paths = [one.path for _, one in writes if one.timeline == latest]
+
+    def nearness(read: tuple[Route, Exchange]) -> tuple[bool, bool, bool]:
+        route, exchange = read
+        return route.noun in nouns, any(path.startswith(exchange.path) for path in paths), not exchange.query
+
+    opening = sorted(session.opening_reads(), key=nearness, reverse=True)
+    if (difference := _difference(session, [exchange for _, exchange in opening])) is None:
+        return
+    route, where = difference
+    if route.noun not in nouns:
+        session.warnings.append(f"The application's data is not quite as recorded: {where}.")
+    elif instance.resettable:
+        instance.timeline.clear()
+        raise Stopped(
+            f"After the reset command, the data is not that from which the recordings start: {where}",
+            "Make it restore the data as it was before the first recording.",
+        )
+    else:
+        session.continued = [one for _, _, one in session.routes.recorded if one.timeline == latest]
+
+
+def _difference(session: Session, reads: list[Exchange]) -> tuple[Route, str] | None:
+    """The first place where the application now answers otherwise, and does so twice alike."""
+    chosen: dict[Route, tuple[Sent, Exchange]] = {}
+    for read in reads:
+        found = session.routes.match(read) if read.response_bytes and len(chosen) < _WITNESSES else None
+        if found and not session.guard.may_change(read) and not session.guard.refusal(read):
+            chosen.setdefault(found[0], (found[1], read))
+    for route, (sent, before) in chosen.items():
+        request = route.request(sent, before)
+        now = session.send(request)
+        if not accepted(now) and now.status != 404:
+            continue
+        # A recording holds placeholders where the application shows credentials.
+        places = changed_places(before.response_json, now.response_json)
+        if places := [one for one in places if not last_placeholder(str(dig(before.response_json, one)))]:
+            unsteady = changed_places(now.response_json, session.send(request).response_json)
+            if steady := [place for place in places if place not in unsteady]:
+                return route, f"{now.method} {target_of(now)} differs at {pointer(steady[0]) or '/'}"
+    return None
