@@ -82,6 +82,7 @@ def test_a_filter_that_brings_its_own_order():
     assert listed_ids(query, "author_id=2") == [5, 2, 11, 8]
     assert listed_ids(query, "") == list(range(1, 13))
     assert doubts(query, "author_id=2") == ("the meaning of author_id",)
+    assert doubts(query, "author_id=2", BOOKS[:4]) == ()
 
 
 def test_a_search_that_lists_matches_in_titles_first():

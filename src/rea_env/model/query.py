@@ -123,6 +123,8 @@ class Filter:
     inert: bool = False
     #: It fails on some recorded calls.
     doubtful: bool = False
+    #: It keeps the right rows, but lists them in an order that few rows bear on, or that is not known.
+    reorders: bool = False
     #: False when it rests on another list or on a convention, and no call of this list sent it.
     recorded: bool = True
     #: The order in which it lists when no sort is sent, if that is not the default order.

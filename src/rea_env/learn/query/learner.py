@@ -83,7 +83,7 @@ def _with_doubts(query: Query, pages: Sequence[tuple[ListCall, Page | None]]) ->
         # A search that ranks by relevance lists the right rows in another order.
         used = [call for call in unsorted if call.has_key(key)]
         if not order.doubtful and 3 * len(disordered.intersection(used)) > len(used):
-            filters[key] = replace(meaning, doubtful=True)
+            filters[key] = replace(meaning, reorders=True)
     bare = [
         (call, page)
         for call, page in pages

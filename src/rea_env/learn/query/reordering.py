@@ -43,7 +43,7 @@ def learn_reorderings(calls: Sequence[ListCall], query: Query, survey: Survey) -
             continue
         for proposal in _proposals(meaning, used, survey):
             # Few rows bear on such an order, so it stays in doubt.
-            trial = replace(query, filters={**query.filters, key: replace(proposal, doubtful=True)})
+            trial = replace(query, filters={**query.filters, key: replace(proposal, reorders=True)})
             if all(call.agrees(call.replay(trial)) for call in used):
                 query, disordered = trial, disordered.difference(used)
                 break

@@ -94,6 +94,14 @@ class Asking:
             for rival in fixed.rivals
         ]
 
+    def doubtful(self, page: Page) -> Iterator[str]:
+        """The terms that fail on recorded calls, or that may have put this page in another order."""
+        has_own_order = len(page.matched) > 1 and not self.asked
+        for term, meaning in self.meanings:
+            known = self.query.filters.get(term.key)
+            if meaning.doubtful or (has_own_order and known and known.reorders):
+                yield f"the meaning of {label_of(term)}"
+
     def unrecorded(self) -> Iterator[str]:
         """What the call uses that no recording of this list shows."""
         query, controls = self.query, self.request.controls
@@ -138,10 +146,8 @@ def select(
             raise NotLearned(
                 f"The capture does not show {doubts[0]}", "Leave it out, or record a call with it."
             )
-        doubts += [
-            f"the meaning of {label_of(term)}" for term, meaning in asking.meanings if meaning.doubtful
-        ]
         page = asking.page(asking.rivals())
+        doubts += asking.doubtful(page)
         doubts += (*page.approximate, *doubts_about(page, query, asking.asked))
         if scope in query.coverage and not is_covered(page, asking.test, query.coverage[scope]):
             doubts.append("entities that the capture never showed")
