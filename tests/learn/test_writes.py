@@ -414,3 +414,19 @@ def test_a_size_is_that_of_the_sent_text():
         line("GET /api/files", files),
     )
     assert app("POST /api/files", {"content": "Jardín"})["size"] == 7
+
+
+def test_an_upsert_creates_under_the_sent_key_and_makes_one_up_without_it():
+    shelves = [{"id": name, "title": name.title()} for name in ("attic", "cellar", "porch")]
+    loft, made = {"id": "loft", "title": "High up"}, {"id": "x7Kq2Lm9Zp4A", "title": "Nameless"}
+    app = Played(
+        line("GET /api/shelves", shelves),
+        line("POST /api/shelves", loft, 201, loft),
+        line("POST /api/shelves", made, 201, {"title": "Nameless"}),
+        line("POST /api/shelves", {"id": "porch", "title": "Front"}, 200, {"id": "porch", "title": "Front"}),
+        line("GET /api/shelves", [*shelves[:2], {"id": "porch", "title": "Front"}, loft, made]),
+    )
+    created = app.answer("POST /api/shelves", {"id": "shed", "title": "Outside"})
+    assert (created.status, created.body["id"]) == (201, "shed")
+    assert app.answer("POST /api/shelves", {"id": "shed", "title": "Garden"}).status == 200
+    assert app("POST /api/shelves", {"title": "Spare"})["id"] not in ("shed", made["id"])

@@ -76,4 +76,6 @@ def _parameter_hints(plan: Plan) -> Iterator[Hint]:
         note = shown(parameter.role)
         if parameter.sortable:
             note += f"; sortable fields: {sample(map(quoted, parameter.sortable))}"
-        yield Hint(parameter.place, (parameter.json_type,), note, parameter.values, recorded=parameter.recorded)
+        yield Hint(
+            parameter.place, (parameter.json_type,), note, parameter.values, recorded=parameter.recorded
+        )

@@ -143,7 +143,10 @@ def find_setters(
             # An update that repeats the key in its body names the entity, and does not rename it.
             seen = [act for act in seen if changed(act, slot)]
         if seen and slot != (OWNER,):
-            setters += _setters_of(stage, rules, kind, slot, members, seen)
+            found = _setters_of(stage, rules, kind, slot, members, seen)
+            if not found and len(clear := clearest(stage, seen, slot)) < len(seen):
+                found = _setters_of(stage, rules, kind, slot, members, clear)
+            setters += found
     named = {setter.member for setter in setters if _is_namesake(setter.member, setter.slot)}
     # A member that sets the field of its own name sets another only if the values leave no doubt.
     return [

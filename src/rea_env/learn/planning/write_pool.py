@@ -73,7 +73,8 @@ class WritePool:
 
         That a create takes `labels` does not show that an update does, so such a setter is only lent.
         """
-        acts, naming = _storing(subject), _naming_members(subject)
+        # The member by which an upsert finds its entity also names the one that it creates.
+        acts, naming = _storing(subject), frozenset() if subject.does("create") else _naming_members(subject)
         shared = self._shared_with(acts, naming) if subject.general else []
         if not takes_any_member:
             shared = [replace(each, lent=not any(act.sends(each.member) for act in acts)) for each in shared]
@@ -144,9 +145,10 @@ def _adding(subject: Subject, setter: Setter) -> Setter:
     if (subject.general and "add" not in verbs) or reads(setter.value, "old"):
         return setter
     adds = "add" in verbs or (tool.method == "POST" and bool(tool.params) and "set" not in verbs)
-    only_filled_empty_lists = all(
-        not dig(act.old.row, slot) and type(dig(act.this.row, slot)) is list for act in subject.does("update")
+    lists = [(dig(act.old.row, slot), dig(act.this.row, slot)) for act in subject.does("update")]
+    never_replaced = all(
+        type(new) is list and (not old or any(element in new for element in old)) for old, new in lists
     )
-    if not (adds and only_filled_empty_lists):
+    if not (adds and never_replaced):
         return setter
     return replace(setter, value=apply("merge", previous(subject.kind, slot), setter.value, Const(())))

@@ -19,7 +19,7 @@ from rea_env.learn.planning.write_answers import answer_of
 from rea_env.learn.planning.write_members import members_of
 from rea_env.learn.planning.write_pool import WritePool
 from rea_env.learn.values import is_moment
-from rea_env.model.expressions import NOTHING, THIS, Choice, Expr, Select, apply, generates, reads
+from rea_env.model.expressions import ALWAYS, NOTHING, THIS, Choice, Expr, Select, apply, generates, reads
 from rea_env.model.plans import Assignment, Branch, Effect, Plan
 from rea_env.model.plans import Kind as PlanKind
 from rea_env.model.types import DOCUMENT
@@ -72,7 +72,9 @@ class _Writer:
             for effect in own
         ]
         if len(branches) > 1:
-            branches[0] = replace(branches[0], when=apply("all", subject.when, apply("absent", THIS)))
+            is_new = apply("absent", THIS)
+            when = is_new if subject.when == ALWAYS else apply("all", subject.when, is_new)
+            branches[0] = replace(branches[0], when=when)
         understood = subject.address.places() | carriers(tool) | _read_by([*own, *others], "sent")
         used = {path[:1] for path in _read_by([*own, *others], "input")}
         fixed = fixed_places(subject.calls, understood, ("path",)) | _switches(subject, used, understood)

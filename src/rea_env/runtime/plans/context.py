@@ -105,7 +105,11 @@ class Entity:
                 total = add(value, 0 if held is ABSENT else held)
                 return held if total is ABSENT else total
             # What was copied from an entity that is gone stays as it was.
-            return held if value is ABSENT and self._has_lost_source(derived.value) else context.settle(self.type, slot, value)
+            return (
+                held
+                if value is ABSENT and self._has_lost_source(derived.value)
+                else context.settle(self.type, slot, value)
+            )
         finally:
             context.computing.pop()
 
