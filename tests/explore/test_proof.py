@@ -194,3 +194,12 @@ def test_the_interval_is_wilsons_and_widens_when_mistakes_come_together():
     assert interval([(10, 8)] * 10) == pytest.approx((0.7112, 0.8666), abs=1e-4)
     low, high = interval([(10, 10)] * 8 + [(10, 0)] * 2)
     assert low < 0.5 and high > 0.94
+
+
+def test_a_changed_rule_that_shows_in_the_starting_data_is_no_failed_reset(site):
+    copied(site)
+    site.shop.interfere = lambda call: (
+        call.path == "/api/orders/1" and call.reply(200, {"id": 1, "count": 99})
+    )
+    outcome = site.live("send", "GET", "/api/orders/1", writes=True)
+    assert "does not answer as recorded" in outcome.err and "/body/count: live 99, copy 1" in outcome.out

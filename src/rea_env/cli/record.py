@@ -20,13 +20,13 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("url")
+@click.argument("page", metavar="URL")
 @click.option("--out", metavar="FILE", default="session.har", show_default=True, help="The new HAR file.")
 @click.option("--browser", metavar="PATH", help="The Chromium or Chrome to run. Default: found on PATH.")
 @click.option("--headless", is_flag=True, help="Show no window, and record until Ctrl-C.")
 @live_options
 @output_options
-def command(url: str, out: str, browser: str | None, headless: bool, live: Flags) -> None:
+def command(page: str, out: str, browser: str | None, headless: bool, live: Flags) -> None:
     """Open URL in a browser, and record its traffic until you close the window or press Ctrl-C.
 
     With --live it goes on to make a folder named after the file, and explores with the browser's sign-in.
@@ -35,7 +35,7 @@ def command(url: str, out: str, browser: str | None, headless: bool, live: Flags
     from rea_env.files import check_writable
     from rea_env.record.chromium import require_playwright
 
-    url = url if "://" in url else f"http://{url}"
+    url = page if "://" in page else f"http://{page}"
     if split_url(url) is None:
         raise click.UsageError("URL must be an http or https address, such as http://127.0.0.1:3000.")
     check_writable(out)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from rea_env.capture.exchange import Exchange
 from rea_env.check import target_of
@@ -12,12 +13,30 @@ from rea_env.explore.instance import Stopped
 from rea_env.explore.people import is_about_the_caller
 from rea_env.explore.routes import Route, accepted
 from rea_env.explore.session import Session
-from rea_env.jsonvalue import dig, pointer
+from rea_env.explore.things import is_scalar
+from rea_env.jsonvalue import Path, dig, leaves, pointer, text_of
+from rea_env.lexicon import last_name
 from rea_env.manifest.tools import Sent
 from rea_env.scrub.shapes import last_placeholder
 
 #: How many reads show that the data is as it was.
 _WITNESSES = 8
+
+
+class _Difference(NamedTuple):
+    route: Route
+    before: Exchange
+    now: Exchange
+    places: list[Path]
+
+    def __str__(self) -> str:
+        return f"{self.now.method} {target_of(self.now)} differs at {pointer(self.places[0]) or '/'}"
+
+    def shows(self, written: set[tuple[str, str]]) -> bool:
+        """Whether there are other rows now, or a field holds one of these values."""
+        before, now = ({row.id for row in self.route.things(one)} for one in (self.before, self.now))
+        held = ((last_name(place), dig(self.now.response_json, place)) for place in self.places)
+        return before != now or any(is_scalar(one) and (name, text_of(one)) in written for name, one in held)
 
 
 @contextmanager
@@ -51,10 +70,10 @@ def restart(session: Session) -> None:
         witnesses = [one for one in plain if any(path.startswith(one.path) for path in paths)][:2]
     session.reset()
     with session.instance.beyond_shares():
-        difference = _difference(session, witnesses)
+        difference = next(_differences(session, witnesses), None)
     if difference is not None:
         raise Stopped(
-            f"The reset command did not restore the data: {difference[1]}",
+            f"The reset command did not restore the data: {difference}",
             "Make it restore everything, and wait until the application answers again.",
         )
 
@@ -77,23 +96,31 @@ def _begin(session: Session) -> None:
         return route.noun in nouns, any(path.startswith(exchange.path) for path in paths), not exchange.query
 
     opening = sorted(session.opening_reads(), key=nearness, reverse=True)
-    if (difference := _difference(session, [exchange for _, exchange in opening])) is None:
-        return
-    route, where = difference
-    if route.noun not in nouns:
-        session.warnings.append(f"The application's data is not quite as recorded: {where}.")
+    differences = list(_differences(session, [exchange for _, exchange in opening]))
+    written = {
+        (last_name(place), text_of(value))
+        for _, one in writes
+        for place, value in (*leaves(one.request_body), *leaves(one.response_json))
+        if is_scalar(value)
+    }
+    # Anything else, such as a total that a newer release works out differently, is for `check` to report.
+    leftover = next((one for one in differences if one.route.noun in nouns and one.shows(written)), None)
+    if leftover is None:
+        session.warnings += [
+            f"The application does not answer as recorded: {one}." for one in differences[:1]
+        ]
     elif instance.resettable:
         instance.timeline.clear()
         raise Stopped(
-            f"After the reset command, the data is not that from which the recordings start: {where}",
+            f"After the reset command, the data is not that from which the recordings start: {leftover}",
             "Make it restore the data as it was before the first recording.",
         )
     else:
         session.continued = [one for _, _, one in session.routes.recorded if one.timeline == latest]
 
 
-def _difference(session: Session, reads: list[Exchange]) -> tuple[Route, str] | None:
-    """The first place where the application now answers otherwise, and does so twice alike."""
+def _differences(session: Session, reads: list[Exchange]) -> Iterator[_Difference]:
+    """Where the application now answers otherwise, and does so twice alike."""
     chosen: dict[Route, tuple[Sent, Exchange]] = {}
     for read in reads:
         found = session.routes.match(read) if read.response_bytes and len(chosen) < _WITNESSES else None
@@ -109,5 +136,4 @@ def _difference(session: Session, reads: list[Exchange]) -> tuple[Route, str] | 
         if places := [one for one in places if not last_placeholder(str(dig(before.response_json, one)))]:
             unsteady = changed_places(now.response_json, session.send(request).response_json)
             if steady := [place for place in places if place not in unsteady]:
-                return route, f"{now.method} {target_of(now)} differs at {pointer(steady[0]) or '/'}"
-    return None
+                yield _Difference(route, before, now, steady)

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 
 from rea_env.frozen import frozen
-from rea_env.jsonvalue import Json, text_of
+from rea_env.jsonvalue import ABSENT, Json, text_of
 from rea_env.lexicon import noun_of, split_words
 
 #: The members by which a row may be addressed, the likeliest first.
@@ -37,7 +37,7 @@ class Thing:
 
 
 def is_scalar(value: Json) -> bool:
-    return value is not None and type(value) not in (dict, list)
+    return value is not None and value is not ABSENT and type(value) not in (dict, list)
 
 
 def is_key(name: str) -> bool:
