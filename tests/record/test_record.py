@@ -84,8 +84,8 @@ def test_the_session_is_saved_however_it_ends(app, chromium, tmp_path, ending):
     ("url", "out", "cause"),
     [
         ("http://127.0.0.1:1", "earlier.har", "exists"),
-        ("http://127.0.0.1:1", "absent/session.har", "its folder does not exist"),
-        ("http://127.0.0.1:1", ".", "it is a directory"),
+        ("http://127.0.0.1:1", "absent/session.har", "cannot be written"),
+        ("http://127.0.0.1:1", ".", "Is a directory"),
         ("file:///tmp", "session.har", "http or https"),
     ],
 )

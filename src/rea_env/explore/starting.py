@@ -15,12 +15,13 @@ from rea_env.explore.routes import Route, accepted
 from rea_env.explore.session import Session
 from rea_env.explore.things import is_scalar
 from rea_env.jsonvalue import Path, dig, leaves, pointer, text_of
-from rea_env.lexicon import last_name
+from rea_env.lexicon import last_name, says
 from rea_env.manifest.tools import Sent
 from rea_env.scrub.shapes import last_placeholder
 
 #: How many reads show that the data is as it was.
 _WITNESSES = 8
+_COUNTS = frozenset({"count", "total", "pages"})
 
 
 class _Difference(NamedTuple):
@@ -34,9 +35,18 @@ class _Difference(NamedTuple):
 
     def shows(self, written: set[tuple[str, str]]) -> bool:
         """Whether there are other rows now, or a field holds one of these values."""
-        before, now = ({row.id for row in self.route.things(one)} for one in (self.before, self.now))
+        before, now = (
+            {row.id for row in self.route.things(one, nested=False)} for one in (self.before, self.now)
+        )
+        # Rows beyond a list's first page show only in its count.
+        envelope = (place for place in self.places if int not in map(type, place))
+        counted = len(before) > 1 and any(says(last_name(place), _COUNTS) for place in envelope)
         held = ((last_name(place), dig(self.now.response_json, place)) for place in self.places)
-        return before != now or any(is_scalar(one) and (name, text_of(one)) in written for name, one in held)
+        return (
+            before != now
+            or counted
+            or any(is_scalar(one) and (name, text_of(one)) in written for name, one in held)
+        )
 
 
 @contextmanager
