@@ -28,6 +28,7 @@ from rea_env.runtime.plans.rows import PARAMETER, Described
 from rea_env.runtime.state.snapshot import Derivation, Key, Snapshot, key_of, may_be_unportable, unportable
 
 _ROOT = ("rea_state",)
+_ENTITY = {"type": "string", "collection": "string", "id": "string", "fields": "object"}
 _FROM_GET = "Start from what data/get reports."
 _ARTICLES = {"object": "an object", "array": "an array", "string": "a string", "number": "a number"}
 
@@ -120,9 +121,11 @@ class _Reader:
         self._seen: set[Key] = set()
         #: Whether another derivation of this capture wrote the document, with other ids and citations.
         self._inherited = False
-        self._may_be_unportable = not derivation.admits_unportable and may_be_unportable(
-            dumps_bytes(document)
-        )
+        self._known_types: dict[tuple[str, str], EntityType] = {}
+        # One look at the text spares most documents a walk through every value.
+        text = dumps_bytes(document)
+        self._may_be_unportable = not derivation.admits_unportable and may_be_unportable(text)
+        self._may_hide_members = b'"\\u0000' in text
 
     def read(self) -> list[Described]:
         state = _members(self._document, (), {"rea_state": "object"})["rea_state"]
@@ -174,27 +177,28 @@ class _Reader:
             raise InvalidState((*_ROOT, "types"), "they are not the served state's", remedy)
 
     def _entity(self, entry: Json, where: Path) -> Described:
-        required = {"type": "string", "collection": "string", "id": "string", "fields": "object"}
-        _members(entry, where, required, ("view_fields", "record_ordinals"))
-        if self._inherited and not any(holds(each, entry["collection"]) for each in self._types.values()):
-            entry = self._with_tenant(entry)
-        entity_type = self._type_of(entry, where)
-        if entity_type.id_of(entry["fields"]) != entry["id"]:
+        _members(entry, where, _ENTITY, ("view_fields", "record_ordinals"))
+        if (entity_type := self._known_types.get((entry["type"], entry["collection"]))) is None:
+            if self._inherited and not any(holds(each, entry["collection"]) for each in self._types.values()):
+                entry = self._with_tenant(entry)
+            entity_type = self._known_types[entry["type"], entry["collection"]] = self._type_of(entry, where)
+        if (identity := entity_type.id_of(entry["fields"])) != entry["id"]:
             entry = with_integers(entry)
+            identity = entity_type.id_of(entry["fields"])
         fields = self._values(entry["fields"], (*where, "fields"))
-        if any(kind_of(dig(fields, key)) in ("absent", "null") for key in entity_type.key):
+        if any(kind_of(dig(fields, path)) in ("absent", "null") for path in entity_type.key):
             raise InvalidState((*where, "fields"), "they lack the type's identity field")
-        if entity_type.id_of(fields) != entry["id"]:
+        if identity != entry["id"]:
             raise InvalidState((*where, "id"), "it is not the value of the entity's identity field")
         views = self._views(entity_type, entry, (*where, "view_fields"))
         entity = Described(entity_type.name, entry["collection"], entry["id"], fields, views)
         # Entities whose owners are gone all lie under `-`, where their ids may meet.
-        orphaned = entity.collection.split("/").count("-") > entity.type.split("/").count("-")
-        if key_of(entity) in self._seen and not orphaned:
+        key = key_of(entity)
+        if key in self._seen and entity.collection.split("/").count("-") <= entity.type.split("/").count("-"):
             raise InvalidState((*where, "id"), "an earlier entity has the same type, collection and id")
-        self._seen.add(key_of(entity))
+        self._seen.add(key)
         cited = entry.get("record_ordinals", [])
-        if not (self._inherited or cited == [] or same(cited, self._derivation.citations(key_of(entity)))):
+        if not (self._inherited or cited == [] or same(cited, self._derivation.citations(key))):
             problem = "they are not the Evidence's citations for this entity"
             raise InvalidState((*where, "record_ordinals"), problem, "Leave them out.")
         return entity
@@ -261,7 +265,7 @@ class _Reader:
         return held
 
     def _values(self, fields: dict[str, Json], where: Path) -> dict[str, Json]:
-        if any(name.startswith("\0") for name in fields):
+        if self._may_hide_members and any(name.startswith("\0") for name in fields):
             raise InvalidState(where, "a member's name starts with U+0000", "Rename it.")
         self._check_portable(fields, where)
         return fields
