@@ -87,11 +87,11 @@ def measure(folder: Path, effort: Effort) -> Iterator[Row]:
 
     floor, typescript, python, _ = (max(rates[name, era] for era in _ERAS) for name in contenders)
     ours = min(rates["rea-env", era] for era in _ERAS)
-    yield Row("tools/call against the floor", ours, "/s", floor, ("at least", 0.65))
+    yield Row("tools/call against the floor", ours, "/s", floor, ("at least", 0.9))
     yield Row("tools/call against the TypeScript SDK", ours, "/s", typescript, ("at least", 1.1))
     yield Row("tools/call against the Python SDK", ours, "/s", python, ("at least", 2.5))
     mix = rates["mix", HANDSHAKE]
-    yield Row("mix over 1,000 episodes against the Python SDK", mix, "/s", python, ("at least", 1.5))
+    yield Row("mix over 1,000 episodes against the floor", mix, "/s", floor, ("at least", 0.55))
 
     episode = rea_env.load(capture, state=articles).episode()
     (spent,) = microseconds(effort, lambda n: episode.call(*reads[n % len(reads)][:2]), repeats=ARTICLES)
