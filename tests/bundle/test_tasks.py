@@ -4,7 +4,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from rea_env.api import EXAMPLE
+from rea_env.api import EXAMPLE, load
+from rea_env.bundle.names import task_names
 from tests.bundle.bundles import data_plane, export
 from tests.bundle.library_tasks import CHANGE, QUESTION, write_tasks
 from tests.runtime.entries import entry
@@ -102,3 +103,17 @@ def test_an_empty_task_file_is_refused(command, small_capture):
         command("export", small_capture, "out", "--tasks", "tasks.jsonl", status=1)["code"]
         == "invalid_request"
     )
+
+
+def test_a_world_is_shipped_once_and_begun_by_the_server(tmp_path):
+    task_file = Path(__file__).parents[1] / "formats" / "tasks" / "library-2.jsonl"
+    bundle, environment = (
+        export(EXAMPLE, tmp_path / "out", "--tasks", task_file),
+        load(EXAMPLE, tasks=task_file),
+    )
+    task = next(task for task in environment.tasks.values() if task.start)
+    worlds = {task.world for task in environment.tasks.values() if task.world}
+    assert len(list((bundle.context / "starts").rglob("*.json"))) == len(worlds)
+    with bundle.served() as url:
+        bundle.begin(url, task_names([task.id], reserved=[])[0])
+        assert httpx.get(f"{url}/app/books").json() == environment.episode(task).request("GET", "/books").body

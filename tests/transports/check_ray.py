@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+from pathlib import Path
 
 import httpx
 import pytest
@@ -148,4 +149,15 @@ def test_workers_get_a_folder_without_sharing_its_disk(address, tmp_path):
         opened = HTTP.post(f"{server.url}/episodes", json={"user": "bob"}).json()
         file, user = HTTP.get(f"{opened['app_url']}/where").json()
         assert (file.startswith(str(folder)), user, books(opened)) == (False, "bob", 18)
+        server.stop()
+
+
+def test_workers_get_the_tasks_worlds(address):
+    task_file = Path(__file__).parents[1] / "formats" / "tasks" / "library-2.jsonl"
+    environment = rea_env.load(rea_env.EXAMPLE, tasks=task_file)
+    task = next(task for task in environment.tasks.values() if task.start)
+    with Command("--example", "--tasks", task_file, "--ray", address, "--workers", 1) as server:
+        server.listening()
+        opened = HTTP.post(f"{server.url}/episodes", json={"task": task.id}).json()
+        assert books(opened) == len(environment.episode(task).request("GET", "/books").body) > 18
         server.stop()
