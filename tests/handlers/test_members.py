@@ -47,14 +47,21 @@ def test_a_patch_gives_only_what_was_sent(episode):
         ({"name": 3, "site": [1]}, {"name": "type", "site": "type"}),
         (
             GOOD | {"home": 9, "price": "abc", "tags": "a"},
-            {"tags": "type", "home": "unknown", "price": "type"},
+            {"tags": "type", "home": "dangling", "price": "type"},
         ),
-        ([1], {"body": "type"}),
     ],
 )
 def test_the_app_words_what_is_wrong(episode, body, problems):
     answer = episode.request("POST", "/a", json=body)
     assert (answer.status, answer.body) == (400, problems)
+
+
+def test_numbers_and_flags_may_be_sent_as_text(tmp_path):
+    code = '@app.post("/a")\ndef write(call): return call.changes(n=int, x=0.0, y=0.0, on=False, other=str)'
+    answer = (
+        from_nothing(tmp_path, code).episode().request("POST", "/a", json={"n": "4", "x": 3, "on": "true"})
+    )
+    assert answer.content == b'{"n":4,"x":3.0,"on":true}'
 
 
 def test_what_the_app_does_not_word_is_refused_as_not_learned(episode):

@@ -147,7 +147,7 @@ class App:
         """Declare how the application words what `call.take` finds wrong.
 
         `function(call, problems)` gets each member's problem: `missing`, `null`, `blank`, `type`, `choice`
-        or `unknown`. It raises `Refuse`. If it returns, the call is refused as not learned.
+        or `dangling`. It raises `Refuse`. If it returns, the call is refused as not learned.
         """
         self._invalid = function
         return function

@@ -36,7 +36,7 @@ _PROBLEMS = {
     "blank": "is blank",
     "type": "is not of its type",
     "choice": "is not one of its choices",
-    "unknown": "names nothing",
+    "dangling": "names nothing",
 }
 
 
@@ -176,7 +176,15 @@ class Call:
         converts. A plain value is a default, and a tuple the choices, of which the first is the default.
         `(default, rule)` makes a rule optional. What is wrong goes to the app's `invalid` function.
         """
-        partial = self.method == "PATCH" and body is ABSENT
+        return self._take(body, rules, partial=self.method == "PATCH" and body is ABSENT)
+
+    def changes(self, /, **rules: Any) -> dict[str, Any]:
+        """Like `take` in a PATCH: only the members that were sent."""
+        return self._take(ABSENT, rules, partial=True)
+
+    def _take(self, body: Json, rules: Mapping[str, Any], *, partial: bool) -> dict[str, Any]:
+        if not isinstance(self.json if body is ABSENT else body, dict):
+            raise NotLearned("The body holds no object where the application expects one", "Send one.")
         values, problems = taken(self.json if body is ABSENT else body, rules, partial=partial)
         if not problems:
             if body is ABSENT:
@@ -257,7 +265,9 @@ class Call:
 
     def _unheeded(self) -> Sequence[str]:
         """What was sent and not looked at, unless the recordings show that it may be passed over."""
-        names = [name for name in self.query if name not in self.query._read]
+        # A handler that serves several lists may look at a parameter that this one does not take.
+        doubtful = set(self._unlisted) - self._endpoint.recorded_names
+        names = [name for name in self.query if name not in self.query._read or name in doubtful]
         if self._taken is not None:
             names += [name for name in self.json if name not in self._taken]
         declared = {parameter.name for parameter in self._endpoint.handler.parameters}

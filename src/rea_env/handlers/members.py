@@ -5,19 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
+from rea_env.handlers.parameters import KINDS, Annotation
 from rea_env.handlers.table import Table
 from rea_env.handlers.values import copied
 from rea_env.jsonvalue import ABSENT, Json, kind_of, same
 
-Problem: TypeAlias = Literal["missing", "null", "blank", "type", "choice", "unknown"]
+Problem: TypeAlias = Literal["missing", "null", "blank", "type", "choice", "dangling"]
 
 
 def taken(
     body: Json, rules: Mapping[str, Any], *, partial: bool
 ) -> tuple[dict[str, Json], dict[str, Problem]]:
     """The members that the rules name, and what is wrong with the others. `Call.take` gives the rules."""
-    if not isinstance(body, dict):
-        return {}, {"body": "type"}
     values: dict[str, Json] = {}
     problems: dict[str, Problem] = {}
     for name, rule in rules.items():
@@ -58,7 +57,7 @@ def _accepted(value: Json, rule: Any) -> Json:
         if kind_of(value) not in ("string", "number"):
             raise _Wrong("type")
         if value not in rule:
-            raise _Wrong("unknown")
+            raise _Wrong("dangling")
         return rule._key_of(rule[value])
     if callable(rule) and rule not in (str, int, float, bool, list, dict):
         try:
@@ -66,7 +65,11 @@ def _accepted(value: Json, rule: Any) -> Json:
         except (ValueError, TypeError, ArithmeticError, AttributeError):
             raise _Wrong("type") from None
     kind = rule if isinstance(rule, type) else type(rule)
-    if not (kind_of(value) == "number" if kind is float else type(value) is kind):
+    if kind is float and kind_of(value) == "number":
+        return float(value)
+    if kind in (int, float, bool) and type(value) is str:
+        return _accepted(value, Annotation(KINDS[kind]).read)
+    if type(value) is not kind:
         raise _Wrong("type")
     if rule is str and not value.strip():
         raise _Wrong("blank")

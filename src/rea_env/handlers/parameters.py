@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from rea_env.jsonvalue import Json, Path, kind_of, text_of
 from rea_env.runtime.learned import Hint
 
-_KINDS: dict[object, str] = {
+KINDS: dict[object, str] = {
     str: "string",
     int: "integer",
     float: "number",
@@ -111,7 +111,7 @@ def _annotation(hint: Any, note: str = "", depth: int = _DEEPEST) -> Annotation:
         named = [one for one in arguments if one is not types.NoneType]
         return _annotation(named[0], note, depth) if len(named) == 1 else Annotation(None, note)
     if origin is Literal:
-        return Annotation(_KINDS.get(type(arguments[0])), note, arguments)
+        return Annotation(KINDS.get(type(arguments[0])), note, arguments)
     if origin is list and arguments:
         return Annotation("array", note, (), ((0, _annotation(arguments[0], "", depth), False),))
     if typing.is_typeddict(hint):
@@ -125,4 +125,4 @@ def _annotation(hint: Any, note: str = "", depth: int = _DEEPEST) -> Annotation:
             for name, one in fields.items()
         )
         return Annotation("object", note, (), members)
-    return Annotation(_KINDS.get(origin or hint), note)
+    return Annotation(KINDS.get(origin or hint), note)

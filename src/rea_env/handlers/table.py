@@ -115,10 +115,11 @@ class Table(MutableMapping[Any, Row]):
         self._put(None, self._filled(row) and row)
         return row
 
-    def next_id(self, field: str | None = None, /, **where: Any) -> int:
+    def next_id(self, field: str | None = None, /, *, after: int = 0, **where: Any) -> int:
         """One more than the largest number that the key, or `field`, holds or has held.
 
-        `next_id("number", project=3)` counts within the rows that `where` would find.
+        `next_id("number", project=3)` counts within the rows that `where` would find. `after` is the
+        last number that the application gave, where rows that are not in the table took the latest.
         """
         slot = tuple(field.split(".")) if field else self._type.key[-1]
         scope = {**self._scope} if self._type.key_scope or field else {}
@@ -126,6 +127,8 @@ class Table(MutableMapping[Any, Row]):
         self._work.save_fields(self._type, [path[0] for path in (slot, *scope)])
         bucket = tuple(map(key_text, scope.values()))
         store, sequence = self._work.context.store, Sequence(self._type.name, slot)
+        if after and store.sequences.get(name := (self._type.name, slot, tuple(scope), bucket), 0) < after:
+            store.advance(name, after)
         while store.find(
             self._type.name,
             (slot, *scope),

@@ -147,6 +147,9 @@ def _stretches(block: list[ast.stmt], lines: set[int]) -> Iterator[list[ast.stmt
         if not _ran(statement, lines):
             unrun.append(statement)
             continue
+        if unrun:
+            yield unrun
+            unrun = []
         clauses = [*getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
         blocks = [getattr(statement, name, []) for name in ("body", "orelse", "finalbody")]
         for inner in (*blocks, *(clause.body for clause in clauses)):
