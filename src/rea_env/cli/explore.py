@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from rea_env.cli import options, output
-from rea_env.cli.live import Flags, Visit, live_options
+from rea_env.cli.live import Flags, live_options
 from rea_env.report.wording import counted, series
 
 _BUDGET = 3000
@@ -27,6 +27,7 @@ def command(directory: str, live: Flags) -> None:
 
 def explore_folder(directory: str, flags: Flags) -> None:
     from rea_env import files
+    from rea_env.cli.live_visit import Visit
     from rea_env.errors import InvalidRequest
     from rea_env.explore.plan import explore, steps_of
     from rea_env.folder.folder import Folder
@@ -42,6 +43,7 @@ def explore_folder(directory: str, flags: Flags) -> None:
     visit = Visit(
         folder, folder.manifest(ManifestOptions()), flags, budget=_BUDGET, seed=len(folder.recordings)
     )
+    visit.describe_as_set()
     session, instance = visit.session, visit.instance
     if flags.dry_run:
         visit.plan([step.name for step in steps_of(session)])

@@ -15,7 +15,8 @@ from rea_env import files
 from rea_env.authoring.checking.watch import printing_to, respond_within
 from rea_env.check import ComparedCall, Reply, answer_of, target_of
 from rea_env.cli import output
-from rea_env.cli.live import Flags, Visit
+from rea_env.cli.live import Flags
+from rea_env.cli.live_visit import Visit
 from rea_env.conventions.request import request_in
 from rea_env.errors import InvalidRequest
 from rea_env.explore.proof import Copy, Judged, Proof, prove

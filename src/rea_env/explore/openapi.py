@@ -152,17 +152,7 @@ def add_described(routes: Routes, data: bytes, origin: str, name: str) -> None:
         for path, item in paths.items()
         for template in [f"/{base.lstrip('/')}{path}" if base else path]
         for method in _METHODS
+        if template != name.partition("?")[0]
         if method in _object(item) and path.startswith("/") and not re.search(r"\}[^/]*\{", path)
     ]
-    for route in described:
-        for known in routes:
-            fits = len(known.shape) == len(route.shape) and known.tool.method == route.tool.method
-            if fits and all(
-                one is None or one == other for one, other in zip(route.shape, known.shape, strict=True)
-            ):
-                known.hints = (
-                    {**known.hints, **route.hints}
-                    if route.shape == known.shape
-                    else {**route.hints, **known.hints}
-                )
     routes.add(described)

@@ -30,13 +30,13 @@ def steps_of(session: Session) -> list[Step]:
 
     def find_members() -> None:
         session.stop_recording()
-        writer.each_route(MemberFinder(session, writer).find)
+        session.each(writer.routes, MemberFinder(session, writer).find)
 
     def afresh(*experiments: Callable[..., object]) -> Callable[[], None]:
         def run() -> None:
             restart(session)
             for experiment in experiments:
-                writer.each_route(experiment)
+                session.each(writer.routes, experiment)
 
         return run
 
@@ -45,7 +45,7 @@ def steps_of(session: Session) -> list[Step]:
             restart(session)
             if not writer.has_untried_states():
                 return
-            writer.each_route(writer.try_states)
+            session.each(writer.routes, writer.try_states)
 
     def wander() -> None:
         restart(session)

@@ -42,7 +42,7 @@ class Reader:
         session = self._session
         for turn in count():
             before, more = session.instance.calls, False
-            for route in sorted(session.usable(changing=False), key=lambda one: len(one.tool.params)):
+            for route in sorted(session.usable(changing=False), key=_turn):
                 places = session.places(route)
                 more |= len(places) > 4 << turn
                 for address in places[: 4 << turn]:
@@ -102,12 +102,12 @@ class Reader:
 
     def vary(self) -> None:
         """Each parameter alone, and then a few together."""
-        session = self._session
-        routes = session.usable(changing=False)
-        for done, route in enumerate(routes):
-            with session.instance.step("", min(1, 3 / (len(routes) - done))):
-                for sent in self._fullest(route):
-                    self._vary(route, sent)
+
+        def vary(route: Route) -> None:
+            for sent in self._fullest(route):
+                self._vary(route, sent)
+
+        self._session.each(self._session.usable(changing=False), vary)
 
     def _fullest(self, route: Route) -> list[Sent]:
         """The call that has shown most rows, as filters are best told apart there.
@@ -269,6 +269,11 @@ class Reader:
             )
         ]
         return {thing.id for exchange in pages for thing in route.things(exchange, nested=False)}
+
+
+def _turn(route: Route) -> tuple[bool, int]:
+    """Recorded routes before described ones, and lists before what lies under their rows."""
+    return route.sample is None, len(route.tool.params)
 
 
 def _ids(route: Route, exchange: Exchange) -> set[str]:

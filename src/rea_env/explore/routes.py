@@ -125,6 +125,11 @@ class Route:
         plurals = [name for name in names[-2:] if is_plural(name) and verbs.isdisjoint(split_words(name))]
         return noun_of((plurals or names or [""])[-1])
 
+    def covers(self, other: Route) -> bool:
+        """As `/repos/{owner}/{name}` does `/repos/mira/{name}`."""
+        alike = (self.tool.method, len(self.shape)) == (other.tool.method, len(other.shape))
+        return alike and all(own in (None, its) for own, its in zip(self.shape, other.shape, strict=True))
+
     def home(self, path: str) -> str:
         """The collection that a call at `path` concerns."""
         segments = split_path(path.rstrip("/"))
@@ -229,10 +234,12 @@ class Routes:
         return iter(self._routes.values())
 
     def add(self, routes: Iterable[Route]) -> None:
-        """A route that is known already only gains the other's hints."""
+        """The recorded routes that a new one covers gain its hints. One that is known is not added."""
         for route in routes:
-            known = self._routes.setdefault((route.tool.method, route.shape, route.tool.operation), route)
-            known.hints = {**route.hints, **known.hints}
+            for known in self if route.hints else ():
+                if known.sample is not None and route.covers(known):
+                    known.hints = {**route.hints, **known.hints}
+            self._routes.setdefault((route.tool.method, route.shape, route.tool.operation), route)
         self._by_name = {route.tool.name: route for route in self}
         self._router = Router(replace(self._manifest, tools=tuple(route.tool for route in self)))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from random import Random
 
@@ -15,6 +16,8 @@ from rea_env.explore.things import KEYS, Things
 from rea_env.jsonvalue import Json, Path, dig, text_of
 from rea_env.lexicon import last_name
 from rea_env.manifest.tools import Sent
+
+_RECORDED_WEIGHT = 10
 
 
 class Session:
@@ -71,7 +74,18 @@ class Session:
     def recall(self) -> None:
         """Take the starting data from the recordings, in place of reading it all again."""
         for route, exchange in self.opening_reads():
-            self.take_in(route, exchange)
+            for thing in route.things(exchange):
+                self.things.add(thing)
+
+    def each(self, routes: list[Route], experiment: Callable[[Route], object]) -> None:
+        """Give each route its turn, on a few times its fair share of the calls that are left.
+
+        A description may add hundreds of routes, and those must not crowd out the recorded ones.
+        """
+        weights = [1 if route.sample is None else _RECORDED_WEIGHT for route in routes]
+        for done, route in enumerate(routes):
+            with self.instance.step("", min(1, 3 * weights[done] / sum(weights[done:]))):
+                experiment(route)
 
     def draw(self, route: Route, address: Address) -> Draw:
         return Draw(route, address, self.things, self.addresses, self.random)
@@ -112,10 +126,10 @@ class Session:
         if route is not None:
             if accepted(exchange):
                 self.guard.people.note(route, exchange, live=True)
-            self.take_in(route, exchange)
+            self._take_in(route, exchange)
         return exchange
 
-    def take_in(self, route: Route, exchange: Exchange) -> None:
+    def _take_in(self, route: Route, exchange: Exchange) -> None:
         if route.kind == "read":
             self.answers[key_of(exchange)] = exchange
         if accepted(exchange) and route.kind in ("read", "create", "update"):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
 from decimal import Decimal
 
 from rea_env.capture.exchange import Exchange
@@ -40,12 +39,6 @@ class Writer:
     def routes(self) -> list[Route]:
         """What makes rows comes before what uses them up."""
         return sorted(self._session.usable(changing=True), key=lambda route: _ORDER.index(route.kind))
-
-    def each_route(self, experiment: Callable[[Route], object]) -> None:
-        routes = self.routes
-        for done, route in enumerate(routes):
-            with self._session.instance.step("", min(1, 2 / (len(routes) - done))):
-                experiment(route)
 
     def write(self, route: Route, address: Address, sent: Sent, *, sweep: bool = False) -> Exchange:
         session = self._session
