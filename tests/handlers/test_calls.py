@@ -219,6 +219,18 @@ def test_replies_carry_status_headers_and_text(tmp_path):
     assert (echo.body, echo.approximate) == (["m", None, ["1", "2"], 1, None], ())
 
 
+def test_a_loop_over_the_query_does_not_show_that_a_parameter_is_understood(tmp_path):
+    code = 'app = App()\n@app.get("/api/a")\ndef a(call): return [call.query[name] for name in call.query]'
+    episode = load_folder(tmp_path, code, recording=[entry("GET /api/a?x=1", ["1"])]).episode()
+    assert episode.request("GET", "/api/a?x=2&y=3").approximate == ("the meaning of y",)
+
+
+def test_a_default_order_goes_by_the_listings_names():
+    listing = rea_env.Listing(order="-made", names={"made": "body.created"})
+    rows = [{"body": {"created": n}} for n in (1, 2)]
+    assert listing.apply(rows, {}).rows == rows[::-1]
+
+
 def test_a_parameter_that_nothing_reads_is_marked_or_refused(tmp_path):
     code = '@app.get("/a")\ndef a(call): return 1'
     assert from_nothing(tmp_path, code).episode().request("GET", "/a?b=1").approximate == (

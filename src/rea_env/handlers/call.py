@@ -48,18 +48,26 @@ class Query(dict[str, Any]):
             {name: value[0] if value and type(value) is list else value for name, value in sent.items()}
         )
         self._sent = sent
+        #: The names that the handler asked for. What it meets in a loop over them, it may well pass over.
         self._read: set[str] = set()
+        self._looped = False
 
     def __getitem__(self, name: str) -> Any:
-        self._read.add(name)
+        if not self._looped:
+            self._read.add(name)
         return super().__getitem__(name)
 
     def __contains__(self, name: object) -> bool:
-        self._read.add(str(name))
+        if not self._looped:
+            self._read.add(str(name))
         return super().__contains__(name)
 
+    def __iter__(self) -> Iterator[str]:
+        self._looped = True
+        return super().__iter__()
+
     def items(self) -> Any:
-        self._read.update(self)
+        self._looped = True
         return super().items()
 
     def get(self, name: str, default: Any = None, type: Callable[[str], Any] | None = None) -> Any:
@@ -239,7 +247,7 @@ class Call:
     def learned(self) -> Reply:
         """Run the learned plan on `json` and `query` as they now are. Its refusal is raised as `Refuse`."""
         sent = {place: value for place, value in self._sent.items() if place not in ("query", "body")}
-        self.query._read.update(self.query)
+        self.query._read.update(dict.keys(self.query))
         if query := self._asked():
             sent["query"] = query
         if "body" in self._sent or self.json:
@@ -260,14 +268,16 @@ class Call:
 
     def _asked(self) -> dict[str, Json]:
         """The query as the handler has left it, in the shape in which it is sent."""
-        lists = {name: self.query._all(name) for name in self.query}
+        lists = {name: self.query._all(name) for name in dict.keys(self.query)}
         return {name: values if len(values) > 1 else values[0] for name, values in lists.items() if values}
 
     def _unheeded(self) -> Sequence[str]:
         """What was sent and not looked at, unless the recordings show that it may be passed over."""
         # A handler that serves several lists may look at a parameter that this one does not take.
         doubtful = set(self._unlisted) - self._endpoint.recorded_names
-        names = [name for name in self.query if name not in self.query._read or name in doubtful]
+        names = [name for name in dict.keys(self.query) if name not in self.query._read or name in doubtful]
+        if self.query._looped and not self._endpoint.recordings:
+            names = []
         if self._taken is not None:
             names += [name for name in self.json if name not in self._taken]
         declared = {parameter.name for parameter in self._endpoint.handler.parameters}

@@ -137,7 +137,7 @@ class Listing:
         query = Query(
             Syntax({("query", name): role for name, role in roles.items()}),
             order=Order(
-                tuple(SortKey(_field(name), bool(down)) for name, down in parse_sort(self.order)),
+                tuple(SortKey(self._ordered_by(name), bool(down)) for name, down in parse_sort(self.order)),
                 collations=(self.collation,),
             ),
             paging=Paging(self.default_size, max_size=self.max_size, first_page=self.first_page),
@@ -151,6 +151,12 @@ class Listing:
             raise ValueError(f"{strange[0]!r} is not one of the dialects {', '.join([*DIALECTS, RISON])}")
         if strange := [name for name in (*self.defaults, *self.choices) if name not in self.parameters]:
             raise ValueError(f"{strange[0]!r} has a default or choices, but is no parameter of this Listing")
+
+    def _ordered_by(self, name: str) -> Field:
+        field = self.names.get(name, name)
+        if not isinstance(field, str):
+            raise ValueError(f"order takes fields, and {name!r} is a function: sort the rows instead")
+        return _field(field)
 
     @property
     def parameters(self) -> tuple[str, ...]:
