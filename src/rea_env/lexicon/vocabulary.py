@@ -28,6 +28,7 @@ COUNTERS = _words("version revision rev count generation seq votes likes")
 
 # The parts of an answer.
 TOTALS = _words("total count")
+PAGE_SIZES = _words("limit per size top")
 #: Members that mark an element's place or type, and say nothing of its own.
 WRAPPING = _words("cursor typename score index type kind")
 #: Members of an envelope that hold the entity.

@@ -71,7 +71,8 @@ def with_initial_values(kind: Kind, lifetimes: Lifetimes) -> Iterator[Instance]:
         for slot, (positions, values) in instance.seen.items():
             if lifetimes.calls[positions[0]].epoch and len(instance.versions(slot)) > 1:
                 firsts = {lifetimes.calls[at].timeline: n for n, at in reversed(list(enumerate(positions)))}
-                if best := min((suspicion(instance, positions[n]), n) for n in firsts.values())[1]:
+                ranked = ((suspicion(instance, positions[n]), n) for n in firsts.values())
+                if len(firsts) > 1 and (best := min(ranked)[1]):
                     initial[slot] = values[best]
         yield replace(instance, initial=initial) if initial else instance
 
@@ -134,11 +135,13 @@ def _cause(
     writes = [call for call in lifetimes.writes_between(*between) if instance.exists_before(call)]
     fits = {call: _fit(call, instance, old, new, lifetimes) for call in writes}
 
+    shown = (each for each in instance.sightings if each.call.index == between[1])
+    values = [value for each in shown for value in each.values.values()] if len(writes) > 1 else []
+
     def rank(call: Call) -> tuple[float, int]:
-        # A call that names the entity and sent its new value, or stamped it, needs no habit.
-        return fits[call] + (
-            _HABIT if fits[call] > BY_PATH + _SENT_FLAG else habits.get(call.tool.name, 0)
-        ), call.index
+        # A call that names the entity and sent the new value needs no habit, nor one that stamped the entity.
+        plain = fits[call] > BY_PATH + _SENT_FLAG or any(is_time_of(call, value) for value in values)
+        return fits[call] + (_HABIT if plain else habits.get(call.tool.name, 0)), call.index
 
     write = max(writes, key=rank, default=None)
     fit = fits[write] if write else 0

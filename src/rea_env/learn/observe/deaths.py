@@ -5,13 +5,14 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import takewhile
+from itertools import product, takewhile
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn.observe.calls import Call, by_tool
 from rea_env.learn.observe.lifetimes import BY_KEY, Lifetimes
-from rea_env.learn.observe.records import Ending, Instance, Kind, Presumed, view_slot
+from rea_env.learn.observe.records import Ending, Instance, Kind, Location, Presumed, view_slot
 from rea_env.learn.observe.routes import item_places, likeliest, named
+from rea_env.learn.observe.unseen import shows_all
 from rea_env.learn.values import is_moment, is_opaque
 from rea_env.runtime.store import key_text
 
@@ -27,10 +28,12 @@ class Deaths:
         self._lifetimes = lifetimes
         self._failed = by_tool([call for call in lifetimes.calls if call.failed and call.epoch])
         self._first_deletes = {call.timeline: call for call in reversed(lifetimes.writes) if call.deletes}
-        self._deletes_by_text: dict[str, list[Call]] = {}
+        #: By the kind that a path names, or None, and each text that they sent.
+        self._deletes: dict[tuple[Kind | None, str], list[Call]] = {}
         for call in lifetimes.writes:
+            route = lifetimes.routes.own_route(call.tool)
             for text in call.texts if call.deletes else ():
-                self._deletes_by_text.setdefault(text, []).append(call)
+                self._deletes.setdefault((route.kind if route else None, text), []).append(call)
 
     def with_endings(self, kind: Kind) -> Iterator[Instance]:
         """After `DELETE /books/1`, book 1 has died, and a 404 or a list without it is where it was missed."""
@@ -76,7 +79,9 @@ class Deaths:
             key_text(v) for slot in instance.seen for v in instance.versions(slot) if type(v) in (str, int)
         }
         texts |= {*instance.identity, instance.identity[-1].rstrip("/").rpartition("/")[2]}
-        mentioning = {call for text in texts for call in self._deletes_by_text.get(text, ())}
+        mentioning = {
+            call for key in product((None, instance.kind), texts) for call in self._deletes.get(key, ())
+        }
         return sorted((c for c in mentioning if self._lifetimes.removes(c, instance)), key=lambda c: c.index)
 
     def _ending(self, instance: Instance, witness: Call, misses: list[Call], naming: list[Call]) -> Ending:
@@ -116,8 +121,10 @@ class Deaths:
         route = routes.own_route(delete.tool)
         if route and route.kind is instance.kind:
             return bool(listing.tool.params) and not routes.is_item_route(delete.tool, route.kind)
-        last = [each for each in instance.sightings_in(delete.timeline) if each.call.line == listing.line][-1]
-        before, after = (last.location.shown.get(call, []) for call in (last.call, listing))
+        earlier = [each for each in instance.sightings_in(delete.timeline) if each.call.line == listing.line]
+        if not earlier:
+            return False
+        before, after = (earlier[-1].location.shown.get(call, []) for call in (earlier[-1].call, listing))
         pushed = len(after) >= len(before) and any(
             each and each.born and each not in before for each in after
         )
@@ -158,20 +165,24 @@ class Deaths:
 def _first_list_without(instance: Instance, write: Call, since: int | None = None) -> Call | None:
     """The first list after a write that lacks an entity, of those under its parents.
 
-    Given a position to look `since` in the write's timeline, only a request that once showed it counts.
+    Given a position to look `since` in its timeline, only a request that showed it, or shows all, counts.
     """
     sightings = instance.sightings_in(write.timeline)
     lines = {each.call.line for each in sightings if each.location.role == "list" and each.call.asks}
 
-    def would_show(call: Call) -> bool:
+    def would_show(location: Location, call: Call) -> bool:
         within = (scope[: len(call.path_values)] == call.path_values for scope in instance.scopes)
-        return call.line in lines or (since is None and any(within))
+        return (
+            call.line in lines or (since is None and any(within)) or bool(lines and shows_all(location, call))
+        )
 
     lacking: list[Call] = []
     for location in instance.kind.reads("list"):
         start = bisect_right(location.calls, write.index if since is None else since, key=lambda c: c.index)
         later = takewhile(lambda call: call.index < write.end, location.calls[start : start + _LISTS_AHEAD])
-        lacking += [call for call in later if would_show(call) and instance not in location.shown[call]]
+        lacking += [
+            call for call in later if instance not in location.shown[call] and would_show(location, call)
+        ]
     return _earliest(lacking)
 
 

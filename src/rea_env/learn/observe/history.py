@@ -25,7 +25,7 @@ from rea_env.learn.observe.records import Instance, Instances, Kind, Location, P
 from rea_env.learn.observe.routes import Route, Routes
 from rea_env.learn.observe.scopes import Scope, find_scope, nested_reads, owners_of_created
 from rea_env.learn.observe.sightings import Sightings, find_containers, instances_of, scope_length, slots_of
-from rea_env.learn.observe.unseen import find_unseen, is_seen_whole
+from rea_env.learn.observe.unseen import Unseen, find_unseen, is_seen_whole
 from rea_env.model.types import OWNER, Link
 
 
@@ -44,8 +44,7 @@ class History:
     volatile: Mapping[Kind, list[Path]]
     #: The kinds of which lists showed every entity.
     whole: frozenset[Kind]
-    #: The values on each route that name an entity which exists but was never shown.
-    unseen: Mapping[Route, list[str]]
+    unseen: Mapping[Route, Unseen]
 
     @property
     def sites(self) -> Mapping[str, Location]:
@@ -69,8 +68,8 @@ def observe(calls: list[Call]) -> History:
             location = located[group[0].tool.name] = part.location
             location.kind = part.kind
             _presume(part.values)
-    for kind in kinds:
-        kind.links = find_links(kind, kinds)
+    for kind, links in find_links(kinds).items():
+        kind.links = links
     scopes = _rename_under_owners(kinds, _add_scopes(kinds, routes))
     for kind in kinds:
         _presume(owners_of_created(kind, routes))

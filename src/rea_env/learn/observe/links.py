@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path
 from rea_env.learn.observe.records import Kind
@@ -19,15 +21,28 @@ _MIRRORED_PERCENT = 80
 _SAMPLE = 5
 
 
-def find_links(kind: Kind, kinds: list[Kind]) -> dict[Path, Link]:
-    links = {}
-    for slot in kind.own_slots():
+class _Target(NamedTuple):
+    kind: Kind
+    #: Its unique names, by which a word may refer to an entity as well as by its key.
+    names: list[Path]
+    #: Its fields that hold lists.
+    lists: list[Path]
+
+
+def find_links(kinds: list[Kind]) -> dict[Kind, dict[Path, Link]]:
+    targets = [
+        _Target(kind, _unique_names(kind), [slot for slot in kind.own_slots() if _holds_lists(kind, slot)])
+        for kind in kinds
+        if kind.instances and not kind.is_document
+    ]
+    links: dict[Kind, dict[Path, Link]] = {kind: {} for kind in kinds}
+    for kind, slot in ((each, at) for each in kinds for at in each.own_slots()):
         if target := kind.embeds.get(slot):
             # The copy's shape is learned once the target's history is known.
             many = list in map(type, kind.versions(slot))
-            links[slot] = Link(slot, target.name, target.key, target.key, THIS, many, embedded=True)
-        elif (slot,) != kind.key and (found := _scalar_target(kind, slot, kinds)):
-            links[slot] = link_by_value(kind, slot, *found)
+            links[kind][slot] = Link(slot, target.name, target.key, target.key, THIS, many, embedded=True)
+        elif (slot,) != kind.key and (found := _scalar_target(kind, slot, targets)):
+            links[kind][slot] = link_by_value(kind, slot, *found)
     return links
 
 
@@ -39,7 +54,7 @@ def link_by_value(kind: Kind, slot: Path, target: Kind, key: Path) -> Link:
     return Link(slot, target.name, ((),), (key,), shape, list in map(type, kind.versions(slot)))
 
 
-def _scalar_target(kind: Kind, slot: Path, kinds: list[Kind]) -> tuple[Kind, Path] | None:
+def _scalar_target(kind: Kind, slot: Path, targets: list[_Target]) -> tuple[Kind, Path] | None:
     pairs = [
         (instance, value)
         for instance in kind.instances
@@ -56,10 +71,9 @@ def _scalar_target(kind: Kind, slot: Path, kinds: list[Kind]) -> tuple[Kind, Pat
     worded = type(sample) is str and not sample.isdigit()
     found: list[tuple[tuple[bool, bool, float], Kind, Path]] = []
     covering: list[Kind] = []
-    for target in (each for each in kinds if each.instances and not each.is_document):
-        names_its_parent = target is kind and lexicon.words(slot[-1])[:1] == ("parent",)
-        named = names_its_parent or _is_named_after(slot, target, held)
-        for key in _identifying(target, by_text=worded):
+    many = _holds_lists(kind, slot)
+    for target, names, lists in targets:
+        for key in (*(target.key if len(target.key) == 1 else ()), *(names if worded else ())):
             holders = target.holders(key)
             share = len(texts & holders.keys()) / len(texts)
             if share < _LEAST_SHARE:
@@ -74,7 +88,11 @@ def _scalar_target(kind: Kind, slot: Path, kinds: list[Kind]) -> tuple[Kind, Pat
             is_key = (key,) == target.key
             # Several words that all name targets, as `assignee` holds logins, are no accident.
             natural = worded and share == 1 and len(texts) > 1 and (is_key or len(texts) < len(pairs))
-            if named or natural or is_url or (opaque and is_key) or _is_mirrored(kind, slot, target):
+            named = _is_named_after(slot, target, held) or (
+                target is kind and lexicon.words(slot[-1])[:1] == ("parent",)
+            )
+            backs = [each for each in target.own_slots() if each not in lists] if many else lists
+            if named or natural or is_url or (opaque and is_key) or _is_mirrored(kind, slot, target, backs):
                 found.append(((named, is_key, share), target, key))
     if found:
         return max(found, key=lambda each: each[0])[1:]
@@ -102,15 +120,15 @@ def _is_named_after(slot: Path, target: Kind, held: list[Json]) -> bool:
     )
 
 
-def _is_mirrored(kind: Kind, slot: Path, target: Kind) -> bool:
-    """Whether a field of the target names exactly the entities that name it in this one."""
-    if len(kind.key) != 1:
+def _is_mirrored(kind: Kind, slot: Path, target: Kind, backs: list[Path]) -> bool:
+    """Whether one of some fields of the target names exactly the entities that name it in this one."""
+    if len(kind.key) != 1 or not backs:
         return False
     own = {(instance.identity[-1], text) for instance in kind.instances for text in instance.texts(slot)}
     sides = (
         {(text, other.identity[-1]) for other in target.instances for text in other.texts(back)}
-        for back in target.own_slots()
-        if (back,) != target.key and _holds_lists(target, back) != _holds_lists(kind, slot)
+        for back in backs
+        if (back,) != target.key
     )
     return len(own) >= _SEVERAL and any(
         100 * len(own & side) >= _MIRRORED_PERCENT * max(len(own), len(side)) for side in sides
@@ -125,16 +143,12 @@ def _could_refer(value: Json) -> bool:
     return is_scalar(value) and type(value) is not float and value not in (0, "0") and not is_moment(value)
 
 
-def _identifying(kind: Kind, by_text: bool) -> list[Path]:
-    """The fields by which a reference may name an entity: its key, and for words any unique name."""
-    keys = list(kind.key) if len(kind.key) == 1 else []
-    if not by_text:
-        return keys
-    for slot in kind.own_slots():
-        sample = kind.instances[0].first_value(slot)
-        if slot in keys or type(sample) is not str or sample.isdigit():
-            continue
-        one_word = len(sample.split()) == 1 and not is_moment(sample)
-        if (one_word or lexicon.key_rank(slot[-1]) is not None) and kind.is_unique(slot):
-            keys.append(slot)
-    return keys
+def _unique_names(kind: Kind) -> list[Path]:
+    samples = {slot: kind.instances[0].first_value(slot) for slot in kind.own_slots() if (slot,) != kind.key}
+    return [
+        slot
+        for slot, sample in samples.items()
+        if type(sample) is str and not sample.isdigit()
+        if (len(sample.split()) == 1 and not is_moment(sample)) or lexicon.key_rank(slot[-1]) is not None
+        if kind.is_unique(slot)
+    ]

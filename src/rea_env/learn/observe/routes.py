@@ -109,6 +109,7 @@ class Routes:
 
     def __init__(self, kinds: list[Kind], calls: list[Call]) -> None:
         self._routes: dict[tuple[str, ...], Route] = {}
+        self._chains: dict[tuple[str, ...], list[Route]] = {}
         for kind in kinds:
             for location in kind.reads("item"):
                 self._add_item_route(kind, location)
@@ -131,9 +132,10 @@ class Routes:
     def chain(self, tool: Tool) -> list[Route]:
         """The entities that a tool's path names, outermost first."""
         segments = route_of(tool)
-        return [
-            self._routes[segments[:end]] for end in range(len(segments) + 1) if segments[:end] in self._routes
-        ]
+        if segments not in self._chains:
+            prefixes = (segments[:end] for end in range(len(segments) + 1))
+            self._chains[segments] = [self._routes[prefix] for prefix in prefixes if prefix in self._routes]
+        return self._chains[segments]
 
     def __iter__(self) -> Iterator[Route]:
         return iter(self._routes.values())
@@ -149,12 +151,14 @@ class Routes:
     def is_item_route(self, tool: Tool, kind: Kind) -> bool:
         """Whether a tool's whole path is where entities of a kind live, and not where they are attached."""
         route = self.own_route(tool)
-        homes = [other.segments for other in self._routes.values() if other.kind is kind]
-        read = any(route_of(location.tool) == route_of(tool) for location in kind.reads("item"))
         if route is None or route.kind is not kind:
             return False
-        lives_elsewhere = route.own.start and any(not location.tool.params for location in kind.reads("list"))
-        return read or (not lives_elsewhere and len(route.segments) == min(map(len, homes)))
+        if any(route_of(location.tool) == route.segments for location in kind.reads("item")):
+            return True
+        lives_elsewhere = route.own.start and any(not each.tool.params for each in kind.reads("list"))
+        return not lives_elsewhere and len(route.segments) == min(
+            len(r.segments) for r in self if r.kind is kind
+        )
 
     def _add_item_route(self, kind: Kind, location: Location) -> None:
         segments = route_of(location.tool)

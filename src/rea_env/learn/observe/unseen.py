@@ -5,6 +5,8 @@ A book holds `"author_id": 9`, and no read shows author 9. `GET /authors/9` must
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from rea_env import lexicon
 from rea_env.jsonvalue import leaves, put
 from rea_env.learn.observe.calls import Call
@@ -14,6 +16,15 @@ from rea_env.lexicon import vocabulary
 
 # A list with a multiple of this many entities may be a full page, with more behind it.
 _ROUND = 5
+
+
+class Unseen(NamedTuple):
+    """How to tell that an entity which a route does not find exists all the same."""
+
+    #: The values by which other entities refer to one, apart from those that a recorded call asked for.
+    texts: list[str]
+    #: Kinds that hold the same entities under the same names, shown too differently to be taken for one.
+    twins: list[Kind]
 
 
 def is_seen_whole(kind: Kind) -> bool:
@@ -35,6 +46,12 @@ def is_seen_whole(kind: Kind) -> bool:
     )
 
 
+def shows_all(location: Location, call: Call) -> bool:
+    """Whether a list had no filter, and room for every entity, as in `?limit=50` with `"total": 17`."""
+    unfiltered = all(lexicon.says(place[-1], vocabulary.PAGE_SIZES) for place, _ in call.scalars)
+    return unfiltered and max(_totals(location, call), default=-1) == len(location.shown[call])
+
+
 def _totals(location: Location, call: Call) -> list[int]:
     members = leaves(put(call.body, location.path, None))
     said = [
@@ -48,28 +65,24 @@ def _totals(location: Location, call: Call) -> list[int]:
     ]
 
 
-def find_unseen(kinds: list[Kind], routes: Routes, calls: list[Call]) -> dict[Route, list[str]]:
-    """The values on each route that name an entity which others refer to, and that no call asked for."""
+def find_unseen(kinds: list[Kind], routes: Routes, calls: list[Call]) -> dict[Route, Unseen]:
     mentioned: dict[tuple[str, object], set[str]] = {}
-    namesakes: dict[str, list[set[str]]] = {}
-    for kind in kinds:
-        starting = [instance for instance in kind.instances if not instance.born]
-        for link in kind.links.values():
-            texts = mentioned.setdefault((link.target, link.keys), set())
-            texts.update(text for instance in starting for text in instance.texts(link.paths[0]))
-        if len(kind.key) == 1:
-            namesakes.setdefault(lexicon.stem(kind.noun), []).append({each.identity[-1] for each in starting})
+    for kind, link in ((each, one) for each in kinds for one in each.links.values()):
+        texts = (text for each in kind.instances if not each.born for text in each.texts(link.paths[0]))
+        mentioned.setdefault((link.target, link.keys), set()).update(texts)
     asked: dict[Route, set[str]] = {route: set() for route in routes}
-    for call in calls:
-        for route in routes.chain(call.tool):
-            asked[route].add(call.path_values[route.own[-1]].join(route.affixes))
+    for call, route in ((each, one) for each in calls for one in routes.chain(each.tool)):
+        asked[route].add(call.path_values[route.own[-1]].join(route.affixes))
     found = {}
     for route in (route for route in routes if len(route.matches) == 1 and not route.kind.scoped_by):
         paths, kind = route.matches[0], route.kind
         known = {text for path in paths for text in kind.holders(path)}
-        texts = {text for path in paths for text in mentioned.get((kind.name, (path,)), ())}
-        # Two routes may show the same people in ways too different to be taken for one kind.
-        for keys in namesakes.get(lexicon.stem(kind.noun), ()):
-            texts |= keys if any(not text.isdigit() for text in keys & known) else set()
-        found[route] = sorted(texts - known - asked[route] - {"", "0", "-1", "false"})
+        named = {text for path in paths for text in mentioned.get((kind.name, (path,)), ())}
+        twins = [
+            other
+            for other in kinds
+            if other is not kind and other.noun == kind.noun and len(other.key) == 1
+            if any(not text.isdigit() for text in known & other.holders(other.key[0]).keys())
+        ]
+        found[route] = Unseen(sorted(named - known - asked[route] - {"", "0", "-1", "false"}), twins)
     return found

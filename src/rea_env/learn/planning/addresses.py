@@ -84,7 +84,7 @@ class Address:
         for item in items:
             bound = {**variables, "item": item}
             for binding in self.bindings:
-                bound[binding.name] = context.evaluate(binding.entity, bound)
+                bound[binding.name] = Case(context, bound).evaluate(binding.entity)
             yield bound
 
 
@@ -102,18 +102,25 @@ def path_address(stage: Stage, tool: Tool, own: Route | None) -> Address:
             before, after = map(Const, route.affixes)
             keys = (*values[:-1], apply("concat", before, values[-1], after))
         entity = _under_parents(stage, route, keys, partition(route.kind, tool), bindings)
-        if unseen := stage.history.unseen.get(route):
-            unknown = Unknown(f"this {route.kind.noun}, though other answers refer to it", "missing")
-            entity = first(entity, Choice(keys[-1], tuple((text, unknown) for text in unseen), NOTHING))
-        if route.kind.reads("list") and route.kind not in stage.history.whole:
-            doubt = Guess(NOTHING, f"{lexicon.plural(route.kind.noun)} that no list showed")
-            entity = first(
-                entity, Choice(values[-1], tuple((text, NOTHING) for text in route.refused), doubt)
-            )
+        entity = first(entity, *_if_missing(stage, route, keys[-1], values[-1]))
         bindings.append(
             Binding(labels[position], route.kind, entity, values, tuple(at[0] for at in route.matches))
         )
     return Address(bindings)
+
+
+def _if_missing(stage: Stage, route: Route, key: Expr, sent: Expr) -> Iterator[Expr]:
+    """An entity that the state lacks is refused if it surely exists, and marked missing if it may."""
+    kind = route.kind
+    texts, twins = stage.history.unseen.get(route, ((), ()))
+    unknown = Unknown(f"this {kind.noun}, though other answers refer to it", "missing")
+    if texts:
+        yield Choice(key, tuple((text, unknown) for text in texts), NOTHING)
+    for twin in twins:
+        yield Choice(Rows(twin.name, ((twin.key[0], key),), "count"), (("0", NOTHING),), unknown)
+    if kind.reads("list") and kind not in stage.history.whole:
+        doubt = Guess(NOTHING, f"{lexicon.plural(kind.noun)} that no list showed")
+        yield Choice(sent, tuple((text, NOTHING) for text in route.refused), doubt)
 
 
 def _under_parents(

@@ -35,6 +35,8 @@ _SIGHTINGS = 200
 _GLANCE = 3
 # How much agreement a measure needs when the field's name does not speak for it.
 _UNHINTED_EVIDENCE = 3
+# A measure that the name speaks for may miss one case in this many.
+_CASES_PER_MISS = 10
 # Unrecorded relations only break ties between measures.
 _TIE_BREAK = 1000
 # An entity that was not read again after a write still has its old values on the stage.
@@ -175,6 +177,8 @@ def _counter(
         named = sounds_like_a_count(str(slot[-1]), population.type.noun)
         for measure in population.measures(cases):
             hinted = named or lexicon.alike(slot[-1], lexicon.last_name(measure.path) or "\0")
+            if len(measure.texts) > 1 and not named:
+                continue
             if support := _support(population, measure, cases, hinted and not written):
                 candidates.append(_Candidate(support, hinted, population.measure(measure)))
     if not candidates:
@@ -198,16 +202,20 @@ def _support(population: Population, measure: Measure, cases: list[Case], hinted
     offsets: dict[int, float] = {}
     exact: set[tuple[int, float]] = set()
     # How often an entity was seen again with the same offset.
-    tracked = 0
+    tracked = wrong = 0
     for case in cases:
         serial, offset = (
             case.variables["this"].serial,
             round(case.value - population.value(case, measure), DIGITS),
         )
-        if serial in offsets:
-            tracked += 1
+        again = serial in offsets
         if offset < 0 or offsets.setdefault(serial, offset) != offset:
-            return 0
+            # A long recording holds moments at which the stage lags behind the application.
+            wrong += 1
+            if not hinted or wrong > len(cases) // _CASES_PER_MISS:
+                return 0
+            continue
+        tracked += again
         if not offset and case.value:
             exact.add((serial, case.value))
     inexact = sum(1 for offset in offsets.values() if offset)
@@ -216,7 +224,7 @@ def _support(population: Population, measure: Measure, cases: list[Case], hinted
         enough = bool(exact) and (tracked or len(exact) >= inexact)
     else:
         enough = varied and len(exact) + 2 * tracked >= _UNHINTED_EVIDENCE + 2 * inexact and len(exact) > 1
-    return len(exact) + tracked - inexact / _TIE_BREAK if enough else 0
+    return len(exact) + tracked - wrong - inexact / _TIE_BREAK if enough else 0
 
 
 def _offsets(stage: Stage, kind: Kind, slot: Path, count: Expr) -> _Offsets:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 from rea_env import lexicon
@@ -26,14 +27,16 @@ class Measure(NamedTuple):
 
     operation: str
     path: Path = ()
-    text: str = ""
+    #: The values of the field, of which an entity must have one, or for `lacking` none.
+    texts: tuple[str, ...] = ()
 
 
 #: Sums of fractions are compared to this many digits, which hides the noise of floating point.
 DIGITS = 9
 _COUNT = Measure("count")
-# Simplest first.
-_OPERATIONS = ("count", "having", "sum", "lacking")
+_OPERATIONS = ("count", "having", "sum")
+# Every choice among this many values is tried.
+_MOST_STATUSES = 7
 
 
 @frozen
@@ -44,14 +47,14 @@ class Population:
     entities: Rows
 
     def measure(self, measure: Measure) -> Expr:
-        operation, path, text = measure
+        operation, path, texts = measure
         entities = self.entities
         if operation == "sum":
             return apply("sum", Each(entities, get(ITEM, path)))
         if operation == "lacking":
-            having = self.measure(Measure("having", path, text))
+            having = self.measure(Measure("having", path, texts))
             return apply("add", self.measure(_COUNT), apply("negative", having))
-        condition = ((path, Const(text)),) if path else ()
+        condition = ((path, Const(list(texts) if len(texts) > 1 else texts[0])),) if path else ()
         return Rows(entities.type, entities.where + condition, "count")
 
     def tally(self, case: Case) -> Counter[Measure]:
@@ -63,15 +66,27 @@ class Population:
 
     def value(self, case: Case, measure: Measure) -> float:
         tally = self.tally(case)
-        if measure.operation == "lacking":
-            return tally[_COUNT] - tally[Measure("having", measure.path, measure.text)]
-        return round(tally[measure], DIGITS)
+        if not measure.texts:
+            return round(tally[measure], DIGITS)
+        having = sum(tally[Measure("having", measure.path, (text,))] for text in measure.texts)
+        return tally[_COUNT] - having if measure.operation == "lacking" else having
 
     def measures(self, cases: Sequence[Case]) -> list[Measure]:
+        """Simplest first. `open_orders` may count those with any of several statuses."""
         tallied = (measure for case in cases for measure in self.tally(case))
         found = dict.fromkeys(each for each in tallied if not self.type.is_derived(each.path))
-        lacking = [Measure("lacking", path, text) for operation, path, text in found if operation == "having"]
-        return sorted([*found, *lacking], key=lambda measure: _OPERATIONS.index(measure.operation))
+        values: dict[Path, list[str]] = {}
+        for measure in (each for each in found if each.texts):
+            values.setdefault(measure.path, []).extend(measure.texts)
+        lacking = [Measure("lacking", each.path, each.texts) for each in found if each.texts]
+        several = [
+            Measure("having", path, chosen)
+            for path, texts in values.items()
+            if len(texts) <= _MOST_STATUSES and not any(map(str.isdigit, texts))
+            for size in range(2, len(texts) - 1)
+            for chosen in combinations(texts, size)
+        ]
+        return [*sorted(found, key=lambda measure: _OPERATIONS.index(measure.operation)), *lacking, *several]
 
 
 def _tally(entity_type: EntityType, entities: list[Entity]) -> Counter[Measure]:
@@ -85,12 +100,14 @@ def _tally(entity_type: EntityType, entities: list[Entity]) -> Counter[Measure]:
         if link:
             flags = [(name, flag) for copy in values if type(copy) is dict for name, flag in copy.items()]
             tally.update(
-                Measure("having", (*slot, name), key_text(flag)) for name, flag in flags if type(flag) is bool
+                Measure("having", (*slot, name), (key_text(flag),))
+                for name, flag in flags
+                if type(flag) is bool
             )
         elif len(seen.values) > 1:
             tally.update(
                 {
-                    Measure("having", slot, text): count
+                    Measure("having", slot, (text,)): count
                     for text, count in Counter(map(key_text, values)).items()
                 }
             )
