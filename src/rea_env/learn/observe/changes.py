@@ -16,7 +16,7 @@ from itertools import pairwise
 from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path, leaves
 from rea_env.learn.observe.calls import START, Call, verbs_of
-from rea_env.learn.observe.lifetimes import BY_KEY, BY_PATH, Lifetimes
+from rea_env.learn.observe.lifetimes import BY_KEY, Lifetimes
 from rea_env.learn.observe.locations import own_id
 from rea_env.learn.observe.records import Instance, Kind, Presumed
 from rea_env.learn.observe.sightings import same_value
@@ -30,6 +30,8 @@ _SENT_NEW_TELLING, _SENT_NEW_PLAIN = 3, 1
 _SENT_OLD_TELLING, _SENT_OLD_PLAIN = 1.5, 0.5
 _SENT_FLAG = 1
 _STAMPED = 5
+# For a write whose time shows in another field of the entity.
+_STAMPED_BESIDE = 1.25
 # What it says for or against a write that its tool was seen to change the field, or to leave it alone.
 _HABIT = 2
 # A write that fits less well than this yields a flag's change to a read of the entity.
@@ -135,13 +137,16 @@ def _cause(
     writes = [call for call in lifetimes.writes_between(*between) if instance.exists_before(call)]
     fits = {call: _fit(call, instance, old, new, lifetimes) for call in writes}
 
+    telling = set(filter(is_telling, texts_in(new) - texts_in(old)))
     shown = (each for each in instance.sightings if each.call.index == between[1])
     values = [value for each in shown for value in each.values.values()] if len(writes) > 1 else []
 
     def rank(call: Call) -> tuple[float, int]:
-        # A call that names the entity and sent the new value needs no habit, nor one that stamped the entity.
-        plain = fits[call] > BY_PATH + _SENT_FLAG or any(is_time_of(call, value) for value in values)
-        return fits[call] + (_HABIT if plain else habits.get(call.tool.name, 0)), call.index
+        # A call that sent the new value needs no habit.
+        habit = habits.get(call.tool.name, 0) if telling.isdisjoint(call.texts) else _HABIT
+        return fits[call] + habit + _STAMPED_BESIDE * any(
+            is_time_of(call, value) for value in values
+        ), call.index
 
     write = max(writes, key=rank, default=None)
     fit = fits[write] if write else 0
