@@ -5,6 +5,7 @@ from rea_env.errors import InvalidRequest, NotFound, NotLearned
 from rea_env.tasks.generation.generator import generate
 from rea_env.tasks.proving import Prover
 from rea_env.tasks.reading import read_task
+from tests.folders import load_folder
 from tests.tasks.lending import lending
 from tests.tasks.playing import sample
 
@@ -106,6 +107,12 @@ def test_a_task_acts_as_its_user(env):
         env.episode(task, user="ada")
     with pytest.raises(NotFound, match="no user"):
         env.episode(task | {"user": "cy"})
+
+
+def test_no_task_needs_what_the_settings_trim(tmp_path):
+    trimming = load_folder(tmp_path, settings='trim = ["pri*", "genre"]', answers="plain")
+    shapes = " ".join(task.shape for task in generate(trimming.world, 40, 1))
+    assert "year" in shapes and "price" not in shapes and "genre" not in shapes
 
 
 def test_built_in_forms_use_a_handler_that_replaced_a_plan(env):

@@ -11,6 +11,7 @@ from rea_env.cli import main
 from rea_env.errors import InvalidRequest
 from rea_env.tasks.generation.generator import grow_worlds
 from rea_env.tasks.proving import Prover
+from rea_env.tasks.reading import read_task
 from tests.tasks.playing import SAMPLE, environment, play, rows_of, sample, sender
 
 FROZEN = SAMPLE.with_name("library-2.jsonl")
@@ -83,6 +84,12 @@ def test_a_world_lies_beside_its_file_and_is_loaded_once(tmp_path):
     shutil.rmtree(moved.with_name("t.worlds"))
     with pytest.raises(InvalidRequest, match=r"world file .* does not exist"):
         rea_env.load(rea_env.EXAMPLE, tasks=moved)
+
+
+def test_a_doubt_about_a_page_is_none_about_the_grade():
+    episode = environment().episode(read_task(sample("price")).starting_in(grown()))
+    assert episode.request("GET", "/books").approximate
+    assert episode.grade()["trainable"]
 
 
 @pytest.mark.parametrize("name", ["../secret.json", "/etc/passwd", "a/../../b", ".env", "C:\\x"])

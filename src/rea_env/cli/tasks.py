@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rea_env.cli import output
+from rea_env.cli.live import Flags, live_options
 from rea_env.cli.options import Source, load_environment, output_options, source_options, source_path
 from rea_env.errors import InvalidRequest, UnsupportedTarget
 from rea_env.jsonvalue import Json
@@ -210,11 +211,13 @@ def _output_paths(out: str, split: float | None) -> list[Path]:
 @command.command("check")
 @source_options
 @_state_option
+@live_options
 @output_options
-def check(source: Source | None, **settings: Any) -> None:
+def check(source: Source | None, live: Flags, **settings: Any) -> None:
     """Prove each task of a task file, which is named after SOURCE.
 
     The solution must score 1, and each way to get the task wrong 0. Exits 1 if any task fails.
+    With --live, each solution runs on the real application instead, and must do there what it does here.
     """
     from rea_env.tasks.proving import Prover
 
@@ -223,6 +226,11 @@ def check(source: Source | None, **settings: Any) -> None:
     *sources, task_file = _paths(source)
     source = tuple(sources) if len(sources) > 1 else next(iter(sources), None)
     environment = load_environment(source, tasks=task_file, **settings)
+    if live.asked():
+        from rea_env.cli.live_tasks import check_tasks_live
+
+        check_tasks_live(environment, live)
+        return
     prover = Prover(environment.world)
     with output.progress("Proving"), _without_crash_reports():
         proofs = {task.id: prover.prove(task) for task in counted("tasks", environment.tasks.values())}

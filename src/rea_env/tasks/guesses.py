@@ -6,10 +6,22 @@ from collections.abc import Collection, Iterable, Iterator
 
 from rea_env.jsonvalue import Path, leaves, text_of
 from rea_env.lexicon import words
+from rea_env.model.plans import Plan
 from rea_env.model.types import slot_name
 from rea_env.runtime.episode import Episode
 from rea_env.runtime.ledger import Write
 from rea_env.tasks.format import Answered
+
+#: Marks about how a list is laid out. Which entities it holds, and their values, are not in doubt.
+LAYOUT = frozenset(
+    {
+        "the order",
+        "the envelope of an empty list",
+        "whether a page past the last is refused",
+        "how many one page may list",
+        "how many are listed when no size is sent",
+    }
+)
 
 
 def telling_guesses(
@@ -30,7 +42,9 @@ def telling_guesses(
     asked = {word for check in questions for word in words(check.question)}
     for tool, mark in sorted(state.ledger.guesses):
         plan, top = model.plans.get(tool), mark.partition(".")[0]
-        if top in fields:
+        if mark in LAYOUT or (plan is not None and is_about_envelope(plan, mark)):
+            concerns = False
+        elif top in fields:
             is_graded = top in graded and (plan is None or plan.type in types or bool(questions))
             concerns = is_graded or asked.issuperset(words(mark))
         elif plan is not None:
@@ -40,6 +54,12 @@ def telling_guesses(
             concerns = not written or not written.isdisjoint(types)
         if concerns:
             yield f"{tool}: {mark}"
+
+
+def is_about_envelope(plan: Plan, mark: str) -> bool:
+    """Whether a mark names a page link or the like. A total is not among them, as it may answer a count."""
+    members = plan.view.query.members if plan.view else ()
+    return any(".".join(map(str, each.path)) == mark and each.form != "number" for each in members)
 
 
 def _types_written(writes: Iterable[Write], tool: str) -> set[str]:

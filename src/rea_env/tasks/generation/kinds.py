@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
-from itertools import pairwise
+from itertools import combinations, pairwise, takewhile
 from typing import Literal
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, kind_of, leaves
@@ -92,6 +93,15 @@ class Kind:
 
     def value(self, entity: Entity, attribute: Attribute) -> Json:
         return dig(self.row(entity), attribute.path)
+
+    def leave_out(self, patterns: Sequence[str]) -> None:
+        """Use no field that a folder's settings trim from the answers."""
+        for row in self._rows.values():
+            for path, _ in leaves(row):
+                names = [step for step in path if type(step) is str]
+                tails = (".".join(names[start:end]) for start, end in combinations(range(len(names) + 1), 2))
+                if any(fnmatchcase(tail, pattern) for tail in tails for pattern in patterns):
+                    self.doubtful.add(tuple(takewhile(lambda step: type(step) is str, path)))
 
     def is_always_held(self, path: Path) -> bool:
         return bool(self.entities) and all(self.has(entity, path) for entity in self.entities)

@@ -14,6 +14,7 @@ from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.tasks.addressing import relatives, with_value
 from rea_env.tasks.changes import shown_fields, shown_path
 from rea_env.tasks.generation.kinds import Kind
+from rea_env.tasks.guesses import LAYOUT, is_about_envelope
 from rea_env.tasks.mistakes import Call
 from rea_env.tasks.running import StepFailed, perform
 
@@ -97,7 +98,7 @@ class Reader:
             answer = perform(call.step(call.sent), self._episode, {})
         except StepFailed:
             return None
-        doubted = doubted_fields(self._kind, answer)
+        doubted = doubted_fields(self._kind, call.plan, answer)
         return (
             None
             if doubted is None
@@ -123,9 +124,10 @@ class Reader:
         return places
 
 
-def doubted_fields(kind: Kind, answer: Answer) -> list[Path] | None:
+def doubted_fields(kind: Kind, plan: Plan, answer: Answer) -> list[Path] | None:
     """The fields that an answer marks as approximate. None when it doubts more, such as what it lists."""
-    paths: list[Path] = [tuple(mark.split(".")) for mark in answer.approximate]
+    marks = (mark for mark in answer.approximate if mark not in LAYOUT and not is_about_envelope(plan, mark))
+    paths: list[Path] = [tuple(mark.split(".")) for mark in marks]
     unknown = {path[0] for path in paths}
     if unknown:
         unknown -= {shown_path(slot)[0] for slot in kind.type.fields if shown_path(slot)}

@@ -358,7 +358,7 @@ class Script:
             answer = perform(line.step, self.episode, self._saved)
         except StepFailed:
             raise Unfit from None
-        doubted = doubted_fields(self._survey.kinds[call.plan.type], answer)
+        doubted = doubted_fields(self._survey.kinds[call.plan.type], call.plan, answer)
         require(doubted is not None and (answer.status or 0) < 400)
         self._doubted += [(call.plan.type, path) for path in doubted or ()]
         is_early = not call.plan.writes and all(each.is_early for each in self.lines)

@@ -57,6 +57,9 @@ class Survey:
             if call.plan.type in self.kinds:
                 plain = replace(call, sent=without_session(call.tool, call.sent))
                 self.recorded.setdefault(call.tool.name, []).append(plain)
+        for offer in world.offers.values():
+            if offer.trim and offer.listed and offer.endpoint.tool.name in self.recorded:
+                self.kinds[self.recorded[offer.endpoint.tool.name][0].plan.type].leave_out(offer.trim)
         self.pages = cache(self._pages)
         self.finding = cache(self._finding)
         self.shows = cache(self._shows)
