@@ -1,4 +1,4 @@
 #!/bin/sh
-# The number, mix and speed of generated tasks, each of which is also played against a real server.
+# The number, mix and speed of generated tasks, which are also played against a real server.
 set -eu
 .venv/bin/python -m tests.tasks.check_figures

@@ -1,24 +1,31 @@
-"""Generates 200 tasks for each corpus application, and plays them against a real server."""
+"""Generates tasks in grown worlds, measures them, and plays them against a real server.
+
+With no argument it makes a few for each recording in tests/corpus, and the full thousand for the example.
+Given folders that hold a session.har, it makes the full thousand for each.
+"""
 
 import json
 import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import httpx
 
+import rea_env
+from rea_env.tasks.mistakes import plan_of
 from tests.recordings import APPLICATIONS, session
-from tests.tasks.playing import environment, play, rows_of
+from tests.tasks.playing import play, rows_of
 from tests.transports.servers import Command
 
-COUNT, LEAST_APPLICATIONS = 200, 8
+FEW, FULL = (40, 1, 8), (1000, 10, 20)
+PLAYED, MOST_SECONDS = 40, 180
 
 
-def rea_env(*arguments, hash_seed="1"):
+def tasks(*arguments, hash_seed="1"):
     command = [sys.executable, "-m", "rea_env", "tasks", *map(str, arguments)]
     done = subprocess.run(
         command, stdout=subprocess.PIPE, check=True, env=os.environ | {"PYTHONHASHSEED": hash_seed}
@@ -26,67 +33,96 @@ def rea_env(*arguments, hash_seed="1"):
     return json.loads(done.stdout)
 
 
-def needed_calls(row, tools, plans):
-    """The writes, and the reads whose values a later step sends. A bulk tool counts once."""
+def needed_calls(row, world):
+    """The writes, and the reads whose values a later step sends. A list or a bulk tool counts once."""
     needed = set()
-    for index, (step, tool) in enumerate(zip(row["solution"], tools, strict=True)):
-        later = json.dumps(row["solution"][index + 1 :])
-        if plans[tool].writes or any(f"{{saved:{name}}}" in later for name in step.get("save", ())):
-            needed.add(tool if plans[tool].each else index)
+    for index, step in enumerate(row["solution"]):
+        path, mark, query = step["target"].partition("?")
+        tool, _ = world.router.match(step["method"], path, query if mark else None, step.get("json"))
+        plan = plan_of(world, tool.name)
+        if plan.writes or step.get("save"):
+            needed.add(index if plan.writes and not plan.each else tool.name)
     return len(needed)
 
 
+def best_fixed_reply(rows):
+    """The largest share of one form's questions that have the same answer."""
+    questions = [
+        (row["shape"].split()[0], str(row["answer"]).lower()) for row in rows if row["kind"] == "question"
+    ]
+    forms = Counter(form for form, _ in questions)
+    return max((count / forms[form] for (form, _), count in Counter(questions).items()), default=0)
+
+
 def solve(client, row):
-    """The tools that the solution called. It must score 1, and an idle episode 0."""
+    """The solution must score 1, and an idle episode 0."""
     solved, idle = (client.post("/episodes", json={"task": row["id"]}).json() for _ in range(2))
 
     def send(method, target, body):
         response = client.request(method, solved["app_url"] + target, json=body)
         assert response.headers["Rea-Source"] == "state"
-        return (
-            response.json()
-            if "json" in response.headers.get("content-type", "") and response.content
-            else None
-        )
+        is_json = "json" in response.headers.get("content-type", "") and response.content
+        return response.json() if is_json else None
 
     play(row["solution"], send)
     for episode, answer, reward in ((solved, f"It is {row.get('answer')}.", 1), (idle, row["prompt"], 0)):
         grade = client.post(f"/episodes/{episode['id']}/grade", json={"answer": answer}).json()
-        assert (grade["reward"], grade["unsupported_calls"]) == (reward, 0), (row["id"], grade)
-    return [call["tool"] for call in client.get(f"/episodes/{solved['id']}/trace").json()]
+        assert (grade["reward"], grade["progress"], grade["trainable"]) == (reward, reward, True), (
+            row,
+            grade,
+        )
 
 
-def measure(application, folder):
-    path, again = folder / "tasks.jsonl", folder / "again.jsonl"
-    generate = ("generate", session(application), "--count", COUNT, "--seed", 1, "--out")
-    started, used = time.monotonic(), sum(os.times()[2:4])
-    rea_env(*generate, path)
-    seconds, used = time.monotonic() - started, sum(os.times()[2:4]) - used
-    rea_env(*generate, again, hash_seed="2")
-    assert path.read_bytes() == again.read_bytes()
-    rows = rows_of(path.read_text("utf-8"))
-    assert rea_env("check", session(application), path)["proven"] == len(rows)
-    plans = environment(application).model.plans
-    with Command(session(application), "--tasks", path) as server:
-        server.listening()
-        with httpx.Client(base_url=server.url, trust_env=False) as client:
-            long = sum(needed_calls(row, solve(client, row), plans) >= 3 for row in rows)
-    shapes = Counter(row["shape"] for row in rows)
-    distinct, changes = len({row["prompt"] for row in rows}), sum(row["kind"] == "change" for row in rows)
-    largest = max(shapes.values())
-    figures = (application, distinct, len(shapes), largest, changes, long, round(used), round(seconds))
-    print("|", " | ".join(map(str, figures)), "|", flush=True)
-    is_mixed = len(shapes) >= 15 and largest <= 0.15 * COUNT and changes >= COUNT / 2 and long >= COUNT / 4
-    return distinct == COUNT and is_mixed and used < 60
-
-
-def main():
-    print("| Application | Tasks | Shapes | Largest shape | Changes | Need 3 calls | CPU seconds | Seconds |")
+def measure(name, recording, size):
+    count, worlds, scale = size
     with tempfile.TemporaryDirectory() as folder:
-        met = sum(measure(application, Path(folder)) for application in APPLICATIONS)
-    print(f"{met} of {len(APPLICATIONS)} applications meet every figure")
-    return int(met < LEAST_APPLICATIONS)
+        path = Path(folder) / "tasks.jsonl"
+        generate = (
+            "generate",
+            recording,
+            "--count",
+            count,
+            "--worlds",
+            worlds,
+            "--scale",
+            scale,
+            "--out",
+            path,
+        )
+        used = sum(os.times()[2:4])
+        tasks(*generate)
+        used, written = sum(os.times()[2:4]) - used, path.read_bytes()
+        rows = rows_of(written.decode())
+        if size == FEW:
+            tasks(*generate, hash_seed="2")
+            assert path.read_bytes() == written
+            assert tasks("check", recording, path)["proven"] == len(rows)
+        with Command(recording, "--tasks", path, "--strict") as server:
+            server.listening()
+            with httpx.Client(base_url=server.url, trust_env=False, timeout=60) as client:
+                for row in rows[:: max(len(rows) // PLAYED, 1)]:
+                    solve(client, row)
+    world = rea_env.load(recording).world
+    distinct, long = len({row["prompt"] for row in rows}), sum(needed_calls(row, world) >= 6 for row in rows)
+    kinds, fixed = Counter(row["kind"] for row in rows), best_fixed_reply(rows)
+    figures = (name, distinct, long, kinds["question"], f"{fixed:.1%}", kinds["refusal"], round(used))
+    print("|", " | ".join(map(str, figures)), "|", flush=True)
+    assert kinds["refusal"] <= len(rows) / 10
+    return distinct == count and (size == FEW or (long >= count / 4 and fixed < 0.05 and used < MOST_SECONDS))
+
+
+def main(folders):
+    print("| Application | Tasks | Need six calls | Questions | Best fixed reply | Refusals | CPU seconds |")
+    runs = [(Path(folder).name, Path(folder) / "session.har", FULL) for folder in folders]
+    runs = runs or [
+        ("example", rea_env.EXAMPLE, FULL),
+        *((name, session(name), FEW) for name in APPLICATIONS),
+    ]
+    with ProcessPoolExecutor(int(os.environ.get("JOBS", 2))) as pool:
+        met = list(pool.map(measure, *zip(*runs, strict=True)))
+    print(f"{sum(met)} of {len(met)} meet every figure")
+    return int(sum(met) < (len(met) * 14 // 18 if folders else len(met)))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(sys.argv[1:]))

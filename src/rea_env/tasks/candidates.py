@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
 from rea_env.jsonvalue import Json, Path, leaves
-from rea_env.model.types import Row
+from rea_env.model.types import Row, slot_name
 from rea_env.runtime.episode import Episode
 from rea_env.runtime.state.snapshot import Snapshot
 
@@ -18,16 +18,28 @@ _of_base: WeakKeyDictionary[Snapshot, _Columns] = WeakKeyDictionary()
 
 
 def other_candidates(episode: Episode, answer: Json) -> list[str]:
-    texts = {one for one in (answer if type(answer) is list else [answer]) if type(one) is str}
+    found = {text for column in _columns_holding(episode, answer).values() for text in column}
+    return sorted(found - _texts(answer))
+
+
+def answering_fields(episode: Episode, answer: Json) -> set[str]:
+    """The outermost names of the fields in which some entity holds the answer."""
+    return {slot_name(path).partition(".")[0] for _, path in _columns_holding(episode, answer)}
+
+
+def _texts(answer: Json) -> set[str]:
+    return {one for one in (answer if type(answer) is list else [answer]) if type(one) is str}
+
+
+def _columns_holding(episode: Episode, answer: Json) -> _Columns:
+    texts, base = _texts(answer), episode.state.snapshot
     if not texts:
-        return []
-    base = episode.state.snapshot
+        return {}
     if base not in _of_base:
         rows = base.base.rows
         _of_base[base] = _columns((name, row) for name in rows for row in rows[name].values())
     known = _of_base[base] | _differing_columns(episode, _of_base[base])
-    found = {text for column in known.values() if not texts.isdisjoint(column) for text in column}
-    return sorted(found - texts)
+    return {field: column for field, column in known.items() if not texts.isdisjoint(column)}
 
 
 def _differing_columns(episode: Episode, known: _Columns) -> _Columns:

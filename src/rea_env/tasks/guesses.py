@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 
-from rea_env.jsonvalue import Path, leaves, text_of
+from rea_env.jsonvalue import Path
 from rea_env.lexicon import words
 from rea_env.model.plans import Plan
 from rea_env.model.types import slot_name
 from rea_env.runtime.episode import Episode
 from rea_env.runtime.ledger import Write
+from rea_env.tasks.candidates import answering_fields
 from rea_env.tasks.format import Answered
 
 #: Marks about how a list is laid out. Which entities it holds, and their values, are not in doubt.
-LAYOUT = frozenset(
+_LAYOUT = frozenset(
     {
         "the order",
         "the envelope of an empty list",
@@ -33,18 +34,22 @@ def telling_guesses(
     list holds, concerns all that its tool reads or writes.
     """
     state = episode.state
-    if not state.ledger.guesses:
-        return
     model = state.snapshot.model
+    guesses = [
+        (tool, mark)
+        for tool, mark in state.ledger.guesses
+        if not is_about_layout(model.plans.get(tool), mark)
+    ]
+    if not guesses:
+        return
     fields = {slot_name(slot).partition(".")[0] for each in model.types.values() for slot in each.fields}
     fields.update(name for rows in model.rows.values() for row in list(rows.values())[:1] for name in row)
-    graded = {str(path[0]) for path in paths if path} | _answering_fields(episode, questions)
+    graded = {str(path[0]) for path in paths if path}
+    graded.update(name for check in questions for name in answering_fields(episode, check.answer))
     asked = {word for check in questions for word in words(check.question)}
-    for tool, mark in sorted(state.ledger.guesses):
+    for tool, mark in sorted(guesses):
         plan, top = model.plans.get(tool), mark.partition(".")[0]
-        if mark in LAYOUT or (plan is not None and is_about_envelope(plan, mark)):
-            concerns = False
-        elif top in fields:
+        if top in fields:
             is_graded = top in graded and (plan is None or plan.type in types or bool(questions))
             concerns = is_graded or asked.issuperset(words(mark))
         elif plan is not None:
@@ -56,21 +61,13 @@ def telling_guesses(
             yield f"{tool}: {mark}"
 
 
-def is_about_envelope(plan: Plan, mark: str) -> bool:
-    """Whether a mark names a page link or the like. A total is not among them, as it may answer a count."""
-    members = plan.view.query.members if plan.view else ()
-    return any(".".join(map(str, each.path)) == mark and each.form != "number" for each in members)
+def is_about_layout(plan: Plan | None, mark: str) -> bool:
+    """A page link is layout too. A total is not, as it may answer a count."""
+    members = plan.view.query.members if plan and plan.view else ()
+    return mark in _LAYOUT or any(
+        ".".join(map(str, each.path)) == mark and each.form != "number" for each in members
+    )
 
 
 def _types_written(writes: Iterable[Write], tool: str) -> set[str]:
     return {touch.type for write in writes if write.tool == tool for touch in write.touched}
-
-
-def _answering_fields(episode: Episode, questions: Iterable[Answered]) -> set[str]:
-    """The fields in which some entity holds a text that is asked for."""
-    texts = {value for check in questions for _, value in leaves(check.answer) if type(value) is str}
-    rows = (row for table in episode.state.snapshot.base.rows.values() for row in table.values())
-    found = (
-        path for row in (rows if texts else ()) for path, value in leaves(row) if text_of(value) in texts
-    )
-    return {slot_name(path).partition(".")[0] for path in found}

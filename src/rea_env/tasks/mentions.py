@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from rea_env.jsonvalue import Json
@@ -23,6 +24,7 @@ _WORDS |= {word: 20 + 10 * n for n, word in enumerate(_TENS.split())}
 
 # A value is whole when no letter or digit continues it, directly or across a mark as in `v1.3` or `a-3`.
 _OPENS, _CLOSES = r"(?<!\w)(?<!\w[-.@/:+'])", r"(?!\w)(?![-.@/:+]\w)"
+_OPENING, _CLOSING = re.compile(_OPENS), re.compile(_CLOSES)
 _UNITS = (
     "h|hrs?|mins?|ms|s|secs?|[mk]?g|[mck]m|[kmgt]i?b|px|pts?|pcs|in|ft|yd|mi|lbs?|oz|m?l|k?wh?|eur|usd|gbp"
 )
@@ -59,6 +61,7 @@ def normal(text: str) -> str:
     return " ".join(_UNDERLINED.sub(r"\2", plain).casefold().split())
 
 
+@lru_cache(maxsize=16384)
 def phrase(text: str) -> str:
     """A reply may leave out the mark that ends a text, or that opens a colour."""
     said = normal(text)
@@ -103,9 +106,11 @@ class Finder:
 
     def _find(self, text: str) -> Iterator[Mention]:
         for known in self._phrases:
-            if known and known in text:
-                matches = re.finditer(_OPENS + re.escape(known) + _CLOSES, text)
-                yield from (Mention(*match.span(), known) for match in matches)
+            start = text.find(known) if known else -1
+            while start >= 0:
+                if _OPENING.match(text, start) and _CLOSING.match(text, start + len(known)):
+                    yield Mention(start, start + len(known), known)
+                start = text.find(known, start + 1)
         if bool in self._sorts:
             yield from (
                 Mention(*match.span(), match[0] in ("yes", "true")) for match in _TRUTH.finditer(text)

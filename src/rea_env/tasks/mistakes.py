@@ -26,6 +26,7 @@ from rea_env.tasks.format import Step
 from rea_env.tasks.mentions import normal
 
 _SIBLINGS_TRIED = 8
+_CANDIDATES_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,7 @@ def wrong_replies(answer: Json, others: Sequence[str]) -> Iterator[tuple[str, st
         wrong = [spell(not sample)]
     elif type(sample) is str:
         same = {normal(spell(one)) for one in (answer if type(answer) is list else [answer])}
-        wrong = [other for other in others if normal(other) not in same]
+        wrong = list(islice((other for other in others if normal(other) not in same), _CANDIDATES_LISTED))
     else:
         number = Decimal(str(sample))
         wrong = [str(number + step) for step in (1, -1, 10) if str(number + step) not in right.split(", ")]

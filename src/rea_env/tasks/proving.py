@@ -10,7 +10,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from rea_env.errors import InvalidRequest
-from rea_env.jsonvalue import ABSENT, Json, dig, dumps, leaves, same
+from rea_env.jsonvalue import ABSENT, Json, dig, dumps, dumps_bytes, leaves, same
 from rea_env.model.types import slot_name
 from rea_env.runtime.answer import Answer
 from rea_env.runtime.display import quoted, shown
@@ -125,8 +125,12 @@ class _Trials:
         if answer is not ABSENT and not self._played:
             return "the solution makes no call, so nothing shows the answer"
         for text in answer if type(answer) is list else [answer]:
+            if type(text) is not str or any(
+                dumps_bytes(text) in each.answer.content for each in self._played
+            ):
+                continue
             seen = (spell(value) for played in self._played for _, value in leaves(played.answer.body))
-            if type(text) is str and not any(normal(text) in normal(value) for value in seen):
+            if not any(normal(text) in normal(value) for value in seen):
                 return f"no answer to the solution holds {quoted(text)}"
         return None
 

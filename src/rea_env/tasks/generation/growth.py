@@ -166,7 +166,7 @@ class Growth:
         for other in templates:
             # A recording may have left out what every entity has, to see what happens.
             for name, value in (dig(other.sent, place) or {}).items() if other.tool is template.tool else ():
-                if name not in members and kind.is_always_held((name,)):
+                if name not in members and name in kind.always_held:
                     members = members | {name: value}
         own = [each.path for each in address_places(template.plan)] if template.plan else []
         for name, value in members.items():
@@ -325,7 +325,7 @@ class Growth:
         kind, able = making.kind, self._abilities[entity.type.name]
         unset = {each.name: each for each in able.setters if each.field and each.name not in sent}
         closers = list(self._closers(kind))
-        lacking = [name for name in unset if kind.is_always_held((name,)) and name not in entity.row]
+        lacking = [name for name in unset if name in kind.always_held and name not in entity.row]
         setters = [each for name, each in unset.items() if name in lacking or self._dice.chance(45)]
         for setter in setters + (closers[:1] if making.is_twin else []):
             try:

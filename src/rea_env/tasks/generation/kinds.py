@@ -103,8 +103,11 @@ class Kind:
                 if any(fnmatchcase(tail, pattern) for tail in tails for pattern in patterns):
                     self.doubtful.add(tuple(takewhile(lambda step: type(step) is str, path)))
 
-    def is_always_held(self, path: Path) -> bool:
-        return bool(self.entities) and all(self.has(entity, path) for entity in self.entities)
+    @cached_property
+    def always_held(self) -> set[str]:
+        """The fields that no entity is without."""
+        names = (name for entity in self.entities[:1] for name in self.row(entity))
+        return {name for name in names if all(self.has(entity, (name,)) for entity in self.entities)}
 
     def has(self, entity: Entity, path: Path) -> bool:
         return dig(self.row(entity), path) not in (ABSENT, None, "")

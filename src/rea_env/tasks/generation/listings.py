@@ -14,7 +14,7 @@ from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.tasks.addressing import relatives, with_value
 from rea_env.tasks.changes import shown_fields, shown_path
 from rea_env.tasks.generation.kinds import Kind
-from rea_env.tasks.guesses import LAYOUT, is_about_envelope
+from rea_env.tasks.guesses import is_about_layout
 from rea_env.tasks.mistakes import Call
 from rea_env.tasks.running import StepFailed, perform
 
@@ -126,7 +126,7 @@ class Reader:
 
 def doubted_fields(kind: Kind, plan: Plan, answer: Answer) -> list[Path] | None:
     """The fields that an answer marks as approximate. None when it doubts more, such as what it lists."""
-    marks = (mark for mark in answer.approximate if mark not in LAYOUT and not is_about_envelope(plan, mark))
+    marks = (mark for mark in answer.approximate if not is_about_layout(plan, mark))
     paths: list[Path] = [tuple(mark.split(".")) for mark in marks]
     unknown = {path[0] for path in paths}
     if unknown:
