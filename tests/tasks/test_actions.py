@@ -119,6 +119,22 @@ def test_a_new_entity_has_the_default_of_its_own_case():
     assert episode.grade()["reward"] == 0
 
 
+def test_a_soft_deletion_is_not_called_a_deletion_where_both_exist():
+    def notes():
+        rows = {n: {"id": n, "title": name, "state": "live"} for n, name in enumerate(NAMES, 1)}
+        yield line("GET /notes", copy.deepcopy([*rows.values()]))
+        for n in (1, 2):
+            rows[n]["state"] = "binned"
+            yield line(f"DELETE /notes/{n}", copy.copy(rows[n]))
+        for n in (3, 4):
+            yield line(f"DELETE /notes/{n}?force=true", {"deleted": bool(rows.pop(n))})
+        yield line("GET /notes", [*rows.values()])
+
+    made = generate(Played(*notes()).environment.world, 5, 1)
+    binning = [task.prompt.lower() for task in made if task.kind == "change" and "binned" in str(task.checks)]
+    assert binning and all("trash" in prompt and "delete" not in prompt for prompt in binning)
+
+
 def test_a_toggle_is_asked_only_to_turn_on():
     checks = (check for task in tasks().values() for check in task["checks"])
     assert {check["fields"]["starred"] for check in checks if "starred" in check.get("fields", ())} == {True}

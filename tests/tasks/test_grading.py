@@ -263,8 +263,8 @@ def test_damage_that_was_undone_counts_on_request(detour, reason):
 
 
 def test_a_colour_or_a_time_may_be_respelled():
-    task = change({"updated": "/books", "id": 2, "fields": {"ink": "#ffffff", "at": "2026-10-21T09:30:00Z"}})
-    for ink, reward in (("#FFFFFF", 1), ("#FFFFFE", 0)):
+    task = change({"updated": "/books", "id": 2, "fields": {"ink": "ffffff", "at": "2026-10-21T09:30:00Z"}})
+    for ink, reward in (("#FFFFFF", 1), ("FFFFFF", 1), ("#FFFFFE", 0)):
         request = ("PATCH", "/books/2", {"ink": ink, "at": "2026-10-21T09:30:00.000+00:00"})
         assert graded(task, request)["reward"] == reward
 

@@ -14,6 +14,7 @@ from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.functions import is_blank
 from rea_env.runtime.plans.rows import collection_of
 from rea_env.tasks.matching import amounts_to
+from rea_env.tasks.rules import traits_of
 
 
 def shown_path(slot: Path) -> Path:
@@ -103,6 +104,15 @@ class Change:
         """Whether a field differs in more than spelling. A new entity's flag may have been on by default."""
         before, after = self.held(slot)
         return not (amounts_to(before, after) if self.old else is_blank(after))
+
+    def is_stamp(self, slot: Path) -> bool:
+        """Whether a field holds a time or a revision that writes generate."""
+        if slot in self.type.volatile:
+            return True
+        effects = (effect for plan in self.subject.context.model.plans.values() for effect in plan.effects)
+        rules = (rule for effect in effects if effect.type == self.type.name for rule in effect.assignments)
+        is_plain = type(self.held(slot)[1]) not in (list, dict)
+        return is_plain and any(traits_of(rule).generates for rule in rules if rule.slot == slot)
 
     def is_log(self, slot: Path) -> bool:
         """Whether a field is a list of records that are no entities, as a history is."""

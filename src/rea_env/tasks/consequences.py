@@ -13,6 +13,7 @@ from rea_env.jsonvalue import Path, dig, same
 from rea_env.model.expressions import THIS
 from rea_env.model.plans import Assignment, Effect, Member, Plan
 from rea_env.runtime.episode import Episode
+from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.functions import is_blank
 from rea_env.tasks.addressing import own_slot
 from rea_env.tasks.changes import Change, is_within, targets
@@ -69,7 +70,7 @@ class Consequences:
             return False
         kind = "delete" if change.old else "create"
         causes = [
-            call.plan.writes and call.plan.type == effect.type
+            call.plan.writes and (call.plan.type == effect.type or _only_stamps_its_subject(call, change))
             for call, effect in self._effects(change)
             if effect.kind == kind
         ]
@@ -140,6 +141,19 @@ class Consequences:
         return bool(before) and not dangles and kept == set(after)
 
 
+def _only_stamps_its_subject(call: PlannedWrite, change: Change) -> bool:
+    """Whether all that a call is for lies elsewhere, as a reply to a ticket does in its history."""
+    context = change.subject.context
+    entity_type = context.model.types[call.plan.type]
+    for name, serial, before, after in call.write.touched:
+        if name == entity_type.name:
+            old, new = (Entity(context, entity_type, serial, row or {}) for row in (before, after))
+            own = Change(old, old, new)
+            if any(_is_edited(own, slot) for slot in own.slots):
+                return False
+    return change.old is None and call.plan.kind == "update"
+
+
 def _serials(change: Change) -> list[int]:
     """An entity that was deleted and made again has two."""
     return list(dict.fromkeys(entity.serial for entity in (change.old, change.new) if entity))
@@ -172,8 +186,7 @@ def _chooses(call: PlannedWrite, effect: Effect, assignment: Assignment, change:
     is_extended = assignment.slot in traits.reads["old"] and not is_blank(after)
     if is_extended and change.is_log(slot) and members.keys() <= {call.selector}:
         # The log of an action goes with what that action did.
-        others = (each for each in change.slots if each != slot and each not in change.type.volatile)
-        return not any(map(change.alters, others))
+        return not any(_is_edited(change, each) for each in change.slots if each != slot)
     if is_extended:
         # A note may be kept nowhere but in the log.
         setters += [str(path[0]) for path in traits.reads["input"] if path and path[0] not in members]
@@ -201,11 +214,7 @@ def _chooses(call: PlannedWrite, effect: Effect, assignment: Assignment, change:
 
 def _is_edited(change: Change, slot: Path) -> bool:
     """Whether a field has a new value, and is no revision that a call only repeats."""
-    plans = change.subject.context.model.plans.values()
-    effects = (e for plan in plans for e in plan.effects if e.type == change.type.name)
-    rules = (rule for effect in effects for rule in effect.assignments if rule.slot == slot)
-    is_revision = slot in change.type.volatile or any(traits_of(rule).generates for rule in rules)
-    return change.alters(slot) and not is_revision
+    return change.alters(slot) and not change.is_stamp(slot)
 
 
 def _sets(name: str, member: Member, slot: Path) -> bool:

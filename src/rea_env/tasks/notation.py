@@ -61,7 +61,8 @@ def with_english_numbers(text: str) -> str:
 def is_respelling(one: str, other: str) -> bool:
     """Whether two texts are one moment, or one colour."""
     colours = [_COLOUR.fullmatch(text) for text in (one, other)]
-    if colours[0] and colours[1] and "#" in one + other:
+    # A word such as "Facade" is no colour.
+    if colours[0] and colours[1] and not any(text.istitle() and text.isalpha() for text in (one, other)):
         return colours[0][1].lower() == colours[1][1].lower()
     if not (is_date(one) and is_date(other)):
         return False

@@ -22,7 +22,15 @@ from rea_env.tasks.changes import changes_of
 from rea_env.tasks.format import Answered, Declined, Step, Task
 from rea_env.tasks.grading import grade, graded_guesses
 from rea_env.tasks.mentions import normal
-from rea_env.tasks.mistakes import Call, is_write, misdirections, recorded_calls, stray_writes, wrong_replies
+from rea_env.tasks.mistakes import (
+    Call,
+    call_of,
+    is_write,
+    misdirections,
+    recorded_calls,
+    stray_writes,
+    wrong_replies,
+)
 from rea_env.tasks.running import Brief, StepFailed, begin, perform, resolve
 
 _ATTEMPTS = 12
@@ -180,7 +188,14 @@ class _Trials:
                 perform(step, episode, {})
             except StepFailed:
                 continue
-            if any(serial not in related for serial, _ in _outcome(episode)):
+            found = [
+                (slot, value) for (serial, slot), value in _outcome(episode).items() if serial not in related
+            ]
+            if (call := call_of(episode.world, step)) and call.tool.name in episode.world.handled:
+                # A handler may log a write that changes nothing, so only a deletion or a sent value will do.
+                sent = [value for _, value in leaves(step.json) if value]
+                found = [(slot, value) for slot, value in found if not slot or value in sent]
+            if found:
                 yield _Trial("the solution plus an unrelated change", _told(step), episode, self._reply)
 
     def _wrong_answers(self) -> Iterator[_Trial]:
@@ -204,7 +219,7 @@ def _outcome(episode: Episode) -> dict[Json, Json]:
         if change.kind == "deleted":
             outcome[change.subject.serial, ""] = None
         for slot in change.slots if change.new else ():
-            if change.new and slot not in change.type.volatile and change.alters(slot):
+            if change.new and change.alters(slot) and not change.is_stamp(slot):
                 value = dig(change.new.row, slot)
                 link = change.type.links.get(slot)
                 held = sorted(map(str, value)) if link and type(value) is list else value

@@ -139,7 +139,10 @@ def _verb(call: Call, kind: Kind) -> str | None:
     name = operation.name if operation else segments[-1].partition(".")[0] if segments else ""
     said = [word for word in words(name) if noun_of(word) not in map(noun_of, kind.noun.split())]
     if call.tool.method == "DELETE":
-        return None if said else "delete"
+        # Where the same tool can also delete for good, "delete" would mean either.
+        return (
+            None if said else "trash" if any(each.kind == "delete" for each in call.plan.served) else "delete"
+        )
     is_verb = len(said) == 1 and said[0].isalpha() and not is_plural(said[0])
     if not is_verb or said[0] in (UPDATING | CREATING) - {"copy", "duplicate", "clone"}:
         return None

@@ -13,7 +13,7 @@ from rea_env.lexicon import last_name, refers_to
 from rea_env.limits import LIMITS
 from rea_env.manifest.segments import split_path
 from rea_env.manifest.tools import Sent, Tool
-from rea_env.model.expressions import Ticket, walk
+from rea_env.model.expressions import NOTHING, Ticket, walk
 from rea_env.model.plans import Member, Plan
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.functions import is_blank
@@ -77,6 +77,7 @@ class Growth:
         self._grown: dict[str, list[Entity]] = {}
         self._by_owner: dict[str, dict[Entity | None, list[Entity]]] = {}
         self._labels: dict[tuple[str, Entity | None], list[Json]] = {}
+        self._plans: dict[str, Plan] = {}
         self._seen: dict[tuple[str, str], list[Json]] = {}
         #: Whether a tool must be sent an entity's other fields back, lest it clears them.
         self._replaces: dict[str, bool] = {}
@@ -333,7 +334,7 @@ class Growth:
             except (Unfit, StepFailed):
                 continue
         for verb, call in able.actions:
-            if call.plan.kind == "update" and self._dice.chance(4 if verb == "delete" else 15):
+            if call.plan.kind == "update" and self._dice.chance(4 if verb in ("delete", "trash") else 15):
                 try:
                     current = self._now(kind, entity.serial) or entity
                     self._send(call.tool, aimed_at(call.plan, action_request(call), current))
@@ -404,12 +405,20 @@ class Growth:
             return
         # Past the episode, which would measure the whole state again and again to keep it within bounds.
         try:
-            outcome = run_plan(
-                state.snapshot.model, state.snapshot.model.plans[tool.name], sent, state.store, strict=True
-            )
+            outcome = run_plan(state.snapshot.model, self._silent(tool), sent, state.store, strict=True)
         except ReaError:
             raise Unfit from None
         require(outcome.view not in ("missing", "refused"))
+
+    def _silent(self, tool: Tool) -> Plan:
+        """A tool's plan without its answer, which takes as long to make as the write."""
+        if tool.name not in self._plans:
+            plan = self._survey.model.plans[tool.name]
+            quiet = (
+                replace(each, view=None, reply=replace(each.reply, body=NOTHING)) for each in plan.served
+            )
+            self._plans[tool.name] = replace(plan, branches=(*plan.declines, *quiet))
+        return self._plans[tool.name]
 
     def _context(self) -> Interpreter:
         return Interpreter(self._survey.model, self._episode.state.store)

@@ -109,6 +109,16 @@ class Kind:
         names = (name for entity in self.entities[:1] for name in self.row(entity))
         return {name for name in names if all(self.has(entity, (name,)) for entity in self.entities)}
 
+    def keeps_order(self, entity: Entity, attribute: Attribute, day: str) -> bool:
+        """Whether a new day keeps its place among the entity's others, as an end must after a start."""
+        held = self.value(entity, attribute)
+        others = (
+            self.value(entity, each)
+            for each in self.attributes
+            if each.sort == "day" and each is not attribute
+        )
+        return not held or all((day < other) == (held < other) for other in others if other)
+
     def has(self, entity: Entity, path: Path) -> bool:
         return dig(self.row(entity), path) not in (ABSENT, None, "")
 

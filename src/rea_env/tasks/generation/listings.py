@@ -21,7 +21,7 @@ from rea_env.tasks.running import StepFailed, perform
 # Smaller pages are for entities so large that a hundred of them pass the limit on an answer.
 _PAGE_SIZES = (100, 50, 20)
 _UNPAGED_SIZE = 1000
-_MOST_PAGES = 12
+_MOST_PAGES = 20
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,11 @@ def paging_places(plan: Plan) -> dict[str, Path]:
         if role in ("limit", "page", "offset", "cursor") and place in offered:
             places.setdefault(role, place)
     return places
+
+
+def free_places(plan: Plan) -> list[Path]:
+    """Where an agent needs no hint to choose a value: how to page, and which of the fields to show."""
+    return [*paging_places(plan).values(), *(plan.view.query.selects if plan.view else ())]
 
 
 class Reader:

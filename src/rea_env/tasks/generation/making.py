@@ -14,7 +14,7 @@ from rea_env.tasks.generation.dice import Unfit, number_of, require
 from rea_env.tasks.generation.drafting import Desk, Question, Request
 from rea_env.tasks.generation.expectations import checks_of
 from rea_env.tasks.generation.families import Draft, Family, FamilyFailed, play
-from rea_env.tasks.generation.listings import paging_places
+from rea_env.tasks.generation.listings import free_places
 from rea_env.tasks.generation.requests import chosen_values, occurs
 from rea_env.tasks.generation.script import Script
 from rea_env.tasks.grading import grade
@@ -135,12 +135,12 @@ def _writes(script: Script) -> int:
 def _check_knowable(prompt: str, desk: Desk) -> None:
     """An agent can know every value that it must send."""
     for call in (line.call for line in desk.script.lines):
-        sources, paging = (
+        sources, free = (
             f"{prompt}\n{desk.survey.schemas[call.tool.name]}",
-            paging_places(call.plan).values(),
+            free_places(call.plan),
         )
         require(
-            all(occurs(v, sources) for path, v in chosen_values(call.tool, call.sent) if path not in paging)
+            all(occurs(v, sources) for path, v in chosen_values(call.tool, call.sent) if path not in free)
         )
 
 

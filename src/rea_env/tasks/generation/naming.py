@@ -195,7 +195,7 @@ class Namer:
         )
         near = kind.targets(entity, relation) if other is kind else other.referrers(relation, entity)
         far = self.selection(self._dice.pick(near), 1, joins=joins - 1)
-        require(far.owner is None and far.kind is not kind)
+        require(far.owner is None and kind not in far.kinds)
         self.check_group(far, range(2, 10**6))
         if other is kind:
             found = (each for target in far.members for each in kind.referrers(relation, target))

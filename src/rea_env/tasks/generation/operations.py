@@ -70,7 +70,11 @@ class Operations:
             elif not shared or field.repeats or field.sort in ("number", "day"):
                 options.append(partial(self.assign, entity, field))
         options += [partial(self._unlink, entity, each) for each in kind.relations if each.link.many]
-        options += [partial(self.act, *each) for each in able.actions if not keeps or each[0] != "delete"]
+        options += [
+            partial(self.act, *each)
+            for each in able.actions
+            if not keeps or each[0] not in ("delete", "trash")
+        ]
         options += [partial(self._tag, self.dice.pick(able.taggers))] if able.taggers else []
         options += (
             [partial(self.delete, kind)] * (1 + len(options) // 6) if not keeps and able.deletions else []
@@ -88,7 +92,11 @@ class Operations:
                 partial(send, call, entity) for call in self.abilities[kind.type.name].deletions
             )
 
-        return Operation("delete", "", lambda it: f"delete {it.text}", apply)
+        able = self.abilities[kind.type.name]
+        branches = (branch.kind for call in able.deletions for branch in call.plan.served)
+        has_trash = "update" in branches or any(verb in ("delete", "trash") for verb, _ in able.actions)
+        verb = "permanently delete" if has_trash else "delete"
+        return Operation("delete", "", lambda it: f"{verb} {it.text}", apply)
 
     def act(self, verb: str, call: Call) -> Operation:
         def apply(entity: Entity) -> None:
@@ -144,6 +152,7 @@ class Operations:
             return f"{verb} {it.owned(measure_name(attribute))} to {say(value)}"
 
         def apply(each: Entity) -> None:
+            require(attribute.sort != "day" or kind.keeps_order(each, attribute, value))
             self._set(
                 each, attribute, lambda _: [lambda: value], lambda new: is_stored(new, attribute.path, value)
             )
@@ -193,6 +202,7 @@ class Operations:
         require(is_sayable(value) and attribute.sort != "flag")
 
         def apply(each: Entity) -> None:
+            require(attribute.sort != "day" or self.survey.kind_of(each).keeps_order(each, attribute, value))
             self.script.know(source)
             fetch = partial(self.script.value, source.entity, attribute.path)
             self._set(each, attribute, lambda _: [fetch], lambda new: is_stored(new, attribute.path, value))

@@ -79,8 +79,13 @@ class Selection:
         return (*related, *joined, *([self.owner] if self.owner else []))
 
     @property
+    def kinds(self) -> list[Kind]:
+        """Its own, and those that it is joined with."""
+        return [self.kind, *(kind for each in self.conditions if each.joined for kind in each.joined.kinds)]
+
+    @property
     def joins(self) -> int:
-        return sum(1 + condition.joined.joins for condition in self.conditions if condition.joined)
+        return len(self.kinds) - 1
 
     def phrase(self, *, several: bool) -> str:
         """As in `books with the genre "mystery"`."""

@@ -121,5 +121,6 @@ def total(desk: Desk) -> Question:
     amounts = [_value(desk, group.kind, each, attribute) for each in group.members]
     require(all(amounts))
     answer = loads(format(sum((Decimal(str(amount)) for amount in amounts), Decimal()).normalize(), "f"))
-    wanted = f"the total {measure_name(attribute)} of all {group.phrase(several=True)}"
+    name = measure_name(attribute)
+    wanted = f"the {'sum of the' if 'total' in name else 'total'} {name} of all {group.phrase(several=True)}"
     return Question("total", f"what is {wanted}", wanted, answer, "the number", group.joins)

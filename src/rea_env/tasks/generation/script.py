@@ -96,6 +96,7 @@ class Script:
 
     def first_of(self, attempts: Iterable[Callable[[], _T]]) -> _T:
         """The first attempt that fits. The others leave no trace."""
+        last = Unfit()
         for attempt in attempts:
             before = {
                 name: copy.copy(held) for name, held in vars(self).items() if type(held) in (list, dict)
@@ -103,9 +104,10 @@ class Script:
             episode = self.episode.fork()
             try:
                 return attempt()
-            except Unfit:
+            except Unfit as unfit:
+                last = unfit
                 vars(self).update(before, episode=episode)
-        raise Unfit
+        raise last
 
     def know(self, reference: Reference) -> None:
         """Take note of what the prompt says about an entity."""

@@ -13,7 +13,7 @@ from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.world import World
 from rea_env.tasks.addressing import address_places, aimed_at, relatives, subject_type
 from rea_env.tasks.generation.kinds import Kind
-from rea_env.tasks.generation.listings import Page, Reader, paging_places
+from rea_env.tasks.generation.listings import Page, Reader, free_places, paging_places
 from rea_env.tasks.generation.requests import chosen_values, occurs, schema_text, without, without_session
 from rea_env.tasks.mistakes import Call, recorded_calls
 from rea_env.tasks.worlds import StartingWorld
@@ -162,7 +162,7 @@ class Survey:
         """A list's recordings, cut down to the values that its schema suggests, and to single ones."""
         tool, plan = calls[0].tool, calls[0].plan
         address = [place.path for place in address_places(plan)]
-        paging = paging_places(plan).values()
+        paging, free = paging_places(plan).values(), free_places(plan)
         bodies = [body if type(body := call.sent.get("body")) is dict else {} for call in calls]
         required = [name for name in bodies[0] if all(type(body.get(name)) is dict for body in bodies)]
         variants: dict[str, tuple[Sent, int]] = {}
@@ -170,7 +170,8 @@ class Survey:
             chosen = [
                 (p, v) for p, v in chosen_values(tool, call.sent) if p not in address and p[0] != "path"
             ]
-            known = [p for p, value in chosen if p not in paging and occurs(value, self.schemas[tool.name])]
+            known = [p for p, value in chosen if p in free or occurs(value, self.schemas[tool.name])]
+            known = [path for path in known if path not in paging]
             for kept in ([], *([path] for path in known), known):
                 sent = call.sent
                 for path, _ in reversed(chosen):
