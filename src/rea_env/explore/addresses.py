@@ -86,7 +86,7 @@ class Addresses:
             # A row that only an item's answer showed must not hide those listed at another path.
             listed = [thing for thing in inside if thing.home == home or not self._lists(route, parameter)]
             for thing in listed:
-                if is_scalar(value := thing.fields.get(source.member)):
+                if is_scalar(value := thing.fields.get(source.member)) and value != "":
                     found[text_of(value)] = (*parent.things, thing)
         if not found and not (source and things.of(source.noun)):
             for sent, _ in route.examples:
@@ -170,6 +170,11 @@ class Addresses:
         }
         found = {place: source for place, source in sources.items() if source is not None}
         first = next(iter(found.values()), None)
+        if first is not None and first.noun == route.noun and route.kind in ("read", "delete"):
+            # A key may have a second part with any name, as in `?name=churn&version=2`.
+            fields = {name for thing in self.ever.of(route.noun) for name in thing.fields}
+            parts = (place for place, _ in route.inputs(route.plainest) if last_name(place) in fields)
+            found = {place: Source(route.noun, last_name(place)) for place in parts} | found
         return {place: source for place, source in found.items() if first and source.noun == first.noun}
 
     def names_a_row(self, route: Route) -> bool:

@@ -9,7 +9,7 @@ from random import Random
 from rea_env.explore import values
 from rea_env.explore.addresses import Address, Addresses
 from rea_env.explore.routes import Route
-from rea_env.explore.things import Things, is_scalar
+from rea_env.explore.things import Things, is_key, is_scalar
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, text_of
 from rea_env.lexicon import is_id, last_name
 from rea_env.manifest.routing import target_of
@@ -42,7 +42,7 @@ class Draw:
         self._shift: int | None = None
 
     def call(self, boldness: float = 1.0) -> Sent:
-        """A call like any accepted one. With less `boldness`, more of its members keep their values."""
+        """A call like any accepted one. At a `boldness` of 0.5 only names are new, and at 0 nothing is."""
         route, random = self._route, self._random
         if boldness < 1 or not route.examples:
             return self.plain(boldness)
@@ -59,10 +59,9 @@ class Draw:
 
     def _varied(self, sent: Sent, boldness: float) -> Sent:
         for place, example in list(self._route.inputs(sent)):
-            # A name has to be new, however timid the rest.
-            if place[0] == "body" and (
-                self._random.random() < boldness or FREE_TEXT.search(last_name(place))
-            ):
+            # A name usually has to be new, so it is the last to keep its value.
+            chance = 2 * boldness if FREE_TEXT.search(last_name(place)) else 2 * boldness - 1
+            if place[0] == "body" and self._random.random() < chance:
                 sent = put(sent, place, self.value(place, example))
         return self.addressed(sent)
 
@@ -109,9 +108,18 @@ class Draw:
             return text_of(key) if type(example) is str else key
         seen = self._things.values(route.noun, name)
         if values.day_of(example):
-            return self._day(name, example, seen)
+            return self._day(name, example)
         if values.number_of(example) is not None:
+            # The extremes that were accepted lie next to a limit.
+            taken = sorted(
+                filter(values.number_of, route.members.get(place, [])), key=lambda one: Decimal(str(one))
+            )
+            if len(taken) > 2 and random.random() < 0.2:
+                return random.choice((taken[0], taken[-1]))
             return self._number(example, seen)
+        if is_key(name) and 2 * len(set(map(text_of, seen))) <= len(seen) > 0:
+            # A name that many rows share is their parent's.
+            return random.choice(seen)
         if FREE_TEXT.search(name) or values.is_formatted(example):
             return values.like(example, random)
         suggested = route.hints.get(place, [])
@@ -124,7 +132,7 @@ class Draw:
             return random.choice(list(dict.fromkeys([*choices, *suggested, *accepted, example])))
         return values.like(example, random)
 
-    def _day(self, name: str, example: str, seen: list[Json]) -> str:
+    def _day(self, name: str, example: str) -> str:
         """Near the row's own dates, or near those of its kind. The dates of one call keep their order."""
         random = self._random
         day = values.day_of(example)
@@ -133,11 +141,14 @@ class Draw:
         own = values.day_of(self._row.get(name)) or max(filter(None, map(values.day_of, alike)), default=None)
         if own is not None:
             return values.on_day(example, own, random.randint(-2, 6))
-        if self._shift is None:
-            near = random.choice([*filter(None, map(values.day_of, seen)), day])
-            self._shift = (near - day).days + random.randint(-3, 12)
-            return values.on_day(example, day, self._shift)
-        return values.on_day(example, day, self._shift + random.randint(-6, 6) * (random.random() < 0.8))
+        if self._shift is not None:
+            return values.on_day(example, day, self._shift + random.randint(-6, 6) * (random.random() < 0.8))
+        # Rules turn on days that touch, so it often starts where another row's period ends.
+        others = (one for row in self._things.of(self._route.noun) for one in row.fields.values())
+        days = [values.day_of(one) for one in others if type(one) is str and len(one) == len(example)]
+        near = random.choice([*filter(None, days), day])
+        self._shift = (near - day).days + random.choice((0, 1, 1, random.randint(-3, 12)))
+        return values.on_day(example, day, self._shift)
 
     def _number(self, example: Json, seen: list[Json]) -> Json:
         """Rules turn on the amounts that a row holds, so those and their neighbours are tried too."""

@@ -92,24 +92,37 @@ def prove(session: Session, copy: Copy, proof: Proof, focus: Sequence[Route] = (
     require_reset(instance)
     with visiting(session):
         walker = Walker(session, focus)
-        with instance.step("Send fresh sequences to both sides", _MEASURING):
-            idle = 0
-            while idle < _READING_EVERY and instance.left >= min(_LENGTH, instance.budget // 4) > 0:
-                restart(session)
-                start = len(instance.timeline)
-                with instance.step(""):
-                    walker.walk(_LENGTH, writing=len(proof.sequences) % _READING_EVERY != 1 or idle > 0)
-                instance.settle()
-                judged = copy.judge(instance.timeline[start:], session.continued)
-                proof.sequences += [judged] * bool(judged)
-                idle = 0 if judged else idle + 1
-        suspects = _suspects(session, proof.sequences)
-        proof.unshortened = len(suspects)
-        with instance.step("Shorten each kind of difference"):
-            for kind, sequence in suspects.items():
-                if kind not in proof.findings:
-                    _shorten(session, copy, proof, kind, sequence)
-                proof.unshortened -= 1
+        tried: set[object] = set()
+        # What shortening leaves of the budget measures again.
+        while _measure(session, copy, proof, walker):
+            suspects = {
+                kind: one for kind, one in _suspects(session, proof.sequences).items() if kind not in tried
+            }
+            proof.unshortened = len(suspects)
+            with instance.step("Shorten each kind of difference"):
+                for kind, sequence in suspects.items():
+                    instance.need(1)
+                    tried.add(kind)
+                    proof.unshortened -= 1
+                    if kind not in proof.findings:
+                        _shorten(session, copy, proof, kind, sequence)
+
+
+def _measure(session: Session, copy: Copy, proof: Proof, walker: Walker) -> bool:
+    """Says whether it added a sequence."""
+    instance, before = session.instance, len(proof.sequences)
+    with instance.step("Send fresh sequences to both sides", _MEASURING):
+        idle = 0
+        while idle < _READING_EVERY and instance.left >= min(_LENGTH, instance.budget // 4) > 0:
+            restart(session)
+            start = len(instance.timeline)
+            with instance.step(""):
+                walker.walk(_LENGTH, writing=len(proof.sequences) % _READING_EVERY != 1 or idle > 0)
+            instance.settle()
+            judged = copy.judge(instance.timeline[start:], session.continued)
+            proof.sequences += [judged] * bool(judged)
+            idle = 0 if judged else idle + 1
+    return len(proof.sequences) > before
 
 
 def _suspects(session: Session, sequences: list[list[Judged]]) -> dict[object, list[Judged]]:

@@ -106,7 +106,11 @@ class Route:
             return "delete" if method == "DELETE" else named[0]
         if not self.ending or method == "PATCH":
             return "update"
-        creates = is_plural(self.ending[-1]) or 201 in self.tool.statuses or not self.tool.params
+        # What follows a collection or a row, as in `runs/set-tag`, is a verb unless it is a collection too.
+        follows = any(segment is None or is_plural(segment) for segment in self.shape[-2:-1])
+        creates = (
+            is_plural(self.ending[-1]) or 201 in self.tool.statuses or not (follows or self.tool.operation)
+        )
         return "create" if method == "POST" and creates else "action"
 
     @cached_property

@@ -24,7 +24,8 @@ class Walker:
         self._favoured = favoured
         self._session = session
         self._states = States(session)
-        self._recorded = {key_of(exchange) for _, exchange in session.opening_reads()}
+        #: The reads of the starting data that a recording shows, or that have been drawn.
+        self._seen = {key_of(exchange) for _, exchange in session.opening_reads()}
         self._focus: list[Thing] = []
         session.recall()
 
@@ -55,7 +56,10 @@ class Walker:
             sent = put(sent, place, values.missing_like(value, random))
         elif random.random() < varied:
             sent = self._with_parameters(route, address, sent)
-        if session.written or key_of(route.request(sent)) not in self._recorded:
+        key = key_of(route.request(sent))
+        if session.written or key not in self._seen:
+            if not session.written:
+                self._seen.add(key)
             session.call(route, sent)
 
     def _with_parameters(self, route: Route, address: Address, sent: Sent) -> Sent:
@@ -93,7 +97,11 @@ class Walker:
         if route.kind == "delete" and address.thing:
             session.things.forget(address.thing)
         near = around.near(exchange)
-        reads = [*near[:1], *random.sample(rest := [*near[1:], *around.far()], min(len(rest), 1))]
+        # The row itself, a row that is related to it, and sometimes a list.
+        others = [*near[1:], *around.far()]
+        rows = [read for read in others if read.address.thing]
+        lists = [read for read in others if not read.address.thing and (not rows or random.random() < 0.5)]
+        reads = [*near[:1], *(random.choice(some) for some in (rows, lists) if some)]
         for read in reads:
             self._read(*read, varied=0.5)
         self._focus = [read.address.thing for read in reads if read.address.thing]

@@ -22,7 +22,7 @@ _ORDER = ("create", "update", "action", "read", "delete")
 #: After this many writes of a route, only the reads that one of them changed are repeated.
 _SWEEPS = 2
 _SWEPT = 16
-_BOLDNESS = (1.0, 1.0, 1.0, 0.5, 0.5, 0.0)
+_BOLDNESS = (1.0, 1.0, 1.0, 0.75, 0.5, 0.0)
 
 
 class Writer:
