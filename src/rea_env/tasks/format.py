@@ -116,6 +116,13 @@ class Task:
         object.__setattr__(task, "start", start)
         return task
 
+    def counting_undone(self) -> Task:
+        """The same task, in which damage counts even when it was undone."""
+        task = replace(
+            self, checks=[*(each for each in self.checks if each != Untouched(True)), Untouched(True)]
+        )
+        return task.starting_in(self.start) if self.start else task
+
 
 def as_json(value: Any) -> Json:
     """A task or any part of it as a file spells it, without the members that hold their defaults."""

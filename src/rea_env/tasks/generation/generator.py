@@ -12,7 +12,7 @@ from itertools import cycle
 from rea_env.progress import counted, report
 from rea_env.runtime.world import World
 from rea_env.tasks.answers import spell
-from rea_env.tasks.format import Task, Untouched
+from rea_env.tasks.format import Task
 from rea_env.tasks.generation import edits, errands, questions, refusals
 from rea_env.tasks.generation.abilities import Abilities, abilities_of
 from rea_env.tasks.generation.dice import Dice, Unfit, Unwanted, number_of, require
@@ -170,7 +170,7 @@ class _Generator:
     def _make(self, source: Form | Family, desk: Desk, least_calls: int) -> Task:
         is_family = isinstance(source, Family)
         made = from_family(source, desk) if isinstance(source, Family) else from_form(source, desk)
-        task = replace(made.task, checks=[*made.task.checks, *[Untouched(True)] * self._options.count_undone])
+        task = made.task.counting_undone() if self._options.count_undone else made.task
         require(made.calls >= least_calls and made.form not in self._dropped)
         is_wanted = task.difficulty in (self._options.difficulties or [task.difficulty])
         has_room = task.kind != "refusal" or self._refusals < self._most_refusals
