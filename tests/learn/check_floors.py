@@ -1,18 +1,17 @@
-"""Reads the scorer's table, and fails when an application is missing from it or is below its floor."""
+"""Reads the scorer's table, and fails when a row is missing from it or is below its floor."""
 
-import json
 import re
 import sys
-from pathlib import Path
 
-floors = json.loads((Path(__file__).parents[1] / "corpus" / "floors.json").read_text())
-fallen = set(floors)
+from tests.learn.scores import FLOORS, fallen
+
+failures = {name: ["no row"] for name in FLOORS}
 for row in sys.stdin:
     print(row, end="")
-    application = row.split()[0]
-    measured = {name: float(share) for name, share in re.findall(r"(\w+) +([\d.]+)%", row)}
-    floor = floors.get(application)
-    held = floor and all(measured[name] >= floor[name] for name in ("exact", "status"))
-    if held and measured["silent"] <= floor["silent"]:
-        fallen.discard(application)
-sys.exit(f"Fidelity fell for: {', '.join(sorted(fallen))}" if fallen else 0)
+    name, measured = (
+        row.split()[0],
+        {key: float(share) for key, share in re.findall(r"(\w+) +([\d.]+)%", row)},
+    )
+    failures[name] = fallen(name, measured)
+worse = [f"{name} ({', '.join(columns)})" for name, columns in failures.items() if columns]
+sys.exit(f"Fidelity fell for: {', '.join(worse)}" if worse else 0)

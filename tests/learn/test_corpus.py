@@ -1,9 +1,7 @@
 """What the learner makes of real applications."""
 
 import dataclasses
-import json
 import random
-from functools import cache
 
 import pytest
 
@@ -12,31 +10,17 @@ from rea_env import files
 from rea_env.learn.faults import Faults
 from rea_env.learn.learner import learn
 from rea_env.manifest.build import build_manifest
-from rea_env.report.compare import compare, compare_captures
+from rea_env.report.compare import compare_captures
 from tests.learn.renaming import renamed
+from tests.learn.scores import environment, fallen, shares
 from tests.recordings import APPLICATIONS, CORPUS, probes, session
 
 each_application = pytest.mark.parametrize("application", APPLICATIONS)
 
 
-@cache
-def environment(application):
-    return rea_env.load(session(application))
-
-
-@cache
-def score(application):
-    captures = {path.name: files.read_capture(path) for path in probes(application)}
-    return compare(environment(application), captures).score
-
-
 @each_application
 def test_fidelity_has_not_fallen(application):
-    floor = json.loads((CORPUS / "floors.json").read_text())[application]
-    measured = score(application)
-    assert round(100 * measured.exact, 1) >= floor["exact"]
-    assert round(100 * measured.status, 1) >= floor["status"]
-    assert round(100 * measured.silent, 1) <= floor["silent"]
+    assert fallen(application, shares(application)) == []
 
 
 @each_application
@@ -44,7 +28,7 @@ def test_other_names_for_routes_types_and_fields_leave_the_score(application, tm
     paths, words = renamed([session(application), *probes(application)], tmp_path)
     assert len(words) >= 10
     measured = compare_captures(*map(files.read_capture, paths)).score
-    assert measured.exact >= score(application).exact - 0.03
+    assert 100 * measured.exact >= shares(application)["exact"] - 3
 
 
 @each_application

@@ -203,6 +203,15 @@ def _about_state(trial: Trial) -> Iterator[Suspect]:
             continue
         for slot, field in entity.type.fields.items():
             value, held = dig(entity.row, slot), Read("this", slot)
+            if (
+                type(value) is int
+                and value > 0
+                and slot not in entity.type.links
+                and slot not in entity.type.key
+            ):
+                # "Has open contracts" names a count.
+                guard = Guard("state", slot_name(slot), apply("exceeds", held, Const(0)), None)
+                yield Suspect(guard, word=str(slot[-1]), needs=Mention.CLEAR, needs_cue=True)
             if len(field.values) <= 1 or type(value) not in (str, bool):
                 continue
             # "Already closed" names the value of a status; "is locked" names a flag.
