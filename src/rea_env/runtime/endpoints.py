@@ -150,7 +150,9 @@ class PlannedEndpoint(Endpoint):
         return answer, False
 
     def from_state(self, sent: Sent, decoded: bool, state: LiveState) -> Answer:
-        if self._strict and (unrecorded := sent.get("query", {}).keys() - self.tool.query_parameter_names):
+        # A learned query knows more: a link in a recorded answer shows a parameter too.
+        is_judged_here = self._strict and not self.plan.has_query
+        if is_judged_here and (unrecorded := sent.get("query", {}).keys() - self.tool.query_parameter_names):
             raise not_learned(f"what {sample(map(quoted, sorted(unrecorded)))} would do in this call")
         if self.plan.effects:
             return state.write(self.plan, lambda: self._run(sent, decoded, state))

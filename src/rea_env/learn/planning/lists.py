@@ -10,7 +10,7 @@ from rea_env.learn.faults import Faults
 from rea_env.learn.observe.calls import Call, carriers, route_of, verbs_of
 from rea_env.learn.observe.locations import in_usual_envelope
 from rea_env.learn.observe.partitions import partition_of
-from rea_env.learn.observe.records import Kind, Location
+from rea_env.learn.observe.records import Instance, Kind, Location
 from rea_env.learn.observe.scopes import Scope
 from rea_env.learn.planning.addresses import (
     Address,
@@ -148,12 +148,29 @@ def _doubting_unlisted(stage: Stage, kind: Kind, scope: Scope, entities: Expr) -
     if scope.held_by != "child" or len(parent.key) != 1 or not all(location in scopes for location in lists):
         return entities
     listed = {scopes[location].parent.instance(call) for location in lists for call in location.calls}
-    unlisted = [instance for instance in parent.instances if instance not in listed and instance.born is None]
+    unlisted = [
+        instance
+        for instance in parent.instances
+        if instance not in listed and instance.born is None and not _is_counted_whole(stage, instance, kind)
+    ]
     if not unlisted:
         return entities
     doubtful = Guess(entities, f"{kind.noun} list of this {parent.noun}")
     cases = tuple((instance.identity[-1], doubtful) for instance in unlisted)
     return Choice(get(Read("parent"), parent.key[0]), cases, entities)
+
+
+def _is_counted_whole(stage: Stage, parent: Instance, kind: Kind) -> bool:
+    """Whether a parent shows a count of all its entities of a kind, and the state holds that many."""
+    entity = stage.entity(parent, stage.before(stage.history.calls[0]))
+    return any(
+        derived.counter
+        and isinstance(count := derived.value, Rows)
+        and (count.type, len(count.where)) == (kind.name, 1)
+        and slot in parent.seen
+        and dig(entity.row, slot) == 0
+        for slot, derived in entity.type.derived.items()
+    )
 
 
 def _path_filters(location: Location, address: Address) -> Where:

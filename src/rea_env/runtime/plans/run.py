@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -119,7 +120,7 @@ def _admit(context: Context, plan: Plan, variables: Variables) -> bool:
             if guard.reply is None and plan.each is not None and guard.subject == "this":
                 context.approximate["ids that name nothing"] = None
                 return False
-            raise _Refused(_refusal(context, guard, variables))
+            raise _Refused(_refusal(context, plan, guard, variables))
     return True
 
 
@@ -136,8 +137,16 @@ def _admit_parents(context: Context, plan: Plan, variables: Variables) -> None:
     _admit(context, replace(plan, address=parents, guards=guards), variables)
 
 
-def _refusal(context: Context, guard: Guard, variables: Variables) -> Outcome:
+def _refusal(context: Context, plan: Plan, guard: Guard, variables: Variables) -> Outcome:
     variables = {**variables, "value": context.evaluate(guard.value, variables)}
+    if (
+        guard.kind == "missing"
+        and context.store.changed
+        and (gone := _at_first(context, plan, guard, variables))
+    ):
+        # The episode itself removed it, so it is none of those that the recordings never showed.
+        context.approximate = {}
+        doubts.mark(context, lambda doubt: doubt.serial == gone.serial and doubt.slot is None)
     body = guard.reply and context.evaluate(guard.reply.body, variables)
     if guard.reply is None or (context.strict and context.approximate):
         if guard.kind == "missing":
@@ -155,6 +164,15 @@ def _refusal(context: Context, guard: Guard, variables: Variables) -> Outcome:
         doubts.mark(context, lambda doubt: doubt.slot in tested and doubt.serial in _named(variables))
     view = "missing" if guard.kind == "missing" else "refused"
     return Outcome(guard.reply, view, body, (), None, None, tuple(context.approximate))
+
+
+def _at_first(context: Context, plan: Plan, guard: Guard, variables: Variables) -> Any:
+    """The entity that a guard misses, as it was before any write."""
+    earlier, bound = Interpreter(context.model, Store(context.store.base)), dict(variables)
+    with suppress(NotLearned):
+        for name, expression in plan.address:
+            bound[name] = earlier.evaluate(expression, bound)
+    return bound.get(guard.subject) if guard.subject in dict(plan.address) else None
 
 
 def _write(context: Context, plan: Plan, variables: Variables, pins: Pins) -> Branch:
