@@ -114,9 +114,10 @@ class Entity:
             context.computing.pop()
 
     def _has_lost_source(self, value: Expr) -> bool:
-        if not (type(value) is Get and type(value.of) is Follow and value.of.of == THIS):
+        source = value.of if type(value) is Get else value
+        if type(source) is not Follow or source.of != THIS:
             return False
-        return dig(self.row, value.of.slot) is not ABSENT and self.follow(value.of.slot) is ABSENT
+        return dig(self.row, source.slot) is not ABSENT and self.follow(source.slot) is ABSENT
 
     def _refreshed(self, link: Link, held: Json) -> Json:
         if type(held) is list:
