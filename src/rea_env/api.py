@@ -278,6 +278,7 @@ def load(
     replay_only: bool = False,
     require_state: bool = True,
     strict: bool = False,
+    count_undone: bool = False,
 ) -> Environment:
     """Build an environment from a folder, a capture, several, or a manifest and the `evidence` that it cites.
 
@@ -286,13 +287,16 @@ def load(
     `origin`, `include` and `exclude` choose a capture's tools. `state`, a rea-state/v1 document or
     its file, replaces the base state. `tasks` is a task file. With `answers="plain"`, the default with
     tasks, agents see no provenance. When no state can be derived this raises, unless `require_state` is
-    false: then the environment replays. A `strict` one refuses what no recording shows.
+    false: then the environment replays. A `strict` one refuses what no recording shows. With
+    `count_undone`, damage counts in every task of the file even when the agent undoes it.
     """
     if tasks is not None and replay_only:
         raise InvalidRequest(
             "Tasks need a state, and replay has none", "Give --tasks or --replay-only, not both."
         )
     offered = {} if tasks is None else files.read_tasks(tasks)
+    if count_undone:
+        offered = {name: task.counting_undone() for name, task in offered.items()}
     if answers is None:
         answers = "plain" if offered else "full"
     settings = _Settings(state, answers, name, replay_only, require_state or bool(offered), strict)
