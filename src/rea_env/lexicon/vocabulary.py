@@ -45,3 +45,18 @@ NOT_NOUNS = (CREATING | UPDATING | DELETING) | _words(
 SELECTING = _words("fields keys field select output columns projection attributes only")
 INCLUDING = SELECTING | _words("include expand embed with populate context view full detail verbose depth")
 SHORTENING = _words("brief simple summary compact minimal omit exclude view context")
+
+# How people speak of an entity. In the tuples, an earlier name is the likelier one.
+#: Fields by which people know it: a title, else a code, else an account.
+TITLES = ("title", "name", "subject", "display name", "full name", "label", "summary")
+CODES = ("reference", "code", "number", "sku", "slug", "identifier", "isbn", "address", "hostname")
+ACCOUNTS = ("login", "username", "email")
+#: Fields that hold the number which people use in place of the id.
+NUMBERS = ("number", "iid")
+#: Nouns for a person, and for what an entity is in rather than has.
+PERSONS = _words(
+    "user author owner customer client member person contact employee subscriber student teacher patient"
+)
+PLACES = _words("project category milestone queue repo repository experiment folder group")
+#: Members that nobody says when naming a field inside them.
+UNSAID = _words("info data attributes fields properties rendered raw node value")
