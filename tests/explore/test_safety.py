@@ -321,3 +321,11 @@ def test_nothing_is_recorded_after_a_write_whose_answer_was_lost(site):
     outcome = site.live("explore", "--writes", "--budget", 150)
     assert "may or may not have taken effect" in outcome.err and len(site.shop.writes()) == 1
     assert site.calls() and all(call.startswith("GET") for call in site.calls())
+
+
+def test_a_read_after_which_a_recording_shows_a_row_gone_is_not_sent(site):
+    shop = site.shop
+    shop.interfere = lambda call: call.path == "/api/next" and call.reply(200, shop.data["messages"].pop(1))
+    site.recorded(["GET /api/messages", "GET /api/next", "GET /api/messages"])
+    assert list(site.live("explore", "--budget", 20).json["barred"]) == ["GET /api/next"]
+    assert shop.data == START

@@ -143,7 +143,7 @@ class HttpWire:
                 stdout=output,
                 stderr=subprocess.DEVNULL,
                 timeout=seconds,
-                text=True,
+                encoding="utf-8-sig",
                 errors="replace",
             )
         except subprocess.TimeoutExpired:

@@ -158,14 +158,24 @@ def _changing_reads(routes: Routes) -> Iterator[Route]:
             calls.append((route, exchange))
 
 
-def culprits(before: Exchange, between: list[tuple[Route, Exchange]], after: Exchange) -> Iterator[Route]:
-    """The reads that name a row which then looked different, as opening a message marks it as read."""
+def culprits(before: Exchange, between: list[tuple[Route, Exchange]], after: Exchange) -> list[Route]:
+    """Which of the reads `between` two answers to one request made them differ.
+
+    Those that name a row which then looked different, as opening a message marks it as read. Failing that,
+    the one or two that are neither a list nor an item, such as `/queue/next`.
+    """
+    places = changed_places(before.response_json, after.response_json)
     changed: set[str] = set()
-    for place in changed_places(before.response_json, after.response_json):
+    for place in places:
         holders = (dig(before.response_json, place[:depth]) for depth in reversed(range(len(place))))
         rows = (row for one in holders if type(one) is dict for row in things_in(one, "", "", nested=False))
         changed |= next((row.keys for row in rows), set())
-    for route, exchange in between:
+    naming, odd = [], set()
+    for route, exchange in between if places else ():
         values = [text_of(value) for place, value in _inputs(exchange) if is_key(last_name(place))]
         if not changed.isdisjoint([*_segments(exchange), *values]):
-            yield route
+            naming.append(route)
+        # An answer without rows that differs from itself is a clock or a gauge.
+        elif route.ending and not is_plural(route.ending[-1]) and (changed or exchange is not before):
+            odd |= {route} if len(route.things(exchange, nested=False)) < 2 else set()
+    return naming or list(odd) * (len(odd) <= 2)
