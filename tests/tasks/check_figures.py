@@ -1,7 +1,7 @@
 """Generates tasks in grown worlds, measures them, and plays them against a real server.
 
 With no argument it makes a few for each recording in tests/corpus, and the full thousand for the example.
-Given folders that hold a session.har, it makes the full thousand for each.
+Given folders that hold a session.har, it makes and measures the full thousand for each.
 """
 
 import json
@@ -73,7 +73,15 @@ def solve(client, row):
         )
 
 
-def measure(name, recording, size):
+def serve_and_solve(recording, path, rows):
+    with Command(recording, "--tasks", path, "--strict") as server:
+        server.listening()
+        with httpx.Client(base_url=server.url, trust_env=False, timeout=60) as client:
+            for row in rows:
+                solve(client, row)
+
+
+def measure(name, recording, size, is_played):
     count, worlds, scale = size
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "tasks.jsonl"
@@ -97,11 +105,8 @@ def measure(name, recording, size):
             tasks(*generate, hash_seed="2")
             assert path.read_bytes() == written
             assert tasks("check", recording, path)["proven"] == len(rows)
-        with Command(recording, "--tasks", path, "--strict") as server:
-            server.listening()
-            with httpx.Client(base_url=server.url, trust_env=False, timeout=60) as client:
-                for row in rows[:: max(len(rows) // PLAYED, 1)]:
-                    solve(client, row)
+        if is_played:
+            serve_and_solve(recording, path, rows[:: max(len(rows) // PLAYED, 1)])
     world = rea_env.load(recording).world
     distinct, long = len({row["prompt"] for row in rows}), sum(needed_calls(row, world) >= 6 for row in rows)
     kinds, fixed = Counter(row["kind"] for row in rows), best_fixed_reply(rows)
@@ -119,7 +124,7 @@ def main(folders):
         *((name, session(name), FEW) for name in APPLICATIONS),
     ]
     with ProcessPoolExecutor(int(os.environ.get("JOBS", 2))) as pool:
-        met = list(pool.map(measure, *zip(*runs, strict=True)))
+        met = list(pool.map(measure, *zip(*runs, strict=True), [not folders] * len(runs)))
     print(f"{sum(met)} of {len(met)} meet every figure")
     return int(sum(met) < (len(met) * 14 // 18 if folders else len(met)))
 

@@ -4,6 +4,7 @@ import pytest
 
 import rea_env
 from rea_env.cli import main
+from tests.folders import write_folder
 from tests.tasks.lending import FAMILIES, lending
 from tests.tasks.playing import play, rows_of, sender
 
@@ -68,3 +69,50 @@ def test_a_fault_gets_one_message_with_its_line(tmp_path, capsys, lines, place, 
     printed, error = capsys.readouterr()
     assert error.count("\n") == 1 and place in error and message in error
     assert json.loads(printed)["details"]["line"] and not (tmp_path / "t.jsonl").exists()
+
+
+FROM_NOTHING = """
+app = App(learned=False)
+app.table("authors", key="id", rows=[{"id": 1, "name": "Ada Quill"}, {"id": 2, "name": "Bo Reed"}])
+app.table("books", key="id", rows=[{"id": 1, "title": "First Ink", "authorId": 2}])
+
+@app.post("/authors", status=201)
+def add_author(call):
+    return call.table("authors").add({"id": call.table("authors").next_id(), **call.json})
+
+@app.post("/books", status=201)
+def add_book(call):
+    if call.json.get("authorId") not in call.table("authors"):
+        raise Refuse(422, {})
+    return call.table("books").add({"id": call.table("books").next_id(), **call.json})
+"""
+DEBUT = """
+from rea_env.tasks import family
+
+@family
+def debut(task):
+    name, title = task.fake.name(), task.fake.city()
+    task.ask(f'Add the author {name} and their book "{title}". Say in a note why.')
+    task.ignore("note")
+    author = task.request("POST", "/authors", {"name": name})
+    task.request("POST", "/books", {"title": title, "authorId": author["id"], "note": "New"})
+"""
+
+
+@pytest.mark.parametrize("recording", [rea_env.EXAMPLE, None])
+def test_a_folder_with_no_learned_plan(tmp_path, recording):
+    folder = write_folder(tmp_path / "env", FROM_NOTHING, recording=recording)
+    (folder / "tasks.py").write_text(DEBUT)
+    out = tmp_path / "t.jsonl"
+    assert (
+        main.run(["tasks", "generate", str(folder), "--out", str(out), "--count", "2", "--scale", "5"]) == 0
+    )
+    env = rea_env.load(folder, tasks=out)
+    row = rows_of(out.read_text())[0]
+    episode = env.episode(row["id"])
+    assert len(episode.state()["rea_state"]["entities"]) == (15 if recording else 3)
+    author, book = (check["fields"] for check in row["checks"])
+    assert book["authorId"].startswith("{saved:")
+    made = episode.request("POST", "/authors", json=author).body
+    episode.request("POST", "/books", json=book | {"authorId": made["id"], "note": "In my own words"})
+    assert episode.grade()["reward"] == 1

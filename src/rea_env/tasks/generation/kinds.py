@@ -12,6 +12,7 @@ from typing import Literal
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, kind_of, leaves
 from rea_env.lexicon import is_id, names_a_reference, plural, refers_to, stem
+from rea_env.lexicon.vocabulary import ACCOUNTS, CODES, ID_WORDS, NUMBERS, TITLES
 from rea_env.model.model import Model
 from rea_env.model.types import OWNER, EntityType, Link, Row
 from rea_env.runtime.plans.context import Entity
@@ -20,30 +21,14 @@ from rea_env.tasks.changes import is_within, shown_fields, shown_path, targets
 from rea_env.tasks.generation import wording
 from rea_env.tasks.mentions import normal
 
-_LABELS = (
-    "title",
-    "name",
-    "subject",
-    "display name",
-    "full name",
-    "label",
-    "summary",
-    "login",
-    "username",
-    "email",
-    "reference",
-)
-_ACCOUNTS = ("login", "username", "email")
 _TECHNICAL = re.compile(
     r"(?:.* )?(?:\w*ids?|rev|etag|hash|typename|password|token|secret|key|ur[li]|href|html|size|count)"
     r"|(?:nb|num) .*"
 )
-_CODES = ("code", "number", "sku", "slug", "identifier", "isbn", "address", "hostname")
-_NUMBERS = ("number", "iid")
 _SPOKEN_KEY = re.compile(r"[a-z][a-z0-9_.:-]*|[A-Z][A-Z0-9_.:-]*")
 _SWITCH = re.compile(r"(?:is|has|can|allow|enable|show|hide) .*|active|enabled|disabled|archived|done")
 _TYPE_FIELDS = {"type", "kind", "class", "classname", "object", "typename"}
-_REFERENCE_WORDS = {"id", "ids", "uid", "uuid", "url", "name", "key", "pk"}
+_REFERENCE_WORDS = ID_WORDS | {"url", "name"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -205,11 +190,11 @@ class Kind:
         keys = [dig(row, path) for row in self._rows.values()]
         is_small = all(re.fullmatch(r"\d{1,6}", str(key)) for key in keys)
         # Beside an id, a number is what people mean.
-        is_rivalled = any(name in row and (name,) != path for row in self._rows.values() for name in _NUMBERS)
+        is_rivalled = any(name in row and (name,) != path for row in self._rows.values() for name in NUMBERS)
         return path if path and is_small and not is_rivalled else None
 
     def _is_address(self, path: Path) -> bool:
-        return path in self.type.key or path[-1] in (*_NUMBERS, "index", "position")
+        return path in self.type.key or path[-1] in (*NUMBERS, "index", "position")
 
     @cached_property
     def label(self) -> Attribute | None:
@@ -218,8 +203,8 @@ class Kind:
         if self.origin is not None:
             return texts.get(self.origin.label.name) if self.origin.label else None
         keys = [name for name, each in texts.items() if self.type.key == (each.path,)]
-        titles = [name for name in _LABELS if wording.is_person(self.noun) or name not in _ACCOUNTS]
-        named = (texts[name] for name in (*titles, *_CODES, *keys, *_ACCOUNTS) if name in texts)
+        titles = (*TITLES, *ACCOUNTS) if wording.is_person(self.noun) else TITLES
+        named = (texts[name] for name in (*titles, *CODES, *keys, *ACCOUNTS) if name in texts)
         return next((each for each in named if 2 * len(each.values) >= len(self.entities)), None)
 
     def label_of(self, entity: Entity, *, in_place: bool = False) -> str | None:

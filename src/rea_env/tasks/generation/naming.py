@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from rea_env.jsonvalue import Json, dig, kind_of, text_of
+from rea_env.lexicon.vocabulary import PLACES
 from rea_env.runtime.plans.context import Entity
 from rea_env.tasks.addressing import relatives
 from rea_env.tasks.generation.dice import Dice, Unfit, require
@@ -23,7 +24,7 @@ from rea_env.tasks.generation.phrases import (
     valued,
 )
 from rea_env.tasks.generation.survey import Survey
-from rea_env.tasks.generation.wording import PLACES, RELATING, counted, indefinite, is_sayable, say
+from rea_env.tasks.generation.wording import RELATING, counted, indefinite, is_sayable, say
 
 _MOST_CONDITIONS = 3
 _STATES = ("state", "status")

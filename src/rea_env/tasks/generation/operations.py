@@ -8,6 +8,7 @@ from functools import partial
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, kind_of, leaves, put, same
 from rea_env.lexicon import last_name
+from rea_env.lexicon.vocabulary import PLACES
 from rea_env.model.expressions import reads
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.functions import is_blank
@@ -22,7 +23,6 @@ from rea_env.tasks.generation.script import Script, key_place
 from rea_env.tasks.generation.survey import Survey
 from rea_env.tasks.generation.values import Values, tidy
 from rea_env.tasks.generation.wording import (
-    PLACES,
     field_words,
     is_sayable,
     say,

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path, kind_of, text_of
 from rea_env.lexicon import words
+from rea_env.lexicon.vocabulary import PERSONS, UNSAID
 
 _LONGEST_TEXT = 80
 # Ids, moments, addresses, markup, and whatever would break out of quotation marks.
@@ -17,15 +18,10 @@ _UNSAYABLE = re.compile(
 _CODES = re.compile(r".*(?:status|state|type|priority|severity|rank|level|order|mode|version|flags?)")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _VOWEL = re.compile(r'"?(?:[aeio]|u(?!s[ae]|ni|r)|hour)')
-_WRAPPERS = {"info", "data", "attributes", "fields", "properties", "rendered", "raw", "node", "value"}
 _PREPOSITIONS = {"to", "by", "on", "at", "from", "of", "in", "for", "per", "who", "when", "where"}
 _ADJECTIVE = re.compile(
     r"(?:\w+(?:ed|able|ible|ive)|read|done|open|public|private|hidden|sticky|empty|unread)"
 )
-_PEOPLE = {"owner", "teacher", "patient", "client"}
-_PEOPLE |= {"user", "author", "customer", "member", "person", "contact", "employee", "subscriber", "student"}
-#: What an entity is in, rather than has.
-PLACES = {"project", "category", "milestone", "queue", "repo", "repository", "experiment", "folder", "group"}
 #: How people say that an entity has such a relation.
 RELATING = {"assignee": "assigned to", "author": "by", "creator": "created by", "owner": "owned by"}
 RELATING |= {"label": "labelled", "tag": "tagged", "teacher": "taught by", "requestor": "requested by"}
@@ -67,7 +63,7 @@ def series(parts: Sequence[str]) -> str:
 def field_words(path: Path, noun: str = "") -> list[str]:
     """The words of a field's name, without wrappers and without the noun of its own entity."""
     steps = [step for step in path if type(step) is str]
-    found = [word for step in [s for s in steps if s not in _WRAPPERS] or steps[-1:] for word in words(step)]
+    found = [word for step in [s for s in steps if s not in UNSAID] or steps[-1:] for word in words(step)]
     own = noun.split()
     return found[len(own) :] if found[: len(own)] == own and found != own else found
 
@@ -88,7 +84,7 @@ def field_name(found: Sequence[str], *, day: bool = False) -> str:
 
 def entry_name(path: Path) -> str | None:
     """A member of an object with a plural name: `parameters.days` is the "days" parameter."""
-    outer = words(str(path[0])) if len(path) == 2 and path[0] not in _WRAPPERS else []
+    outer = words(str(path[0])) if len(path) == 2 and path[0] not in UNSAID else []
     return f'"{path[1]}" {singular(" ".join(outer))}' if outer and reads_as_plural(outer[-1]) else None
 
 
@@ -116,7 +112,7 @@ def indefinite(noun: str) -> str:
 
 
 def is_person(noun: str) -> bool:
-    return noun.rpartition(" ")[2] in _PEOPLE
+    return noun.rpartition(" ")[2] in PERSONS
 
 
 def sentence(text: str) -> str:
