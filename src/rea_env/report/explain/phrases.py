@@ -68,6 +68,8 @@ class Phraser:
 
     def condition(self, node: e.Expr, holds: bool = True) -> str:
         """With `holds` false, the opposite of a test."""
+        if node == e.ALWAYS:
+            return "anything is sent"
         if not isinstance(node, e.Apply):
             return f"{self.part(node)} is {'true' if holds else 'false'}"
         name, arguments, wording = node.function, node.arguments, WORDING[node.function]

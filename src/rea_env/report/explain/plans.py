@@ -52,7 +52,7 @@ def _doubts(phraser: Phraser, plan: Plan) -> Iterator[str]:
     for what in dict.fromkeys(decline.what for decline in plan.declines):
         yield f"Declines to answer from the state where no record shows {what}."
     for risk in plan.risks:
-        yield f"Marked if {phraser.condition(risk.when)}: no accepted call did that."
+        yield f"Marked {literal(risk.name)} if {phraser.condition(risk.when)}."
     for doubt in plan.doubts:
         whose = phraser.say(doubt.target) if doubt.target else f"any {phraser.noun(doubt.type)}"
         what = "existence" if doubt.slot is None else field_name(doubt.slot) if doubt.slot else "fields"
