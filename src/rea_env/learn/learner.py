@@ -7,8 +7,9 @@ from dataclasses import replace
 from rea_env.capture.exchange import Capture
 from rea_env.jsonvalue import dumps_bytes
 from rea_env.learn.faults import Faults
-from rea_env.learn.observe.calls import Call, by_tool, sampled, timeline
+from rea_env.learn.observe.calls import Call, by_tool, sampled
 from rea_env.learn.observe.records import Location
+from rea_env.learn.observe.timeline import timeline
 from rea_env.learn.planning.alternatives import WriteAlternatives
 from rea_env.learn.planning.cascades import with_cascades
 from rea_env.learn.planning.draft import Draft
