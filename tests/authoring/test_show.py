@@ -104,3 +104,11 @@ def test_a_real_recording_keeps_every_refusal(command, application):
     calls = [call for route in document["routes"] for call in route["calls"]]
     assert calls
     assert all(f"{call['entry']} " in shown for call in calls if call["status"] >= 400)
+
+
+def test_an_etag_is_shown_when_it_counts_something(here, command):
+    recording = [entry(f"GET /queues/{n}", {"id": n}) for n in (1, 2)]
+    for one, tag in zip(recording, ('"16"', '"9f8e7d"'), strict=True):
+        one["response"]["headers"] = [{"name": "ETag", "value": tag}]
+    text = command("show", str(write_folder(here, recording=recording)))[1]
+    assert ("16" in text, "9f8e7d" in text) == (True, False)

@@ -164,6 +164,7 @@ def test_a_mistake_is_a_crash_that_says_what_was_wrong(depot, code, cause):
             'call.list([{**table("hires")[2]}], Listing(filters=["total"]), {"total": 5}).total',
             ("total",),
         ),
+        ('table("hires")[2].update(by=1) or {"id": 2, "total": 0, "by": "another table"}', ()),
         ('call.guess("the wording")', ("the wording",)),
     ],
 )

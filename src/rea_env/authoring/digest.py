@@ -12,6 +12,7 @@ from rea_env.authoring.notation import brief, counted, member, request_line, som
 from rea_env.authoring.recordings import Recordings
 from rea_env.authoring.row_text import TableText, flattened
 from rea_env.authoring.sightings import Table
+from rea_env.capture.exchange import Exchange
 from rea_env.check import answer_of, target_of
 from rea_env.check.headers import data_headers
 from rea_env.jsonvalue import ABSENT, Json, same
@@ -95,7 +96,7 @@ class Digest:
         for entry in shown:
             exchange = entry.call.exchange
             answer = "(body not recorded)" if entry.answer is ABSENT else brief(entry.answer, self._longest)
-            if headers := data_headers(exchange.response_headers):
+            if headers := _telling_headers(exchange):
                 answer += f" headers {brief(headers, self._longest)}"
             said = "=" if answer == previous else answer.removeprefix('""').strip()
             notes = [*self._views(entry, views), *self._departures(entry), *self._effects(entry)]
@@ -212,7 +213,7 @@ class Digest:
             "sent": exchange.request_body,
             "status": exchange.status,
             "answer": entry.answer,
-            "headers": data_headers(exchange.response_headers) or ABSENT,
+            "headers": _telling_headers(exchange) or ABSENT,
             "here": [{"row": r.name, "member": m, "value": v} for r, m, v in entry.departures] or ABSENT,
             "made": {row.name: row.named for row in entry.made} or ABSENT,
             "changes": changes or ABSENT,
@@ -248,3 +249,11 @@ def whole_entry(recordings: Recordings, label: str) -> dict[str, Json]:
         "answer": answer_of(exchange),
     }
     return {name: value for name, value in entry.items() if value is not ABSENT}
+
+
+def _telling_headers(exchange: Exchange) -> dict[str, str]:
+    """Those that carry data, and an ETag that is a number: unlike a hash, it counts something."""
+    tags = {
+        name: tag for name, tag in exchange.response_headers if name == "etag" and tag.strip('W/"').isdigit()
+    }
+    return data_headers(exchange.response_headers) | tags

@@ -258,6 +258,10 @@ class Workspace:
             for row in (
                 row for name in names for row in by_key.get((name, key_text(dict.get(shown, name))), ())
             ):
+                # A row of another table may have the same key, and then differs in most else.
+                shared = (shown.keys() & row.keys()) - row.unseen - names
+                if 2 * sum(dict.get(shown, name) == dict.get(row, name) for name in shared) < len(shared):
+                    continue
                 whole = shown.keys() >= row.keys()
                 for field in sorted(row.unseen):
                     held = dict.get(row, field, ABSENT)
