@@ -135,11 +135,14 @@ class _Reader:
         _members(state, _ROOT, lists, ("version", "state_evidence_id", "origin", "types"))
         self._check_provenance(state)
         entities = [self._entity(one, (*_ROOT, "entities", n)) for n, one in enumerate(state["entities"])]
+        # What an earlier learner kept as one document may now be a type's list, which starts afresh.
+        lists_now = self._types.keys() - {
+            each.document.path for each in self._derivation.document_types if each.document
+        }
         return [*entities, *self._of_new_tables(state, entities)] + [
             self._held(one, (*_ROOT, "documents", n))
             for n, one in enumerate(state["documents"])
-            # What an earlier learner kept as one document may now be a type's list, which starts afresh.
-            if not (self._inherited and string_at(one, "path") in self._types)
+            if not (self._inherited and string_at(one, "path") in lists_now)
         ]
 
     def _of_new_tables(self, state: dict[str, Json], entities: list[Described]) -> Iterable[Described]:
