@@ -16,6 +16,7 @@ from rea_env.limits import LIMITS
 @options.source_options
 @options.serving_options
 @click.option("--tasks", metavar="FILE", help="Offer these tasks at POST /episodes and /ws.")
+@click.option("--count-undone", is_flag=True, help="Let damage count in a task even when it is undone.")
 @click.option("--user", metavar="NAME", help="The folder's user whom the shared state acts as.")
 @click.option("--reload", is_flag=True, help="Serve each edit as it is saved.")
 # A bundle's tasks, without their checks, for POST /begin.
