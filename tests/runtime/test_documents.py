@@ -231,6 +231,13 @@ def test_a_document_of_an_earlier_learner_is_matched_by_collection_and_id(forum,
         loaded(forum, edited(earlier, ("/origin/capture_sha256", "0" * 64)))
 
 
+def test_only_an_earlier_learners_document_may_have_no_view_now(forum, document):
+    gone = edited(document, ("/documents/0/tool", "gone"), ("/documents/0/path", "/api/gone"))
+    assert loaded(forum, edited(gone, ("/origin/learner", LEARNER - 1)))
+    with pytest.raises(InvalidState, match="not a document view"):
+        loaded(forum, gone)
+
+
 def test_a_state_saved_before_scrubbing_loads_after_it(forum_file, document, tmp_path):
     from rea_env.scrub.capture import scrub_file
 

@@ -135,15 +135,18 @@ class _Reader:
         _members(state, _ROOT, lists, ("version", "state_evidence_id", "origin", "types"))
         self._check_provenance(state)
         entities = [self._entity(one, (*_ROOT, "entities", n)) for n, one in enumerate(state["entities"])]
-        # What an earlier learner kept as one document may now be a type's list, which starts afresh.
-        lists_now = self._types.keys() - {
-            each.document.path for each in self._derivation.document_types if each.document
-        }
         return [*entities, *self._of_new_tables(state, entities)] + [
             self._held(one, (*_ROOT, "documents", n))
             for n, one in enumerate(state["documents"])
-            if not (self._inherited and string_at(one, "path") in lists_now)
+            if not self._is_retired(string_at(one, "path"), state)
         ]
+
+    def _is_retired(self, path: str | None, state: dict[str, Json]) -> bool:
+        """What was once kept as a document may now be a type's list, which starts afresh, or be replayed."""
+        kept = (each.document.path for each in self._derivation.document_types if each.document)
+        if not self._inherited or path is None or path in kept:
+            return False
+        return path in self._types or state.get("origin", {}).get("learner", LEARNER) < LEARNER
 
     def _of_new_tables(self, state: dict[str, Json], entities: list[Described]) -> Iterable[Described]:
         """A table that was added or learned after the document was saved has its starting rows."""
