@@ -167,3 +167,9 @@ def test_a_description_adds_things_to_try(site, tmp_path):
 def test_bad_flags_are_named(site, words, message):
     outcome = site.recorded(THIN[:1]).live("explore", *words)
     assert outcome.status == 1 and message in outcome.err and site.added() == []
+
+
+def test_actions_are_recorded_where_there_is_nothing_to_create(site):
+    site.recorded(["GET /api/orders", "POST /api/orders/3/pay"]).live("explore", "--budget", 150, writes=True)
+    paid = [call for call in site.calls() if "/pay" in call]
+    assert len(paid) == len(site.shop.writes()) > 3

@@ -5,6 +5,7 @@ from html.parser import HTMLParser
 import pytest
 
 from rea_env.cli.main import run as run_command
+from tests.folders import write_folder
 from tests.report import pets
 from tests.runtime.entries import entry
 
@@ -99,3 +100,36 @@ def test_a_page_that_cannot_be_written_is_an_error(run, capture, tmp_path):
     status, _, errors = run("report", capture, "--html", tmp_path / "absent" / "report.html")
     assert status == 1
     assert "cannot be written" in errors
+
+
+def test_several_recordings_make_one_report(run, tmp_path):
+    (tmp_path / "a").mkdir()
+    (tmp_path / "b").mkdir()
+    reads = pets.save(tmp_path / "a", pets.READS)
+    more = pets.save(tmp_path / "b", [entry("GET /api/toys", [{"id": 1}, {"id": 2}])])
+    _, out, _ = run("report", reads, more)
+    assert {"get_pets", "get_toys"} <= {tool["name"] for tool in json.loads(out)["tools"]}
+    assert f"{reads} {more} --explain" in run("report", reads, more, terminal=True)[1]
+
+
+def test_a_folders_handlers_are_reported(run, tmp_path):
+    code = """
+        app = App()
+
+        @app.post("/api/pets", status=201)
+        def adopt(call):
+            return call.json
+
+        @app.get("/api/hours")
+        def hours(call):
+            return {"opens": 9}
+    """
+    folder = write_folder(tmp_path / "env", code, recording=[*pets.READS, pets.CREATE])
+    status, out, _ = run("report", folder, "--html", tmp_path / "page.html")
+    tools = {tool["name"]: tool for tool in json.loads(out)["tools"]}
+    assert status == 0 and "post_pets" not in tools
+    assert [(tools[name]["answers"], tools[name]["writes"]) for name in ("adopt", "hours")] == [
+        ("state", True),
+        ("state", False),
+    ]
+    assert "A handler answers it" in run("report", folder, "--explain", "adopt", terminal=True)[1]

@@ -83,7 +83,7 @@ class Addresses:
             depth = max((int(name) + 2 for _, name in parent.values), default=1)
             scope = "/".join(segments[:depth]) + "/"
             inside = [thing for thing in things.of(source.noun) if f"{thing.home}/".startswith(scope)]
-            # A row that only an item's answer showed must not hide those listed at another path.
+            # Without a list at that very path, the rows are listed elsewhere, as at `/user/repos`.
             listed = [thing for thing in inside if thing.home == home or not self._lists(route, parameter)]
             for thing in listed:
                 if is_scalar(value := thing.fields.get(source.member)) and value != "":

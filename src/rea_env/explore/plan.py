@@ -9,6 +9,7 @@ from rea_env.explore.members import MemberFinder
 from rea_env.explore.reading import Reader
 from rea_env.explore.session import Session
 from rea_env.explore.starting import restart, visiting
+from rea_env.explore.varying import Varier
 from rea_env.explore.writing import Writer
 
 _ROUNDS = 4
@@ -56,7 +57,11 @@ def steps_of(session: Session) -> list[Step]:
     writes = session.guard.writes and bool(writer.routes)
     steps = [
         Step("Read every list to its end, every item, and a missing one", 0.3 if writes else 0.6, crawl),
-        Step("Vary each parameter alone, and try the usual ones", 0.3 if writes else 0.7, reader.vary),
+        Step(
+            "Vary each parameter alone, and try the usual ones",
+            0.3 if writes else 0.7,
+            Varier(session, reader).vary,
+        ),
         Step("Read what the lists had hidden", 0.2 if writes else 1.0, reader.crawl),
     ]
     return steps + writes * [

@@ -40,12 +40,12 @@ class Session:
         #: `answers`, as they were before the first write.
         self.starting_answers: dict[str, Exchange] = {}
         self._kept: list[list[Exchange]] = []
-        self._keeping = True
+        self.recording = True
 
     @property
     def timelines(self) -> list[list[Exchange]]:
         """What to record. Each starts from the same data."""
-        current = self.instance.timeline if self._keeping else []
+        current = self.instance.timeline if self.recording else []
         # After the last reset come only the reads that verify it.
         verifies = bool(self._kept) and not self.written
         timelines = (*self._kept, [] if verifies else list(filter(self._is_real, current)))
@@ -153,7 +153,7 @@ class Session:
         """Until the next reset, if there can be one to take the calls back."""
         if self.instance.resettable:
             self._kept = self.timelines
-            self.instance.timeline, self._keeping = [], False
+            self.instance.timeline, self.recording = [], False
 
     def reset(self) -> None:
         """Keep this timeline, and begin another from the starting data."""
@@ -161,7 +161,7 @@ class Session:
         self.stop_recording()
         self.instance.reset()
         self.things, self.answers = self._starting_things.copy(), dict(self.starting_answers)
-        self.written, self._keeping = False, True
+        self.written, self.recording = False, True
 
     def wrote(self, route: Route, exchange: Exchange) -> bool:
         return self.guard.changes(route) and exchange.status in range(200, 400)

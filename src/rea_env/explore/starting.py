@@ -66,6 +66,7 @@ def visiting(session: Session) -> Iterator[None]:
 def restart(session: Session) -> None:
     """Return to the starting data, if there is a way to, and see that it is back."""
     if not (session.written and session.instance.resettable):
+        session.recording = True
         return
     starting = session.starting_answers
     witnesses = [

@@ -1,0 +1,208 @@
+"""Finding out what each list can be asked."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from rea_env.capture.exchange import Exchange
+from rea_env.explore.changes import timeless
+from rea_env.explore.parameters import CONVENTIONS, HIDDEN_STATES, OPERATORS, Columns, role_of
+from rea_env.explore.reading import Reader, ids_in
+from rea_env.explore.routes import Route, accepted, key_of
+from rea_env.explore.session import Session
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, text_of
+from rea_env.manifest.tools import Sent
+
+#: After this many lists have ignored every name for a role, the others are not asked.
+_TRIES = 3
+_COMBINED = (None, "sort", "search", "size")
+
+
+class Varier:
+    def __init__(self, session: Session, reader: Reader) -> None:
+        self._session = session
+        self._reader = reader
+        #: What this application calls each role, and how many lists were asked for it.
+        self._names: dict[str, str] = {}
+        self._asked: Counter[str] = Counter()
+
+    def vary(self) -> None:
+        """Each parameter alone, and then a few together."""
+
+        def vary(route: Route) -> None:
+            for sent in self._fullest(route):
+                self._vary(route, sent)
+
+        self._session.each(self._session.usable(changing=False), vary)
+
+    def _fullest(self, route: Route) -> list[Sent]:
+        """The call that has shown most rows, as filters are best told apart there.
+
+        In a store without a schema one route lists unlike things, and so there is one for each sort.
+        """
+        session = self._session
+        answered = [
+            (sent, route.things(exchange, nested=False))
+            for sent in (address.into(route.plainest) for address in session.places(route))
+            if (exchange := session.answers.get(key_of(route.request(sent)))) and accepted(exchange)
+        ]
+        chosen: list[Sent] = []
+        seen: set[str] = set()
+        for sent, rows in sorted(answered, key=lambda pair: -len(pair[1])):
+            fields = {name for row in rows for name in row.fields}
+            if not chosen or (len(rows) > 2 and 4 * len(fields - seen) >= len(fields)):
+                chosen.append(sent)
+                seen |= fields
+        return chosen[:3]
+
+    def _vary(self, route: Route, plain: Sent) -> None:
+        session = self._session
+        rows = route.things(self._reader.read(route, plain), nested=False)
+        is_list = len(rows) > 1 or (len(rows) == 1 and not session.addresses.names_a_row(route))
+        columns = Columns(list(map(session.things.latest, rows)), session.random)
+        keys = session.addresses.keys(route)
+        for place, known in list(route.members.items()):
+            if place not in keys and role_of(place) != "cursor":
+                others = session.other_values(route, place, known[0], columns)
+                self._try(route, plain, place, [*known[:3], *route.hints.get(place, ()), *others])
+        for place, hinted in route.hints.items():
+            if place not in route.members and role_of(place) != "cursor":
+                example = hinted[0] if hinted and not role_of(place) else None
+                others = session.other_values(route, place, example, columns)
+                self._try(route, plain, place, [*hinted, *others] if len(hinted) > 1 else others or hinted)
+        # An operation's arguments are in a document that cannot be guessed at.
+        if route.tool.operation is None and (route.tool.method == "GET" or "body" in plain):
+            part = "query" if route.tool.method == "GET" else "body"
+            if is_list:
+                self._guess(route, plain, part, columns)
+            elif (
+                not rows
+                and not route.tool.params
+                and type(self._reader.read(route, plain).response_json) is dict
+            ):
+                self._guess_scopes(route, plain, part)
+        places = [place for place in route.members if place not in keys and role_of(place) in _COMBINED]
+        for _ in range(min(len(places) - 1, 5)):
+            sent = plain
+            for place in session.random.sample(places, 2):
+                sent = put(sent, place, session.random.choice(route.members[place]))
+            self._reader.read(route, sent)
+        for place in [place for place in route.members if role_of(place) == "size"][:1]:
+            size = max(2, len(rows) // 3)
+            self._reader.pages(route, put(plain, place, str(size) if place[0] == "query" else size), 5)
+
+    def _guess(self, route: Route, plain: Sent, part: str, columns: Columns) -> None:
+        for role, names in CONVENTIONS.items():
+            roles = {role_of(place): place for place in route.members}
+            if role in roles or (role == "offset" and "page" in roles):
+                continue
+            # Some parameters do nothing without another.
+            needed = {"page": "size", "offset": "size", "direction": "sort"}.get(role)
+            if needed in roles:
+                known = route.members[roles[needed]]
+                base = put(
+                    plain, roles[needed], next((one for one in known if str(one)[:1] != "-"), known[0])
+                )
+            elif role == "direction":
+                continue
+            else:
+                base = plain
+            for name in self._names_for(role, names):
+                tried = columns.variants((part, name))
+                # A search for a word that is nowhere shows at once whether it is one.
+                if self._try(
+                    route, base, (part, name), tried[::-1] if role == "search" else tried, guessed=True
+                ):
+                    self._names[role] = name
+                    break
+        for name in columns.filters():
+            if (part, name) not in route.members:
+                self._try(route, plain, (part, name), columns.variants((part, name)), guessed=True)
+        if part == "query":
+            self._guess_operators(route, plain, columns)
+
+    def _names_for(self, role: str, names: Sequence[str]) -> Sequence[str]:
+        """An application calls a role the same everywhere, and after a few lists without it, has none."""
+        self._asked[role] += 1
+        return [self._names[role]] if role in self._names else names if self._asked[role] <= _TRIES else ()
+
+    def _guess_operators(self, route: Route, plain: Sent, columns: Columns) -> None:
+        def works(spelling: str, field: str, tried: list[Json]) -> bool:
+            place = ("query", spelling.format(field))
+            return self._try(route, plain, place, list(map(text_of, tried)), guessed=True)
+
+        operands = columns.operands()
+        families = {family[0]: family for family in OPERATORS}
+        for first in self._names_for("operators", list(families)) if operands[0] else ():
+            field, tried = operands[0][0]
+            if works(first, field, tried[:1]):
+                self._names["operators"] = first
+                for spelling, suited in zip(families[first], operands, strict=True):
+                    for field, tried in suited:
+                        works(spelling, field, tried)
+                return
+
+    def _guess_scopes(self, route: Route, plain: Sent, part: str) -> None:
+        """A summary often repeats what it was asked for: `{"site": null}` takes `?site=`."""
+        answer = self._reader.read(route, plain).response_json
+        for name in [name for name, value in answer.items() if value is None][:3]:
+            for keys in self._session.keys_of(name):
+                if self._try(route, plain, (part, name), keys, guessed=True):
+                    break
+
+    def _try(
+        self, route: Route, plain: Sent, place: Path, tried: list[Json], *, guessed: bool = False
+    ) -> bool:
+        """Send each value alone. A parameter that no recording has is kept only if it changes the answer.
+
+        An empty list proves nothing: some applications take every unknown name for a field to filter by.
+        """
+        usual = self._reader.read(route, plain)
+        listed = self._listed(route, plain)
+        unproven: list[Exchange] = []
+        works = place in route.members
+        patience: float = {None: 3, "sort": 4}.get(role_of(place), 1)
+        for value in tried[:24]:
+            if guessed and not works and patience <= 0 and value not in HIDDEN_STATES:
+                continue
+            sent = put(plain, place, value)
+            exchange = self._reader.read(route, sent)
+            ids = ids_in(route, exchange)
+            differs = accepted(exchange) and _essence(route, exchange) != _essence(route, usual)
+            if differs and (works or ids or not listed):
+                works = True
+                route.note(sent, exchange)
+                if role_of(place) is None and not ids <= listed:
+                    listed |= ids
+                    self._reader.widening.setdefault(route, []).append((place, value))
+            elif exchange is not usual and not works:
+                unproven.append(exchange)
+                patience -= 0.25 if differs and role_of(place) == "search" else 1
+        for exchange in () if works else unproven:
+            self._session.discard(exchange)
+        return works
+
+    def _listed(self, route: Route, plain: Sent) -> set[str]:
+        """The rows that the plain list shows, on any of its pages."""
+        path = route.request(plain).path
+        pages = [
+            exchange
+            for exchange in self._session.answers.values()
+            if exchange.path == path
+            and accepted(exchange)
+            and (found := self._session.routes.match(exchange))
+            if all(
+                role_of(place)
+                or dig(plain, place) is not ABSENT
+                or (place, value) in self._reader.widening.get(route, ())
+                for place, value in route.inputs(found[1])
+            )
+        ]
+        return {thing.id for exchange in pages for thing in route.things(exchange, nested=False)}
+
+
+def _essence(route: Route, exchange: Exchange) -> object:
+    """What a parameter has to change to count. Page links and echoes repeat even those that do nothing."""
+    rows = route.things(exchange, nested=False)
+    return [(thing.id, sorted(thing.fields)) for thing in rows] or timeless(exchange.response_json)
