@@ -130,7 +130,7 @@ class PlanGaps:
     def _stores_unsent_member(self, guess: Guess) -> bool:
         members = self._plan.members or {}
         read = [members.get(str(path[0])) for path in reads(guess.value, "input") if path]
-        return any(member is not None and not member.examples for member in read)
+        return any(member is not None and not member.recorded for member in read)
 
     def _limits(self) -> Iterator[Gap]:
         plan = self._plan
