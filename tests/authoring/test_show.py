@@ -6,6 +6,7 @@ import pytest
 
 from tests import recordings
 from tests.authoring.lending import LOAN, RECORDING, lending, timed
+from tests.folders import write_folder
 from tests.runtime.entries import entry
 
 
