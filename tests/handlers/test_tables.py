@@ -174,6 +174,23 @@ def test_an_answer_that_rests_on_an_unseen_field_is_marked(depot, code, marks):
     assert answer["state"].get("approximate", []) == list(marks)
 
 
+@pytest.mark.parametrize(
+    ("code", "marks"),
+    [
+        ("row", ("text.raw",)),
+        ('{**row, "text": {**row["text"]}}', ("text.raw",)),
+        ('len(row["text"]["raw"])', ("text.raw",)),
+        ('{**row, "text": {"html": row["text"]["html"]}}', ()),
+        ('call.list([row], Listing(filters={"h": "text.html"}), {"h": "p"}).total', ()),
+    ],
+)
+def test_only_the_unseen_part_of_a_field_is_doubted(tmp_path, code, marks):
+    rows = [{"id": 1, "text": {"html": "p", "raw": "?"}, "_unseen": ["text.raw"]}]
+    episode = from_nothing(tmp_path, 'app.table("posts")' + RUN, posts=rows).episode()
+    answer = run(episode, f'row = table("posts")[1]; result = {code}')
+    assert (bool(answer.body), answer.approximate) == (True, marks)
+
+
 def test_a_guess_follows_what_it_wrote_until_that_is_written_again(depot):
     episode = depot.episode()
     run(episode, 'table("hires")[1]["total"] += table("hires")[2]["total"] + 1')

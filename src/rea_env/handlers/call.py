@@ -18,6 +18,7 @@ from rea_env.handlers.listing import Listed, Listing
 from rea_env.handlers.members import taken
 from rea_env.handlers.replies import Refuse, Reply
 from rea_env.handlers.table import Table
+from rea_env.handlers.unseen import shown_in, undoubted
 from rea_env.handlers.values import as_json, copied
 from rea_env.handlers.workspace import Workspace
 from rea_env.jsonvalue import ABSENT, Json, text_of
@@ -227,7 +228,7 @@ class Call:
         if listing is None:
             raise TypeError("call.list needs a Listing: give it here, or as listing= on the route")
         given = [*(rows.values() if isinstance(rows, Mapping) else rows)]
-        plain = [row if type(row) is dict else dict(row) for row in given]
+        plain = [*map(undoubted, given)] if self._work.doubted else given
         asked = self._asked() if query is None else query
         page = listing.apply(plain, asked, self.origin + self.path)
         self.query._read.update(name for name in asked if name not in page.unknown)
@@ -237,9 +238,11 @@ class Call:
         consulted = " ".join(
             str(asked[n] if n in (listing.sort, listing.where) else rules.get(n, n)) for n in asked
         )
-        unseen = set(self._work.unseen_in(given)) if self._work.doubted else set()
+        unseen = set(shown_in(given, self._work.doubted)) if self._work.doubted else set()
         self._marks.update(
-            dict.fromkeys(name for name in sorted(unseen) if name in f"{consulted} {listing.order}")
+            dict.fromkeys(
+                name for name in sorted(unseen) if name.split(".")[-1] in f"{consulted} {listing.order}"
+            )
         )
         originals = {id(copy): row for copy, row in zip(plain, given, strict=True)}
         return replace(page, rows=[originals.get(id(row), row) for row in page.rows])

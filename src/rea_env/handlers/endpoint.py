@@ -16,6 +16,7 @@ from rea_env.errors import InvalidRequest, NotLearned, ReaError
 from rea_env.handlers.app import Handler
 from rea_env.handlers.call import Call
 from rea_env.handlers.replies import HandlerCrashed, Refuse, Reply
+from rea_env.handlers.unseen import shown_in
 from rea_env.handlers.values import as_json, copied
 from rea_env.handlers.workspace import Workspace
 from rea_env.jsonvalue import ABSENT, Json, dig, dumps_bytes, text_of
@@ -150,7 +151,7 @@ class HandledEndpoint(Endpoint):
         work = call._work
         marks = work.guesses | call._marks
         if work.doubted:
-            marks.update(dict.fromkeys(work.unseen_in(body)))
+            marks.update(dict.fromkeys(shown_in(body, work.doubted)))
         if status != 404 and ("query" in call._sent or call._taken or call._invalid):
             unread = call._unheeded()
             if unread and self.mount.strict:

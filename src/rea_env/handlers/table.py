@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, MutableMapping
 from typing import Any
 
+from rea_env.handlers.unseen import undoubted
 from rea_env.handlers.values import copied
 from rea_env.handlers.workspace import Workspace
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put
@@ -50,8 +51,8 @@ class Table(MutableMapping[Any, Row]):
     def __setitem__(self, key: Any, row: Row) -> None:
         for path, part in zip(self._key, self._parts(key), strict=True):
             if dig(self._filled(row), path) is ABSENT:
-                row.update(put(dict(row), path, part))
-            elif key_text(dig(dict(row), path)) != key_text(part):
+                row.update(put(undoubted(row), path, part))
+            elif key_text(dig(undoubted(row), path)) != key_text(part):
                 raise ValueError(
                     f"the row's {self._type.id_field} is not the key {key!r} that it is put under"
                 )
@@ -107,7 +108,9 @@ class Table(MutableMapping[Any, Row]):
         rows = [work.row(entity_type, serial) for serial in self._find(wanted)]
         for path, value in read.items():
             texts = {bucket[0] for bucket in buckets([value])}
-            rows = [row for row in rows if not texts.isdisjoint(map(key_text, values_at(dict(row), path)))]
+            rows = [
+                row for row in rows if not texts.isdisjoint(map(key_text, values_at(undoubted(row), path)))
+            ]
         return rows
 
     def add(self, row: Row) -> Row:
@@ -141,7 +144,7 @@ class Table(MutableMapping[Any, Row]):
         if not isinstance(row, dict):
             raise TypeError(f"a row of {self._type.name} is a dict, not a {type(row).__name__}")
         row.update({n: copied(value) for n, value in self._new.items() if n not in row and n != OWNER})
-        return dict(row)
+        return undoubted(row)
 
     def _put(self, serial: int | None, row: Row) -> None:
         home = self._type.home
@@ -165,7 +168,7 @@ class Table(MutableMapping[Any, Row]):
         return parts
 
     def _key_of(self, row: Row) -> Any:
-        parts = tuple(dig(row if type(row) is dict else dict(row), path) for path in self._key)
+        parts = tuple(dig(row if type(row) is dict else undoubted(row), path) for path in self._key)
         return parts[0] if len(parts) == 1 else parts
 
     def _serial(self, key: Any) -> int | None:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from simplejson import RawJSON
 
+from rea_env.handlers.unseen import Doubted, doubted, objects_in, undoubted
 from rea_env.handlers.values import as_json, copied, unchanged
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, same
 from rea_env.model.expressions import WHOLE
@@ -17,36 +18,6 @@ from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.runtime.plans.render import Shown, shape_of
 from rea_env.runtime.state.live import LiveState
 from rea_env.runtime.store import key_text
-
-
-class Doubted(dict[str, Any]):
-    """A row with fields that nobody saw. Reading one makes the call a guess."""
-
-    __slots__ = ("guess", "unseen")
-
-    def __init__(self, row: Row, unseen: set[str], guess: Callable[[str], None]) -> None:
-        super().__init__(row)
-        self.unseen, self.guess = unseen, guess
-
-    def __getitem__(self, name: str) -> Any:
-        if name in self.unseen:
-            self.guess(name)
-        return super().__getitem__(name)
-
-    def get(self, name: str, default: Any = None) -> Any:
-        if name in self.unseen:
-            self.guess(name)
-        return super().get(name, default)
-
-    def __setitem__(self, name: str, value: Any) -> None:
-        self.unseen.discard(name)
-        super().__setitem__(name, value)
-
-    def __deepcopy__(self, memo: object) -> Doubted:
-        return Doubted(copied(dict(self)), set(self.unseen), self.guess)
-
-    def __copy__(self) -> Doubted:
-        return Doubted(self, set(self.unseen), self.guess)
 
 
 class Held:
@@ -80,7 +51,7 @@ class Workspace:
         elif not self.guesses:
             written = self.context.store.journal or ()
             self.settled = {
-                (name, serial): copied(dict(held.row))
+                (name, serial): copied(undoubted(held.row))
                 for name, rows in self.held.items()
                 for serial, held in rows.items()
                 if (name, serial) in written or held.row != held.seen
@@ -95,8 +66,7 @@ class Workspace:
         shown = self._shown(entity_type, serial)
         row: Row = copied(shown.value)
         if shown.approximate:
-            unseen = {name if name in row else name.partition(".")[0] for name in shown.approximate}
-            row = Doubted(row, unseen, self.guess)
+            row = doubted(row, shown.approximate, self.guess)
             self.doubted.append((entity_type, row))
         held = rows[serial] = Held(row, shown.value)
         self.latest = held, shown
@@ -209,7 +179,8 @@ class Workspace:
         rivals = (self.held[entity_type.name].get(other) for other in others if other != serial)
         # Two rows may trade keys within one call.
         if any(
-            rival is None or entity_type.id_of(dict(rival.row)) == entity_type.id_of(row) for rival in rivals
+            rival is None or entity_type.id_of(undoubted(rival.row)) == entity_type.id_of(row)
+            for rival in rivals
         ):
             raise ValueError(f"{entity_type.name} has a row with the key {entity_type.id_of(row)!r} already")
 
@@ -230,7 +201,7 @@ class Workspace:
     def spread_guesses(self, sent: Json) -> None:
         """What a guessing call wrote is a guess for later reads too, unless the caller chose the value."""
         store = self.context.store
-        chosen = list(_objects_in(sent))
+        chosen = list(objects_in(sent))
         for (name, serial), before in list((store.journal or {}).items()):
             if (row := store.get(name, serial)) is not None:
                 guessed = [
@@ -246,33 +217,3 @@ class Workspace:
                     store.put(
                         name, serial, row | {GUESSED: tuple(dict.fromkeys([*row.get(GUESSED, ()), *guessed]))}
                     )
-
-    def unseen_in(self, body: Json) -> Iterator[str]:
-        """The never-seen fields that a body shows. A dict shows a row when it holds that row's key."""
-        by_key: dict[tuple[str, str], list[Doubted]] = {}
-        for entity_type, row in self.doubted:
-            name = str(entity_type.key[-1][0]) if entity_type.key else ""
-            by_key.setdefault((name, key_text(dict.get(row, name))), []).append(row)
-        names = {name for name, _ in by_key}
-        for shown in _objects_in(body):
-            for row in (
-                row for name in names for row in by_key.get((name, key_text(dict.get(shown, name))), ())
-            ):
-                # A row of another table may have the same key, and then differs in most else.
-                shared = (shown.keys() & row.keys()) - row.unseen - names
-                if 2 * sum(dict.get(shown, name) == dict.get(row, name) for name in shared) < len(shared):
-                    continue
-                whole = shown.keys() >= row.keys()
-                for field in sorted(row.unseen):
-                    held = dict.get(row, field, ABSENT)
-                    if dict.get(shown, field, ABSENT) == held and (whole or held is not ABSENT):
-                        yield field
-
-
-def _objects_in(value: Any) -> Iterator[dict[str, Any]]:
-    if isinstance(value, dict):
-        yield value
-        value = list(value.values())
-    for one in value if isinstance(value, list | tuple) else ():
-        if isinstance(one, dict | list | tuple):
-            yield from _objects_in(one)

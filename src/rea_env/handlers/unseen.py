@@ -1,0 +1,101 @@
+"""Fields that no recording showed: noticing that a handler reads one, or that its answer shows one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from rea_env.handlers.values import copied
+from rea_env.jsonvalue import ABSENT, Json
+from rea_env.model.types import EntityType, Row
+from rea_env.runtime.store import key_text
+
+
+class Doubted(dict[str, Any]):
+    """A row, or an object within one, that has such fields. Reading one makes the call a guess."""
+
+    __slots__ = ("guess", "unseen")
+
+    def __init__(self, members: Row, unseen: dict[str, str], guess: Callable[[str], None]) -> None:
+        """`unseen` gives each such member the name under which it is marked, such as `content.raw`."""
+        super().__init__(members)
+        self.unseen, self.guess = unseen, guess
+
+    def __getitem__(self, name: str) -> Any:
+        if name in self.unseen:
+            self.guess(self.unseen[name])
+        return super().__getitem__(name)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        if name in self.unseen:
+            self.guess(self.unseen[name])
+        return super().get(name, default)
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self.unseen.pop(name, None)
+        super().__setitem__(name, value)
+
+    def __deepcopy__(self, memo: object) -> Doubted:
+        return Doubted(copied(dict(self)), dict(self.unseen), self.guess)
+
+    def __copy__(self) -> Doubted:
+        return Doubted(self, dict(self.unseen), self.guess)
+
+
+def doubted(row: Row, names: Iterable[str], guess: Callable[[str], None], above: str = "") -> Doubted:
+    """A row in which each of the dotted `names` is watched, as deep as objects lead to it."""
+    unseen: dict[str, str] = {}
+    deeper: dict[str, list[str]] = {}
+    for name in names:
+        top, _, rest = (name, "", "") if name in row else name.partition(".")
+        if rest and type(row.get(top)) is dict:
+            deeper.setdefault(top, []).append(rest)
+        else:
+            unseen[top] = above + top
+    within = {top: doubted(row[top], rest, guess, f"{above}{top}.") for top, rest in deeper.items()}
+    return Doubted(row | within, unseen, guess)
+
+
+def undoubted(value: Any) -> Any:
+    """The same in exact dicts, for code that reads without meaning to use what it reads."""
+    return {name: undoubted(one) for name, one in value.items()} if isinstance(value, dict) else value
+
+
+def shown_in(body: Json, rows: Iterable[tuple[EntityType, Doubted]]) -> Iterator[str]:
+    """The unseen fields of these rows that a body shows. A dict shows a row when it holds that row's key."""
+    by_key: dict[tuple[str, str], list[Doubted]] = {}
+    for entity_type, row in rows:
+        name = str(entity_type.key[-1][0]) if entity_type.key else ""
+        by_key.setdefault((name, key_text(dict.get(row, name))), []).append(row)
+    keys = {name for name, _ in by_key}
+    for shown in objects_in(body):
+        if type(shown) is Doubted:
+            yield from sorted(shown.unseen.values())
+            continue
+        for row in (row for key in keys for row in by_key.get((key, key_text(shown.get(key))), ())):
+            # A row of another table may have the same key, and then differs in most else.
+            shared = [
+                n for n in shown.keys() & row.keys() - row.unseen.keys() - keys if type(row[n]) is not Doubted
+            ]
+            if 2 * sum(shown[name] == row[name] for name in shared) >= len(shared):
+                yield from _copied_from(row, shown)
+
+
+def _copied_from(row: Doubted, shown: Row) -> Iterator[str]:
+    whole = shown.keys() >= row.keys()
+    for name, mark in sorted(row.unseen.items()):
+        held = dict.get(row, name, ABSENT)
+        if shown.get(name, ABSENT) == held and (whole or held is not ABSENT):
+            yield mark
+    for name, inner in row.items():
+        if type(inner) is Doubted and type(shown.get(name)) is dict:
+            yield from _copied_from(inner, shown[name])
+
+
+def objects_in(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict):
+        yield value
+        value = list(value.values())
+    for one in value if isinstance(value, list | tuple) else ():
+        if isinstance(one, dict | list | tuple):
+            yield from objects_in(one)
