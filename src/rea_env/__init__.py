@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
+# Not even `typing` is imported here, since the command cannot catch a Ctrl-C until this file has run.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from rea_env.api import EXAMPLE, Answer, Environment, Episode, load
+    from rea_env.errors import ReaError
     from rea_env.handlers.app import App
     from rea_env.handlers.call import Call
     from rea_env.handlers.listing import Listing
     from rea_env.handlers.replies import Refuse, Reply
     from rea_env.handlers.table import Table
-
-from rea_env.errors import ReaError
 
 __all__ = [
     "EXAMPLE",
@@ -34,6 +36,7 @@ _HOMES = {
     "App": "handlers.app",
     "Call": "handlers.call",
     "Listing": "handlers.listing",
+    "ReaError": "errors",
     "Refuse": "handlers.replies",
     "Reply": "handlers.replies",
     "Table": "handlers.table",
