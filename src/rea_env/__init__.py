@@ -45,6 +45,8 @@ _HOMES = {
 
 def __getattr__(name: str) -> Any:
     # On demand, so that a command which learns nothing does not wait for the learner's imports.
+    if name == "errors":
+        return import_module("rea_env.errors")
     if name in __all__:
         return getattr(import_module(f"rea_env.{_HOMES.get(name, 'api')}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

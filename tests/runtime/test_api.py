@@ -165,3 +165,8 @@ def test_the_documented_example_runs_as_written():
     example = page.partition("```python\n")[2].partition("```")[0]
     assert "assert" in example
     exec(example, {})
+
+
+def test_the_errors_are_reached_through_the_package_alone():
+    code = "import rea_env; assert issubclass(rea_env.errors.NotFound, rea_env.ReaError)"
+    subprocess.run([sys.executable, "-c", code], check=True)
