@@ -67,3 +67,16 @@ def test_numbers_and_flags_may_be_sent_as_text(tmp_path):
 def test_what_the_app_does_not_word_is_refused_as_not_learned(episode):
     with pytest.raises(NotLearned, match='"kind" is not one of its choices'):
         episode.request("POST", "/a", json=GOOD | {"kind": "z"})
+
+
+def test_a_member_that_was_dropped_leaves_the_written_row_in_doubt(tmp_path):
+    code = """
+    app.table("notes")
+    @app.post("/notes")
+    def add(call): return call.table("notes").add({"id": 1, "done": False, **call.take(text=str)})
+    @app.get("/notes")
+    def notes(call): return call.table("notes").values()
+    """
+    episode = from_nothing(tmp_path, code).episode()
+    episode.request("POST", "/notes", json={"text": "a", "done": True})
+    assert episode.call("notes").approximate == ("done",)

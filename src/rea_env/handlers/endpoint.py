@@ -124,6 +124,8 @@ class HandledEndpoint(Endpoint):
         work.save()
         if store.journal:
             store.writes = call._writes + 1
+            for name in call._unheeded():
+                call.guess(f"the meaning of {name[:80]}")
             if work.guesses:
                 work.spread_guesses(call._sent)
         if isinstance(result, Reply):
