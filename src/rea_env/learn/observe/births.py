@@ -92,12 +92,33 @@ class _Births:
         rest = [each for each in self._late if each not in dated]
         former = {each: old for each in rest if (old := before_renaming(each, self._lifetimes))}
         rest = [each for each in rest if each not in former]
-        makers = {each: maker for each in rest if (maker := self._maker_of_part(each, made))}
+        makers = {
+            each: maker
+            for each in rest
+            if (maker := self._maker_of_part(each, made) or self._maker_of_parent(each, dated))
+        }
         # A key that one timeline gave out was free in the starting data.
         given = {(each.kind, each.identity) for each in (*dated, *makers, *filter(self._is_new, rest))}
         for each in (each for each in rest if (each.kind, each.identity) in given):
             dated[each] = replace(each, born=makers.get(each) or self._occasion(each), incidental=True)
         return dated | self._log_entries(dated), former
+
+    def _maker_of_parent(self, instance: Instance, dated: dict[Instance, Instance]) -> Call | None:
+        """What has a new number and shows only under a new entity, as its history does, is new too."""
+        routes, kind = self._lifetimes.routes, instance.kind
+        parents = {
+            route.instance(each.call) if (route := routes.parent_route(each.call.tool, kind)) else None
+            for each in instance.sightings
+            if each.location.role != "embedded"
+        }
+        if (
+            len(parents) != 1
+            or parents.pop() not in dated
+            or any(not each.tool.params for each in kind.reads("list"))
+        ):
+            return None
+        highest = max((_number(each) for each in kind.instances if each.timeline is None), default=math.inf)
+        return self._occasion(instance) if _number(instance) > highest else None
 
     def _occasion(self, instance: Instance) -> Call:
         """The write with which an entity came unasked: one that mentions it or stamped it, else the last."""
@@ -184,7 +205,7 @@ class _Births:
             score += _SHOWN_IN_ANSWER
         elif len(answer) < _RECEIPT_VALUES and keys & answer:
             # `{"ok": true, "id": 7}`: a small number may be there by chance, a UUID may not.
-            # Nor is it chance when the thing's own collection answers a POST with it.
+            # Nor is it chance when the entity's own collection answers a POST with it.
             sure = any(map(is_opaque, keys)) or (
                 call.tool.method == "POST" and _posts_to(call, instance.kind)
             )

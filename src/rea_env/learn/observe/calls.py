@@ -1,32 +1,17 @@
-"""The capture as calls in order.
-
-Every timeline starts from the same data, so the calls that each made before its first write come first,
-and then the rest of each timeline in turn. With reads `r` and writes `W`:
-
-    timeline 0   r0 r1 W2 r3
-    timeline 1   r4 W5 r6
-    calls        r0 r1 r4 | W2 r3 | W5 r6        three branches: START, 0 and 1
-"""
+"""A recorded exchange as a call of a tool, and what the tool's route says of it."""
 
 from __future__ import annotations
 
-import re
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from rea_env import lexicon
-from rea_env.capture.exchange import Capture, Exchange
-from rea_env.capture.users import main_user
-from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, leaves, same
-from rea_env.learn.values import is_scalar, spread, texts_in
+from rea_env.capture.exchange import Exchange
+from rea_env.jsonvalue import Json, Path, dumps, leaves
+from rea_env.learn.values import is_scalar, spread
 from rea_env.lexicon import vocabulary
-from rea_env.manifest.routing import sent_of
 from rea_env.manifest.segments import split_path
-from rea_env.manifest.semantics import only_asks
-from rea_env.manifest.tools import Manifest, Sent, Tool
-from rea_env.runtime.plans.functions import is_blank
+from rea_env.manifest.tools import Sent, Tool
 from rea_env.runtime.store import key_text
 
 #: The branch of the calls that met the starting data.
@@ -38,15 +23,6 @@ _CARRIERS = {
 }
 # The sample of a tool's calls: so many different reads, and so many different writes or repeats.
 _READS, _REPEATS = 80, 16
-# An object with more members is content, even if one is called `error`.
-_ERROR_MEMBERS = 4
-# A write's receipt has fewer values than this; a read's result has more to say.
-_RESULT_VALUES = 3
-# A POST that repeats with one answer, and sends no more than this, is a poll.
-_POLL_ARGUMENTS = 2
-# These answers say nothing about the state: the caller was not let in, or was sent elsewhere.
-_BESIDE_THE_POINT = frozenset({301, 304, 307, 308, 401, 407, 429, 502, 503, 504})
-_NOT_DONE = re.compile(r"NOT_[A-Z]+ED|NOT_FOUND|FAILED|FAILURE|ERROR")
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,66 +141,6 @@ def updates(tool: Tool) -> bool:
     return tool.method in ("PUT", "PATCH") or not vocabulary.UPDATING.isdisjoint(verbs_of(tool))
 
 
-def timeline(capture: Capture, manifest: Manifest) -> tuple[list[Call], bool]:
-    """The usable calls in order, and whether that order comes from their start times."""
-    tools = {ordinal: tool for tool in manifest.tools for ordinal in tool.record_ordinals}
-    exchanges = [exchange for exchange in capture.exchanges if exchange.ordinal in tools]
-    timed = all(exchange.started is not None for exchange in exchanges)
-    exchanges.sort(key=lambda exchange: (exchange.timeline, exchange.started if timed else 0))
-    routes = {(tool.method, route_of(tool)) for tool in manifest.tools}
-    asks = {tool.name: _asks(tool, routes) for tool in manifest.tools}
-    deleting = {tool.name: deletes(tool) and not _is_collection(tool, routes) for tool in manifest.tools}
-    users = None, main_user(capture.exchanges)
-    calls: list[Call] = []
-    for exchange in exchanges:
-        tool, status = tools[exchange.ordinal], exchange.status
-        if status is None or status in _BESIDE_THE_POINT or _is_unusable(exchange, asks[tool.name]):
-            continue
-        body, sent, foreign = _body(exchange), sent_of(tool, exchange), exchange.user not in users
-        failed = status >= 400 or _reports_failure(body, tool)
-        calls.append(
-            Call(0, exchange, tool, sent, body, failed, asks[tool.name], deleting[tool.name], foreign)
-        )
-    for name, group in by_tool(calls).items():
-        asks[name] = asks[name] or _changes_nothing([call for call in group if not call.failed])
-    calls = [replace(call, asks=True) if asks[call.tool.name] and not call.asks else call for call in calls]
-    empty = set(_empty_handed(calls))
-    calls = [replace(call, failed=True) if call in empty else call for call in calls]
-    return _in_branches([call for call in calls if call.writes or not call.foreign]), timed
-
-
-def _in_branches(calls: list[Call]) -> list[Call]:
-    epochs: Counter[int] = Counter()
-    branches: dict[int, list[tuple[Call, int]]] = {START: []}
-    for call in calls:
-        epochs[call.timeline] += call.writes
-        epoch = epochs[call.timeline]
-        branches.setdefault(call.timeline if epoch else START, []).append((call, epoch))
-    placed: list[Call] = []
-    for branch in branches.values():
-        start, end = len(placed), len(placed) + len(branch)
-        placed += [replace(call, index=at, epoch=n, end=end) for at, (call, n) in enumerate(branch, start)]
-    return placed
-
-
-def _asks(tool: Tool, routes: set[tuple[str, tuple[str, ...]]]) -> bool:
-    """`POST /query` creates, if what it names can be deleted at `/query/{id}`."""
-    creates = tool.method == "POST" and not tool.operation and ("DELETE", (*route_of(tool), "{}")) in routes
-    return only_asks(tool) and not creates
-
-
-def _is_collection(tool: Tool, routes: set[tuple[str, tuple[str, ...]]]) -> bool:
-    """Whether a route ends in a noun, however it sounds: `/drop-offs` is read, or has items."""
-    own = route_of(tool)
-    read = ("GET", own) in routes or ("GET", (*own, "{}")) in routes
-    return (
-        read
-        and tool.method != "DELETE"
-        and not tool.operation
-        and (only_asks(tool) or lexicon.is_plural(own[-1]))
-    )
-
-
 def by_tool(calls: list[Call]) -> dict[str, list[Call]]:
     """The calls that each tool is learned from."""
     groups: dict[str, list[Call]] = {}
@@ -248,118 +164,3 @@ def sampled(calls: list[Call]) -> list[Call]:
         {*spread(firsts, most), *list(shapes.values())[-most:], *spread(calls, _REPEATS)},
         key=lambda call: call.index,
     )
-
-
-def _is_unusable(exchange: Exchange, asks: bool) -> bool:
-    """A read whose answer was lost or cut short teaches nothing; such a write still happened."""
-    cut = exchange.response_json is ABSENT and (exchange.response_bytes or b"").lstrip()[:1] in (b"{", b"[")
-    return asks and (exchange.status or 0) < 400 and (exchange.response_bytes is None or cut)
-
-
-def _body(exchange: Exchange) -> Json:
-    if exchange.response_json is not ABSENT or not exchange.response_bytes:
-        return exchange.response_json
-    return exchange.response_bytes.decode("utf-8", "replace")
-
-
-def _reports_failure(body: Json, tool: Tool) -> bool:
-    """Whether an answer says, under a successful status, that the call failed."""
-    if type(body) is not dict:
-        return False
-    if any(body.get(name) is False for name in ("ok", "success")):
-        return True
-    if "message" in body and body.get("status") in ("error", "fail"):
-        return True
-    # GraphQL puts a mutation's refusal in its payload, and null where a field failed.
-    if type(data := body.get("data")) is dict:
-        if any(dig(result, [name]) for result in data.values() for name in ("userErrors", "errors")):
-            return len(data) == 1
-        if len(data) == 1 and _is_error_result(_result(body), tool):
-            return True
-        data = [result for result in data.values() if result is not None]
-    elif tool.operation and _is_error_result(body.get("result"), tool):
-        return True
-    rest = [value for name, value in body.items() if name not in ("error", "errors", "data", "extensions")]
-    complains = body.get("error") or body.get("errors")
-    bare = len(body) <= _ERROR_MEMBERS and not any(type(value) in (dict, list) and value for value in rest)
-    return bool(complains) and not data and bare and ("id" not in body or tool.operation is not None)
-
-
-def _is_error_result(result: Json, tool: Tool) -> bool:
-    """Whether an operation's result is a union's error member, or a receipt that says it was not done."""
-    if type(result) is not dict or tool.operation is None or any(map(lexicon.is_id, result)):
-        return False
-    if str(result.get("__typename")).endswith(("Error", "Exception")):
-        return True
-    if result.get("errorCode") and "message" in result:
-        return True
-    # A query may well report that some job has failed.
-    if only_asks(tool) or len(result) > _ERROR_MEMBERS:
-        return False
-    if any(result.get(name) is False for name in ("ok", "success")):
-        return True
-    return any(_NOT_DONE.fullmatch(str(result.get(name))) for name in ("result", "status", "outcome"))
-
-
-def _changes_nothing(calls: list[Call]) -> bool:
-    """Whether a POST that is not named as a query still only reads."""
-    if not calls or not _may_only_read(calls[0].tool) or any(call.exchange.status != 200 for call in calls):
-        return False
-    tool = calls[0].tool
-    results = [_result(call.body) if tool.operation else call.body for call in calls]
-    if _is_named_as_a_read(tool):
-        return all(type(result) in (dict, list) for result in results) and any(map(_says_much, results))
-    if tool.params or not all(result == [] or _says_much(result) for result in results):
-        return False
-    # A list of entities that comes back for a sent list is the answer to a bulk write.
-    sent_a_list = any(type(step) is int for place, _ in calls[0].scalars for step in place)
-    if _longest_list(results[0]) > 1 and not sent_a_list:
-        return True
-    repeated = Counter((call.line, dumps(result)) for call, result in zip(calls, results, strict=True))
-    return max(repeated.values()) > 1 and all(len(call.scalars) <= _POLL_ARGUMENTS for call in calls)
-
-
-def _may_only_read(tool: Tool) -> bool:
-    # GraphQL says for itself which operations are queries.
-    if tool.method != "POST" or (tool.operation and tool.operation.kind == "graphql"):
-        return False
-    return verbs_of(tool).isdisjoint(vocabulary.CREATING | vocabulary.UPDATING | vocabulary.DELETING)
-
-
-def _is_named_as_a_read(tool: Tool) -> bool:
-    """`user.get` and `/reports/list` are. `/messages/{}/read` is an action on a message."""
-    if tool.operation:
-        said = lexicon.words(tool.operation.name.rpartition(".")[2])
-    elif tool.params:
-        return False
-    else:
-        said = lexicon.words("".join(route_of(tool)[-1:]))
-    return bool(said) and said[0] in vocabulary.READING
-
-
-def _says_much(result: Json) -> bool:
-    return len(texts_in(result)) >= _RESULT_VALUES
-
-
-def _longest_list(value: Json) -> int:
-    """The length of the longest list of objects at the top of a value, or in its envelope."""
-    if type(value) is dict:
-        return 0 if any(map(lexicon.is_id, value)) else max(map(_longest_list, value.values()), default=0)
-    return len(value) if type(value) is list and value and type(value[0]) is dict else 0
-
-
-def _empty_handed(calls: list[Call]) -> Iterator[Call]:
-    """Operations that give null or false where their other calls give a result, or 0 for a new id."""
-    for group in by_tool([call for call in calls if call.tool.operation and not call.failed]).values():
-        results = [_result(call.body) for call in group]
-        if any(not is_blank(result) and result is not False for result in results):
-            yield from (
-                call for call, result in zip(group, results, strict=True) if result is None or result is False
-            )
-        if not vocabulary.CREATING.isdisjoint(verbs_of(group[0].tool)) and not group[0].asks and any(results):
-            yield from (call for call, result in zip(group, results, strict=True) if same(result, 0))
-
-
-def _result(body: Json) -> Json:
-    data = dig(body, ["data"])
-    return next(iter(data.values())) if type(data) is dict and len(data) == 1 else dig(body, ["result"])

@@ -56,10 +56,6 @@ class Change:
     #: The timeline positions of the sightings before and after.
     between: tuple[int, int]
 
-    @property
-    def thing(self) -> Instance:
-        return self.instance
-
 
 def with_initial_values(kind: Kind, lifetimes: Lifetimes) -> Iterator[Instance]:
     """A field that was first seen after a write to its entity starts as an untouched timeline shows it."""

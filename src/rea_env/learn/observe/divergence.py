@@ -47,7 +47,7 @@ def find_divergence(kind: Kind, runs: list[list[Sighting]]) -> dict[Location, di
 
 
 def _camps(locations: list[Location], disputes: Disputes) -> list[list[Location]]:
-    """Group sites so that each stands with the first that it never disagreed with."""
+    """Group locations so that each stands with the first that it never disagreed with."""
     camps: list[list[Location]] = []
     for location in locations:
         for camp in camps:

@@ -33,7 +33,7 @@ def unnested(location: Location, group: list[Location]) -> Location:
 
 
 def nested_member(location: Location, others: list[Location]) -> str | None:
-    """The member in which a site holds what some others show at the top."""
+    """The member in which a location holds what some others show at the top."""
     sample = location.richest
     flat = [value for other in others for _, value in other.objects[:_SAMPLE]]
     holders = (name for name, inner in sample.items() if type(inner) is dict and not own_id(inner))

@@ -46,10 +46,6 @@ class History:
     whole: frozenset[Kind]
     unseen: Mapping[Route, Unseen]
 
-    @property
-    def sites(self) -> Mapping[str, Location]:
-        return self.locations
-
 
 def observe(calls: list[Call]) -> History:
     groups = by_tool([call for call in calls if not call.failed])

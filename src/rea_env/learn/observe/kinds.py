@@ -125,7 +125,7 @@ def _is_document(kind: Kind) -> bool:
 
 
 def _on_one_route(left: Location, right: Location, one: Sample, other: Sample) -> bool:
-    """Whether two sites that showed different entities still lie on one route and look alike."""
+    """Whether two locations that showed different entities still lie on one route and look alike."""
     shorter, longer = sorted(
         (without_trailing_parameters(route_of(location.tool)) for location in (left, right)), key=len
     )

@@ -85,7 +85,7 @@ def _noun(location: Location, singular: Callable[[str], str]) -> str:
 
 
 def _names_for(location: Location) -> list[str | int]:
-    """The names on the way to a site's entities, the most specific last."""
+    """The names on the way to a location's entities, the most specific last."""
     said: list[str | int] = [*route_of(location.tool)]
     field = location.path if location.role == "embedded" else ()
     sample = location.objects[0][1] if location.objects else {}

@@ -89,10 +89,6 @@ class Location:
     divergent: Mapping[Path, Path | None] = field(default_factory=dict)
 
     @property
-    def known_kind(self) -> Kind:
-        return self.kind
-
-    @property
     def answers_a_write(self) -> bool:
         return bool(self.calls) and not self.calls[0].asks
 
@@ -138,10 +134,6 @@ class Sighting:
     values: dict[Path, Json]
     raw: Json = ABSENT
 
-    @property
-    def site(self) -> Location:
-        return self.location
-
 
 class Ending(NamedTuple):
     #: The write that deleted an entity.
@@ -185,15 +177,6 @@ class Instance:
     @property
     def first_seen(self) -> int:
         return self.sightings[0].call.index
-
-    @property
-    def died(self) -> Call | None:
-        """The first write that deleted it, in any timeline."""
-        return next((ending.died for ending in self.endings.values() if ending.died), None)
-
-    @property
-    def missed(self) -> Call | None:
-        return next((ending.missed for ending in self.endings.values() if ending.missed), None)
 
     @cached_property
     def scopes(self) -> frozenset[tuple[str, ...]]:
@@ -347,14 +330,6 @@ class Kind:
         return f"<kind {self.name}>"
 
     @property
-    def sites(self) -> list[Location]:
-        return self.locations
-
-    @property
-    def things(self) -> Instances:
-        return self.instances
-
-    @property
     def is_document(self) -> bool:
         return bool(self.locations) and self.locations[0].role == "document"
 
@@ -379,9 +354,6 @@ class Kind:
 
     def is_unique(self, path: Path) -> bool:
         return self.instances.is_unique(path)
-
-
-Site, Thing = Location, Instance
 
 
 def view_slot(tool: Tool, *members: str | int) -> Path:

@@ -56,8 +56,6 @@ class Route:
             found = inside or (found if self.matches == (self.kind.key,) and not self.kind.scoped_by else [])
         return likeliest(found, call)
 
-    thing = instance
-
 
 def named(kind: Kind, matches: Matches, texts: list[str]) -> list[Instance]:
     found: list[Instance] | None = None

@@ -39,8 +39,6 @@ class Parent:
         holders = self.kind.holders(self.kind.key[0])
         return likeliest(holders.get(key_text(dig(call.sent, self.place)), []), call)
 
-    thing = instance
-
 
 @frozen
 class Scope:

@@ -83,7 +83,7 @@ class Sightings:
 
         def named(call: Call, element: Json) -> Sighting | None:
             runs, identity = self._runs[location.kind], (key_text(element.get(member)),)
-            return next(iter(runs.get((identity, START)) or runs.get((identity, call.branch), ())), None)
+            return next(iter(runs.get((identity, START)) or runs.get((identity, call.branch), [])), None)
 
         return {
             call: [one or named(call, e) for e, one in zip(location.elements(call), each, strict=True)]

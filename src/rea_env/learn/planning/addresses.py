@@ -245,7 +245,11 @@ def by_natural_key(kind: Kind, call: Call, texts: dict[Path, set[str]], calls: l
     ]
     # Too few fields would take a new entity for an old one, which is worse than the other way round.
     key = tuple(steady[:_MOST_KEY_FIELDS])
-    living = [instance for instance in kind.instances if instance.died is None]
+    living = [
+        instance
+        for instance in kind.instances
+        if not instance.endings and instance.timeline in (None, call.timeline)
+    ]
     if not key or len(
         {tuple(key_text(instance.first_value(slot)) for slot in key) for instance in living}
     ) < len(living):

@@ -40,7 +40,6 @@ from rea_env.runtime.plans.render import whole
 
 def item_plan(stage: Stage, location: Location, lists: Sequence[Plan]) -> Draft | None:
     kind = location.kind
-    assert kind is not None
     address = _item_address(stage, location)
     if address is None:
         return None
@@ -72,7 +71,6 @@ def item_plan(stage: Stage, location: Location, lists: Sequence[Plan]) -> Draft 
 def document_plan(stage: Stage, location: Location) -> Draft:
     """A document, or the part of an entity that a route beneath it shows."""
     kind = location.kind
-    assert kind is not None
     address = whole_address(stage, location)
     value: Expr = Read("this", location.path or (DOCUMENT,))
     if location.path:
@@ -109,7 +107,6 @@ def _doubted_after_writes(stage: Stage, location: Location) -> Expr:
 
 
 def whole_address(stage: Stage, location: Location) -> Address:
-    assert location.kind is not None
     if location.kind.is_document:
         return Address([Binding("this", location.kind, Rows(location.kind.name, (), "first"))])
     return path_address(stage, location.tool, stage.history.routes.chain(location.tool)[-1])
@@ -183,7 +180,6 @@ def _switch_words(kind: Kind) -> dict[str, frozenset[str] | None]:
 def _item_address(stage: Stage, location: Location) -> Address | None:
     """How a read names its entity: by its route, by a sent key, or as the only one of its parent."""
     kind, history = location.kind, stage.history
-    assert kind is not None
     route = history.routes.own_route(location.tool)
     if route and route.kind is kind:
         return path_address(stage, location.tool, route)
@@ -244,7 +240,6 @@ def _borrowed_selection(location: Location, lists: Sequence[Plan]) -> Query:
 
 def _side_effects(stage: Stage, location: Location) -> tuple[Effect, ...]:
     """The flags that reading an entity sets."""
-    assert location.kind is not None
     flags: dict[Path, set[bool]] = {}
     for call in location.calls:
         for change in stage.changes(call):

@@ -1,4 +1,4 @@
-"""How each site shows an entity."""
+"""How each location shows an entity."""
 
 from __future__ import annotations
 
@@ -34,9 +34,8 @@ _CASES = 24
 
 
 def entity_shape(stage: Stage, location: Location) -> Expr:
-    """The stored row, less what a site hides, and with its own version of what it shows otherwise."""
+    """The stored row, less what a location hides, and with its own version of what it shows otherwise."""
     kind = location.kind
-    assert kind is not None
     switched = _switched(location)
     shown = {**(location.slots or dict.fromkeys(kind.own_slots())), **switched}
     members = {slot: _member(stage, location, slot) for slot in shown}
@@ -74,7 +73,7 @@ def _overrides(members: dict[Path, Expr], switched: Collection[Path]) -> dict[Pa
 
 
 def _omissions(location: Location, kind: Kind, shown: Collection[Path]) -> tuple[Path, ...]:
-    """The fields that a site hides. An object whose members are all hidden is hidden whole."""
+    """The fields that a location hides. An object whose members are all hidden is hidden whole."""
     hidden = [slot for slot in kind.own_slots() if slot not in shown and _is_left_out(location, slot)]
     showing = {slot[:length] for slot in (*shown, *location.slots) for length in range(1, len(slot))}
     outermost = (
@@ -86,7 +85,6 @@ def _omissions(location: Location, kind: Kind, shown: Collection[Path]) -> tuple
 
 def _switched(location: Location) -> dict[Path, list[Switch]]:
     """The fields that parameters turn on or off. What one read takes, the type's other reads take too."""
-    assert location.kind is not None
     switched: dict[Path, list[Switch]] = {}
     locations = [location]
     if not (location.answers_a_write or location.tool.operation):
@@ -144,7 +142,6 @@ def _only_with(value: Expr, switch: Switch, otherwise: Expr = NOTHING) -> Expr:
 
 def _member(stage: Stage, location: Location, slot: Path) -> Expr:
     kind = location.kind
-    assert kind is not None
     if slot in location.divergent and location.divergent[slot] is None:
         return _in_answer_to_write(stage, location, slot)
     stored, copy = shown_member(location, slot), location.embedded.get(slot)
@@ -157,7 +154,7 @@ def _member(stage: Stage, location: Location, slot: Path) -> Expr:
 
 def _differs_from_stored(copy: Location) -> bool:
     """Whether a copy leaves out members that the stored copy has, and that its entities had values for."""
-    assert copy.holder is not None and copy.holder.kind is not None
+    assert copy.holder is not None
     stored = richest_copy(copy.holder.kind, copy.path)
     return any(slot not in copy.slots and _is_left_out(copy, slot) for slot in stored.slots)
 

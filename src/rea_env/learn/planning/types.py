@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from rea_env import lexicon
@@ -55,7 +55,7 @@ def describe_kind(kind: Kind, history: History) -> EntityType:
             slot: blank[0] for slot, values in versions.items() if (blank := _blank(values, slot in links))
         },
         orders={slot: order for slot, values in versions.items() if (order := _order(values)) is not None},
-        volatile=tuple(slot for slot in history.volatile[kind] if slot[0] != VIEWS),
+        volatile=tuple(dict.fromkeys(_volatile(kind, history))),
         newest_first=kind.newest_first,
         selectable=any(location.partial for location in kind.locations),
         home=_home(kind, history),
@@ -63,16 +63,27 @@ def describe_kind(kind: Kind, history: History) -> EntityType:
     )
 
 
+def _volatile(kind: Kind, history: History) -> Iterator[Path]:
+    """The fields that change by themselves, and the objects that come and go with them."""
+    for slot in (slot for slot in history.volatile[kind] if slot[0] != VIEWS):
+        yield slot
+        if len(slot) > 1 + kind.is_document and ABSENT in kind.versions(slot):
+            yield slot[:-1]
+
+
 def _first_write(kind: Kind, history: History) -> Call | None:
     """The first call that made, changed or deleted one of a kind's entities."""
-    if not kind.instances:
-        return None
-    calls = [call for instance in kind.instances for call in (instance.born, instance.died) if call]
-    calls += [
+    calls = [
         call
-        for call in history.lifetimes.writes
-        if any(change.instance.kind is kind for change in history.changes.get(call, ()))
+        for call, changes in history.changes.items()
+        if call.writes and any(c.instance.kind is kind for c in changes)
     ]
+    calls += (
+        call
+        for each in kind.instances
+        for call in (each.born, *(end.died for end in each.endings.values()))
+        if call
+    )
     return min(calls, key=lambda call: call.index, default=None)
 
 
@@ -101,7 +112,7 @@ def _key_scope(kind: Kind, history: History) -> tuple[Path, ...]:
 
 
 def richest_copy(kind: Kind, slot: Path) -> Location:
-    """The site that shows most of the entity which a field embeds."""
+    """The location that shows most of the entity which a field embeds."""
     return max(
         (location.embedded[slot] for location in kind.locations if slot in location.embedded),
         key=lambda location: len(location.slots),
@@ -109,12 +120,12 @@ def richest_copy(kind: Kind, slot: Path) -> Location:
 
 
 def copy_shape(location: Location) -> Expr:
-    """Exactly the members that a site has shown."""
+    """Exactly the members that a location has shown."""
     return object_of({slot: shown_member(location, slot) for slot in location.slots})
 
 
 def shown_member(location: Location, slot: Path) -> Expr:
-    """One field as a site shows it. An entity without the site's own version shows its main one."""
+    """One field as a location shows it. An entity without the location's own version shows its main one."""
     own = location.divergent.get(slot)
     return first(Read("this", own), Read("this", slot)) if own else Read("this", slot)
 

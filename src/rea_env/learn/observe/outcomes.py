@@ -1,0 +1,130 @@
+"""What a call did, where its method and status do not say.
+
+`200 {"ok": false}` failed, and a `POST /reports/list` that answers with entities only read.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from rea_env import lexicon
+from rea_env.jsonvalue import Json, dig, dumps, same
+from rea_env.learn.observe.calls import Call, by_tool, route_of, verbs_of
+from rea_env.learn.values import texts_in
+from rea_env.lexicon import vocabulary
+from rea_env.manifest.semantics import only_asks
+from rea_env.manifest.tools import Tool
+from rea_env.runtime.plans.functions import is_blank
+
+# An object with more members is content, even if one is called `error`.
+_ERROR_MEMBERS = 4
+# A write's receipt has fewer values than this; a read's result has more to say.
+_RESULT_VALUES = 3
+# A POST that repeats with one answer, and sends no more than this, is a poll.
+_POLL_ARGUMENTS = 2
+_NOT_DONE = re.compile(r"NOT_[A-Z]+ED|NOT_FOUND|FAILED|FAILURE|ERROR")
+
+
+def reports_failure(body: Json, tool: Tool) -> bool:
+    """Whether an answer says, under a successful status, that the call failed."""
+    if type(body) is not dict:
+        return False
+    if any(body.get(name) is False for name in ("ok", "success")):
+        return True
+    if "message" in body and body.get("status") in ("error", "fail"):
+        return True
+    # GraphQL puts a mutation's refusal in its payload, and null where a field failed.
+    if type(data := body.get("data")) is dict:
+        if any(dig(result, [name]) for result in data.values() for name in ("userErrors", "errors")):
+            return len(data) == 1
+        if len(data) == 1 and _is_error_result(_result(body), tool):
+            return True
+        data = [result for result in data.values() if result is not None]
+    elif tool.operation and _is_error_result(body.get("result"), tool):
+        return True
+    rest = [value for name, value in body.items() if name not in ("error", "errors", "data", "extensions")]
+    complains = body.get("error") or body.get("errors")
+    bare = len(body) <= _ERROR_MEMBERS and not any(type(value) in (dict, list) and value for value in rest)
+    return bool(complains) and not data and bare and ("id" not in body or tool.operation is not None)
+
+
+def _is_error_result(result: Json, tool: Tool) -> bool:
+    """Whether an operation's result is a union's error member, or a receipt that says it was not done."""
+    if type(result) is not dict or tool.operation is None or any(map(lexicon.is_id, result)):
+        return False
+    if str(result.get("__typename")).endswith(("Error", "Exception")):
+        return True
+    if result.get("errorCode") and "message" in result:
+        return True
+    # A query may well report that some job has failed.
+    if only_asks(tool) or len(result) > _ERROR_MEMBERS:
+        return False
+    if any(result.get(name) is False for name in ("ok", "success")):
+        return True
+    return any(_NOT_DONE.fullmatch(str(result.get(name))) for name in ("result", "status", "outcome"))
+
+
+def changes_nothing(calls: list[Call]) -> bool:
+    """Whether a POST that is not named as a query still only reads."""
+    if not calls or not _may_only_read(calls[0].tool) or any(call.exchange.status != 200 for call in calls):
+        return False
+    tool = calls[0].tool
+    results = [_result(call.body) if tool.operation else call.body for call in calls]
+    if _is_named_as_a_read(tool):
+        return all(type(result) in (dict, list) for result in results) and any(map(_says_much, results))
+    if tool.params or not all(result == [] or _says_much(result) for result in results):
+        return False
+    # A list of entities that comes back for a sent list is the answer to a bulk write.
+    sent_a_list = any(type(step) is int for place, _ in calls[0].scalars for step in place)
+    if _longest_list(results[0]) > 1 and not sent_a_list:
+        return True
+    repeated = Counter((call.line, dumps(result)) for call, result in zip(calls, results, strict=True))
+    return max(repeated.values()) > 1 and all(len(call.scalars) <= _POLL_ARGUMENTS for call in calls)
+
+
+def _may_only_read(tool: Tool) -> bool:
+    # GraphQL says for itself which operations are queries.
+    if tool.method != "POST" or (tool.operation and tool.operation.kind == "graphql"):
+        return False
+    return verbs_of(tool).isdisjoint(vocabulary.CREATING | vocabulary.UPDATING | vocabulary.DELETING)
+
+
+def _is_named_as_a_read(tool: Tool) -> bool:
+    """`user.get` and `/reports/list` are. `/messages/{}/read` is an action on a message."""
+    if tool.operation:
+        said = lexicon.words(tool.operation.name.rpartition(".")[2])
+    elif tool.params:
+        return False
+    else:
+        said = lexicon.words("".join(route_of(tool)[-1:]))
+    return bool(said) and said[0] in vocabulary.READING
+
+
+def _says_much(result: Json) -> bool:
+    return len(texts_in(result)) >= _RESULT_VALUES
+
+
+def _longest_list(value: Json) -> int:
+    """The length of the longest list of objects at the top of a value, or in its envelope."""
+    if type(value) is dict:
+        return 0 if any(map(lexicon.is_id, value)) else max(map(_longest_list, value.values()), default=0)
+    return len(value) if type(value) is list and value and type(value[0]) is dict else 0
+
+
+def empty_handed(calls: list[Call]) -> Iterator[Call]:
+    """Operations that give null or false where their other calls give a result, or 0 for a new id."""
+    for group in by_tool([call for call in calls if call.tool.operation and not call.failed]).values():
+        results = [_result(call.body) for call in group]
+        if any(not is_blank(result) and result is not False for result in results):
+            yield from (
+                call for call, result in zip(group, results, strict=True) if result is None or result is False
+            )
+        if not vocabulary.CREATING.isdisjoint(verbs_of(group[0].tool)) and not group[0].asks and any(results):
+            yield from (call for call, result in zip(group, results, strict=True) if same(result, 0))
+
+
+def _result(body: Json) -> Json:
+    data = dig(body, ["data"])
+    return next(iter(data.values())) if type(data) is dict and len(data) == 1 else dig(body, ["result"])
