@@ -23,7 +23,7 @@ def test_generate_split_and_check(run, tmp_path):
     training, held_out = (
         rows_of((tmp_path / n).read_text("utf-8")) for n in ("tasks.jsonl", "tasks.eval.jsonl")
     )
-    assert 27 < len(training + held_out) == json.loads(printed)["tasks"]
+    assert len(training + held_out) == json.loads(printed)["tasks"] == 30
     assert {row["shape"] for row in training}.isdisjoint(row["shape"] for row in held_out)
     status, printed, _ = run("check", "--example", "tasks.jsonl")
     assert (status, json.loads(printed)["proven"]) == (0, len(training))
@@ -34,6 +34,14 @@ def test_check_names_the_task_that_fails(run, tmp_path):
     status, printed, error = run("check", "--example", "t")
     assert (status, [each["id"] for each in json.loads(printed)["failed"]]) == (1, ["price"])
     assert error.count("\n") == 1 and "price: the solution scores 0" in error
+
+
+def test_a_misspelled_pool_is_named(run, tmp_path):
+    (tmp_path / "pools.json").write_text(
+        '{"book.titel": ["Dune"], "book.title": ["Emma"], "country": ["Peru"]}'
+    )
+    status, _, error = run("generate", "--example", "--count", 1, "--pools", "pools.json")
+    assert (status, error.count("warning"), "titel" in error) == (0, 1, True)
 
 
 def test_on_a_terminal(run, monkeypatch):

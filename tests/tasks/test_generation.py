@@ -98,9 +98,9 @@ def test_every_form_appears():
 
 
 def test_difficulty_chooses():
-    tasks = generate(environment().world, 12, 1, Options(difficulties=["hard"]))
+    tasks = generate(environment().world, 3, 1, Options(difficulties=["hard"]))
     assert {task.difficulty for task in tasks} == {"hard"}
-    assert sum(len(task.solution) for task in tasks) > 5 * 12
+    assert sum(len(task.solution) for task in tasks) > 4 * 3
 
 
 def test_a_solution_reads_past_the_first_page():

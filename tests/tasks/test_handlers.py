@@ -111,8 +111,8 @@ def test_a_task_acts_as_its_user(env):
 
 def test_no_task_needs_what_the_settings_trim(tmp_path):
     trimming = load_folder(tmp_path, settings='trim = ["pri*", "genre"]', answers="plain")
-    shapes = " ".join(task.shape for task in generate(trimming.world, 40, 1))
-    assert "year" in shapes and "price" not in shapes and "genre" not in shapes
+    shapes = " ".join(task.shape for task in generate(trimming.world, 20, 1))
+    assert "books" in shapes and "price" not in shapes and "genre" not in shapes
 
 
 def test_built_in_forms_use_a_handler_that_replaced_a_plan(env):

@@ -13,11 +13,13 @@ from rea_env import files
 from rea_env.errors import Cancelled, InvalidRequest, ReaError
 from rea_env.folder.code import failure_in, run_file
 from rea_env.folder.problems import problem_at
-from rea_env.jsonvalue import kind_of
+from rea_env.jsonvalue import kind_of, leaves
+from rea_env.lexicon import last_name, plain
 from rea_env.runtime.display import quoted, sample
+from rea_env.runtime.world import World
 from rea_env.tasks.generation.dice import Unfit, Unwanted
 from rea_env.tasks.generation.families import Family, FamilyFailed
-from rea_env.tasks.generation.values import Pools
+from rea_env.tasks.generation.values import Pools, pool_key
 
 
 class Families:
@@ -84,3 +86,15 @@ def read_pools(path: str | Path) -> Pools:
         ):
             raise InvalidRequest(f"The pool {quoted(name)} in {path} is not a list of values", remedy)
     return pools
+
+
+def unknown_pools(pools: Pools, world: World) -> list[str]:
+    snapshot = world.open().state.snapshot
+    known = {
+        name
+        for type_name, rows in snapshot.base.rows.items()
+        for row in rows.values()
+        for field in {plain(last_name(path)) for path, _ in leaves(row) if path}
+        for name in ((field,), (plain(snapshot.model.types[type_name].noun), field))
+    }
+    return [name for name in pools if pool_key(name) not in known]

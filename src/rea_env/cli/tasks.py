@@ -91,7 +91,7 @@ def generate(source: Source | None, count: int, seed: int, out: str, **settings:
     # Plain and strict, as trainers serve it: a value counts as known only if that catalog shows it.
     environment = load_environment(source, answers="plain", strict=True, **settings)
     with output.progress("Making tasks"):
-        tasks = _generate(environment, count, seed, worlds_folder, **wishes)
+        tasks = _generate(environment, count, seed, worlds_folder, split or 0, **wishes)
     if not tasks:
         raise UnsupportedTarget(
             "No task could be made: the state holds too few entities that an agent can list and name",
@@ -104,6 +104,7 @@ def generate(source: Source | None, count: int, seed: int, out: str, **settings:
         raise InvalidRequest(
             f"--split {split} leaves one file without a task", "Raise --count, or change the share."
         )
+    tasks = [task for part in parts for task in part]
     # The worlds come first, so that no task file ever names one that is missing.
     worlds = {task.start.name: task.start.document for task in tasks if task.start}
     for name, document in worlds.items():
@@ -115,7 +116,6 @@ def generate(source: Source | None, count: int, seed: int, out: str, **settings:
         output.warn(
             f"There are only {len(tasks)} of {count} tasks. Raise --scale and --worlds, or record more."
         )
-    tasks = [task for part in parts for task in part]
     written = [{"path": str(path), **_figures(part)} for path, part in zip(paths, parts, strict=True)]
 
     def show() -> None:
@@ -140,6 +140,7 @@ def _generate(
     count: int,
     seed: int,
     worlds_folder: Path | None,
+    held_out: float,
     *,
     worlds: int | None,
     scale: int | None,
@@ -148,13 +149,15 @@ def _generate(
     family: Sequence[str],
     count_undone: bool,
 ) -> list[Task]:
-    from rea_env.cli.task_inputs import Families, read_pools
+    from rea_env.cli.task_inputs import Families, read_pools, unknown_pools
     from rea_env.tasks.generation import generator
 
     folder = environment.folder.path if environment.folder else None
     families = Families(folder, family)
     own = pools or (folder / "pools.json" if folder and (folder / "pools.json").exists() else None)
     values = read_pools(own) if own else {}
+    for name in unknown_pools(values, environment.world):
+        output.warn(f"No entity has a field like the pool {name!r}, so it is not used.")
     with _without_crash_reports(), families.running():
         starts = []
         if worlds_folder is not None:
@@ -162,7 +165,7 @@ def _generate(
                 environment.world, worlds or 1, scale or _SCALE, seed, values, worlds_folder.name
             )
         options = generator.Options(
-            starts, values, families.chosen, not family, difficulty, count_undone, families.note
+            starts, values, families.chosen, not family, difficulty, count_undone, held_out, families.note
         )
         return generator.generate(environment.world, count, seed, options)
 

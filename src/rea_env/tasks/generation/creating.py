@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
-from rea_env.jsonvalue import ABSENT, Json, kind_of, put
+from rea_env.jsonvalue import ABSENT, Json, kind_of, leaves, put
 from rea_env.tasks.changes import targets
 from rea_env.tasks.generation.abilities import Creation, Setter, input_of
 from rea_env.tasks.generation.dice import Unfit, require
@@ -86,18 +84,25 @@ class NewEntity:
         return members
 
     def _initial(self, setter: Setter, attribute: Attribute) -> Json:
-        """An invented value, or else the recorded one."""
+        """An invented value, of the same JSON type as the recorded one."""
         value = tidy(input_of(setter.call)[setter.name])
         if not all(map(is_sayable, value if type(value) is list else [value])):
             return ABSENT
         if attribute.sort == "day":
             # All of an entity's days move together, so that its end stays after its start.
             return self._operations.values.invent(self._kind.noun, attribute.name, [value])
-        if attribute.sort in ("text", "number"):
-            with suppress(Unfit):
-                new = self._operations.new_value(self._kind, attribute, same_entity=True)
-                return new if kind_of(new) == kind_of(value) else value
-        return value
+        if attribute.sort == "flag":
+            return type(value)(self._dice.chance(50))
+        try:
+            drawn = [
+                self._operations.new_value(self._kind, attribute, same_entity=True) for _ in leaves(value)
+            ]
+        except Unfit:
+            # Or else every such task would hold the one text that the recording sent.
+            return value if setter.member.required else ABSENT
+        if type(value) is list:
+            return list(dict.fromkeys(drawn))
+        return drawn[0] if kind_of(drawn[0]) == kind_of(value) else value
 
     def _create(self, creation: Creation, members: dict[str, Json]) -> Reference:
         operations, script = self._operations, self._operations.script

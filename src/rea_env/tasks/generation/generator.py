@@ -66,6 +66,8 @@ class Options:
     #: None of them stands for all.
     difficulties: Collection[str] = ()
     count_undone: bool = False
+    #: The share with which the tasks will be split, so that neither file gets too many refusals.
+    held_out: float = 0
     #: Is told of each attempt of a family, with why it gave no task if it gave none.
     on_attempt: Callable[[Family, Unfit | None], object] = lambda *_: None
 
@@ -93,6 +95,9 @@ def generate(world: World, count: int, seed: int, options: Options | None = None
     shares = [_Share(100 / len(options.families), (each,)) for each in options.families]
     streams = {share: generator.stream(share) for share in (*shares, *(_MIX if options.built_in else ()))}
     made = dict.fromkeys(streams, 0)
+    if options.held_out and options.built_in:
+        # Refusals start late, when a side has room for them.
+        made[_MIX[-1]] = 2
     while True:
         while made and len(generator.made) < count:
             report("proving", len(generator.made), count)
@@ -107,9 +112,12 @@ def generate(world: World, count: int, seed: int, options: Options | None = None
 
 def split(tasks: Sequence[Task], share: float) -> tuple[list[Task], list[Task]]:
     """Tasks for training, and about `share` for evaluation. A shape is on the same side for every seed."""
-    held_out = {task.shape for task in tasks if number_of(task.shape) < share * 2**64}
-    training, evaluation = ([t for t in tasks if (t.shape in held_out) == side] for side in (False, True))
+    training, evaluation = ([t for t in tasks if _is_held_out(t, share) == side] for side in (False, True))
     return _with_few_refusals(training), _with_few_refusals(evaluation)
+
+
+def _is_held_out(task: Task, share: float) -> bool:
+    return number_of(task.shape) < share * 2**64
 
 
 def _with_few_refusals(tasks: Sequence[Task]) -> list[Task]:
@@ -139,7 +147,6 @@ class _Generator:
         self._answers: Counter[tuple[str, str]] = Counter()
         self._questions: Counter[str] = Counter()
         self._shapes: Counter[str] = Counter()
-        self._refusals = 0
         self._seen: set[str] = set()
         self._dropped: set[str] = set()
 
@@ -173,7 +180,7 @@ class _Generator:
         task = made.task.counting_undone() if self._options.count_undone else made.task
         require(made.calls >= least_calls and made.form not in self._dropped)
         is_wanted = task.difficulty in (self._options.difficulties or [task.difficulty])
-        has_room = task.kind != "refusal" or self._refusals < self._most_refusals
+        has_room = task.kind != "refusal" or self._has_room_for_refusal(task)
         if not (is_wanted and has_room and self._seen.isdisjoint((made.identity, task.prompt))):
             raise Unwanted
         require(is_family or self._shapes[task.shape] < self._tenth)
@@ -189,12 +196,19 @@ class _Generator:
         require(not failures, failures[0] if failures else "")
         self._seen |= {made.identity, task.prompt}
         self._shapes[task.shape] += 1
-        self._refusals += task.kind == "refusal"
         if reply is not None and not is_family:
             self._answers[reply] += 1
             self._questions[made.form] += 1
         self.made.append(replace(made, task=task))
         return task
+
+    def _has_room_for_refusal(self, task: Task) -> bool:
+        share = self._options.held_out
+        beside = [
+            each.task for each in self.made if _is_held_out(each.task, share) == _is_held_out(task, share)
+        ]
+        most = (len(beside) + 1) // _TENTH if share else self._most_refusals
+        return sum(each.kind == "refusal" for each in beside) < most
 
     def drop_thin_forms(self) -> bool:
         thin = {form for form, count in self._questions.items() if count * 0.05 <= 1} - self._dropped

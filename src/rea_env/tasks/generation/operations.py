@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from rea_env.jsonvalue import ABSENT, Json, Path, dig, kind_of, leaves, put, same
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, kind_of, leaves, put, same
 from rea_env.lexicon import last_name
 from rea_env.lexicon.vocabulary import PLACES
 from rea_env.model.expressions import reads
@@ -172,7 +172,10 @@ class Operations:
         sent = (input_of(each.call)[each.name] for each in setters)
         # As recorded: a grown world's own inventions say nothing more about what the application takes.
         recorded = kind.origin or kind
-        seen = [*sent, *(recorded.value(each, attribute) for each in recorded.entities)]
+        seen = [
+            *{dumps(each): each for each in sent}.values(),
+            *(recorded.value(each, attribute) for each in recorded.entities),
+        ]
         wanted = "number" if attribute.sort == "number" else "string"
         seen = [
             value for each in seen for _, value in leaves(each) if kind_of(value) == wanted and value != ""

@@ -53,10 +53,14 @@ def tidy(value: Json) -> Json:
     return value.rstrip(".") if type(value) is str else value
 
 
+def pool_key(name: str) -> tuple[str, ...]:
+    return tuple(map(plain, name.rsplit(".", 1)))
+
+
 class Values:
     def __init__(self, dice: Dice, pools: Pools) -> None:
         self._dice = dice
-        self._pools = {tuple(map(plain, name.rsplit(".", 1))): values for name, values in pools.items()}
+        self._pools = {pool_key(name): values for name, values in pools.items()}
         self.fake = Faker("en_US", use_weighting=False)
         self.fake.seed_instance(dice.below(2**32))
         self.begin()
