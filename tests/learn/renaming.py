@@ -54,16 +54,20 @@ def invented(word):
     return "".join("bdgklmnprtvz"[digest[i] % 12] + "aiou"[digest[i + 3] % 4] for i in range(3)) + "n"
 
 
-def renamed(paths, folder):
-    """Write each recording again with the application's own words replaced throughout, and give the paths."""
+def renamed(paths, folder, chosen=None):
+    """Write each recording again with the application's own words replaced throughout, and give the paths.
+
+    `chosen` replaces only some stems instead, each by a singular and a plural.
+    """
     hars = [json.loads(gzip.decompress(path.read_bytes())) for path in paths]
-    words = own_words([entry for har in hars for entry in har["log"]["entries"]])
+    words = chosen or own_words([entry for har in hars for entry in har["log"]["entries"]])
 
     def respelled(match):
         word = match[0]
         if stem(word) not in words:
             return word
-        new = invented(stem(word)) + "s" * (stem(word) != word.lower())
+        is_plural = stem(word) != word.lower()
+        new = chosen[stem(word)][is_plural] if chosen else invented(stem(word)) + "s" * is_plural
         return new.upper() if word.isupper() else new.capitalize() if word[0].isupper() else new
 
     written = []

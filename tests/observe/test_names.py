@@ -2,6 +2,10 @@
 
 import pytest
 
+from rea_env import files
+from rea_env.report.compare import compare_captures
+from tests import recordings
+from tests.learn.renaming import renamed
 from tests.learn.transcripts import line
 from tests.observe.recorded import ask, learned
 
@@ -64,3 +68,17 @@ def test_a_reference_finds_an_irregular_plural(one, many):
     model = learned([line(f"GET /{many}", rows), line("GET /notes", notes)]).model
     assert model.types["/notes"].links[f"{one}_id",].target == f"/{many}"
     assert model.types[f"/{many}"].noun == one
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["movie movies person people child children", "drop drops update updates search searches"],
+    ids=["irregular", "colliding"],
+)
+def test_a_real_application_scores_the_same_under_other_nouns(words, tmp_path):
+    pairs = zip(words.split()[::2], words.split()[1::2], strict=True)
+    chosen = dict(zip(["book", "author", "review"], pairs, strict=True))
+    paths, _ = renamed(
+        [recordings.session("json-server"), *recordings.probes("json-server")], tmp_path, chosen
+    )
+    assert compare_captures(*map(files.read_capture, paths)).score.exact == 1
