@@ -10,7 +10,7 @@ from rea_env import files
 from rea_env.learn.faults import Faults
 from rea_env.learn.learner import learn
 from rea_env.manifest.build import build_manifest
-from rea_env.report.compare import compare_captures
+from rea_env.report.compare import compare, compare_captures
 from tests.learn.renaming import renamed
 from tests.learn.scores import environment, fallen, shares
 from tests.recordings import APPLICATIONS, CORPUS, probes, session
@@ -21,6 +21,12 @@ each_application = pytest.mark.parametrize("application", APPLICATIONS)
 @each_application
 def test_fidelity_has_not_fallen(application):
     assert fallen(application, shares(application)) == []
+
+
+@each_application
+def test_no_recorded_write_is_answered_wrongly_without_a_mark(application):
+    (own,) = compare(environment(application), {"session": environment(application).capture}).probes
+    assert [call.ordinal for call in own.misses if call.sure and call.method != "GET"] == []
 
 
 @each_application

@@ -1,4 +1,7 @@
-"""The values within reach of a case, each with the expression that reads it."""
+"""The values within reach of a case, each with the expression that reads it.
+
+For `POST /issues/7/comments {"body": "Hi"}` they include `input.body`, `parent.title` and `parent.user`.
+"""
 
 from __future__ import annotations
 

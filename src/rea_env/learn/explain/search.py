@@ -1,4 +1,7 @@
-"""The search itself: proposers offer candidates, simplest first, and the first that fits is taken."""
+"""The search itself: proposers offer candidates, simplest first, and the first that fits is taken.
+
+For the cases "Sow beans" -> "sow-beans" and "Buy soil" -> "buy-soil", it finds `slug(input.title)`.
+"""
 
 from __future__ import annotations
 

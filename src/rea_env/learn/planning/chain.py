@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from http import HTTPStatus
 
 from rea_env import check, lexicon
 from rea_env.errors import ReaError
@@ -31,6 +32,8 @@ from rea_env.runtime.store import Store
 
 # The seconds by which a server's stamp may miss the call that made it.
 _SLACK = 0.02
+# An entity that no write asked for is laid to one of so many writes before it first showed.
+_MOST_MAKERS = 200
 
 _Field = tuple[Instance, Path]
 
@@ -95,7 +98,7 @@ class Chain:
         made = [act.instance for act in acts if act.how == "create"]
         journal: dict[tuple[str, int], Row | None] = {}
         store.journal, store.writes = journal, call.epoch - 1
-        store.next_serial = made[0].serial if len(made) == 1 else len(self._stage.instances) + 1
+        store.next_serial = made[0].serial if len(made) == 1 else max(self._stage.instances) + 1
         pins = (
             {kind.name: {slot: dig(acts[0].this.row, slot) for slot in kind.slots}} if len(acts) == 1 else {}
         )
@@ -111,7 +114,7 @@ class Chain:
         )
         mistakes.fatal = (
             outcome.view in ("missing", "refused")
-            or outcome.reply.status >= 400
+            or outcome.reply.status >= HTTPStatus.BAD_REQUEST
             or sum(old is None for old, _ in own) != len(made)
             or not deletes_all
         )
@@ -150,24 +153,20 @@ class Chain:
             else:
                 effects.delete(ours.context, ours)
         for change in stage.changes(call):
-            row = store.get(change.instance.kind.name, change.instance.serial)
+            name, serial = change.instance.kind.name, change.instance.serial
             if played:
                 # With nothing to tie a change to one call, any since the last sighting may have made it.
                 suspects = [call] if change.fit else stage.history.lifetimes.writes_between(*change.between)
                 self._pending(change.instance, change.slot, call).theirs += suspects
-            elif row is not None:
-                store.put(
-                    change.instance.kind.name, change.instance.serial, put(row, change.slot, change.new)
-                )
+            elif (row := store.get(name, serial)) is not None:
+                store.put(name, serial, put(row, change.slot, change.new))
 
     def _makers(self, instance: Instance) -> list[Call]:
         """The writes that may have made an entity which none asked for, such as an entry in a log."""
-        lifetimes = self._stage.history.lifetimes
         clocks = [clock[0] for slot in instance.seen if (clock := read_clock(instance.first_value(slot)))]
-        writes = lifetimes.writes_until(instance.first_seen)
-        return [call for call in writes if any(call.happened_at(each, _SLACK) for each in clocks)] or writes[
-            -1:
-        ]
+        writes = self._stage.history.lifetimes.writes_until(instance.first_seen)[-_MOST_MAKERS:]
+        stamped = [call for call in writes if any(call.happened_at(each, _SLACK) for each in clocks)]
+        return stamped or writes[-1:]
 
     def _pending(self, instance: Instance, slot: Path, call: Call) -> _Pending:
         entity_type = self._stage.types[instance.kind.name]

@@ -1,4 +1,8 @@
-"""The value that a create gives to each field of the new entity."""
+"""The value that a create gives to each field of the new entity.
+
+`POST /notes {"title": "Sow beans"}` gave `{"id": 3, "title": "Sow beans", "done": false}`: `title` is the
+sent one, `id` the next number, and `done` a constant.
+"""
 
 from __future__ import annotations
 

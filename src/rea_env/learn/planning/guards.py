@@ -1,10 +1,15 @@
-"""When the application refuses a call, and how."""
+"""When the application refuses a call, and how.
+
+`POST /issues {}` got 422 "title is required". Of the suspects, the conditions that could explain that,
+"title is absent" held for no accepted call and is named by the message, so it becomes a guard.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
 from http import HTTPStatus
+from typing import NamedTuple
 
 from rea_env.jsonvalue import ABSENT, Path
 from rea_env.learn.explain.cases import Case
@@ -37,6 +42,15 @@ _CHECK_ORDER: tuple[GuardKind, ...] = (
 _WHOLE_CALL = "call"
 
 
+class _Conviction(NamedTuple):
+    """The refused calls that one suspect is blamed for."""
+
+    cases: tuple[Case, ...]
+    complaint: Complaint
+    #: The other members that those refusals speak of.
+    others: list[str]
+
+
 class Guards:
     """Learns each tool's refusals, and then lends them to the tools that recorded none of their own."""
 
@@ -51,8 +65,7 @@ class Guards:
         failed = [(case, complaint) for cases, complaint in refused.values() for case in cases]
         trial = Trial(self._stage, draft, passed, failed)
         suspects = [*about_entities(trial), *about_members(trial), *about_values(trial)]
-        convicted: dict[int, list[Case]] = {}
-        said: dict[int, tuple[Complaint, list[str]]] = {}
+        convictions: dict[int, _Conviction] = {}
         for call, (cases, complaint) in refused.items():
             blamed = culprits(trial, suspects, cases, complaint)
             if not blamed and call.scalars and complaint.status < HTTPStatus.INTERNAL_SERVER_ERROR:
@@ -61,24 +74,26 @@ class Guards:
             words = list(dict.fromkeys(suspects[position].word for position, _ in blamed))
             if len(words) > 1:
                 together = apply("all", *(suspects[position].guard.when for position, _ in blamed))
-                convicted[len(suspects)], said[len(suspects)] = [blamed[0][1]], (complaint, [])
+                convictions[len(suspects)] = _Conviction((blamed[0][1],), complaint, [])
                 suspects.append(Suspect(Guard("required", " and ".join(words), together, None), joint=True))
             for position, case in blamed:
-                others = [word for word in words if word != suspects[position].word]
+                others, known = (
+                    [word for word in words if word != suspects[position].word],
+                    convictions.get(position),
+                )
                 # A refusal about the member alone shows its wording better than one about several.
-                if position not in said or len(others) < len(said[position][1]):
-                    convicted[position], said[position] = [case], (complaint, others)
-                elif others == said[position][1]:
-                    convicted[position].append(case)
-        for position, cases in convicted.items():
-            suspects[position] = self._sentenced(trial, suspects[position], cases, *said[position])
+                if known is None or len(others) < len(known.others):
+                    convictions[position] = _Conviction((case,), complaint, others)
+                elif others == known.others:
+                    convictions[position] = known._replace(cases=(*known.cases, case))
+        for position, conviction in convictions.items():
+            suspects[position] = self._with_reply(trial, suspects[position], conviction)
         self._trials[draft.plan.tool] = trial, suspects
 
-    def _sentenced(
-        self, trial: Trial, suspect: Suspect, cases: list[Case], complaint: Complaint, others: list[str]
-    ) -> Suspect:
-        """A suspect with the reply to its refusals, less what that says of `others` among the members."""
-        reply = reply_to(self._stage, suspect, cases)
+    def _with_reply(self, trial: Trial, suspect: Suspect, conviction: _Conviction) -> Suspect:
+        """A suspect with the reply to its refusals, less what that says of other members."""
+        cases, complaint, others = conviction
+        reply = reply_to(self._stage, suspect, list(cases))
         body = narrowed(reply.body, suspect.word, others) if others else reply.body
         alone, reply = not others or body != reply.body, replace(reply, body=body)
         suspect = replace(suspect, guard=replace(suspect.guard, reply=reply))

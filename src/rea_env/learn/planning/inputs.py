@@ -1,4 +1,7 @@
-"""Where, in what a write sends, the entity's own members are."""
+"""Where, in what a write sends, the entity's own members are.
+
+In `{"data": {"title": "Tea"}}` they are under `data`; in `[{"title": "Tea"}]`, in each element.
+"""
 
 from __future__ import annotations
 

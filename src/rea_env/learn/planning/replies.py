@@ -1,4 +1,7 @@
-"""Recorded answers with expressions in their holes."""
+"""Recorded answers with expressions in their holes.
+
+`{"ok": true, "id": 7}`, the answer to creating note 7, becomes `{"ok": true, "id": this.id}`.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Rules that hold for every entity of a type."""
+"""Rules that hold for every entity of a type.
+
+If each tag's `url` is `"/tags/"` and its `slug`, a new tag's is too, however few creates were recorded.
+"""
 
 from __future__ import annotations
 

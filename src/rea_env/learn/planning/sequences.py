@@ -1,4 +1,7 @@
-"""Ids and numbers that count up, over a whole type or within each parent."""
+"""Ids and numbers that count up, over a whole type or within each parent.
+
+Issues 1 to 12 exist in one repository and a create there gave 13, though another repository has 40.
+"""
 
 from __future__ import annotations
 

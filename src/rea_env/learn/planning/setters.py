@@ -1,4 +1,7 @@
-"""Which member of a write's input sets which field. What one tool shows serves the type's other tools."""
+"""Which member of a write's input sets which field. What one tool shows serves the type's other tools.
+
+`{"milestone_id": 2}` left `"milestone": {"id": 2, ...}`, so `milestone_id` sets `milestone` by a lookup.
+"""
 
 from __future__ import annotations
 

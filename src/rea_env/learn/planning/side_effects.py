@@ -1,4 +1,7 @@
-"""What a write changes in entities other than its subject, beyond what references and counters show."""
+"""What a write changes in entities other than its subject, beyond what references and counters show.
+
+`POST /issues/7/comments` moved issue 7's `updated_at`, so the tool touches the issue in its path.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""What each write tool is about: which entities it creates, changes or deletes, and how a call names them."""
+"""What each write tool is about: which entities it creates, changes or deletes, and how a call names them.
+
+After `POST /issues.close {"id": 7}`, issue 7 had changed, so the tool updates the issue with the sent `id`.
+"""
 
 from __future__ import annotations
 

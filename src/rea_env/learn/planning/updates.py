@@ -1,4 +1,8 @@
-"""The value that an update gives to each field, and when it does."""
+"""The value that an update gives to each field, and when it does.
+
+`PATCH /issues/7 {"state": "closed"}` set `state` as sent, `closed_at` because `state` changed, and
+`updated_at` as every update does.
+"""
 
 from __future__ import annotations
 

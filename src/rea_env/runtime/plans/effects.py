@@ -80,7 +80,9 @@ def delete(context: Context, entity: Entity) -> None:
             if holder is ABSENT:
                 continue
             if not link.on_delete_observed:
-                context.approximate[f"{holder_type.noun} of a deleted {gone.type.noun}"] = None
+                # An application may refuse to delete what another entity needs, but hardly a tag in its list.
+                if not link.many:
+                    context.approximate[f"{holder_type.noun} of a deleted {gone.type.noun}"] = None
                 # The holder may be gone where we keep it, and its reference may stay where we clear it.
                 doubt = Doubt(holder_type.name, link.slot if link.on_delete == "clear" else None, THIS)
                 keep(context, [doubt], {"this": holder})

@@ -1,4 +1,8 @@
-"""One recorded refusal as the pattern for other tools, members and types."""
+"""One recorded refusal as the pattern for other tools, members and types.
+
+`GET /notes/9` got 404 "No note 9", so `PATCH /notes/8` gets "No note 8", and `GET /tags/5`, marked,
+"No tag 5".
+"""
 
 from __future__ import annotations
 
