@@ -60,3 +60,11 @@ def test_the_documented_evaluation(documented, model_url):
         t["task"]["data"]["id"]: (t["rewards"]["reward"]["score"], t["agent"]["trainable"]) for t in traces
     }
     assert outcomes == {"reprice": (1, True), "pages": (1, True), "discard": (0, False)}, said
+
+
+def test_validation_proves_each_task(documented):
+    Path("my_tasks.py").write_text(documented("verifiers", "python"))
+    flags = "--taskset.task.source my-env --taskset.task.tasks tasks.jsonl --runtime.type subprocess"
+    said = run(f"PYTHONPATH=. vf-validate my_tasks {flags} --only-gold --no-rich --output-dir out")
+    [written] = Path("out").rglob("results.jsonl")
+    assert [json.loads(line)["valid"] for line in written.read_text().splitlines()] == [True] * 3, said
