@@ -42,11 +42,18 @@ def command(url: str, tool: str, pairs: tuple[str, ...]) -> None:
 
     async def converse(session: Session) -> dict[str, Json]:
         schemas = {listed["name"]: listed["inputSchema"] for listed in await session.tools()}
-        if tool not in schemas:
+        # A server still takes a tool's earlier name, though it does not list it.
+        arguments = read_arguments(pairs, schemas.get(tool, {}), list(schemas.values()))
+        try:
+            return await session.call(tool, arguments)
+        except Exception as error:
+            if tool in schemas:
+                raise
             nearest = difflib.get_close_matches(tool, schemas, 1)
             hint = f"Did you mean {nearest[0]}? " if nearest else ""
-            raise NotFound(f"The server has no tool {tool}", f"{hint}`rea-env tools {url}` lists them.")
-        return await session.call(tool, read_arguments(pairs, schemas[tool]))
+            raise NotFound(
+                f"The server has no tool {tool}", f"{hint}`rea-env tools {url}` lists them."
+            ) from error
 
     result = talk(url, converse)
     answer = _answer_of(result)
@@ -56,9 +63,11 @@ def command(url: str, tool: str, pairs: tuple[str, ...]) -> None:
     output.print_json(answer)
 
 
-def read_arguments(pairs: Sequence[str], schema: dict[str, Json]) -> dict[str, Json]:
-    """The arguments that NAME=VALUE pairs spell, typed by the tool's schema."""
-    known = schema.get("properties", {})
+def read_arguments(
+    pairs: Sequence[str], schema: dict[str, Json], others: Sequence[dict[str, Json]] = ()
+) -> dict[str, Json]:
+    """The arguments that NAME=VALUE pairs spell, typed by the tool's schema, or else by another's."""
+    known = {"body", *schema.get("properties", ())}
     given: dict[tuple[str, ...], list[str]] = {}
     for pair in pairs:
         name, _, text = pair.partition("=")
@@ -66,14 +75,15 @@ def read_arguments(pairs: Sequence[str], schema: dict[str, Json]) -> dict[str, J
         given.setdefault(tuple(name.split(".")) if is_member else (name,), []).append(text)
     arguments: dict[str, Json] = {}
     for path, texts in given.items():
-        wanted = dig(schema, [step for name in path for step in ("properties", name)]) or {}
+        steps = [step for name in path for step in ("properties", name)]
+        wanted = next(filter(None, (dig(one, steps) for one in (schema, *others))), {})
         values = [_read_value(".".join(path), text, wanted) for text in texts]
         arguments = put(arguments, path, values[0] if len(values) == 1 else values)
     return arguments
 
 
 def _read_value(name: str, text: str, schema: dict[str, Json]) -> Json:
-    types = schema.get("type")
+    types = schema.get("type") or [option.get("type") for option in schema.get("anyOf", ())]
     if types == "string" or (types == ["string", "null"] and text != "null"):
         return text
     try:
