@@ -295,3 +295,8 @@ def test_an_episode_acts_as_one_user(tmp_path):
     assert environment.episode().request("GET", "/books/3").approximate == ()
     with pytest.raises(NotFound, match='"mira", "tomas"'):
         environment.episode(user="eve")
+
+
+def test_a_negative_page_size_is_invalid():
+    page = rea_env.Listing(size="n", default_size=1).apply([{}, {}], {"n": "-1"})
+    assert (page.size, dict(page.invalid)) == (1, {"n": "-1"})

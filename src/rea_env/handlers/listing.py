@@ -374,7 +374,10 @@ class _Application:
                 self.controls[role] = paging.first_page + (max(len(matched) - 1, 0) // size if size else 0)
             if role in self.controls:
                 with self.trying(name):
-                    window(paging, usable | {role: self.controls[role]}, matched, self.table)
+                    *_, size = window(paging, usable | {role: self.controls[role]}, matched, self.table)
+                    if role == "limit" and size is None:
+                        # Only some applications read -1 as "all", and a handler can say so itself.
+                        raise _unusable()
                     usable[role] = self.controls[role]
         self.controls = usable
         return window(paging, usable, matched, self.table)

@@ -150,7 +150,7 @@ class Causes:
         if write is not None and tool not in self._asked:
             reader = project.handler_place(tool)
             lines.append(
-                f"The recording shows that as the effect of {self._request(write)}"
+                f"The likeliest write behind that is {self._request(write)}"
                 + (f". If that is done right, look at {reader}" if reader else "")
             )
             tool = write.tool
