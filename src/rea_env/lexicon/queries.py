@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import re
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from rea_env.lexicon.vocabulary import word_set
 
 # Names of fields.
 #: The members by which an embedded entity is named, likeliest first.
 NAMING = ("id", "slug", "name", "key", "login", "username", "uid", "code", "title", "value", "rendered")
-ALL_WORDS = _words("all any * both everything")
+ALL_WORDS = word_set("all any * both everything")
 #: Parameters and members that hold conditions without naming a field.
-FILTER_WORDS = _words("filter filters where selector query q criteria conditions search s")
-FIELD_HOLDERS = _words("attribute attr info data field property payload node doc metadata spec source body")
+FILTER_WORDS = word_set("filter filters where selector query q criteria conditions search s")
+FIELD_HOLDERS = word_set("attribute attr info data field property payload node doc metadata spec source body")
 #: The members that hold the value of a typed object, as in `{"__type": "Date", "iso": …}`.
-TYPED_VALUES = _words("objectid oid iso date second numberlong numberdecimal")
-FILLERS = _words("at on date time timestamp is id utc gmt by last")
+TYPED_VALUES = word_set("objectid oid iso date second numberlong numberdecimal")
+FILLERS = word_set("at on date time timestamp is id utc gmt by last")
 TIME_SYNONYMS = {
     **dict.fromkeys(("creation", "create", "added", "inserted"), "created"),
     **dict.fromkeys(("update", "modified", "changed", "edited"), "updated"),
@@ -30,12 +27,12 @@ PROSE_WORDS = (
 TITLES = frozenset({"title", "name", "subject"})
 
 # States of rows.
-HIDING = _words(
+HIDING = word_set(
     "delete deleted archive archived closed trash trashed remove removed "
     "hidden disabled locked inactive spam done"
 )
-STATES = HIDING | _words("status state stage lifecycle active enabled open published visible visibility")
-TIMELY = _words("overdue late past previous expired upcoming future scheduled current valid")
+STATES = HIDING | word_set("status state stage lifecycle active enabled open published visible visibility")
+TIMELY = word_set("overdue late past previous expired upcoming future scheduled current valid")
 HIDDEN_STATES = (
     "deleted",
     "archived",
@@ -62,12 +59,12 @@ NEGATIONS = ("un", "in", "not_")
 
 # Orders.
 SORT_NAME_COSTS = [
-    (_words("position order sort rank weight index sequence number pinned"), 1.5),
-    (_words("name title"), 2.0),
-    (_words("status state priority key slug login username label email"), 3.0),
+    (word_set("position order sort rank weight index sequence number pinned"), 1.5),
+    (word_set("name title"), 2.0),
+    (word_set("status state priority key slug login username label email"), 3.0),
 ]
-CHANGED = _words("updated update modified")
-SORT_CLOCK_COSTS = [(_words("created creation added inserted"), 1.0), (CHANGED, 2.8)]
+CHANGED = word_set("updated update modified")
+SORT_CLOCK_COSTS = [(word_set("created creation added inserted"), 1.0), (CHANGED, 2.8)]
 #: Sort names that are not fields: what they sort by, and whether descending.
 SORT_SYNONYMS: dict[str, tuple[tuple[str, ...], bool]] = {
     **dict.fromkeys(("newest", "latest", "recent", "new"), (("created", "id"), True)),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 
-def _words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
@@ -13,38 +13,42 @@ NATURAL_KEYS = (
     *("key", "slug", "name", "code", "login", "username", "identifier", "number", "email", "title"),
     *("self", "url", "uri", "href", "fingerprint", "sha", "sku", "isbn"),
 )
-ID_WORDS = _words("id ids uid uids uuid uuids guid pk key keys")
+ID_WORDS = word_set("id ids uid uids uuid uuids guid pk key keys")
 
 # What a tool does.
-CREATING = _words("create add new insert send register copy duplicate clone")
-UPDATING = _words("update edit modify patch save upsert replace write")
-DELETING = _words("delete remove destroy del purge trash drop erase unlink")
-READING = _words("read show view load browse select me details")
+CREATING = word_set("create add new insert send register copy duplicate clone")
+UPDATING = word_set("update edit modify patch save upsert replace write")
+DELETING = word_set("delete remove destroy del purge trash drop erase unlink")
+READING = word_set("read show view load browse select me details")
 
 # What a field holds.
-PEOPLE = _words("author owner creator assignee reporter by assigned member")
-REVISIONS = _words("etag rev revision version")
-COUNTERS = _words("version revision rev count generation seq votes likes")
+PEOPLE = word_set("author owner creator assignee reporter by assigned member")
+REVISIONS = word_set("etag rev revision version")
+COUNTERS = word_set("version revision rev count generation seq votes likes")
 
 # The parts of an answer.
-TOTALS = _words("total count")
-PAGE_SIZES = _words("limit per size top")
+TOTALS = word_set("total count")
 #: Members that mark an element's place or type, and say nothing of its own.
-WRAPPING = _words("cursor typename score index type kind")
+WRAPPING = word_set("cursor typename score index type kind")
 #: Members of an envelope that hold the entity.
-CONTENT = _words("result data item record entity resource")
+CONTENT = word_set("result data item record entity resource")
 #: Members of an entity that hold its fields.
-STRUCTURAL = _words("attributes fields spec relationships")
+STRUCTURAL = word_set("attributes fields spec relationships")
 #: Words of routes and envelopes that name no type.
-NOT_NOUNS = (CREATING | UPDATING | DELETING) | _words(
+NOT_NOUNS = (CREATING | UPDATING | DELETING) | word_set(
     "read show load all me search filter list get query find count current by api "
     "edges node nodes data result results items rows docs records"
 )
 
+# Words of requests.
+SORTING = ("sort", "order", "desc")
+#: The last word of a route that answers with the caller.
+ONESELF = word_set("me current")
+
 # Parameters that change which members show.
-SELECTING = _words("fields keys field select output columns projection attributes only")
-INCLUDING = SELECTING | _words("include expand embed with populate context view full detail verbose depth")
-SHORTENING = _words("brief simple summary compact minimal omit exclude view context")
+SELECTING = word_set("fields keys field select output columns projection attributes only")
+INCLUDING = SELECTING | word_set("include expand embed with populate context view full detail verbose depth")
+SHORTENING = word_set("brief simple summary compact minimal omit exclude view context")
 
 # How people speak of an entity. In the tuples, an earlier name is the likelier one.
 #: Fields by which people know it: a title, else a code, else an account.
@@ -54,9 +58,9 @@ ACCOUNTS = ("login", "username", "email")
 #: Fields that hold the number which people use in place of the id.
 NUMBERS = ("number", "iid")
 #: Nouns for a person, and for what an entity is in rather than has.
-PERSONS = _words(
+PERSONS = word_set(
     "user author owner customer client member person contact employee subscriber student teacher patient"
 )
-PLACES = _words("project category milestone queue repo repository experiment folder group")
+PLACES = word_set("project category milestone queue repo repository experiment folder group")
 #: Members that nobody says when naming a field inside them.
-UNSAID = _words("info data attributes fields properties rendered raw node value")
+UNSAID = word_set("info data attributes fields properties rendered raw node value")

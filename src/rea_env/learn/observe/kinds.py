@@ -18,6 +18,7 @@ from rea_env.learn.observe.locations import own_id
 from rea_env.learn.observe.records import Kind, Location
 from rea_env.learn.observe.samples import Sample, samples_of
 from rea_env.learn.observe.variants import with_selections, with_switches
+from rea_env.lexicon import vocabulary
 from rea_env.runtime.store import key_text
 
 
@@ -160,7 +161,7 @@ def _unwrapped(location: Location) -> Location:
     named = last == ("{}",) and all(
         call.path_values[-1] in map(key_text, value.values()) for call, value in location.objects
     )
-    unpaged = not location.tool.query_parameter_names and last in (("me",), ("current",))
+    unpaged = not location.tool.query_parameter_names and not vocabulary.ONESELF.isdisjoint(last)
     if named or unpaged or location.answers_a_write:
         return replace(location, role="item", path=(*location.path, 0, *location.entity_path), entity_path=())
     return location

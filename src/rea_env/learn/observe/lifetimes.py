@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from rea_env import lexicon
-from rea_env.learn.observe.calls import Call, route_of
+from rea_env.learn.observe.calls import START, Call, route_of
 from rea_env.learn.observe.records import Instance, Kind
 from rea_env.learn.observe.routes import Routes
 from rea_env.learn.values import is_telling
@@ -19,6 +19,7 @@ UNNAMED, BY_NUMBER, BY_KEY, BY_PATH = range(4)
 WRITES_AHEAD = 20
 # A tool is named by the end of its path, as in `comments/{}/resolve`.
 _NAMING_SEGMENTS = 3
+_EARLY_SIGHTINGS = 6
 _INDEX = attrgetter("index")
 
 
@@ -30,7 +31,18 @@ class Lifetimes:
         self.calls = calls
         self.routes = routes
         self.writes = [call for call in calls if call.writes]
+        #: Where in each branch each read was first made.
+        self._first_made = {(call.line, call.branch): call.index for call in reversed(calls) if call.asks}
         self._by_timeline = {at: list(run) for at, run in groupby(self.writes, lambda call: call.timeline)}
+
+    def was_absent(self, instance: Instance) -> bool:
+        """Whether a read that shows the entity had earlier been made without showing it."""
+        return any(
+            self._first_made.get((each.call.line, branch), each.call.index) < instance.first_seen
+            for each in instance.sightings[:_EARLY_SIGHTINGS]
+            if each.call.asks and each.location.role != "embedded"
+            for branch in (START, each.call.branch)
+        )
 
     def first_write(self, later: Call) -> Call:
         """The first write in the timeline of a call that is one, or that follows one."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.records import Instance, Kind
+from rea_env.lexicon import vocabulary
 from rea_env.runtime.plans.functions import sort_key
 
 
@@ -54,4 +55,4 @@ def _birth(instance: Instance) -> int:
 
 def _is_sorted(call: Call) -> bool:
     said = " ".join(str(step).lower() for place, _ in call.scalars for step in place[1:])
-    return any(word in said for word in ("sort", "order", "desc"))
+    return any(word in said for word in vocabulary.SORTING)

@@ -19,8 +19,9 @@ from typing import Literal, NamedTuple
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn.observe.calls import START, Call
-from rea_env.learn.values import is_scalar
+from rea_env.learn.values import is_scalar, texts_in
 from rea_env.manifest.tools import Tool
+from rea_env.model.clocks import read_clock
 from rea_env.model.types import VIEWS, Link
 from rea_env.runtime.plans.functions import mentions
 from rea_env.runtime.store import key_text, values_at
@@ -182,6 +183,16 @@ class Instance:
     def scopes(self) -> frozenset[tuple[str, ...]]:
         """The path values of the routes that showed it."""
         return frozenset(each.call.path_values for each in self.sightings if each.location.role != "embedded")
+
+    @cached_property
+    def contents(self) -> frozenset[str]:
+        """Every scalar that it held when it was first seen."""
+        return frozenset(texts_in(list(map(self.first_value, self.seen))))
+
+    @cached_property
+    def stamps(self) -> list[float]:
+        """The times that it held when it was first seen."""
+        return [clock[0] for slot in self.seen if (clock := read_clock(self.first_value(slot)))]
 
     @cached_property
     def branches(self) -> Mapping[int, list[Sighting]]:

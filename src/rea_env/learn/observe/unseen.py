@@ -12,7 +12,7 @@ from rea_env.jsonvalue import leaves, put
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.records import Kind, Location
 from rea_env.learn.observe.routes import Route, Routes
-from rea_env.lexicon import vocabulary
+from rea_env.lexicon import queries
 
 # A list with a multiple of this many entities may be a full page, with more behind it.
 _ROUND = 5
@@ -48,7 +48,7 @@ def is_seen_whole(kind: Kind) -> bool:
 
 def shows_all(location: Location, call: Call) -> bool:
     """Whether a list had no filter, and room for every entity, as in `?limit=50` with `"total": 17`."""
-    unfiltered = all(lexicon.says(place[-1], vocabulary.PAGE_SIZES) for place, _ in call.scalars)
+    unfiltered = all(queries.SIZE.fullmatch(lexicon.plain(place[-1])) for place, _ in call.scalars)
     return unfiltered and max(_totals(location, call), default=-1) == len(location.shown[call])
 
 
@@ -61,7 +61,7 @@ def _totals(location: Location, call: Call) -> list[int]:
     return [
         int(text)
         for name, text in said
-        if text.isdecimal() and len(text) < 12 and lexicon.says(name, vocabulary.TOTALS)
+        if text.isdecimal() and len(text) < 12 and queries.TOTAL.fullmatch(lexicon.plain(name))
     ]
 
 
