@@ -83,7 +83,8 @@ class HttpWire:
             # The error's own text may quote a header.
             raise Unanswered(f"{self._url} does not answer ({type(error).__name__})") from None
         for slash in ("/", r"\/"):
-            body = body.replace(*(one.replace("/", slash).encode() for one in (self._url, request.origin)))
+            live, recorded = (one.replace("/", slash).encode() for one in (self._url, request.origin))
+            body = body.replace(live, recorded)
         content_type = response.headers.get("content-type")
         return replace(
             request,

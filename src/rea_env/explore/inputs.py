@@ -10,7 +10,7 @@ from rea_env.explore import values
 from rea_env.explore.addresses import Address, Addresses
 from rea_env.explore.routes import Route
 from rea_env.explore.things import Things, is_key, is_scalar
-from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, text_of
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves, put, text_of
 from rea_env.lexicon import is_id, last_name
 from rea_env.manifest.routing import target_of
 from rea_env.manifest.tools import Sent
@@ -40,6 +40,10 @@ class Draw:
         self._random = random
         self._row = things.latest(address.thing).fields if address.thing else {}
         self._shift: int | None = None
+        #: A row whose references and dates a new one takes, since rules are often about two that clash.
+        self._rival: list[tuple[Path, Json]] = []
+        if route.kind == "create" and (rows := things.of(route.noun)) and random.random() < 0.5:
+            self._rival = list(leaves(random.choice(rows).fields))
 
     def call(self, boldness: float = 1.0) -> Sent:
         """A call like any accepted one. At a `boldness` of 0.5 only names are new, and at 0 nothing is."""
@@ -104,7 +108,8 @@ class Draw:
         if source := self._addresses.reference(route, place, example):
             path = target_of(route.tool, self._address.into({}))
             keys = [thing.fields.get(source.member) for thing in self._things.near(source.noun, path)]
-            key = random.choice([key for key in keys if is_scalar(key)] or [example])
+            rivals = [one for at, one in self._rival if last_name(at) == name and one in keys]
+            key = random.choice([key for key in rivals or keys if is_scalar(key)] or [example])
             return text_of(key) if type(example) is str else key
         seen = self._things.values(route.noun, name)
         if values.day_of(example):
@@ -144,9 +149,12 @@ class Draw:
         if self._shift is not None:
             return values.on_day(example, day, self._shift + random.randint(-6, 6) * (random.random() < 0.8))
         # Rules turn on days that touch, so it often starts where another row's period ends.
-        others = (one for row in self._things.of(self._route.noun) for one in row.fields.values())
+        others = [one for _, one in self._rival] or [
+            one for row in self._things.of(self._route.noun) for one in row.fields.values()
+        ]
         days = [values.day_of(one) for one in others if type(one) is str and len(one) == len(example)]
-        near = random.choice([*filter(None, days), day])
+        known = [*filter(None, days)] or [day]
+        near = max(known) if self._rival else random.choice(known)
         self._shift = (near - day).days + random.choice((0, 1, 1, random.randint(-3, 12)))
         return values.on_day(example, day, self._shift)
 
@@ -160,7 +168,9 @@ class Draw:
             if (number := values.number_of(one)) and len(text_of(one).partition(".")[2]) == decimals
         ]
         if amounts and random.random() < 0.7:
-            less = random.choice((0, 0, random.randint(1, 99), random.randint(100, 9999)))
+            less = random.choice(
+                (0, random.randint(1, 40), random.randint(1, 120), random.randint(100, 9999))
+            )
             return values.spelled_like(example, abs(random.choice(amounts) - Decimal(less).scaleb(-decimals)))
         known = [one for one in seen if values.number_of(one) and type(one) is type(example)]
         return values.like(random.choice([*known, example]), random)

@@ -115,6 +115,8 @@ class Varier:
                     route, base, (part, name), tried[::-1] if role == "search" else tried, guessed=True
                 ):
                     self._names[role] = name
+                    for order in route.members[roles["sort"]][1:4] if role == "direction" else ():
+                        self._try(route, put(plain, roles["sort"], order), (part, name), tried)
                     break
         for name in columns.filters():
             if (part, name) not in route.members:
@@ -179,7 +181,17 @@ class Varier:
             elif exchange is not usual and not works:
                 unproven.append(exchange)
                 patience -= 0.25 if differs and role_of(place) == "search" else 1
-        for exchange in () if works else unproven:
+        if (
+            guessed
+            and works
+            and role_of(place) == "sort"
+            and all(one[0] != "-" for one in route.members[place])
+        ):
+            # A minus is not how this application reverses an order.
+            unproven = [self._reader.read(route, put(plain, place, one)) for one in tried if one[0] == "-"]
+        elif works:
+            unproven = []
+        for exchange in unproven:
             self._session.discard(exchange)
         return works
 

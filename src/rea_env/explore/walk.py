@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 
 from rea_env.explore import mistakes, values
@@ -16,12 +17,13 @@ from rea_env.jsonvalue import put
 from rea_env.manifest.tools import Sent
 
 #: The shares of steps that write, that stay with the row last written, and that make a mistake.
-_WRITING, _STAYING, _ERRING = 0.5, 0.6, 0.1
+_WRITING, _STAYING, _ERRING = 0.5, 0.45, 0.1
 
 
 class Walker:
     def __init__(self, session: Session, favoured: Sequence[Route] = ()) -> None:
         self._favoured = favoured
+        self._tried: Counter[Route] = Counter()
         self._session = session
         self._states = States(session)
         #: The reads of the starting data that a recording shows, or that have been drawn.
@@ -83,9 +85,10 @@ class Walker:
     def _write(self, routes: list[Route]) -> None:
         session, random = self._session, self._session.random
         chosen = self._on_focus(routes) if random.random() < _STAYING else None
-        route, address = chosen or (route := random.choice(routes), self._states.likely(route))
+        route, address = chosen or (route := self._rarely_tried(routes), self._states.likely(route))
         if address is None:
             return
+        self._tried[route] += route not in self._favoured
         sent = session.draw(route, address).call()
         if random.random() < _ERRING and (wrong := list(mistakes.common_mistakes(session, route, address))):
             sent = mistakes.made(sent, random.choice(wrong))
@@ -105,6 +108,10 @@ class Walker:
         for read in reads:
             self._read(*read, varied=0.5)
         self._focus = [read.address.thing for read in reads if read.address.thing]
+
+    def _rarely_tried(self, routes: list[Route]) -> Route:
+        """Staying with a row never creates one, so this makes up for it."""
+        return self._session.random.choices(routes, [1 / (1 + self._tried[one]) ** 2 for one in routes])[0]
 
     def _on_focus(self, routes: list[Route]) -> tuple[Route, Address] | None:
         """A write on a row that was just read back, so that sequences reach a row's later states."""
