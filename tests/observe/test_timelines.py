@@ -2,12 +2,17 @@
 
 import pytest
 
-from rea_env import api
+from rea_env import api, files
 from rea_env.capture.inspection import inspect_bytes
 from rea_env.capture.read import read_capture
 from rea_env.capture.timelines import entry_of, joined
+from rea_env.learn.observe.history import observe
+from rea_env.learn.observe.timeline import timeline
+from rea_env.manifest.build import build_manifest
+from tests import recordings
 from tests.capture.hars import entry, har
 from tests.learn.transcripts import line
+from tests.observe.check_more_evidence import worse_tools
 from tests.observe.recorded import ask, capture, learned
 
 
@@ -91,3 +96,20 @@ def test_what_another_user_saw_is_not_learned_and_what_they_wrote_is_not_taken_f
     (warning,) = joined([[both], [capture([BOOKS])]]).warnings
     assert "'ann' alone" in warning
     assert "2 of 7 calls" in warning
+
+
+def test_probes_as_further_recordings_make_no_tool_of_a_real_application_worse():
+    probes = {path.name: files.read_capture(path) for path in recordings.probes("mailpit")}
+    assert worse_tools(files.read_capture(recordings.session("mailpit")), probes, {}) == []
+
+
+def test_a_change_goes_to_the_tool_that_was_seen_to_make_it():
+    def shelf(moves):
+        return line("GET /shelves/1", {"id": 1, "name": "Attic", "moves": moves})
+
+    def ping(path):
+        return line(f"POST {path}", {"ok": True})
+
+    lines = [shelf(0), ping("/tidy"), shelf(1), ping("/tidy"), ping("/backup"), shelf(2)]
+    calls, _ = timeline(recorded := capture(lines), build_manifest(recorded))
+    assert [call.exchange.path for call in observe(calls).changes] == ["/tidy", "/tidy"]

@@ -125,3 +125,25 @@ def test_a_count_does_not_go_by_another_count():
         ]
     ).episode()
     assert ask(episode, "GET /shelves").body == shelves
+
+
+def test_a_count_may_go_by_several_statuses():
+    statuses = {1: "draft sent sent paid void", 2: "draft paid paid", 3: "sent void void", 4: "paid void"}
+    listed = [(customer, status) for customer, text in statuses.items() for status in text.split()]
+    orders = [
+        {"id": 30 + n, "customer_id": owner, "status": status} for n, (owner, status) in enumerate(listed)
+    ]
+    customers = [
+        {"id": n, "name": NAMES[n], "open_orders": count} for n, count in [(1, 3), (2, 1), (3, 1), (4, 0)]
+    ]
+    episode = learned(
+        [
+            line("GET /customers", customers),
+            line("GET /orders", orders),
+            line("DELETE /orders/33", status=204),
+            line("GET /orders", [each for each in orders if each["id"] != 33]),
+        ]
+    ).episode()
+    ask(episode, "DELETE /orders/30")
+    ask(episode, "DELETE /orders/36")
+    assert [each["open_orders"] for each in ask(episode, "GET /customers").body] == [2, 1, 1, 0]
