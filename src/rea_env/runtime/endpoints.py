@@ -166,10 +166,10 @@ class PlannedEndpoint(Endpoint):
         if outcome.view == "missing" and self._type.document is not None:
             raise self._no_document()
         content = outcome.encode()
-        if len(content) > LIMITS.answer_body_bytes:
+        if len(content) > LIMITS.answer_body_bytes and self.plan.writes:
             raise ResourceConstraint(
                 f"The answer would take {len(content)} bytes, over the limit of {LIMITS.answer_body_bytes}",
-                "Ask for a page or fewer entities, or send smaller values.",
+                "Send smaller values, or change fewer entities at once.",
                 {"max_answer_bytes": LIMITS.answer_body_bytes},
             )
         if outcome.body is ABSENT:
