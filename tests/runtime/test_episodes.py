@@ -311,3 +311,17 @@ def test_the_ledger_drops_only_repeats(episode):
     assert 0 < ledger.size <= LIMITS.trace_bytes
     titles = [write.call[0]["body"]["title"][:4] for write in ledger.writes]
     assert (titles[:2], titles[-1]) == (["once", "0000"], "9999")
+
+
+def test_a_list_too_long_for_a_tool_is_served_on_app(load):
+    pets = [{"id": n, "kind": ("cat", "dog")[n % 2], "story": f"{n} " + "x" * 9000} for n in range(1, 41)]
+    lists = [
+        entry(f"GET /api/pets?kind={kind}", [p for p in pets if p["kind"] == kind]) for kind in ("cat", "dog")
+    ]
+    environment = load(entry("GET /api/pets", pets), *lists)
+    episode = environment.episode()
+    assert episode.request("GET", "/api/pets").body == pets
+    with pytest.raises(ResourceConstraint, match='Narrow the call with "kind"'):
+        episode.call("get_pets")
+    assert [call["unsupported"] for call in episode.trace()] == [False, True]
+    assert "/app serves it" in environment.warnings[-1]

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Literal
 
 from rea_env.errors import NotFound, NotLearned, ReaError, ResourceConstraint, UnsupportedTarget
 from rea_env.jsonvalue import Json
+from rea_env.limits import LIMITS
 from rea_env.manifest.tools import Sent
 from rea_env.runtime.answer import Answer, Headers
 from rea_env.runtime.display import shown
 from rea_env.runtime.documents import read_state
+from rea_env.runtime.oversize import AnswerTooLong
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.refused import after_unplanned
 from rea_env.runtime.requests import Answered, as_call, respond
@@ -50,12 +52,21 @@ class Episode:
                 answer, unsupported = endpoint.replay(sent, False)
             else:
                 answer, unsupported = endpoint.answer(sent, False, self._state)
+            if offer.trim:
+                answer = trimmed(answer, offer.trim)
+            # A recording is cut instead, and a write that is done must not look refused.
+            if (
+                len(answer.content) > LIMITS.answer_body_bytes
+                and answer.source == "state"
+                and not self.state.ledger.touched
+            ):
+                raise AnswerTooLong(offer, len(answer.content))
         except ReaError as error:
             self._note_refusal(tool, "arguments", arguments, error)
             raise
         self._note_answer(endpoint.tool.name, (sent, False, ()), answer, unsupported)
         self._trace.add(tool, "arguments", arguments, answer.status, answer.source, unsupported)
-        return trimmed(answer, offer.trim) if offer.trim else answer
+        return answer
 
     def request(
         self,
@@ -99,7 +110,7 @@ class Episode:
     def _note_refusal(
         self, tool: str | None, face: Literal["arguments", "request"], sent: Json, error: ReaError
     ) -> None:
-        unsupported = isinstance(error, NotLearned)
+        unsupported = isinstance(error, NotLearned | AnswerTooLong)
         self.unsupported_calls += unsupported
         self._trace.add(tool and shown(tool), face, sent, error.http_status, "refused", unsupported)
 

@@ -27,6 +27,7 @@ from rea_env.runtime.episode import Episode
 from rea_env.runtime.inputs import binder_for
 from rea_env.runtime.learned import Learned, learned_from
 from rea_env.runtime.offers import Offer, ToolWording, reworded, shortened
+from rea_env.runtime.oversize import oversize_warnings
 from rea_env.runtime.replay import Recording
 from rea_env.runtime.state.live import LiveState
 from rea_env.runtime.state.snapshot import Snapshot
@@ -143,6 +144,7 @@ class World:
             *capture.warnings,
             *manifest.warnings,
             *self.catalog.warnings,
+            *(oversize_warnings(self.offers.values()) if base else ()),
             *(tailoring.warnings if tailoring else ()),
         )
 
