@@ -89,6 +89,11 @@ def _calls(small: Environment, large: Environment, effort: Effort) -> Iterator[R
     for name, call in {"item read": _read, **_WRITES}.items():
         few, many = microseconds(effort, *(partial(call, _written(one)) for one in (small, large)))
         yield Row(f"{name}, 100,000 against 100", many, "µs", few, ("at most", 1.5))
+    read, *writes = microseconds(
+        effort, *(partial(call, _written(small)) for call in (_read, _create, _update))
+    )
+    for name, spent in zip(("create", "update"), writes, strict=True):
+        yield Row(f"{name} against an item read", spent, "µs", read, ("at most", 3))
     few, many = microseconds(effort, *(partial(_page, _written(one)) for one in (small, large)), repeats=2)
     yield Row("filtered page, 100,000 against 100", many, "µs", few, ("at most", _LARGE / _SMALL))
 
