@@ -300,3 +300,9 @@ def test_an_episode_acts_as_one_user(tmp_path):
 def test_a_negative_page_size_is_invalid():
     page = rea_env.Listing(size="n", default_size=1).apply([{}, {}], {"n": "-1"})
     assert (page.size, dict(page.invalid)) == (1, {"n": "-1"})
+
+
+def test_a_word_is_no_bound_for_a_date():
+    listing, rows = rea_env.Listing(filters={"from": "day >="}), [{"day": "2026-01-02"}]
+    assert dict(listing.apply(rows, {"from": "soon"}).invalid) == {"from": "soon"}
+    assert listing.apply(rows, {"from": "2026-01-03"}).total == 0

@@ -80,3 +80,12 @@ def test_a_member_that_was_dropped_leaves_the_written_row_in_doubt(tmp_path):
     episode = from_nothing(tmp_path, code).episode()
     episode.request("POST", "/notes", json={"text": "a", "done": True})
     assert episode.call("notes").approximate == ("done",)
+
+
+def test_a_set_is_a_choice_without_a_default(tmp_path):
+    code = CODE.replace('kind=("x", "y")', 'size={"s", "l"}')
+    episode = from_nothing(tmp_path, code).episode()
+    bodies = [
+        episode.request("POST", "/a", json=GOOD | more).body for more in ({}, {"size": "m"}, {"size": "l"})
+    ]
+    assert [body["size"] for body in bodies] == ["missing", "choice", "l"]

@@ -101,7 +101,12 @@ class Digest:
             said = "=" if answer == previous else answer.removeprefix('""').strip()
             notes = [*self._views(entry, views), *self._departures(entry), *self._effects(entry)]
             # An interface asks the same again and again.
-            if notes or entry.call.writes or (asked, previous) != (request_line(exchange), answer):
+            if (
+                self._whole
+                or notes
+                or entry.call.writes
+                or (asked, previous) != (request_line(exchange), answer)
+            ):
                 yield f"{self._request(entry)} -> {exchange.status} {said}".strip()
                 yield from (f"  {note}" for note in notes)
             asked, previous = request_line(exchange), answer

@@ -345,7 +345,9 @@ class _Application:
         held: Json = next((value for cell in self.table.cells(comparison.fields[0]) for value in cell), None)
         if comparison.operator in ("eq", "gt", "gte", "lt", "lte") and len(comparison.fields) == 1:
             comparison = replace(comparison, kind=_KINDS.get(kind_of(held), ""))
-        if not suits(comparison, operand):
+        # Dates and amounts are text, and sort against words such as "soon" without complaint.
+        is_ordered = comparison.operator in ("gt", "gte", "lt", "lte") and text_of(held)[:1].isdigit()
+        if not suits(comparison, operand) or (is_ordered and type(operand) is str and operand[:1].isalpha()):
             raise _unusable()
         is_folded = self.folds and comparison.operator == "eq"
         return Fixed(replace(comparison, operator="ieq") if is_folded else comparison, operand)

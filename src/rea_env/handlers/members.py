@@ -36,18 +36,20 @@ class _Wrong(Exception):
 
 
 def _default(rule: Any) -> Json:
-    if callable(rule) or isinstance(rule, Table):
+    if callable(rule) or isinstance(rule, Table | set):
         raise _Wrong("missing")
     return copied(rule[0] if isinstance(rule, tuple) else rule)
 
 
 def _accepted(value: Json, rule: Any) -> Json:
-    if isinstance(rule, tuple) and any(same(value, choice) for choice in rule):
+    if isinstance(rule, tuple | set) and any(same(value, choice) for choice in rule):
         return value
     if isinstance(rule, tuple):
         # `(None, table)` and `("0.0", money)` are a default with the rule for other values.
         if len(rule) == 2 and (callable(rule[1]) or isinstance(rule[1], Table)):
             return value if value == "" == rule[0] else _accepted(value, rule[1])
+        raise _Wrong("choice")
+    if isinstance(rule, set):
         raise _Wrong("choice")
     if rule is None:
         return value
