@@ -120,6 +120,7 @@ def _earlier_numbers(act: Act, slot: Path, scope: _Scope, encoded: bool) -> list
     numbers = (
         number_in(instance.first_value(slot), encoded)
         for instance in act.instance.kind.instances
+        if instance.born is None or instance.born.timeline == act.call.timeline
         if instance.serial < act.instance.serial and all(text in instance.texts(path) for path, text in own)
     )
     return [number for number in numbers if number is not None]

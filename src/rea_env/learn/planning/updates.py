@@ -135,7 +135,10 @@ class UpdateAssigner(Assigner):
             return Assignment(slot, value, self._sources(value))
         earlier = [other for other in self.rules.before(self._kind, slot) if other[0] != VIEWS]
         causes = tuple(sorted(distinguishing(earlier, moved, still), key=str))
-        return Assignment(slot, value if causes else Guess(value, name), causes)
+        if not causes:
+            # With no sign of when it changes, it does what it did in most updates.
+            value = Guess(value if len(moved) >= len(still) else Read("this", slot), name)
+        return Assignment(slot, value, causes)
 
     def _sources(self, value: Expr) -> tuple[Path, ...]:
         """The fields that a value is made from, if it is made from nothing else."""
