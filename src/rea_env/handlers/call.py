@@ -181,9 +181,9 @@ class Call:
 
             call.take(title=str, notes="", state=("open", "closed"), author=call.table("authors"))
 
-        A type requires a value of that type, a set one of its values, a table the key of a row, and a function
-        a value that it converts. A plain value is a default, and a tuple the choices, of which the first is the default.
-        `(default, rule)` makes a rule optional. What is wrong goes to the app's `invalid` function.
+        A type requires a value of that type, a set one of its values, a table the key of a row, and a
+        function a value that it converts. A plain value is a default, and a tuple the choices, of which the
+        first is the default. `(default, rule)` makes a rule optional. What is wrong goes to `App.invalid`.
         """
         return self._take(body, rules, partial=self.method == "PATCH" and body is ABSENT)
 
