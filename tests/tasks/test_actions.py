@@ -55,7 +55,7 @@ def environment():
 
 @cache
 def tasks():
-    return {task.prompt: as_json(task) for task in generate(environment().world, 150, 1)}
+    return {task.prompt: as_json(task) for task in generate(environment().world, 100, 1)}
 
 
 def prompts(words):

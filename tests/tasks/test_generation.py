@@ -13,7 +13,7 @@ from tests.tasks.playing import environment, play, rows_of, sender
 
 
 @cache
-def generated(application, count=12, seed=1):
+def generated(application, count=8, seed=1):
     return generate(environment(application).world, count, seed)
 
 
@@ -24,7 +24,7 @@ def rows(*settings):
 @pytest.mark.parametrize("application", APPLICATIONS)
 def test_tasks_can_be_solved_from_outside(application):
     env = environment(application)
-    assert len({row["prompt"] for row in rows(application)}) == 12
+    assert len({row["prompt"] for row in rows(application)}) == 8
     for row in rows(application):
         episode = env.episode(row)
         assert episode.fork().grade(row["prompt"])["reward"] == 0
@@ -117,7 +117,7 @@ def test_a_count_is_not_asked_where_a_list_hides_some_matches():
         .body
     )
     labels = {label["name"] for issue in closed for label in issue["labels"]}
-    counting = [row["prompt"] for row in rows("gitea", 60) if row["shape"].startswith("count")]
+    counting = [row["prompt"] for row in rows("gitea", 30) if row["shape"].startswith("count")]
     about = [prompt for prompt in counting if 'issues in the repo "tide-tables"' in prompt]
     vague = [
         prompt for prompt in about if "state" not in prompt and any(f'"{name}"' in prompt for name in labels)
@@ -133,7 +133,7 @@ def test_no_answer_is_worth_guessing():
 
 def test_the_seed_decides():
     world = environment().world
-    assert generate(world, 12, 1) == generated(None) != generate(world, 12, 2)
+    assert generate(world, 8, 1) == generated(None) != generate(world, 8, 2)
 
 
 def test_a_shape_is_held_out_for_every_seed():

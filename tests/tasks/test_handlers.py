@@ -115,5 +115,6 @@ def test_no_task_needs_what_the_settings_trim(tmp_path):
     assert "books" in shapes and "price" not in shapes and "genre" not in shapes
 
 
-def test_built_in_forms_use_a_handler_that_replaced_a_plan(env):
-    assert any("edit_book" in task.shape for task in generate(env.world, 30, 1))
+def test_built_in_forms_use_a_handler_that_replaced_a_plan(tmp_path):
+    books = rea_env.load(lending(tmp_path), include=["get_books", "patch_books_by_id"], answers="plain")
+    assert any("edit_book" in task.shape for task in generate(books.world, 4, 1))

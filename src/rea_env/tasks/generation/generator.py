@@ -54,7 +54,7 @@ _LARGE_FILE = 500
 # A source is tried this often in its turn.
 _TRIES = 12
 # A form that keeps failing is given up: sooner if its attempts make calls, which is what takes time.
-_FIRST_CREDIT, _EARNED, _CALL_COST = 500, 100, 3
+_MOST_CREDIT, _EARNED, _CALL_COST = 500, 100, 3
 
 
 @dataclass(frozen=True)
@@ -142,6 +142,8 @@ class _Generator:
         self._dice = Dice(seed)
         self._values = Values(self._dice, options.pools)
         self._tenth = max(count // _TENTH, 1)
+        # A small file can do without the forms that seldom fit.
+        self._credit = min(_EARNED + 2 * count, _MOST_CREDIT)
         self._most_refusals = count // _TENTH
         self.made: list[Made] = []
         self._answers: Counter[tuple[str, str]] = Counter()
@@ -152,7 +154,7 @@ class _Generator:
 
     def stream(self, share: _Share) -> Iterator[Task]:
         #: The attempts and the calls that each source may still spend. A task earns it more.
-        credit = dict.fromkeys(share.sources, _FIRST_CREDIT)
+        credit = {each: _MOST_CREDIT if isinstance(each, Family) else self._credit for each in share.sources}
         while sources := [source for source in share.sources if credit[source] > 0]:
             source = self._dice.pick(sources)
             place = partial(Desk, *next(self._places), self._dice, self._values)
@@ -165,10 +167,9 @@ class _Generator:
                 if isinstance(source, Family):
                     self._options.on_attempt(source, miss)
                 if task is not None:
-                    credit[source] = (
-                        _FIRST_CREDIT
-                        if isinstance(source, Family)
-                        else min(credit[source] + _EARNED, _FIRST_CREDIT)
+                    credit[source] = min(
+                        credit[source] + (_MOST_CREDIT if isinstance(source, Family) else _EARNED),
+                        _MOST_CREDIT,
                     )
                     yield task
                     break
