@@ -76,7 +76,7 @@ def read_arguments(
     arguments: dict[str, Json] = {}
     for path, texts in given.items():
         steps = [step for name in path for step in ("properties", name)]
-        wanted = next(filter(None, (dig(one, steps) for one in (schema, *others))), {})
+        wanted: Json = next(filter(None, (dig(one, steps) for one in (schema, *others))), {})
         values = [_read_value(".".join(path), text, wanted) for text in texts]
         arguments = put(arguments, path, values[0] if len(values) == 1 else values)
     return arguments

@@ -73,6 +73,6 @@ def _accepted(value: Json, rule: Any) -> Json:
         return _accepted(value, Annotation(KINDS[kind]).read)
     if type(value) is not kind:
         raise _Wrong("type")
-    if rule is str and not value.strip():
+    if rule is str and not str(value).strip():
         raise _Wrong("blank")
     return value

@@ -144,7 +144,8 @@ class Table(MutableMapping[Any, Row]):
         if not isinstance(row, dict):
             raise TypeError(f"a row of {self._type.name} is a dict, not a {type(row).__name__}")
         row.update({n: copied(value) for n, value in self._new.items() if n not in row and n != OWNER})
-        return undoubted(row)
+        plain: Row = undoubted(row)
+        return plain
 
     def _put(self, serial: int | None, row: Row) -> None:
         home = self._type.home

@@ -114,7 +114,7 @@ class Shape:
         if types in ([], ["null"]):
             types = ["string", "number", "boolean", "null"]
         options = [self._schema_as(kind, name, with_remarks, plain) for kind in types]
-        schema = options[0] if len(options) == 1 else {"anyOf": options}
+        schema: dict[str, Json] = options[0] if len(options) == 1 else {"anyOf": options}
         if with_remarks and (remarks := self.remarks(name, plain)):
             schema["description"] = "; ".join(remarks)
         return schema
