@@ -15,9 +15,6 @@ from rea_env.report.compare import compare
 #: How many exact calls a tool is known to lose.
 KNOWN = {
     "gitea": {"post_repos_mira_issues_labels_by_repo_name_id": 2},
-    "label-studio": {"post_tasks": 3, "get_tasks": 1},
-    "phoenix": {"post_graphql_dataset_examples": 1},
-    "rt": {"get_rest_2_tickets": 2},
     "wordpress": {"delete_wp_json_wp_tags_by_id": 1},
 }
 

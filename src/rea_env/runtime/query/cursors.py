@@ -81,11 +81,11 @@ def position_of(cursor: Cursor, sent: Json, matched: Sequence[int], table: Table
             return number - cursor.plus
     else:
         for position, cell in enumerate(table.cells(cursor.field, matched)):
-            if value in map(text_of, cell):
+            if any(text_of(each) == value for each in cell):
                 return position + (cursor.holds == "previous_row")
         # A row that was deleted or is filtered out still marks a place in a list that runs by its number.
         ours = cursor.encoding not in ("plain", "number") or any(
-            value in map(text_of, cell) for cell in table.cells(cursor.field)
+            text_of(each) == value for cell in table.cells(cursor.field) for each in cell
         )
         keys = [number_of(each) for cell in table.cells(cursor.field, matched) for each in cell]
         if ours and len(keys) == len(matched) and (place := _place_among(number_of(value), keys)) is not None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from rea_env.jsonvalue import ABSENT, Json
 from rea_env.model.query import Field, Links
@@ -31,7 +31,7 @@ def reader(field: Field, links: Links) -> Callable[[Json], list[Json]]:
     """From a row to the values that it has in `field`. Null is no value."""
     steps = [(name, links.get(field[:depth]) if depth else None) for depth, name in enumerate(field)]
 
-    def read(value: Json) -> Sequence[Json]:
+    def read(value: Json) -> list[Json]:
         for name, follow in steps:
             member = value.get(name, ABSENT) if type(value) is dict else _member(value, name)
             if member is ABSENT and follow:

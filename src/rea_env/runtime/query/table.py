@@ -122,6 +122,7 @@ class Table:
 def text_rank(text: str, collation: Collation) -> Rank:
     """Numbers and times that are written as text sort by their values."""
     may_be_one = text[:1] <= "9" or text.endswith("GMT")
+    number: Json
     if may_be_one and ((number := instant_of(text)) is not None or (number := number_of(text)) is not None):
         return (1, number)
     if collation == "binary":
