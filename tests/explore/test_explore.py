@@ -7,8 +7,12 @@ import pytest
 
 import rea_env
 from rea_env.cli.main import run
+from rea_env.explore.addresses import Addresses
+from rea_env.explore.routes import Routes
 from tests.explore.conftest import Site
 from tests.explore.shop import START, THIN, running
+from tests.folders import load_folder
+from tests.runtime.entries import entry
 
 
 @pytest.fixture(scope="module")
@@ -173,3 +177,24 @@ def test_actions_are_recorded_where_there_is_nothing_to_create(site):
     site.recorded(["GET /api/orders", "POST /api/orders/3/pay"]).live("explore", "--budget", 150, writes=True)
     paid = [call for call in site.calls() if "/pay" in call]
     assert len(paid) == len(site.shop.writes()) > 3
+
+
+def test_a_description_at_a_usual_place_adds_parameters_and_no_routes(site):
+    asked = [{"name": "kind", "in": "query", "schema": {"enum": ["home", "attic"]}}]
+    document = {"paths": {"/api/items": {"get": {"parameters": asked}}, "/api/users": {"get": {}}}}
+    site.recorded(THIN[:3]).shop.interfere = lambda call: (
+        call.path == "/api/schema/" and call.reply(200, document)
+    )
+    assert site.live("explore", "--budget", 200).json["openapi"] == "/api/schema/"
+    assert "GET /api/items?kind=attic 200" in site.calls() and "GET /api/users" not in site.shop.log
+    assert not [call for call in site.calls() if "schema" in call or "openapi" in call]
+
+
+def test_a_child_is_not_taken_for_a_parent_with_the_same_id(tmp_path):
+    carts = [{"id": 1, "lines": [{"id": 2}, {"id": 3}]}, {"id": 2, "lines": [{"id": 4}]}]
+    calls = [entry("GET /api/carts", carts), entry("DELETE /api/carts/1/lines/2", {})]
+    environment = load_folder(tmp_path, recording=calls)
+    routes = Routes(environment.manifest, environment.capture)
+    addresses = Addresses(routes)
+    found = addresses.of(next(one for one in routes if one.kind == "delete"), addresses.ever)
+    assert [list(one.values.values()) for one in found] == [["1", "2"], ["1", "3"], ["2", "4"]]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -57,6 +58,8 @@ def explore_folder(directory: str, flags: Flags) -> None:
             visit.save("explore", timeline)
     visit.finish()
     barred = {str(route): why for route in session.routes if (why := instance.guard.bars(route))}
+    called = {found[0] for one in chain(*session.timelines) if (found := session.routes.match(one))}
+    uncalled = [str(route) for route in session.routes if route not in called and str(route) not in barred]
     recorded = sum(map(len, session.timelines))
     document = {
         "status": "explored",
@@ -68,6 +71,8 @@ def explore_folder(directory: str, flags: Flags) -> None:
         "recordings": list(map(str, visit.saved)),
         "continues": bool(session.continued),
         "unfinished": instance.cut_short,
+        "openapi": session.description,
+        "uncalled": uncalled,
         "barred": barred,
     }
 
@@ -80,6 +85,10 @@ def explore_folder(directory: str, flags: Flags) -> None:
             output.say(
                 "The data was as an earlier recording left it, so the settings say that these continue it."
             )
+        if session.description:
+            output.say(f"Took parameters and members from the OpenAPI document at {session.description}.")
+        if uncalled:
+            output.paragraph(f"No call was recorded of {series(uncalled, most=4)}.")
         for why in dict.fromkeys(barred.values()):
             routes = [route for route in barred if barred[route] == why]
             output.paragraph(f"Left alone, because {why}: {series(routes, most=4)}.")

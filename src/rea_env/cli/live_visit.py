@@ -23,7 +23,7 @@ from rea_env.cli import output
 from rea_env.cli.live import RATE, Flags, confirm_host, origin_of
 from rea_env.errors import Cancelled, InvalidRequest, ReaError
 from rea_env.explore.instance import Instance, Stopped
-from rea_env.explore.openapi import add_described
+from rea_env.explore.openapi import add_described, request_for
 from rea_env.explore.routes import Routes
 from rea_env.explore.safety import Guard, names_a_method
 from rea_env.explore.session import Session
@@ -121,14 +121,12 @@ class Visit:
             output.warn(warning)
 
     def _fetch(self, target: str) -> bytes:
-        path, mark, query = target.removeprefix(self.url).partition("?")
+        path = target.removeprefix(self.url)
         if not path.startswith("/"):
             raise InvalidRequest(
                 f"--openapi {target} is no file", "Name a file, or a path on the live application."
             )
-        accepts = (("accept", "application/vnd.oai.openapi+json, application/json, */*;q=0.5"),)
-        request = Exchange(0, "GET", self._origin, path, query if mark else None, request_headers=accepts)
-        answer = self.instance.send(request)
+        answer = self.instance.send(request_for(self._origin, path))
         self.session.discard(answer)
         self.instance.healthy = None
         if not answer.succeeded:

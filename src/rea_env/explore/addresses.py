@@ -108,7 +108,7 @@ class Addresses:
                 if other.shape[: len(shape)] == shape
                 for sent, _ in other.examples
             }
-            nouns = [noun_of(segment) for segment in reversed(shape) if segment][:2]
+            nouns = [noun_of(segment) for segment in reversed(shape) if segment][:2] or [""]
             keys = _NESTED_KEYS if None in shape[:-1] else KEYS
             if (source := self._source(values, nouns, keys, anywhere=True)) is None:
                 return None
@@ -139,7 +139,10 @@ class Addresses:
     def _source(
         self, values: set[str], nouns: list[str], keys: tuple[str, ...], *, anywhere: bool
     ) -> Source | None:
-        """The field that holds most of `values`, or without any such the likeliest key of `nouns`."""
+        """The field that holds most of `values`, or without any such the likeliest key of `nouns`.
+
+        The first noun wins, since a parent may happen to have the same id as its child.
+        """
         named = [thing for noun in nouns for thing in self.ever.of(noun)]
         for things in (named, self.ever) if anywhere else (named,):
             held = {
@@ -151,7 +154,9 @@ class Addresses:
                 if things is named or not text_of(value).isdecimal()
             }
             if counts := Counter(source for source, _ in sorted(held)):
-                return max(counts, key=lambda one: (counts[one], -_rank(one.member, keys)))
+                return max(
+                    counts, key=lambda one: (one.noun == nouns[0], counts[one], -_rank(one.member, keys))
+                )
         plausible = all(value.isdecimal() for value in values) or anywhere
         for thing in named[:1] if plausible else ():
             members = [member for member in thing.fields if member.lower() in KEYS or member in keys]

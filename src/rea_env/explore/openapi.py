@@ -7,20 +7,28 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import takewhile
 from urllib.parse import urlsplit
 
 import simplejson
 import yaml
 
+from rea_env.capture.exchange import Exchange
 from rea_env.capture.text import decode_text
 from rea_env.errors import InvalidRequest
 from rea_env.explore.routes import Route, Routes, members_of, positional
+from rea_env.explore.session import Session
 from rea_env.jsonvalue import Json, JsonError, Path, dig, loads, parse_pointer, put, text_of
 from rea_env.manifest.segments import split_path
 from rea_env.manifest.tools import PathParameter, Sent, Tool
 
 _METHODS = ("get", "post", "put", "patch", "delete")
 _DEPTH = 4
+_USUAL_PLACES = (
+    *("openapi.json", "schema/", "swagger.json", "api-docs", "openapi.yaml"),
+    *("v3/api-docs", "swagger.v1.json", "swagger/v1/swagger.json"),
+)
 _PARAMETER = re.compile(r"([^{}]*)\{([^{}]+)\}([^{}]*)")
 _SAMPLES: dict[Json, Json] = {
     "date": "2027-01-15",
@@ -138,8 +146,47 @@ def _read(data: bytes, name: str) -> Json:
         raise InvalidRequest(f"{name} is neither JSON nor YAML", "Name the API's description.") from error
 
 
+def request_for(origin: str, target: str) -> Exchange:
+    path, mark, query = target.partition("?")
+    accepts = (("accept", "application/vnd.oai.openapi+json, application/json, */*;q=0.5"),)
+    return Exchange(0, "GET", origin, path, query if mark else None, request_headers=accepts)
+
+
+def look_for_description(session: Session) -> None:
+    """Ask at the usual places. Nobody chose this document, so it adds no route to the recorded ones."""
+    routes = list(session.routes)
+    if not routes or any(route.hints for route in routes):
+        return
+    shared = [
+        names[0]
+        for names in takewhile(_is_one_literal, zip(*(route.shape for route in routes), strict=False))
+    ]
+    prefixes = dict.fromkeys("".join(f"/{name}" for name in shared[:depth]) for depth in (2, 1, 0))
+    for target in (f"{prefix}/{name}" for prefix in prefixes for name in _USUAL_PLACES):
+        request = request_for(routes[0].origin, target)
+        if session.routes.match(request) or session.guard.refusal(request):
+            continue
+        answer = session.instance.send(request)
+        session.discard(answer)
+        if answer.succeeded and answer.response_bytes:
+            with suppress(InvalidRequest):
+                session.routes.hint(_described(answer.response_bytes, routes[0].origin, target))
+                session.description = target
+                return
+
+
+def _is_one_literal(segments: tuple[str | None, ...]) -> bool:
+    return segments[0] is not None and len(set(segments)) == 1
+
+
 def add_described(routes: Routes, data: bytes, origin: str, name: str) -> None:
     """Add the document's routes, and its parameters and members to the routes that are known."""
+    described = _described(data, origin, name)
+    routes.hint(described)
+    routes.add(described)
+
+
+def _described(data: bytes, origin: str, name: str) -> list[Route]:
     document = _read(data, name)
     paths = _object(dig(document, ["paths"]))
     if not paths:
@@ -147,7 +194,7 @@ def add_described(routes: Routes, data: bytes, origin: str, name: str) -> None:
     server = dig(document, ["servers", 0, "url"]) or dig(document, ["basePath"])
     base = urlsplit(server).path.rstrip("/") if type(server) is str and "{" not in server else ""
     description = _Description(document)
-    described = [
+    return [
         description.route(method, template, item, origin)
         for path, item in paths.items()
         for template in [f"/{base.lstrip('/')}{path}" if base else path]
@@ -155,4 +202,3 @@ def add_described(routes: Routes, data: bytes, origin: str, name: str) -> None:
         if template != name.partition("?")[0]
         if method in _object(item) and path.startswith("/") and not re.search(r"\}[^/]*\{", path)
     ]
-    routes.add(described)

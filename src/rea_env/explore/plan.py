@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from rea_env.explore.members import MemberFinder
+from rea_env.explore.openapi import look_for_description
 from rea_env.explore.reading import Reader
 from rea_env.explore.session import Session
 from rea_env.explore.starting import restart, visiting
@@ -57,6 +58,7 @@ def steps_of(session: Session) -> list[Step]:
     writes = session.guard.writes and bool(writer.routes)
     steps = [
         Step("Read every list to its end, every item, and a missing one", 0.3 if writes else 0.6, crawl),
+        Step("Look for an OpenAPI document", 0.2, lambda: look_for_description(session)),
         Step(
             "Vary each parameter alone, and try the usual ones",
             0.3 if writes else 0.7,

@@ -21,7 +21,7 @@ from rea_env.explore.starting import restart, visiting
 from rea_env.explore.walk import Walker
 from rea_env.runtime.episode import Episode
 
-_LENGTH = 24
+_LENGTH = 36
 #: The share of the budget that measures. The rest shortens what was found.
 _MEASURING = 0.65
 #: Every so many sequences only read.

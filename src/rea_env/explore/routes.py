@@ -237,12 +237,15 @@ class Routes:
     def __iter__(self) -> Iterator[Route]:
         return iter(self._routes.values())
 
+    def hint(self, described: Iterable[Route]) -> None:
+        """Give each route the hints of those that cover it."""
+        for route in described:
+            for known in filter(route.covers, self):
+                known.hints = {**route.hints, **known.hints}
+
     def add(self, routes: Iterable[Route]) -> None:
-        """The recorded routes that a new one covers gain its hints. One that is known is not added."""
+        """One that is known is not added."""
         for route in routes:
-            for known in self if route.hints else ():
-                if known.sample is not None and route.covers(known):
-                    known.hints = {**route.hints, **known.hints}
             self._routes.setdefault((route.tool.method, route.shape, route.tool.operation), route)
         self._by_name = {route.tool.name: route for route in self}
         self._router = Router(replace(self._manifest, tools=tuple(route.tool for route in self)))

@@ -35,6 +35,8 @@ class Session:
         self.written = False
         #: The recorded timeline at whose end the data began, if it did not begin as the recordings do.
         self.continued: list[Exchange] = []
+        #: Where the application's OpenAPI document was found, if it was looked for.
+        self.description: str | None = None
         self.warnings: list[str] = []
         self._starting_things = Things()
         #: `answers`, as they were before the first write.

@@ -56,7 +56,8 @@ def visiting(session: Session) -> Iterator[None]:
     # Some calls are kept back, to see that the last reset worked.
     closing = min(2 * _WITNESSES * instance.resettable / instance.budget, 0.25)
     with instance.step("Compare the data with the recordings", 1 - closing):
-        _begin(session)
+        with instance.step(""):
+            _begin(session)
         yield
     with instance.step("Restore the data"):
         instance.settle()

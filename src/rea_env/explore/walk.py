@@ -17,7 +17,7 @@ from rea_env.jsonvalue import put
 from rea_env.manifest.tools import Sent
 
 #: The shares of steps that write, that stay with the row last written, and that make a mistake.
-_WRITING, _STAYING, _ERRING = 0.5, 0.45, 0.1
+_WRITING, _STAYING, _ERRING = 0.8, 0.45, 0.1
 
 
 class Walker:
