@@ -317,7 +317,7 @@ def test_a_dry_run_contacts_nothing(site):
 
 def test_nothing_is_recorded_after_a_write_whose_answer_was_lost(site):
     site.recorded()
-    site.shop.interfere = lambda call: call.command == "POST" and call.reply(504)
+    site.shop.interfere = lambda call: call.command != "GET" and call.reply(504)
     outcome = site.live("explore", "--writes", "--budget", 150)
     assert "may or may not have taken effect" in outcome.err and len(site.shop.writes()) == 1
     assert site.calls() and all(call.startswith("GET") for call in site.calls())
