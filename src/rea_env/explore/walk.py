@@ -17,7 +17,7 @@ from rea_env.jsonvalue import put
 from rea_env.manifest.tools import Sent
 
 #: The shares of steps that write, that stay with the row last written, and that make a mistake.
-_WRITING, _STAYING, _ERRING = 0.8, 0.45, 0.1
+_WRITING, _STAYING, _ERRING = 0.9, 0.45, 0.05
 
 
 class Walker:
@@ -100,10 +100,10 @@ class Walker:
         if route.kind == "delete" and address.thing:
             session.things.forget(address.thing)
         near = around.near(exchange)
-        # The row itself, a row that is related to it, and sometimes a list.
+        # The row itself, a row that is related to it, and a list.
         others = [*near[1:], *around.far()]
         rows = [read for read in others if read.address.thing]
-        lists = [read for read in others if not read.address.thing and (not rows or random.random() < 0.5)]
+        lists = [read for read in others if not read.address.thing]
         reads = [*near[:1], *(random.choice(some) for some in (rows, lists) if some)]
         for read in reads:
             self._read(*read, varied=0.5)
@@ -122,5 +122,7 @@ class Walker:
             for address in self._session.places(route)
             if any((thing.noun, thing.id) in focus for thing in address.things[-1:])
         ]
-        weights = [self._states.promise(*one) * (0.3 if one[0].kind == "delete" else 1) for one in options]
+        weights = [
+            self._states.promise(*one) ** 2 * (0.3 if one[0].kind == "delete" else 1) for one in options
+        ]
         return self._session.random.choices(options, weights)[0] if options else None
