@@ -34,6 +34,12 @@ def fault_in(path):
             "app.py:3: ModuleNotFoundError: No module named 'no_such_module'. Install",
         ),
         ("app = App()\nraise SystemExit(3)", "app.py:3: SystemExit"),
+        (
+            'app = App()\n@app.get("/a/{id}")\ndef f(call, idd): ...',
+            "app.py:3: the path has no parameter idd",
+        ),
+        ('app = App()\n@app.get("/a")\ndef f(call): yield', "app.py:3: f yields"),
+        ('app = App()\napp.table("/api/pets", key="name")', "app.py:3: /api/pets is a learned type"),
         ("application = App()", "app.py:1: defines no app"),
         (
             'app = App()\n@app.get("/a/{x}")\ndef f(call, x): ...\n@app.get("/a/{y}/")\ndef g(call, y): ...',
@@ -122,6 +128,11 @@ def test_a_fault_in_the_data(tmp_path, text, message):
         (
             '[recordings."session.har"]\ncontinues = "session.har"',
             "rea-env.toml:3: recordings.session.har.continues goes round",
+        ),
+        ('[users]\na.recorded = "x"\nb.recorded = "x"', "rea-env.toml:4: users.b.recorded is also that of a"),
+        (
+            "[tools.get_pets.arguments.q]\nhidden = true\nvalue = nan",
+            "rea-env.toml:4: tools.get_pets.arguments.q.value is not",
         ),
         ('users = ["mira"]', "rea-env.toml:2: users must be of type object"),
     ],

@@ -57,6 +57,8 @@ def test_what_is_hidden_is_refused_to_tool_calls_only(worded):
         episode.call("get_books", {"limit": 9})
     with pytest.raises(InvalidRequest, match='no member "price"'):
         episode.call("patch_books_by_id", {"book": 3, "body": {"price": 1}})
+    with pytest.raises(InvalidRequest, match="both were sent"):
+        episode.call("search_books", {"kind": "poetry", "genre": "fantasy"})
     assert episode.request("DELETE", "/books/3").status == 200
 
 

@@ -306,3 +306,31 @@ def test_a_word_is_no_bound_for_a_date():
     listing, rows = rea_env.Listing(filters={"from": "day >="}), [{"day": "2026-01-02"}]
     assert dict(listing.apply(rows, {"from": "soon"}).invalid) == {"from": "soon"}
     assert listing.apply(rows, {"from": "2026-01-03"}).total == 0
+
+
+def test_a_loaded_state_gives_no_id_again_and_holds_any_composite_key(tmp_path):
+    code = """
+    app.table("keys")
+    app.table("files", key=("a", "b"), rows=[{"a": "x/y", "b": "z"}, {"a": "x", "b": "y/z"}])
+    @app.post("/keys")
+    def make(call): return call.table("keys").add({"id": call.uuid()})
+    """
+    episode = from_nothing(tmp_path, code).episode()
+    first = episode.call("make").body
+    assert rea_env.load(tmp_path, state=episode.state()).episode().call("make").body != first
+
+
+def test_what_the_settings_exclude_no_handler_serves(tmp_path):
+    code = 'app = App()\n@app.get("/admin/x")\ndef x(call): ...\n@app.delete("/books/{id}")\ndef y(call): ...'
+    episode = load_folder(tmp_path, code, settings='exclude = ["/admin/*", "delete_books_by_id"]').episode()
+    for method, target in (("GET", "/admin/x"), ("DELETE", "/books/3")):
+        with pytest.raises(NotFound):
+            episode.request(method, target)
+
+
+def test_null_is_no_value_for_a_typed_parameter(tmp_path):
+    code = '@app.post("/a")\ndef a(call, n: int, m: int | None = 5): return [n, m]'
+    episode = from_nothing(tmp_path, code).episode()
+    assert episode.request("POST", "/a", json={"n": 1, "m": None}).body == [1, None]
+    with pytest.raises(InvalidRequest, match="needs the argument n"):
+        episode.request("POST", "/a", json={"n": None})

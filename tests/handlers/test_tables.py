@@ -122,6 +122,7 @@ def test_data_replaces_a_learned_types_rows(tmp_path):
         ('table("slots").next_id("n", shelf="a"), table("slots").next_id("n", shelf="c")', [2, 1]),
         ('table("hires").get("1") is table("hires")[1.0]', True),
         ('table("hires").next_id(after=40), table("hires").next_id(after=40)', [41, 42]),
+        ('(t := table("slots"))["a", 1].update(n=True), len(t.where(n=True))', [None, 1]),
         ('type(table("hires")[1]) is dict', True),
         ('table("hires").pop(1)["id"], table("hires").next_id(), table("hires").next_id()', [1, 3, 4]),
         ('table("hires").setdefault(9, {"total": 1}), 9 in table("hires")', [{"total": 1, "id": 9}, True]),

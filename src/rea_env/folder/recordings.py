@@ -28,6 +28,10 @@ def recordings_in(folder: Path) -> dict[str, Path]:
 
 def read_recordings(paths: Mapping[str, Path], file: SettingsFile) -> Capture:
     settings = file.settings
+    recorded: dict[str, str] = {}
+    for user, alias in ((user, about.recorded) for user, about in settings.users.items() if about.recorded):
+        if recorded.setdefault(alias, user) != user:
+            raise file.problem(("users", user, "recorded"), f"is also that of {recorded[alias]}")
     followers: dict[str, str] = {}
     for name, about in settings.recordings.items():
         where = ("recordings", name)

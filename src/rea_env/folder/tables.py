@@ -69,6 +69,9 @@ def with_tables(
 
 def _storing(entity_type: EntityType, table: TableDeclaration) -> EntityType:
     """The type without the rules that compute the table's `stored` fields."""
+    if table.key not in (("id",), tuple(map(slot_name, entity_type.key))):
+        message = f"{table.place}: {table.name} is a learned type, and its key is {entity_type.id_field}"
+        raise ConfigurationInvalid(message, "Leave the key out, or declare a table of your own.")
     computed = {slot_name(slot) for slots in entity_type.computed.values() for slot in slots}
     for name in table.stored:
         if name not in computed:

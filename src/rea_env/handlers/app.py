@@ -6,6 +6,7 @@ import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from rea_env.handlers.listing import Listing
@@ -166,6 +167,8 @@ class App:
 
         def register(function: _Function) -> _Function:
             parameters = parameters_of(function)
+            if route is not None:
+                _check_spelling(route, parameters)
             tool = name or self._default_name(function, route)
             self._add(Handler(tool, function, route, operation, status, parameters, listing, place))
             return function
@@ -202,6 +205,19 @@ def handlers_of(app: App) -> Sequence[Handler]:
 
 def tables_of(app: App) -> Mapping[str, TableDeclaration]:
     return app._tables
+
+
+def _check_spelling(route: Route, parameters: Sequence[Parameter]) -> None:
+    """A misspelled path parameter would quietly become one of the query."""
+    in_path = {one.name for one in route.parameters}
+    untaken = in_path - {one.name for one in parameters}
+    for one in parameters:
+        if (
+            one.required
+            and one.name not in in_path
+            and (meant := get_close_matches(one.name, untaken, 1, 0.8))
+        ):
+            raise ValueError(f"the path has no parameter {one.name}: did you mean {meant[0]}?")
 
 
 def _shape(handler: Handler) -> object:

@@ -162,10 +162,10 @@ class Call:
 
     @cached_property
     def random(self) -> random.Random:
-        """Seeded by the route and by how many writes came before."""
-        tool = self._endpoint.tool
+        """Seeded by the route, the rows that the episode started with, and the count of writes."""
+        tool, operation = self._endpoint.tool, self._endpoint.handler.operation
         return random.Random(
-            f"{tool.method} {tool.path_template} {self._endpoint.handler.operation} {self._writes}"
+            f"{tool.method} {tool.path_template} {operation} {self._work.start()} {self._writes}"
         )
 
     def uuid(self) -> str:

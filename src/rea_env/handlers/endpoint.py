@@ -97,7 +97,7 @@ class HandledEndpoint(Endpoint):
             if name == "**":
                 return {one.name: path[one.name] for one in self.tool.params} | arguments
             value = path[name] if name in path else self._sent_value(call, sent, name)
-            if value is ABSENT:
+            if value is ABSENT or (value is None and parameter.annotation.kind and not parameter.nullable):
                 if parameter.required:
                     raise InvalidRequest(f"{self.tool.name} needs the argument {name}", "Send it.")
                 continue

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from functools import partial
 
 from rea_env.capture.exchange import Capture, Exchange
@@ -32,7 +33,8 @@ class Mount:
     """The handlers of one world, and what they reach of it."""
 
     def __init__(self, app: App, world: World, manifest: Manifest) -> None:
-        handlers, self.invalid = handlers_of(app), app._invalid
+        handlers = [handler for handler in handlers_of(app) if not _is_left_out(handler, manifest)]
+        self.invalid = app._invalid
         assert world.base is not None
         self.origin, self.strict = world.origin, world.strict
         self.names = TableNames(world.base.model.types)
@@ -143,3 +145,22 @@ class Mount:
                 {"reason": "no-plan"},
             )
         return self._learned[found[0].name].answer(sent | found[1], True, state)
+
+
+def _is_left_out(handler: Handler, manifest: Manifest) -> bool:
+    """Whether `exclude` names it, or the selection leaves out the learned tool whose place it takes."""
+    route = handler.route
+    if route is None:
+        taken = (tool.operation and tool.operation.name == handler.operation for tool in manifest.deselected)
+    else:
+        taken = (
+            (t.method, shape_of(t.path_template)) == (route.method, route.shape)
+            for t in manifest.deselected
+            if not t.operation
+        )
+    spellings = [handler.name, *([route.template, str(route)] if route else ())]
+
+    def is_named_by(patterns: Sequence[str]) -> bool:
+        return any(fnmatchcase(spelling, pattern) for spelling in spellings for pattern in patterns)
+
+    return is_named_by(manifest.options.exclude) or (any(taken) and not is_named_by(manifest.options.include))

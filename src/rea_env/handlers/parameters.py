@@ -85,19 +85,27 @@ class Parameter:
     name: str
     annotation: Annotation
     required: bool
+    nullable: bool = False
 
 
 def parameters_of(function: Callable[..., Any]) -> tuple[Parameter, ...]:
     """Those after `call`. `**rest` takes the path's other parameters, and is listed under the name `**`."""
     if inspect.iscoroutinefunction(function):
         raise TypeError(f"{function.__name__} is async, and a handler waits for nothing: use def")
+    if inspect.isgeneratorfunction(function):
+        raise TypeError(f"{function.__name__} yields, and a handler returns its answer: return a list")
     declared = list(inspect.signature(function, eval_str=True).parameters.values())
     if not declared or declared[0].kind is inspect.Parameter.KEYWORD_ONLY:
         raise TypeError(f"{function.__name__} must take the call first, as in def {function.__name__}(call)")
     return tuple(
         Parameter("**", Annotation(), False)
         if one.kind is one.VAR_KEYWORD
-        else Parameter(one.name, _annotation(one.annotation), one.default is one.empty)
+        else Parameter(
+            one.name,
+            _annotation(one.annotation),
+            one.default is one.empty,
+            types.NoneType in get_args(one.annotation),
+        )
         for one in declared[1:]
         if one.kind is not one.VAR_POSITIONAL
     )

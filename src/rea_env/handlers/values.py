@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import marshal
-import math
 from collections.abc import Mapping
 from copy import deepcopy
 from decimal import Decimal
@@ -44,7 +43,7 @@ def as_json(value: Any, path: Path = ()) -> Json:
         }
     if isinstance(value, list | tuple):
         return [as_json(one, (*path, index)) for index, one in enumerate(value)]
-    if isinstance(value, float | Decimal) and math.isfinite(value):
+    if isinstance(value, float | Decimal) and Decimal(value).is_finite():
         return value
     # An enum's member is its text or number.
     if isinstance(value, str):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,7 +10,7 @@ from simplejson import RawJSON
 
 from rea_env.handlers.unseen import Doubted, doubted, objects_in, undoubted
 from rea_env.handlers.values import as_json, copied, unchanged
-from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, same
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps_bytes, put, same
 from rea_env.model.expressions import WHOLE
 from rea_env.model.types import GUESSED, EntityType, Row, slot_name
 from rea_env.runtime.plans.context import HIDDEN, Entity
@@ -57,6 +58,14 @@ class Workspace:
                 if (name, serial) in written or held.row != held.seen
             }
         self.guesses[why] = None
+
+    def start(self) -> str:
+        """A digest of the starting keys. A loaded state counts writes anew, yet must not repeat its ids."""
+        base, types = self.context.store.base, self.context.model.types
+        if "keys" not in base.memo:
+            keys = sorted(types[name].id_of(row) for name, rows in base.rows.items() for row in rows.values())
+            base.memo["keys"] = hashlib.sha256(dumps_bytes(keys)).hexdigest()
+        return str(base.memo["keys"])
 
     def row(self, entity_type: EntityType, serial: int) -> Row:
         """The same dict, however often a call asks for it."""
@@ -109,7 +118,8 @@ class Workspace:
         """Write back the rows in which one of these fields changed, so that an index finds them."""
         rows, get = self.held.get(entity_type.name, {}).items(), dict.get
         for name in map(str, names):
-            if any(get(held.row, name) != get(held.seen, name) for _, held in rows):
+            pairs = ((get(held.row, name), get(held.seen, name)) for _, held in rows)
+            if any(now != then or type(now) is not type(then) for now, then in pairs):
                 self.save()
 
     def save_sources(self, entity_type: EntityType) -> None:

@@ -123,7 +123,11 @@ class EntityType:
         return "/".join(map(slot_name, self.key))
 
     def id_of(self, row: Row) -> str:
-        return "/".join([text_of(dig(row, path)) for path in self.key])
+        parts = [text_of(dig(row, path)) for path in self.key]
+        if len(parts) > 1 and not self.name.startswith("/"):
+            # A folder's own table may hold paths in its key. A learned type's ids are fixed by saved states.
+            parts = [part.replace("%", "%25").replace("/", "%2F") for part in parts]
+        return "/".join(parts)
 
     def is_derived(self, path: Path) -> bool:
         """Whether a path is, or leads into, a field that is computed on reading."""

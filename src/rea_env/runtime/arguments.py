@@ -119,6 +119,9 @@ class Binder:
         given = self._fixed.copy()
         for name, value in arguments.items():
             if (argument := self._by_name.get(name)) is not None:
+                if name != argument.name and arguments.get(argument.name) is not None:
+                    message = f"{quoted(name)} is an earlier name of {argument.name}, and both were sent"
+                    raise _refusal(name, "unknown_argument", message, f"Send only {argument.name}.")
                 given.append((argument, value))
             elif name not in self._ignored:
                 raise self._unknown_argument(name)

@@ -6,6 +6,8 @@ import re
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date, time
+from math import isfinite
 from typing import TypeAlias
 
 from rea_env.capture.exchange import Exchange
@@ -147,6 +149,8 @@ def _with_arguments(offer: Offer, tool: str, wording: Mapping[str, ArgumentWordi
             continue
         if words.hidden and argument.place == "path" and words.value is ABSENT:
             raise WordingError(where, "hides a part of the path, so it needs a value")
+        if isinstance(words.value, date | time) or (type(words.value) is float and not isfinite(words.value)):
+            raise WordingError((*where, "value"), "is not a JSON value: put it in quotes")
         if words.value is not ABSENT and not words.hidden:
             raise WordingError((*where, "value"), "is for a hidden argument: add hidden = true")
         if words.name and (
