@@ -11,6 +11,7 @@ import pytest
 import ray
 from ray._private.state import actors
 from ray.cluster_utils import Cluster
+from ray.util import placement_group, remove_placement_group
 from websockets.sync.client import connect
 
 import rea_env
@@ -31,6 +32,10 @@ def address():
         node = {"num_cpus": 1, "object_store_memory": 80 * 2**20, "include_dashboard": False}
         cluster = Cluster(initialize_head=True, connect=True, head_node_args=node)
         cluster.add_node(**node)
+    # A node is alive a moment before the scheduler knows its resources. Placing work on each shows that it does.
+    bundles = placement_group([{"CPU": 1}] * 2, strategy="STRICT_SPREAD")
+    ray.get(bundles.ready(), timeout=120)
+    remove_placement_group(bundles)
     yield cluster.address
     ray.shutdown()
     cluster.shutdown()
