@@ -32,7 +32,7 @@ def address():
         node = {"num_cpus": 1, "object_store_memory": 80 * 2**20, "include_dashboard": False}
         cluster = Cluster(initialize_head=True, connect=True, head_node_args=node)
         cluster.add_node(**node)
-    # A node is alive a moment before the scheduler knows its resources. Placing work on each shows that it does.
+    # A node is alive a moment before the scheduler knows its resources, so wait until it can use both.
     bundles = placement_group([{"CPU": 1}] * 2, strategy="STRICT_SPREAD")
     ray.get(bundles.ready(), timeout=120)
     remove_placement_group(bundles)

@@ -48,7 +48,7 @@ from rea_env.limits import LIMITS
     type=click.IntRange(0),
     default=LIMITS.total_state_bytes,
     show_default=True,
-    help="What all episodes' changes, traces and loaded states may take.",
+    help="The memory that all episodes' changes, traces and loaded states may take.",
 )
 @click.option(
     "--ray",
