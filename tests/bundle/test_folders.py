@@ -6,11 +6,13 @@ import httpx
 import pytest
 
 import rea_env
+from rea_env.bundle.scrubbing import refuse_credentials
 from tests.bundle.bundles import Bundle
 from tests.folders import write_folder
 from tests.runtime.entries import entry
 
 TOKEN = "tok9f8Qx2LmZ7rT4vB1nK6wYd3"
+HEX = "9f3c1e7ab45d4c0e8a6b2d7f1c3e5a9b0d4f6e81"
 PET = {"id": 1, "name": "Rex", "api_token": TOKEN}
 READS = [entry("GET /pets", [PET]), entry("GET /pets/1", PET)]
 CODE = """
@@ -45,7 +47,9 @@ def folder(tmp_path):
     recording = [*READS, script("never served")]
     path = write_folder(tmp_path / "env", CODE, recording=recording, settings=SETTINGS, keys=[PET])
     (path / "rules.py").write_text('GREETING = "hello"')
-    for name in ("tasks.py", ".env", "sign-in.sh", "data/.backup"):
+    (path / "data" / "__pycache__").mkdir()
+    tasks = ("tasks.py", "data/tasks.py", "data/__pycache__/tasks.cpython-312.pyc")
+    for name in (*tasks, ".env", "sign-in.sh", "data/.backup"):
         (path / name).write_text("hunter2hunter2")
     (path / "data" / "motto.txt").write_text("onwards")
     return path
@@ -74,6 +78,30 @@ def test_a_credential_in_code_stops_the_export(command, folder):
     }
     assert TOKEN not in command.stderr
     assert command("export", folder, "out", "--keep-secrets")["warnings"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'H = {{"Authorization": "token {HEX}"}}',
+        f"Authorization: token {HEX}",
+        f"curl -H 'proxy-authorization: Token token={HEX}'",
+        f'headers["Authorization"] = "SSWS {HEX}"',
+        'H = [("Authorization", "Basic dXNlcjpwYXNz")]',
+        f'AUTH_HEADER = "ApiKey {HEX}"',
+        f'headers["X-Api-Key"] = "{HEX}"',
+        f"Cookie: theme=dark; sessionid={HEX}",
+    ],
+)
+def test_a_header_is_a_credential_in_any_scheme_and_spelling(text):
+    with pytest.raises(rea_env.ReaError, match="looks like a credential"):
+        refuse_credentials(f"first\n{text}\n".encode(), Path("notes.txt"))
+
+
+def test_talk_of_headers_is_no_credential():
+    text = b"""Authorization: Basic authentication, or Authorization: token YOUR_TOKEN_HERE
+    H = {"Authorization": f"token {token}", "Cookie": "theme=dark"}"""
+    refuse_credentials(text, Path("notes.txt"))
 
 
 def test_several_recordings_and_the_flags_that_choose_from_them(command, har):

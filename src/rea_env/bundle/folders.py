@@ -32,7 +32,8 @@ def read_folder(path: Path, options: ManifestOptions, *, keep_secrets: bool) -> 
     source = _recordings(folder.recordings, served, options, keep_secrets)
     shipped, replaced = dict(source.files), list(source.replaced or ())
     for file in folder.files:
-        if file.parts[0] == RECORDINGS:
+        # Tasks hold their answers, wherever they lie and compiled too.
+        if file.parts[0] == RECORDINGS or file.name == "tasks.py" or "__pycache__" in file.parts:
             continue
         data = files.read_bytes(path / file, what="folder")
         if file.name == SETTINGS:

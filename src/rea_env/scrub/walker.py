@@ -31,9 +31,19 @@ _DELIMITED = [
 _EMBEDDED = [
     re.compile(rf"""name=["']{_NAME}["'][^<>]{{0,200}}?\s(?:value|content)=["'](?P<value>[^"'<>]++)"""),
     re.compile(rf"""(?:value|content)=["'](?P<value>[^"'<>]++)["'][^<>]{{0,200}}?\sname=["']{_NAME}"""),
-    re.compile(r"""(?<![\w-])(?P<name>[\w-]{2,80}+)'?\s*+[:=]\s*+(["'])(?P<value>[^"'\\\n]++)\2"""),
+    re.compile(
+        r"""(?<![\w-])(?P<name>[\w-]{2,80}+)(?:'|["']\])?\s*+[:=]\s*+(["'])(?P<value>[^"'\\\n]++)\2"""
+    ),
     re.compile(r"(?<![\w-])(?P<name>[\w-]{2,80}+)(?:=|: )(?P<value>[\w.~+/%!@$*^-]{8,}+=*+)(?![(\[])"),
 ]
+#: What follows a header's name in a header line, a dict, a subscript, a pair or a call.
+_IS_SET_TO = r"""\\?["']?\]?\s*+[:=,]\s*+(?:[bfr]?\\?["'])?"""
+_AUTHORIZATION_IN_TEXT = re.compile(
+    rf"(?P<name>auth(?:orization)?+)(?:[_-]?header)?{_IS_SET_TO}"
+    r"(?P<scheme>[a-z][\w-]{1,30}+) ++(?:token=)?(?P<value>[\w.~+/:-]{8,}+=*+)",
+    re.I,
+)
+_COOKIES_IN_TEXT = re.compile(rf"""cookie{_IS_SET_TO}(?P<value>[^\r\n"'\\]++)""", re.I)
 _COOKIE = re.compile(r'(?P<name>[^\s=;,]++)="?(?P<value>[^;"\n]*+)')
 _SET_COOKIE = re.compile(r'(?:^|(?<=,))\s*(?P<name>[^\s=;,]++)="?(?P<value>[^;"\n]*+)', re.M)
 _NEXT_PAGE = re.compile(
@@ -150,10 +160,7 @@ class Walker:
         if is_stand_in(token):
             return token
         if scheme["scheme"].strip().lower() == "basic":
-            try:
-                user, _, password = base64.b64decode(token).decode().partition(":")
-            except ValueError:
-                user = password = ""
+            user, _, password = _decoded(token).partition(":")
             # Some services take the key as the user name.
             for part in (user if is_random(user) else "", password):
                 if not is_stand_in(part):
@@ -187,11 +194,26 @@ class Walker:
             zone = Zone.LINK if place.zone in (Zone.ANSWER, Zone.LINK) else Zone.URL
             within = replace(place, zone=zone) if "?" in text or "://" in text else place
             return _PARAMETER.sub(lambda match: self._parameter(match, within, depth), text)
+        text = _AUTHORIZATION_IN_TEXT.sub(lambda match: self._written_authorization(match, place), text)
+        text = _COOKIES_IN_TEXT.sub(lambda match: self._written_cookies(match, place), text)
         for pattern in _DELIMITED:
             text = pattern.sub(lambda match: self._found(match, place), text)
         for pattern in _EMBEDDED:
             text = pattern.sub(lambda match: self._found(match, place, embedded=True), text)
         return text
+
+    def _written_authorization(self, match: re.Match[str], place: Place) -> str:
+        """Any word may be a scheme, so only the value tells a header from prose."""
+        value = match["value"]
+        is_basic = match["scheme"].lower() == "basic" and ":" in _decoded(value)
+        if not (is_basic or is_random(value)):
+            return match[0]
+        return _with_value(match, self._authorization(match["name"], match, place))
+
+    def _written_cookies(self, match: re.Match[str], place: Place) -> str:
+        cookies = replace(place, zone=Zone.COOKIE)
+        walked = _COOKIE.sub(lambda one: self._found(one, cookies, embedded=True), match["value"])
+        return _with_value(match, walked)
 
     def _parameter(self, match: re.Match[str], place: Place, depth: int) -> str:
         raw = match["value"]
@@ -219,6 +241,14 @@ class Walker:
         value = match["value"] if name else unquote(match["value"])
         replaced = value if is_stand_in(value) else self.credential(value, name, verdict, place)
         return match[0] if replaced == value else _with_value(match, replaced)
+
+
+def _decoded(token: str) -> str:
+    """The text that a token holds in base64, if any."""
+    try:
+        return base64.b64decode(token).decode()
+    except ValueError:
+        return ""
 
 
 def _with_value(match: re.Match[str], value: str) -> str:
