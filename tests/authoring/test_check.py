@@ -102,6 +102,58 @@ def test_state_outside_the_tables_is_found(faults, definition, use):
     assert "SEEN" in fault["title"]
 
 
+def test_state_on_the_app_is_found(faults):
+    (fault,) = faults((GET_BOOK, f"    app.last = id\n{GET_BOOK}"))
+    assert (fault["kind"], fault["place"]) == ("outside-state", line_of("app = App"))
+
+
+@pytest.mark.parametrize("cache", ["cache", "lru_cache(8)"])
+def test_state_in_a_cached_result_is_found(faults, cache):
+    helper = f"import functools\n@functools.{cache}\ndef seen(): return {{}}"
+    (fault,) = faults((TABLES, f"{TABLES}\n{helper}"), (GET_BOOK, f"    seen()['any'] = 1\n{GET_BOOK}"))
+    assert (fault["kind"], fault["place"]) == ("outside-state", line_of("def seen"))
+
+
+TAKES = """find(call, "books", id)
+    call.take(member=str, book=call.table("books"), kind={"a", "b"}, day=date.fromisoformat)
+    sent = call.take(count=int, note="")
+    """
+
+
+@pytest.mark.parametrize(
+    ("parameters", "code", "kind"),
+    [
+        ("", TAKES + "1 / 0", "crash"),
+        ("", TAKES + "1 / sent['count']", "crash"),
+        ("", TAKES + "find(call, 'books', id)['shelf'].upper()", "crash"),
+        ("", TAKES + "SEEN.append(sent)", "outside-state"),
+        ("", TAKES + "return sent", None),
+        (", n: int, word: str", "find(call, 'books', id), 10 // n", "crash"),
+        (", n: int, word: str", "return word * (n > 0)", None),
+    ],
+)
+def test_an_unrecorded_route_is_tried_with_arguments_that_it_accepts(faults, parameters, code, kind):
+    route = f'@app.post("/books/{{id}}/holds")\ndef hold(call, id: int{parameters}):\n    {code}'
+    found = faults((TABLES, f"{TABLES}\nfrom datetime import date\nSEEN = []\n{route}"))
+    assert [fault["kind"] for fault in found] == ([kind] if kind else [])
+
+
+@pytest.mark.parametrize(
+    ("code", "is_fault"),
+    [
+        ("s = {'a', 'b'}; list(s)", True),
+        ("s = set('ab'); s |= {'c'}; t = s.union('d'); ','.join(t)", True),
+        ("[*TAGS]", True),
+        ("s = {'a', 'b'}; s = sorted(s); list(s)", False),
+        ("s = {'a', 'b'}; r = list(s); r.sort()", False),
+        ("TAGS = ['a']; list(TAGS)", False),
+    ],
+)
+def test_a_sets_order_is_followed_through_variables(faults, code, is_fault):
+    found = faults((TABLES, f"{TABLES}\nTAGS = {{'a', 'b'}}"), (GET_BOOK, f"    {code}\n{GET_BOOK}"))
+    assert [(one["kind"], one["place"]) for one in found] == [("nondeterminism", line_of(code))] * is_fault
+
+
 def test_state_that_only_a_second_episode_gives_away_is_found(faults, monkeypatch):
     monkeypatch.setenv("LENT", "")
     counter = "import os; n = os.environ['LENT'] = os.environ['LENT'] + 'x'"
@@ -175,6 +227,13 @@ def test_lines_that_no_recording_ran_are_listed(here, command):
     assert (status, silent["kind"], admitted["kind"]) == (0, "unproven", "guessed")
     assert silent["title"].endswith("lines " + line_of("410").partition(":")[2])
     assert admitted["title"].endswith(line_of("rare"))
+
+
+def test_lines_that_run_on_import_are_not_listed(here, command):
+    helpers = "def inner(n):\n    return n\ndef outer():\n    return list(map(inner, [1]))\nROWS = outer()"
+    lending(here, (TABLES, f"{TABLES}\n{helpers}\ndef unused(): return 1"))
+    (note,) = command("check", ".", "--json")[1]["notes"]
+    assert note["title"] == "no recording ran lines " + line_of("unused").partition(":")[2]
 
 
 def test_marked_answers_are_counted(here, command):

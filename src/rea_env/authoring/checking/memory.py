@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import random
+import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from types import FunctionType, ModuleType, SimpleNamespace
+from types import CodeType, FrameType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
+from rea_env.handlers.app import App
+
+_CACHED = type(functools.cache(len))
 _SCALARS = (str, bytes, bytearray, int, float, type(None), itertools.count)
 
 
@@ -20,13 +26,35 @@ class Memory:
         self._folder = folder
         #: Each module's globals, by its file.
         self.modules: dict[str, dict[str, Any]] = {}
+        self._cached: set[CodeType] = set()
+        #: What each cached function returned, with what that held at the time.
+        self._results: list[tuple[CodeType, Any, object]] = []
         for handler in handlers:
             self._contents(handler, set())
         self._first = self._read()
 
     def changed(self) -> Iterator[tuple[str, str]]:
         """The file and name of each value that is no longer as it was at first."""
-        return (name for name, value in self._read().items() if self._first.get(name) != value)
+        names = [name for name, value in self._read().items() if self._first.get(name) != value]
+        for code, result, first in self._results:
+            if self._contents(result, set()) != first:
+                names.append((code.co_filename, code.co_name))
+        return iter(dict.fromkeys(names))
+
+    @contextmanager
+    def watching_caches(self) -> Iterator[None]:
+        """A cache may fill, but a result must stay as it was before its first caller had it."""
+
+        def note(frame: FrameType, event: str, result: Any) -> None:
+            if event == "return" and frame.f_code in self._cached:
+                self._results.append((frame.f_code, result, self._contents(result, set())))
+
+        previous = sys.getprofile()
+        sys.setprofile(note if self._cached else previous)
+        try:
+            yield
+        finally:
+            sys.setprofile(previous)
 
     def _read(self) -> dict[tuple[str, str], object]:
         read: dict[tuple[str, str], object] = {}
@@ -68,7 +96,11 @@ class Memory:
             if self._is_own(value.__globals__):
                 cells = [cell.cell_contents for cell in value.__closure__ or ()]
                 parts = [value.__defaults__, value.__kwdefaults__, vars(value), cells]
-        elif isinstance(value, SimpleNamespace) or self._is_own_class(
+        elif isinstance(value, _CACHED):
+            parts = [function := value.__wrapped__]
+            if isinstance(function, FunctionType) and self._is_own(function.__globals__):
+                self._cached.add(function.__code__)
+        elif isinstance(value, SimpleNamespace | App) or self._is_own_class(
             value if isinstance(value, type) else type(value)
         ):
             parts = [

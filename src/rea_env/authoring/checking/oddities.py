@@ -67,10 +67,9 @@ class Oddities:
             recorded = unquote(segments[one.index]).removeprefix(one.prefix).removesuffix(one.suffix)
             tables = [table for table in keys if recorded in table or recorded.startswith("{")]
             for value in (*(key for table in tables for key in _sample(table)), *_ODD_TEXTS[1:]):
-                path = [*segments]
-                path[one.index] = one.prefix + quote(value, safe="", errors="replace") + one.suffix
-                if self._is_new("path", *path):
-                    yield OddCall(replace(request, path="/" + "/".join(path)), "")
+                path = with_parameter(request.path, one, value)
+                if self._is_new("path", path):
+                    yield OddCall(replace(request, path=path), "")
 
     def _queries(self, request: Exchange) -> Iterator[OddCall]:
         pairs = request.query.split("&") if request.query else []
@@ -101,6 +100,12 @@ class Oddities:
         for step in steps if len(path) < _DEEPEST else ():
             if path or not (self._is_operation and step in _ENVELOPE):
                 yield from self._bodies(request, (*path, step))
+
+
+def with_parameter(path: str, parameter: PathParameter, value: str) -> str:
+    segments = path.split("/")[1:]
+    segments[parameter.index] = parameter.prefix + quote(value, safe="", errors="replace") + parameter.suffix
+    return "/" + "/".join(segments)
 
 
 def _sample(keys: Sequence[str]) -> Sequence[str]:

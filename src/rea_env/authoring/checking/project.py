@@ -14,6 +14,7 @@ from rea_env.authoring.gathering import WITHIN
 from rea_env.authoring.recordings import Recordings
 from rea_env.check import ComparedCall
 from rea_env.errors import NotLearned
+from rea_env.folder.code import run_file
 from rea_env.folder.rows import read_rows
 from rea_env.handlers.endpoint import HandledEndpoint
 from rea_env.jsonvalue import ABSENT, dig, text_of
@@ -27,19 +28,24 @@ class Project:
         self.recordings = Recordings(environment)
         folder = environment.folder
         self.ignore = () if folder is None else folder.settings.check.ignore
-        self._handlers = {
+        self.handlers = {
             name: endpoint.handler
             for name, endpoint in environment.world.handled.items()
             if isinstance(endpoint, HandledEndpoint)
         }
-        functions = [handler.function for handler in self._handlers.values()]
-        self._memory = Memory(Path(folder.path if folder else "").absolute(), functions)
-        self.source = Source(self._memory.modules)
+        functions = [handler.function for handler in self.handlers.values()]
+        self.memory = Memory(Path(folder.path if folder else "").absolute(), functions)
+        self.source = Source(self.memory.modules)
+
+    def import_again(self) -> None:
+        """Run the code's import once more, to be watched. The loaded modules stay as they are."""
+        if self.handlers and (folder := self.environment.folder):
+            run_file(folder.path / "app.py")
 
     def handler_place(self, tool: str | None) -> str | None:
-        if tool not in self._handlers:
+        if tool not in self.handlers:
             return None
-        path, _, line = self._handlers[tool].place.rpartition(":")
+        path, _, line = self.handlers[tool].place.rpartition(":")
         return place(path, int(line))
 
     def is_unanswered(self, compared: ComparedCall) -> bool:
@@ -64,7 +70,7 @@ class Project:
 
     def outside_state(self) -> Iterator[Finding]:
         """What the calls made so far have changed outside the tables."""
-        for path, name in self._memory.changed():
+        for path, name in self.memory.changed():
             yield Finding(
                 "outside-state",
                 f"calls change {name}, which every episode shares and no reset restores",

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from rea_env.authoring.checking.causes import Judged, fault_in_code
 from rea_env.authoring.checking.findings import Finding
+from rea_env.authoring.checking.inventions import invented
 from rea_env.authoring.checking.oddities import OddCall, Oddities
 from rea_env.authoring.checking.project import Project
 from rea_env.authoring.checking.watch import respond_within
@@ -69,13 +71,30 @@ class Runs:
                 )
                 if not (repeated or unsteady or self._endless):
                     unsteady.append(self._unsteady(one, reply))
-        for name, paths in self._paths.items():
-            if not paths:
-                tool = self._project.recordings.tools[name]
-                self._try_near(
-                    self._world.open(), name, Exchange(0, tool.method, self._world.origin, tool.path_template)
-                )
+        shown = {
+            one.call.tool for line in timelines for one in line if (one.call.exchange.status or 400) < 400
+        }
+        for name in self._oddities:
+            if name not in shown:
+                self._try_unrecorded(name)
         return unsteady, list(self._crashes.values())
+
+    def _try_unrecorded(self, name: str) -> None:
+        """Try a handler that no recording shows succeeding: with nothing, and near a call that it accepts."""
+        tool, episode = self._project.recordings.tools[name], self._world.open()
+        bare = Exchange(0, tool.method, self._world.origin, tool.path_template)
+        if not self._paths[name]:
+            self._try_near(episode, name, bare)
+        if tool.operation is not None:
+            return
+        keys = list(self._keys(episode))
+        valid = invented(
+            self._project.handlers[name], bare, keys, lambda one: self._respond(episode.fork(), name, one)
+        )
+        # The rows that were tried without arguments are tried again with them.
+        self._oddities[name], self._paths[name] = Oddities(tool.params, is_operation=False), set()
+        self._try_near(episode, name, valid)
+        self._try_near(episode, name, replace(valid, path=bare.path))
 
     def _unsteady(self, judged: Judged, reply: Reply) -> Finding:
         call, first = judged.call, judged.compared.reply

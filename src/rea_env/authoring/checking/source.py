@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from rea_env.authoring.checking.findings import Finding
+from rea_env.authoring.checking.sets import lines_that_order_a_set, name_called
 
 _CLOCK = re.compile(
     r"datetime\.(datetime\.(now|utcnow|today)|date\.today)|time\.(time|monotonic|perf_counter|process_time)(_ns)?"
@@ -62,14 +63,9 @@ class Source:
         """Each stretch of statements that never ran, and whether it admits to guessing."""
         for path, tree in self.trees.items():
             lines = {line for file, line in ran if file == path}
-            # A function that builds the starting rows runs on import, when nothing is watching.
-            loose = [one for one in tree.body if not isinstance(one, (*_FUNCTIONS, ast.ClassDef))]
-            on_import = {_name_called(node) for one in loose for node in ast.walk(one)}
             classes = (one.body for one in tree.body if isinstance(one, ast.ClassDef))
             for function in (one for body in (tree.body, *classes) for one in body):
-                if isinstance(function, _FUNCTIONS) and (
-                    function.name not in on_import or _ran(function, lines)
-                ):
+                if isinstance(function, _FUNCTIONS):
                     for stretch in _stretches(function.body, lines):
                         first, last = stretch[0].lineno, stretch[-1].end_lineno
                         admits = any(_is_guess(node) for one in stretch for node in ast.walk(one))
@@ -98,36 +94,17 @@ def _nondeterministic(tree: ast.Module) -> Iterator[tuple[int, str]]:
             return f"{dotted(node.value)}.{node.attr}"
         return imported.get(node.id, "?") if isinstance(node, ast.Name) else "?"
 
-    sorting = (
-        node for node in ast.walk(tree) if _name_called(node) in ("sorted", "len", "set", "sum", "any", "all")
-    )
-    unordered = {one for node in sorting for one in ast.iter_child_nodes(node)}
+    yield from ((line, _SET_ORDER) for line in lines_that_order_a_set(tree))
     for node in ast.walk(tree):
-        if node in unordered and (isinstance(node, ast.ListComp) or _name_called(node) in ("list", "tuple")):
-            continue
         if isinstance(node, ast.Call):
             if len(node.args) < _ARGUMENTS_NEEDED.get(dotted(node.func), 0):
                 yield node.lineno, dotted(node.func) + "()"
-            elif _name_called(node) == "hash":
+            elif name_called(node) == "hash":
                 yield node.lineno, "hash()"
-            elif _name_called(node) in ("list", "tuple") and any(map(_is_set, node.args)):
-                yield node.lineno, _SET_ORDER
-        elif isinstance(node, ast.ListComp) and any(_is_set(loop.iter) for loop in node.generators):
-            yield node.lineno, _SET_ORDER
         elif isinstance(node, ast.Name | ast.Attribute):
             name = dotted(node)
             if _CLOCK.fullmatch(name) or _RANDOM.fullmatch(name):
                 yield node.lineno, name
-
-
-def _name_called(node: ast.AST) -> str | None:
-    return node.func.id if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) else None
-
-
-def _is_set(node: ast.AST) -> bool:
-    if isinstance(node, ast.BinOp):
-        return _is_set(node.left) or _is_set(node.right)
-    return isinstance(node, ast.Set | ast.SetComp) or _name_called(node) in ("set", "frozenset")
 
 
 def _is_guess(node: ast.AST) -> bool:

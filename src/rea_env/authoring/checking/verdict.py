@@ -72,9 +72,9 @@ def check(environment: Environment, tools: Sequence[str] = (), *, seconds: float
     project = Project(environment)
     asked = project.recordings.choose(tools) if tools else []
     runs, ran = Runs(project, seconds), set[tuple[str, int]]()
-    with printing_to(sys.stderr), tracing(project.source.trees, ran):
+    with printing_to(sys.stderr), project.memory.watching_caches(), tracing(project.source.trees, ran):
         timelines = [runs.replay(calls) for calls in project.recordings.timelines]
-    with printing_to(io.StringIO()):
+    with printing_to(io.StringIO()), project.memory.watching_caches():
         unsteady, odd = runs.again(timelines)
     causes = Causes(project, asked)
     for timeline in timelines:
@@ -87,6 +87,10 @@ def check(environment: Environment, tools: Sequence[str] = (), *, seconds: float
     unlikely = [one for one in odd if one.kind == "odd-crash"]
     crashes = [one for one in odd if one not in unlikely and one.place not in known]
     faults = [*basic, *causes.findings, *replayed, *crashes]
+    if not faults:
+        # What builds the starting rows, or decorates a handler, ran before anything was watching.
+        with printing_to(io.StringIO()), tracing(project.source.trees, ran):
+            project.import_again()
     # Until the recordings pass, what they leave unrun says little.
     notes = [] if faults else [*unlikely, *notes_on(project, judged, ran)]
     if environment.folder is not None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import logging
 import signal
 import sys
@@ -46,12 +47,13 @@ def respond_within(seconds: float, episode: Episode, request: Exchange) -> Reply
 
 @contextmanager
 def tracing(files: Collection[str], ran: set[tuple[str, int]]) -> Iterator[None]:
-    """Add to `ran` each line of these files that runs."""
+    """Add to `ran` each line of these files' functions that runs."""
 
     def trace(frame: FrameType, event: str, _: Any) -> Any:
         if event == "line":
             ran.add((frame.f_code.co_filename, frame.f_lineno))
-        return trace if frame.f_code.co_filename in files else None
+        code = frame.f_code
+        return trace if code.co_filename in files and code.co_flags & inspect.CO_OPTIMIZED else None
 
     previous = sys.gettrace()
     sys.settrace(trace)
