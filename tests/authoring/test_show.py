@@ -36,6 +36,13 @@ def test_each_row_is_shown_once_and_a_write_as_what_it_changed(show):
     assert "never shown for #3: shelf" in lines
 
 
+def test_only_an_equal_answer_is_called_the_same(show):
+    states = ["running", "finished", "finished"]
+    polls = [entry(f"GET /jobs/1?n={n}", {"id": 1, "state": one}) for n, one in enumerate(states)]
+    calls = [line for line in show(entries=timed(polls)).splitlines() if " -> " in line]
+    assert [line.endswith("=") for line in calls] == [False, False, True]
+
+
 def test_a_folder_is_shown_under_its_handlers_names(here, command):
     lending(here)
     assert "POST /books/{id}/loans  lend_book  201×1 409×1" in command("show", ".", "--routes")[1]

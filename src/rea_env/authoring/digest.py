@@ -92,24 +92,28 @@ class Digest:
 
     def _calls(self, entries: list[Entry]) -> Iterator[str]:
         shown = entries if self._whole else _varied(entries)
-        asked, previous, views = "", "", dict[str, set[str]]()
+        asked, views = "", dict[str, set[str]]()
+        previous: tuple[str, Json] = "", ABSENT
         for entry in shown:
             exchange = entry.call.exchange
             answer = "(body not recorded)" if entry.answer is ABSENT else brief(entry.answer, self._longest)
             if headers := _telling_headers(exchange):
                 answer += f" headers {brief(headers, self._longest)}"
-            said = "=" if answer == previous else answer.removeprefix('""').strip()
+            # The text alone does not tell: it is cut, and names a row alike whatever the row holds.
+            is_repeated = answer == previous[0] and same(answer_of(exchange), previous[1])
+            said = "=" if is_repeated and entry.answer is not ABSENT else answer.removeprefix('""').strip()
             notes = [*self._views(entry, views), *self._departures(entry), *self._effects(entry)]
             # An interface asks the same again and again.
             if (
                 self._whole
                 or notes
                 or entry.call.writes
-                or (asked, previous) != (request_line(exchange), answer)
+                or not is_repeated
+                or asked != request_line(exchange)
             ):
                 yield f"{self._request(entry)} -> {exchange.status} {said}".strip()
                 yield from (f"  {note}" for note in notes)
-            asked, previous = request_line(exchange), answer
+            asked, previous = request_line(exchange), (answer, answer_of(exchange))
         if len(shown) < len(entries):
             yield f"and {counted(len(entries) - len(shown), 'more call')}, which --all shows"
 
