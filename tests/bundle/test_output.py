@@ -45,6 +45,13 @@ def test_files_are_private_whatever_the_umask(directory):
     assert os.listdir(directory.parent) == ["out"]
 
 
+def test_a_refusal_suits_every_command_that_writes_a_folder(tmp_path):
+    (tmp_path / "mine").touch()
+    with pytest.raises(InvalidRequest) as refusal:
+        write_folder(tmp_path, CONTENTS)
+    assert f"The directory {tmp_path} is not empty" in refusal.value.message
+
+
 def test_the_working_directory_can_be_the_bundle(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_folder(Path("."), CONTENTS)

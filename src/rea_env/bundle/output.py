@@ -1,4 +1,4 @@
-"""Writes a bundle's folder whole or not at all, readable only by its owner."""
+"""Writes a folder whole or not at all, readable only by its owner."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ def write_folder(directory: Path, contents: Mapping[str, bytes]) -> None:
             _stage_and_publish(directory, directory.parent, contents)
     except OSError as error:
         if error.errno in (errno.ENOTEMPTY, errno.EEXIST):
-            raise _occupied(directory, "was filled by something else during the export") from error
+            raise _occupied(directory, "was filled by something else meanwhile") from error
         raise _unwritable(directory, error) from error
 
 
@@ -121,12 +121,12 @@ def _move_in(staging: Path, directory: Path, entries: list[str]) -> None:
 
 def _occupied(directory: Path, problem: str) -> InvalidRequest:
     remedy = "Name a directory that is empty or does not exist yet."
-    return invalid(["directory"], f"The bundle directory {directory} {problem}", remedy)
+    return invalid(["directory"], f"The directory {directory} {problem}", remedy)
 
 
 def _unwritable(directory: Path, error: OSError) -> ReaError:
     kind = AccessDenied if isinstance(error, PermissionError) else UnwritableOutput
     return kind(
-        f"The bundle could not be written to {directory}: {error.strerror}",
+        f"Nothing could be written to {directory}: {error.strerror}",
         "Name a directory that you may write to, on a disk with free space.",
     )
