@@ -40,6 +40,43 @@ def test_families_become_ordinary_rows(tmp_path):
         assert episode.grade(row.get("answer"))["reward"] == 1
 
 
+LEND_AND = """
+from rea_env.tasks import family
+
+@family
+def lend(task):
+    task.ask("Lend book 3 to Bo.")
+    task.request("POST", "/books/3/loans", {"member": "Bo"})
+
+@family
+def both(task):
+    task.ask("Lend book 3 to Bo, and take it back.")
+    loan = task.request("POST", "/books/3/loans", {"member": "Bo"})
+"""
+
+
+def test_a_family_acts_on_the_row_that_it_created(tmp_path):
+    code = LEND_AND + """    task.request("POST", f"/loans/{loan['id']}/return")"""
+    assert generate(tmp_path, code, "--family", "*", "--count", 2) == 0
+    _, row = rows_of((tmp_path / "t.jsonl").read_text())
+    assert row["checks"] == [
+        {"created": "loans", "fields": {"book": 3, "member": "Bo"}, "filled": ["returned"]}
+    ]
+    episode = rea_env.load(tmp_path / "env").episode(row)
+    for days in (3, 14):
+        episode.request("PUT", "/loans/1", json={"member": "Ada", "days": days})
+    episode.request("POST", "/books/3/loans", json={"member": "Bo"})
+    assert episode.fork().grade()["checks"][0]["reason"] == "returned has no new value"
+    episode.request("POST", "/loans/2/return")
+    assert episode.grade()["reward"] == 1
+
+
+def test_a_family_that_only_repeats_another_stops_the_command(tmp_path, capsys):
+    assert generate(tmp_path, LEND_AND, "--family", "*", "--count", 2) == 1
+    error = capsys.readouterr().err
+    assert "both gave no task" in error and "another task has the same checks" in error
+
+
 def test_families_share_a_file_with_built_in_forms(tmp_path):
     assert generate(tmp_path, FAMILIES, "--count", 12) == 0
     assert 4 <= sum("|" in row["shape"] for row in rows_of((tmp_path / "t.jsonl").read_text())) <= 8

@@ -80,6 +80,10 @@ class Consequences:
         """Whether a handler gave a field the time or a drawn value."""
         return any(each.is_generated(own, slot) for each, own in self._experiments_on(change, slot)[-1:])
 
+    def is_rewritten(self, change: Change, slot: Path) -> bool:
+        """Whether a handler wrote a field of an entity that was already there."""
+        return any(own.old for _, own in self._experiments_on(change, slot))
+
     def _is_chosen_slot(self, change: Change, slot: Path, is_asked: Callable[[Path], bool]) -> bool:
         if slot in change.type.derived or self._reference_stands(change, slot):
             return False

@@ -35,6 +35,8 @@ class Created:
     ignore: list[str] = field(default_factory=list)
     #: For each name, a pointer into the new entity. Later checks may use it.
     save: dict[str, str] = field(default_factory=dict)
+    #: Dotted names of fields that must hold a value, whichever.
+    filled: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -188,7 +188,7 @@ def _actual(check: StateCheck, fields: Row) -> Json:
 
 def _fault(check: StateCheck, change: Change) -> str | None:
     actual = _actual(check, change.after)
-    for name in check.filled if isinstance(check, Updated) else ():
+    for name in check.filled if isinstance(check, Created | Updated) else ():
         before, after = change.held(tuple(name.split(".")))
         if is_blank(after) or same(before, after):
             return f"{shown(name)} has no new value"
@@ -211,7 +211,7 @@ def _dotted(path: Path) -> str:
 
 
 def _asked_paths(check: StateCheck) -> list[Path]:
-    filled = check.filled if isinstance(check, Updated) else []
+    filled = check.filled if isinstance(check, Created | Updated) else []
     return [*expected_paths(_expected(check)), *(tuple(name.split(".")) for name in filled)]
 
 

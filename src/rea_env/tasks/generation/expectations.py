@@ -60,7 +60,9 @@ class _Expectations:
             if change.kind == "document":
                 others.append(Rewritten(change.collection, fields.get(DOCUMENT, {})))
             elif change.old is None:
-                self._created[change.new] = Created(self._collection(change), fields)
+                # Every creation fills its own times, so only those of a later action tell anything.
+                filled = [slot_name(s) for s in dict.fromkeys(drawn) if consequences.is_rewritten(change, s)]
+                self._created[change.new] = Created(self._collection(change), fields, filled=filled)
             else:
                 filled = [slot_name(slot) for slot in dict.fromkeys(drawn)]
                 others.append(Updated(change.collection, change.id, fields, filled=filled))

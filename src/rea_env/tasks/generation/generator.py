@@ -182,8 +182,10 @@ class _Generator:
         require(made.calls >= least_calls and made.form not in self._dropped)
         is_wanted = task.difficulty in (self._options.difficulties or [task.difficulty])
         has_room = task.kind != "refusal" or self._has_room_for_refusal(task)
-        if not (is_wanted and has_room and self._seen.isdisjoint((made.identity, task.prompt))):
+        if not (is_wanted and has_room):
             raise Unwanted
+        require(task.prompt not in self._seen, "another task has the same prompt")
+        require(made.identity not in self._seen, "another task has the same checks")
         require(is_family or self._shapes[task.shape] < self._tenth)
 
         reply = (
