@@ -1,7 +1,7 @@
 """Which changes a caller chose, and which the application made because of them.
 
 The plans of the tools that were called tell the two apart, and for handlers `experiments` does. What
-neither explains counts as chosen.
+neither explains counts as chosen, and so does the `residue` of a call that was taken back.
 """
 
 from __future__ import annotations
@@ -19,6 +19,7 @@ from rea_env.tasks.addressing import own_slot
 from rea_env.tasks.changes import Change, is_within, targets
 from rea_env.tasks.defaults import gives
 from rea_env.tasks.experiments import EXISTENCE, Experiment
+from rea_env.tasks.residue import Residue, Step
 from rea_env.tasks.rules import traits_of
 from rea_env.tasks.writes import Moment, PlannedWrite, moments
 
@@ -37,18 +38,24 @@ class Consequences:
         #: By serial number, the writes that touched each entity, in order.
         self._planned: dict[int, list[PlannedWrite]] = {}
         self._handled: dict[int, list[Experiment]] = {}
-        for write in writes if changes else ():
+        for write in writes:
             if write.tool not in world.handled:
                 plan = episode.state.snapshot.model.plans[write.tool]
                 call = PlannedWrite(world.endpoints[write.tool].tool, plan, write)
                 for touch in write.touched:
                     self._planned.setdefault(touch.serial, []).append(call)
-        if changes and any(write.tool in world.handled for write in writes):
+        steps: list[Step] = []
+        if any(write.tool in world.handled for write in writes):
             for each in [moment] if moment else reversed(list(moments(episode))):
-                if each.write.tool in world.handled:
-                    experiment = Experiment(world, each)
+                experiment = Experiment(world, each) if each.write.tool in world.handled else None
+                steps.append((each, experiment))
+                if experiment is not None:
                     for touch in each.write.touched:
                         self._handled.setdefault(touch.serial, []).append(experiment)
+        residue = Residue(episode, steps) if len(steps) > 1 else None
+        self._residue = residue.slots if residue else {}
+        #: With the undoing of a consequence, which is a change although no diff shows it.
+        self.changes = [*changes, *(residue.undone() if residue else ())]
 
     def chosen_slots(self, change: Change, is_asked: Callable[[Path], bool] = lambda _: False) -> list[Path]:
         """The fields of a created or updated entity that hold the caller's choice, but were not asked for."""
@@ -59,6 +66,8 @@ class Consequences:
         if change.old and change.new:
             return bool(self.chosen_slots(change))
         serial = change.subject.serial
+        if EXISTENCE in self._residue.get(serial, ()):
+            return True
         for experiment in self._handled.get(serial, ()):
             [own] = [each for each in experiment.moment.changes if each.subject.serial == serial] or [change]
             if own.kind == change.kind or own.collection != change.collection:
@@ -87,6 +96,8 @@ class Consequences:
     def _is_chosen_slot(self, change: Change, slot: Path, is_asked: Callable[[Path], bool]) -> bool:
         if slot in change.type.derived or self._reference_stands(change, slot):
             return False
+        if any(_overlap(slot, each) for each in self._residue.get(change.subject.serial, ())):
+            return True
         experiments = self._experiments_on(change, slot)
         for experiment, own in experiments:
             for choice in experiment.choices:

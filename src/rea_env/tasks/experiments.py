@@ -17,6 +17,7 @@ from functools import cached_property
 from rea_env.errors import ReaError
 from rea_env.jsonvalue import ABSENT, Json, JsonError, Path, dig, leaves, loads, put, same, text_of
 from rea_env.lexicon import singular, stem, words
+from rea_env.lexicon.vocabulary import REVISIONS
 from rea_env.manifest.tools import Sent
 from rea_env.model.types import Row
 from rea_env.runtime.ledger import Touch
@@ -32,11 +33,15 @@ EXISTENCE: Path = ()
 # Far enough to move a clock that shows only minutes.
 _LATER = 61
 _TIME = re.compile(r"\d\d:\d\d|^[\d.]+$")
+# Counters that only number things, and so never go back.
+_NUMBERING = REVISIONS | {"next", "seq", "sequence"}
 # How surely a changed field is what a call was for.
 _CLOCK, _TALLY, _STAMP, _STATE = range(4)
 
 #: The rows that a run wrote. A new one goes by its place among the new ones of its type, counted down.
 _Outcome = dict[tuple[str, int], Row | None]
+#: Rows by their type and serial number. None is one that does not exist.
+Rows = dict[tuple[str, int], Row | None]
 
 
 @dataclass(frozen=True)
@@ -60,17 +65,51 @@ class Experiment:
 
     @cached_property
     def choices(self) -> list[Choice]:
-        if self._tool.method in ("GET", "HEAD") or not self.moment.changes:
-            return []
-        subject = max(self.moment.changes, key=self._claim)
-        fellows = [each for each in self.moment.changes if each is subject or self._is_like(each, subject)]
-        return [choice for each in fellows for choice in self._choices_on(each, fellows)]
+        return [choice for each in self._subjects for choice in self._choices_on(each, self._subjects)]
+
+    def side_effects(self) -> Iterator[tuple[Change, Path]]:
+        """What the call did to entities that it is not about, apart from keeping records of itself."""
+        for change in self.moment.changes if self._subjects else ():
+            if change.old is None or change in self._subjects:
+                continue
+            if change.new is None:
+                yield change, EXISTENCE
+            for slot, weight in self._weights(change).items():
+                is_record = change.is_log(slot) or not _NUMBERING.isdisjoint(words(str(slot[-1])))
+                if weight == _STATE or (weight == _TALLY and not is_record):
+                    yield change, slot
+
+    def outcome_on(self, rows: Rows) -> Rows | None:
+        """How the call would have left existing rows, had it met these. None if it would be refused."""
+        again, other = self._again, self._run(self._sent, rows=rows)
+        if again is None or other is None:
+            return None
+        outcome: Rows = {}
+        for key in (key for key in again.keys() | other.keys() if key[1] >= 0):
+            before, row = (state.store.get(*key) for state in (self.moment.before, self.moment.after))
+            usual, changed = again.get(key, before), other.get(key, rows.get(key, before))
+            if row is None or usual is None or changed is None:
+                outcome[key] = changed
+                continue
+            # Only what the rows make different is taken, since a second run gives other ids.
+            for name in usual.keys() | changed.keys():
+                if not same(usual.get(name, ABSENT), changed.get(name, ABSENT)):
+                    row = put(row, (name,), changed.get(name, ABSENT))
+            outcome[key] = row
+        return outcome
 
     def is_generated(self, change: Change, slot: Path) -> bool:
         """Whether a field got the time or a drawn value, and so would get another in another episode."""
         return slot in change.type.volatile or slot in self._differing(change, self._later)
 
     # The subject
+
+    @cached_property
+    def _subjects(self) -> list[Change]:
+        if self._tool.method in ("GET", "HEAD") or not self.moment.changes:
+            return []
+        subject = max(self.moment.changes, key=self._claim)
+        return [each for each in self.moment.changes if each is subject or self._is_like(each, subject)]
 
     def _claim(self, change: Change) -> tuple[int, int, int]:
         """How much speaks for the call being about an entity."""
@@ -202,10 +241,12 @@ class Experiment:
 
     # Running again
 
-    def _run(self, sent: Sent, later: int = 0) -> _Outcome | None:
+    def _run(self, sent: Sent, later: int = 0, rows: Rows | None = None) -> _Outcome | None:
         """What the call would have written. None if it is refused."""
         state = self.moment.before.fork()
         state.store.writes += later
+        for key, row in (rows or {}).items():
+            state.store.put(*key, row)
         try:
             answer, _ = self._handler.answer(sent, self._decoded, state, self._headers, quietly=True)
         except ReaError:

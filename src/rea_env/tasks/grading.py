@@ -55,8 +55,8 @@ def grade(
     checks: Sequence[Check], episode: Episode, answer: str | None = None, *, untampered: bool = False
 ) -> dict[str, Json]:
     """The grade document. With `untampered`, a reset or a load after the first call fails the episode."""
-    changes = changes_of(episode)
-    consequences = Consequences(episode, changes)
+    consequences = Consequences(episode, changes_of(episode))
+    changes = consequences.changes
     on_state = [check for check in checks if isinstance(check, StateCheck)]
     pairs = max(islice(_pairings(on_state, changes), _MOST_PAIRINGS), key=_count_met)
     results = [_result(_name(check), None if met else _why_not(check, changes)) for check, met in pairs]

@@ -44,8 +44,8 @@ class _Expectations:
         self._created: dict[Entity, Created] = {}
 
     def checks(self) -> list[Check]:
-        changes = changes_of(self._episode)
-        consequences = Consequences(self._episode, changes)
+        consequences = Consequences(self._episode, changes_of(self._episode))
+        changes = consequences.changes
         others: list[Check] = []
         # New entities first, oldest first, as the later checks may refer to them.
         for change in sorted(changes, key=lambda each: (each.old is not None, each.subject.serial)):
