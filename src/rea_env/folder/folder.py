@@ -61,7 +61,7 @@ class Folder:
 
     @property
     def files(self) -> list[Path]:
-        """All that it is served from, relative to `path`. `tasks.py` is never among them."""
+        """All that it is served from, relative to `path`. The `tasks.py` beside `app.py` is not."""
         code = [file.relative_to(self.path.absolute()) for file in self._code]
         # Code may read other files in data/, and a recording may keep its bodies beside it.
         beneath = (file for name in (DATA, RECORDINGS) for file in (self.path / name).rglob("*"))
