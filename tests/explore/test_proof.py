@@ -203,3 +203,11 @@ def test_a_changed_rule_that_shows_in_the_starting_data_is_no_failed_reset(site)
     )
     outcome = site.live("send", "GET", "/api/orders/1", writes=True)
     assert "does not answer as recorded" in outcome.err and "/body/count: live 99, copy 1" in outcome.out
+
+
+def test_a_method_after_live_is_not_taken_for_its_url(site):
+    copied(site)
+    with (site.path / "rea-env.toml").open("a") as settings:
+        settings.write(f'\n[live]\nurl = "{site.shop.url}"\n')
+    site.run("send", site.path, "--auth", site.shop.auth, "--live", "GET", "/api/orders/1")
+    assert "GET /api/orders/1 200" in site.calls()

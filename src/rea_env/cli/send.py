@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import sys
+from http import HTTPMethod
+from itertools import pairwise
 
 import click
 
@@ -10,7 +12,18 @@ from rea_env.cli import authoring
 from rea_env.cli.live import Flags, live_options
 
 
-@click.command("send")
+class _MethodAfterLive(click.Command):
+    """In `--live GET /books` the parser would take the method for the optional URL."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spelled = [
+            "--live=" if word == "--live" and following.upper() in HTTPMethod.__members__ else word
+            for word, following in pairwise([*args, ""])
+        ]
+        return super().parse_args(ctx, spelled)
+
+
+@click.command("send", cls=_MethodAfterLive)
 @click.argument("source", metavar="DIR")
 @click.argument("words", metavar="METHOD TARGET [BODY] [METHOD TARGET [BODY]]...", nargs=-1, required=True)
 @live_options
