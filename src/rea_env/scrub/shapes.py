@@ -19,7 +19,8 @@ _ISSUED = [
     r"pbkdf2_sha\d+\$\d+\$[\w$=+/]{20,}",
 ]
 _WORD_START = r"(?<![\w-](?<!%[0-9A-F]{2})(?<!\\n))"
-_PEM_BODY = r"(?:[\w\s+/=:,\\]|-(?!----))*+"
+# No lookahead, which Python 3.11.2 misreads inside a possessive group.
+_PEM_BODY = r"[\w\s+/=:,\\]*+(?:-[\w\s+/=:,\\]++)*"
 #: In each pattern, the group `value` is the credential.
 SHAPES = [
     re.compile(rf"{_WORD_START}(?P<value>{'|'.join(_ISSUED)})", re.A),
