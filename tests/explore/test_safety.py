@@ -252,7 +252,10 @@ def test_each_answer_is_bounded(site, monkeypatch, kind):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_keeps_what_was_gathered(site, number):
+def test_a_signal_keeps_what_was_gathered(site, number, request):
+    # A shell starts a background job with SIGINT ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     site.recorded()
     site.shop.interfere = lambda call: len(site.shop.log) == 11 and os.kill(os.getpid(), number)
     outcome = site.live("explore")

@@ -51,7 +51,8 @@ class HttpWire:
         self._auth, self._reset = auth, reset
         # A bare transport follows no redirect, keeps no cookie and uses no proxy.
         self._transport = httpx.AsyncHTTPTransport()
-        self._runner = asyncio.Runner()
+        # Always the standard loop, since uvloop can swallow a Ctrl-C that comes during a read.
+        self._runner = asyncio.Runner(loop_factory=asyncio.SelectorEventLoop)
         #: Every credential that was sent, for the scrubber to look for.
         self.secrets: set[str] = set()
         self._note_secrets()
