@@ -1,3 +1,5 @@
+import logging
+
 import pytest
 
 import rea_env
@@ -6,7 +8,9 @@ from rea_env.trainers.rollouts import load_for_training, needing
 from tests.bundle.library_tasks import CHANGE, QUESTION, write_tasks
 
 
-def test_a_task_that_only_a_guess_solves_is_left_out(tmp_path, caplog):
+def test_a_task_that_only_a_guess_solves_is_left_out(tmp_path, caplog, monkeypatch):
+    # A server that ran in this process has taken the logger for its own.
+    monkeypatch.setattr(logging.getLogger("rea_env"), "propagate", True)
     tasks = write_tasks(tmp_path / "tasks.jsonl", [CHANGE, QUESTION])
     assert list(load_for_training(rea_env.EXAMPLE, tasks, {}).tasks) == [QUESTION["id"]]
     assert "strict=False" in caplog.text
