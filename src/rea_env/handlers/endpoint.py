@@ -151,6 +151,15 @@ class HandledEndpoint(Endpoint):
 
     def _marks(self, call: Call, status: int, body: Json) -> tuple[str, ...]:
         work = call._work
+        if not (
+            work.doubted
+            or work.guesses
+            or call._marks
+            or call._taken
+            or call._invalid
+            or "query" in call._sent
+        ):
+            return ()
         marks = work.guesses | call._marks
         if work.doubted:
             marks.update(dict.fromkeys(shown_in(body, work.doubted)))

@@ -42,6 +42,8 @@ class Annotation:
 
     def read(self, value: Json) -> Json:
         """A sent value, or its text, as this type. Raises ValueError."""
+        if type(value) is str and self.kind in _SCALARS and not self.choices:
+            return _SCALARS[self.kind](value)
         if self.kind == "array":
             values = value if type(value) is list else [value]
             return [self.members[0][1].read(one) for one in values] if self.members else values

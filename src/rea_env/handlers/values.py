@@ -15,20 +15,25 @@ _SCALARS = frozenset({str, int, bool, type(None)})
 _UNSHARED = 2
 
 
-def copied(value: Json) -> Json:
-    """A deep copy of a JSON value. marshal is several times quicker than deepcopy, but knows no Decimal."""
+def spelling(value: Any) -> bytes | None:
+    """Bytes that are equal only for the same JSON. None for a Decimal, which marshal does not know."""
     try:
-        return marshal.loads(marshal.dumps(value, _UNSHARED))
+        return marshal.dumps(value, _UNSHARED)
     except ValueError:
-        return deepcopy(value)
+        return None
 
 
-def unchanged(copy: Any, original: Json) -> bool:
+def copied(value: Json, spelled: bytes | None = None) -> Json:
+    """A deep copy of a JSON value. `spelled` is its `spelling`, if that is at hand."""
+    spelled = spelled or spelling(value)
+    return deepcopy(value) if spelled is None else marshal.loads(spelled)
+
+
+def unchanged(copy: Any, original: Json, spelled: bytes | None = None) -> bool:
     """Whether a copy still spells the same JSON. Equality does not tell, since `True == 1 == 1.0`."""
-    try:
-        return marshal.dumps(copy, _UNSHARED) == marshal.dumps(original, _UNSHARED)
-    except ValueError:
+    if (now := spelling(copy)) is None:
         return bool(copy == original) and repr(copy) == repr(original)
+    return now == (spelled or spelling(original))
 
 
 def as_json(value: Any, path: Path = ()) -> Json:

@@ -9,7 +9,7 @@ from typing import Any
 from simplejson import RawJSON
 
 from rea_env.handlers.unseen import Doubted, doubted, objects_in, undoubted
-from rea_env.handlers.values import as_json, copied, unchanged
+from rea_env.handlers.values import as_json, copied, spelling, unchanged
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps_bytes, put, same
 from rea_env.model.expressions import WHOLE
 from rea_env.model.types import GUESSED, EntityType, Row, slot_name
@@ -24,10 +24,12 @@ from rea_env.runtime.store import key_text
 class Held:
     """A row in a handler's hands, and how the store showed it when the two last agreed."""
 
-    __slots__ = ("row", "seen")
+    __slots__ = ("row", "seen", "spelled")
 
-    def __init__(self, row: Row, seen: Row) -> None:
+    def __init__(self, row: Row, seen: Row, spelled: bytes | None = None) -> None:
         self.row, self.seen = row, seen
+        #: The `spelling` of `seen`, until that is replaced.
+        self.spelled = spelled
 
 
 class Workspace:
@@ -73,11 +75,12 @@ class Workspace:
         if (held := rows.get(serial)) is not None:
             return held.row
         shown = self._shown(entity_type, serial)
-        row: Row = copied(shown.value)
+        spelled = spelling(shown.value)
+        row: Row = copied(shown.value, spelled)
         if shown.approximate:
             row = doubted(row, shown.approximate, self.guess)
             self.doubted.append((entity_type, row))
-        held = rows[serial] = Held(row, shown.value)
+        held = rows[serial] = Held(row, shown.value, spelled)
         self.latest = held, shown
         return row
 
@@ -134,7 +137,7 @@ class Workspace:
         store, types, computed = self.context.store, self.context.model.types, list(written)
         for name, rows in self.held.items():
             for serial, held in rows.items():
-                if not unchanged(held.row, held.seen):
+                if not unchanged(held.row, held.seen, held.spelled):
                     computed += self._write(types[name], serial, held, store.get(name, serial) or {})
         # Last, since a counter is stored as its distance from the rows that it counts.
         for entity, slot, wanted in computed:
@@ -156,7 +159,7 @@ class Workspace:
                 held.row.update(
                     {n: copied(v) for n, v in now.items() if not unchanged(v, held.seen.get(n, ABSENT))}
                 )
-                held.seen = now
+                held.seen, held.spelled = now, None
 
     def _write(
         self, entity_type: EntityType, serial: int, held: Held, stored: Row
@@ -175,6 +178,7 @@ class Workspace:
         )
         self.context.store.put(entity_type.name, serial, kept)
         entity, seen, held.seen = Entity(self.context, entity_type, serial, kept), held.seen, row
+        held.spelled = None
         wanted = ((slot, dig(row, slot)) for slot in entity_type.derived)
         return [(entity, slot, v) for slot, v in wanted if v is not ABSENT and not same(v, dig(seen, slot))]
 
