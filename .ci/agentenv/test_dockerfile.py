@@ -69,11 +69,10 @@ def test_the_install_and_start_commands_serve(bundle, root, python):
     assert not (root / "tmp/package").exists()
     assert pins(run("pip", "freeze")) == pins((bundle.context / "constraints.txt").read_text())
 
-    variables |= recipe.variables
+    # The image listens on every interface, which outside a container would open this machine to its network.
+    variables |= recipe.variables | {"MCP_HOST": "127.0.0.1"}
     with listening(recipe.command_in(root), env=variables, cwd=root, **AS_USER) as url:
         assert url == "http://127.0.0.1:18765"
-        # Under Compose, the Host header is the environment's name.
-        health = httpx.get(f"{url}/health", headers={"host": f"{bundle.name}:18765"})
-        assert health.status_code == 200
+        assert httpx.get(f"{url}/health").status_code == 200
         result = bundle.verify(url)
         assert result["result"] is True, result

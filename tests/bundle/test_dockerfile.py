@@ -3,7 +3,9 @@ import platform
 import pytest
 
 from rea_env.bundle.dockerfile import read_dockerfile, write_dockerfile
+from rea_env.cli.serving import _access
 from rea_env.errors import InvalidRequest
+from rea_env_transports.sockets import Address
 
 PAIR = ["manifest.json", "evidence.json"]
 ARGUMENTS = ["/env/manifest.json", "--evidence", "/env/evidence.json", "--answers", "plain"]
@@ -14,6 +16,16 @@ def test_the_image_is_pinned_and_not_run_as_root():
     assert lines[0] == f"FROM python:{platform.python_version()}-slim"
     assert "COPY --chown=rea:rea manifest.json evidence.json /env/" in lines
     assert [line for line in lines if line.startswith("USER")] == ["USER rea"]
+
+
+def test_the_image_answers_to_whatever_name_compose_gives_it(monkeypatch):
+    monkeypatch.delenv("MCP_ALLOWED_HOSTS", raising=False)
+
+    def any_host(host):
+        return _access(host, Address(host, 18765), "/data", None, (), False).any_host
+
+    assert any_host(read_dockerfile(write_dockerfile("x.whl", PAIR, [])).variables["MCP_HOST"])
+    assert not any_host("127.0.0.1")
 
 
 def test_what_is_written_reads_back(tmp_path):
