@@ -22,8 +22,15 @@ from rea_env.model.clocks import ClockFormat
 from rea_env.model.query import Query
 
 
+class _Compilable:
+    """Room, beside the fields, for the function that the runtime makes of an expression on first use."""
+
+    __slots__ = ("compiled",)
+    compiled: Callable[[Any, Any], Any]
+
+
 @frozen
-class Expr:
+class Expr(_Compilable):
     """Base of every expression."""
 
 
