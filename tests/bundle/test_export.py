@@ -42,7 +42,7 @@ def stateless(monkeypatch):
     def refuse(*_):
         raise UnsupportedTarget("No state: `x`\n# <b>\x1b[2J", "Record again.")
 
-    monkeypatch.setattr(api, "derive_state", refuse)
+    monkeypatch.setattr(api.loading, "derive_state", refuse)
 
 
 def test_the_layout_is_the_specifications(library):

@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, datetime, timedelta
 
-from rea_env import api
+from rea_env.api import loading
 from rea_env.capture.exchange import Capture, Exchange
 from rea_env.jsonvalue import ABSENT
 from rea_env.manifest.build import build_manifest
@@ -48,7 +48,7 @@ class Played:
     def __init__(self, *lines, **settings):
         exchanges = tuple(exchange(position, *each) for position, each in enumerate(lines))
         capture = Capture("ev_" + "0" * 64, "0" * 64, exchanges)
-        self.environment = api._build(capture, build_manifest(capture), "", api._Settings(**settings))
+        self.environment = loading._build(capture, build_manifest(capture), "", loading._Settings(**settings))
         self.model = self.environment.model
         self.episode = self.environment.episode()
 

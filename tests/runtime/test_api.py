@@ -111,7 +111,7 @@ def test_settings_that_make_no_sense_are_refused(forum_file, settings):
 
 
 def test_a_fault_in_learning_leaves_replay_unless_the_state_is_required(forum_file, monkeypatch):
-    monkeypatch.setattr(api, "derive_state", lambda capture, manifest: 1 / 0)
+    monkeypatch.setattr(api.loading, "derive_state", lambda capture, manifest: 1 / 0)
     with pytest.raises(UnsupportedTarget, match="--replay-only"):
         rea_env.load(forum_file)
     world = rea_env.load(forum_file, require_state=False).world

@@ -21,7 +21,8 @@ def command(paths: tuple[str, ...], example: bool, secrets: tuple[str, ...], **s
 
     They are copied without their credentials and assets. DIR must be empty, or not exist yet.
     """
-    from rea_env.api import EXAMPLE, selection_of
+    from rea_env.api import EXAMPLE
+    from rea_env.api.loading import selection_of
     from rea_env.bundle.output import check_writable, write_folder
     from rea_env.scaffold.contents import new_folder
 

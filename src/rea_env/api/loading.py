@@ -1,4 +1,4 @@
-"""The Python API: load an environment from files, and run episodes of it in this process."""
+"""From files to an environment."""
 
 from __future__ import annotations
 
@@ -8,260 +8,34 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from types import TracebackType
-from typing import TYPE_CHECKING, Self
-from urllib.parse import urlencode
-
-import simplejson
+from typing import TYPE_CHECKING
 
 from rea_env import files
+from rea_env.api.environment import Environment
+from rea_env.api.values import copy_json
 from rea_env.cache.store import remembered
 from rea_env.capture.exchange import Capture
 from rea_env.capture.timelines import joined
 from rea_env.errors import ConfigurationInvalid, InvalidRequest, ReaError, UnsupportedTarget
 from rea_env.files import FilePath
-from rea_env.jsonvalue import ABSENT, Json, dig, dumps_bytes, loads
+from rea_env.jsonvalue import Json, dig
 from rea_env.limits import LIMITS
 from rea_env.manifest.build import build_manifest
 from rea_env.manifest.options import ManifestOptions
 from rea_env.manifest.tools import Manifest
 from rea_env.model.model import Model
-from rea_env.runtime import episode as runtime
-from rea_env.runtime.answer import Answer
 from rea_env.runtime.documents import read_state
-from rea_env.runtime.faults import Faults, Unreliable, read_faults
 from rea_env.runtime.offers import WordingError
 from rea_env.runtime.state.snapshot import Derivation, Snapshot
 from rea_env.runtime.world import World
 from rea_env.views.manifest import derive, manifest_evidence, open_pair
 from rea_env.views.state import derive_state
 
-# What concerns folders and tasks is imported on first use, since most servers start without any.
+# What concerns folders is imported on first use, since most servers start without any.
 if TYPE_CHECKING:
     from rea_env.folder.folder import Folder
-    from rea_env.tasks.format import Task
-    from rea_env.tasks.running import Brief
-
-__all__ = [
-    "EXAMPLE",
-    "Answer",
-    "Environment",
-    "Episode",
-    "from_capture",
-    "from_evidence",
-    "load",
-    "read_pair",
-]
-
-#: The packaged recording of a lending library.
-EXAMPLE = Path(__file__).parent / "example" / "library.har.gz"
 
 _log = logging.getLogger("rea_env")
-_STRICT_ENCODER = simplejson.JSONEncoder(allow_nan=False, namedtuple_as_object=False)
-
-
-class Episode:
-    """One isolated copy of the environment's state. Use it from one thread at a time.
-
-    Values are copied on the way in and out, so changing one changes no state. A refused call raises
-    a `ReaError` and changes nothing; the application's own 404 or 422 is an answer like any other.
-    """
-
-    __slots__ = ("_brief", "_episode", "_faults", "_grade", "_task")
-
-    def __init__(
-        self,
-        episode: runtime.Episode,
-        task: Task | None = None,
-        brief: Brief | None = None,
-        faults: Faults | None = None,
-    ) -> None:
-        self._faults = faults
-        self._episode: runtime.Episode | None = episode
-        self._task = task
-        self._brief = brief
-        self._grade: dict[str, Json] | None = None
-
-    def _open(self) -> runtime.Episode:
-        if self._episode is None:
-            raise InvalidRequest("The episode is closed", "Open another with Environment.episode().")
-        return self._episode
-
-    def _playing(self) -> runtime.Episode | Unreliable:
-        if self._grade is not None:
-            raise InvalidRequest(
-                "The episode was graded, and takes no more calls", "Reset it, or open another."
-            )
-        return self._open() if self._faults is None else Unreliable(self._open(), self._faults)
-
-    @property
-    def prompt(self) -> str | None:
-        """What the episode's task asks of an agent."""
-        return None if self._brief is None else self._brief.prompt
-
-    def call(self, tool: str, arguments: Mapping[str, Json] | None = None) -> Answer:
-        """Call a tool, as an agent does over MCP."""
-        if not isinstance(tool, str) or not (arguments is None or isinstance(arguments, (dict, Mapping))):
-            raise InvalidRequest("call takes a tool's name and a mapping", 'Write call("tool", {"id": 3}).')
-        return self._playing().call(tool, _copy_json(dict(arguments or ())))
-
-    def request(
-        self,
-        method: str,
-        target: str,
-        *,
-        json: Json = ABSENT,
-        form: Mapping[str, Json] | None = None,
-        headers: Mapping[str, str] | None = None,
-    ) -> Answer:
-        """Send a request in the application's own API. `target` is a path, with any query."""
-        if not (isinstance(method, str) and isinstance(target, str) and target.startswith("/")):
-            raise InvalidRequest(
-                "request takes a method and a path", 'Write request("GET", "/books?year=1").'
-            )
-        if form is not None and json is not ABSENT:
-            raise InvalidRequest("A request has one body", "Give json or form, not both.")
-        content_type, data = None, b""
-        if form is not None:
-            content_type, data = "application/x-www-form-urlencoded", urlencode(form, doseq=True).encode()
-        elif json is not ABSENT and json is not None:
-            content_type, data = "application/json", dumps_bytes(_copy_json(json))
-        sent = tuple((name.lower(), value) for name, value in (headers or {}).items())
-        if data:
-            content_type = dict(sent).get("content-type", content_type)
-        return self._playing().request(method.upper(), target, content_type, data, sent)
-
-    def fork(self) -> Episode:
-        """An independent episode that goes on from here, with the same task, baseline and clock."""
-        return Episode(self._open().fork(), self._task, self._brief, self._faults)
-
-    def reset(self) -> None:
-        """Return to the environment's base state, or to the task's start, with an empty trace."""
-        self._open().reset()
-        self._grade = None
-        if self._task is not None:
-            from rea_env.tasks.running import begin
-
-            self._brief = begin(self._task, self._open())
-
-    def grade(self, answer: str | float | None = None) -> dict[str, Json]:
-        """The task's `reward`, its `checks` and the count of `unsupported_calls`, given the agent's reply.
-
-        It ends the episode's calls, and a second grade repeats the first.
-        """
-        episode = self._open()
-        if self._brief is None:
-            raise InvalidRequest("The episode has no task", "Open one with Environment.episode(task=...).")
-        if self._grade is None:
-            from rea_env.tasks.grading import grade
-
-            self._grade = grade(self._brief.checks, episode, None if answer is None else str(answer))
-        graded: dict[str, Json] = _copy_json(self._grade)
-        return graded
-
-    def diff(self) -> dict[str, Json]:
-        """What was `created`, `updated` and `deleted` since the baseline, and the changed `documents`."""
-        return self._open().diff()
-
-    def trace(self) -> list[dict[str, Json]]:
-        """The calls made, each with its status and source."""
-        return self._open().trace()
-
-    def state(self) -> dict[str, Json]:
-        """The current state as a rea-state/v1 document, which `load(state=...)` accepts."""
-        document: dict[str, Json] = loads(b"".join(self._open().state_parts()))
-        return document
-
-    def close(self) -> None:
-        """Free the episode's state. Its forks go on."""
-        self._episode = None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
-        self.close()
-
-
-class Environment:
-    """What was learned from one capture. It never changes, and any number of episodes share it."""
-
-    def __init__(
-        self,
-        world: World,
-        capture: Capture,
-        manifest: Manifest,
-        model: Model | None,
-        manifest_evidence_id: str,
-    ) -> None:
-        self.world = world
-        self.capture = capture
-        self.manifest = manifest
-        self.model = model
-        self.manifest_evidence_id = manifest_evidence_id
-        #: The tasks of the file given to `load`, by id, in file order.
-        self.tasks: Mapping[str, Task] = {}
-        #: The environment folder that it was loaded from, if any.
-        self.folder: Folder | None = None
-
-    @property
-    def name(self) -> str:
-        return self.world.name
-
-    @property
-    def fingerprint(self) -> str:
-        """Tool names and answers are fixed for one fingerprint."""
-        return self.world.fingerprint
-
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        return self.world.warnings
-
-    @property
-    def tools(self) -> list[dict[str, Json]]:
-        """Each tool's `name`, `description`, `inputSchema` and `annotations`, as MCP lists them."""
-        tools: list[dict[str, Json]] = loads(self.world.catalog.listing)
-        return tools
-
-    def episode(
-        self,
-        task: str | Task | Mapping[str, Json] | None = None,
-        *,
-        user: str | None = None,
-        faults: Mapping[str, float] | None = None,
-    ) -> Episode:
-        """A new episode, on the base state or at the start of a task: one of `tasks`, its id, or a row.
-
-        `user` is one of those that an environment folder names. `faults` has a `seed`, and the chances of
-        `rate_limit`, `unavailable` and `lost_reply` on each call; it replaces the task's.
-        """
-        episode = self.world.open(user)
-        if task is None:
-            return Episode(episode, faults=None if faults is None else read_faults(_copy_json(dict(faults))))
-        from rea_env.tasks.format import Task
-        from rea_env.tasks.running import begin, find_task
-
-        if self.model is None:
-            raise UnsupportedTarget("This environment replays, and tasks need a state", "Load it with one.")
-        if isinstance(task, str):
-            task = find_task(self.tasks, task)
-        elif not isinstance(task, Task):
-            from rea_env.tasks.reading import read_task
-
-            task = read_task(_copy_json(dict(task) if isinstance(task, Mapping) else task))
-        if task.world and task.start is None:
-            # A row from a trainer's data set, whose world came with the task file.
-            starts = (each.start for each in self.tasks.values() if each.start and each.world == task.world)
-            task = task.starting_in(start) if (start := next(starts, None)) else task
-        if user is not None and task.user not in ("", user):
-            raise InvalidRequest(f"The task acts as {task.user}, not as {user}", "Leave the user out.")
-        asked = task.faults if faults is None else _copy_json(dict(faults))
-        return Episode(episode, task, begin(task, episode), read_faults(asked, task.id))
-
-    def __repr__(self) -> str:
-        return f"<Environment {self.name}: {len(self.world.catalog)} tools, from {self.world.mode}>"
 
 
 def load(
@@ -313,7 +87,8 @@ def _load(
     sources: list[FilePath], evidence: FilePath | None, options: ManifestOptions, settings: _Settings
 ) -> Environment:
     is_folder = any(map(os.path.isdir, sources))
-    if (is_folder or evidence is not None) and len(sources) + (is_folder and evidence is not None) > 1:
+    has_evidence = evidence is not None
+    if (is_folder and has_evidence) or ((is_folder or has_evidence) and len(sources) > 1):
         raise InvalidRequest(
             "A folder, or a manifest with its evidence, is loaded alone",
             "Name one of them, or only recordings. Add a recording to a folder under recordings/.",
@@ -494,25 +269,10 @@ def _base(derivation: Derivation, state: FilePath | Mapping[str, Json] | None) -
     if state is None:
         return derivation.snapshot
     if isinstance(state, Mapping):
-        document = _copy_json(dict(state))
+        document = copy_json(dict(state))
     else:
         document = files.read_json(state, what="state", limit=LIMITS.state_bytes)
     # People save the whole reply to data/get as often as the document inside it.
     for wrapper in (("result", "parts", 0, "data"), ("parts", 0, "data")):
         document = dig(document, wrapper) or document
     return read_state(derivation, document)
-
-
-def _copy_json(value: object) -> Json:
-    """A caller's value as plain JSON that shares nothing with it, within the bounds of the wire."""
-    if type(value) is dict:
-        # Most calls send a few strings and ids, which need no round trip.
-        for key, one in value.items():
-            if type(key) is not str or not (type(one) is str or (type(one) is int and one.bit_length() < 64)):
-                break
-        else:
-            return value.copy()
-    try:
-        return loads(_STRICT_ENCODER.encode(value))
-    except (TypeError, ValueError, RecursionError) as error:
-        raise InvalidRequest(f"The value is not JSON: {error}", "Send JSON values only.") from error
