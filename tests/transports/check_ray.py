@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import httpx
@@ -55,6 +56,14 @@ def status(url):
         return HTTP.get(url).status_code
     except httpx.TransportError:
         return None
+
+
+def test_workers_are_spread_evenly_over_the_nodes(address):
+    with Command("--example", "--ray", address, "--workers", 6) as server:
+        server.listening()
+        assert list(Counter(worker["Address"]["NodeID"] for worker in living()).values()) == [3, 3]
+        server.stop()
+    eventually(lambda: not living())
 
 
 def test_two_nodes_outlive_the_death_of_one_worker(address):

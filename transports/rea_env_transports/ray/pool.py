@@ -33,7 +33,8 @@ class Pool:
         alive = [node for node in ray.nodes() if node["Alive"]]
         nodes = cycle([node for node in alive if node["Resources"].get("CPU")] or alive)
         # No CPU is reserved, since a worker that waited for one would keep the server from starting.
-        actor = ray.remote(num_cpus=0, max_restarts=_FOR_EVER)(Worker)
+        # Ray puts an actor that reserves nothing at all on a random node, so each reserves one byte.
+        actor = ray.remote(num_cpus=0, memory=1, max_restarts=_FOR_EVER)(Worker)
         self._actors = [
             actor.options(
                 scheduling_strategy=NodeAffinitySchedulingStrategy(next(nodes)["NodeID"], soft=True)
