@@ -12,7 +12,9 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from rea_env.capture.exchange import Exchange
+from rea_env.capture.fields import header
 from rea_env.capture.urls import parse_query
+from rea_env.conventions import streamed_batches
 from rea_env.conventions.graphql import is_operation
 from rea_env.conventions.request import (
     Request,
@@ -22,8 +24,9 @@ from rea_env.conventions.request import (
     with_request,
     without_parameters,
 )
+from rea_env.conventions.superjson import is_wrapped
 from rea_env.errors import ReaError
-from rea_env.jsonvalue import ABSENT, Json, dig, dumps, dumps_bytes
+from rea_env.jsonvalue import ABSENT, Json, dig, dumps, dumps_bytes, loads
 
 _PROCEDURE = re.compile(r"[\w.$-]+")
 _RPC_CODES = {400: -32602, 404: -32601}
@@ -35,9 +38,15 @@ _MIXED = 207
 class Batch(NamedTuple):
     kind: Literal["graphql", "json-rpc", "trpc"]
     calls: list[Request]
+    #: Whether tRPC's client asks for a stream, and whether it wraps values as superjson does.
+    streamed: bool = False
+    wrapped: bool = False
 
     def joined(self, answers: Sequence[tuple[int, bytes]]) -> tuple[int, bytes]:
         """The status and the body for the whole, given each call's."""
+        if self.streamed:
+            values = [loads(content or b"null") for _, content in answers]
+            return 200, streamed_batches.written(values, wrapped=self.wrapped)
         if self.kind == "json-rpc":
             # A notification gets no answer.
             answers = [answer for call, answer in zip(self.calls, answers, strict=True) if "id" in call.body]
@@ -61,7 +70,7 @@ class Batch(NamedTuple):
         return {"error": {**shape, "json": shape}}
 
 
-def _trpc_calls(request: Request) -> list[Request] | None:
+def _trpc_batch(request: Request) -> Batch | None:
     query = parse_query(request.query)
     base, _, last = request.path.rpartition("/")
     procedures = re.split(",|%2[Cc]", last)
@@ -85,12 +94,14 @@ def _trpc_calls(request: Request) -> list[Request] | None:
         calls.append(
             request._replace(path=f"{base}/{procedure}", query=own, body=given if in_body else ABSENT)
         )
-    return calls
+    accepted = header(request.headers, "trpc-accept") or header(request.headers, "accept") or ""
+    wrapped = bool(inputs) and all(map(is_wrapped, inputs.values()))
+    return Batch("trpc", calls, streamed="application/jsonl" in accepted, wrapped=wrapped)
 
 
 def batch_in(request: Request) -> Batch | None:
-    if request.query and "batch=1" in request.query and (calls := _trpc_calls(request)):
-        return Batch("trpc", calls)
+    if request.query and "batch=1" in request.query and (batch := _trpc_batch(request)):
+        return batch
     listed = request.body
     if type(listed) is not list or not listed or request.method != "POST":
         return None
@@ -103,8 +114,11 @@ def batch_in(request: Request) -> Batch | None:
     )
 
 
-def _answers(batch: Batch, listed: Json) -> list[Json]:
+def _answers(batch: Batch, exchange: Exchange) -> list[Json]:
     """Each call's answer, or ABSENT."""
+    listed = exchange.response_json
+    if batch.kind == "trpc" and type(listed) is not list:
+        return streamed_batches.read_answers(exchange.response_bytes or b"", len(batch.calls))
     listed = listed if type(listed) is list else []
     if batch.kind == "json-rpc":
         by_id = {dumps(one.get("id")): one for one in listed if type(one) is dict}
@@ -129,7 +143,7 @@ def unbatched(exchange: Exchange, spare_ordinals: Iterator[int]) -> Iterator[Exc
     if batch is None:
         yield exchange
         return
-    for index, answer in enumerate(_answers(batch, exchange.response_json)):
+    for index, answer in enumerate(_answers(batch, exchange)):
         yield replace(
             with_request(exchange, batch.calls[index]),
             ordinal=next(spare_ordinals) if index else exchange.ordinal,

@@ -19,6 +19,10 @@ _DATA = ("result", "data")
 _META = (*_DATA, "meta")
 
 
+def is_wrapped(value: Json) -> bool:
+    return type(value) is dict and "json" in value and value.keys() <= {"json", "meta"}
+
+
 def _is_annotated(value: Json) -> bool:
     return type(value) is dict and value.keys() == {"json", "meta"}
 
