@@ -1,9 +1,12 @@
 """Frozen files, made with and without the conventions. They are never written again."""
 
+import json
 from pathlib import Path
 
 import rea_env
 from rea_env import api, files
+from tests.capture.hars import entry
+from tests.conventions.garden import Served
 
 FROZEN = Path(__file__).parents[1] / "formats" / "conventions"
 BATCHES = FROZEN / "trpc-batch.har.gz"
@@ -46,3 +49,21 @@ def test_a_state_from_before_tenants():
         for tenant in ("hill", "vale")
     }
     assert names == {"hill": ["Fennel", "Sorrel"], "vale": ["Lovage", "Chervil", "Mace", "Rue"]}
+
+
+def test_tools_that_took_whole_batches_are_still_called():
+    episode = rea_env.load(BATCHES).episode()
+    rue = {"json": {"name": "Rue", "bed": "north", "height": 55}}
+    (made,) = episode.call("post_trpc_plant_create", {"batch": "1", "body": {"0": rue}}).body
+    wanted = json.dumps({"1": {"json": {"id": made["result"]["data"]["json"]["id"]}}})
+    for flag in ({"batch": 1}, {}):
+        every, one = episode.call("get_trpc_plant_list_plant_by_id", {**flag, "input": wanted}).body
+        assert every["result"]["data"]["json"][-1]["name"] == one["result"]["data"]["json"]["name"] == "Rue"
+
+
+def test_the_tool_that_took_a_list_of_graphql_operations_is_still_called():
+    batch = [{"query": "query Plants { plants { id name } }"}]
+    answer = [{"data": {"plants": [{"id": 1, "name": "Fennel"}]}}]
+    garden = Served([entry("POST /graphql", answer, sent=batch)])
+    assert list(garden.tools) == ["post_graphql_plants"]
+    assert garden.call("post_graphql", {"body": batch * 2}).body == answer * 2

@@ -39,6 +39,8 @@ class Conventions:
     tenants: Tenants = _NO_TENANTS
     versions: Versions | None = None
     types: superjson.Types = _NO_TYPES
+    #: The method and path of each recorded batch.
+    batched: tuple[tuple[str, str], ...] = ()
 
     def calls(self, request: Request) -> Batch | Request:
         """The plain call, or calls, that a served request makes."""
@@ -114,6 +116,7 @@ def find_conventions(capture: Capture, origins: Sequence[str], *, active: bool =
     calls = [hosts.recorded(call) for call in calls if not sign_ins.covers(call)]
     noise = find_noise(calls)
     calls = [with_request(call, noise.removed(request_in(call))) for call in calls]
+    batches = {call.batch for call in calls}
     return Conventions(
         hosts,
         True,
@@ -123,4 +126,5 @@ def find_conventions(capture: Capture, origins: Sequence[str], *, active: bool =
         find_tenants(calls),
         find_versions(calls),
         superjson.find_types(calls),
+        tuple(dict.fromkeys((e.method, e.path) for e in capture.exchanges if e.ordinal in batches)),
     )

@@ -43,6 +43,9 @@ class Episode:
         self.tampered = False
 
     def call(self, tool: str, arguments: dict[str, Json]) -> Answer:
+        batches = self.world.whole_batches
+        if tool in batches.routes and (request := batches.request(tool, arguments)):
+            return self.request(*request)
         try:
             offer = self.world.offer(tool)
             endpoint, sent = offer.endpoint, as_call(offer.binder.tool, offer.binder.bind(arguments))

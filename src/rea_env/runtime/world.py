@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Literal, Protocol
 
 from rea_env.capture.exchange import Capture
+from rea_env.conventions.dialect import Conventions
 from rea_env.errors import NotFound, NotLearned, ReaError
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, dumps_bytes
@@ -31,6 +32,7 @@ from rea_env.runtime.oversize import oversize_warnings
 from rea_env.runtime.replay import Recording
 from rea_env.runtime.state.live import LiveState
 from rea_env.runtime.state.snapshot import Snapshot
+from rea_env.runtime.whole_batches import WholeBatches
 
 
 class Handled(Protocol):
@@ -139,6 +141,8 @@ class World:
                 self.offers,
                 keep=(*self.handled, *(w.name for w in tailoring.wording.values())) if tailoring else (),
             )
+        # A folder's settings could hide a tool or an argument, which a batch would still reach.
+        self.whole_batches = WholeBatches(Conventions() if tailoring else manifest.conventions, self.offers)
         self.catalog = build_catalog(self.name, self.offers, None if plain else self.evidence_id)
         self.warnings = (
             *capture.warnings,
