@@ -1,1 +1,1 @@
-"""Fuzz targets and their runner. docs/conformance.md says how to use them."""
+"""Fuzz targets and their runner. README.md says how to use them."""

@@ -16,7 +16,7 @@ from rea_env_conformance.case import Settings
 from rea_env_conformance.client import Client, Reply, compose
 from rea_env_conformance.drivers import stage
 
-#: Every status that docs/limits.md and docs/serving.md give, and those that the specimen recorded.
+#: Every status that limits.md and serving.md in docs/reference give, and those that the specimen recorded.
 STATUSES = {
     100,
     101,

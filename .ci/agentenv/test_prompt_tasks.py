@@ -91,7 +91,7 @@ def test_the_smoke_task_still_passes_beside_them(library):
 
 
 def test_the_loop_in_the_docs_runs(library):
-    [code] = re.findall(r"```python\n(.*?)```", Path("docs/export.md").read_text(), re.S)
+    [code] = re.findall(r"```python\n(.*?)```", Path("docs/reference/bundles.md").read_text(), re.S)
     code = code.replace("TASK", "pages").replace("My answer.", "312")
     shown = subprocess.check_output([sys.executable, "-c", code], cwd=library.folder.parent, text=True)
     assert shown.endswith("{'grade': 1.0}\n")

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The examples of docs/trainers.md, against the real packages. Their pins conflict, so they take three environments.
+# The examples of docs/how-to/train.md, against the real packages. Their pins conflict, so they take three environments.
 # OpenEnv's is run by clients.sh.
 set -eu
 export HF_HUB_DISABLE_TELEMETRY=1 DO_NOT_TRACK=1 PIP_QUIET=1 PIP_DISABLE_PIP_VERSION_CHECK=1

@@ -7,7 +7,7 @@ import pytest
 import rea_env
 from tests.protocol.wire import TASK_ROWS
 
-PAGE = (Path(__file__).parents[2] / "docs" / "trainers.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/how-to/train.md").read_text(encoding="utf-8")
 REPRICE = {
     "id": "reprice",
     "kind": "change",

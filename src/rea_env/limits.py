@@ -1,4 +1,4 @@
-"""Every limit, in one table. `docs/limits.md` gives the reply that each one causes."""
+"""Every limit, in one table. `docs/reference/limits.md` gives the reply that each one causes."""
 
 from __future__ import annotations
 

@@ -29,7 +29,7 @@ def test_a_client_library_creates_reads_and_updates(application):
 
 
 def test_the_recipe_records_a_script(tmp_path):
-    page = (ROOT / "docs" / "captures.md").read_text()
+    page = (ROOT / "docs/how-to/record.md").read_text()
     (recipe,) = re.findall(r"```sh\n(mitmdump.*?)```", page, re.S)
     with Command(session("redmine"), "--port", 0) as server:
         server.listening()

@@ -57,7 +57,7 @@ def test_the_first_screen_of_the_readme(tmp_path):
 
 
 def test_the_handlers_of_the_manual(tmp_path):
-    episode = load_folder(tmp_path, blocks("docs/handlers.md", "python")[0]).episode()
+    episode = load_folder(tmp_path, blocks("docs/reference/handlers.md", "python")[0]).episode()
     calls = [("hold_book", 3), ("hold_book", 3), ("delete_book", 3), ("delete_book", 1)]
     assert [episode.call(tool, {"id": id}).status for tool, id in calls] == [201, 409, 409, 200]
 

@@ -161,7 +161,7 @@ def test_limits_and_a_failed_step_give_partial_evidence_and_say_so(app):
 
 
 def test_the_manuals_scenario_works_as_written(app):
-    manual = (Path(__file__).parents[2] / "docs" / "recording.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/scenarios.md").read_text("utf-8")
     text = manual.partition("```json")[2].partition("```")[0].replace("http://127.0.0.1:5230", app.origin)
     evidence, warnings = capture(json.loads(text))
     assert (warnings, exchanges(evidence)[-1].response_json) == ([], {"id": 3, "title": "Oil the gate"})

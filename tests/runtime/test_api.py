@@ -161,7 +161,7 @@ def test_the_package_and_the_command_line_start_light():
 
 
 def test_the_documented_example_runs_as_written():
-    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/python.md").read_text("utf-8")
     example = page.partition("```python\n")[2].partition("```")[0]
     assert "assert" in example
     exec(example, {})

@@ -95,7 +95,9 @@ def _refusal(problems: list[Problem]) -> InvalidRequest:
     ]
     more = f"; and {len(problems) - 3} more" if problems[3:] else ""
     message = f"The scenario is not valid: {'; '.join(messages[:3])}{more}"
-    return InvalidRequest(message, "Correct it; docs/recording.md lists every member.", {"issues": issues})
+    return InvalidRequest(
+        message, "Correct it; docs/reference/scenarios.md lists every member.", {"issues": issues}
+    )
 
 
 def parse_scenario(document: Json) -> tuple[Scenario, list[str]]:

@@ -56,7 +56,7 @@ class ViewRequest(NamedTuple):
 
 def _refusal(path: Path, problem: str, reason: str = "invalid_value") -> InvalidRequest:
     message = f"The view file is not valid: {pointer(path) or 'it'} {problem}"
-    return invalid(path, message, "Correct it; docs/captures.md lists every member.", reason)
+    return invalid(path, message, "Correct it; docs/reference/captures.md lists every member.", reason)
 
 
 def _source(source: _Source) -> dict[str, Json] | str:
