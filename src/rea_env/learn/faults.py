@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class Faults:
@@ -20,3 +23,12 @@ class Faults:
             raise
         except Exception as fault:
             self.by_tool.update(dict.fromkeys(tools, fault))
+
+    def each(self, tools: Iterable[str], step: Callable[[str], T | None]) -> dict[str, T]:
+        """What a step gives for each tool, but for those that it gives nothing for or that have a fault."""
+        results = {}
+        for tool in (tool for tool in tools if tool not in self.by_tool):
+            with self.contained(tool):
+                if (result := step(tool)) is not None:
+                    results[tool] = result
+        return results

@@ -10,12 +10,14 @@ from rea_env.learn.faults import Faults
 from rea_env.learn.observe.calls import Call, by_tool, sampled
 from rea_env.learn.observe.records import Location
 from rea_env.learn.observe.timeline import timeline
-from rea_env.learn.planning.alternatives import WriteAlternatives
+from rea_env.learn.planning.alternatives import choose_writes, draft_writes
 from rea_env.learn.planning.cascades import with_cascades
 from rea_env.learn.planning.draft import Draft
-from rea_env.learn.planning.guards import Guards
+from rea_env.learn.planning.guards import guarded
 from rea_env.learn.planning.lists import list_plans
 from rea_env.learn.planning.reads import document_plan, item_plan
+from rea_env.learn.planning.refusals.lending import Lender
+from rea_env.learn.planning.refusals.verdicts import find_refusals
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.staging import settled_stage
 from rea_env.learn.planning.verify_reads import verify_read
@@ -41,19 +43,22 @@ def learn(capture: Capture, manifest: Manifest, faults: Faults | None = None) ->
     stage = settled_stage(calls)
     report("drafting plans")
     reads = _read_drafts(stage, passed, faults)
-    writes = WriteAlternatives(stage, passed, reads, faults)
+    writes = draft_writes(stage, passed, reads, faults)
+    drafts = reads | dict(writes.drafts)
     stage = with_cascades(stage, supplied_links(writes.drafts))
-    guards = Guards(stage)
-    for name, draft in counted("learning refusals", list((reads | writes.drafts).items())):
-        with faults.contained(name):
-            guards.learn(draft, every[name])
-    verdicts = writes.verdicts(stage, guards, every)
+    findings = faults.each(
+        counted("learning refusals", list(drafts)),
+        lambda name: find_refusals(stage, drafts[name], every[name]),
+    )
+    lender = Lender(verdict for found in findings.values() for verdict in found.verdicts)
+    unverified = faults.each(findings, lambda name: guarded(findings[name], lender))
+    verdicts = choose_writes(stage, writes, unverified, lender, every, faults) | faults.each(
+        counted("verifying tools", list(reads)),
+        lambda name: verify_read(stage, unverified[name], every[name]),
+    )
     plans, withheld = {}, {}
-    for tool in counted("verifying tools", manifest.tools):
+    for tool in manifest.tools:
         name, accepted = tool.name, passed.get(tool.name, [])
-        with faults.contained(name):
-            if name in reads and name not in faults.by_tool:
-                verdicts[name] = verify_read(stage, guards.added_to(reads[name]), every[name])
         verdict = verdicts.get(name) or _without_plan(stage, tool, accepted, faults.by_tool.get(name))
         if isinstance(verdict, Plan):
             plans[name] = replace(verdict, seed=_seed(tool))

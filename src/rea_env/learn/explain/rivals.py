@@ -14,6 +14,7 @@ from rea_env.jsonvalue import ABSENT
 from rea_env.learn.explain import copies, entities, generated, lists, text
 from rea_env.learn.explain.cases import Case, Search, is_pieced
 from rea_env.learn.explain.search import explain
+from rea_env.learn.ranking import Alternative, Cost, ranked
 from rea_env.learn.values import is_telling
 from rea_env.model.expressions import (
     THIS,
@@ -63,7 +64,7 @@ def contested(value: Expr, cases: Sequence[Case], search: Search) -> Expr:
     if isinstance(value, Apply) and is_pieced(value):
         named = text.with_names(value, cases, search)
         return value if named == value else Rivalled(named, search.name, {value: "it spells out a name"})
-    if not _is_plain(value) or cost(value, search) <= 1:
+    if not _is_plain(value) or steps(value, search) <= 1:
         return value
     found = (
         each for proposer in _PROPOSERS for each in islice(proposer(cases, search, explain), _MOST_OF_EACH)
@@ -79,20 +80,25 @@ def contested(value: Expr, cases: Sequence[Case], search: Search) -> Expr:
         for each in found
         if Read("input") not in search.roots or ("body",) not in [at[:1] for at in reads(each, "sent")]
     )
-    costs = {each: cost(each, search) for each in (value, *filter(_is_plain, found))}
     # One example always fits a constant, so a constant does not displace a rule that was found before it.
-    best, *others = sorted(costs, key=lambda each: (isinstance(each, Const) and each != value, costs[each]))
-    rivals = {
-        each: f"it costs {costs[each]}, not {costs[best]}"
-        if costs[each] > costs[best]
-        else "it was found later"
-        for each in others[:_MOST_RIVALS]
-        if costs[each] <= costs[best] + _MARGIN
-    }
-    return Rivalled(best, search.name, rivals) if rivals else best
+    best, *others = ranked(
+        Alternative(
+            each, Cost(shortfalls=(isinstance(each, Const) and each != value,), steps=steps(each, search))
+        )
+        for each in dict.fromkeys((value, *filter(_is_plain, found)))
+    )
+    near = (each for each in others[:_MOST_RIVALS] if each.cost.steps <= best.cost.steps + _MARGIN)
+    rivals = {each.value: _why_it_lost(each.cost, best.cost) for each in near}
+    return Rivalled(best.value, search.name, rivals) if rivals else best.value
 
 
-def cost(value: Expr, search: Search) -> int:
+def _why_it_lost(cost: Cost, winning: Cost) -> str:
+    if cost.steps > winning.steps:
+        return f"it costs {cost.steps}, not {winning.steps}"
+    return "a constant fits any one example" if cost > winning else "it was found later"
+
+
+def steps(value: Expr, search: Search) -> int:
     """How much must be said to give a rule: a step for each source, reference, function and odd name."""
     match value:
         case Const(constant):
@@ -105,17 +111,17 @@ def cost(value: Expr, search: Search) -> int:
             usual = variable in ("this", "item") if search.purpose == "answer" else variable in _SENT
             return 2 - usual + _is_unnamed(path, search)
         case Follow(of, path) | Get(of, path):
-            return cost(of, search) + 1 + (of != THIS) + _is_unnamed(path, search)
+            return steps(of, search) + 1 + (of != THIS) + _is_unnamed(path, search)
         case Rows(_, where) if all(isinstance(each, Const) for _, each in where):
             # The user who is signed in is always the same. Little else is.
             return 2 if lexicon.refers_to(search.name, "user") else 9
         case Rows(_, where):
-            return 1 + sum(cost(each, search) for _, each in where)
+            return 1 + sum(steps(each, search) for _, each in where)
         case Each(over, element):
-            return cost(over, search) + cost(element, search)
+            return steps(over, search) + steps(element, search)
         case Apply(function, (source, *_)):
             # A field called `slug` is more likely a slug than a plain copy.
-            return cost(source, search) + (-1 if function in lexicon.words(search.name) else 1)
+            return steps(source, search) + (-1 if function in lexicon.words(search.name) else 1)
     raise AssertionError(value)
 
 

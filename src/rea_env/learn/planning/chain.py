@@ -7,7 +7,7 @@ a later answer next shows it, and is then put right, so that one mistake is laid
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from http import HTTPStatus
 
@@ -20,7 +20,7 @@ from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.records import Instance
 from rea_env.learn.observe.sightings import same_value
 from rea_env.learn.planning.stage import Stage
-from rea_env.learn.planning.subjects import Act
+from rea_env.learn.planning.subjects import Act, Reading
 from rea_env.learn.values import is_moment, is_opaque
 from rea_env.model.clocks import read_clock
 from rea_env.model.plans import Plan
@@ -58,13 +58,22 @@ class _Pending:
     theirs: list[Call] = field(default_factory=list)
 
 
-class Chain:
-    """`acts` holds the calls to judge. Any other write leaves what it was seen to leave."""
+def mistakes_of(
+    stage: Stage, plans: Iterable[tuple[Plan, Reading]], faults: Faults
+) -> Mapping[Call, Mistakes]:
+    """Run some plans on the calls that their readings cover. Other writes leave what they were seen to."""
+    return _Chain(stage, plans, faults).run()
 
-    def __init__(
-        self, stage: Stage, plans: Mapping[str, Plan], acts: Mapping[Call, list[Act]], faults: Faults
-    ) -> None:
-        self._stage, self._plans, self._acts, self._faults = stage, plans, acts, faults
+
+class _Chain:
+    def __init__(self, stage: Stage, plans: Iterable[tuple[Plan, Reading]], faults: Faults) -> None:
+        self._stage, self._faults = stage, faults
+        self._plans: dict[str, Plan] = {}
+        self._acts: dict[Call, list[Act]] = {}
+        for plan, reading in plans:
+            self._plans[plan.tool] = plan
+            for subject in reading:
+                self._acts |= subject.by_call()
         self._store = Store(stage.before(stage.history.calls[0]).store.base)
         self._mistakes: dict[Call, Mistakes] = defaultdict(Mistakes)
         #: By the position at which each field is next seen.

@@ -8,6 +8,7 @@ from rea_env import lexicon
 from rea_env.learn.explain.cases import Case
 from rea_env.learn.planning.refusals.complaints import Complaint, Mention
 from rea_env.learn.planning.refusals.suspects import Suspect, Trial
+from rea_env.learn.ranking import Alternative, Cost, ranked
 from rea_env.model.plans import GuardKind
 
 _BLAME_ORDER: tuple[GuardKind, ...] = (
@@ -42,15 +43,16 @@ def culprits(
         mention, cued = _mention(suspect, case, complaint), _is_cued(suspect, complaint)
         # That an entity is in use is often said without saying by what.
         backing = mention + (cued and _reason(suspect) == "referred")
-        if backing >= suspect.needs and cued >= suspect.needs_cue and not trial.clears(suspect.guard.when):
-            possible.append((_unlikelihood(trial, suspect, mention + cued), position, mention, case))
-    if not possible:
+        if backing >= suspect.needs and cued >= suspect.needs_cue:
+            cost = _cost(trial, suspect, mention + cued)
+            possible.append(Alternative((position, mention, case), cost))
+    sound = [each.value for each in ranked(possible) if not each.cost.mistakes]
+    if not sound:
         return []
-    possible.sort(key=lambda each: each[:2])
-    _, best, clearest, case = possible[0]
+    best, clearest, case = sound[0]
     if clearest and _reason(suspects[best]) == "required":
         omitted: dict[str, tuple[int, Case]] = {}
-        for _, position, mention, each in possible:
+        for position, mention, each in sound:
             if _reason(suspects[position]) == "required" and mention >= clearest:
                 omitted.setdefault(suspects[position].word, (position, each))
         return list(omitted.values())
@@ -76,11 +78,13 @@ def _is_cued(suspect: Suspect, complaint: Complaint) -> bool:
     return reason in _CUES and complaint.says(_CUES[reason])
 
 
-def _unlikelihood(trial: Trial, suspect: Suspect, backing: int) -> tuple[int, ...]:
+def _cost(trial: Trial, suspect: Suspect, backing: int) -> Cost:
+    """A suspect is mistaken if its condition also held for a call that was accepted."""
     guard = suspect.guard
     certain = guard.kind in ("missing", "stale") or _reason(suspect) in ("hidden", "wrapper")
     member = (trial.draft.plan.members or {}).get(suspect.word)
     # Of several members that are missing or taken, the one that an entity is known by is the likeliest.
     minor = not (member and member.required), lexicon.key_rank(suspect.word) is None
     weighed = minor if guard.kind in ("required", "duplicate") else ()
-    return not certain, -backing, _BLAME_ORDER.index(guard.kind), suspect.doubtful, *weighed
+    shortfalls = not certain, -backing, _BLAME_ORDER.index(guard.kind), suspect.doubtful, *weighed
+    return Cost(trial.clears(guard.when), shortfalls)

@@ -6,12 +6,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 from rea_env.jsonvalue import Path, dig, kind_of
-from rea_env.learn.planning.refusals.complaints import Complaint, Mention
+from rea_env.learn.planning.refusals.complaints import Mention
 from rea_env.learn.planning.refusals.rewording import (
     relocated,
     reworded,
@@ -20,29 +19,20 @@ from rea_env.learn.planning.refusals.rewording import (
     type_words,
 )
 from rea_env.learn.planning.refusals.suspects import Reason, Suspect, Topic, Trial
+from rea_env.learn.planning.refusals.verdicts import Verdict
 from rea_env.learn.planning.refusals.wording import substituted
+from rea_env.learn.ranking import Alternative, Cost, ranked
 from rea_env.model.expressions import Guess, Read
 from rea_env.model.plans import Guard, Reply
 
 
-class Verdict(NamedTuple):
-    """A suspect that recorded refusals were laid to. Its guard has their reply."""
-
-    trial: Trial
-    suspect: Suspect
-    reply: Reply
-    topic: Topic
-    complaint: Complaint
-    #: Whether no other suspect shares the blame. If one does, the reply speaks of both.
-    alone: bool
-
-
 class Lender:
-    def __init__(self) -> None:
-        self._verdicts: dict[tuple[Reason, frozenset[Path]], list[Verdict]] = {}
+    """The verdicts of all tools, for those that recorded no refusal of their own."""
 
-    def add(self, verdict: Verdict) -> None:
-        self._verdicts.setdefault((verdict.topic.reason, _protocol(verdict.trial)), []).append(verdict)
+    def __init__(self, verdicts: Iterable[Verdict]) -> None:
+        self._verdicts: dict[tuple[Reason, frozenset[Path]], list[Verdict]] = {}
+        for verdict in verdicts:
+            self._verdicts.setdefault((verdict.topic.reason, _protocol(verdict.trial)), []).append(verdict)
 
     def shared_with(self, trial: Trial) -> Iterator[Guard]:
         """The rules about a member's value that the type's other tools showed."""
@@ -73,7 +63,7 @@ class Lender:
         offers = [offer for offer in offers if _suits(offer, offers, trial, suspect)]
         if not offers:
             return None
-        best = min(offers, key=lambda offer: _distance(offer, trial, suspect))
+        best = ranked(Alternative(offer, _cost(offer, trial, suspect)) for offer in offers)[0].value
         alike = best.trial.draft.plan.writes == draft.plan.writes
         sure = best.topic == topic and (alike or (topic.reason == "missing" and not _protocol(trial)))
         when = suspect.by_analogy or suspect.guard.when
@@ -156,9 +146,9 @@ def _is_unique_by_custom(offer: Verdict, offers: list[Verdict], trial: Trial, to
     return offer.topic.fields == topic.fields and len(namesakes) > 1
 
 
-def _distance(offer: Verdict, trial: Trial, suspect: Suspect) -> tuple[bool, ...]:
+def _cost(offer: Verdict, trial: Trial, suspect: Suspect) -> Cost:
     lender, topic = offer.trial.draft, suspect.topic
-    return (
+    differences = (
         offer.topic != topic,
         offer.suspect.expected != suspect.expected,
         topic is None or offer.topic.type != topic.type,
@@ -166,6 +156,7 @@ def _distance(offer: Verdict, trial: Trial, suspect: Suspect) -> tuple[bool, ...
         offer.trial is not trial,
         lender.plan.kind != trial.draft.plan.kind,
     )
+    return Cost(shortfalls=differences)
 
 
 def _adapted(offer: Verdict, trial: Trial, suspect: Suspect, sure: bool) -> Reply:
