@@ -3,6 +3,7 @@ import json
 import pytest
 
 from rea_env.cli import main, output
+from tests.tasks.lending import lending
 from tests.tasks.playing import SAMPLE, rows_of, sample
 
 
@@ -34,6 +35,22 @@ def test_check_names_the_task_that_fails(run, tmp_path):
     status, printed, error = run("check", "--example", "t")
     assert (status, [each["id"] for each in json.loads(printed)["failed"]]) == (1, ["price"])
     assert error.count("\n") == 1 and "price: the solution scores 0" in error
+
+
+def test_a_row_of_version_1_may_rest_on_a_guess(run, tmp_path, capsys):
+    row = sample(
+        "price",
+        checks=[{"updated": "/books", "id": 2, "fields": {"pages": 11}}],
+        solution=[{"method": "PATCH", "target": "/books/2", "json": {"pages": 11}}],
+    )
+    (tmp_path / "t").write_text(json.dumps(row))
+    folder = lending(tmp_path / "lending")
+    status, _, error = run("check", folder, "t")
+    assert status == 0 and "rest on a guess" in error
+    assert main.run(["export", str(folder), "out", "--tasks", "t"]) == 0
+    assert "rest on a guess" in capsys.readouterr().err
+    (tmp_path / "t").write_text(json.dumps(row | {"version": 2}))
+    assert run("check", folder, "t")[0] == 1
 
 
 def test_a_misspelled_pool_is_named(run, tmp_path):

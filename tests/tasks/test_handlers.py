@@ -78,7 +78,8 @@ def test_a_guess_or_a_crash_makes_a_rollout_untrainable(env):
     grade = graded(env, task["checks"], ("PATCH", "/books/2", {"pages": 11}))
     assert (grade["reward"], grade["trainable"]) == (1, False)
     solution = [{"method": "PATCH", "target": "/books/2", "json": {"pages": 11}}]
-    assert "rests on a guess" in Prover(env.world).prove(read_task(task | {"solution": solution})).failures[0]
+    row = task | {"version": 2, "solution": solution}
+    assert "rests on a guess" in Prover(env.world).prove(read_task(row)).failures[0]
     episode = env.episode(task)
     assert episode.fork().grade()["trainable"]
     with pytest.raises(NotLearned):

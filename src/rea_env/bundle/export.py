@@ -16,7 +16,7 @@ from rea_env.bundle.layout import SMOKE_TASK, lay_out
 from rea_env.bundle.names import check_environment_name
 from rea_env.bundle.output import write_folder
 from rea_env.bundle.package import Package
-from rea_env.bundle.prompt_tasks import prompt_tasks, with_scrubbed_worlds
+from rea_env.bundle.prompt_tasks import prompt_tasks, prove_all, with_scrubbed_worlds
 from rea_env.bundle.readme import FRAMEWORK
 from rea_env.bundle.source import EVIDENCE, FOLDER, MANIFEST, Source, credential_warnings
 from rea_env.errors import ReaError, UnsupportedTarget
@@ -43,10 +43,10 @@ def export(
     with _loaded(source, name=name, strict=strict, **settings) as environment:
         world = environment.world
         check_environment_name(world.name)
-        shipped = prompt_tasks(tasks, world, scrubbed=bool(source.replaced)) if tasks else ()
-        contents = Contents(source, environment, package, _predict(world), shipped)
+        doubts = prove_all(tasks, world, scrubbed=bool(source.replaced)) if tasks else []
+        contents = Contents(source, environment, package, _predict(world), prompt_tasks(tasks, world))
         laid_out = lay_out_for_harbor(contents) if harbor else lay_out(contents)
-    warnings = [*source.warnings, *world.warnings, *credential_warnings(source)]
+    warnings = [*source.warnings, *world.warnings, *credential_warnings(source), *doubts]
     if world.unavailable is not None:
         warnings.append(f"The bundle serves replay ({world.unavailable.code}): {world.unavailable}")
     write_folder(directory, laid_out)

@@ -15,20 +15,20 @@ from rea_env.protocol.assignments import Start
 from rea_env.runtime.display import quoted
 from rea_env.runtime.world import World
 from rea_env.tasks.format import Task, as_json
-from rea_env.tasks.proving import Prover
+from rea_env.tasks.proving import Prover, warnings_of
 from rea_env.tasks.worlds import StartingWorld
 
 
-def prompt_tasks(tasks: Mapping[str, Task], world: World, *, scrubbed: bool) -> tuple[PromptTask, ...]:
-    """All or none: leaving out the tasks that fail would change a set without anyone deciding to."""
+def prove_all(tasks: Mapping[str, Task], world: World, *, scrubbed: bool) -> list[str]:
+    """Returns the warnings. One failure refuses them all, as leaving tasks out would change the set."""
     prover = Prover(world)
-    unproven = {
-        task.id: failures
-        for task in counted("proving", tasks.values())
-        if (failures := prover.prove(task).failures)
-    }
-    if unproven:
+    proofs = {task.id: prover.prove(task) for task in counted("proving", tasks.values())}
+    if unproven := {name: proof.failures for name, proof in proofs.items() if proof.failures}:
         raise _refusal(unproven, len(tasks), scrubbed=scrubbed, strict=world.strict)
+    return warnings_of(proofs)
+
+
+def prompt_tasks(tasks: Mapping[str, Task], world: World) -> tuple[PromptTask, ...]:
     names = task_names(tasks, reserved=[SMOKE_TASK])
     return tuple(_shipped(name, task, world) for name, task in zip(names, tasks.values(), strict=True))
 

@@ -222,7 +222,7 @@ def check(source: Source | None, live: Flags, **settings: Any) -> None:
     The solution must score 1, and each way to get the task wrong 0. Exits 1 if any task fails.
     With --live, each solution runs on the real application instead, and must do there what it does here.
     """
-    from rea_env.tasks.proving import Prover
+    from rea_env.tasks.proving import Prover, warnings_of
 
     if len(_paths(source)) < 2 - settings["example"]:
         raise click.UsageError("Name a recording and a task file, such as session.har tasks.jsonl.")
@@ -240,6 +240,8 @@ def check(source: Source | None, live: Flags, **settings: Any) -> None:
     failed = [{"id": name, "failures": proof.failures} for name, proof in proofs.items() if proof.failures]
     trials = Counter(trial for proof in proofs.values() for trial in proof.trials)
     proven = len(proofs) - len(failed)
+    for warning in warnings_of(proofs):
+        output.warn(warning)
 
     def show() -> None:
         output.table(["Trial", "Tasks tried"], trials.items())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -42,12 +42,24 @@ class Proof:
     #: The trials that could be made. A task that names no entity has no wrong one to act on.
     trials: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
+    #: A mark on which the solution's grade rests. That fails a row only from version 2 on.
+    guess: str | None = None
 
     def note(self, trial: str, failure: str | None) -> None:
         if trial not in self.trials:
             self.trials.append(trial)
         if failure is not None and failure not in self.failures:
             self.failures.append(failure)
+
+
+def warnings_of(proofs: Mapping[str, Proof]) -> list[str]:
+    """What to tell of tasks that are proven, by their ids."""
+    guesses = [(name, proof.guess) for name, proof in proofs.items() if proof.guess and not proof.failures]
+    return [
+        f"The solutions of {len(guesses)} of {len(proofs)} tasks rest on a guess, first {quoted(name)} "
+        f"({guess}). Their rewards hold, but their grades are not trainable. Generate the tasks again."
+        for name, guess in guesses[:1]
+    ]
 
 
 @dataclass(frozen=True)
@@ -103,6 +115,10 @@ class _Trials:
     def run(self) -> Proof:
         proof = Proof()
         proof.note("the solution", self._solve())
+        if not proof.failures and (guesses := graded_guesses(self._brief.checks, self._solved)):
+            proof.guess = shown(guesses[0])
+            if self._task.version > 1:
+                proof.note("the solution", f"the solution rests on a guess ({proof.guess})")
         if not proof.failures:
             for trial, tried, episode, reply in chain(self._wrong_episodes(), self._wrong_answers()):
                 passes = grade(self._brief.checks, episode, reply)["reward"]
@@ -123,8 +139,6 @@ class _Trials:
         graded = grade(self._brief.checks, self._solved, self._reply)
         if failed := [f"{c['check']}: {c['reason']}" for c in graded["checks"] if not c["passed"]]:
             return f"the solution scores 0 ({'; '.join(failed)})"
-        if guesses := graded_guesses(self._brief.checks, self._solved):
-            return f"the solution rests on a guess ({shown(guesses[0])})"
         return None if self._is_refusal else self._unfounded()
 
     def _unfounded(self) -> str | None:
