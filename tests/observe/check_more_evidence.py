@@ -1,7 +1,7 @@
 """More evidence makes no tool worse: `python -m tests.observe.check_more_evidence APP_DIR...`.
 
 Each application is learned from its session, and again with its probes as further timelines. No tool may
-lose its plan, or answer fewer of the probes' calls exactly, beyond the shortfalls in KNOWN.
+lose its plan, or answer fewer of the probes' calls exactly.
 """
 
 import sys
@@ -12,19 +12,13 @@ from rea_env import api, files
 from rea_env.capture.timelines import joined
 from rea_env.report.compare import compare
 
-#: How many exact calls a tool is known to lose.
-KNOWN = {
-    "gitea": {"post_repos_mira_issues_labels_by_repo_name_id": 2},
-    "wordpress": {"delete_wp_json_wp_tags_by_id": 1},
-}
-
 
 def compared_calls(environment, probes):
     compared = compare(environment, probes).probes
     return {(probe.name, call.ordinal): call for probe in compared for call in probe.calls}
 
 
-def worse_tools(session, probes, known):
+def worse_tools(session, probes):
     """What became worse, in words."""
     alone = api.from_capture(session)
     together = api.from_capture(joined([[session], *([probe] for probe in probes.values())]))
@@ -36,7 +30,7 @@ def worse_tools(session, probes, known):
     return [f"{tool} is withheld" for tool in sorted(lost)] + [
         f"{tool} answers {-gain} fewer calls exactly"
         for tool, gain in sorted(gains.items(), key=str)
-        if -gain > known.get(tool, 0)
+        if gain < 0
     ]
 
 
@@ -45,7 +39,7 @@ def main(folders):
     for folder in map(Path, folders):
         names = [path.name.replace(".again", "") for path in sorted(folder.glob("*.again.har"))]
         probes = {name: files.read_capture(folder / name) for name in names}
-        worse = worse_tools(files.read_capture(folder / "session.har"), probes, KNOWN.get(folder.name, {}))
+        worse = worse_tools(files.read_capture(folder / "session.har"), probes)
         print(f"{folder.name}: {'; '.join(worse) or 'ok'}", flush=True)
         failed |= bool(worse)
     return int(failed)

@@ -100,7 +100,7 @@ def test_what_another_user_saw_is_not_learned_and_what_they_wrote_is_not_taken_f
 
 def test_probes_as_further_recordings_make_no_tool_of_a_real_application_worse():
     probes = {path.name: files.read_capture(path) for path in recordings.probes("mailpit")}
-    assert worse_tools(files.read_capture(recordings.session("mailpit")), probes, {}) == []
+    assert worse_tools(files.read_capture(recordings.session("mailpit")), probes) == []
 
 
 def test_a_change_goes_to_the_tool_that_was_seen_to_make_it():
@@ -113,3 +113,31 @@ def test_a_change_goes_to_the_tool_that_was_seen_to_make_it():
     lines = [shelf(0), ping("/tidy"), shelf(1), ping("/tidy"), ping("/backup"), shelf(2)]
     calls, _ = timeline(recorded := capture(lines), build_manifest(recorded))
     assert [call.exchange.path for call in observe(calls).changes] == ["/tidy", "/tidy"]
+
+
+def test_writes_between_two_reads_of_a_list_are_told_apart_in_any_timeline():
+    def note(*tags):
+        return line("GET /notes/1", {"id": 1, "title": "Soup", "tags": list(tags)})
+
+    def tagging(tag):
+        return line("POST /notes/1/tags", status=204, sent={"tag": tag})
+
+    both = [note("hot"), tagging("red"), line("DELETE /notes/1/tags/hot", status=204), note("red")]
+    recorded = joined([[capture(both)], [capture([*both[:1], tagging("thin"), *both[2:3], note("thin")])]])
+    history = observe(timeline(recorded, build_manifest(recorded))[0])
+    changes = [change.new for call in history.calls for change in history.changes.get(call, ())]
+    assert sorted(changes) == [["hot", "red"], ["hot", "thin"], ["red"], ["thin"]]
+
+
+def test_a_value_that_an_earlier_write_changed_is_not_taken_for_the_work_of_a_delete():
+    beloved = {"id": 3, "title": "Beloved", "year": 1987}
+    books = line("GET /books", [EMMA, DUNE, beloved])
+    first = [books, line("DELETE /books/1", EMMA), line("GET /books", [DUNE, beloved])]
+    second = [
+        books,
+        line("PATCH /books/2", status=204, sent={"year": 1966}),
+        line("DELETE /books/2", {**DUNE, "year": 1966}),
+    ]
+    answer = ask(learned(first, second).episode(), "DELETE /books/3")
+    assert answer.body == beloved
+    assert "year" not in answer.approximate

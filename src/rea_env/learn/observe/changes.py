@@ -11,11 +11,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path, leaves
-from rea_env.learn.observe.calls import START, Call, verbs_of
+from rea_env.learn.observe.calls import Call, verbs_of
 from rea_env.learn.observe.lifetimes import BY_KEY, Lifetimes
 from rea_env.learn.observe.locations import own_id
 from rea_env.learn.observe.records import Instance, Kind, Presumed
@@ -190,20 +189,22 @@ def _reader(instance: Instance, slot: Path, after: int, last: Call, after_writes
     return next((c for c in blind if c.timeline == last.timeline and after < c.index <= last.index), None)
 
 
-def presumed_lists(kind: Kind, lifetimes: Lifetimes) -> Iterator[Presumed]:
-    """What list fields must have held at moments when nobody read them."""
+def earlier_lists(kind: Kind, lifetimes: Lifetimes) -> Iterator[Presumed]:
+    """What list fields must have held before anybody read them."""
     for instance in kind.instances:
         for slot, (positions, values) in instance.seen.items():
-            known = list(zip(positions, values, strict=True))
             if positions[0] > instance.first_seen and type(values[0]) is list:
-                for earlier in _earlier_list(instance, slot, lifetimes):
-                    known.insert(0, (earlier.position, earlier.value))
-                    yield earlier
-            for (after, old), (until, new) in pairwise(known) if type(values[-1]) is list else ():
+                yield from _earlier_list(instance, slot, lifetimes)
+
+
+def lists_between_reads(kind: Kind, lifetimes: Lifetimes) -> Iterator[Presumed]:
+    """What list fields must have held after each of several writes that came between two reads."""
+    for instance in kind.instances:
+        for slot in (slot for slot, (_, values) in instance.seen.items() if type(values[-1]) is list):
+            for old, new, between in _steps(instance, slot, lifetimes):
                 if type(old) is list and type(new) is list and old != new:
-                    between = lifetimes.writes_between(after, until)
-                    if len(between) > 1 and lifetimes.calls[after].branch in (START, between[0].branch):
-                        yield from _lists_between(instance, slot, old, new, between, lifetimes)
+                    writes = lifetimes.writes_between(*between)
+                    yield from _lists_between(instance, slot, old, new, writes, lifetimes)
 
 
 def _earlier_list(instance: Instance, slot: Path, lifetimes: Lifetimes) -> Iterator[Presumed]:

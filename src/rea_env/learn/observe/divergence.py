@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from itertools import combinations, groupby
 
-from rea_env.jsonvalue import Path
+from rea_env.jsonvalue import Json, Path, same
 from rea_env.learn.observe.calls import START
 from rea_env.learn.observe.records import Kind, Location, Sighting, view_slot
 from rea_env.learn.observe.sightings import same_value
@@ -60,19 +60,34 @@ def _camps(locations: list[Location], disputes: Disputes) -> list[list[Location]
 
 
 def _farewells(kind: Kind, runs: list[list[Sighting]]) -> Iterator[tuple[Location, Path]]:
-    """What only the answer to a delete shows, such as `deleted: true`, was never part of the state."""
+    """What only the answer to a delete shows, such as `deleted: true`, was never part of the state.
+
+    A value that is merely new there may be the work of an earlier write. It was, if another delete's answer
+    shows that field as it had been, with another value.
+    """
     deleting = {each for each in kind.locations if each.calls and each.calls[0].deletes}
     lasting = {slot for each in kind.locations if each not in deleting for slot in each.slots}
+    kept: dict[tuple[Location, Path], list[Json]] = {}
+    unsure: list[tuple[Location, Path, Json]] = []
     for run in runs if deleting else ():
         for last in {sighting.call.timeline: sighting for sighting in run}.values():
-            if last.location in deleting:
-                before = (
-                    each for each in run if each is not last and each.call.branch in (START, last.call.branch)
-                )
-                earlier = {slot: value for each in before for slot, value in each.values.items()}
-                for slot, value in last.values.items():
-                    if slot not in lasting or not same_value(kind, slot, earlier.get(slot, value), value):
-                        yield last.location, slot
+            if last.location not in deleting:
+                continue
+            before = [
+                each for each in run if each is not last and each.call.branch in (START, last.call.branch)
+            ]
+            earlier = {slot: value for each in before for slot, value in each.values.items()}
+            straight_after = bool(before) and before[-1].call.epoch == last.call.epoch - 1
+            for slot, value in last.values.items():
+                if slot in lasting and same_value(kind, slot, earlier.get(slot, value), value):
+                    kept.setdefault((last.location, slot), []).append(value)
+                elif slot in lasting and not straight_after:
+                    unsure.append((last.location, slot, value))
+                else:
+                    yield last.location, slot
+    for location, slot, value in unsure:
+        if all(same(value, other) for other in kept.get((location, slot), ())):
+            yield location, slot
 
 
 def _place(location: Location) -> Hashable:

@@ -8,7 +8,13 @@ from dataclasses import dataclass, replace
 from rea_env.jsonvalue import Path
 from rea_env.learn.observe.births import with_births
 from rea_env.learn.observe.calls import Call, by_tool
-from rea_env.learn.observe.changes import Change, find_changes, presumed_lists, with_initial_values
+from rea_env.learn.observe.changes import (
+    Change,
+    earlier_lists,
+    find_changes,
+    lists_between_reads,
+    with_initial_values,
+)
 from rea_env.learn.observe.deaths import Deaths
 from rea_env.learn.observe.divergence import find_divergence
 from rea_env.learn.observe.documents import find_documents, find_part
@@ -72,8 +78,9 @@ def observe(calls: list[Call]) -> History:
         kind.partition, owners = find_partition(kind, routes)
         kind.slots.update({(OWNER,): None} if kind.partition else {})
         _presume(owners)
-        _presume(presumed_lists(kind, lifetimes))
+        _presume(earlier_lists(kind, lifetimes))
         _hold(kind, with_initial_values(kind, lifetimes))
+        _presume(lists_between_reads(kind, lifetimes))
     locations = {name: located[name] for name in groups if name in located}
     return _with_events(kinds, locations, scopes, lifetimes)
 
