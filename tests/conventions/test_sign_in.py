@@ -137,3 +137,10 @@ def test_the_cookie_is_set_for_the_episode_s_app_alone():
     episode, base = Served([signing, *plain()]).episode, "http://localhost/episodes/e1/app"
     response = application.respond(episode, Request("POST", "/", {}), "/login", b"", base)
     assert (b"set-cookie", b"session=rea-env-placeholder; Path=/episodes/e1/app") in response.headers
+
+
+def test_a_password_that_earns_only_a_cookie_signs_in():
+    line = "POST /api/auth/callback/credentials"
+    garden = Served([entry(line, {"url": "/"}, sent=PASSWORD, answered={"Set-Cookie": "s=1"}), *plain()])
+    signed = garden.send(line, PASSWORD | {"password": "another"})
+    assert (signed.status, PLACEHOLDER in dict(signed.headers)["set-cookie"]) == (200, True)

@@ -111,9 +111,12 @@ def _signs_in(records: Sequence[Exchange], listed: set[str]) -> bool:
         return name.endswith(("token", "refresh")) and _issues(first)
     if _POSSIBLE.fullmatch(name):
         return any(map(_issues, records)) or (method == "POST" and any(map(_proves, records)))
-    # Under any other name it takes a password, gives a token, and creates nothing.
-    creates = first.status != 200 or dig(first.response_json, ["id"]) is not ABSENT
-    return method == "POST" and not creates and _proves(first) and _issues(first)
+    # Under any other name it takes a password, gives a token or a cookie, and creates nothing.
+    creates = first.status not in (200, 204, 302, 303) or dig(first.response_json, ["id"]) is not ABSENT
+    admits = _issues(first) or (
+        "auth" in path.split("/") and "set-cookie" in map(str.lower, first.issued_headers)
+    )
+    return method == "POST" and not creates and _proves(first) and admits
 
 
 def _placeholder(value: str) -> str:
