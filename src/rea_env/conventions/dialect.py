@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -89,18 +89,21 @@ class Conventions:
         return PLAIN if wire == PLAIN else wire
 
 
-def _unwrapped(capture: Capture) -> Iterator[Exchange]:
-    """After the conventions that show in one exchange alone."""
+def _unwrapped(capture: Capture) -> list[Exchange]:
+    """After the conventions that need no survey of the whole capture."""
     spare = count(max([*capture.skipped, *(e.ordinal for e in capture.exchanges)], default=0) + 1)
-    for exchange in capture.exchanges:
-        for call in unbatched(with_request(exchange, overridden(request_in(exchange))), spare):
-            if not graphql.is_miss(call):
-                yield forms.without_page(streams.as_list(call))
+    calls = [
+        forms.without_page(call)
+        for exchange in capture.exchanges
+        for call in unbatched(with_request(exchange, overridden(request_in(exchange))), spare)
+        if not graphql.is_miss(call)
+    ]
+    return streams.as_lists(calls)
 
 
 def find_conventions(capture: Capture, origins: Sequence[str], *, active: bool = True) -> Conventions:
     """`origins` are those to serve, the main one first."""
-    exchanges = list(_unwrapped(capture) if active else capture.exchanges)
+    exchanges = _unwrapped(capture) if active else capture.exchanges
     # Pages and assets follow no API's conventions.
     calls = [
         e
