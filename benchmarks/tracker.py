@@ -7,6 +7,7 @@ An article is a plain entity of about 1 KB.
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -57,6 +58,33 @@ DELETE tasks/102
 GET tasks
 GET projects
 """
+#: More ways to ask for projects, for what measures lists.
+_SEARCHES = """
+GET projects?code=fern
+GET projects?code=yew
+GET projects?code=fer
+GET projects?owner_id=1
+GET projects?owner_id=3
+GET projects?owner=Chen
+GET projects?owner=Adaeze
+GET projects?id_gte=14
+GET projects?id_gte=16&id_lt=18
+GET projects?id_lt=13
+GET projects?task_count_gte=2
+GET projects?task_count_gte=1
+GET projects?sort=-id
+GET projects?sort=-task_count
+GET projects?sort=code
+"""
+_FILTERS: dict[str, Callable[[dict[str, Any], str], bool]] = {
+    "stage": lambda shown, value: shown["stage"] == value,
+    "code": lambda shown, value: shown["code"] == value,
+    "owner": lambda shown, value: shown["owner"]["name"] == value,
+    "owner_id": lambda shown, value: shown["owner"]["id"] == int(value),
+    "id_gte": lambda shown, value: shown["id"] >= int(value),
+    "id_lt": lambda shown, value: shown["id"] < int(value),
+    "task_count_gte": lambda shown, value: shown["task_count"] >= int(value),
+}
 
 
 def article(number: int) -> dict[str, Any]:
@@ -107,10 +135,12 @@ class _Tracker:
             return 201, self.show(kind, held)
         if not number:
             asked = dict(pair.split("=") for pair in query.split("&") if pair)
-            listed = [held for held in table.values() if asked.get("stage") in (None, held.get("stage"))]
-            listed.sort(key=lambda held: held.get("code", ""))
-            page = listed[int(asked.get("offset", 0)) :][: int(asked.get("limit", len(listed)))]
-            return 200, [self.show(kind, held) for held in page]
+            listed = [self.show(kind, held) for held in table.values()]
+            for name in asked.keys() & _FILTERS:
+                listed = [shown for shown in listed if _FILTERS[name](shown, asked[name])]
+            by = asked.get("sort", "code")
+            listed.sort(key=lambda shown: shown.get(by.lstrip("-"), ""), reverse=by[0] == "-")
+            return 200, listed[int(asked.get("offset", 0)) :][: int(asked.get("limit", len(listed)))]
         if int(number) not in table:
             return _NOT_FOUND
         if method == "DELETE":
@@ -134,9 +164,10 @@ def _round(n: int) -> list[str]:
     ]
 
 
-def write_capture(folder: Path, rounds: int = 0) -> Path:
+def write_capture(folder: Path, rounds: int = 0, *, searches: bool = False) -> Path:
     tracker, entries = _Tracker(), []
-    for step in chain(_SESSION.strip().splitlines(), *map(_round, range(rounds))):
+    session = _SESSION.strip() + _SEARCHES * searches
+    for step in chain(session.splitlines(), *map(_round, range(rounds))):
         method, target, *sent = step.split(" ", 2)
         status, body = tracker.answer(method, target, json.loads(sent[0]) if sent else None)
         request: dict[str, Any] = {"method": method, "url": f"http://tracker.test/{target}"}
@@ -144,7 +175,7 @@ def write_capture(folder: Path, rounds: int = 0) -> Path:
             request["postData"] = {"mimeType": "application/json", "text": sent[0]}
         content = {"mimeType": "application/json", "text": json.dumps(body)}
         entries.append({"request": request, "response": {"status": status, "content": content}})
-    path = folder / f"tracker-{rounds}.har"
+    path = folder / f"tracker-{rounds}{'-searches' * searches}.har"
     path.write_text(json.dumps({"log": {"entries": entries}}))
     return path
 

@@ -131,6 +131,11 @@ class Store:
         base, table = self.base.rows.get(type_name, _NO_ROWS), self.changed.get(type_name, _NO_ROWS)
         return [table[serial] if serial in table else base[serial] for serial in serials]  # type: ignore[misc]
 
+    def touched(self, type_name: str, index: Index) -> list[Bucket]:
+        """The buckets that are not as in the base."""
+        self.delta(type_name, index, ())
+        return list(self._deltas.get(type_name, _NO_DELTAS).get(index, ()))
+
     def find(self, type_name: str, index: Index = (), bucket: Bucket = ()) -> list[int]:
         """The serial numbers in a bucket, rising. The caller must not change the list."""
         held = self.base.index(type_name, index).get(bucket, [])

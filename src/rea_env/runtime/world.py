@@ -29,6 +29,7 @@ from rea_env.runtime.inputs import binder_for
 from rea_env.runtime.learned import Learned, learned_from
 from rea_env.runtime.offers import Offer, ToolWording, reworded, shortened
 from rea_env.runtime.oversize import oversize_warnings
+from rea_env.runtime.query.shared import SERVERS_SPARE, Shared
 from rea_env.runtime.replay import Recording
 from rea_env.runtime.state.live import LiveState
 from rea_env.runtime.state.snapshot import Snapshot
@@ -104,6 +105,8 @@ class World:
         self.learned_user = tailoring.learned_user if tailoring else None
         self._code_digest = tailoring.digest if tailoring else ""
         model = None if base is None else base.derivation.model
+        if base is not None:
+            base.base.memo.setdefault(Shared, Shared(base.base.next_serial, spare=SERVERS_SPARE))
         #: Why each tool without a plan has none. Those that write are not served.
         self.withheld = {} if model is None else _withheld(manifest, model)
         exchanges = {exchange.ordinal: exchange for exchange in capture.exchanges}

@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rea_env.jsonvalue import Json
 from rea_env.model.expressions import WHOLE, Choice, Expr, Guess, Rows, reads
 from rea_env.model.plans import Plan, Reply, View
-from rea_env.model.query import Field, Links, Query
-from rea_env.model.types import SERIAL
-from rea_env.runtime.plans.context import HIDDEN, Context, Entity, Lookup, Variables, buckets
+from rea_env.model.types import GUESSED, SERIAL
+from rea_env.runtime.plans import doubts
+from rea_env.runtime.plans.context import Context, Entity, Variables, buckets
 from rea_env.runtime.plans.render import shape_of, whole
-from rea_env.runtime.query.index import BaseList, EpisodeTable
-from rea_env.runtime.query.shared import Shared
+from rea_env.runtime.plans.stored_lists import EpisodeList
+from rea_env.runtime.query.paging import Page
 from rea_env.runtime.query.table import Table
 from rea_env.runtime.store import key_text
 
@@ -22,21 +21,22 @@ class Candidates(NamedTuple):
     rows: Table
     #: The entity of the row at an index.
     entity: Callable[[int], Entity]
+    #: The index of the entity with a serial number, if it is a candidate.
+    index_of: Callable[[int], int | None]
 
 
 def candidates(context: Context, plan: Plan, view: View, variables: Variables) -> Candidates:
-    links = context.links(context.model.types[plan.type], whole)
     among = _chosen(context, view.entities, variables)
     if type(among) is Rows and among.take == "all" and view.row == WHOLE:
         index = tuple([path for path, _ in among.where])
         wanted = buckets([context.evaluate(value, variables) for _, value in among.where])
         if len(wanted) == 1 and (SERIAL,) not in index:
-            return _as_stored(context, (among.type, index, wanted[0]), links, view.query)
+            stored = EpisodeList(context, (among.type, index, wanted[0]))
+            return Candidates(stored, stored.entity, stored.index_of)
     entities = context.evaluate(among, variables) or []
-    shape = shape_of(context, view.row)
-    return Candidates(
-        Table([shape.show(each, variables).value for each in entities], links), entities.__getitem__
-    )
+    shape, links = shape_of(context, view.row), context.links(context.model.types[plan.type], whole)
+    rows = Table([shape.show(each, variables).value for each in entities], links)
+    return Candidates(rows, entities.__getitem__, {each.serial: at for at, each in enumerate(entities)}.get)
 
 
 def _chosen(context: Context, entities: Expr, variables: Variables) -> Expr:
@@ -51,40 +51,25 @@ def _chosen(context: Context, entities: Expr, variables: Variables) -> Expr:
     return entities
 
 
-def _as_stored(context: Context, lookup: Lookup, links: Links, query: Query) -> Candidates:
-    """A stored row is shown only when the query reads a field that showing would change."""
-    store, entity_type = context.store, context.model.types[lookup[0]]
-    # A row's index is its serial number, negated where the newest come first.
-    sign = -1 if entity_type.newest_first else 1
-    base = store.base.memo.get((BaseList, lookup))
-    if base is None:
-        held = store.base.index(*lookup[:2]).get(lookup[2], ())
-        shared = store.base.memo.get(Shared) or store.base.memo.setdefault(
-            Shared, Shared(store.base.next_serial)
-        )
-        base = BaseList({sign * serial: store.base.rows[lookup[0]][serial] for serial in held}, shared)
-        if held:
-            store.base.memo[BaseList, lookup] = base
-    delta = store.delta(*context.depend(*lookup))
-    changed = {sign * n: store.get(lookup[0], n) if step >= 0 else None for n, step in delta.items()}
-    shown: dict[int, Json] = {}
+def mark_membership(context: Context, type_name: str, page: Page, among: Candidates) -> None:
+    """Mark a list that a doubt or a guess may have kept an entity out of, or put one into."""
+    written = context.store.changed.get(type_name, {})
+    guessed = [among.index_of(serial) for serial, row in written.items() if row and GUESSED in row]
+    if not (guessed or context.store.doubts):
+        return
+    deciding = {field[0] for field in page.fields}
+    for index in sorted(index for index in guessed if index is not None):
+        among.entity(index).note_guesses(lambda slot: slot[0] in deciding)
 
-    def entity(index: int) -> Entity:
-        return Entity(context, entity_type, sign * index, changed.get(index) or base.rows[index])
-
-    def show(index: int) -> Json:
-        if index not in shown:
-            shown[index] = whole(entity(index))
-        return shown[index]
-
-    def is_settled(field: Field) -> bool:
-        if not field or field not in query.known_fields:
+    def concerns(doubt: doubts.Kept) -> bool:
+        index = None if doubt.serial is None else among.index_of(doubt.serial)
+        if doubt.serial is not None and index is None:
             return False
-        is_stored = field[0] not in computed and not any(field[:n] in links for n in range(1, len(field)))
-        return is_stored or not store.changed
+        if doubt.slot is None:
+            return index is None or index in page.matched
+        return doubt.slot[0] in deciding if doubt.slot else len(page.matched) < len(among.rows)
 
-    computed = dict.fromkeys((*entity_type.computed, *HIDDEN), show)
-    return Candidates(EpisodeTable(base, changed, links, computed, is_settled), entity)
+    doubts.mark(context, lambda doubt: doubt.type == type_name and concerns(doubt))
 
 
 def reads_matches(context: Context, reply: Reply) -> bool:

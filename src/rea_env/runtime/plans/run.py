@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,7 +15,6 @@ from rea_env.manifest.tools import Sent
 from rea_env.model.expressions import PAST_THE_END, THIS, Read, reads
 from rea_env.model.model import Model
 from rea_env.model.plans import Branch, Doubt, Guard, Plan, Reply, View
-from rea_env.model.types import GUESSED
 from rea_env.runtime.plans import doubts, effects
 from rea_env.runtime.plans.admission import (
     check_input,
@@ -23,13 +22,12 @@ from rea_env.runtime.plans.admission import (
     refuse_unrecorded,
     untried_members,
 )
-from rea_env.runtime.plans.candidates import candidates, reads_matches
+from rea_env.runtime.plans.candidates import candidates, mark_membership, reads_matches
 from rea_env.runtime.plans.context import Context, Entity, Variables, not_learned
 from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.runtime.plans.irregular import refuse_unseen, show_irregular, shows
 from rea_env.runtime.plans.render import shape_of, whole
 from rea_env.runtime.query import Projection, decorate, projections, select
-from rea_env.runtime.query.paging import Page
 from rea_env.runtime.store import Store
 
 Pins = Mapping[str, Mapping[Path, Json]]
@@ -274,12 +272,12 @@ def _list(
     if plan.writes:
         entities = context.evaluate(view.entities, variables) or []
     else:
-        rows, entity_at = candidates(context, plan, view, variables)
+        rows, entity_at, _ = among = candidates(context, plan, view, variables)
         page = select(view.query, sent, rows, ignored=plan.ignored, strict=context.strict)
         if page.is_past_the_end:
             _admit(context, plan, {**variables, PAST_THE_END.variable: True})
         context.approximate.update(dict.fromkeys(page.approximate))
-        _mark_membership(context, plan, page, entity_at)
+        mark_membership(context, plan.type, page, among)
         if reads_matches(context, reply):
             variables["matched"] = list(map(entity_at, page.matched))
         entities = list(map(entity_at, page.listed))
@@ -297,27 +295,6 @@ def _list(
     if page is None:
         return body, (), len(entities), False
     return *decorate(view.query, page, sent, body), len(entities), len(page.matched) < len(rows)
-
-
-def _mark_membership(context: Context, plan: Plan, page: Page, entity_at: Callable[[int], Entity]) -> None:
-    """Mark a list that a doubt or a guess may have kept an entity out of, or put one into."""
-    written = context.store.changed.get(plan.type, _NO_PINS).values()
-    if not (context.store.doubts or any(row and GUESSED in row for row in written)):
-        return
-    deciding = {field[0] for field in page.fields}
-    candidates = {entity.serial: entity for entity in map(entity_at, page.table.indexes)}
-    matched = {entity_at(index).serial for index in page.matched}
-    for entity in candidates.values():
-        if GUESSED in entity.row:
-            entity.note_guesses(lambda slot: slot[0] in deciding)
-
-    def concerns(doubt: doubts.Kept) -> bool:
-        if doubt.slot is None:
-            return doubt.serial is None or doubt.serial in matched
-        decides = doubt.slot[0] in deciding if doubt.slot else len(matched) < len(candidates)
-        return decides and (doubt.serial is None or doubt.serial in candidates)
-
-    doubts.mark(context, lambda doubt: doubt.type == plan.type and concerns(doubt))
 
 
 def _element(

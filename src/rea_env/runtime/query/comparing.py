@@ -19,6 +19,10 @@ from rea_env.runtime.query.operators import FALSE_WORDS, NULL_WORDS, TRUE_WORDS
 
 Test: TypeAlias = Callable[[Sequence[Json]], bool]
 Number: TypeAlias = int | float | Decimal
+#: From a value to a key by which it is compared, or to None. Rows are tested and indexed by the same scales.
+Scale: TypeAlias = Callable[[Json], Json]
+#: One of `ORDERS`, with its operand.
+Bound: TypeAlias = tuple[str, Json]
 
 NUMBERS = (int, float, Decimal)
 _NUMBER = re.compile(r"-?[0-9]{1,40}(\.[0-9]{1,40})?")
@@ -33,7 +37,7 @@ _TERM = re.compile(r"\w+|\||(?<!\S)[^\w\s|]+(?!\S)")
 _SEARCHES = ("words", "whole_words", "word_prefixes", "any_word")
 _TRUTHS = ((True, TRUE_WORDS), (False, FALSE_WORDS))
 _DAY = 86400
-_ORDERS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
+ORDERS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
 
 
 def number_of(value: Json) -> Number | None:
@@ -69,36 +73,33 @@ def unaccented(text: str) -> str:
     return "".join(part for part in parts if not unicodedata.combining(part))
 
 
-def _unquoted(operand: Json) -> Json:
+def unquoted(operand: Json) -> Json:
     quoted = type(operand) is str and len(operand) > 1 and operand[0] == operand[-1] == '"'
     return operand[1:-1] if quoted else operand
 
 
-def _equal(operands: Sequence[Json], fold: bool) -> Test:
-    texts = [text_of(operand) for operand in operands]
-    words = set(map(str.lower, texts))
-    wanted = set(map(str.casefold, texts)) if fold else set(texts)
-    # Only a text that ends in a digit or a zone can be a number or a time.
-    figures = [operand for operand, text in zip(operands, texts, strict=True) if text[-1:] <= "Z"]
-    numbers, instants = set(map(number_of, figures)), set(map(instant_of, figures)) - {None}
-    truths = {truth for truth, spelled in _TRUTHS if not spelled.isdisjoint(words)}
-    if "true" in words or "false" in words:
-        numbers.update(map(int, truths))
-    wants_null = not NULL_WORDS.isdisjoint(words)
+def _text(value: Json) -> str | None:
+    return value if type(value) is str else None
 
-    def test(values: Sequence[Json]) -> bool:
-        for value in values:
-            kind = type(value)
-            if kind is str:
-                if (value.casefold() if fold else value) in wanted:
-                    return True
-                if instants and (value[:10] in wanted or instant_of(value) in instants):
-                    return True
-            elif (value in truths) if kind is bool else (kind in NUMBERS and value in numbers):
-                return True
-        return wants_null and not values
 
-    return test
+def _folded(value: Json) -> str | None:
+    return value.casefold() if type(value) is str else None
+
+
+def _plain_text(value: Json) -> str | None:
+    return _text(value) if _seconds(value) is None and number_of(value) is None else None
+
+
+def _day(value: Json) -> str | None:
+    return value[:10] if type(value) is str else None
+
+
+def _number(value: Json) -> Json:
+    return value if type(value) in NUMBERS else None
+
+
+def _flag(value: Json) -> bool | None:
+    return value if type(value) is bool else None
 
 
 def _seconds(value: Json) -> float | None:
@@ -109,18 +110,59 @@ def _seconds(value: Json) -> float | None:
     return float(number) / 1000 if number > 1e11 else float(number)
 
 
-def _ordered(name: str, operand: Json, whole_days: bool) -> Test:
-    holds, text = _ORDERS[name], text_of(operand)
-    number, moment = number_of(operand), _seconds(operand)
+def keys_to_equal(operands: Sequence[Json], fold: bool) -> dict[Scale, set[Json]]:
+    """A value equals an operand if it has one of these keys: `"1"` is that text, the number 1 and true."""
+    texts = [text_of(operand) for operand in operands]
+    words = set(map(str.lower, texts))
+    keys: dict[Scale, set[Json]] = {_folded: set(map(str.casefold, texts))} if fold else {_text: set(texts)}
+    keys[_flag] = {truth for truth, spelled in _TRUTHS if not spelled.isdisjoint(words)}
+    # Only a text that ends in a digit or a zone can be a number or a time.
+    figures = [operand for operand, text in zip(operands, texts, strict=True) if text[-1:] <= "Z"]
+    keys[_number] = set(map(number_of, figures)) - {None}
+    if "true" in words or "false" in words:
+        keys[_number].update(map(int, keys[_flag]))
+    keys[instant_of] = set(map(instant_of, figures)) - {None}
+    keys[_day] = set(filter(_DATE.fullmatch, texts)) if keys[instant_of] else set()
+    return {scale: wanted for scale, wanted in keys.items() if wanted}
+
+
+def asks_null(operands: Sequence[Json]) -> bool:
+    return any(text_of(operand).lower() in NULL_WORDS for operand in operands)
+
+
+def _equal(operands: Sequence[Json], fold: bool) -> Test:
+    scales, wants_null = keys_to_equal(operands, fold).items(), asks_null(operands)
+
+    def test(values: Sequence[Json]) -> bool:
+        for scale, keys in scales:
+            if not keys.isdisjoint(map(scale, values)):
+                return True
+        return wants_null and not values
+
+    return test
+
+
+def bound_on_scales(name: str, operand: Json, whole_days: bool) -> dict[Scale, Bound]:
+    """A bound as a number, a time and a text, where it is one. No value is on two of these scales."""
+    text, number, moment = text_of(operand), number_of(operand), _seconds(operand)
     if moment is not None and whole_days and name in ("gt", "lte") and _DATE.fullmatch(text):
         moment += _DAY - 1e-6
+    keys: dict[Scale, Json] = {_text: text}
+    if number is not None:
+        keys = {number_of: number, instant_of: moment, _plain_text: text}
+    elif moment is not None:
+        keys = {_seconds: moment, _plain_text: text}
+    return {scale: (name, key) for scale, key in keys.items() if key is not None}
+
+
+def _ordered(name: str, operand: Json, whole_days: bool) -> Test:
+    holds, scales = ORDERS[name], bound_on_scales(name, operand, whole_days).items()
 
     def one(value: Json) -> bool:
-        if number is not None and (other := number_of(value)) is not None:
-            return bool(holds(other, number))
-        if moment is not None and (seconds := _seconds(value)) is not None:
-            return bool(holds(seconds, moment))
-        return type(value) is str and holds(value, text)
+        for scale, (_, bound) in scales:
+            if (key := scale(value)) is not None:
+                return bool(holds(key, bound))
+        return False
 
     return lambda values: any(map(one, values))
 
@@ -187,21 +229,27 @@ def _text_matcher(name: str, text: str) -> Callable[[str], object]:
     return lambda value: match(value.casefold())
 
 
+def joined_text(values: Sequence[Json]) -> str:
+    return "\n".join([value for value in values if type(value) is str])
+
+
+def words_in(search: str) -> list[str]:
+    """A phrase in quotes is one word."""
+    return [phrase or word for phrase, word in re.findall(r'"([^"]+)"|(\S+)', search)]
+
+
 def _searched(name: str, text: str) -> Test:
     """Each word of the operand is somewhere among the values."""
-
-    def joined(values: Sequence[Json]) -> str:
-        return "\n".join([value for value in values if type(value) is str])
-
     if name == "words":
-        parts = [phrase or word for phrase, word in re.findall(r'"([^"]+)"|(\S+)', text.casefold())]
-        return lambda values: all(map(joined(values).casefold().__contains__, parts))
+        parts = words_in(text.casefold())
+        return lambda values: all(map(joined_text(values).casefold().__contains__, parts))
     ending = " " if name == "whole_words" else ""
     tokens = [f" {token}{ending}" for token in _TOKEN.findall(unaccented(text))]
     enough = any if name == "any_word" else all
 
     def test(values: Sequence[Json]) -> bool:
-        return enough(map(f" {' '.join(_TOKEN.findall(unaccented(joined(values))))} ".__contains__, tokens))
+        held = " ".join(_TOKEN.findall(unaccented(joined_text(values))))
+        return enough(map(f" {held} ".__contains__, tokens))
 
     return test
 
@@ -209,9 +257,9 @@ def _searched(name: str, text: str) -> Test:
 def _single(comparison: Comparison, operand: Json) -> Test:
     name = comparison.operator
     if name in ("eq", "ieq"):
-        return _equal([_unquoted(operand)], name == "ieq")
-    if name in _ORDERS:
-        return _ordered(name, _unquoted(operand), comparison.whole_days)
+        return _equal([unquoted(operand)], name == "ieq")
+    if name in ORDERS:
+        return _ordered(name, unquoted(operand), comparison.whole_days)
     if name in ("null", "present"):
         wanted = truth_of(operand) is not False
         return (
@@ -243,16 +291,17 @@ def terms_in(comparison: Comparison, operand: Json) -> int:
     return len(operands)
 
 
-def _between(comparison: Comparison, bounds: Sequence[Json]) -> Test:
-    if len(bounds) == 1:
-        bounds = re.split(r"\.\.|[,|]|(?<=\d)-(?=[\d.]++$)(?<!-\d\d-)", text_of(bounds[0]))
-    if len(bounds) != 2:
+def bounds_between(ends: Sequence[Json]) -> list[Bound]:
+    """Of `[1, 5]`, `1..5` or `1-5`. An end that is left open gives none."""
+    if len(ends) == 1:
+        ends = re.split(r"\.\.|[,|]|(?<=\d)-(?=[\d.]++$)(?<!-\d\d-)", text_of(ends[0]))
+    if len(ends) != 2:
         raise NotLearned("A range needs two bounds", "Send the lowest and the highest value.")
-    tests = [
-        _ordered(name, bound, comparison.whole_days)
-        for name, bound in zip(("gte", "lte"), bounds, strict=True)
-        if bound not in ("", "*", None)
-    ]
+    return [(name, end) for name, end in zip(("gte", "lte"), ends, strict=True) if end not in ("", "*", None)]
+
+
+def _between(comparison: Comparison, ends: Sequence[Json]) -> Test:
+    tests = [_ordered(*bound, comparison.whole_days) for bound in bounds_between(ends)]
     return lambda values: any(all(test((value,)) for test in tests) for value in values)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from rea_env.errors import NotLearned
 from rea_env.jsonvalue import Json, text_of
-from rea_env.model.query import Cursor
+from rea_env.model.query import Comparison, Cursor, Field, Fixed, Order
 from rea_env.runtime.query.comparing import number_of
 from rea_env.runtime.query.table import Table
 
@@ -62,8 +62,10 @@ def _held(cursor: Cursor, sent: Json) -> str | None:
     return text.removeprefix(cursor.prefix).removesuffix(cursor.suffix) if framed else None
 
 
-def _place_among(number: Json, keys: Sequence[Json]) -> int | None:
-    if number is None or None in keys or len(keys) < 2:
+def _place_among(number: Json, field: Field, matched: Sequence[int], table: Table) -> int | None:
+    """Where a number would stand among matches that rise or fall by it."""
+    keys: list[Json] = [number_of(each) for cell in table.cells(field, matched) for each in cell]
+    if number is None or None in keys or not 1 < len(keys) == len(matched):
         return None
     if keys == sorted(keys):
         return sum(key < number for key in keys)
@@ -79,16 +81,16 @@ def position_of(cursor: Cursor, sent: Json, matched: Sequence[int], table: Table
         number = number_of(value)
         if type(number) is int and number >= cursor.plus:
             return number - cursor.plus
-    else:
-        for position, cell in enumerate(table.cells(cursor.field, matched)):
-            if any(text_of(each) == value for each in cell):
-                return position + (cursor.holds == "previous_row")
+    elif value is not None:
+        equal, _ = table.find(Fixed(Comparison((cursor.field,)), value), (), (), Order())
+        named = [index for index in equal if value in map(text_of, table.cell(cursor.field, index))]
+        if listed := [index for index in named if index in matched]:
+            # A field that many rows share, such as a date, names the first of them.
+            first = listed[0] if len(listed) == 1 else next(filter(set(listed).__contains__, matched))
+            return matched.index(first) + (cursor.holds == "previous_row")
         # A row that was deleted or is filtered out still marks a place in a list that runs by its number.
-        ours = cursor.encoding not in ("plain", "number") or any(
-            text_of(each) == value for cell in table.cells(cursor.field) for each in cell
-        )
-        keys = [number_of(each) for cell in table.cells(cursor.field, matched) for each in cell]
-        if ours and len(keys) == len(matched) and (place := _place_among(number_of(value), keys)) is not None:
+        is_ours = named or cursor.encoding not in ("plain", "number")
+        if is_ours and (place := _place_among(number_of(value), cursor.field, matched, table)) is not None:
             return place
     raise NotLearned(
         "The cursor names no place in this list", "Use a cursor from the previous page's answer."

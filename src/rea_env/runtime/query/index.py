@@ -1,202 +1,136 @@
-"""A base state's list as one episode has it, using what all episodes share.
+"""A base state's list in one order, indexed once for all episodes.
 
-A short list shares its columns and the outcomes of calls. A long one shares indexes: its rows in one order,
-grouped by their values in the fields that a call tests. The call is then tried on one row of each group,
-and the episode's own rows are put in by bisection.
+A row's place is its position in that order. A condition gives the bitmap of the places that meet it, so
+conditions combine by `&` and `|`, the total is a count of bits, and any page is found by counting bits too.
 """
 
 from __future__ import annotations
 
+from array import array
 from bisect import bisect_left
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from functools import cached_property, cmp_to_key
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from functools import reduce
+from itertools import chain
+from operator import and_, or_
+from typing import TypeVar
 
-from rea_env.jsonvalue import Json
-from rea_env.model.query import Collation, Field, Links, Nulls, Order, SortKey
-from rea_env.runtime.query.conditions import Test, terms_of
-from rea_env.runtime.query.shared import Shared
-from rea_env.runtime.query.table import Computed, Found, Rank, Table
+from rea_env.jsonvalue import Json, text_of
+from rea_env.model.query import Comparison, Field, Fixed, Order, SortKey
+from rea_env.runtime.query import comparing
+from rea_env.runtime.query.bitmaps import bitmap_of, places_in
+from rea_env.runtime.query.conditions import Group, Test, conjuncts
+from rea_env.runtime.query.postings import Postings, Texts
+from rea_env.runtime.query.shared import Shared, Sized
+from rea_env.runtime.query.table import Table
 
-T = TypeVar("T")
-
-#: A shorter list is gone through as quickly as it is looked up.
-LONG = 200
-#: About how many bytes a row takes in an index, and in a column.
-_IN_INDEX, _IN_COLUMN = 16, 160
-#: Groups, or an episode's changed rows, help only while there are this many rows to each.
-_ROWS_TO_EACH = 8
-
-
-class BaseList:
-    """The base's rows of one list, by their indexes."""
-
-    def __init__(self, rows: dict[int, Json], shared: Shared) -> None:
-        self.rows, self.shared = rows, shared
-
-    def once(self, key: Hashable, bytes_a_row: int, work: Callable[[], T]) -> T:
-        return self.shared.once((self, key), bytes_a_row * len(self.rows), work)
+T = TypeVar("T", bound=Sized)
+Cells = Sequence[Sequence[Json]]
 
 
-class _Overlay(dict[int, Json]):
-    def __init__(self, changed: Mapping[int, Json], base: Mapping[int, Json]) -> None:
-        super().__init__(changed)
-        self.base = base
+class _Having:
+    """The rows for whose values `holds` is true."""
 
-    def __missing__(self, index: int) -> Json:
-        return self.base[index]
-
-
-class EpisodeTable(Table):
-    """A base's rows as one episode has them. In `changed`, None is a row that left the list.
-
-    `is_settled` says whether every row that is not in `changed` shows a field as it does in the base. It is
-    false of a field that the recordings lack, since a caller may have made its name up.
-    """
-
-    def __init__(
-        self,
-        base: BaseList,
-        changed: Mapping[int, Json],
-        links: Links,
-        computed: Computed,
-        is_settled: Callable[[Field], bool],
-    ) -> None:
-        super().__init__(_Overlay(changed, base.rows) if changed else base.rows, links, computed)
-        self._base, self._changed, self._is_settled = base, changed, is_settled
-        self._read: set[Field] = set()
-        self._own = sorted(index for index, row in changed.items() if row is not None)
-        self._replaced = [index for index in changed if index in base.rows]
-
-    def __len__(self) -> int:
-        return len(self._base.rows) - len(self._replaced) + len(self._own)
-
-    @cached_property
-    def indexes(self) -> Sequence[int]:
-        rows, changed = self._base.rows, self._changed
-        return sorted([index for index in rows if index not in changed] + self._own if changed else rows)
-
-    def reader(self, field: Field) -> Callable[[int], Sequence[Json]]:
-        return self._column(field, field, lambda table: Table.reader(table, field))
-
-    def ranker(self, key: SortKey, collation: Collation, nulls: Nulls) -> Callable[[int], Rank]:
-        if key.among:
-            return super().ranker(key, collation, nulls)
-        name = (key.field, key.descending, key.ranks, collation, nulls)
-        return self._column(name, key.field, lambda table: Table.ranker(table, key, collation, nulls))
-
-    def _column(
-        self, name: Hashable, field: Field | None, make: Callable[[Table], Callable[[int], T]]
-    ) -> Callable[[int], T]:
-        """The function that `make` gives for this table. For a short list it is a look-up."""
-        base = self._base
-        if field is not None:
-            self._read.add(field)
-        if len(base.rows) >= LONG or not field or not self._is_settled(field):
-            return make(self)
-        column = base.once(
-            name,
-            _IN_COLUMN,
-            lambda: dict(zip(base.rows, map(make(self._unchanged()), base.rows), strict=True)),
-        )
-        if self._own:
-            column = column | dict(zip(self._own, map(make(self), self._own), strict=True))
-        return column.__getitem__
-
-    def recall(self, key: Hashable, work: Callable[[], T], is_anonymous: Callable[[T], bool]) -> T:
-        base = self._base
-        if not 0 < len(base.rows) < LONG:
-            return work()
-        known: tuple[T, set[Field]] | None = base.shared.get((base, key))
-        if known and self._is_as_in_base(known[1]):
-            return known[0]
-        outcome = work()
-        if self._is_as_in_base(self._read) and is_anonymous(outcome):
-            base.shared.put((base, key), (outcome, set(self._read)), _IN_INDEX * len(base.rows))
-        return outcome
-
-    def _is_as_in_base(self, fields: set[Field]) -> bool:
-        """Whether the list has the base's rows, with the same values in these fields."""
-        if not len(self._own) == len(self._replaced) == len(self._changed) or not all(
-            map(self._is_settled, fields)
-        ):
-            return False
-        rows = self._base.rows
-        return all(
-            row.get(field[0]) is rows[index].get(field[0])
-            for index, row in self._changed.items()
-            for field in fields
-        )
-
-    def _unchanged(self) -> Table:
-        return Table(self._base.rows, self.links, self.computed)
-
-    def find(self, test: Test, rivals: Sequence[Test], keys: Sequence[SortKey], order: Order) -> Found:
-        if len(self._base.rows) < LONG:
-            return super().find(test, rivals, keys, order)
-        leaves = (fixed for each in (test, *rivals) for fixed in terms_of(each))
-        tested = tuple(sorted({field for fixed in leaves for field in fixed.comparison.fields}))
-        read = (*tested, *(key.field for key in keys if key.field), *(k.among[0] for k in keys if k.among))
-        if _ROWS_TO_EACH * len(self._changed) > len(self) or not all(map(self._is_settled, read)):
-            return super().find(test, rivals, keys, order)
-        base = self._unchanged()
-        matched, differing = self._find_in(base, tested, test, rivals, keys, order)
-        if not self._changed:
-            return matched, differing
-        matched = list(matched)
-        place = _place_in(base, keys, order)
-        for index in self._replaced:
-            at = bisect_left(matched, place(index), key=place)
-            if matched[at : at + 1] == [index]:
-                del matched[at]
-        own, own_differing = self.judge(test, rivals, self._own)
-        place = _place_in(self, keys, order)
-        for index in own:
-            matched.insert(bisect_left(matched, place(index), key=place), index)
-        return matched, [one or other for one, other in zip(differing, own_differing, strict=True)]
-
-    def _find_in(
-        self,
-        base: Table,
-        tested: tuple[Field, ...],
-        test: Test,
-        rivals: Sequence[Test],
-        keys: Sequence[SortKey],
-        order: Order,
-    ) -> Found:
-        name, once = (tuple(keys), order.collations[0], order.nulls[0]), self._base.once
-        arranged = once(name, _IN_INDEX, lambda: base.arrange(sorted(self._base.rows), keys, order))
-        groups = once((name, tested), _IN_INDEX, lambda: _grouped(base, arranged, tested))
-        if not groups:
-            return base.judge(test, rivals, arranged)
-        firsts, differing = base.judge(test, rivals, list(groups))
-        if len(firsts) in (1, len(groups)):
-            return groups[firsts[0]] if len(firsts) == 1 else arranged, differing
-        kept = set().union(*map(groups.__getitem__, firsts))
-        return list(filter(kept.__contains__, arranged)) if kept else [], differing
+    def __init__(self, cells: Cells, holds: Callable[[Sequence[Json]], bool]) -> None:
+        self.bitmap = bitmap_of([place for place, cell in enumerate(cells) if holds(cell)], len(cells))
+        self.size = len(cells) // 7
 
 
-def _grouped(table: Table, arranged: Sequence[int], fields: Sequence[Field]) -> dict[int, Sequence[int]]:
-    """The rows that agree in `fields`, each group under its first row. Empty if the groups are too small."""
-    if not fields:
-        return {arranged[0]: arranged}
-    groups: dict[str, list[int]] = {}
-    cells = zip(*(table.cells(field, arranged) for field in fields), strict=True)
-    for index, values in zip(arranged, cells, strict=True):
-        groups.setdefault(repr(values), []).append(index)
-        if _ROWS_TO_EACH * len(groups) > len(arranged):
-            return {}
-    return {group[0]: group for group in groups.values()}
+class Index:
+    def __init__(self, table: Table, keys: Sequence[SortKey], order: Order, shared: Shared) -> None:
+        self._table, self._shared = table, shared
+        # A name for what is built on this order, which does not keep the order alive.
+        self._name = object()
+        rising = table.indexes
+        #: The index of the row at each place.
+        self.arranged = array("q", table.arrange(rising, keys, order))
+        self._by_index = array("i", sorted(range(len(rising)), key=self.arranged.__getitem__))
+        self.everything = (1 << len(rising)) - 1
+        self.size = 13 * len(rising)
 
+    def __contains__(self, index: int) -> bool:
+        return index in self._table.rows
 
-def _place_in(table: Table, keys: Sequence[SortKey], order: Order) -> Callable[[int], Any]:
-    """From a row's index to something that compares as `Table.arrange` orders."""
-    rankers = [(table.ranker(key, order.collations[0], order.nulls[0]), key.descending) for key in keys]
+    def place_of(self, index: int) -> int:
+        return self._by_index[bisect_left(self._table.indexes, index)]
 
-    def compare(first: int, second: int) -> int:
-        for rank, descending in rankers:
-            if (one := rank(first)) != (other := rank(second)):
-                return 1 if (one > other) != descending else -1
-        return first - second
+    def passing(self, test: Test, among: int) -> int:
+        """Those of the places `among` whose rows pass the test."""
+        if not isinstance(test, Group):
+            found = self._looked_up(test)
+            return self._tried(test, among) if found is None else found & among
+        if test.logic == "or":
+            return reduce(or_, (self.passing(part, among) for part in test.parts), 0)
+        # What no index answers is tried row by row, and so comes last, when fewest rows are left.
+        narrowed, left = among, []
+        for part in chain.from_iterable(map(conjuncts, test.parts)):
+            if isinstance(part, Group) or (found := self._looked_up(part)) is None:
+                left.append(part)
+            else:
+                narrowed &= found
+        for part in left:
+            narrowed = self.passing(part, narrowed)
+        return narrowed if test.logic == "and" else among ^ narrowed
 
-    return cmp_to_key(compare)
+    def _tried(self, fixed: Fixed, among: int) -> int:
+        places = {self.arranged[place]: place for place in places_in(among, 0, among.bit_count())}
+        kept = self._table.keep(fixed, list(places))
+        return bitmap_of([places[index] for index in kept], len(self.arranged))
+
+    def _looked_up(self, fixed: Fixed) -> int | None:
+        """The places that meet a comparison. None for one that no index answers, such as a pattern."""
+        comparison = fixed.comparison
+        operands = comparing.operands_of(comparison, fixed.operand)
+        if comparison.minus:
+            return None
+        if comparison.operator == "between":
+            found: int | None = self._within(comparison, comparing.bounds_between(operands))
+        elif comparison.operator in ("eq", "ieq") and not comparison.every and len(operands) != 1:
+            found = self._equal(comparison, operands)
+        else:
+            parts = [part for each in operands if (part := self._single(comparison, each)) is not None]
+            combine, start = (and_, self.everything) if comparison.every else (or_, 0)
+            found = reduce(combine, parts, start) if len(parts) == len(operands) else None
+        return self.everything ^ found if comparison.negated and found is not None else found
+
+    def _single(self, comparison: Comparison, operand: Json) -> int | None:
+        operator, fields = comparison.operator, comparison.fields
+        if operator in ("eq", "ieq"):
+            return self._equal(comparison, [comparing.unquoted(operand)])
+        if operator in comparing.ORDERS:
+            return self._within(comparison, [(operator, comparing.unquoted(operand))])
+        if operator in ("null", "present"):
+            having = self._having(fields, bool if operator == "null" else any)
+            is_wanted = (comparing.truth_of(operand) is not False) == (operator == "present")
+            return having if is_wanted else self.everything ^ having
+        text = text_of(operand).casefold()
+        if operator in ("contains", "words") and text and "\n" not in text:
+            texts = self._built(Texts, fields)
+            parts = comparing.words_in(text) if operator == "words" else [text]
+            return reduce(and_, map(texts.containing, parts), self.everything)
+        return None
+
+    def _equal(self, comparison: Comparison, operands: Sequence[Json]) -> int:
+        fields, found = comparison.fields, 0
+        for scale, keys in comparing.keys_to_equal(operands, comparison.operator == "ieq").items():
+            found |= self._built(Postings, fields, scale).equal_to(keys)
+        if comparing.asks_null(operands):
+            found |= self.everything ^ self._having(fields, bool)
+        return found
+
+    def _within(self, comparison: Comparison, bounds: Sequence[comparing.Bound]) -> int | None:
+        scaled = [comparing.bound_on_scales(*bound, comparison.whole_days) for bound in bounds]
+        if not scaled or scaled[0].keys() != scaled[-1].keys():
+            return None
+        found = 0
+        for scale in scaled[0]:
+            found |= self._built(Postings, comparison.fields, scale).within(each[scale] for each in scaled)
+        return found
+
+    def _having(self, fields: tuple[Field, ...], holds: Callable[[Sequence[Json]], bool]) -> int:
+        return self._built(_Having, fields, holds).bitmap
+
+    def _built(self, kind: Callable[..., T], fields: tuple[Field, ...], *arguments: object) -> T:
+        def build() -> T:
+            return kind(list(self._table.joined_cells(fields, self.arranged)), *arguments)
+
+        return self._shared.once((self._name, kind, fields, arguments), build)

@@ -8,9 +8,9 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 from rea_env.errors import NotLearned
-from rea_env.jsonvalue import Path, dig, text_of
+from rea_env.jsonvalue import Json, Path, dig, text_of
 from rea_env.manifest.tools import Sent
-from rea_env.model.query import Fixed, Query
+from rea_env.model.query import Filter, Fixed, Query
 from rea_env.runtime.query.bounds import check_size, check_terms, most_terms
 from rea_env.runtime.query.comparing import terms_in
 from rea_env.runtime.query.conditions import ALWAYS, Group, Term, Test, mapped, terms_of
@@ -22,6 +22,8 @@ from rea_env.runtime.query.paging import Page, window
 from rea_env.runtime.query.relevance import by_relevance
 from rea_env.runtime.query.request import Request, read_request, unfold
 from rea_env.runtime.query.table import Table
+
+_NO_FILTER = Filter()
 
 
 class Rival(NamedTuple):
@@ -60,9 +62,10 @@ class Asking:
         # Where trying the rivals would pass the limits, each is taken to differ.
         is_affordable = not rivals or (1 + len(rivals)) * count_terms(self.test) <= most_terms(len(table))
         tests = [rival.put_into(self.test) for rival in rivals if is_affordable]
-        matched, differing = table.find(self.test, tests, keys, query.order)
-        if SORTING.isdisjoint(controls):
-            matched = self.reordered(matched)
+        own, search = self.reordering() if SORTING.isdisjoint(controls) else (_NO_FILTER, None)
+        matched, differing = table.find(self.test, tests, (*own.order, *keys), query.order)
+        if own.ranking:
+            matched = by_relevance(*own.ranking, search, matched, table)
         start, stop, size = window(query.paging, controls, matched, table)
         total = len(matched) + (query.paging.unseen if len(matched) == len(table) else 0)
         contested = tuple([each.doubt for each in (compress(rivals, differing) if is_affordable else rivals)])
@@ -72,15 +75,13 @@ class Asking:
             table, self.request, matched, matched[start:stop], start, size, total, fields, keys, contested
         )
 
-    def reordered(self, indexes: Sequence[int]) -> Sequence[int]:
-        """The matches in the order that one of the terms brings with it, if any does."""
+    def reordering(self) -> tuple[Filter, Json]:
+        """The filter that brings an order of its own, if one does, and its operand."""
         for term, meaning in self.meanings:
             known = self.query.filters.get(term.key)
-            if known and known.ranking and meaning.word.condition:
-                return by_relevance(*known.ranking, term.operand, indexes, self.table)
-            if known and known.order:
-                return self.table.arrange(indexes, known.order, self.query.order)
-        return indexes
+            if known and (known.order or (known.ranking and meaning.word.condition)):
+                return known, term.operand
+        return _NO_FILTER, None
 
     def rivals(self) -> list[Rival]:
         asked = [

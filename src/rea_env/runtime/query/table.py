@@ -51,6 +51,13 @@ class Table:
     def cells(self, field: Field, indexes: Iterable[int] | None = None) -> Iterator[Sequence[Json]]:
         return map(self.reader(field), self.indexes if indexes is None else indexes)
 
+    def joined_cells(self, fields: Sequence[Field], indexes: Sequence[int]) -> Iterator[Sequence[Json]]:
+        """For each row, its values in all of the fields."""
+        cells, *others = (self.cells(field, indexes) for field in fields)
+        for other in others:
+            cells = map(add, cells, other)
+        return cells
+
     def recall(self, key: Hashable, work: Callable[[], T], is_anonymous: Callable[[T], bool]) -> T:
         """What `work` gives on these rows. It may be kept for others if it holds no caller's text."""
         return work()
@@ -80,10 +87,7 @@ class Table:
 
     def _meeting(self, fixed: Fixed, indexes: Sequence[int]) -> list[int]:
         holds = compile_comparison(fixed.comparison, fixed.operand)
-        cells, *others = (self.cells(field, indexes) for field in fixed.comparison.fields)
-        for other in others:
-            cells = map(add, cells, other)
-        return list(compress(indexes, map(holds, cells)))
+        return list(compress(indexes, map(holds, self.joined_cells(fixed.comparison.fields, indexes))))
 
     def arrange(self, indexes: Sequence[int], keys: Sequence[SortKey], order: Order) -> Sequence[int]:
         """`indexes` in the order of `keys`. Rows that tie stay as they are given."""
