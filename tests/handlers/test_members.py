@@ -82,6 +82,19 @@ def test_a_member_that_was_dropped_leaves_the_written_row_in_doubt(tmp_path):
     assert episode.call("notes").approximate == ("done",)
 
 
+def test_a_member_that_was_dropped_from_any_object_is_marked(tmp_path):
+    code = """
+    @app.post("/orders")
+    def order(call):
+        sent = call.take({"own": 1} | call.json, lines=list)
+        return [call.take(line, item=str) for line in sent["lines"]]
+    """
+    episode = from_nothing(tmp_path, code).episode()
+    assert episode.request("POST", "/orders", json={"lines": [{"item": "a"}]}).approximate == ()
+    answer = episode.request("POST", "/orders", json={"rush": True, "lines": [{"item": "a", "qty": 2}]})
+    assert answer.approximate == ("the meaning of rush", "the meaning of qty")
+
+
 def test_a_set_is_a_choice_without_a_default(tmp_path):
     code = CODE.replace('kind=("x", "y")', 'size={"s", "l"}')
     episode = from_nothing(tmp_path, code).episode()

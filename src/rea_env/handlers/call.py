@@ -18,7 +18,7 @@ from rea_env.handlers.listing import Listed, Listing
 from rea_env.handlers.members import taken
 from rea_env.handlers.replies import Refuse, Reply
 from rea_env.handlers.table import Table
-from rea_env.handlers.unseen import shown_in, undoubted
+from rea_env.handlers.unseen import objects_in, shown_in, undoubted
 from rea_env.handlers.values import as_json, copied
 from rea_env.handlers.workspace import Workspace
 from rea_env.jsonvalue import ABSENT, Json, text_of
@@ -115,8 +115,8 @@ class Call:
         self._invalid: dict[str, None] = {}
         #: The parameters that a listing did not know.
         self._unlisted: tuple[str, ...] = ()
-        #: The members that `take` was asked for, once it was.
-        self._taken: set[str] | None = None
+        #: Each object that `take` has read, by its identity, with the members that it was asked for.
+        self._taken: dict[int, tuple[Row, set[str]]] = {}
         #: The name of the user whom the episode acts as. None when the folder names no users.
         self.user = work.state.user
 
@@ -192,12 +192,12 @@ class Call:
         return self._take(ABSENT, rules, partial=True)
 
     def _take(self, body: Json, rules: Mapping[str, Any], *, partial: bool) -> dict[str, Any]:
-        if not isinstance(self.json if body is ABSENT else body, dict):
+        body = self.json if body is ABSENT else body
+        if not isinstance(body, dict):
             raise NotLearned("The body holds no object where the application expects one", "Send one.")
-        values, problems = taken(self.json if body is ABSENT else body, rules, partial=partial)
+        values, problems = taken(body, rules, partial=partial)
         if not problems:
-            if body is ABSENT:
-                self._taken = {*(self._taken or ()), *rules}
+            self._taken.setdefault(id(body), (body, set()))[1].update(rules)
             return values
         if (refuse := self._endpoint.mount.invalid) is not None:
             refuse(self, dict(problems))
@@ -281,8 +281,11 @@ class Call:
         names = [name for name in dict.keys(self.query) if name not in self.query._read or name in doubtful]
         if self.query._looped and not self._endpoint.recordings:
             names = []
-        if self._taken is not None:
-            names += [name for name in self.json if name not in self._taken]
+        dropped = [name for body, asked in self._taken.values() for name in body if name not in asked]
+        if dropped:
+            # The handler may have added members of its own.
+            sent = {name for one in objects_in(self._sent.get("body")) for name in one}
+            names += [name for name in dropped if name in sent]
         declared = {parameter.name for parameter in self._endpoint.handler.parameters}
         known = declared | (self._endpoint.recorded_names - set(self._unlisted))
         return [name for name in names if name not in known]

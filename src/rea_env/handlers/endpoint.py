@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
@@ -31,6 +31,7 @@ from rea_env.runtime.endpoints import Endpoint, Result
 from rea_env.runtime.numbers import loses_precision
 from rea_env.runtime.operations import has_variables, variables_of
 from rea_env.runtime.replay import Recording
+from rea_env.runtime.shapes import Shape
 from rea_env.runtime.state.live import LiveState
 
 if TYPE_CHECKING:
@@ -51,9 +52,7 @@ class HandledEndpoint(Endpoint):
         self.learned: Plan | None = None
         self.writes = not only_asks(tool)
         self.recorded_names = frozenset(
-            name
-            for one in binder.arguments
-            for name in (one.key, *(one.shape.members if one.place == "body" else ()))
+            name for one in binder.arguments for name in (one.key, *_members(one.shape))
         )
         self._content_types = {one.exchange.status: one.exchange.content_type for one in reversed(recordings)}
 
@@ -172,6 +171,13 @@ class HandledEndpoint(Endpoint):
                 call._invalid if status < 400 else {}
             )
         return tuple(map(shown, marks))
+
+
+def _members(shape: Shape) -> Iterator[str]:
+    """At any depth."""
+    yield from shape.members
+    for inner in filter(None, (*shape.members.values(), shape.element)):
+        yield from _members(inner)
 
 
 def _encoded(body: Any, content_type: str | None) -> tuple[bytes, bytes, str | None]:
