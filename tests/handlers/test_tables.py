@@ -166,6 +166,7 @@ def test_a_mistake_is_a_crash_that_says_what_was_wrong(depot, code, cause):
             ("total",),
         ),
         ('table("hires")[2].update(by=1) or {"id": 2, "total": 0, "by": "another table"}', ()),
+        ('table("hires")[2] and {"id": 2, "total": 0, "name": "Ada", "town": "Ely", "age": 3}', ()),
         ('call.guess("the wording")', ("the wording",)),
     ],
 )

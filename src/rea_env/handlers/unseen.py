@@ -77,7 +77,8 @@ def shown_in(body: Json, rows: Iterable[tuple[EntityType, Doubted]]) -> Iterator
             shared = [
                 n for n in shown.keys() & row.keys() - row.unseen.keys() - keys if type(row[n]) is not Doubted
             ]
-            if 2 * sum(shown[name] == row[name] for name in shared) >= len(shared):
+            agrees = 2 * sum(shown[name] == row[name] for name in shared) >= len(shared)
+            if agrees and (shared or 2 * len(shown.keys() - row.keys()) <= len(shown)):
                 yield from _copied_from(row, shown)
 
 
