@@ -92,6 +92,7 @@ def test_a_fault_in_an_imported_file_is_named_there(tmp_path):
         ),
         ('[\n {"id": 1},\n {"id": 2, "n": NaN}]', "data/loans.json:3: not valid JSON: it has a NaN"),
         ('[\n {"id": 1},\n]', "data/loans.json:2: not valid JSON: it has a trailing comma"),
+        ('[{"id": 1},\n {"id": 2, "n": 1, "n": 2}]', 'data/loans.json:2: row 2 has the member "n" twice'),
         ('[{"id": 1},\n 7]', "data/loans.json:2: row 2 is not an object"),
         ('[{"id": 1, "_unseen": "a"}]', "data/loans.json:1: row 1 has an _unseen that is no list"),
         ('[{"id": 1, "a": 0, "_unseen": ["A "]}]', "data/loans.json:1: row 1 misspells a in _unseen"),

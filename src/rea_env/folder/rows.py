@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from rea_env.folder.problems import problem_at
 from rea_env.handlers.values import as_json
 from rea_env.jsonvalue import Json, JsonError, kind_of
 from rea_env.limits import LIMITS
+from rea_env.runtime.display import quoted
 
 #: Names the fields of a row whose values are guesses.
 UNSEEN = "_unseen"
@@ -59,7 +61,14 @@ def read_rows(path: Path) -> Rows:
         raise problem_at(
             path, 1, f"holds a JSON {kind_of(rows)}, not a list of rows", 'Write [{"id": 1}, ...].'
         )
-    return Rows(rows, str(path), text)
+    given = Rows(rows, str(path), text)
+    # Parsing has kept only the last of two members of one name.
+    written = json.JSONDecoder(object_pairs_hook=tuple).raw_decode(text, text.index("["))[0]
+    for index, pairs in enumerate(written):
+        if type(pairs) is tuple and len(pairs) > len(rows[index]):
+            [(name, _)] = Counter(name for name, _ in pairs).most_common(1)
+            raise given.problem(index, f"has the member {quoted(name)} twice", "Keep one.")
+    return given
 
 
 def _line_in(message: str) -> int:
