@@ -53,6 +53,8 @@ def test_what_is_hidden_is_refused_to_tool_calls_only(worded):
     episode = worded.episode()
     with pytest.raises(NotFound):
         episode.call("delete_books_by_id", {"id": 3})
+    with pytest.raises(InvalidRequest, match='search_books has no argument "limit"'):
+        episode.call("search_books", {"limit": 9})
     with pytest.raises(InvalidRequest, match='no argument "limit"'):
         episode.call("get_books", {"limit": 9})
     with pytest.raises(InvalidRequest, match='no member "price"'):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from datetime import date, time
 from math import isfinite
@@ -103,7 +104,7 @@ def reworded(
                 raise WordingError((key, "name"), "must be up to 64 letters, digits, _ and -")
             if own.get(words.name, offer.name) != offer.name or words.name in result:
                 raise WordingError((key, "name"), "is the name of another tool")
-            result[words.name] = replace(offer, name=words.name)
+            result[words.name] = _renamed(offer, words.name)
             offer = replace(offer, listed=False, stands_for=words.name)
         result.setdefault(offer.name, offer)
     return result
@@ -116,10 +117,17 @@ def shortened(offers: Mapping[str, Offer], keep: Collection[str]) -> dict[str, O
         if offer.listed and len(name) > _ROOMY_NAME and name not in keep:
             free = (one for one in _shorter(offer.binder.tool) if one not in offers and one not in result)
             if short := next((one for one in free if len(one) <= _ROOMY_NAME), None):
-                result[short] = replace(offer, name=short)
+                result[short] = _renamed(offer, short)
                 offer = replace(offer, listed=False, stands_for=short)
         result[name] = offer
     return result
+
+
+def _renamed(offer: Offer, name: str) -> Offer:
+    """Its refusals must use the name that the agent knows."""
+    binder = copy(offer.binder)
+    binder.tool = replace(binder.tool, name=name)
+    return replace(offer, name=name, binder=binder)
 
 
 def _shorter(tool: Tool) -> Iterator[str]:
