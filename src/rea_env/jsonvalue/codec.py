@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from decimal import Decimal, InvalidOperation
 from itertools import accumulate
+from json.encoder import encode_basestring
 
 import simplejson
 
@@ -81,9 +82,9 @@ def loads_from(text: str, start: int) -> tuple[Json, int]:
 
 def dumps(value: Json) -> str:
     """Compact JSON text. It may hold lone surrogates; `dumps_bytes` escapes them."""
-    return _encoder.encode(value)
+    return encode_basestring(value) if type(value) is str else _encoder.encode(value)
 
 
 def dumps_bytes(value: Json) -> bytes:
     """Compact JSON as valid UTF-8."""
-    return _encoder.encode(value).encode("utf-8", "backslashreplace")
+    return dumps(value).encode("utf-8", "backslashreplace")

@@ -86,14 +86,14 @@ def put(value: Json, path: Path, member: Json) -> Json:
     """A copy of `value` with `member` at `path`; ABSENT removes it. The rest is shared."""
     if not path:
         return member
-    step, rest = path[0], path[1:]
     if member is ABSENT and dig(value, path) is ABSENT:
         return value
-    changed = put(dig(value, (step,)), rest, member)
+    step = path[0]
+    changed = member if len(path) == 1 else put(dig(value, (step,)), path[1:], member)
     if type(step) is int:
         items = value if type(value) is list else []
         return [*items[:step], *([] if changed is ABSENT else [changed]), *items[step + 1 :]]
-    members = dict(value) if type(value) is dict else {}
+    members = value.copy() if type(value) is dict else {}
     if changed is ABSENT:
         del members[step]
     else:

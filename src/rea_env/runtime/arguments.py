@@ -249,8 +249,10 @@ def _as_recorded(shape: Shape, value: Json) -> Json:
     if type(value) is list and shape.element is not None and _holds_containers(shape.element):
         return [_as_recorded(shape.element, element) for element in value]
     if type(value) is dict:
-        inner = ((name, member) for name, member in shape.members.items() if name in value)
-        return value | {name: _as_recorded(one, value[name]) for name, one in inner if _holds_containers(one)}
+        value = value.copy()
+        for name, member in shape.members.items():
+            if name in value and _holds_containers(member):
+                value[name] = _as_recorded(member, value[name])
     return value
 
 

@@ -29,8 +29,6 @@ from rea_env.runtime.state.live import LiveState
 #: An answer, and whether it shows a gap of ours: a recording that is stale, or is of another request.
 Result: TypeAlias = tuple[Answer, bool]
 
-_ITEM_MARKS = b',"state":{"source":"state","view":"item","type":%b,"collection":%b,"id":%b}'
-
 
 class Endpoint:
     """A tool of an environment that only replays.
@@ -222,34 +220,36 @@ class PlannedEndpoint(Endpoint):
     def _marks(self, outcome: Outcome, sent: Sent) -> bytes:
         """The answer's `state` member."""
         entity = outcome.entity
-        if outcome.view == "item" and entity is not None and not outcome.approximate:
-            return self._item_marks(entity)
-        marks = {"source": "state", "view": outcome.view, **self._subject(outcome, sent)}
-        if outcome.approximate:
-            marks["approximate"] = list(outcome.approximate)
-        return b',"state":' + dumps_bytes(marks)
+        if (
+            entity
+            and entity.type.name == self.plan.type
+            and outcome.view != "list"
+            and not self._type.document
+        ):
+            subject = self._entity_subject(entity)
+        else:
+            subject = dumps_bytes(self._subject(outcome, sent))[1:-1]
+        guesses = b',"approximate":' + dumps_bytes(outcome.approximate) if outcome.approximate else b""
+        return b',"state":{"source":"state","view":"%b",%b%b}' % (outcome.view.encode(), subject, guesses)
 
-    def _item_marks(self, entity: Entity) -> bytes:
-        """Item reads are the hot path, so their usual marks are spliced, and kept with the base."""
+    def _entity_subject(self, entity: Entity) -> bytes:
+        """Most answers are about one entity, so these members are spliced, and kept with the base."""
         store, key = entity.context.store, (self, entity.serial)
         # A write may change an id, or the name of the owner in a collection.
         shared = not store.changed
-        marks: bytes | None = store.base.memo.get(key) if shared else None
-        if marks is None:
+        subject: bytes | None = store.base.memo.get(key) if shared else None
+        if subject is None:
             collection = self._type_json if self._type.home is None else dumps_bytes(collection_of(entity))
-            identity = entity.type.id_of(entity.row)
-            spelled = b'"%b"' % identity.encode() if identity.isalnum() else dumps_bytes(identity)
-            marks = _ITEM_MARKS % (self._type_json, collection, spelled)
+            identity = dumps_bytes(entity.type.id_of(entity.row))
+            subject = b'"type":%b,"collection":%b,"id":%b' % (self._type_json, collection, identity)
             if shared:
-                store.base.memo[key] = marks
-        return marks
+                store.base.memo[key] = subject
+        return subject
 
     def _subject(self, outcome: Outcome, sent: Sent) -> dict[str, Json]:
         own, entity = self._type, outcome.entity
         if own.document is not None:
             return {"path": own.document.path}
-        if entity is not None and entity.type is own and outcome.view != "list":
-            return {"type": own.name, "collection": collection_of(entity), "id": own.id_of(entity.row)}
         if (
             entity is not None
             and own.home is not None

@@ -69,8 +69,11 @@ class Ledger:
 
     def touch(self, journal: Mapping[tuple[str, int], Row | None], store: Store) -> None:
         """Take note of the rows that the call under way has replaced."""
-        rows = (Touch(*key, before, store.get(*key)) for key, before in journal.items())
-        self.touched = tuple([row for row in rows if row.before is not row.after])
+        touched = []
+        for (name, serial), before in journal.items():
+            if (after := store.get(name, serial)) is not before:
+                touched.append(Touch(name, serial, before, after))
+        self.touched = tuple(touched)
 
     def note(
         self, tool: str, call: tuple[Sent, bool, Headers], answer: Answer, store: Store, *, handled: bool

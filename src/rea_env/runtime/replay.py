@@ -79,9 +79,9 @@ class Recording:
         """Whether every value supplied equals the recorded one; omitted ones do not count."""
         if sent == self.sent:
             return True
-        if len(sent) == 1 and "path" in sent and "%" not in self.exchange.path:
-            # An item read, whose path has one spelling.
-            return bool(sent["path"] == self.sent["path"])
+        if not ("query" in sent or self._has_variables or "%" in self.exchange.path):
+            # Most calls about one entity. Their path has one spelling.
+            return "path" not in sent or bool(sent["path"] == self.sent["path"])
         in_path, _, others = self.matches(sent, decoded)
         supplied = (sent.get("path", ()), query_of(self.tool, sent), self._variables(sent))
         return in_path + others == sum(map(len, supplied))

@@ -41,48 +41,47 @@ def words_in(value: Json) -> frozenset[str]:
     )
 
 
-def check_input(plan: Plan, sent: Json) -> None:
-    """Run after the guards, so that the application's own refusal wins."""
+def check_input(plan: Plan, sent: Json) -> list[str]:
+    """Run after the guards, so that the application's own refusal wins.
+
+    Gives the members with no known effect to which the call gives a value that the capture did not.
+    """
     members = plan.members
     if members is None:
-        return
-    remedy = (
-        f"Send an object with members from {_quoted(name for name in members if members[name].recorded)}."
-    )
+        return []
     if sent is ABSENT or sent is None:
         sent = {}
     if type(sent) is not dict:
-        raise InvalidRequest("The body does not hold an object where the application expects one", remedy)
+        message = "The body does not hold an object where the application expects one"
+        raise InvalidRequest(message, _remedy(members))
     if missing := [name for name, member in members.items() if member.required and name not in sent]:
         message = f"The capture does not show this call without {_quoted(missing)}"
-        raise NotLearned(message, remedy, {"reason": "required-member"})
-    open_ended = any(effect.keeps_unknown is not None for effect in plan.effects)
-    if not open_ended and (unknown := [name for name in sent if name not in members]):
-        message = f"The capture does not show what {_quoted(unknown)} would do"
-        raise NotLearned(message, remedy, {"reason": "unknown-member"})
+        raise NotLearned(message, _remedy(members), {"reason": "required-member"})
+    unfit, untried = [], []
     for name, value in sent.items():
-        if not open_ended and not _suits(members[name], value):
-            message = f"The capture shows {_quoted([name])} only as {' or '.join(members[name].kinds)}"
-            raise NotLearned(message, f"Use that type. {remedy}", {"reason": "member-type"})
+        member = members.get(name)
+        if member is None or not _suits(member, value):
+            unfit.append(name)
+        if member is not None and member.unexplained and value not in member.examples:
+            untried.append(name)
+    if not unfit or any(effect.keeps_unknown is not None for effect in plan.effects):
+        return untried
+    if unknown := [name for name in unfit if name not in members]:
+        message = f"The capture does not show what {_quoted(unknown)} would do"
+        raise NotLearned(message, _remedy(members), {"reason": "unknown-member"})
+    message = f"The capture shows {_quoted(unfit[:1])} only as {' or '.join(members[unfit[0]].kinds)}"
+    raise NotLearned(message, f"Use that type. {_remedy(members)}", {"reason": "member-type"})
 
 
-def untried_members(plan: Plan, sent: Json) -> list[str]:
-    """The members with no known effect that a call gives a value which the capture did not."""
-    if type(sent) is not dict or not plan.members:
-        return []
-    return [
-        name
-        for name, value in sent.items()
-        if (member := plan.members.get(name)) and member.unexplained and value not in member.examples
-    ]
+def _remedy(members: Mapping[str, Member]) -> str:
+    return f"Send an object with members from {_quoted(name for name in members if members[name].recorded)}."
 
 
 def _suits(member: Member, value: Json) -> bool:
     if value is None:
         return not member.required
-    known = set(member.kinds) - {"null"}
     # A member that has held several types, or only null, may hold any.
-    return kind_of(value) in known or len(known) != 1
+    return kind_of(value) in member.kinds or len(set(member.kinds) - {"null"}) != 1
 
 
 def _quoted(names: Iterable[object]) -> str:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, same
 from rea_env.model.expressions import THIS, Expr, generates, reads
-from rea_env.model.plans import Doubt, Effect
+from rea_env.model.plans import Assignment, Doubt, Effect
 from rea_env.model.types import DOCUMENT, GUESSED, OWNER, VIEWS, EntityType, Link, Row, slot_name
 from rea_env.runtime.plans.context import Context, Entity, Variables, not_learned
 from rea_env.runtime.plans.doubts import Kept, keep, settle
@@ -14,6 +14,8 @@ from rea_env.runtime.store import key_text
 
 # A generated id that is taken is drawn again this often before the write is given up.
 _DRAWS = 64
+#: The values that a field holds as they are.
+_SCALARS = frozenset({str, int, bool})
 
 
 def write(
@@ -25,36 +27,17 @@ def write(
     pinned: Mapping[Path, Json],
 ) -> Entity:
     """Create an entity, or change `old`. In a replay, `pinned` stands in for generated values."""
-    entity_type = context.model.types[effect.type]
-    serial = old.serial if old else context.store.next_serial
+    entity_type, store = context.model.types[effect.type], context.store
+    serial = old.serial if old else store.next_serial
     entity = Entity(context, entity_type, serial, old.row if old else {})
     variables = {**variables, "subject": variables.get("this", ABSENT), "this": entity, "old": old or ABSENT}
     if effect.keeps_unknown is not None:
         entity.row = _with_unknown_members(entity, effect, variables.get("input"), known)
-    for assignment in effect.assignments:
-        slot = assignment.slot
-        if old and assignment.after and all(_unchanged(old, entity, path) for path in assignment.after):
-            continue
-        if assignment.given is not None and dig(variables.get("input"), assignment.given) is ABSENT:
-            continue
-        noted, context.approximate = context.approximate, {}
-        for _ in range(_DRAWS):
-            value = context.evaluate(assignment.value, variables)
-            if slot in pinned and generates(assignment.value):
-                value = pinned[slot]
-            entity.row = put(entity.row, slot, context.settle(entity_type, slot, value))
-            if (slot,) != entity_type.key or not _taken(entity) or not generates(assignment.value):
-                break
-        entity.row = _marked(entity.row, slot, bool(context.approximate))
-        if context.store.doubts and not (context.approximate or reads(assignment.value, "old")):
-            settle(context, Kept(effect.type, serial, slot))
-        # A guess at what a sent member does marks the write. Any other marks the answers that show it.
-        if context.approximate and _reads_a_sent_member(assignment.value, variables):
-            noted |= context.approximate
-        context.approximate = noted
-    if entity_type.key and not (old and all(_unchanged(old, entity, path) for path in entity_type.key)):
-        if any(dig(entity.row, path) in (ABSENT, None) for path in entity_type.key):
-            raise not_learned(f"a {entity_type.noun} without its {entity_type.id_field}")
+    is_free = _assign(effect.assignments, old, entity, variables, pinned)
+    if entity_type.key and not (is_free or (old and _unchanged(old, entity, entity_type.key))):
+        for path in entity_type.key:
+            if dig(entity.row, path) in (ABSENT, None):
+                raise not_learned(f"a {entity_type.noun} without its {entity_type.id_field}")
         if _taken(entity):
             raise not_learned(f"a second {entity_type.noun} with the same {entity_type.id_field}")
     if entity_type.document and DOCUMENT not in entity.row:
@@ -63,10 +46,70 @@ def write(
         # Assignments run in the order of their dependencies, which would set a new entity apart in a list.
         row: Json = entity.row
         entity.row = {name: row[name] for name in entity_type.members if name in row} | row
-    context.store.put(effect.type, serial, entity.row)
+    store.put(effect.type, serial, entity.row)
     if old:
         _carry_references(context, old, entity)
     return entity
+
+
+def _assign(
+    assignments: Iterable[Assignment],
+    old: Entity | None,
+    entity: Entity,
+    variables: Variables,
+    pinned: Mapping[Path, Json],
+) -> bool:
+    """Gives whether the entity got a key that no other has, which then needs no second look."""
+    context, entity_type, sent = entity.context, entity.type, variables.get("input")
+    key, is_free = entity_type.key[0] if len(entity_type.key) == 1 else None, False
+    noted, context.approximate = context.approximate, {}
+    for assignment in assignments:
+        if assignment.given is not None and dig(sent, assignment.given) is ABSENT:
+            continue
+        if old and assignment.after and _unchanged(old, entity, assignment.after):
+            continue
+        slot, expression = assignment.slot, assignment.value
+        value = context.evaluate(expression, variables)
+        if pinned and slot in pinned and generates(expression):
+            value = pinned[slot]
+        if type(value) not in _SCALARS:
+            value = context.settle(entity_type, slot, value)
+        if len(slot) == 1 and value is not ABSENT and not (old and entity.row is old.row):
+            # Nothing else holds this row yet.
+            entity.row[slot[0]] = value  # type: ignore[index]
+        else:
+            entity.row = put(entity.row, slot, value)
+        if slot == key:
+            is_free = not _taken(entity) or (slot not in pinned and _redraw(entity, assignment, variables))
+            is_free = is_free and type(value) in _SCALARS and len(slot) == 1 and not entity_type.key_scope
+        if context.approximate:
+            entity.row = _marked(entity.row, slot, True)
+            # A guess at what a sent member does marks the write. Any other marks the answers that show it.
+            if _reads_a_sent_member(expression, variables):
+                noted |= context.approximate
+            context.approximate = {}
+        elif old or GUESSED in entity.row:
+            _trust(entity, assignment)
+    context.approximate = noted
+    return is_free
+
+
+def _redraw(entity: Entity, key: Assignment, variables: Variables) -> bool:
+    """Give the entity another key, if that is generated. Gives whether one was free."""
+    for _ in range(_DRAWS if generates(key.value) else 0):
+        entity.row = put(entity.row, key.slot, entity.context.evaluate(key.value, variables))
+        if not _taken(entity):
+            return True
+    return False
+
+
+def _trust(entity: Entity, assignment: Assignment) -> None:
+    """A field that was set without a guess is no longer a guess, or in doubt."""
+    if GUESSED in entity.row:
+        entity.row = _marked(entity.row, assignment.slot, False)
+    doubt = entity.type.name, entity.serial, assignment.slot
+    if doubt in entity.context.store.doubts and not reads(assignment.value, "old"):
+        settle(entity.context, Kept(*doubt))
 
 
 def delete(context: Context, entity: Entity) -> None:
@@ -108,14 +151,17 @@ def _marked(row: Row, slot: Path, guessed: bool) -> Row:
 
 def _taken(entity: Entity) -> bool:
     index = entity.type.key + entity.type.key_scope
-    bucket = tuple(key_text(dig(entity.row, path)) for path in index)
-    return any(
-        serial != entity.serial for serial in entity.context.store.find(entity.type.name, index, bucket)
-    )
+    bucket = tuple([key_text(dig(entity.row, path)) for path in index])
+    found = entity.context.store.find(entity.type.name, index, bucket)
+    return bool(found) and found != [entity.serial]
 
 
-def _unchanged(old: Entity, new: Entity, path: Path) -> bool:
-    return same(dig(old.row, path), dig(new.row, path))
+def _unchanged(old: Entity, new: Entity, paths: Iterable[Path]) -> bool:
+    for path in paths:
+        before, after = dig(old.row, path), dig(new.row, path)
+        if before is not after and not same(before, after):
+            return False
+    return True
 
 
 def _with_unknown_members(entity: Entity, effect: Effect, sent: Json, known: Collection[str]) -> Row:
@@ -138,11 +184,13 @@ def _with_unknown_members(entity: Entity, effect: Effect, sent: Json, known: Col
     return row
 
 
-def _links_to(context: Context, type_name: str) -> Iterator[tuple[EntityType, Link]]:
-    for holder_type in context.model.types.values():
-        for link in holder_type.links.values():
-            if link.target == type_name and link.slot not in holder_type.derived:
-                yield holder_type, link
+def _links_to(context: Context, type_name: str) -> list[tuple[EntityType, Link]]:
+    return [
+        (holder_type, link)
+        for holder_type in context.model.types.values()
+        for link in holder_type.links.values()
+        if link.target == type_name and link.slot not in holder_type.derived
+    ]
 
 
 def _referrers(context: Context, target: Entity) -> Iterator[tuple[EntityType, Link, int]]:
@@ -154,7 +202,7 @@ def _referrers(context: Context, target: Entity) -> Iterator[tuple[EntityType, L
 def _carry_references(context: Context, old: Entity, new: Entity) -> None:
     """A reference by name follows a rename."""
     for holder_type, link in _links_to(context, old.type.name):
-        if not all(_unchanged(old, new, key) for key in link.keys):
+        if not _unchanged(old, new, link.keys):
             for serial in context.serials(holder_type.name, link.paths, [old.read(key) for key in link.keys]):
                 _replace_reference(context, context.entity(holder_type.name, serial), link, old, new)
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import base64
 import hashlib
 import re
+from collections.abc import Iterable
 
-from rea_env.jsonvalue import Json
+from rea_env.jsonvalue import Json, dig
 from rea_env.model.expressions import TOKEN_ALPHABETS, Sequence, Token
 from rea_env.runtime.store import Bucket, Index, Store, values_at
 
@@ -55,22 +56,26 @@ def number_in(value: Json, encoded: bool = False) -> int | None:
 
 
 def next_number(sequence: Sequence, store: Store, index: Index, bucket: Bucket) -> int:
-    name = (sequence.type, sequence.slot, index, bucket)
+    name, base = (sequence.type, sequence.slot, index, bucket), store.base
+    written = store.delta(sequence.type, index, bucket)
+    number: int | None = store.sequences.get(name)
+    if number is None:
+        held = base.index(sequence.type, index).get(bucket)
+        if held and name not in base.memo:
+            base.memo[name] = max(_numbers(sequence, map(base.rows[sequence.type].get, held)))
+        number = max(_numbers(sequence, (store.get(sequence.type, serial) for serial in written)))
+        number = max(number, base.memo.get(name, number))
+    elif written:
+        # Only the newest row can hold a number that a caller chose since the sequence last gave one.
+        newest = store.next_serial - 1
+        row = store.get(sequence.type, newest if newest in written else max(written))
+        if dig(row, sequence.slot) != number:
+            number = max(number, *_numbers(sequence, [row]))
+    store.advance(name, number + 1)
+    return number + 1
 
-    def largest(rows: list[Json]) -> int:
-        numbers = (
-            number_in(value, sequence.encoded) for row in rows for value in values_at(row, sequence.slot)
-        )
-        return max((number for number in numbers if number is not None), default=sequence.start - 1)
 
-    base = store.base
-    held = base.index(sequence.type, index).get(bucket)
-    if held and name not in base.memo:
-        base.memo[name] = largest([base.rows[sequence.type][serial] for serial in held])
-    # Only the newest row can hold a number that a caller chose since the sequence last gave one.
-    delta = store.delta(sequence.type, index, bucket)
-    recent = [max(delta)] if delta and name in store.sequences else delta
-    written = largest([store.get(sequence.type, serial) for serial in recent])
-    number: int = 1 + max(base.memo.get(name, written), written, store.sequences.get(name, written))
-    store.advance(name, number)
-    return number
+def _numbers(sequence: Sequence, rows: Iterable[Json]) -> list[int]:
+    """Those that the rows hold, or else the one before the sequence's first."""
+    found = (number_in(value, sequence.encoded) for row in rows for value in values_at(row, sequence.slot))
+    return [number for number in found if number is not None] or [sequence.start - 1]

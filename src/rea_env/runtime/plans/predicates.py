@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from decimal import Decimal
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dumps, kind_of, same, text_of
 from rea_env.model.clocks import read_clock
@@ -48,7 +49,8 @@ _WORD = re.compile(r"[^\W\d]\w*")
 
 @function("one of {0} is not {1} itself", "{0} include no other than {1}")
 def has_other(entities: Json, own: Json) -> bool:
-    return any(entity != own for entity in listed(entities))
+    found = listed(entities)
+    return found.count(own) < len(found)
 
 
 @function("{0} is negative", "{0} is not negative")
@@ -63,7 +65,7 @@ def absent(value: Json) -> bool:
 
 @function("{0} is missing or blank", "{0} has a value")
 def blank(value: Json) -> bool:
-    return is_blank(value.strip() if type(value) is str else value)
+    return not value.strip() if type(value) is str else is_blank(value)
 
 
 @function("not {0}")
@@ -83,6 +85,8 @@ def either(one: Json, other: Json) -> bool:
 
 @function("{0} is {1}", "{0} is not {1}")
 def equal(left: Json, right: Json) -> bool:
+    if type(left) is type(right) and type(left) in (str, int):
+        return bool(left == right)
     return same(left, right) or (kind_of(left) in SCALARS and key_text(left) == key_text(right))
 
 
@@ -103,7 +107,7 @@ def includes(entities: Json, wanted: Json) -> bool:
 
 @function("{0} is one of {1}", "{0} is none of {1}")
 def is_one_of(value: Json, options: list[Json]) -> bool:
-    return any(equal(value, option) for option in options)
+    return (type(value) is str and value in options) or any(equal(value, option) for option in options)
 
 
 @function("the type of {0} is one of {1}", "the type of {0} is none of {1}")
@@ -131,22 +135,23 @@ def length(value: Json) -> Json:
 
 
 def _magnitude(value: Json) -> Json:
-    if type(value) is str and (clock := read_clock(value)):
-        return clock[0]
-    return number(value) if kind_of(value) in ("string", "number") else ABSENT
+    """A number or a date as a number, and anything else as None."""
+    if type(value) is str:
+        value = clock[0] if (clock := read_clock(value)) else number(value)
+    return value if type(value) in (int, float, Decimal) else None
 
 
 @function("{0} is beyond {1}", "{0} is not beyond {1}")
 def exceeds(value: Json, limit: Json) -> bool:
     """Whether one number is larger, or one date later, than another."""
     one, other = _magnitude(value), _magnitude(limit)
-    return kind_of(one) == kind_of(other) == "number" and one > other
+    return one is not None and other is not None and one > other
 
 
 @function("{0} is at least {1}", "{0} is less than {1}")
 def reaches(value: Json, limit: Json) -> bool:
     one, other = _magnitude(value), _magnitude(limit)
-    return kind_of(one) == kind_of(other) == "number" and one >= other
+    return one is not None and other is not None and one >= other
 
 
 @function("the name in {0} that no field has")

@@ -20,7 +20,6 @@ from rea_env.runtime.plans.admission import (
     check_input,
     check_query,
     refuse_unrecorded,
-    untried_members,
 )
 from rea_env.runtime.plans.candidates import candidates, mark_membership, reads_matches
 from rea_env.runtime.plans.context import Context, Entity, Variables, not_learned
@@ -190,9 +189,10 @@ def _write(context: Context, plan: Plan, variables: Variables, pins: Pins) -> Br
         sent = variables.get("input", ABSENT)
         if context.strict:
             refuse_unrecorded(plan, sent)
-        check_input(plan, sent)
+        untried = check_input(plan, sent)
         risks = [risk.name for risk in plan.risks if context.evaluate(risk.when, variables) is True]
-        context.approximate.update(dict.fromkeys(risks + untried_members(plan, sent)))
+        for name in risks + untried:
+            context.approximate[name] = None
         variables["old"] = variables.get("this", ABSENT)
         branch = _branch(context, plan, variables)
         if branch.kind == "delete" and branch.view and branch.view.entities == THIS:
@@ -200,9 +200,10 @@ def _write(context: Context, plan: Plan, variables: Variables, pins: Pins) -> Br
             earlier = Interpreter(context.model, context.store.fork())
             variables["this"] = variables["old"] = earlier.entity(plan.type, variables["this"].serial)
         _apply(context, plan, branch, variables, pins)
-        doubts.keep(
-            context, (*plan.doubts, *(_had_it_been_refused(branch, variables) if risks else ())), variables
-        )
+        if plan.doubts:
+            doubts.keep(context, plan.doubts, variables)
+        if risks:
+            doubts.keep(context, _had_it_been_refused(branch, variables), variables)
         written.append(variables["this"])
     variables["all"] = written
     if written:
@@ -237,9 +238,9 @@ def _apply(context: Context, plan: Plan, branch: Branch, variables: Variables, p
             if effect is not branch.effects[0]:
                 # A guess about another entity marks the answers that show it, which this one may not.
                 context.approximate = noted
-            variables.update(
-                {n: changed for n, value in variables.items() if n != "old" and changed == value}
-            )
+            for name, value in variables.items():
+                if type(value) is Entity and name != "old" and value.serial == changed.serial:
+                    variables[name] = changed
 
 
 def _answer(context: Context, plan: Plan, branch: Branch, variables: Variables, serialized: bool) -> Outcome:
