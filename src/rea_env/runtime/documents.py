@@ -30,6 +30,7 @@ from rea_env.runtime.state.snapshot import Derivation, Key, Snapshot, key_of, ma
 _ROOT = ("rea_state",)
 _ENTITY = {"type": "string", "collection": "string", "id": "string", "fields": "object"}
 _FROM_GET = "Start from what data/get reports."
+_TYPES = {"object": dict, "array": list, "string": str, "number": int}
 _ARTICLES = {"object": "an object", "array": "an array", "string": "a string", "number": "a number"}
 
 
@@ -69,9 +70,10 @@ def _expect(value: Json, where: Path, kind: str) -> Json:
 
 def _members(value: Json, where: Path, required: dict[str, str], optional: Collection[str] = ()) -> Json:
     """An object with these members and no others."""
-    _expect(value, where, "object")
+    if type(value) is not dict:
+        _expect(value, where, "object")
     for name, kind in required.items():
-        if kind_of(value.get(name, ABSENT)) != kind:
+        if type(value.get(name)) is not _TYPES[kind]:
             _expect(value.get(name, ABSENT), (*where, name), kind)
     if len(value) > len(required) and value.keys() - required.keys() - set(optional):
         raise InvalidState(where, f"it has a member other than {', '.join([*required, *optional])}")
@@ -191,12 +193,15 @@ class _Reader:
         if (identity := entity_type.id_of(entry["fields"])) != entry["id"]:
             entry = with_integers(entry)
             identity = entity_type.id_of(entry["fields"])
-        fields = self._values(entry["fields"], (*where, "fields"))
-        if any(kind_of(dig(fields, path)) in ("absent", "null") for path in entity_type.key):
-            raise InvalidState((*where, "fields"), "they lack the type's identity field")
+        fields = entry["fields"]
+        if self._may_be_unportable or self._may_hide_members:
+            self._values(fields, (*where, "fields"))
+        for path in entity_type.key:
+            if dig(fields, path) in (ABSENT, None):
+                raise InvalidState((*where, "fields"), "they lack the type's identity field")
         if identity != entry["id"]:
             raise InvalidState((*where, "id"), "it is not the value of the entity's identity field")
-        views = self._views(entity_type, entry, (*where, "view_fields"))
+        views = self._views(entity_type, entry, where) if entry.get("view_fields", []) != [] else {}
         entity = Described(entity_type.name, entry["collection"], entry["id"], fields, views)
         # Entities whose owners are gone all lie under `-`, where their ids may meet.
         key = key_of(entity)
@@ -234,7 +239,8 @@ class _Reader:
 
     def _views(self, entity_type: EntityType, entry: dict[str, Json], where: Path) -> dict[str, Json]:
         views: dict[str, Json] = {}
-        for index, view in enumerate(_expect(entry.get("view_fields", []), where, "array")):
+        where = (*where, "view_fields")
+        for index, view in enumerate(_expect(entry["view_fields"], where, "array")):
             _members(view, (*where, index), {"tool": "string", "fields": "object"})
             if view["tool"] not in self._view_tools[entity_type.name]:
                 if self._inherited:

@@ -6,13 +6,12 @@ shared by every episode, and an overlay keeps only the difference that its own r
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from functools import lru_cache
 from itertools import product
 from typing import Any, TypeAlias
 
-from rea_env.jsonvalue import ABSENT, Json, Path, text_of
+from rea_env.jsonvalue import ABSENT, Json, Path
 from rea_env.model.types import Row
 
 #: The fields that an index covers, and their values as text. The empty index has one bucket: every row.
@@ -23,13 +22,16 @@ _Delta: TypeAlias = dict[Bucket, dict[int, int]]
 
 _NO_ROWS: Mapping[int, Any] = {}
 _NO_DELTAS: Mapping[Any, Any] = {}
+_EVERY_ROW: Collection[Bucket] = ((),)
 
 
 def key_text(value: Json) -> str:
     """The text under which a value is indexed: 7, 7.0 and "7" are one key, and so are null and absence."""
+    if type(value) is bool:
+        return "true" if value else "false"
     if type(value) is float and value.is_integer():
         return str(int(value))
-    return "null" if value is ABSENT else text_of(value)
+    return "null" if value is ABSENT or value is None else str(value)
 
 
 def values_at(value: Json, path: Path) -> list[Json]:
@@ -47,13 +49,15 @@ def _number_bucket(number: int) -> Bucket:
     return (str(number),)
 
 
-def _buckets(row: Row | None, index: Index) -> set[Bucket]:
-    if row is None:
-        return set()
-    if len(index) == 1 and len(index[0]) == 1:
-        value: Json = row.get(str(index[0][0]), ABSENT)
+def _buckets(row: Row, index: Index) -> Collection[Bucket]:
+    if not index:
+        return _EVERY_ROW
+    if len(index) == 1:
+        value: Json = row
+        for step in index[0]:
+            value = value.get(step) if type(value) is dict else None
         if type(value) is str or type(value) is int:
-            return {(value,) if type(value) is str else _number_bucket(value)}
+            return ((value,) if type(value) is str else _number_bucket(value),)
     return set(product(*[map(key_text, values_at(row, path)) for path in index]))
 
 
@@ -92,6 +96,7 @@ class Store:
         "journal",
         "next_serial",
         "sequences",
+        "shown",
         "writes",
     )
 
@@ -107,10 +112,13 @@ class Store:
         self.doubts: tuple[Any, ...] = ()
         #: While a dictionary, it collects the rows that `put` replaces, as they first were.
         self.journal: dict[tuple[str, int], Row | None] | None = None
+        #: While a dictionary, it keeps entities as they were shown, until the next `put`.
+        self.shown: dict[Hashable, Any] | None = None
         self._deltas: dict[str, dict[Index, _Delta]] = {}
         #: The types written since the last fork, each with its deltas from then, whose buckets are shared.
         self._inherited: dict[str, Mapping[Index, _Delta]] = {}
-        self._undo: list[Callable[[], object]] | None = None
+        #: Inside a transaction: each table that was written, with the key and what that held.
+        self._undo: list[tuple[dict[Any, Any], Hashable, Any]] | None = None
 
     def fork(self) -> Store:
         """A store that starts as this one is. The two share a type's rows and deltas until one writes."""
@@ -140,7 +148,8 @@ class Store:
         """The serial numbers in a bucket, rising. The caller must not change the list."""
         held = self.base.index(type_name, index).get(bucket, [])
         delta = self.delta(type_name, index, bucket)
-        if not delta:
+        # Rows that only stay in the bucket leave its list as it is.
+        if not (delta and any(delta.values())):
             return held
         kept = [serial for serial in held if serial not in delta]
         return sorted(kept + [serial for serial, step in delta.items() if step >= 0])
@@ -154,14 +163,22 @@ class Store:
         table = self.changed.get(type_name)
         if not table:
             return _NO_ROWS
-        deltas = self._deltas.setdefault(type_name, {})
-        delta = deltas.get(index)
-        if delta is None:
-            delta = {}
+        try:
+            delta = self._deltas[type_name][index]
+        except KeyError:
+            delta, base = {}, self.base.rows.get(type_name, _NO_ROWS)
             for serial, row in table.items():
-                self._enter(delta, type_name, index, serial, None, row)
-            deltas[index] = delta
+                _enter(delta, _NO_DELTAS, index, serial, base.get(serial), None, row)
+            self._deltas.setdefault(type_name, {})[index] = delta
         return delta.get(bucket, _NO_ROWS)
+
+    def differs_in(self, lookups: Iterable[tuple[str, Index, Bucket]]) -> bool:
+        """Whether the overlay has written to any of these buckets."""
+        changed = self.changed
+        for lookup in lookups:  # noqa: SIM110 - a generator would cost more than the lookups
+            if lookup[0] in changed and self.delta(*lookup):
+                return True
+        return False
 
     def insert(self, type_name: str, row: Row) -> int:
         serial = self.next_serial
@@ -170,73 +187,96 @@ class Store:
 
     def put(self, type_name: str, serial: int, row: Row | None) -> None:
         """Replace a row, or with None delete it."""
-        if self.journal is not None:
-            self.journal.setdefault((type_name, serial), self.get(type_name, serial))
         if type_name not in self._inherited:
             # A fork in another thread may add an index meanwhile, so a copy is gone through.
             shared = self._inherited[type_name] = self._deltas.get(type_name, {}).copy()
             self._deltas[type_name] = {index: delta.copy() for index, delta in shared.items()}
             self.changed[type_name] = self.changed.get(type_name, {}).copy()
+        if self.shown:
+            self.shown = {}
         table = self.changed.setdefault(type_name, {})
-        previous = table.get(serial, ABSENT)
+        original, previous = self.base.rows.get(type_name, _NO_ROWS).get(serial), table.get(serial)
+        if self.journal is not None:
+            self.journal.setdefault((type_name, serial), previous if serial in table else original)
         if self._undo is not None:
-            self._undo.append(lambda: _restore(table, serial, previous))
-        if row is None and serial not in self.base.rows.get(type_name, _NO_ROWS):
+            self._undo.append((table, serial, table.get(serial, ABSENT)))
+        if row is None and original is None:
             table.pop(serial, None)
         else:
             table[serial] = row
-        self.next_serial = max(self.next_serial, serial + 1)
-        for index, delta in self._deltas.get(type_name, {}).items():
-            self._enter(delta, type_name, index, serial, previous or None, row)
+        if serial >= self.next_serial:
+            self.next_serial = serial + 1
+        inherited = self._inherited[type_name]
+        for index, delta in self._deltas.get(type_name, _NO_DELTAS).items():
+            if not (previous and row and _agree(previous, row, index)):
+                _enter(delta, inherited.get(index, _NO_DELTAS), index, serial, original, previous, row)
 
     def advance(self, sequence: Hashable, number: int) -> None:
         if self._undo is not None:
-            previous = self.sequences.get(sequence, ABSENT)
-            self._undo.append(lambda: _restore(self.sequences, sequence, previous))
+            self._undo.append((self.sequences, sequence, self.sequences.get(sequence, ABSENT)))
         self.sequences[sequence] = number
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self) -> _Transaction:
         """Undo every change made inside if an exception leaves it. Transactions nest."""
-        outer, counters = self._undo, (self.next_serial, self.writes, self.doubts)
-        undo: list[Callable[[], object]] = []
-        self._undo = undo
-        try:
-            yield
-        except BaseException:
-            for step in reversed(undo):
-                step()
-            self.next_serial, self.writes, self.doubts = counters
-            if undo:
-                self.changed = {name: table for name, table in self.changed.items() if table}
-                self._deltas = {}
-            raise
+        return _Transaction(self)
+
+
+class _Transaction:
+    __slots__ = ("_counters", "_outer", "_store")
+
+    def __init__(self, store: Store) -> None:
+        self._store, self._outer = store, store._undo
+        self._counters = store.next_serial, store.writes, store.doubts
+
+    def __enter__(self) -> None:
+        self._store._undo = []
+
+    def __exit__(self, failure: type[BaseException] | None, error: object, traceback: object) -> None:
+        store = self._store
+        undo, store._undo = store._undo or [], self._outer
+        if failure is None:
+            if self._outer is not None:
+                self._outer.extend(undo)
+            return
+        for table, key, previous in reversed(undo):
+            if previous is ABSENT:
+                table.pop(key, None)
+            else:
+                table[key] = previous
+        store.next_serial, store.writes, store.doubts = self._counters
+        if undo:
+            store.changed = {name: table for name, table in store.changed.items() if table}
+            store._deltas, store.shown = {}, None
+
+
+def _agree(one: Row, other: Row, index: Index) -> bool:
+    """Whether two rows hold the very same members where an index looks, as most do after an update."""
+    for path in index:  # noqa: SIM110 - a generator would cost more than the test
+        if not path or one.get(path[0]) is not other.get(path[0]):  # type: ignore[arg-type]
+            return False
+    return True
+
+
+def _enter(
+    delta: _Delta,
+    shared: Mapping[Bucket, object],
+    index: Index,
+    serial: int,
+    original: Row | None,
+    previous: Row | None,
+    row: Row | None,
+) -> None:
+    """Note that `row` follows the overlay's `previous` and the base's `original`. A fork holds `shared`."""
+    was = () if original is None else _buckets(original, index)
+    left = () if previous is None else _buckets(previous, index)
+    now = () if row is None else _buckets(row, index)
+    for bucket in {*left, *was, *now} if left or was else now:
+        rows = delta.get(bucket)
+        if rows is None or rows is shared.get(bucket):
+            rows = delta[bucket] = {} if rows is None else rows.copy()
+        if bucket in was or bucket in now:
+            rows[serial] = (bucket in now) - (bucket in was)
         else:
-            if outer is not None:
-                outer.extend(undo)
-        finally:
-            self._undo = outer
-
-    def _enter(
-        self, delta: _Delta, type_name: str, index: Index, serial: int, previous: Row | None, row: Row | None
-    ) -> None:
-        left = _buckets(previous, index)
-        was, now = _buckets(self.base.rows.get(type_name, _NO_ROWS).get(serial), index), _buckets(row, index)
-        inherited = self._inherited.get(type_name, _NO_DELTAS).get(index, _NO_DELTAS)
-        for bucket in left | was | now:
-            rows = delta.setdefault(bucket, {})
-            if rows is inherited.get(bucket):
-                rows = delta[bucket] = rows.copy()
-            if bucket in left:
-                del rows[serial]
-            if bucket in was or bucket in now:
-                rows[serial] = (bucket in now) - (bucket in was)
-            elif not rows:
+            del rows[serial]
+            if not rows:
                 del delta[bucket]
-
-
-def _restore(table: dict[Any, Any], key: Hashable, previous: Any) -> None:
-    if previous is ABSENT:
-        table.pop(key, None)
-    else:
-        table[key] = previous

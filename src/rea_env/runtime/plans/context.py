@@ -49,15 +49,16 @@ class Entity:
     def read(self, path: Path) -> Json:
         if not path:
             return self
-        if path[0] == SERIAL:
+        row, top = self.row, path[0]
+        if top == SERIAL:
             return self.serial
-        row = self.row
-        for slot in self.type.computed.get(path[0], ()):
-            if slot[: len(path)] == path[: len(slot)]:
-                row = put(row, slot, self._compute(slot))
+        if top in self.type.computed:
+            for slot in self.type.computed[top]:
+                if _overlap(path, slot):
+                    row = put(row, slot, self.compute(slot))
         if GUESSED in row or self.serial in self.context.model.guessed:
-            self.note_guesses(lambda slot: slot[: len(path)] == path[: len(slot)])
-        return dig(row, path)
+            self.note_guesses(partial(_overlap, path))
+        return row.get(top, ABSENT) if len(path) == 1 else dig(row, path)  # type: ignore[arg-type]
 
     def fields(self, omit: tuple[Path, ...] = ()) -> Row:
         """A new object with everything that the application shows of the entity."""
@@ -65,7 +66,7 @@ class Entity:
         for top, slots in self.type.computed.items():
             for slot in slots:
                 if top != VIEWS and slot not in omit:
-                    shown = put(shown, slot, self._compute(slot))
+                    shown = put(shown, slot, self.compute(slot))
         for slot in omit:
             shown = put(shown, slot, ABSENT)
         return shown
@@ -88,7 +89,8 @@ class Entity:
             if concerns(slot) and dig(self.row, slot) == dig(initial, slot):
                 self.context.approximate[slot_name(slot)] = None
 
-    def _compute(self, slot: Path) -> Json:
+    def compute(self, slot: Path) -> Json:
+        """A field that is derived, or that holds a copy of another entity."""
         context, held = self.context, dig(self.row, slot)
         derived, place = self.type.derived.get(slot), (self.serial, slot)
         if derived is None and place in context.computing:
@@ -187,11 +189,11 @@ class Context(ABC):
 
     def settle(self, entity_type: EntityType, slot: Path, value: Any) -> Json:
         """A value as a field holds it: entities become references, lists are ordered, blanks respelled."""
-        if link := entity_type.links.get(slot):
+        if (type(value) is Entity or type(value) is list) and (link := entity_type.links.get(slot)):
             value = self._referenced(link, value)
         if type(value) is list and slot in entity_type.orders:
             value = sort(value, entity_type.orders[slot])
-        if slot in entity_type.blanks and (value is None or value == []):
+        if (value is None or value == []) and slot in entity_type.blanks:
             return entity_type.blanks[slot]
         return value
 
@@ -210,6 +212,11 @@ class Context(ABC):
         if type(value) is list:
             return [self._referenced(link, element) for element in value]
         return self.evaluate(link.shape, {"this": value}) if type(value) is Entity else value
+
+
+def _overlap(one: Path, other: Path) -> bool:
+    """Whether one path leads into the other."""
+    return one[: len(other)] == other[: len(one)]
 
 
 def _keys_only(link: Link, copy: Json) -> Json:

@@ -29,8 +29,11 @@ def irregular_among(
         lacking = _lacking(entity, required[entity.type], model.guessed.get(serial, ()))
         required[entity.type] = [name for name in required[entity.type] if name not in lacking]
     view_slots = {name: _view_slots(entity_type) for name, entity_type in model.types.items()}
+    names = {name: frozenset(required.get(name, ())) for name in model.types}
     irregular = {}
     for serial, entity in enumerate(loaded, 1):
+        if not entity.view_fields and entity.fields.keys() >= names[entity.type]:
+            continue
         lacking = _lacking(entity, required.get(entity.type, ()), guessed.get(serial, ()))
         slots = {(VIEWS, tool, name) for tool, values in entity.view_fields.items() for name in values}
         if lacking or not slots <= view_slots[entity.type]:

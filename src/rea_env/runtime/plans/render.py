@@ -7,7 +7,6 @@ from simplejson import RawJSON
 from rea_env.jsonvalue import ABSENT, Json, dig, dumps
 from rea_env.model.expressions import WHOLE, Expr, reads
 from rea_env.runtime.plans.context import Context, Entity, Lookup, Variables
-from rea_env.runtime.store import Store
 
 
 class Shown:
@@ -27,13 +26,6 @@ class Shown:
             self._text = RawJSON(dumps(self.value))
         return self._text
 
-    def holds_in(self, store: Store) -> bool:
-        changed = store.changed
-        for lookup in self.lookups:  # noqa: SIM110 - a generator would cost more than the lookups
-            if lookup[0] in changed and store.delta(*lookup):
-                return False
-        return True
-
 
 class Shape:
     """An expression that shows entities, with those of one base that it has shown so far."""
@@ -48,13 +40,15 @@ class Shape:
     def show(self, entity: Entity, variables: Variables) -> Shown:
         context = entity.context
         store = context.store
-        shareable = not (self._varies_with and self._varies(variables["sent"]))
-        if store.changed and entity.serial in store.changed.get(entity.type.name, ()):
-            shareable = False
+        usual = not (self._varies_with and self._varies(variables["sent"]))
+        shareable = usual and not (store.changed and entity.serial in store.changed.get(entity.type.name, ()))
         if shareable:
             shown = self._shown.get(entity.serial)
-            if shown is not None and (not store.changed or shown.holds_in(store)):
+            if shown is not None and not (store.changed and store.differs_in(shown.lookups)):
                 return shown
+        elif store.shown and (self, entity.serial) in store.shown:
+            kept: Shown = store.shown[self, entity.serial]
+            return kept
         outer = context.approximate
         context.approximate, context.lookups = {}, []
         try:
@@ -62,8 +56,10 @@ class Shape:
             shown = Shown(value, tuple(context.approximate), tuple(dict.fromkeys(context.lookups)))
         finally:
             context.approximate, context.lookups = outer, None
-        if shareable and shown.holds_in(store):
+        if shareable and not store.differs_in(shown.lookups):
             self._shown[entity.serial] = shown
+        elif usual and store.shown is not None and entity.row is store.get(entity.type.name, entity.serial):
+            store.shown[self, entity.serial] = shown
         return shown
 
     def _varies(self, sent: Json) -> bool:
@@ -73,11 +69,13 @@ class Shape:
 def shape_of(context: Context, expression: Expr) -> Shape:
     """The shape for an expression, which may read only `this` and `sent`."""
     memo = context.store.base.memo
-    # The shape keeps its expression alive, so the id is never reused.
-    shape: Shape | None = memo.get(id(expression))
-    if shape is None:
-        shape = memo[id(expression)] = Shape(expression)
-    return shape
+    # The entry keeps the expression alive, so the id is never reused.
+    entry: tuple[Expr, Shape] | None = memo.get(id(expression))
+    if entry is None:
+        # Most tools show the whole entity, and share what they have shown.
+        is_whole = expression is not WHOLE and expression == WHOLE
+        entry = memo[id(expression)] = expression, shape_of(context, WHOLE) if is_whole else Shape(expression)
+    return entry[1]
 
 
 def whole(entity: Entity) -> Json:

@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import field, replace
+from typing import TypeAlias
 from urllib.parse import unquote
 
 from rea_env.frozen import frozen
-from rea_env.jsonvalue import ABSENT, Json, dig, put
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, put
+from rea_env.model.expressions import Const, Expr, Read, Rows
 from rea_env.model.model import Model
 from rea_env.model.types import OWNER, VIEWS, EntityType, Row
-from rea_env.runtime.plans.context import Entity
+from rea_env.runtime.plans.context import Entity, Lookup
 from rea_env.runtime.plans.functions import add, path_of
 from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.runtime.store import Base, Store
@@ -19,6 +21,9 @@ from rea_env.runtime.store import Base, Store
 PARAMETER = re.compile(r"\{[^{}/]*\}")
 #: Stands in a collection for an owner that the state does not hold.
 _NO_OWNER = "-"
+
+#: By type and slot, then by serial number: the counters that show as they were given, and what each counted.
+Counted: TypeAlias = dict[tuple[str, Path], dict[int, tuple[Lookup, ...]]]
 
 
 @frozen
@@ -53,47 +58,67 @@ def collection_of(entity: Entity) -> str:
     return collection_under(entity.type, entity.follow(home.link))
 
 
-def describe(entity: Entity) -> Described:
-    views = entity.row.get(VIEWS)
-    identity = entity.type.id_of(entity.row)
-    return Described(entity.type.name, collection_of(entity), identity, entity.fields(), views or {})
+def describe(entity: Entity, fields: Row | None = None) -> Described:
+    """`fields` are the entity's, if the caller has them already."""
+    identity, views = entity.type.id_of(entity.row), entity.row.get(VIEWS) or {}
+    return Described(entity.type.name, collection_of(entity), identity, fields or entity.fields(), views)
 
 
-def build_base(model: Model, entities: Iterable[Described]) -> Base:
-    """A base that shows these entities, in this order. Their serial numbers count from 1."""
+def build_base(model: Model, entities: Iterable[Described], counted: Counted) -> Base:
+    """A base that shows these entities, in this order. Their serial numbers count from 1. Fills `counted`."""
     rows: dict[str, dict[int, Row]] = {name: {} for name in model.types}
     collections: dict[int, str] = {}
     for serial, entity in enumerate(entities, 1):
-        row = {name: value for name, value in entity.fields.items() if not name.startswith("\0")}
-        rows[entity.type][serial] = {**row, VIEWS: dict(entity.view_fields)} if entity.view_fields else row
-        collections[serial] = entity.collection
-        if (home := model.types[entity.type].home) and home.link is None:
-            pattern = "([^/]*)".join(map(re.escape, PARAMETER.split(entity.type)))
-            match = re.fullmatch(pattern, entity.collection)
-            rows[entity.type][serial][OWNER] = path_of(*map(unquote, match.groups() if match else ()))
+        row = rows[entity.type][serial] = entity.fields.copy()
+        if entity.view_fields:
+            row[VIEWS] = dict(entity.view_fields)
+        if home := model.types[entity.type].home:
+            collections[serial] = entity.collection
+            if home.link is None:
+                pattern = "([^/]*)".join(map(re.escape, PARAMETER.split(entity.type)))
+                match = re.fullmatch(pattern, entity.collection)
+                row[OWNER] = path_of(*map(unquote, match.groups() if match else ()))
     for entity_type in sorted(model.types.values(), key=lambda each: each.name.count("{")):
         if (OWNER,) in entity_type.links and rows[entity_type.name]:
             _adopt(model, rows, entity_type, collections)
-    return Base(with_offsets(model, rows))
+    _offset_counters(model, rows, counted)
+    return Base(rows)
 
 
-def with_offsets(model: Model, rows: Mapping[str, Mapping[int, Row]]) -> dict[str, dict[int, Row]]:
-    """Rows in which each counter holds the difference between its shown value and the related count."""
-    # A counter may sum others, and these rows still hold each one as it is shown.
+def _offset_counters(model: Model, rows: Mapping[str, dict[int, Row]], counted: Counted) -> None:
+    """Let each counter hold the difference between its shown value and the related count."""
+    # A counter may sum others, so the rows hold each one as it is shown until all are counted.
     as_shown = {
         name: replace(each, derived={slot: rule for slot, rule in each.derived.items() if not rule.counter})
         for name, each in model.types.items()
     }
     context = Interpreter(replace(model, types=as_shown), Store(Base(rows)))
-    result = {name: dict(table) for name, table in rows.items()}
-    for entity_type in model.types.values():
-        table = result.get(entity_type.name, {})
-        for slot, derived in entity_type.derived.items():
-            for serial, row in table.items() if derived.counter else ():
-                counted = context.evaluate(derived.value, {"this": context.entity(entity_type.name, serial)})
-                offset = ABSENT if counted is ABSENT else add(dig(row, slot), -counted)
-                table[serial] = row if offset is ABSENT else put(row, slot, offset)
-    return result
+    offsets: dict[tuple[str, Path], dict[int, Json]] = {}
+    for name, entity_type in model.types.items():
+        for slot in (slot for slot, rule in entity_type.derived.items() if rule.counter):
+            counter, found = entity_type.derived[slot].value, offsets.setdefault((name, slot), {})
+            looked = counted.setdefault((name, slot), {}) if _only_counts(entity_type, counter) else {}
+            for serial, row in rows[name].items():
+                context.lookups = []
+                count = context.evaluate(counter, {"this": Entity(context, as_shown[name], serial, row)})
+                shown = dig(row, slot)
+                if type(shown) is type(count) is int:
+                    found[serial], looked[serial] = shown - count, tuple(context.lookups)
+                elif count is not ABSENT and (offset := add(shown, -count)) is not ABSENT:
+                    found[serial] = offset
+    for (name, slot), found in offsets.items():
+        table = rows[name]
+        for serial, offset in found.items():
+            table[serial] = put(table[serial], slot, offset)
+
+
+def _only_counts(entity_type: EntityType, counter: Expr) -> bool:
+    """Whether a counter counts the rows that hold some stored values of its entity."""
+    return type(counter) is Rows and all(
+        type(value) is Const
+        or (type(value) is Read and value.path and value.path[0] not in entity_type.computed)
+        for _, value in counter.where
+    )
 
 
 def _adopt(

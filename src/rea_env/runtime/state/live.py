@@ -6,16 +6,17 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from rea_env.errors import InvalidRequest, ResourceConstraint
-from rea_env.jsonvalue import ABSENT, Json, JsonError, dumps_bytes, loads
+from rea_env.jsonvalue import ABSENT, Json, JsonError, dumps, dumps_bytes, loads
 from rea_env.limits import LIMITS
-from rea_env.model.expressions import Sequence, walk
+from rea_env.model.expressions import WHOLE, Sequence, walk
 from rea_env.model.plans import Plan
-from rea_env.model.types import Row, slot_name
+from rea_env.model.types import GUESSED, VIEWS, Row, slot_name
 from rea_env.runtime.display import utf8_length
 from rea_env.runtime.ledger import Ledger
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.interpreter import Interpreter
-from rea_env.runtime.plans.rows import Described
+from rea_env.runtime.plans.render import shape_of
+from rea_env.runtime.plans.rows import collection_of
 from rea_env.runtime.state.diff import Written, diff, written
 from rea_env.runtime.state.snapshot import Snapshot, in_parts, may_be_unportable, unportable
 from rea_env.runtime.store import Store
@@ -24,6 +25,10 @@ _T = TypeVar("_T")
 
 # What the history charges for each collection and sequence key, and the overlay for each row.
 _RECORD_BYTES = 64
+# The names and punctuation around an entity's values in a state document.
+_ENTRY_BYTES = 96
+# An entry repeats its key as its id, perhaps escaped, and spells its views and guesses at more length.
+_MOST_PER_BYTE = 8
 # A document, and a JSON-RPC batch that carries it back, wrap each entity in further levels.
 _DEEPEST_ENTRY = LIMITS.json_depth - 16
 
@@ -56,8 +61,8 @@ class LiveState:
         self._bound = snapshot.document_bytes
         self._bound_is_exact = True
         self._row_bytes: dict[int, int] = {}
-        #: The collections that creates have added to the snapshot's.
-        self._history: dict[str, None] = {}
+        #: The collections that creates have added to the snapshot's, and what each was charged.
+        self._history: dict[str, int] = {}
         self._history_bytes = 0
 
     def fork(self) -> LiveState:
@@ -106,60 +111,55 @@ class LiveState:
             with store.transaction():
                 return run()
         journal: dict[tuple[str, int], Row | None] = {}
-        store.journal = journal
+        # The answer and the bounds both need each written entity as it shows.
+        store.journal, store.shown = journal, {}
         try:
             with store.transaction():
                 result = run()
                 if journal:
                     self._admit(plan, journal)
         finally:
-            store.journal = None
+            store.journal = store.shown = None
         if journal:
             self.ledger.touch(journal, store)
         return result
 
     def _admit(self, plan: Plan | None, journal: dict[tuple[str, int], Row | None]) -> None:
         """Check every bound, and only then count the write."""
-        snapshot = self.snapshot
-        context = Interpreter(snapshot.model, self.store)
+        snapshot, store = self.snapshot, self.store
+        context = Interpreter(snapshot.model, store)
         row_bytes: dict[int, int] = {}
         history: dict[str, int] = {}
-        growth = 0
+        growth, size = 0, self.size
         for (type_name, serial), before in journal.items():
-            entity = context.entity(type_name, serial)
-            if (None if entity is ABSENT else entity.row) is before:
+            if (row := store.get(type_name, serial)) is before:
                 continue
-            row_bytes[serial] = _RECORD_BYTES
-            if entity is not ABSENT:
-                described = snapshot.describe(entity)
-                entry = snapshot.entry(entity.type, described)
-                self._check_loadable(described, entry)
-                row_bytes[serial] += len(entry)
-                growth += row_bytes[serial] + self._growth_of_copies(entity, before)
-                collection = described.collection
-                if (
-                    before is None
-                    and collection not in snapshot.collections
-                    and collection not in self._history
-                ):
+            held = _RECORD_BYTES
+            if row is not None:
+                entity = Entity(context, snapshot.model.types[type_name], serial, row)
+                collection = type_name if entity.type.home is None else collection_of(entity)
+                held += _ENTRY_BYTES + len(type_name) + len(collection) + self._loadable_bytes(entity)
+                growth += _MOST_PER_BYTE * held + self._growth_of_copies(entity, before)
+                if before is None and not (collection in snapshot.collections or collection in self._history):
                     history[collection] = _history_charge(plan, type_name, collection)
+            row_bytes[serial] = held
+            size += held - self._row_bytes.get(serial, 0)
         if not row_bytes:
             return
-        history_bytes = self._history_bytes + sum(history.values())
-        if history_bytes > LIMITS.collection_history_bytes:
+        charged = sum(history.values()) if history else 0
+        if self._history_bytes + charged > LIMITS.collection_history_bytes:
             raise ResourceConstraint(
                 f"Creates would add more than {LIMITS.collection_history_bytes} bytes of collection history",
                 "Reset the state, and use fewer distinct collection paths.",
                 {"max_history_bytes": LIMITS.collection_history_bytes},
             )
         near_limit = self._bound + growth > LIMITS.state_bytes
-        self._bound = snapshot.measure(self.store) if near_limit else self._bound + growth
+        self._bound = snapshot.measure(store) if near_limit else self._bound + growth
         self._bound_is_exact = near_limit
-        self.size += sum(size - self._row_bytes.get(serial, 0) for serial, size in row_bytes.items())
-        self.size += history_bytes - self._history_bytes
-        self._row_bytes.update(row_bytes)
-        self._history.update(dict.fromkeys(history))
-        self._history_bytes = history_bytes
+        self.size = size + charged
+        self._row_bytes |= row_bytes
+        self._history |= history
+        self._history_bytes += charged
 
     def _growth_of_copies(self, entity: Entity, before: Row | None) -> int:
         copies = self.snapshot.derivation.dependencies.copies(entity)
@@ -170,13 +170,18 @@ class LiveState:
         written = (name for name, value in entity.row.items() if value is not held.get(name, ABSENT))
         return copies * sum(max(0, _length(entity.row, name) - _length(held, name)) for name in written)
 
-    def _check_loadable(self, described: Described, entry: bytes) -> None:
-        problem = None
-        if not self.snapshot.derivation.admits_unportable and may_be_unportable(entry):
-            problem = unportable([described.fields, described.view_fields])
-        if entry.count(b"[") + entry.count(b"{") > _DEEPEST_ENTRY:
+    def _loadable_bytes(self, entity: Entity) -> int:
+        """The length of an entity's values. Raises if `data/add` would not take them back."""
+        shown, row = shape_of(entity.context, WHOLE).show(entity, {}), entity.row
+        text = shown.text.encoded_json
+        if VIEWS in row or GUESSED in row:
+            text = f"[{text},{dumps([row.get(VIEWS), row.get(GUESSED)])}]"
+        values, problem = text.encode("utf-8", "backslashreplace"), None
+        if not self.snapshot.derivation.admits_unportable and may_be_unportable(values):
+            problem = unportable([shown.value, row.get(VIEWS)])
+        if len(values) > _DEEPEST_ENTRY and values.count(b"[") + values.count(b"{") >= _DEEPEST_ENTRY:
             try:
-                loads(entry, depth=_DEEPEST_ENTRY)
+                loads(values, depth=_DEEPEST_ENTRY - 1)
             except JsonError:
                 problem = f"a value nested deeper than {_DEEPEST_ENTRY} levels"
         if problem is not None:
@@ -184,6 +189,7 @@ class LiveState:
                 f"The write would store {problem}, which data/add would not load again",
                 "Send that value as a string, or leave it out.",
             )
+        return len(values)
 
 
 def _length(row: Row, name: str) -> int:

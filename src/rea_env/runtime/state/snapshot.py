@@ -5,25 +5,30 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from json.encoder import encode_basestring as quote
 from typing import TypeAlias
 
 from rea_env.capture.exchange import Capture
 from rea_env.errors import ResourceConstraint
-from rea_env.jsonvalue import Json, dig, dumps_bytes, same
+from rea_env.jsonvalue import Json, Path, dig, dumps, dumps_bytes, put, same
 from rea_env.limits import KIB, LIMITS
 from rea_env.model.model import LEARNER, Model
-from rea_env.model.types import DOCUMENT, EntityType, slot_name
+from rea_env.model.types import DOCUMENT, VIEWS, EntityType, Row, slot_name
 from rea_env.runtime.numbers import is_unsafe, may_hold_unsafe
 from rea_env.runtime.plans.context import Entity, Lookup
 from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.runtime.plans.irregular import irregular_among
-from rea_env.runtime.plans.render import Shown
-from rea_env.runtime.plans.rows import Described, build_base, describe
+from rea_env.runtime.plans.rows import Counted, Described, build_base, describe
 from rea_env.runtime.state.dependencies import Dependencies
 from rea_env.runtime.store import Base, Store
 
 #: Type, collection and id.
 Key: TypeAlias = tuple[str, str, str]
+
+#: A field as it shows, what that depends on, and whether its row holds just that.
+_Computed: TypeAlias = tuple[Json, list[Lookup], bool]
+#: By slot and by the spelling of the copy that a row holds there.
+_Copies: TypeAlias = dict[tuple[Path, str] | None, _Computed]
 
 _PART_BYTES = 64 * KIB
 _BETWEEN, _END = b'],"documents":[', b"]}}"
@@ -80,13 +85,13 @@ class Derivation:
             may_be_unportable(dumps_bytes(values)) and unportable(values)
             for values in ([entity.fields, entity.view_fields] for entity in described.values())
         )
-        self.snapshot = Snapshot(self, model, base, {}, frozenset())
+        self.snapshot = Snapshot(self, model, base, described, {}, frozenset())
 
     def citations(self, key: Key) -> list[int]:
         return list(self.model.citations.get(self.observed[key][0], ())) if key in self.observed else []
 
     def is_as_observed(self, entity: Described) -> bool:
-        _, observed = self.observed.get(key_of(entity), (0, None))
+        _, observed = self.observed.get((entity.type, entity.collection, entity.id), (0, None))
         if observed is None:
             return False
         return same(entity.fields, observed.fields) and same(entity.view_fields, observed.view_fields)
@@ -94,14 +99,15 @@ class Derivation:
     def snapshot_of(self, entities: Sequence[Described]) -> Snapshot:
         """The state that holds these entities and documents, which have been checked."""
         entities = _in_order_of_creation(self.model, entities)
-        base = build_base(self.model, entities)
+        counted: Counted = {}
+        base = build_base(self.model, entities, counted)
         guessed, unchanged = {}, dict.fromkeys(self.model.types, 0)
         for serial, entity in enumerate(entities, 1):
-            unchanged[entity.type] += self.is_as_observed(entity)
-            was, observed = self.observed.get(key_of(entity), (0, entity))
-            slots = self.model.guessed.get(was, ())
-            if kept := tuple(s for s in slots if dig(entity.fields, s) == dig(observed.fields, s)):
-                guessed[serial] = kept
+            if known := self.observed.get((entity.type, entity.collection, entity.id)):
+                unchanged[entity.type] += self.is_as_observed(entity)
+                slots = self.model.guessed.get(known[0], ())
+                if kept := tuple(s for s in slots if dig(entity.fields, s) == dig(known[1].fields, s)):
+                    guessed[serial] = kept
         edited = frozenset(
             name
             for name, count in unchanged.items()
@@ -109,8 +115,7 @@ class Derivation:
         )
         irregular = irregular_among(self.model, self.observed.values(), entities, guessed)
         model = replace(self.model, rows=base.rows, guessed=guessed, irregular=irregular)
-        nested = {s: e.collection for s, e in enumerate(entities, 1) if e.collection != e.type}
-        return Snapshot(self, model, base, nested, edited)
+        return Snapshot(self, model, base, dict(enumerate(entities, 1)), counted, edited)
 
 
 def _in_order_of_creation(model: Model, entities: Sequence[Described]) -> Sequence[Described]:
@@ -130,9 +135,11 @@ class Snapshot:
         derivation: Derivation,
         model: Model,
         base: Base,
-        collections: Mapping[int, str],
+        given: Mapping[int, Described],
+        counted: Counted,
         edited: frozenset[str],
     ) -> None:
+        """`given` has the entities from which the rows of `base` were made."""
         self.derivation = derivation
         self.model = model
         self.base = base
@@ -142,35 +149,62 @@ class Snapshot:
         self.collections: set[str] = set()
         #: The loaded collections of entities whose owner the state does not hold.
         self._orphans: dict[int, str] = {}
-        self._entries: dict[int, Shown] = {}
-        self._serialize(collections)
-        self.document_bytes = self.measure(Store(base))
-
-    def _serialize(self, collections: Mapping[int, str]) -> None:
-        context = Interpreter(self.model, Store(self.base))
-        shared: dict[tuple[Lookup, ...], tuple[Lookup, ...]] = {}
+        self._entries: dict[int, bytes] = {}
+        #: What each entry depends on, besides its own row.
+        self._lookups: dict[int, tuple[Lookup, ...]] = {}
         total = 0
-        for name, rows in self.base.rows.items():
-            home = self.model.types[name].home
-            for serial in rows:
-                entity = context.entity(name, serial)
-                if serial in collections and home and home.link and not entity.follow(home.link):
-                    self._orphans[serial] = collections[serial]
-                context.lookups = []
-                described = self.describe(entity)
-                lookups = tuple(dict.fromkeys(context.lookups))
-                entry = self.entry(entity.type, described)
-                self._entries[serial] = Shown(entry, (), shared.setdefault(lookups, lookups))
-                self.collections.add(described.collection)
+        for name in base.rows:
+            for entry in self._serialize(model.types[name], given, counted):
                 # Embedded copies multiply a small document, so stop before they fill the memory.
                 total += len(entry)
                 if total > LIMITS.state_bytes:
                     raise too_large()
+        commas = sum(
+            max(0, sum(len(base.rows.get(each.name, ())) for each in types) - 1)
+            for types in (derivation.entity_types, derivation.document_types)
+        )
+        self.document_bytes = len(derivation.opening + _BETWEEN + _END) + total + commas
+        if self.document_bytes > LIMITS.state_bytes:
+            raise too_large()
 
-    def describe(self, entity: Entity) -> Described:
-        described = describe(entity)
+    def _serialize(
+        self, entity_type: EntityType, given: Mapping[int, Described], counted: Counted
+    ) -> Iterator[bytes]:
+        """An entity shows as it was given, but for the fields that follow other rows."""
+        context, name, home = Interpreter(self.model, Store(self.base)), entity_type.name, entity_type.home
+        computed = [
+            (slot, counted.get((name, slot), {}))
+            for top, slots in entity_type.computed.items()
+            for slot in slots
+            if top != VIEWS
+        ]
+        copies: _Copies = {}
+        for serial, row in self.base.rows[name].items():
+            entity, described = Entity(context, entity_type, serial, row), given[serial]
+            fields = described.fields
+            lookups: list[Lookup] = []
+            for slot, counts in computed:
+                if serial in counts:
+                    lookups += counts[serial]
+                else:
+                    value, looked, is_as_given = _computed(entity, slot, copies)
+                    fields = fields if is_as_given else put(fields, slot, value)
+                    lookups += looked
+            if home is not None or fields is not described.fields:
+                context.lookups = lookups
+                if home and home.link and described.collection != name and not entity.follow(home.link):
+                    self._orphans[serial] = described.collection
+                described = self.describe(entity, fields)
+            if lookups:
+                self._lookups[serial] = tuple(dict.fromkeys(lookups))
+            self.collections.add(described.collection)
+            entry = self._entries[serial] = self.entry(entity_type, described)
+            yield entry
+
+    def describe(self, entity: Entity, fields: Row | None = None) -> Described:
+        described = describe(entity, fields)
         home = entity.type.home
-        if entity.serial in self._orphans and home and home.link and not entity.follow(home.link):
+        if home and home.link and entity.serial in self._orphans and not entity.follow(home.link):
             return replace(described, collection=self._orphans[entity.serial])
         return described
 
@@ -180,18 +214,13 @@ class Snapshot:
         if (document := entity_type.document) is not None:
             entry = {"tool": document.tool, "path": document.path, "value": entity.fields.get(DOCUMENT)}
             return dumps_bytes(entry | {"record_ordinal": document.ordinal} if cited else entry)
-        return dumps_bytes(
-            {
-                "type": entity.type,
-                "collection": entity.collection,
-                "id": entity.id,
-                "fields": entity.fields,
-                "view_fields": [
-                    {"tool": tool, "fields": shown} for tool, shown in entity.view_fields.items()
-                ],
-                "record_ordinals": self.derivation.citations(key_of(entity)) if cited else [],
-            }
-        )
+        views = entity.view_fields
+        return (
+            f'{{"type":{quote(entity.type)},"collection":{quote(entity.collection)},"id":{quote(entity.id)},'
+            f'"fields":{dumps(entity.fields)},'
+            f'"view_fields":{dumps([{"tool": t, "fields": views[t]} for t in views]) if views else "[]"},'
+            f'"record_ordinals":{dumps(self.derivation.citations(key_of(entity))) if cited else "[]"}}}'
+        ).encode("utf-8", "backslashreplace")
 
     def pieces(self, store: Store) -> Iterator[bytes]:
         """The document of a store on this base."""
@@ -207,12 +236,11 @@ class Snapshot:
         for entity_type in types:
             changed = store.changed.get(entity_type.name, ())
             for serial in context.serials(entity_type.name, (), []):
-                kept = None if serial in changed else self._entries[serial]
                 yield separator
-                if kept is not None and (not kept.lookups or kept.holds_in(store)):
-                    yield kept.value
-                else:
+                if serial in changed or store.differs_in(self._lookups.get(serial, ())):
                     yield self.entry(entity_type, self.describe(context.entity(entity_type.name, serial)))
+                else:
+                    yield self._entries[serial]
                 separator = b","
 
     def measure(self, store: Store) -> int:
@@ -229,6 +257,20 @@ class Snapshot:
         for piece in self.pieces(Store(self.base)):
             digest.update(piece)
         return digest.digest()
+
+
+def _computed(entity: Entity, slot: Path, copies: _Copies) -> _Computed:
+    """Many entities embed the same few others, so each such copy is worked out once."""
+    key = None if slot in entity.type.derived else (slot, repr(dig(entity.row, slot)))
+    if computed := copies.get(key):
+        return computed
+    lookups = entity.context.lookups = []
+    value = entity.compute(slot)
+    computed = value, lookups, key == (slot, repr(value))
+    # A copy that leads back to the holder's type may show this very entity.
+    if key is not None and all(lookup[0] != entity.type.name for lookup in lookups):
+        copies[key] = computed
+    return computed
 
 
 def in_parts(pieces: Iterable[bytes]) -> Iterator[bytes]:
