@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable
 from functools import cache
+from typing import Literal
 
 from rea_env.capture.fields import string_at
 from rea_env.errors import InvalidRequest, ResourceConstraint
@@ -25,6 +26,7 @@ from rea_env.limits import LIMITS
 from rea_env.model.model import LEARNER, Model
 from rea_env.model.types import DOCUMENT, VIEWS, EntityType
 from rea_env.runtime.plans.rows import PARAMETER, Described
+from rea_env.runtime.state.marks import Mark, is_pointer
 from rea_env.runtime.state.snapshot import Derivation, Key, Snapshot, key_of, may_be_unportable, unportable
 
 _ROOT = ("rea_state",)
@@ -55,8 +57,11 @@ def parse_state(data: bytes) -> Json:
 def read_state(derivation: Derivation, document: Json) -> Snapshot:
     """The state that a document describes. It keeps the document's values."""
     entities = _Reader(derivation, document).read()
+    where = (*_ROOT, "approximate")
+    listed = _expect(document["rea_state"].get("approximate", []), where, "array")
+    marks = [_mark(element, (*where, index)) for index, element in enumerate(listed)]
     try:
-        return derivation.snapshot_of(entities)
+        return derivation.snapshot_of(entities, marks)
     except ResourceConstraint as error:
         problem = f"as data/get would report it, it is larger than {LIMITS.state_bytes} bytes"
         raise InvalidState(_ROOT, problem, "Load fewer or smaller entities.") from error
@@ -78,6 +83,17 @@ def _members(value: Json, where: Path, required: dict[str, str], optional: Colle
     if len(value) > len(required) and value.keys() - required.keys() - set(optional):
         raise InvalidState(where, f"it has a member other than {', '.join([*required, *optional])}")
     return value
+
+
+def _mark(element: Json, where: Path) -> Mark:
+    kind: Literal["guess", "doubt"] = "doubt" if "doubt" in _expect(element, where, "object") else "guess"
+    names_one = kind == "guess" or "id" in element
+    members = ("type", kind, *(("collection", "id") if names_one else ()))
+    _members(element, where, dict.fromkeys(members, "string"))
+    if not is_pointer(element[kind], kind):
+        raise InvalidState((*where, kind), "it is not a pointer to a field of the entity")
+    entity = (element["collection"], element["id"]) if names_one else None
+    return Mark(kind, element["type"], entity, element[kind])
 
 
 @cache
@@ -134,7 +150,7 @@ class _Reader:
         if not same(state.get("version"), 1):
             raise InvalidState((*_ROOT, "version"), "it is not 1")
         lists = {"entities": "array", "documents": "array"}
-        _members(state, _ROOT, lists, ("version", "state_evidence_id", "origin", "types"))
+        _members(state, _ROOT, lists, ("version", "state_evidence_id", "origin", "types", "approximate"))
         self._check_provenance(state)
         entities = [self._entity(one, (*_ROOT, "entities", n)) for n, one in enumerate(state["entities"])]
         return [*entities, *self._of_new_tables(state, entities)] + [

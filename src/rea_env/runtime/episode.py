@@ -196,9 +196,9 @@ class Episode:
         state = self._state
         return None if state is None or state.snapshot is self.world.base else state.snapshot
 
-    def state_parts(self) -> Iterator[bytes]:
-        """The state as it is now, as a rea-state/v1 document in bounded parts."""
-        return self.state.document_parts()
+    def state_parts(self, *, marked: bool = True) -> Iterator[bytes]:
+        """The state as it is now, as a rea-state/v1 document in bounded parts, with or without its marks."""
+        return self.state.document_parts(marked=marked)
 
     def state_bytes(self) -> int:
         return self.state.document_bytes()

@@ -12,7 +12,7 @@ from itertools import product
 from typing import Any, TypeAlias
 
 from rea_env.jsonvalue import ABSENT, Json, Path
-from rea_env.model.types import Row
+from rea_env.model.types import GUESSED, Row
 
 #: The fields that an index covers, and their values as text. The empty index has one bucket: every row.
 Index: TypeAlias = tuple[Path, ...]
@@ -64,11 +64,14 @@ def _buckets(row: Row, index: Index) -> Collection[Bucket]:
 class Base:
     """The rows that every episode starts from, with whatever has been worked out from them alone."""
 
-    __slots__ = ("_indexes", "memo", "next_serial", "rows")
+    __slots__ = ("_indexes", "doubts", "guessed", "memo", "next_serial", "rows")
 
     def __init__(self, rows: Mapping[str, Mapping[int, Row]]) -> None:
         self.rows = rows
         self.next_serial = 1 + max((max(table, default=0) for table in rows.values()), default=0)
+        #: What a loaded state was saved with: its doubts, and by type the rows that hold a guess.
+        self.doubts: tuple[Any, ...] = ()
+        self.guessed: dict[str, set[int]] = {}
         self.memo: dict[Hashable, Any] = {}
         self._indexes: dict[tuple[str, Index], dict[Bucket, list[int]]] = {}
 
@@ -95,6 +98,7 @@ class Store:
         "doubts",
         "journal",
         "next_serial",
+        "saved_doubts",
         "sequences",
         "shown",
         "writes",
@@ -109,7 +113,9 @@ class Store:
         self.sequences: dict[Hashable, int] = {}
         self.writes = 0
         #: What the application may hold otherwise by now: see `runtime.plans.doubts`.
-        self.doubts: tuple[Any, ...] = ()
+        self.doubts = base.doubts
+        #: Those that are saved with the state. A refused call changes no state, so it adds none.
+        self.saved_doubts = base.doubts
         #: While a dictionary, it collects the rows that `put` replaces, as they first were.
         self.journal: dict[tuple[str, int], Row | None] | None = None
         #: While a dictionary, it keeps entities as they were shown, until the next `put`.
@@ -125,7 +131,7 @@ class Store:
         twin = Store(self.base)
         twin.changed, twin._deltas, self._inherited = self.changed.copy(), self._deltas.copy(), {}
         twin.next_serial, twin.writes, twin.sequences = self.next_serial, self.writes, self.sequences.copy()
-        twin.doubts = self.doubts
+        twin.doubts, twin.saved_doubts = self.doubts, self.saved_doubts
         return twin
 
     def get(self, type_name: str, serial: int) -> Row | None:
@@ -171,6 +177,12 @@ class Store:
                 _enter(delta, _NO_DELTAS, index, serial, base.get(serial), None, row)
             self._deltas.setdefault(type_name, {})[index] = delta
         return delta.get(bucket, _NO_ROWS)
+
+    def guessed(self, type_name: str) -> list[int]:
+        """The rows in which a write left a guess."""
+        written = self.changed.get(type_name, _NO_ROWS)
+        loaded = [serial for serial in self.base.guessed.get(type_name, ()) if serial not in written]
+        return sorted(loaded + [serial for serial, row in written.items() if row and GUESSED in row])
 
     def differs_in(self, lookups: Iterable[tuple[str, Index, Bucket]]) -> bool:
         """Whether the overlay has written to any of these buckets."""

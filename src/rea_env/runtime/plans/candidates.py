@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rea_env.model.expressions import WHOLE, Choice, Expr, Guess, Rows, reads
 from rea_env.model.plans import Plan, Reply, View
-from rea_env.model.types import GUESSED, SERIAL
+from rea_env.model.types import SERIAL
 from rea_env.runtime.plans import doubts
 from rea_env.runtime.plans.context import Context, Entity, Variables, buckets
 from rea_env.runtime.plans.render import shape_of, whole
@@ -53,8 +53,7 @@ def _chosen(context: Context, entities: Expr, variables: Variables) -> Expr:
 
 def mark_membership(context: Context, type_name: str, page: Page, among: Candidates) -> None:
     """Mark a list that a doubt or a guess may have kept an entity out of, or put one into."""
-    written = context.store.changed.get(type_name, {})
-    guessed = [among.index_of(serial) for serial, row in written.items() if row and GUESSED in row]
+    guessed = list(map(among.index_of, context.store.guessed(type_name)))
     if not (guessed or context.store.doubts):
         return
     deciding = {field[0] for field in page.fields}

@@ -100,8 +100,8 @@ class LiveState:
             self._bound, self._bound_is_exact = self.snapshot.measure(self.store), True
         return self._bound
 
-    def document_parts(self) -> Iterator[bytes]:
-        return in_parts(self.snapshot.pieces(self.store.fork()))
+    def document_parts(self, *, marked: bool = True) -> Iterator[bytes]:
+        return in_parts(self.snapshot.pieces(self.store.fork(), marked=marked))
 
     def write(self, plan: Plan | None, run: Callable[[], _T]) -> _T:
         """Call `run`, and undo what it wrote if it fails, or if the state would not load again."""
@@ -112,7 +112,7 @@ class LiveState:
                 return run()
         journal: dict[tuple[str, int], Row | None] = {}
         # The answer and the bounds both need each written entity as it shows.
-        store.journal, store.shown = journal, {}
+        store.journal, store.shown, doubts = journal, {}, store.doubts
         try:
             with store.transaction():
                 result = run()
@@ -122,6 +122,10 @@ class LiveState:
             store.journal = store.shown = None
         if journal:
             self.ledger.touch(journal, store)
+            if store.doubts is not doubts:
+                of_refusals = set(doubts) - set(store.saved_doubts)
+                store.saved_doubts = tuple([each for each in store.doubts if each not in of_refusals])
+                self._bound_is_exact = False
         return result
 
     def _admit(self, plan: Plan | None, journal: dict[tuple[str, int], Row | None]) -> None:

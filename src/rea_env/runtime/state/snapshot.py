@@ -20,6 +20,7 @@ from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.runtime.plans.irregular import irregular_among
 from rea_env.runtime.plans.rows import Counted, Described, build_base, describe
 from rea_env.runtime.state.dependencies import Dependencies
+from rea_env.runtime.state.marks import Mark, marked_in, restore
 from rea_env.runtime.store import Base, Store
 
 #: Type, collection and id.
@@ -32,6 +33,7 @@ _Copies: TypeAlias = dict[tuple[Path, str] | None, _Computed]
 
 _PART_BYTES = 64 * KIB
 _BETWEEN, _END = b'],"documents":[', b"]}}"
+_MARKS = b'],"approximate":['
 
 
 def key_of(entity: Described) -> Key:
@@ -96,11 +98,13 @@ class Derivation:
             return False
         return same(entity.fields, observed.fields) and same(entity.view_fields, observed.view_fields)
 
-    def snapshot_of(self, entities: Sequence[Described]) -> Snapshot:
+    def snapshot_of(self, entities: Sequence[Described], marks: Sequence[Mark] = ()) -> Snapshot:
         """The state that holds these entities and documents, which have been checked."""
         entities = _in_order_of_creation(self.model, entities)
         counted: Counted = {}
         base = build_base(self.model, entities, counted)
+        if marks:
+            restore(base, entities, marks)
         guessed, unchanged = {}, dict.fromkeys(self.model.types, 0)
         for serial, entity in enumerate(entities, 1):
             if known := self.observed.get((entity.type, entity.collection, entity.id)):
@@ -163,7 +167,8 @@ class Snapshot:
             max(0, sum(len(base.rows.get(each.name, ())) for each in types) - 1)
             for types in (derivation.entity_types, derivation.document_types)
         )
-        self.document_bytes = len(derivation.opening + _BETWEEN + _END) + total + commas
+        marks = sum(map(len, self._marks(Store(base))))
+        self.document_bytes = len(derivation.opening + _BETWEEN + _END) + total + commas + marks
         if self.document_bytes > LIMITS.state_bytes:
             raise too_large()
 
@@ -222,13 +227,24 @@ class Snapshot:
             f'"record_ordinals":{dumps(self.derivation.citations(key_of(entity))) if cited else "[]"}}}'
         ).encode("utf-8", "backslashreplace")
 
-    def pieces(self, store: Store) -> Iterator[bytes]:
+    def pieces(self, store: Store, *, marked: bool = True) -> Iterator[bytes]:
         """The document of a store on this base."""
         yield self.derivation.opening
         yield from self._elements(store, self.derivation.entity_types)
         yield _BETWEEN
         yield from self._elements(store, self.derivation.document_types)
+        if marked:
+            yield from self._marks(store)
         yield _END
+
+    def _marks(self, store: Store) -> Iterator[bytes]:
+        """Nothing for a state without any, whose document is then as the specification has it."""
+        context, separator = Interpreter(self.model, store), _MARKS
+        for kind, name, serial, pointer in marked_in(store):
+            entity = None if serial is None else self.describe(context.entity(name, serial))
+            mark = Mark(kind, name, (entity.collection, entity.id) if entity else None, pointer)
+            yield separator + dumps_bytes(mark.element())
+            separator = b","
 
     def _elements(self, store: Store, types: Iterable[EntityType]) -> Iterator[bytes]:
         context = Interpreter(self.model, store)

@@ -103,7 +103,8 @@ class Growth:
             self._grown[name] = self._dice.shuffled(self._episode.entities(name))
             self._by_owner.pop(name, None)
             self._episode.take_baseline()
-        document = b"".join(self._episode.state_parts())
+        # An invented world is given data, whatever guesses went into inventing it.
+        document = b"".join(self._episode.state_parts(marked=False))
         if len(document) > LIMITS.state_bytes:
             message = (
                 f"A world of this scale takes {len(document)} bytes, over the {LIMITS.state_bytes} of a state"
