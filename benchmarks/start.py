@@ -14,6 +14,7 @@ from benchmarks.rows import Row
 from benchmarks.timing import Effort, microseconds
 from rea_env.jsonvalue import dumps_bytes
 from rea_env.runtime.documents import parse_state
+from rea_env.runtime.episode import Episode
 from tests import recordings
 
 _ENTITIES = 10_000
@@ -36,7 +37,7 @@ def _loading(folder: Path, effort: Effort) -> Iterator[Row]:
     world = rea_env.load(tracker.write_capture(folder)).world
     text = dumps_bytes(tracker.state_of_size(_ENTITIES))
     actions = (
-        lambda _: world.open().load_state(parse_state(text)),
+        lambda _: Episode(world).load_state(parse_state(text)),
         lambda _: parse_state(text),
         lambda _: json.loads(text),
     )

@@ -11,6 +11,7 @@ from rea_env.protocol.connection import Connection
 from rea_env.protocol.loads import Computation, Download, LoadFailure
 from rea_env.protocol.service import Service
 from rea_env.runtime.documents import parse_state
+from rea_env.runtime.episode import Episode
 from rea_env.runtime.world import World
 from rea_env_conformance.case import Settings
 from rea_env_conformance.client import Client, Reply, compose
@@ -138,6 +139,6 @@ def assert_state_loads_back(service: Service) -> None:
 
 
 def assert_loads_back(world: World, reported: bytes) -> None:
-    episode = world.open()
+    episode = Episode(world)
     episode.load_state(parse_state(reported))
     assert b"".join(episode.state_parts()) == reported, "get, add, get gave other bytes"

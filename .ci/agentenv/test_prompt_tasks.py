@@ -16,6 +16,7 @@ from rea_env import files
 from rea_env.api import EXAMPLE
 from rea_env.bundle.names import task_names
 from rea_env.jsonvalue import ABSENT, dig, parse_pointer
+from rea_env.runtime.episode import Episode
 from rea_env.tasks.answers import spell
 from rea_env.tasks.mistakes import call_of
 from rea_env.tasks.running import begin, resolve
@@ -27,7 +28,7 @@ from tests.bundle.library_tasks import write_tasks
 async def solve(task, world, tools):
     """Makes the solution's requests as tool calls, and returns the reply."""
     specs = {spec.name: spec for spec in world.catalog.tools}
-    brief = begin(task, world.open())
+    brief = begin(task, Episode(world))
     saved = dict(brief.saved)
     for step in task.solution:
         call = call_of(world, resolve(step, saved))
@@ -48,7 +49,7 @@ def scores(bundle, name, task):
     async def play(prepared, *, idle):
         episode = await EpisodeSpec.from_task(prepared).start(sandbox="process")
         turn = await episode.next_turn()
-        assert turn.prompt == begin(task, world.open()).prompt
+        assert turn.prompt == begin(task, Episode(world)).prompt
         async with turn.tools() as tools:
             await turn.end("" if idle else await solve(task, world, tools))
         return (await episode.result())["grade"]

@@ -18,6 +18,7 @@ from rea_env.conventions.streams import read_stream
 from rea_env.errors import ReaError
 from rea_env.jsonvalue import dumps_bytes
 from rea_env.manifest.build import build_manifest
+from rea_env.runtime.episode import Episode
 from rea_env_conformance.patterns import parse
 
 
@@ -59,7 +60,7 @@ def check(data: bytes) -> None:
         assert [one.ordinal for one in manifest.conventions.plain(plain).exchanges] == [
             one.ordinal for one in plain.exchanges
         ]
-        episode = api.from_capture(capture, manifest, require_state=False).world.open()
+        episode = Episode(api.from_capture(capture, manifest, require_state=False).world)
         with suppress(ReaError):
             parse(episode.request(method, target, content_type, body, headers).encode(False))
         exercise(episode, plain)

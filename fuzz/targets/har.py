@@ -8,6 +8,7 @@ from rea_env.capture.inspection import inspect_bytes
 from rea_env.errors import ReaError
 from rea_env.files import parse_evidence
 from rea_env.jsonvalue import dumps_bytes
+from rea_env.runtime.episode import Episode
 from rea_env.views.manifest import project
 from rea_env_conformance.patterns import parse
 
@@ -26,4 +27,4 @@ def check(data: bytes) -> None:
         replay_only=True,
     )
     parse(environment.world.catalog.listing)
-    exercise(environment.world.open(), environment.capture)
+    exercise(Episode(environment.world), environment.capture)

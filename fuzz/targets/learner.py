@@ -16,6 +16,7 @@ from rea_env.errors import ReaError
 from rea_env.jsonvalue import Json, JsonError, dumps, dumps_bytes, loads
 from rea_env.learn.faults import Faults
 from rea_env.learn.learner import learn
+from rea_env.runtime.episode import Episode
 
 
 def _entry(exchange: Json) -> Json:
@@ -50,7 +51,7 @@ def check(data: bytes) -> None:
         # The learner withholds the tools that a fault concerns, and goes on.
         learn(capture, environment.manifest.unfiltered(), faults := Faults())
         raise next(iter(faults.by_tool.values()))
-    episode = world.open()
+    episode = Episode(world)
     assert_loads_back(world, b"".join(episode.state_parts()))
     exercise(episode, capture)
     assert_loads_back(world, b"".join(episode.state_parts()))

@@ -11,6 +11,7 @@ from fuzz.exercising import exercise
 from fuzz.serving import assert_loads_back
 from rea_env import api
 from rea_env.runtime.documents import InvalidState, parse_state
+from rea_env.runtime.episode import Episode
 from rea_env_conformance import specimen
 
 
@@ -21,7 +22,7 @@ def _environments() -> list[api.Environment]:
 
 def check(data: bytes) -> None:
     for environment in _environments():
-        episode = environment.world.open()
+        episode = Episode(environment.world)
         before = b"".join(episode.state_parts())
         try:
             episode.load_state(parse_state(data))

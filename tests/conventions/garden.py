@@ -9,6 +9,7 @@ from rea_env.api import from_capture
 from rea_env.jsonvalue import ABSENT
 from rea_env.manifest.build import build_manifest
 from rea_env.manifest.options import ManifestOptions
+from rea_env.runtime.episode import Episode
 from tests.capture.hars import capture_of, entry, headers
 
 START = 1_772_442_000
@@ -93,7 +94,7 @@ class Served:
         capture = capture_of(*entries)
         manifest = build_manifest(capture, ManifestOptions(**options))
         self.environment = from_capture(capture, manifest)
-        self.episode = self.environment.world.open()
+        self.episode = Episode(self.environment.world)
         self.call = self.episode.call
         self.tools = {tool["name"]: tool["inputSchema"]["properties"] for tool in self.environment.tools}
 

@@ -1,6 +1,7 @@
 """Handlers stand on the conventions as learned plans do."""
 
 from rea_env.capture.multipart import Upload, write_multipart
+from rea_env.runtime.episode import Episode
 from tests.capture.hars import entry
 from tests.conventions.garden import plain, recorded, steps
 from tests.folders import load_folder
@@ -49,6 +50,6 @@ def test_a_handler_reads_the_file_sent(tmp_path):
             photo = call.files["photo"]
             return [photo.name, photo.content_type, list(photo.data)]
     """
-    episode = load_folder(tmp_path, code, recording=plain()).world.open()
+    episode = Episode(load_folder(tmp_path, code, recording=plain()).world)
     form = write_multipart([("photo", "a.png")], [Upload("photo", "a.png", "image/png", b"\x89\x00")])
     assert episode.request("POST", "/api/photos", *form).body == ["a.png", "image/png", [137, 0]]

@@ -9,13 +9,14 @@ import pytest
 import rea_env
 from rea_env.conventions.streamed_batches import read_answers
 from rea_env.jsonvalue import ABSENT
+from rea_env.runtime.episode import Episode
 
 STREAMED = (("trpc-accept", "application/jsonl"),)
 
 
 def after_a_create(spelling, wrap):
     """The lines that answer a read of the new plant and of a missing one."""
-    episode = rea_env.load(Path(__file__).with_name(f"trpc-stream-{spelling}.har.gz")).world.open()
+    episode = Episode(rea_env.load(Path(__file__).with_name(f"trpc-stream-{spelling}.har.gz")).world)
     episode.call("post_trpc_plant_create", {"body": wrap({"name": "Rue", "height": 3})})
     query = urlencode({"batch": 1, "input": json.dumps({"0": wrap({"id": 4}), "1": wrap({"id": 90})})})
     answer = episode.request("GET", f"/trpc/plant.byId,plant.byId?{query}", headers=STREAMED)

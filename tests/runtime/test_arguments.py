@@ -5,6 +5,7 @@ import pytest
 
 from rea_env.errors import InvalidRequest, NotFound
 from rea_env.runtime.arguments import name_arguments
+from rea_env.runtime.episode import Episode
 from tests.runtime.entries import action, entry, graphql, rpc
 
 PETS = "query Pets($kind: String!, $first: Int = 5, $where: Filter) { pets(kind: $kind) { id } }"
@@ -149,4 +150,4 @@ def test_graphql_sent_with_get_takes_variables_too(replay):
 @pytest.mark.parametrize(("data", "cause"), [(b'{"name": ', "ends early"), (b"[" * 1000, "nested")])
 def test_a_body_that_is_labelled_json_must_be_json(shop, data, cause):
     with pytest.raises(InvalidRequest, match=cause):
-        shop.world.open().request("PUT", "/api/pets/1", "application/json", data)
+        Episode(shop.world).request("PUT", "/api/pets/1", "application/json", data)

@@ -10,6 +10,7 @@ from rea_env.jsonvalue import ABSENT, dumps_bytes, loads, parse_pointer, put
 from rea_env.limits import LIMITS
 from rea_env.model.model import LEARNER
 from rea_env.runtime.documents import InvalidState, parse_state
+from rea_env.runtime.episode import Episode
 from tests.recordings import APPLICATIONS, session
 from tests.runtime.entries import entry
 
@@ -34,7 +35,7 @@ def position(document, collection, identity):
 
 
 def loaded(environment, document):
-    episode = environment.world.open()
+    episode = Episode(environment.world)
     episode.load_state(document)
     return episode
 
@@ -71,7 +72,7 @@ def test_the_document_has_the_specified_shape(forum, document):
 @pytest.mark.parametrize("application", APPLICATIONS)
 def test_get_add_get_gives_the_same_bytes_before_and_after_the_recorded_writes(application):
     environment = rea_env.load(session(application))
-    episode = environment.world.open()
+    episode = Episode(environment.world)
     states = [saved(episode)]
     for exchange in environment.capture.exchanges:
         target = exchange.path + (f"?{exchange.query}" if exchange.query else "")
@@ -134,7 +135,7 @@ def test_get_add_get_gives_the_same_bytes_before_and_after_the_recorded_writes(a
     ],
 )
 def test_an_invalid_document_is_located_not_quoted_and_not_loaded(forum, document, where, value, reported):
-    episode = forum.world.open()
+    episode = Episode(forum.world)
     episode.request("DELETE", "/api/topics/14")
     before = saved(episode)
     with pytest.raises(InvalidState) as refusal:
@@ -256,7 +257,7 @@ def test_a_document_is_bounded_as_it_would_be_reported(forum, document):
 
 
 def test_a_load_needs_room(forum, document):
-    episode = forum.world.open()
+    episode = Episode(forum.world)
     with pytest.raises(ResourceConstraint):
         episode.load_state(document, room=episode.state_bytes() - 1)
     assert (episode.size, episode.loaded) == (0, None)
@@ -281,7 +282,7 @@ def test_bytes_that_are_no_document_name_the_cause(data, cause):
 
 
 def test_parts_are_of_the_state_at_the_time_of_asking(forum):
-    episode = forum.world.open()
+    episode = Episode(forum.world)
     before, parts = saved(episode), episode.state_parts()
     episode.request("DELETE", "/api/topics/11")
     assert b"".join(parts) == before

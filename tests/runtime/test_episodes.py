@@ -8,6 +8,7 @@ import rea_env
 from rea_env.errors import InvalidRequest, NotLearned, ResourceConstraint
 from rea_env.jsonvalue import loads
 from rea_env.limits import LIMITS
+from rea_env.runtime.episode import Episode
 from rea_env.runtime.state import live, snapshot
 from tests.runtime.entries import entry
 
@@ -17,7 +18,7 @@ NO_CHANGES = {"created": [], "updated": [], "deleted": [], "documents": []}
 
 @pytest.fixture
 def episode(forum):
-    return forum.world.open()
+    return Episode(forum.world)
 
 
 def saved(episode):

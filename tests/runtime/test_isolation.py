@@ -15,6 +15,7 @@ from hypothesis.stateful import (
 
 from rea_env import ReaError
 from rea_env.jsonvalue import loads
+from rea_env.runtime.episode import Episode
 from tests.runtime.forum import Forum
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=25, stateful_step_count=25)
@@ -98,7 +99,7 @@ def test_episodes_and_forks_agree_with_deep_copies(forum):
 @pytest.mark.parametrize("application", ["forum", "library"])
 def test_refusals_change_nothing_resets_restore_and_every_state_loads_back(application, request):
     world = request.getfixturevalue(application).world
-    initial = b"".join(world.open().state_parts())
+    initial = b"".join(Episode(world).state_parts())
     writers = [spec for spec in world.catalog.tools if not spec.annotations["readOnlyHint"]]
 
     @st.composite
@@ -114,7 +115,7 @@ def test_refusals_change_nothing_resets_restore_and_every_state_loads_back(appli
     class Calls(RuleBasedStateMachine):
         def __init__(self):
             super().__init__()
-            self.episode = world.open()
+            self.episode = Episode(world)
 
         def saved(self):
             return b"".join(self.episode.state_parts())

@@ -5,11 +5,12 @@ import pytest
 import rea_env
 from rea_env.api import EXAMPLE
 from rea_env.errors import UnsupportedTarget
+from rea_env.runtime.episode import Episode
 from rea_env_conformance import specimen
 
 
 def test_a_partial_entity_is_refused_until_a_write_completes_it():
-    episode = specimen.environment(False, "full").world.open()
+    episode = Episode(specimen.environment(False, "full").world)
     note = {"type": "/api/notes", "collection": "/api/notes", "id": "9", "fields": {"id": 9, "pinned": True}}
     episode.load_state({"rea_state": {"version": 1, "entities": [note], "documents": []}})
     with pytest.raises(UnsupportedTarget, match='lacks "title"'):

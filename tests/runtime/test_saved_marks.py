@@ -4,6 +4,7 @@ import pytest
 
 from rea_env.errors import InvalidRequest, NotFound
 from rea_env.jsonvalue import loads
+from rea_env.runtime.episode import Episode
 from tests.learn.test_marks import BOARD, SENT
 from tests.learn.transcripts import Played
 
@@ -27,7 +28,7 @@ def saved(episode, **options):
 
 
 def loaded(world, document):
-    episode = world.open()
+    episode = Episode(world)
     episode.load_state(document)
     return episode
 
@@ -38,7 +39,7 @@ def marks(episode):
 
 @pytest.fixture
 def guessing(world):
-    episode = world.open()
+    episode = Episode(world)
     send(episode, "PATCH", "/api/cards/12", b'{"size": 5}')
     episode.call("post_cards", {"body": SENT | {"status": "someday"}})
     return episode
@@ -67,7 +68,7 @@ def test_a_state_without_marks_loads_unmarked(world, guessing):
 
 
 def test_a_refused_call_leaves_the_document_as_it_was(world):
-    episode = world.open()
+    episode = Episode(world)
     before = saved(episode)
     with pytest.raises(NotFound):
         send(episode, "POST", "/api/cards/12/archive")
@@ -88,7 +89,7 @@ def test_a_refused_call_leaves_the_document_as_it_was(world):
     ],
 )
 def test_a_malformed_mark_is_located(world, approximate, path):
-    document = saved(world.open())
+    document = saved(Episode(world))
     document["rea_state"]["approximate"] = approximate
     with pytest.raises(InvalidRequest) as refusal:
         loaded(world, document)

@@ -6,6 +6,7 @@ import pytest
 
 from rea_env import api
 from rea_env.errors import NotLearned, ReaError, UnsupportedTarget
+from rea_env.runtime.episode import Episode
 from tests.capture.hars import entry
 from tests.learn.transcripts import Played, line
 
@@ -84,7 +85,7 @@ def test_a_field_that_no_record_showed_is_not_invented(barely_read):
 def test_loading_tells_a_field_that_was_never_seen_from_one_that_was_left_out(barely_read):
     document = barely_read.episode.state()
     del document["rea_state"]["entities"][0]["fields"]["name"]
-    episode = barely_read.environment.world.open()
+    episode = Episode(barely_read.environment.world)
     episode.load_state(document)
     with pytest.raises(UnsupportedTarget, match='lacks "name"'):
         episode.request("GET", "/users/1")
@@ -143,7 +144,7 @@ def test_a_list_that_shows_the_newest_first_does_so_without_a_field_to_sort_by()
     assert [item["name"] for item in app("GET /items")] == expected
     document = app.episode.state()
     assert [entity["fields"]["name"] for entity in document["rea_state"]["entities"]] == expected
-    loaded = app.environment.world.open()
+    loaded = Episode(app.environment.world)
     loaded.load_state(document)
     assert loaded.request("GET", "/items").body == app("GET /items")
     assert json.loads(b"".join(loaded.state_parts())) == document

@@ -12,6 +12,7 @@ from rea_env.errors import InvalidRequest, UnsupportedTarget
 from rea_env.jsonvalue import Json, loads
 from rea_env.manifest.tools import Manifest
 from rea_env.model.model import Model
+from rea_env.runtime import episode as runtime
 from rea_env.runtime.faults import read_faults
 from rea_env.runtime.world import World
 
@@ -73,7 +74,7 @@ class Environment:
         `user` is one of those that an environment folder names. `faults` has a `seed`, and the chances of
         `rate_limit`, `unavailable` and `lost_reply` on each call; it replaces the task's.
         """
-        episode = self.world.open(user)
+        episode = runtime.Episode(self.world, user)
         if task is None:
             return Episode(episode, faults=None if faults is None else read_faults(copy_json(dict(faults))))
         from rea_env.tasks.format import Task

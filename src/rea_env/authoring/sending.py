@@ -17,6 +17,7 @@ from rea_env.capture.exchange import Exchange
 from rea_env.check import Reply, target_of
 from rea_env.errors import InvalidRequest
 from rea_env.jsonvalue import ABSENT, Json, JsonError, dumps, loads
+from rea_env.runtime.episode import Episode
 
 _METHOD = re.compile("[A-Za-z]+")
 _FORM = re.compile(r"[\w.%\[\]-]+=.*", re.S)
@@ -124,7 +125,7 @@ class Session:
 
 def send(environment: Environment, requests: Sequence[Exchange], user: str | None, seconds: float) -> Session:
     """Send the requests, in order, to one fresh episode."""
-    project, episode = Project(environment), environment.world.open(user)
+    project, episode = Project(environment), Episode(environment.world, user)
     calls = []
     for request in requests:
         reply = respond_within(seconds, episode, request)

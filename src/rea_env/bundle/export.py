@@ -21,6 +21,7 @@ from rea_env.bundle.readme import FRAMEWORK
 from rea_env.bundle.source import EVIDENCE, FOLDER, MANIFEST, Source, credential_warnings
 from rea_env.errors import ReaError, UnsupportedTarget
 from rea_env.jsonvalue import Json
+from rea_env.runtime.episode import Episode
 from rea_env.runtime.world import World
 
 
@@ -96,7 +97,7 @@ def _predict(world: World) -> Prediction:
     for spec in world.catalog.tools:
         if spec.tool.method == "GET" and not spec.tool.params:
             try:
-                status = world.open().call(spec.name, {}).status
+                status = Episode(world).call(spec.name, {}).status
             except ReaError:
                 continue
             return Prediction(len(world.catalog), spec.name, status)

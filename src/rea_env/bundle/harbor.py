@@ -18,6 +18,7 @@ from rea_env.bundle.image import build_context
 from rea_env.bundle.sidecar import GRADE_FILE, REPLY_FILE
 from rea_env.jsonvalue import ABSENT, dumps
 from rea_env.runtime.catalog import INSTRUCTIONS
+from rea_env.runtime.episode import Episode
 from rea_env.runtime.world import World
 from rea_env.tasks.answers import spell
 from rea_env.tasks.running import begin, perform, resolve
@@ -98,7 +99,7 @@ def _settings(task: PromptTask) -> str:
 
 def _solution(task: PromptTask, world: World) -> str:
     """The requests as they are sent, since the values that they save are the same in every run."""
-    episode = world.open()
+    episode = Episode(world)
     brief = begin(task.row, episode)
     saved, requests = dict(brief.saved), []
     for step in task.row.solution:

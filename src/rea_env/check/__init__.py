@@ -4,7 +4,7 @@
 
     history = history_of(capture, manifest)
     for exchanges in timelines_of(capture.exchanges):
-        compared = replay(calls_of(exchanges, manifest), history, answering(world.open()))
+        compared = replay(calls_of(exchanges, manifest), history, answering(Episode(world)))
 
 `replay` is a loop over `Checker.request` and `Checker.judge`, which serve a caller that goes call by call.
 """

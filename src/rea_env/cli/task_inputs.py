@@ -16,6 +16,7 @@ from rea_env.folder.problems import problem_at
 from rea_env.jsonvalue import kind_of, leaves
 from rea_env.lexicon import last_name, plain
 from rea_env.runtime.display import quoted, sample
+from rea_env.runtime.episode import Episode
 from rea_env.runtime.world import World
 from rea_env.tasks.generation.dice import Unfit, Unwanted
 from rea_env.tasks.generation.families import Family, FamilyFailed
@@ -89,7 +90,7 @@ def read_pools(path: str | Path) -> Pools:
 
 
 def unknown_pools(pools: Pools, world: World) -> list[str]:
-    snapshot = world.open().state.snapshot
+    snapshot = Episode(world).state.snapshot
     known = {
         name
         for type_name, rows in snapshot.base.rows.items()

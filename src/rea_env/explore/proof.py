@@ -53,7 +53,7 @@ class Copy:
     def judge(self, live: Sequence[Exchange], continued: Sequence[Exchange] = ()) -> list[Judged]:
         """Send the live calls to a new episode, after the recorded calls that they continue."""
         before, calls = self.calls_of(continued), self.calls_of(self._as_recorded(live) if live else ())
-        respond = partial(self._respond, self._environment.world.open())
+        respond = partial(self._respond, Episode(self._environment.world))
         compared = check.replay([*before, *calls], self.history, respond, ignore=self._ignore)
         return [(live[call.ordinal], call) for call in compared[len(before) :]]
 

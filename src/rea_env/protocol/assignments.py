@@ -44,7 +44,7 @@ class Start(NamedTuple):
     faults: dict[str, Json] | None = None
 
     def open(self, world: World) -> tuple[Episode, Assignment | None, Faults | None]:
-        episode, task = world.open(self.user), self.task
+        episode, task = Episode(world, self.user), self.task
         if task is None:
             return episode, None, read_faults(self.faults or {})
         faults = read_faults(task.faults if self.faults is None else self.faults, task.id)

@@ -13,6 +13,7 @@ from rea_env.protocol.episodes import Episodes, Hosted
 from rea_env.protocol.mcp import McpServer
 from rea_env.protocol.messages import Request
 from rea_env.protocol.refusals import Fault, Unavailable, head_too_large, too_many_connections
+from rea_env.runtime.episode import Episode
 from rea_env.runtime.world import World
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ class Service:
         self.limits = limits
         #: Set when workers hold the episodes, and this service only the shared state and its forks.
         self.front = front
-        self.episodes = Episodes(world.open(user), limits, new_id)
+        self.episodes = Episodes(Episode(world, user), limits, new_id)
         self._user = user
         self._mcp = McpServer(world, limits, self.fault)
         self.stopped = False

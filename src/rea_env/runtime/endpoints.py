@@ -20,7 +20,8 @@ from rea_env.runtime.display import quoted, sample
 from rea_env.runtime.numbers import loses_precision
 from rea_env.runtime.plans.admission import call_text
 from rea_env.runtime.plans.context import Entity, not_learned
-from rea_env.runtime.plans.refused import after_planned
+from rea_env.runtime.plans.doubts import if_accepted, keep_refused
+from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.runtime.plans.rows import PARAMETER, collection_of, collection_under
 from rea_env.runtime.plans.run import Outcome, run_plan
 from rea_env.runtime.replay import Recording, select, select_closest
@@ -133,7 +134,7 @@ class PlannedEndpoint(Endpoint):
             answer = self.from_state(sent, decoded, state)
         except NotLearned as gap:
             if self.plan.writes:
-                after_planned(state, self.plan, sent)
+                self._doubt_refusal(sent, state)
             reason = gap.details.get("reason", "unrecorded-request")
             if reason == "missing" and self._type.document is not None:
                 raise self._no_document() from gap
@@ -144,8 +145,11 @@ class PlannedEndpoint(Endpoint):
             return self._fall_back(sent, decoded, reason, state.outdates(self.plan.type))
         if answer.approximate and self.plan.writes and state.store.writes == writes:
             # The refusal is a guess, so the application may have taken the write.
-            after_planned(state, self.plan, sent)
+            self._doubt_refusal(sent, state)
         return answer, False
+
+    def _doubt_refusal(self, sent: Sent, state: LiveState) -> None:
+        keep_refused(Interpreter(state.snapshot.model, state.store), self.plan, sent, if_accepted(self.plan))
 
     def from_state(self, sent: Sent, decoded: bool, state: LiveState) -> Answer:
         # A learned query knows more: a link in a recorded answer shows a parameter too.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from rea_env.errors import NotFound, NotLearned, ReaError, ResourceConstraint, UnsupportedTarget
 from rea_env.jsonvalue import Json
@@ -14,16 +14,14 @@ from rea_env.runtime.display import shown
 from rea_env.runtime.documents import read_state
 from rea_env.runtime.oversize import AnswerTooLong
 from rea_env.runtime.plans.context import Entity
-from rea_env.runtime.plans.refused import after_unplanned
 from rea_env.runtime.requests import Answered, as_call, respond
 from rea_env.runtime.state.diff import Written
 from rea_env.runtime.state.live import LiveState
 from rea_env.runtime.state.snapshot import Snapshot
 from rea_env.runtime.trace import Trace
 from rea_env.runtime.trimming import trimmed
-
-if TYPE_CHECKING:
-    from rea_env.runtime.world import World
+from rea_env.runtime.unplanned import after_unplanned
+from rea_env.runtime.world import World
 
 
 class Episode:
@@ -34,8 +32,8 @@ class Episode:
     def __init__(self, world: World, user: str | None = None) -> None:
         self.world = world
         #: Whom every call acts as. Nothing that an agent sends changes it.
-        self.user = user
-        self._state = None if world.base is None else LiveState(world.base, user)
+        self.user = world.known_user(user)
+        self._state = None if world.base is None else LiveState(world.base, self.user)
         self._trace = Trace()
         #: Well-formed calls refused as not learned, or answered from a stale or non-matching recording.
         self.unsupported_calls = 0
@@ -124,7 +122,8 @@ class Episode:
             self._state.user = user
 
     def fork(self) -> Episode:
-        twin = Episode(self.world, self.user)
+        twin = Episode(self.world)
+        twin.user = self.user
         twin._state = None if self._state is None else self._state.fork()
         twin._trace = self._trace.copy()
         twin.unsupported_calls, twin.tampered = self.unsupported_calls, self.tampered
@@ -145,7 +144,7 @@ class Episode:
 
     def start_from(self, snapshot: Snapshot, user: str | None) -> None:
         """Start again where a task does. Any number of episodes share the snapshot."""
-        self.user = self.world.open(user).user
+        self.user = self.world.known_user(user)
         size = 0 if snapshot is self.world.base else snapshot.document_bytes
         self._restart(LiveState(snapshot, self.user, size))
 

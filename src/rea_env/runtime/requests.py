@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from rea_env.capture.bodies import labelled_json, parse_request
 from rea_env.capture.compression import CODECS, Corrupt, TooLarge, decompress
@@ -23,9 +23,7 @@ from rea_env.runtime.answer import Answer, Headers, Provenance, Source
 from rea_env.runtime.display import quoted, shown
 from rea_env.runtime.endpoints import PlannedEndpoint, Result, repeat_unconfirmed
 from rea_env.runtime.state.live import LiveState
-
-if TYPE_CHECKING:
-    from rea_env.runtime.world import World
+from rea_env.runtime.world import World
 
 _JSON = "application/json"
 

@@ -24,7 +24,6 @@ from rea_env.runtime.catalog import build_catalog
 from rea_env.runtime.descriptions import summarize
 from rea_env.runtime.display import quoted, sample
 from rea_env.runtime.endpoints import Endpoint, PlannedEndpoint, RecordedEndpoint, Result
-from rea_env.runtime.episode import Episode
 from rea_env.runtime.inputs import binder_for
 from rea_env.runtime.learned import Learned, learned_from
 from rea_env.runtime.offers import Offer, ToolWording, reworded, shortened
@@ -199,16 +198,17 @@ class World:
             {"reason": withheld.reason},
         )
 
-    def open(self, user: str | None = None) -> Episode:
+    def known_user(self, user: str | None) -> str | None:
+        """Whom an episode acts as when it is asked to act as `user`."""
         if user is None:
-            return Episode(self, self.users[0] if self.users else None)
+            return self.users[0] if self.users else None
         if user not in self.users:
             remedy = f"Choose one of {sample(map(quoted, self.users))}."
             raise NotFound(
                 f"There is no user {quoted(user)}",
                 remedy if self.users else "Name users in an environment folder's rea-env.toml.",
             )
-        return Episode(self, user)
+        return user
 
     @property
     def state_status(self) -> dict[str, Json]:

@@ -91,7 +91,7 @@ class Prover:
         self._writes = [call for call in recorded_calls(world) if call.plan.writes]
 
     def prove(self, task: Task) -> Proof:
-        start = self._world.open()
+        start = Episode(self._world)
         try:
             brief = begin(task, start)
         except InvalidRequest as error:

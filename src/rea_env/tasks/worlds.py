@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 from rea_env.errors import InvalidRequest
 from rea_env.runtime.documents import InvalidState, parse_state, read_state
+from rea_env.runtime.episode import Episode
 from rea_env.runtime.state.snapshot import Snapshot
 from rea_env.runtime.world import World
 
@@ -20,7 +21,7 @@ class StartingWorld:
 
     def snapshot(self, world: World) -> Snapshot:
         if world not in self._loaded:
-            derivation = world.open().state.snapshot.derivation
+            derivation = Episode(world).state.snapshot.derivation
             try:
                 self._loaded.setdefault(world, read_state(derivation, parse_state(self.document)))
             except InvalidState as error:

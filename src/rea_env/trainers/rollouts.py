@@ -11,6 +11,7 @@ from rea_env.api import Environment, Episode, load
 from rea_env.errors import ConfigurationInvalid, InvalidRequest, ReaError
 from rea_env.files import FilePath
 from rea_env.jsonvalue import Json, dumps
+from rea_env.runtime import episode as runtime
 from rea_env.runtime.display import quoted
 from rea_env.tasks.format import Task
 from rea_env.tasks.running import StepFailed, begin, perform
@@ -44,7 +45,7 @@ def load_for_training(source: FilePath, tasks: FilePath, settings: Mapping[str, 
 
 def _failure(environment: Environment, task: Task) -> str | None:
     """Why no rollout of a task could earn its reward, if none could."""
-    episode = environment.world.open()
+    episode = runtime.Episode(environment.world)
     try:
         saved = dict(begin(task, episode).saved)
         for step in task.solution:

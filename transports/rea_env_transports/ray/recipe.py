@@ -12,6 +12,7 @@ from rea_env.capture.exchange import Capture
 from rea_env.errors import ConfigurationInvalid
 from rea_env.manifest.tools import Manifest
 from rea_env.runtime.documents import parse_state, read_state
+from rea_env.runtime.episode import Episode
 from rea_env.runtime.world import World
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ class Recipe:
             if folder is None
             else {file.as_posix(): (folder.path / file).read_bytes() for file in folder.files},
             selection,
-            None if derived else b"".join(world.open().state_parts()),
+            None if derived else b"".join(Episode(world).state_parts()),
             world.name,
             world.plain,
             world.strict,

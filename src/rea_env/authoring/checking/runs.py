@@ -46,7 +46,7 @@ class Runs:
 
     def replay(self, calls: Sequence[RecordedCall]) -> list[Judged]:
         checker = Checker(self._history, [call.exchange for call in calls], ignore=self._project.ignore)
-        episode, judged = self._world.open(), []
+        episode, judged = Episode(self._world), []
         for call in calls:
             request = checker.request(call.exchange)
             compared = checker.judge(call, self._respond(episode, call.tool, request))
@@ -59,7 +59,7 @@ class Runs:
         """The first answer that a fresh episode does not repeat, and the crashes on odd calls."""
         unsteady: list[Finding] = []
         for timeline in timelines if self._oddities else ():
-            episode = self._world.open()
+            episode = Episode(self._world)
             for one in timeline:
                 self._try_near(episode, one.call.tool or "", one.request)
                 reply = self._respond(episode, one.call.tool, one.request)
@@ -81,7 +81,7 @@ class Runs:
 
     def _try_unrecorded(self, name: str) -> None:
         """Try a handler that no recording shows succeeding: with nothing, and near a call that it accepts."""
-        tool, episode = self._project.recordings.tools[name], self._world.open()
+        tool, episode = self._project.recordings.tools[name], Episode(self._world)
         bare = Exchange(0, tool.method, self._world.origin, tool.path_template)
         if not self._paths[name]:
             self._try_near(episode, name, bare)

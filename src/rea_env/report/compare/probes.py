@@ -10,6 +10,7 @@ from rea_env.capture.exchange import Capture
 from rea_env.check import ComparedCall, Score, answering, calls_of, history_of, replay, timelines_of
 from rea_env.errors import InvalidRequest
 from rea_env.jsonvalue import Json
+from rea_env.runtime.episode import Episode
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +62,7 @@ def compare(
         requests = environment.manifest.conventions.plain(probe).exchanges
         for exchanges in timelines_of(requests):
             calls = calls_of(exchanges, environment.manifest, environment.world.router)
-            respond = answering(environment.world.open())
+            respond = answering(Episode(environment.world))
             # The released `exact` is about status and body, and users' --min-exact rests on it.
             judged += replay(calls, history, respond, ignore=ignore, headers=False)
         if not judged:

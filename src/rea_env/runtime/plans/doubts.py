@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from rea_env.errors import ReaError
 from rea_env.jsonvalue import Json, Path
+from rea_env.model.expressions import THIS
 from rea_env.model.plans import Doubt, Plan
 from rea_env.model.types import slot_name
 from rea_env.runtime.plans.context import Context, Entity, Variables
@@ -45,6 +46,18 @@ def keep(context: Context, doubts: Iterable[Doubt], variables: Variables) -> Non
 def settle(context: Context, settled: Kept) -> None:
     """Drop the doubt about a field that a write has now set."""
     context.store.doubts = tuple(doubt for doubt in context.store.doubts if doubt != settled)
+
+
+def if_accepted(plan: Plan) -> list[Doubt]:
+    """What a call that we refuse would have written, had the application taken it."""
+    doubts = [
+        Doubt(each.type, None)
+        if each.kind == "create"
+        else Doubt(each.type, None if each.kind == "delete" else (), THIS)
+        for branch in plan.served
+        for each in branch.effects[:1]
+    ]
+    return [*doubts, *plan.doubts]
 
 
 def keep_refused(context: Context, plan: Plan, sent: Json, doubts: Iterable[Doubt]) -> None:

@@ -76,7 +76,7 @@ class Survey:
             kind.doubtful |= kind.origin.doubtful if kind.origin else set()
 
     def open(self) -> Episode:
-        episode = self.world.open()
+        episode = Episode(self.world)
         if self.start is not None:
             episode.start_from(self.start.snapshot(self.world), episode.user)
         return episode

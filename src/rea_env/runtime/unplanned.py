@@ -1,32 +1,16 @@
-"""The doubts that a write leaves when we refuse it and the application might not have."""
+"""The doubts that a write without a plan leaves, since the application might not have refused it."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from rea_env.manifest.semantics import SAFE_METHODS
-from rea_env.manifest.tools import Sent
 from rea_env.model.expressions import THIS
-from rea_env.model.plans import Doubt, Plan
+from rea_env.model.plans import Doubt
 from rea_env.runtime.plans.doubts import keep, keep_refused
 from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.runtime.state.live import LiveState
-
-if TYPE_CHECKING:
-    from rea_env.runtime.world import World
-
-
-def after_planned(state: LiveState, plan: Plan, sent: Sent) -> None:
-    """The plan tells which entities the call would have written."""
-    doubts = [
-        Doubt(each.type, None)
-        if each.kind == "create"
-        else Doubt(each.type, None if each.kind == "delete" else (), THIS)
-        for branch in plan.served
-        for each in branch.effects[:1]
-    ]
-    keep_refused(Interpreter(state.snapshot.model, state.store), plan, sent, [*doubts, *plan.doubts])
+from rea_env.runtime.world import World
 
 
 def after_unplanned(world: World, state: LiveState, tool: str | None, method: str, target: str) -> None:
