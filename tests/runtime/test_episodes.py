@@ -239,8 +239,9 @@ def test_growth_stops_exactly_where_the_state_would_not_load_again(
     def write(length):
         episode.call(tool, {"id": identity, "body": {member: "x" * length}})
 
-    write(1)
-    most = episode.state_bytes() + 5000 * copies
+    # Already longer than any that was recorded, so that the mark of that is part of the document.
+    write(1001)
+    most = episode.state_bytes() + 4000 * copies
     limit(monkeypatch, state_bytes=most)
     before = saved(episode)
     with pytest.raises(ResourceConstraint):

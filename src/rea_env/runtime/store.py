@@ -238,7 +238,7 @@ class _Transaction:
 
     def __init__(self, store: Store) -> None:
         self._store, self._outer = store, store._undo
-        self._counters = store.next_serial, store.writes, store.doubts
+        self._counters = store.next_serial, store.writes, store.doubts, store.saved_doubts
 
     def __enter__(self) -> None:
         self._store._undo = []
@@ -255,7 +255,7 @@ class _Transaction:
                 table.pop(key, None)
             else:
                 table[key] = previous
-        store.next_serial, store.writes, store.doubts = self._counters
+        store.next_serial, store.writes, store.doubts, store.saved_doubts = self._counters
         if undo:
             store.changed = {name: table for name, table in store.changed.items() if table}
             store._deltas, store.shown = {}, None

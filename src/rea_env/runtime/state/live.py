@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from rea_env.errors import InvalidRequest, ResourceConstraint
@@ -14,6 +14,7 @@ from rea_env.model.types import GUESSED, VIEWS, Row, slot_name
 from rea_env.runtime.display import utf8_length
 from rea_env.runtime.ledger import Ledger
 from rea_env.runtime.plans.context import Entity
+from rea_env.runtime.plans.doubts import Kept
 from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.runtime.plans.render import shape_of
 from rea_env.runtime.plans.rows import collection_of
@@ -117,24 +118,27 @@ class LiveState:
             with store.transaction():
                 result = run()
                 if journal:
-                    self._admit(plan, journal)
+                    self._admit(plan, journal, 0 if store.doubts is doubts else self._save_doubts(doubts))
         finally:
             store.journal = store.shown = None
         if journal:
             self.ledger.touch(journal, store)
-            if store.doubts is not doubts:
-                of_refusals = set(doubts) - set(store.saved_doubts)
-                store.saved_doubts = tuple([each for each in store.doubts if each not in of_refusals])
-                self._bound_is_exact = False
         return result
 
-    def _admit(self, plan: Plan | None, journal: dict[tuple[str, int], Row | None]) -> None:
+    def _save_doubts(self, earlier: Iterable[Kept]) -> int:
+        """Let the document hold the doubts that the write has left. Gives about how much that adds to it."""
+        store, saved = self.store, len(self.store.saved_doubts)
+        of_refusals = set(earlier) - set(store.saved_doubts)
+        store.saved_doubts = tuple([each for each in store.doubts if each not in of_refusals])
+        return max(1, len(store.saved_doubts) - saved) * _MOST_PER_BYTE * _ENTRY_BYTES
+
+    def _admit(self, plan: Plan | None, journal: dict[tuple[str, int], Row | None], growth: int) -> None:
         """Check every bound, and only then count the write."""
         snapshot, store = self.snapshot, self.store
         context = Interpreter(snapshot.model, store)
         row_bytes: dict[int, int] = {}
         history: dict[str, int] = {}
-        growth, size = 0, self.size
+        size = self.size
         for (type_name, serial), before in journal.items():
             if (row := store.get(type_name, serial)) is before:
                 continue
@@ -148,7 +152,7 @@ class LiveState:
                     history[collection] = _history_charge(plan, type_name, collection)
             row_bytes[serial] = held
             size += held - self._row_bytes.get(serial, 0)
-        if not row_bytes:
+        if not (row_bytes or growth):
             return
         charged = sum(history.values()) if history else 0
         if self._history_bytes + charged > LIMITS.collection_history_bytes:
