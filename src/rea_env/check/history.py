@@ -113,7 +113,7 @@ class History:
         timeline = _Timeline(span_of(exchanges))
         shown, made = timeline.early, timeline.made
         for exchange in exchanges:
-            words = set(words_in(exchange.response_json))
+            words = words_in(exchange.response_json)
             ids = set(serial_ids(exchange.response_json, root_of(exchange)))
             if self._writes(exchange):
                 shown = timeline.late

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -34,11 +33,14 @@ def split(text: str) -> list[str]:
     return _WORD.split(text)
 
 
-def words_in(value: Json) -> Iterator[str]:
+def words_in(value: Json) -> set[str]:
     """The words of every member name, string and number in a value."""
+    parts: set[object] = set()
     for path, leaf in leaves(value):
-        for part in (*path, leaf) if kind_of(leaf) in ("string", "number") else path:
-            yield from _WORD.findall(str(part))
+        parts.update(path)
+        if kind_of(leaf) in ("string", "number"):
+            parts.add(str(leaf))
+    return {word for part in parts for word in _WORD.findall(str(part))}
 
 
 def token_shape(word: str, *, names_entity: bool) -> str | None:

@@ -12,7 +12,7 @@ from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Json, Path, same
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.values import is_scalar, texts_in
-from rea_env.model.expressions import Apply, Expr, generates
+from rea_env.model.expressions import Apply, Expr, Read, generates
 from rea_env.runtime.plans.context import Context, Entity, Variables
 
 
@@ -31,7 +31,13 @@ class Case:
         return Case(self.context, self.variables, value, self.call, self.memo)
 
     def binding(self, value: Any, /, **variables: Any) -> Case:
-        return Case(self.context, {**self.variables, **variables}, value, self.call)
+        # What was read from the other variables still holds.
+        kept = {
+            root: found
+            for root, found in self.memo.items()
+            if type(root) is Read and root.variable not in variables
+        }
+        return Case(self.context, {**self.variables, **variables}, value, self.call, kept)
 
     def evaluate(self, expression: Expr) -> Any:
         try:
@@ -71,9 +77,8 @@ class Search:
         inner = name if type(name) is str else self.name
         outer = self.within or self.holder
         within = outer and (outer[0], (*outer[1], name) if type(name) is str else outer[1])
-        return replace(
-            self, name=inner, roots=roots + self.roots, holder=None, previous=None, peers=(), within=within
-        )
+        roots = tuple(dict.fromkeys(roots + self.roots))
+        return replace(self, name=inner, roots=roots, holder=None, previous=None, peers=(), within=within)
 
 
 Explain: TypeAlias = Callable[[Sequence[Case], Search], Expr | None]

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from rea_env import lexicon
-from rea_env.jsonvalue import ABSENT, same
+from rea_env.jsonvalue import ABSENT, Json, same
 from rea_env.learn.explain.atoms import Atom, anchors, atoms
 from rea_env.learn.explain.cases import Case, Explain, Search, agrees, fits, holds_entities, is_constant
 from rea_env.learn.values import is_telling
@@ -155,9 +156,7 @@ def _spellings(atom: Atom, anchor: Case, search: Search) -> Iterator[Expr]:
         yield atom.expression
         # Another case may show a respelling that this one does not need.
         if type(value) is str and not read_clock(value):
-            yield from (
-                apply(name, atom.expression) for name in NORMALIZING if FUNCTIONS[name](source) == value
-            )
+            yield from (apply(name, atom.expression) for name in _respellings(source, value, NORMALIZING))
         elif type(value) in (int, float) and search.purpose != "rule":
             yield apply("number", atom.expression)
     elif type(source) in (str, int, float) and (clock := read_clock(value)) and read_clock(source):
@@ -166,8 +165,8 @@ def _spellings(atom: Atom, anchor: Case, search: Search) -> Iterator[Expr]:
     elif type(source) is list and source and same(source[0], value):
         yield apply("head", atom.expression)
     elif type(source) is str and type(value) is str:
-        fitting = (name for name in _text_functions(source, value) if FUNCTIONS[name](source) == value)
-        yield from (apply(name, atom.expression) for name in fitting)
+        if names := _text_functions(source, value):
+            yield from (apply(name, atom.expression) for name in _respellings(source, value, names))
     elif type(value) is int and _may_measure(atom, search):
         if same(FUNCTIONS["size"](source), value):
             yield apply("size", atom.expression)
@@ -177,6 +176,17 @@ def _spellings(atom: Atom, anchor: Case, search: Search) -> Iterator[Expr]:
             ignored = name == "not" and lexicon.plain(atom.name) == lexicon.plain(search.name)
             if not ignored and _may_respell(name, source, value) and same(FUNCTIONS[name](source), value):
                 yield apply(name, atom.expression)
+
+
+def _respellings(source: Any, value: str, functions: tuple[str, ...]) -> list[str]:
+    """Those of some functions that turn one text into another."""
+    return [name for name in functions if respelled(name, source) == value]
+
+
+@lru_cache(maxsize=8192)
+def respelled(function: str, text: str) -> Json:
+    """The same texts come up for every field, so their respellings are kept."""
+    return FUNCTIONS[function](text)
 
 
 def _text_functions(source: str, value: str) -> tuple[str, ...]:

@@ -9,10 +9,10 @@ from rea_env import lexicon
 from rea_env.jsonvalue import Json
 from rea_env.learn.explain.atoms import Atom, anchors, atoms
 from rea_env.learn.explain.cases import Case, Explain, Search, fits, is_constant
+from rea_env.learn.explain.copies import respelled
 from rea_env.learn.values import UUID, is_moment, is_opaque, is_scalar, is_telling, token_pattern
 from rea_env.model.expressions import Apply, Array, Const, Expr, Object, Read, Token, apply, reads
 from rea_env.runtime.plans.context import Entity
-from rea_env.runtime.plans.functions import FUNCTIONS
 from rea_env.runtime.store import key_text
 
 Part = str | Expr
@@ -127,8 +127,8 @@ def _pieces(atom: Atom, value: str, constant: bool, count: int) -> Iterator[tupl
         and text[:1].lower() in value.lower()
     ):
         for name in ("slug", "lower", "quote", "escape"):
-            if len(respelled := FUNCTIONS[name](text)) > 2 and respelled in value:
-                yield respelled, apply(name, atom.expression)
+            if len(piece := respelled(name, text)) > 2 and piece in value:
+                yield piece, apply(name, atom.expression)
                 return
 
 

@@ -13,7 +13,7 @@ from http import HTTPStatus
 
 from rea_env import check, lexicon
 from rea_env.errors import ReaError
-from rea_env.jsonvalue import ABSENT, Path, dig, put, text_of
+from rea_env.jsonvalue import ABSENT, Path, dig, put, same, text_of
 from rea_env.jsonvalue.values import parse_pointer
 from rea_env.learn.faults import Faults
 from rea_env.learn.observe.calls import Call
@@ -200,6 +200,9 @@ class _Chain:
 
 
 def _misanswered(checker: check.Checker, call: Call, outcome: Outcome) -> list[str]:
+    if outcome.reply.status == call.exchange.status and same(outcome.body, call.body):
+        # The checker would first read the whole capture, to tell generated values from old ones.
+        return []
     body = outcome.body if outcome.reply.is_json else text_of(outcome.body)
     reply = check.Reply(outcome.reply.status, "" if outcome.body is ABSENT else body, headers=outcome.headers)
     checker.request(call.exchange)
