@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from rea_env.jsonvalue import ABSENT
 from rea_env.learn.explain import (
+    arithmetic,
     choices,
     copies,
     echoes,
@@ -45,6 +46,7 @@ _PROPOSERS: tuple[Proposer, ...] = (
     entities.fixed_entities,
     generated.increments,
     copies.constants,
+    arithmetic.formulas,
     optional.optional_values,
     choices.choices,
     tables.tables,

@@ -113,7 +113,8 @@ class CreateAssigner(Assigner):
         may_count = value is None or not from_call or ends_in_a_number(value)
         if may_count and (counted := sequence(self.stage, kind, slot, acts, search)):
             # A number or two may be above the others by chance, unless they identify their entities.
-            sure = len(acts) > 2 or slot in kind.key or lexicon.key_rank(slot[0]) is not None
+            is_text = type(cases[0].value) is str
+            sure = len(acts) > 2 or is_text or slot in kind.key or lexicon.key_rank(slot[0]) is not None
             return counted if sure else Guess(counted, slot_name(slot))
         if slot in kind.key and not from_call and not self._keeps_keys_apart(value):
             return new_key(kind, slot)

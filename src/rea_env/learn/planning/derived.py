@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path
+from rea_env.learn.explain.arithmetic import formulas
 from rea_env.learn.explain.cases import Case, Search, fits
+from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.records import Instance, Kind
 from rea_env.learn.planning.populations import (
     DIGITS,
@@ -65,9 +67,7 @@ class _Derivation(NamedTuple):
 
 def with_derived_fields(stage: Stage, types: Mapping[str, EntityType]) -> Stage:
     """With each field noted that follows from other entities, so that it is computed and not stored."""
-    places = {place for call in stage.history.lifetimes.writes for place, _ in call.scalars}
-    sent = {lexicon.plain(name) for place in places for name in (place[-1], lexicon.last_name(place))}
-    types, found = dict(types), {}
+    sent, types, found = _sent_names(stage), dict(types), {}
 
     def derive(kind: Kind, slot: Path) -> None:
         derived = {other: each for other, each in types[kind.name].derived.items() if other != slot}
@@ -90,6 +90,32 @@ def with_derived_fields(stage: Stage, types: Mapping[str, EntityType]) -> Stage:
         for instance, offset in derivation.offsets.items() if derivation else ():
             filled.setdefault(instance, {})[slot] = offset
     return replace(stage, types=types, filled=filled)
+
+
+def with_formulas(stage: Stage) -> Stage:
+    """A field that no caller sends, and that two others always give, is computed too: `low_stock`."""
+    sent, types = _sent_names(stage), dict(stage.types)
+    counts = walk(tuple(derived.value for each in types.values() for derived in each.derived.values()))
+    # Rows are found by what they store, so a field that a count goes by stays stored.
+    counted = {(rows.type, path) for rows in counts if isinstance(rows, Rows) for path, _ in rows.where}
+    for name, kind in stage.history.kinds.items():
+        derived, readable = dict(types[name].derived), set(kind.own_slots())
+        for slot in kind.own_slots():
+            is_stored = (name, slot) in counted or lexicon.plain(slot[-1]) in sent
+            if is_stored or slot in derived or slot in kind.key or slot in kind.links:
+                continue
+            search = Search(str(slot[-1]), (THIS,), "answer", frozenset(readable - {slot}))
+            if formula := next(formulas(stage.observations(kind, slot, _CASES), search, explain), None):
+                derived[slot] = Derived(formula)
+                # If a total follows from its parts, no part may follow from the total.
+                readable.remove(slot)
+        types[name] = replace(types[name], derived=derived)
+    return stage if types == stage.types else replace(stage, types=types)
+
+
+def _sent_names(stage: Stage) -> set[str]:
+    places = {place for call in stage.history.lifetimes.writes for place, _ in call.scalars}
+    return {lexicon.plain(name) for place in places for name in (place[-1], lexicon.last_name(place))}
 
 
 def _is_always_empty(kind: Kind, slot: Path) -> bool:

@@ -25,6 +25,7 @@ from rea_env.runtime.store import key_text
 _Scope = tuple[Path, ...]
 
 _NUMBERED = re.compile(r"(?P<before>.*?)(?P<digits>\d{1,18})(?P<after>\D*)", re.S)
+_REFERENCE = re.compile(r"[A-Z#][A-Z\d/-]*\d")
 #: How many of the latest entities show what a key looks like.
 _KEY_SAMPLES = 20
 
@@ -41,8 +42,9 @@ def sequence(stage: Stage, kind: Kind, slot: Path, acts: list[Act], search: Sear
         return None
     if not encoded and is_opaque(str(sample).rpartition("/")[2]):
         return None
-    identifies = slot in kind.key or (kind.is_unique(slot) and lexicon.key_rank(slot[-1]) is not None)
-    if is_text and not identifies:
+    # A reference such as `GP-0013` counts up under any name.
+    may_identify = is_text and (lexicon.key_rank(slot[-1]) is not None or _REFERENCE.fullmatch(sample))
+    if is_text and slot not in kind.key and not (may_identify and kind.is_unique(slot)):
         return None
 
     rising: Sequence | None = None

@@ -22,6 +22,7 @@ WORDING: dict[str, tuple[str, ...]] = {}
 
 _Body = TypeVar("_Body", bound=Callable[..., Json])
 _LEADING_NUMBER = re.compile(r"\d{1,18}")
+_LARGEST_FACTOR = 1e100
 SCALARS = ("string", "number", "boolean")
 
 
@@ -161,6 +162,23 @@ def add(*terms: Json) -> Json:
     if not all(type(term) in (int, float) for term in terms):
         return ABSENT
     return round(sum(terms), 9)
+
+
+@function(" times ")
+def product(one: Json, other: Json) -> Json:
+    if type(one) not in (int, float) or type(other) not in (int, float):
+        return ABSENT
+    # JSON has no infinity, and an integer may be too large to meet a fraction.
+    return round(one * other, 9) if max(abs(one), abs(other)) < _LARGEST_FACTOR else ABSENT
+
+
+@function("{1} seconds after {0}")
+def later(moment: Json, seconds: Json) -> Json:
+    clock = read_clock(moment)
+    try:
+        return clock[1].write(clock[0] + seconds) if clock and type(seconds) in (int, float) else ABSENT
+    except OverflowError:
+        return ABSENT
 
 
 @function("minus {0}")

@@ -1,0 +1,60 @@
+"""Fields that are worked out from others, or that count up inside a text."""
+
+from tests.learn.transcripts import Played, line
+
+AMOUNTS = [(3, 5), (9, 4), (7, 7), (1, 6), (12, 2), (8, 3), (2, 9), (6, 1)]
+
+
+def part(number, held, level):
+    fields = {"name": f"Part {'ABCDEFGHI'[number - 1]}", "held": held, "level": level}
+    return {"id": number, "reference": f"P-{number:04}", **fields, "short": level > held}
+
+
+def workshop(make):
+    parts, new = [make(number, *pair) for number, pair in enumerate(AMOUNTS, 1)], make(9, 40, 30)
+    return Played(
+        line("GET /api/parts", parts),
+        line("GET /api/parts/1", parts[0]),
+        line("POST /api/parts", new, 201, {name: new[name] for name in ("name", "held", "level")}),
+        line("GET /api/parts/9", new),
+        line("PATCH /api/parts/9", make(9, 41, 30), sent={"held": 41}),
+        line("GET /api/parts/9", make(9, 41, 30)),
+    )
+
+
+def test_a_flag_that_compares_two_fields_follows_either():
+    app = workshop(part)
+    answer = app.answer("PATCH /api/parts/2", {"held": 1})
+    assert (answer.body["short"], answer.approximate) == (True, ())
+    assert app("POST /api/parts", {"name": "Shim", "held": 1, "level": 2})["short"] is True
+
+
+def test_products_and_differences_follow_their_operands():
+    app = workshop(
+        lambda n, held, level: part(n, held, level) | {"worth": held * level, "spare": held - level}
+    )
+    changed = app("PATCH /api/parts/2", {"held": 100})
+    assert (changed["worth"], changed["spare"]) == (400, 96)
+
+
+def test_a_reference_number_counts_up():
+    app = workshop(part)
+    made = [app.answer("POST /api/parts", {"name": name, "held": 1, "level": 2}) for name in ("Shim", "Cog")]
+    assert [(each.body["reference"], each.approximate) for each in made] == [("P-0009", ()), ("P-0010", ())]
+
+
+def test_an_end_lies_a_duration_after_its_start():
+    def visit(number, hour, minutes):
+        start, end = (f"2026-04-01T{hour}:{minute:02}:00Z" for minute in (0, minutes))
+        return {"id": number, "start": start, "minutes": minutes, "end": end}
+
+    new = visit(4, 13, 20)
+    app = Played(
+        line("GET /api/visits", [visit(1, 10, 30), visit(2, 11, 45), visit(3, 12, 30)]),
+        line("POST /api/visits", new, 201, {"start": new["start"], "minutes": 20}),
+        line("GET /api/visits/4", new),
+    )
+    assert (
+        app("POST /api/visits", {"start": "2026-05-02T23:30:00Z", "minutes": 90})["end"]
+        == "2026-05-03T01:00:00Z"
+    )
