@@ -9,7 +9,7 @@ from rea_env import lexicon
 from rea_env.learn.explain.atoms import Atom, atoms
 from rea_env.learn.explain.cases import Case, Explain, Search, contents, is_constant
 from rea_env.learn.values import is_telling
-from rea_env.model.expressions import Choice, Const, Expr, apply, walk
+from rea_env.model.expressions import Choice, Const, Expr, Guess, apply, walk
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.functions import is_blank
 
@@ -34,7 +34,11 @@ def optional_values(cases: Sequence[Case], search: Search, explain: Explain) -> 
         return
     used = set(map(repr, walk(value)))
     source = next((source for source in sources if repr(source) in used), sources[0])
-    yield Choice(apply("blank", source), (("true", Const(blank[0].value)),), value)
+    found = Choice(apply("blank", source), (("true", Const(blank[0].value)),), value)
+    if len(filled) == 1 and source not in walk(value) and is_telling(filled[0].value):
+        # Anything else that only this call had would separate it from the others as well.
+        found = replace(found, otherwise=Guess(value, search.name))
+    yield found
 
 
 def _may_be_source(atom: Atom, case: Case, search: Search) -> bool:

@@ -39,3 +39,5 @@ class Draft:
     address: Address
     kind: Kind
     setters: Sequence[Setter] = ()
+    #: The members that every create sent, and whose fields have no known default.
+    required: tuple[Path, ...] = ()

@@ -6,11 +6,10 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from http import HTTPStatus
 
 from rea_env.learn.planning.refusals.lending import Lender
 from rea_env.learn.planning.refusals.suspects import Suspect
-from rea_env.learn.planning.refusals.verdicts import WHOLE_CALL, Findings
+from rea_env.learn.planning.refusals.verdicts import Findings
 from rea_env.learn.planning.risks import risks_of
 from rea_env.model.expressions import Guess, reads
 from rea_env.model.plans import Guard, GuardKind, Plan
@@ -27,8 +26,7 @@ _CHECK_ORDER: tuple[GuardKind, ...] = (
 
 
 def guarded(findings: Findings, lender: Lender) -> Plan:
-    trial, suspects, _ = findings
-    draft = trial.draft
+    trial, suspects, draft = findings.trial, findings.suspects, findings.trial.draft
     ranked = [(_check_rank(guard, None, 1), guard) for guard in lender.shared_with(trial)]
     unconvicted = []
     for suspect in suspects:
@@ -49,8 +47,7 @@ def guarded(findings: Findings, lender: Lender) -> Plan:
         # A revision in the query may have any value, since its guard judges it.
         judged = (place for guard in guards if guard.kind == "stale" for place in reads(guard.when, "sent"))
         words = {**words, **{str(place[1]): None for place in judged if place[0] == "query"}}
-    unexplained = (guard.reply.status for guard in guards if guard.subject == WHOLE_CALL and guard.reply)
-    risks = risks_of(trial, unconvicted, HTTPStatus.CONFLICT in unexplained) if draft.plan.writes else ()
+    risks = risks_of(findings, unconvicted, lender) if draft.plan.writes else ()
     return replace(draft.plan, guards=tuple(guards), risks=risks, query_words=words)
 
 

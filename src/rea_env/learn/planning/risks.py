@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from http import HTTPStatus
 
 from rea_env import lexicon
 from rea_env.jsonvalue import Json
 from rea_env.learn.explain.cases import is_word
+from rea_env.learn.planning.addresses import refers
 from rea_env.learn.planning.draft import Setter
+from rea_env.learn.planning.refusals.lending import Lender
 from rea_env.learn.planning.refusals.suspects import Suspect, Trial, present, unless
 from rea_env.learn.planning.refusals.values import CHANCE_FORMS, values_of
+from rea_env.learn.planning.refusals.verdicts import Findings
 from rea_env.learn.values import is_scalar
-from rea_env.model.expressions import ALWAYS, Const, Expr, Read, apply
+from rea_env.model.expressions import ALWAYS, THIS, Const, Expr, Read, Rows, apply
 from rea_env.model.plans import Risk
 from rea_env.model.types import slot_name
 from rea_env.runtime.plans.functions import distinct, is_blank
@@ -19,17 +23,28 @@ from rea_env.runtime.plans.predicates import FORMS, has_form
 
 #: Few applications limit a name to fewer characters.
 _LONG_NAME = 64
+_BROKEN_RULE = (HTTPStatus.BAD_REQUEST, HTTPStatus.CONFLICT, HTTPStatus.UNPROCESSABLE_ENTITY)
 
 
-def risks_of(trial: Trial, unconvicted: Sequence[Suspect], has_unknown_rule: bool) -> tuple[Risk, ...]:
+def risks_of(findings: Findings, unconvicted: Sequence[Suspect], lender: Lender) -> tuple[Risk, ...]:
     """`unconvicted` are the suspects that became no guard."""
-    risks = [*_about_others(unconvicted), *_about_state(trial), *_about_inner_members(trial)]
+    trial = findings.trial
+    risks = [
+        *_about_others(unconvicted),
+        *_about_state(trial, lender),
+        *_about_inner_members(trial),
+        *(_about_referrers(trial) if lender.has_seen("referred") else ()),
+    ]
     for setter in trial.draft.setters:
         name = lexicon.last_name(setter.member)
         risks += [Risk(when, f"whether {name} may have this value") for when in _odd_values(trial, setter)]
+    for member in trial.draft.required:
+        risks.append(Risk(apply("absent", Read("input", member)), f"whether {member[-1]} may be left out"))
     untried = tuple(risk for risk in dict.fromkeys(risks) if not trial.clears(risk.when))
-    # A conflict that nothing explains follows a rule about the state, which any other call may break too.
-    return (*untried, Risk(ALWAYS, "whether the state allows it")) if has_unknown_rule else untried
+    # A refusal that nothing explains follows a rule which any other call may break too.
+    if any(complaint.status in _BROKEN_RULE for complaint in findings.unexplained):
+        return (*untried, Risk(ALWAYS, "whether the state allows it"))
+    return untried
 
 
 def _about_others(suspects: Sequence[Suspect]) -> Iterator[Risk]:
@@ -42,38 +57,58 @@ def _about_others(suspects: Sequence[Suspect]) -> Iterator[Risk]:
             yield Risk(guard.when, f"whether {guard.subject} may name nothing")
 
 
-def _about_state(trial: Trial) -> Iterator[Risk]:
-    """An action that sets a status, on an entity in a status that it was never seen to start from."""
-    fields = trial.stage.types[trial.draft.kind.name].fields
+def _about_state(trial: Trial, lender: Lender) -> Iterator[Risk]:
+    """A write to an entity in a status that it was never seen to start from.
+
+    It counts for an action that sets the status, and for any write once the status has stopped another.
+    """
+    draft, fields = trial.draft, trial.stage.types[trial.draft.kind.name].fields
+    statuses = lender.states_that_stop(draft.kind.name) if draft.address.find("this") else []
     # Moving to the trash works from any status.
     deletes = any(case.call and case.call.deletes for case in trial.passed)
-    for effect in trial.draft.plan.served[-1].effects[:1]:
+    for effect in draft.plan.served[-1].effects[:1]:
         for each in effect.assignments if effect.kind == "update" and not deletes else ():
             if isinstance(each.value, Const) and _are_words(fields[each.slot].values):
-                held = Read("this", each.slot)
-                yield Risk(
-                    unless("is_one_of", held, distinct(trial.accepted(held))), f"this {slot_name(each.slot)}"
-                )
+                statuses.append(each.slot)
+    for slot in statuses:
+        held = Read("this", slot)
+        yield Risk(unless("is_one_of", held, distinct(trial.accepted(held))), f"this {slot_name(slot)}")
+
+
+def _about_referrers(trial: Trial) -> Iterator[Risk]:
+    """A delete of an entity that another refers to, in an application that has refused such a delete."""
+    own = trial.draft.kind
+    for holder in trial.stage.types.values() if trial.draft.plan.kind == "delete" else ():
+        for link in holder.links.values():
+            is_unknown = not (link.on_delete_observed or link.many or link.slot in holder.derived)
+            if link.target == own.name and is_unknown:
+                in_use = apply("has_other", Rows(holder.name, refers(link, THIS)), THIS)
+                yield Risk(in_use, f"{holder.noun} of a deleted {own.noun}")
 
 
 def _about_inner_members(trial: Trial) -> Iterator[Risk]:
-    """An object whose members are read one by one, with another in it. Nothing would store that one."""
-    members = [setter.member for setter in trial.draft.setters]
-    for holder in dict.fromkeys(
-        member[:-1] for member in members if member[1:] and member[:-1] not in members
-    ):
-        sent = Read("input", holder)
+    """An object whose members are read one by one, with another in it. Nothing would store that one.
+
+    It may lie inside the input, or around it, as in `{"data": {...}, "permissions": {...}}`.
+    """
+    plan, members = trial.draft.plan, [setter.member for setter in trial.draft.setters]
+    inner = (member[:-1] for member in members if member[1:] and member[:-1] not in members)
+    outer = (plan.input_path[:length] for length in range(1, len(plan.input_path)))
+    holders = [(Read("input", path), members) for path in dict.fromkeys(inner)]
+    for sent, read in holders + [(Read("sent", path), list(plan.ignored)) for path in outer]:
         known = {name for value in trial.accepted(sent) if type(value) is dict for name in value}
-        known |= {member[-1] for member in members if member[:-1] == holder}
+        known |= {place[-1] for place in read if place[:-1] == sent.path}
         is_object = apply("is_kind", sent, Const(["object"]))
         strange = apply("has_stranger", sent, Const(sorted(map(str, known))))
-        yield Risk(apply("all", is_object, strange), f"the other members of {slot_name(holder)}")
+        yield Risk(apply("all", is_object, strange), f"the other members of {slot_name(sent.path)}")
 
 
 def _odd_values(trial: Trial, setter: Setter) -> Iterator[Expr]:
     """The conditions under which a member is unlike all that its field was seen to hold."""
     kind, sent = trial.draft.kind, Read("input", setter.member)
-    if setter.presumed or setter.slot in kind.links or setter.value != sent or trial.keeps_unknown:
+    if setter.presumed or setter.slot in kind.links or setter.value != sent:
+        return
+    if trial.keeps_unknown and setter.slot not in kind.key:
         return
     held = values_of(kind, setter.slot)
     good = [value for value in (*held, *trial.accepted(sent)) if is_scalar(value)]
@@ -84,10 +119,12 @@ def _odd_values(trial: Trial, setter: Setter) -> Iterator[Expr]:
     if _are_words(trial.stage.types[kind.name].fields[setter.slot].values):
         yield unless("is_one_of", sent, distinct(good))
     if all(type(value) is not str and value >= 0 for value in good):
-        yield apply("is_negative", sent)
+        yield apply("is_negative", sent) if 0 in good else apply("reaches", Const(0), sent)
     if lexicon.key_rank(setter.slot[-1]) is not None and all(type(value) is str for value in good):
         yield apply("exceeds", apply("length", sent), Const(max(_LONG_NAME, *map(len, good))))
-    forms = (form for form in FORMS if form not in CHANCE_FORMS)
+    forms = (
+        form for form in FORMS if form not in CHANCE_FORMS or (form == "word" and setter.slot in kind.key)
+    )
     if form := next((form for form in forms if all(has_form(value, form) for value in good)), None):
         yield unless("has_form", sent, form)
 

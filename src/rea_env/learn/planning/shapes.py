@@ -8,7 +8,7 @@ from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT, Path, dig, put, text_of
 from rea_env.learn.explain.cases import Case, Search
 from rea_env.learn.explain.search import explain
-from rea_env.learn.observe.calls import Call
+from rea_env.learn.observe.calls import Call, deletes
 from rea_env.learn.observe.records import Kind, Location, Switch
 from rea_env.learn.observe.variants import causes, mentioned_words
 from rea_env.learn.planning.forms import each_target, other_form
@@ -54,7 +54,8 @@ def entity_shape(stage: Stage, location: Location) -> Expr:
     operation = location.tool.operation
     if operation and operation.kind == "graphql":
         return object_of(members)
-    if location.answers_a_write and 2 * len(members) < len(kind.own_slots()):
+    unshown = len(kind.own_slots()) - len(members)
+    if location.answers_a_write and unshown > (0 if deletes(location.tool) else len(members)):
         # A receipt shows a few fields, whatever else the entity has.
         return object_of(members)
     overrides, omit = _overrides(members, [*switched, *selectable]), _omissions(location, kind, members)

@@ -115,7 +115,12 @@ def _named_in_passing(stage: Stage, subject: Subject, act: Act) -> Iterator[tupl
 
 
 def _is_sure(stage: Stage, change: Change) -> bool:
-    return change.fit > _CHANCE_FIT or len(stage.history.lifetimes.writes_between(*change.between)) == 1
+    return change.fit > _CHANCE_FIT or _has_one_suspect(stage, change)
+
+
+def _has_one_suspect(stage: Stage, change: Change) -> bool:
+    """Whether only one write came between the two sightings that show a change."""
+    return len(stage.history.lifetimes.writes_between(*change.between)) == 1
 
 
 def _change_of(stage: Stage, act: Act, instance: Instance, slot: Path) -> Change | None:
@@ -129,12 +134,14 @@ def _touch(
     """A time of last change that follows writes to a related entity, or only those to some fields."""
     touching, sparing = [], []
     spelling: ClockFormat | None = None
+    is_only_suspect = False
     for act, instance in pairs:
         started, clock = act.call.exchange.started, _clock_after(act, instance, slot)
         if clock is None or started is None or instance.born is act.call:
             continue
         seconds, shown_as = clock
-        if act.call.happened_at(seconds) and _change_of(stage, act, instance, slot):
+        if act.call.happened_at(seconds) and (change := _change_of(stage, act, instance, slot)):
+            is_only_suspect = _has_one_suspect(stage, change)
             touching.append(act)
             spelling = shown_as
         elif int(seconds) < int(started):
@@ -149,7 +156,8 @@ def _touch(
         unchanged = apply("all", *(_is_unchanged(subject.kind, cause) for cause in causes))
         target = Choice(unchanged, (("true", NOTHING),), target)
     # One touch may be the work of something else that happened in the same second.
-    now = Clock(spelling) if len(touching) > 1 else Guess(Clock(spelling), slot_name(slot))
+    sure = len(touching) > 1 or is_only_suspect
+    now = Clock(spelling) if sure else Guess(Clock(spelling), slot_name(slot))
     return Effect("update", kind.name, target, (Assignment(slot, now),))
 
 
@@ -169,6 +177,7 @@ def _is_unchanged(kind: Kind, slot: Path) -> Expr:
 def _change(stage: Stage, kind: Kind, target: Expr, slot: Path, pairs: _Pairs) -> Effect | None:
     """A field of a related entity that every call sets, or counts up or down."""
     cases: list[Case] = []
+    is_only_suspect = False
     for act, instance in pairs:
         change = _change_of(stage, act, instance, slot)
         if change is None:
@@ -180,6 +189,7 @@ def _change(stage: Stage, kind: Kind, target: Expr, slot: Path, pairs: _Pairs) -
             stage.entity(instance, stage.after(act.call)),
         )
         if old and new and _is_sure(stage, change):
+            is_only_suspect |= _has_one_suspect(stage, change)
             cases.append(
                 act.case.binding(stage.referents(new, slot, change.new), old=old, this=new, subject=act.this)
             )
@@ -202,6 +212,9 @@ def _change(stage: Stage, kind: Kind, target: Expr, slot: Path, pairs: _Pairs) -
     if reads(value, "subject") and kind.links[slot].many and not reads(value, "old"):
         # Joining an empty list looks like replacing it.
         value = apply("merge", previous(kind, slot), value, Const(()))
+    if len(cases) == 1 and not is_only_suspect:
+        # Another write in between may have made the change, from what this one sent.
+        value = Guess(value, slot_name(slot))
     return Effect("update", kind.name, target, (Assignment(slot, value),))
 
 

@@ -92,7 +92,12 @@ class UpdateAssigner(Assigner):
         acts = clearest(self.stage, acts, slot)
         moved = [act for act in acts if changed(act, slot)]
         cases = self._outcomes(slot, acts)
-        if (moved or general) and (stamp := _stamp(slot, acts, cases, bool(moved))):
+        if (moved or general or self._sets_a_plain_field()) and (
+            stamp := _stamp(slot, acts, cases, bool(moved))
+        ):
+            if not (moved or general):
+                # The action came in the same second as the write before, so either may have set it.
+                return Assignment(slot, Guess(stamp, slot_name(slot)))
             # An action on many entities passes over those that it has nothing to do to.
             still = [act for act in acts if act not in moved] if self.subject.address.each else []
             causes = distinguishing(self.rules.before(self._kind, slot), moved, still) if still else []
@@ -107,6 +112,11 @@ class UpdateAssigner(Assigner):
             cause, value = associated
             return Assignment(slot, value, (cause,))
         return self._explained(slot, acts, cases, moved)
+
+    def _sets_a_plain_field(self) -> bool:
+        """Such as a flag, which is kept with the entity's times. Tags and watchers are often kept apart."""
+        plain = [slot for slot in self._slots() if self._type.fields[slot].values]
+        return any(changed(act, slot) for slot in plain for act in self.subject.does("update"))
 
     def _explained(self, slot: Path, acts: list[Act], cases: list[Case], moved: list[Act]) -> Assignment:
         """One expression for all the acts, or else one for those that moved the field, with a condition."""

@@ -90,7 +90,7 @@ class _Writer:
             ignored=carriers(tool),
             query_words=None if takes_any_query else query_words(subject.calls, understood),
         )
-        return Draft(plan, subject.address, self._kind, self._setters)
+        return Draft(plan, subject.address, self._kind, self._setters, tuple(sorted(required, key=str)))
 
     def _self_filled(self) -> frozenset[Path]:
         """The fields that the application fills by itself, which no member is presumed to set."""

@@ -220,7 +220,9 @@ def _about_state(trial: Trial) -> Iterator[Suspect]:
             repeated = (Read("input", at) for at, sent in leaves(case.variables["input"]) if sent == word)
             for other in (*repeated, Const(value)):
                 guard = Guard("state", slot_name(slot), apply("equal", held, other), None)
-                yield Suspect(guard, word=word, needs=Mention.FAINT)
+                yield Suspect(
+                    guard, Topic("state", entity.type.name, (slot,)), word=word, needs=Mention.FAINT
+                )
 
 
 def _about_attachment(trial: Trial) -> Iterator[Suspect]:

@@ -60,6 +60,14 @@ class Lender:
         offers = self._offers(topic.reason, trial)
         if topic.reason == "missing":
             offers = _worded_for(trial, offers) or self._offers("malformed", trial)
+        if (
+            topic.reason == "dangling"
+            and not self.has_seen("dangling")
+            and not draft.plan.each
+            and _is_by_key(trial, topic)
+        ):
+            # An application that looks the entity up answers as it does when a path names a missing one.
+            offers = self._offers("missing", trial)
         offers = [offer for offer in offers if _suits(offer, offers, trial, suspect)]
         if not offers:
             return None
@@ -69,8 +77,20 @@ class Lender:
         when = suspect.by_analogy or suspect.guard.when
         return replace(suspect.guard, when=when, reply=_adapted(best, trial, suspect, sure))
 
+    def has_seen(self, reason: Reason) -> bool:
+        return any(seen == reason for seen, _ in self._verdicts)
+
+    def states_that_stop(self, type_name: str) -> list[Path]:
+        """The fields of a type for whose value some tool was refused."""
+        topics = (verdict.topic for group in self._verdicts.values() for verdict in group)
+        return [topic.fields[0] for topic in topics if (topic.reason, topic.type) == ("state", type_name)]
+
     def _offers(self, reason: Reason, trial: Trial) -> list[Verdict]:
         return self._verdicts.get((reason, _protocol(trial)), [])
+
+
+def _is_by_key(trial: Trial, topic: Topic) -> bool:
+    return topic.fields == trial.stage.types[topic.type].key
 
 
 def _protocol(trial: Trial) -> frozenset[Path]:
@@ -123,7 +143,7 @@ def _suits(offer: Verdict, offers: list[Verdict], trial: Trial, suspect: Suspect
         return lent == topic or _is_unique_by_custom(offer, offers, trial, topic)
     if topic.reason == "malformed":
         return offer.suspect.expected == suspect.expected
-    if topic.reason == "dangling" and lent.type != topic.type:
+    if topic.reason == lent.reason == "dangling" and lent.type != topic.type:
         # One kind of reference may be checked while another is dropped, or read as a name.
         return len({each.topic.type for each in offers if each.reply.status == offer.reply.status}) > 1
     if topic.reason in ("missing", "dangling"):

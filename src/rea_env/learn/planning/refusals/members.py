@@ -82,10 +82,9 @@ def _about_omission(trial: Trial, member: Path, accepted: list[Json], slots: lis
         return
     described = (trial.draft.plan.members or {}).get(name) if len(member) == 1 else None
     # The plan has no value to put in its place, and no entity has gone without one.
-    indispensable = (
-        described is not None
-        and described.required
-        and not any(is_blank(value) for slot in slots for value in values_of(kind, slot))
+    is_needed = member in trial.draft.required or (described is not None and described.required)
+    indispensable = is_needed and not any(
+        is_blank(value) for slot in slots for value in values_of(kind, slot)
     )
     yield Suspect(
         Guard("required", name, when, None),

@@ -14,7 +14,7 @@ from rea_env.model.expressions import Apply, Const, Expr, apply
 from rea_env.model.plans import Guard
 
 Reason: TypeAlias = Literal[
-    "missing", "malformed", "hidden", "stale", "duplicate", "dangling", "referred",
+    "missing", "malformed", "hidden", "stale", "duplicate", "dangling", "referred", "state",
     "wrapper", "required", "type", "exact type", "unknown", "sort", "page", "value",
 ]  # fmt: skip
 

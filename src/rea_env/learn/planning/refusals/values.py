@@ -23,7 +23,10 @@ from rea_env.runtime.plans.predicates import FORMS, exceeds, has_form, length, r
 # Free text can have these forms in every recorded case by chance.
 CHANCE_FORMS = ("number", "whole number", "absolute domain name", "word")
 _STATES_A_LIMIT = r"than|least|most|\bm(?:ax|in)|between|range|exceed|limit|above|below|[<>]=? ?-?\d"
-_RANGE = r"(?:between|from|range) \W?(-?\d{1,15})(?: and | to |\.\.|, ?)(-?\d{1,15})"
+# "Between 1 and 5", "in range [1, 5]", "at least 1 and at most 5".
+_RANGE = (
+    r"(?:between|from|range|least|to|than) \W?(-?\d{1,15})(?: and [a-z ]{0,25}| to |\.\.|, ?)(-?\d{1,15})"
+)
 # "Must be greater than 0" rules the limit out too; "at least 1" and "no more than 5" do not.
 _EXCLUDES_LIMIT = r"(?:must|should) be (?:(?:greater|less|more|larger) than|[<>]|above|below) -?\d"
 _ABOUT_LENGTH = r"char|length|long|short|items|elements|size"

@@ -27,9 +27,6 @@ from rea_env.learn.planning.stage import Stage
 from rea_env.model.expressions import Const, Read, apply
 from rea_env.model.plans import Guard, Reply
 
-#: The subject of a guard that repeats a refusal which nothing explains.
-WHOLE_CALL = "call"
-
 
 class Verdict(NamedTuple):
     """A suspect that recorded refusals were laid to, as other tools may borrow it."""
@@ -50,6 +47,8 @@ class Findings(NamedTuple):
     #: The guard of each that was blamed has a reply.
     suspects: tuple[Suspect, ...]
     verdicts: tuple[Verdict, ...]
+    #: The refusals that no condition explains.
+    unexplained: tuple[Complaint, ...]
 
 
 class _Conviction(NamedTuple):
@@ -68,11 +67,15 @@ def find_refusals(stage: Stage, draft: Draft, calls: list[Call]) -> Findings:
     trial = Trial(stage, draft, passed, failed)
     suspects = [*about_entities(trial), *about_members(trial), *about_values(trial)]
     convictions: dict[int, _Conviction] = {}
+    unexplained = []
     for call, (cases, complaint) in refused.items():
         blamed = culprits(trial, suspects, cases, complaint)
         if not blamed and call.scalars and complaint.status < HTTPStatus.INTERNAL_SERVER_ERROR:
-            blamed = [(len(suspects), cases[0])]
-            suspects.append(_as_recorded(call))
+            unexplained.append(complaint)
+            # The same call may have been accepted at another time, when the state was ready for it.
+            if not trial.clears((repeated := _as_recorded(call)).guard.when):
+                blamed = [(len(suspects), cases[0])]
+                suspects.append(repeated)
         words = list(dict.fromkeys(suspects[position].word for position, _ in blamed))
         if len(words) > 1:
             together = apply("all", *(suspects[position].guard.when for position, _ in blamed))
@@ -93,7 +96,7 @@ def find_refusals(stage: Stage, draft: Draft, calls: list[Call]) -> Findings:
         suspects[position] = suspect
         if suspect.topic:
             verdicts.append(Verdict(trial, suspect, reply, suspect.topic, conviction.complaint, alone))
-    return Findings(trial, tuple(suspects), tuple(verdicts))
+    return Findings(trial, tuple(suspects), tuple(verdicts), tuple(unexplained))
 
 
 def _reply(stage: Stage, suspect: Suspect, conviction: _Conviction) -> tuple[Reply, bool]:
@@ -119,7 +122,7 @@ def _cases(stage: Stage, draft: Draft, call: Call) -> list[Case]:
 def _as_recorded(call: Call) -> Suspect:
     """A refusal that nothing explains is given for the very same call."""
     same = [apply("equal", Read("sent", place), Const(value)) for place, value in _arguments(call)]
-    return Suspect(Guard("invalid", WHOLE_CALL, apply("all", *same), None))
+    return Suspect(Guard("invalid", "call", apply("all", *same), None))
 
 
 def _arguments(call: Call) -> Iterator[tuple[Path, object]]:
