@@ -20,6 +20,23 @@ def test_calls_share_one_episode_and_end_with_what_changed(here, command):
     ]
 
 
+def test_a_mark_is_traced_to_its_line_and_row(here, command):
+    code = """
+        app = App(learned=False)
+        app.table("bills", rows=[{"id": 7, "days": 30, "_unseen": ["days"]}])
+        @app.get("/due")
+        def due(call):
+            call.guess("weekends count")
+            return call.table("bills")[7]["days"] + 1
+    """
+    write_folder(here, code, recording=None)
+    assert command("send", ".", "GET", "/due")[1].splitlines()[1:] == [
+        f"  {line_of('weekends')} guesses: weekends count",
+        f"  {line_of('+ 1')} reads days of bills 7, which is a guess",
+        "  31",
+    ]
+
+
 def test_a_call_has_its_user_headers_and_form(here, command):
     code = """
         app = App(learned=False)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from rea_env.api import Environment
@@ -16,6 +18,7 @@ from rea_env.capture.bodies import FORM, parse_request_body
 from rea_env.capture.exchange import Exchange
 from rea_env.check import Reply, target_of
 from rea_env.errors import InvalidRequest
+from rea_env.handlers.workspace import GUESSES
 from rea_env.jsonvalue import ABSENT, Json, JsonError, dumps, loads
 from rea_env.runtime.episode import Episode
 
@@ -67,6 +70,8 @@ class Sent:
     reply: Reply
     #: Where the handler crashed, or was stopped.
     fault: Finding | None
+    #: What each line of the handlers first guessed, or read without knowing it.
+    guesses: Mapping[str, str]
 
     def lines(self) -> Iterator[str]:
         reply = self.reply
@@ -75,6 +80,7 @@ class Sent:
         yield f"{self.request.method} {target_of(self.request)} -> {reply.status}" + "".join(
             f" ({m})" for m in marks
         )
+        yield from (f"  {place} {guess}" for place, guess in self.guesses.items())
         yield from (f"  {name}: {value}" for name, value in reply.headers)
         if reply.error is not None:
             yield f"  {self.fault.heading if self.fault else reply.error}"
@@ -89,6 +95,7 @@ class Sent:
             "status": reply.status,
             "source": reply.source,
             "approximate": list(reply.approximate),
+            "guesses": dict(self.guesses),
             "headers": dict(reply.headers),
             "body": reply.body,
         } | ({"fault": self.fault.document()} if self.fault else {})
@@ -123,11 +130,31 @@ class Session:
         return {"calls": [call.document() for call in self.calls], "diff": self.diff}
 
 
+@contextmanager
+def _guesses_by_line(project: Project) -> Iterator[dict[str, str]]:
+    found: dict[str, str] = {}
+
+    def note(record: logging.LogRecord) -> bool:
+        if place := project.source.running():
+            found.setdefault(place, record.getMessage())
+        return False
+
+    level = GUESSES.level
+    GUESSES.setLevel(logging.DEBUG)
+    GUESSES.addFilter(note)
+    try:
+        yield found
+    finally:
+        GUESSES.removeFilter(note)
+        GUESSES.setLevel(level)
+
+
 def send(environment: Environment, requests: Sequence[Exchange], user: str | None, seconds: float) -> Session:
     """Send the requests, in order, to one fresh episode."""
     project, episode = Project(environment), Episode(environment.world, user)
     calls = []
     for request in requests:
-        reply = respond_within(seconds, episode, request)
-        calls.append(Sent(request, reply, fault_in_code(project, "the handler", reply.error)))
+        with _guesses_by_line(project) as guesses:
+            reply = respond_within(seconds, episode, request)
+        calls.append(Sent(request, reply, fault_in_code(project, "the handler", reply.error), guesses))
     return Session(calls, episode.diff())

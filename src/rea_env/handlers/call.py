@@ -20,7 +20,7 @@ from rea_env.handlers.replies import Refuse, Reply
 from rea_env.handlers.table import Table
 from rea_env.handlers.unseen import objects_in, shown_in, undoubted
 from rea_env.handlers.values import as_json, copied
-from rea_env.handlers.workspace import Workspace
+from rea_env.handlers.workspace import GUESSES, Workspace
 from rea_env.jsonvalue import ABSENT, Json, text_of
 from rea_env.manifest.tools import Sent
 from rea_env.model.types import Row
@@ -174,6 +174,7 @@ class Call:
 
     def guess(self, why: str) -> None:
         """Mark the answer as approximate, and with it the values that the call writes."""
+        GUESSES.debug("guesses: %s", why)
         self._work.guess(str(why), since_start=True)
 
     def take(self, body: Json = ABSENT, /, **rules: Any) -> dict[str, Any]:

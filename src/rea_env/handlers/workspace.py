@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import hashlib
+import logging
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from simplejson import RawJSON
@@ -19,6 +21,9 @@ from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.runtime.plans.render import Shown, shape_of
 from rea_env.runtime.state.live import LiveState
 from rea_env.runtime.store import key_text
+
+#: Told of each guess as it is made, so that `rea-env send` can point at the line that made it.
+GUESSES = logging.getLogger("rea_env.guesses")
 
 
 class Held:
@@ -61,6 +66,10 @@ class Workspace:
             }
         self.guesses[why] = None
 
+    def _read_doubted(self, entity_type: EntityType, row: Row, name: str) -> None:
+        GUESSES.debug("reads %s of %s %s, which is a guess", name, entity_type.name, entity_type.id_of(row))
+        self.guess(name)
+
     def start(self) -> str:
         """A digest of the starting keys. A loaded state counts writes anew, yet must not repeat its ids."""
         base, types = self.context.store.base, self.context.model.types
@@ -78,7 +87,7 @@ class Workspace:
         spelled = spelling(shown.value)
         row: Row = copied(shown.value, spelled)
         if shown.approximate:
-            row = doubted(row, shown.approximate, self.guess)
+            row = doubted(row, shown.approximate, partial(self._read_doubted, entity_type, shown.value))
             self.doubted.append((entity_type, row))
         held = rows[serial] = Held(row, shown.value, spelled)
         self.latest = held, shown

@@ -38,6 +38,11 @@ class Source:
         frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
         return next((place(path, line) for path, line in reversed(frames) if path in self.trees), None)
 
+    def running(self) -> str | None:
+        """The innermost line of the folder's own code that is being run."""
+        frames = ((frame.f_code.co_filename, line) for frame, line in traceback.walk_stack(None))
+        return next((place(path, line) for path, line in frames if path in self.trees), None)
+
     def definition(self, path: str, name: str) -> str:
         """Where a module first binds a name."""
         nodes = (node for statement in self.trees[path].body for node in ast.walk(statement))
