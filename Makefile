@@ -11,7 +11,7 @@ run: .venv/.installed
 	$(BIN)/rea-env serve --example --port $(or $(MCP_PORT),8765)
 
 test: .venv/.installed-test
-	$(BIN)/python -m pytest -q
+	$(BIN)/python -m pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/.installed-lint
 	$(BIN)/ruff check .
