@@ -164,3 +164,18 @@ def test_a_fault_in_planning_one_tool_withholds_only_that_tool(monkeypatch):
     app = Played(LIST, line("GET /api/trees/1", TREES[0]))
     assert app.withheld() == {"get_trees_by_id": "learner-fault"}
     assert app("GET /api/trees") == TREES
+
+
+def test_a_create_under_a_taken_key_may_answer_with_the_entity_and_leave_it_alone():
+    rooms = [{"id": name, "title": f"The {name}"} for name in ("attic", "cellar", "porch")]
+    new = {"id": "study", "title": "Books"}
+    app = Played(
+        line("GET /api/rooms", rooms),
+        line("POST /api/rooms", new, 201, new),
+        line("GET /api/rooms/study", new),
+        line("POST /api/rooms", rooms[0], 200, {"id": "attic", "title": "Again"}),
+        line("GET /api/rooms/attic", rooms[0]),
+    )
+    found = app.answer("POST /api/rooms", {"id": "porch", "title": "Veranda"})
+    assert (found.status, found.body, app("GET /api/rooms/porch")) == (200, rooms[2], rooms[2])
+    assert app.answer("POST /api/rooms", {"id": "hall", "title": "Coats"}).status == 201

@@ -2,6 +2,7 @@
 
 import pytest
 
+from rea_env.errors import NotLearned
 from tests.learn.test_marks import BOARD, CARDS, NEW, SENT
 from tests.learn.transcripts import Played, at, line
 
@@ -103,3 +104,15 @@ def test_an_action_in_the_same_second_as_the_write_before_may_have_set_the_stamp
     answer = app.answer("POST /api/cards/12/hide")
     assert answer.body["updated_at"] > at(0)
     assert answer.approximate == ("updated_at",)
+
+
+def test_a_wrapper_that_holds_no_object_is_not_taken_for_a_missing_member():
+    app = Played(
+        *BOARD[:4],
+        line("POST /api/cards", NEW, 201, {"card": SENT}),
+        BOARD[5],
+        line("POST /api/cards", {"error": 'card: "a title" is no mapping'}, 400, {"card": "a title"}),
+    )
+    assert app.answer("POST /api/cards", {"card": "soon"}).body == {"error": 'card: "soon" is no mapping'}
+    with pytest.raises(NotLearned):
+        app("POST /api/cards", {"card": {"status": "todo", "size": 90, "colour": "#101010"}})

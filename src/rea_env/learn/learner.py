@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from rea_env.capture.exchange import Capture
-from rea_env.jsonvalue import dumps_bytes
+from rea_env.jsonvalue import ABSENT, dumps_bytes
 from rea_env.learn.faults import Faults
 from rea_env.learn.observe.calls import Call, by_tool, sampled
 from rea_env.learn.observe.records import Location
@@ -112,12 +112,9 @@ def _without_plan(stage: Stage, tool: Tool, calls: list[Call], fault: Exception 
         return Withheld("learner-fault", not asks, None, ordinals, fault=fault)
     if asks:
         location = stage.history.locations.get(tool.name)
-        reason = (
-            "body-unusable"
-            if location is None
-            else _reason_to_replay(stage, location, calls) or "no-identity"
-        )
-        return Withheld(reason, False, None, ordinals)
+        reason = _reason_to_replay(stage, location, calls) if location else None
+        is_readable = location or any(call.exchange.response_json is not ABSENT for call in calls)
+        return Withheld(reason or ("no-identity" if is_readable else "body-unusable"), False, None, ordinals)
     if not calls:
         return Withheld("no-call", True)
     if reads := survivals(stage, calls):

@@ -150,6 +150,8 @@ class PlanGaps:
         limits += [
             f"{self._phraser.part(choice.on)} other than {series(dict(choice.cases), 'or', 2)}"
             for choice in self._open_choices()
+            # Nothing suggests that a stored field has other values than all that were seen.
+            if not reads(choice.on, "this")
         ]
         if shown := series(limits, most=3):
             yield Gap(

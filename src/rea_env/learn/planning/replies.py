@@ -18,6 +18,7 @@ from rea_env.model.plans import Reply
 
 # A reply is learned from this many of the first calls, and as many of the last.
 _CASES_PER_END = 6
+_MOST_CASES = 18
 
 
 def reply_of(
@@ -34,7 +35,7 @@ def reply_of(
     # Of refusals that differ, the latest stands.
     status = statuses[-1] if cases[-1].call and cases[-1].call.failed else common(statuses)
     cases = [case for case in cases if case.call and case.call.exchange.status == status]
-    cases = cases[:_CASES_PER_END] + cases[_CASES_PER_END:][-_CASES_PER_END:]
+    cases = _sample(cases)
     calls = [case.call for case in cases if case.call]
     bodies = [_envelope(call.body, hole, kept, calls[0].body) for call in calls]
     search = Search("body", tuple(map(Read, roots)), "answer", may_guess=True, tickets=stage.tickets)
@@ -45,6 +46,18 @@ def reply_of(
     exchange = calls[0].exchange
     is_json = exchange.response_json is not ABSENT
     return Reply(exchange.ordinal, status, exchange.content_type, body, is_json, _location(cases, search))
+
+
+def _sample(cases: list[Case]) -> list[Case]:
+    """The first and the last cases, and between them those that first send some parameter."""
+    sample, middle = cases[:_CASES_PER_END], cases[_CASES_PER_END:-_CASES_PER_END]
+    seen = {name for case in sample for name in case.variables["sent"].get("query", ())}
+    for case in middle:
+        names = set(case.variables["sent"].get("query", ()))
+        if not names <= seen and len(sample) < _MOST_CASES:
+            sample.append(case)
+            seen |= names
+    return sample + cases[_CASES_PER_END:][-_CASES_PER_END:]
 
 
 def _envelope(body: Json, hole: Path | None, kept: Iterable[Path], first_body: Json) -> Json:

@@ -31,10 +31,11 @@ from rea_env.learn.planning.addresses import (
 from rea_env.learn.planning.draft import Draft
 from rea_env.learn.planning.inputs import Input, find_input
 from rea_env.learn.planning.stage import Stage
-from rea_env.learn.values import is_moment, texts_in
+from rea_env.learn.values import is_moment, is_scalar, texts_in
 from rea_env.lexicon import vocabulary
 from rea_env.manifest.tools import Tool
 from rea_env.model.expressions import ALWAYS, ITEM, THIS, Expr, Read, Rows, Select, apply, get
+from rea_env.model.types import DOCUMENT
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.patches import is_patch
 from rea_env.runtime.plans.predicates import is_set
@@ -78,6 +79,17 @@ class Act:
     def sends(self, member: Path) -> bool:
         return dig(self.input, member) is not ABSENT
 
+    def ignored_fields(self) -> Iterator[Path]:
+        """The fields that an update gave other values for than they then held."""
+        if type(self.input) is not dict:
+            return
+        holder: Path = (DOCUMENT,) if self.instance.kind.is_document else ()
+        for name, value in self.input.items():
+            held = dig(self.this.row, (*holder, name))
+            comparable = is_scalar(value) and is_scalar(held) and not is_moment(value)
+            if comparable and key_text(value).lower() != key_text(held).lower():
+                yield (*holder, name)
+
 
 @frozen
 class Subject:
@@ -101,6 +113,13 @@ class Subject:
 
     def does(self, how: How) -> list[Act]:
         return [act for act in self.acts if act.how == how]
+
+    @property
+    def only_finds(self) -> bool:
+        """Whether it creates an entity, or else answers with the one that exists and leaves it as it was."""
+        found = self.does("update")
+        unchanged = all(act.old.row == act.this.row for act in found)
+        return bool(self.does("create")) and unchanged and any(any(act.ignored_fields()) for act in found)
 
     def by_call(self) -> dict[Call, list[Act]]:
         grouped: dict[Call, list[Act]] = {}

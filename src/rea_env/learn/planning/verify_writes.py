@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from rea_env.jsonvalue import Path, dig
+from rea_env.jsonvalue import Path
 from rea_env.learn.observe.calls import Call, deletes
 from rea_env.learn.observe.records import Instance
 from rea_env.learn.planning.chain import Mistakes
@@ -14,11 +14,10 @@ from rea_env.learn.planning.side_effects import way_to
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act, Subject
 from rea_env.learn.planning.verify_reads import MOST_APPROXIMATE
-from rea_env.learn.values import is_moment, is_scalar
+from rea_env.learn.values import is_moment
 from rea_env.model.expressions import THIS
 from rea_env.model.plans import Doubt, Plan, Withheld
-from rea_env.model.types import DOCUMENT, slot_name
-from rea_env.runtime.store import key_text
+from rea_env.model.types import slot_name
 
 # A plan survives its contradictions only with more than this many confirming calls for each.
 _CONFIRMATIONS_PER_CONTRADICTION = 3
@@ -94,23 +93,12 @@ def _refuting_reads(stage: Stage, subject: Subject) -> list[Call]:
     # A list may leave a new entity out for reasons of its own, as long as other creates do show.
     refuting = [read for read in unseen if read.failed or len(unseen) == len(subject.acts)]
     # One member may be ignored, as long as the tool does change something.
-    if all(is_moment(change.new) for call in subject.calls for change in stage.changes(call)):
+    changes = (change for call in subject.calls for change in stage.changes(call))
+    if not subject.only_finds and all(is_moment(change.new) for change in changes):
         for act in subject.does("update"):
-            if any(stage.shows_effect(act.instance, slot, act.call) for slot in _ignored_members(act)):
+            if any(stage.shows_effect(act.instance, slot, act.call) for slot in act.ignored_fields()):
                 refuting += _later_reads(stage, act)[:1]
     return refuting
-
-
-def _ignored_members(act: Act) -> Iterator[Path]:
-    """The fields that an update gave other values for than they then held."""
-    if type(act.input) is not dict:
-        return
-    holder: Path = (DOCUMENT,) if act.instance.kind.is_document else ()
-    for name, value in act.input.items():
-        held = dig(act.this.row, (*holder, name))
-        comparable = is_scalar(value) and is_scalar(held) and not is_moment(value)
-        if comparable and key_text(value).lower() != key_text(held).lower():
-            yield (*holder, name)
 
 
 def survivals(stage: Stage, calls: list[Call]) -> list[Call]:

@@ -121,6 +121,8 @@ class _Writer:
         if subject.does("create"):
             assignments, required = self._creator(subject, self._setters).assignments()
             effects.append(Effect("create", name, NOTHING, tuple(assignments), keeps))
+        if subject.only_finds:
+            return [*effects, Effect("update", name)], set()
         if subject.does("update"):
             replaces = subject.general and self._replaces()
             defaults = [] if self._schemaless else self._creation

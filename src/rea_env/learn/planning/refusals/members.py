@@ -62,6 +62,9 @@ def _about_wrapper(trial: Trial) -> Iterator[Suspect]:
         yield Suspect(
             Guard("required", name, when, None), Topic("wrapper", plan.type), word=name, by_analogy=when
         )
+        if plan.members is not None:
+            no_object = unless("is_kind", Read("input"), ["object"])
+            yield Suspect(Guard("invalid", name, no_object, None, Array((Read("input"),))), word=name)
 
 
 def _about_omission(trial: Trial, member: Path, accepted: list[Json], slots: list[Path]) -> Iterator[Suspect]:
