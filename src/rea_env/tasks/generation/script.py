@@ -372,6 +372,9 @@ def _shows(shown: Json, actual: Json) -> bool:
     """A tool may show only a part of an embedded copy."""
     if type(shown) is dict and type(actual) is dict:
         return all(_shows(value, actual.get(name, value)) for name, value in shown.items())
+    if {type(shown), type(actual)} == {int, str}:
+        # A list may spell an id as text, where the entity's own answer has a number.
+        return str(shown) == str(actual)
     return shown is not ABSENT and same(shown, actual)
 
 
