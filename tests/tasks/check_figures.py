@@ -16,9 +16,11 @@ from pathlib import Path
 import httpx
 
 import rea_env
+from rea_env.jsonvalue import ABSENT, dumps, put
+from rea_env.tasks.addressing import bases_of
 from rea_env.tasks.mistakes import plan_of
 from tests.recordings import APPLICATIONS, session
-from tests.tasks.playing import play, rows_of
+from tests.tasks.playing import SAVED, play, rows_of
 from tests.transports.servers import Command
 
 FEW, FULL = (40, 1, 8), (1000, 10, 20)
@@ -34,13 +36,18 @@ def tasks(*arguments, hash_seed="1"):
 
 
 def needed_calls(row, world):
-    """The writes, and the reads whose values a later step sends. A list or a bulk tool counts once."""
+    """The writes, and the reads whose values a later step sends.
+
+    A list counts once. So do the calls to a bulk tool that may differ in nothing but their items.
+    """
     needed = set()
     for index, step in enumerate(row["solution"]):
         path, mark, query = step["target"].partition("?")
-        tool, _ = world.router.match(step["method"], path, query if mark else None, step.get("json"))
+        tool, sent = world.router.match(step["method"], path, query if mark else None, step.get("json"))
         plan = plan_of(world, tool.name)
-        if plan.writes or step.get("save"):
+        if plan.writes and (item := bases_of(plan).get("item")):
+            needed.add(tool.name + SAVED.sub("", dumps(put(sent, item[:-1], ABSENT))))
+        elif plan.writes or step.get("save"):
             needed.add(index if plan.writes and not plan.each else tool.name)
     return len(needed)
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 _T = TypeVar("_T")
+_PATIENCE = 12
 
 
 class Unfit(Exception):
@@ -25,6 +27,22 @@ def require(condition: object, why: str = "") -> None:
 def number_of(text: str) -> int:
     """64 bits that follow from a text."""
     return int.from_bytes(hashlib.sha256(text.encode(errors="backslashreplace")).digest()[:8], "big")
+
+
+class Odds:
+    """Which choices have never fitted, so that the time goes to those that do."""
+
+    def __init__(self) -> None:
+        self._tries: Counter[object] = Counter()
+        self._fitting: set[object] = set()
+
+    def attempt(self, choice: object, act: Callable[[_T], None], subject: _T) -> None:
+        self._tries[choice] += 1
+        act(subject)
+        self._fitting.add(choice)
+
+    def is_hopeless(self, choice: object) -> bool:
+        return self._tries[choice] >= _PATIENCE and choice not in self._fitting
 
 
 class Dice:

@@ -16,7 +16,9 @@ from rea_env.tasks.generation.operations import Operation
 from rea_env.tasks.generation.phrases import Reference, Selection
 
 _FEW, _MANY = range(2, 6), range(5, 14)
-_TRIES = 3
+_TRIES = 4
+#: A long task needs this many calls.
+LONG = 6
 
 
 def change_all(desk: Desk, sizes: range = _FEW, joins: int = 0) -> Request:
@@ -70,9 +72,10 @@ def create_and_use(desk: Desk, uses: int = 1) -> Request:
         touched.add(entity)
         return clause
 
-    ways = [desk.dice.pick((add, link)) for _ in range(uses)]
-    clauses += [_first_fit(desk, way, *([add, link] if uses > 1 else [])) for way in ways]
-    return Request("chain" if uses > 1 else "create-related" if ways == [add] else "create-and-link", clauses)
+    if uses > 1:
+        return Request("chain", _lengthened(desk, clauses, 1 + uses, add, link))
+    way = desk.dice.pick((add, link))
+    return Request("create-related" if way is add else "create-and-link", [*clauses, _first_fit(desk, way)])
 
 
 def chain(desk: Desk) -> Request:
@@ -80,7 +83,20 @@ def chain(desk: Desk) -> Request:
 
 
 def _first_fit(desk: Desk, *ways: Callable[[], str]) -> str:
-    return desk.script.first_of(ways * _TRIES)
+    return desk.script.first_of(desk.dice.shuffled(ways) * _TRIES)
+
+
+def _lengthened(desk: Desk, clauses: list[str], least: int, *ways: Callable[[], str]) -> list[str]:
+    """With more clauses, until there are at least so many and the task is long."""
+
+    def with_own_call(way: Callable[[], str]) -> str:
+        before, clause = desk.script.needed_calls, way()
+        require(desk.script.needed_calls > before)
+        return clause
+
+    while len(clauses) < least or desk.script.needed_calls < LONG:
+        clauses = [*clauses, _first_fit(desk, *(partial(with_own_call, way) for way in ways))]
+    return clauses
 
 
 def _is_referred_to(desk: Desk, type_name: str) -> bool:
@@ -138,21 +154,23 @@ def move_and_delete(desk: Desk) -> Request:
 
 
 def change_two(desk: Desk) -> Request:
-    return replace(_several(desk, 2), form="two-changes")
+    another = _independent_changes(desk)
+    return Request("two-changes", [_first_fit(desk, another) for _ in range(2)], is_ordered=False)
 
 
 def checklist(desk: Desk) -> Request:
-    return _several(desk, 4 + desk.dice.below(3))
+    clauses = _lengthened(desk, [], 4 + desk.dice.below(3), _independent_changes(desk))
+    return Request("checklist", clauses, is_ordered=False)
 
 
-def _several(desk: Desk, count: int) -> Request:
-    """Changes that can be made in any order, since none touches an entity that another names."""
-    clauses: list[str] = []
+def _independent_changes(desk: Desk) -> Callable[[], str]:
+    """Each call makes one more. They can be made in any order: none touches an entity that another names."""
+    usual = desk.kind(desk.can_change)
     named: set[Entity] = set()
     written: set[Entity] = set()
 
-    def one(near: Kind | None) -> str:
-        entity = desk.changeable(near.entities if near and desk.dice.chance(50) else None)
+    def another() -> str:
+        entity = desk.changeable(usual.entities if desk.dice.chance(50) else None)
         it = desk.namer.by_label(entity)
         require(entity not in named)
         with desk.script.watching() as (mentioned, changed):
@@ -163,7 +181,4 @@ def _several(desk: Desk, count: int) -> Request:
         written.update(changed)
         return clause
 
-    kind = desk.kind(desk.can_change)
-    for _ in range(count):
-        clauses.append(_first_fit(desk, partial(one, kind)))
-    return Request("checklist", clauses, is_ordered=False)
+    return another

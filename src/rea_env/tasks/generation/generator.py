@@ -39,7 +39,7 @@ _SHORT = (errands.change_all, errands.create_and_use, errands.change_and_add, er
 _SINGLE = (edits.change, edits.find_and_change, edits.create, edits.change_look_alike, edits.change_if)
 _ASKING = (questions.look_up, questions.follow, questions.which, questions.name_all, questions.total)
 _MIX = (
-    _Share(30, (*_LONG, errands.move_and_delete), least_calls=6),
+    _Share(30, (*_LONG, errands.move_and_delete), least_calls=errands.LONG),
     _Share(12, (*_SHORT, errands.move_and_delete, errands.change_joined), least_calls=3),
     _Share(22, (*_SINGLE, *_SINGLE, edits.change, edits.match_another, edits.undo)),
     _Share(30, (*_ASKING, questions.count, questions.count_joined)),

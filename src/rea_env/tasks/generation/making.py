@@ -59,11 +59,9 @@ def from_form(form: Form, desk: Desk) -> Made:
     topics = sorted({topic.replace('"', "") for topic in script.topics if topic})
     shape = " | ".join([draft.form, ", ".join(tools), *([", ".join(topics)] if topics else [])])
     reads = [line.call.tool.name for line in script.lines if not line.call.plan.writes]
-    writes = _writes(script)
-    effort = writes + len(set(reads)) + _HURDLE * (draft.hurdles + script.has_paged)
+    effort = script.writes + len(set(reads)) + _HURDLE * (draft.hurdles + script.has_paged)
     task = _task(draft.form, prompt, answer, checks, effort, shape=shape, setup=setup, solution=steps)
-    saving = {line.call.tool.name for line in script.lines if line.save and not line.call.plan.writes}
-    return Made(task, draft.form, identity, writes + len(saving))
+    return Made(task, draft.form, identity, script.needed_calls)
 
 
 def from_family(family: Family, desk: Desk) -> Made:
@@ -124,12 +122,6 @@ def _ignoring(check: Check, names: list[str]) -> Check:
     if isinstance(check, Updated) and not (fields or check.filled):
         return replace(check, fields={}, filled=list(check.fields))
     return replace(check, fields=fields, ignore=names)
-
-
-def _writes(script: Script) -> int:
-    """A bulk tool needs one call for all its items."""
-    writes = [line.call for line in script.lines if line.call.plan.writes]
-    return len({call.tool.name if call.plan.each else index for index, call in enumerate(writes)})
 
 
 def _check_knowable(prompt: str, desk: Desk) -> None:

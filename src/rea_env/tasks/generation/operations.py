@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, kind_of, leaves, put, same
@@ -61,25 +61,26 @@ class Operations:
         """With `keeps` the entity lives on. A `shared` change makes sense for several entities."""
         kind, able = self.survey.kind_of(entity), self.abilities[entity.type.name]
         fields = {each.field.path: each.field for each in able.setters if each.field}
-        options: list[Callable[[], Operation]] = []
-        for field in fields.values():
+        #: Each with what it sets, or its verb.
+        options: list[tuple[object, Callable[[], Operation]]] = []
+        for path, field in fields.items():
             if isinstance(field, Relation):
-                options += [partial(self._relink, entity, field)] * 2
-            elif field.path in kind.type.key:
-                continue
-            elif not shared or field.repeats or field.sort in ("number", "day"):
-                options.append(partial(self.assign, entity, field))
-        options += [partial(self._unlink, entity, each) for each in kind.relations if each.link.many]
-        options += [
-            partial(self.act, *each)
-            for each in able.actions
-            if not keeps or each[0] not in ("delete", "trash")
-        ]
-        options += [partial(self._tag, self.dice.pick(able.taggers))] if able.taggers else []
-        options += (
-            [partial(self.delete, kind)] * (1 + len(options) // 6) if not keeps and able.deletions else []
-        )
-        return self.dice.pick(options)()
+                options += [(path, partial(self._relink, entity, field))] * 2
+            elif path not in kind.type.key and (not shared or field.repeats or field.sort in ("number", "day")):
+                options.append((path, partial(self.assign, entity, field)))
+        for relation in (each for each in kind.relations if each.link.many):
+            options.append((("remove", relation.path), partial(self._unlink, entity, relation)))
+        for verb, call in able.actions:
+            if not keeps or verb not in ("delete", "trash"):
+                options.append((verb, partial(self.act, verb, call)))
+        if able.taggers:
+            options.append(("tag", partial(self._tag, self.dice.pick(able.taggers))))
+        if able.deletions and not keeps:
+            options += [("destroy", partial(self.delete, kind))] * (1 + len(options) // 6)
+        odds = self.survey.odds[kind.type.name]
+        what, make = self.dice.pick(each for each in options if not odds.is_hopeless(each[0]))
+        operation = make()
+        return replace(operation, apply=partial(odds.attempt, what, operation.apply))
 
     def delete(self, kind: Kind) -> Operation:
         def send(call: Call, entity: Entity) -> None:

@@ -11,12 +11,12 @@ from functools import partial
 from itertools import islice
 from typing import TypeVar, cast
 
-from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves, pointer, same
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, leaves, pointer, put, same
 from rea_env.manifest.tools import Sent
 from rea_env.model.expressions import Show, reads
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.interpreter import Interpreter
-from rea_env.tasks.addressing import Place, address_places, is_inner, relatives, revision_places, with_value
+from rea_env.tasks.addressing import Place, address_places, bases_of, is_inner, relatives, revision_places, with_value
 from rea_env.tasks.changes import Change, is_within, shown_path, shown_value
 from rea_env.tasks.consequences import Consequences
 from rea_env.tasks.format import Step
@@ -27,7 +27,7 @@ from rea_env.tasks.generation.phrases import Reference, Selection
 from rea_env.tasks.generation.survey import Listing, Survey
 from rea_env.tasks.mistakes import Call
 from rea_env.tasks.running import StepFailed, perform
-from rea_env.tasks.saved import mention, names_in
+from rea_env.tasks.saved import MENTION, mention, names_in
 from rea_env.tasks.writes import moments
 
 _T = TypeVar("_T")
@@ -93,6 +93,18 @@ class Script:
     @property
     def steps(self) -> list[Step]:
         return [line.step for line in sorted(self.lines, key=lambda line: not line.is_early)]
+
+    @property
+    def writes(self) -> int:
+        """A bulk tool needs one call for all the items to which it does the same."""
+        calls = enumerate(line.call for line in self.lines if line.call.plan.writes)
+        return len({_bulk_form(call) if call.plan.each else index for index, call in calls})
+
+    @property
+    def needed_calls(self) -> int:
+        """The writes, and the tools whose answers a later step sends. Further pages are not counted."""
+        reads = {line.call.tool.name for line in self.lines if line.save and not line.call.plan.writes}
+        return self.writes + len(reads)
 
     def first_of(self, attempts: Iterable[Callable[[], _T]]) -> _T:
         """The first attempt that fits. The others leave no trace."""
@@ -351,6 +363,7 @@ class Script:
 
     def ask(self, entity: Entity, slots: Iterable[Path]) -> None:
         self.asked[entity.serial] = (*self.asked.get(entity.serial, ()), *slots)
+        require(not any(self.is_doubted(entity, shown_path(slot)) for slot in self.asked[entity.serial]))
 
     def _send(self, call: Call, sent: Sent) -> int:
         require(len(self.lines) < _MOST_STEPS)
@@ -366,6 +379,12 @@ class Script:
         is_early = not call.plan.writes and all(each.is_early for each in self.lines)
         self.lines.append(replace(line, body=answer.body, is_early=is_early))
         return len(self.lines) - 1
+
+
+def _bulk_form(call: Call) -> str:
+    """A bulk call without its items. Saved values may all be the same, so they tell no two apart."""
+    item = bases_of(call.plan).get("item")
+    return call.tool.name + (MENTION.sub("", dumps(put(call.sent, item[:-1], ABSENT))) if item else "")
 
 
 def _shows(shown: Json, actual: Json) -> bool:

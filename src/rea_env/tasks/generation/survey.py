@@ -12,6 +12,7 @@ from rea_env.runtime.episode import Episode
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.world import World
 from rea_env.tasks.addressing import address_places, aimed_at, relatives, subject_type
+from rea_env.tasks.generation.dice import Odds
 from rea_env.tasks.generation.kinds import Kind
 from rea_env.tasks.generation.listings import Page, Reader, free_places, paging_places
 from rea_env.tasks.generation.requests import chosen_values, occurs, schema_text, without, without_session
@@ -60,6 +61,8 @@ class Survey:
         for offer in world.offers.values():
             if offer.trim and offer.listed and offer.endpoint.tool.name in self.recorded:
                 self.kinds[self.recorded[offer.endpoint.tool.name][0].plan.type].leave_out(offer.trim)
+        #: For each type, how its changes have fared, in all worlds.
+        self.odds: dict[str, Odds] = origin.odds if origin else {name: Odds() for name in self.kinds}
         self.pages = cache(self._pages)
         self.finding = cache(self._finding)
         self.shows = cache(self._shows)
