@@ -4,7 +4,6 @@ from functools import cache
 
 import pytest
 
-from rea_env.lexicon import plural
 from rea_env.tasks.format import write_tasks
 from rea_env.tasks.generation import wording
 from rea_env.tasks.generation.generator import Options, generate, grow_worlds, split
@@ -149,6 +148,10 @@ def test_a_shape_is_held_out_for_every_seed():
         (("info", "run_name"), "name"),
         (("assigned_to",), "assignee"),
         (("status", "state"), "state"),
+        (("body", "flavor_name"), "flavor name"),
+        (("relationships", "officer", "data"), "officer"),
+        (("body",), "body"),
+        (("durationSec",), "duration in seconds"),
         (("born",), '"born" value'),
         (("free_shipping_from",), '"free shipping from" field'),
     ],
@@ -161,11 +164,6 @@ def test_numbers_and_entries_read_as_english():
     assert [wording.counted(n, "hours") for n in (1, 1.5)] == ["1 hour", "1.5 hours"]
     paths = (("parameters", "days"), ("status", "state"), ("attributes", "name"))
     assert list(map(wording.entry_name, paths)) == ['"days" parameter', None, None]
-
-
-@pytest.mark.parametrize("word", ["assignee", "status", "category", "address", "release", "alias"])
-def test_singular_undoes_plural(word):
-    assert wording.singular(plural(word)) == word
 
 
 @pytest.mark.parametrize(

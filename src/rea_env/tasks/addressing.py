@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, text_of
 from rea_env.lexicon import stem
@@ -51,6 +51,12 @@ def address_places(plan: Plan) -> list[Place]:
         for slot, value in rows.where if rows else ():
             if rows and (paths := _paths(value, bases)):
                 places[paths[0]] = Place(role, rows.type, slot, paths[0])
+    for place in [each for each in places.values() if each.role == "this" and each.path[0] == "path"]:
+        # A body may have to repeat the id that its path holds.
+        echo = (plan.members or {}).get(str(place.slot[-1]))
+        if echo and echo.recorded and not echo.slots and plan.kind == "update":
+            path = (*plan.input_path, place.slot[-1])
+            places.setdefault(path, replace(place, path=path))
     return list(places.values())
 
 

@@ -23,8 +23,8 @@ def other_candidates(episode: Episode, answer: Json) -> list[str]:
 
 
 def answering_fields(episode: Episode, answer: Json) -> set[str]:
-    """The outermost names of the fields in which some entity holds the answer."""
-    return {slot_name(path).partition(".")[0] for _, path in _columns_holding(episode, answer)}
+    """The dotted names of the fields in which some entity holds the answer."""
+    return {slot_name(path) for _, path in _columns_holding(episode, answer)}
 
 
 def _texts(answer: Json) -> set[str]:

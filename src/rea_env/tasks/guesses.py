@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from rea_env.jsonvalue import Path
 from rea_env.lexicon import words
+from rea_env.lexicon.vocabulary import STRUCTURAL, UNSAID
 from rea_env.model.plans import Plan
 from rea_env.model.types import slot_name
 from rea_env.runtime.episode import Episode
@@ -44,14 +45,15 @@ def telling_guesses(
         return
     fields = {slot_name(slot).partition(".")[0] for each in model.types.values() for slot in each.fields}
     fields.update(name for rows in model.rows.values() for row in list(rows.values())[:1] for name in row)
-    graded = {str(path[0]) for path in paths if path}
+    graded = {slot_name(path) for path in paths if path}
     graded.update(name for check in questions for name in answering_fields(episode, check.answer))
-    asked = {word for check in questions for word in words(check.question)}
+    asked = {word for check in questions for word in words(check.question)} | STRUCTURAL | UNSAID
     for tool, mark in sorted(guesses):
-        plan, top = model.plans.get(tool), mark.partition(".")[0]
-        if top in fields:
-            is_graded = top in graded and (plan is None or plan.type in types or bool(questions))
-            concerns = is_graded or asked.issuperset(words(mark))
+        plan = model.plans.get(tool)
+        if mark.partition(".")[0] in fields:
+            is_graded = any(_overlap(mark, name) for name in graded)
+            is_near = plan is None or plan.type in types or bool(questions)
+            concerns = (is_graded and is_near) or (bool(questions) and asked.issuperset(words(mark)))
         elif plan is not None:
             concerns = bool(questions) or plan.type in types
         else:
@@ -59,6 +61,11 @@ def telling_guesses(
             concerns = not written or not written.isdisjoint(types)
         if concerns:
             yield f"{tool}: {mark}"
+
+
+def _overlap(name: str, other: str) -> bool:
+    """Of two dotted names: whether one field is, or is inside, the other."""
+    return all(one == another for one, another in zip(name.split("."), other.split("."), strict=False))
 
 
 def is_about_layout(plan: Plan | None, mark: str) -> bool:

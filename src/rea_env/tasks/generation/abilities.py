@@ -2,32 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from rea_env.jsonvalue import ABSENT, Json, Path, dig, put
-from rea_env.lexicon import is_plural, noun_of, words
-from rea_env.lexicon.vocabulary import CREATING, DELETING, UPDATING
+from rea_env.jsonvalue import ABSENT, Json, Path, dig
+from rea_env.lexicon import is_plural, last_name, noun_of, words
+from rea_env.lexicon.vocabulary import CREATING, DELETING, UPDATING, word_set
 from rea_env.manifest.segments import split_path
-from rea_env.manifest.tools import Sent
+from rea_env.model.expressions import THIS, Const
 from rea_env.model.plans import Member
 from rea_env.runtime.plans.functions import is_blank
 from rea_env.tasks.addressing import (
     address_places,
-    bases_of,
     is_inner,
     own_slot,
     revision_places,
     subject_type,
 )
-from rea_env.tasks.changes import shown_path
+from rea_env.tasks.changes import is_within, shown_path
 from rea_env.tasks.generation.kinds import Attribute, Kind, Relation
-from rea_env.tasks.generation.requests import is_envelope
+from rea_env.tasks.generation.members import input_of, is_fixed, members_of
 from rea_env.tasks.generation.survey import Survey
 from rea_env.tasks.mistakes import Call
 
 # To "open" something may be no more than to look at it.
 _VERBS = {"open": "reopen", "ack": "acknowledge", "unack": "unacknowledge"}
+# These are about what is said, which no prompt states.
+_SPEAKING = word_set("answer comment correspond message note notify reply respond")
 
 
 @dataclass(frozen=True)
@@ -35,14 +36,19 @@ class Setter:
     """One member of a write's input that the capture sent to this very tool."""
 
     call: Call
-    name: str
+    #: Inside the input.
+    path: Path
     member: Member
     #: None for a member that prompts cannot speak of.
     field: Attribute | Relation | None
 
     @property
     def slot(self) -> Path:
-        return own_slot(self.name, self.member)
+        return own_slot(last_name(self.path), self.member)
+
+    @property
+    def example(self) -> Json:
+        return dig(input_of(self.call), self.path)
 
 
 @dataclass(frozen=True)
@@ -53,13 +59,20 @@ class Creation:
     owner: str | None
 
 
+@dataclass(frozen=True)
+class Action:
+    verb: str
+    call: Call
+    #: The values that it demands, as cancelling may a reason.
+    arguments: Sequence[Setter] = ()
+
+
 @dataclass
 class Abilities:
     creations: list[Creation] = field(default_factory=list)
     setters: list[Setter] = field(default_factory=list)
     deletions: list[Call] = field(default_factory=list)
-    #: Calls that take no value, each with its verb.
-    actions: list[tuple[str, Call]] = field(default_factory=list)
+    actions: list[Action] = field(default_factory=list)
     #: Calls that take one target out of a relation.
     removals: list[Call] = field(default_factory=list)
     #: Calls that set one pair in a list of keys and values.
@@ -73,13 +86,14 @@ def abilities_of(survey: Survey, kind: Kind) -> Abilities:
     found = Abilities()
     for calls in survey.tools(kind, "create", "update", "delete"):
         call, plan = calls[0], calls[0].plan
-        setters = {setter.name: setter for each in calls for setter in _setters(kind, each)}
+        setters = {setter.path: setter for each in calls for setter in _setters(kind, each, calls)}
+        verb, kept = _verb(call, kind), [each for each in setters.values() if each.member.slots]
         if plan.kind == "create" and subject_type(plan) != kind.type.name:
             # No prompt can name a place that the state does not hold.
             if kind.type.home is not None and kind.type.home.link is None:
                 continue
             found.creations += [
-                Creation(each, list(_setters(kind, each)), subject_type(plan)) for each in calls
+                Creation(each, list(_setters(kind, each, calls)), subject_type(plan)) for each in calls
             ]
         elif subject_type(plan) is None and len(kind.entities) > 1:
             # It picks its entities by a search.
@@ -88,48 +102,46 @@ def abilities_of(survey: Survey, kind: Kind) -> Abilities:
             found.deletions.append(call)
         elif any(map(is_inner, address_places(plan))):
             found.removals.append(call)
-        elif setters.keys() == {"key", "value"}:
+        elif setters.keys() == {("key",), ("value",)}:
             found.taggers += calls
-        elif plan.kind == "update" and any(setter.member.slots for setter in setters.values()):
+        elif plan.kind == "update" and kept and not (verb and constants_of(call, kind)):
             found.setters += setters.values()
-        elif (verb := _verb(call, kind)) is not None:
-            found.actions.append((verb, call))
+        elif verb is not None:
+            arguments = [each for each in kept if each.member.required and plan.kind == "update"]
+            found.actions.append(Action(verb, call, arguments))
     return found
 
 
-def input_of(call: Call) -> dict[str, Json]:
-    sent = dig(call.sent, call.plan.input_path)
-    return sent if type(sent) is dict else {}
+def constants_of(call: Call, kind: Kind) -> list[Path]:
+    """The fields that a write sets to a value of its own, as cancelling does the status."""
+    effects = (each for each in call.plan.effects if each.type == kind.type.name and each.target == THIS)
+    rules = (rule for effect in effects for rule in effect.assignments if rule.given is None)
+    paths = {attribute.path for attribute in kind.attributes}
+    return [rule.slot for rule in rules if isinstance(rule.value, Const) and rule.slot in paths]
 
 
-def _own_places(call: Call) -> list[Path]:
-    return [place.path for place in (*address_places(call.plan), *revision_places(call.plan))]
-
-
-def _setters(kind: Kind, call: Call) -> Iterator[Setter]:
-    own = _own_places(call)
-    for name, value in input_of(call).items():
-        member = (call.plan.members or {}).get(name)
-        path = (*call.plan.input_path, name)
-        if (
-            member is None
-            or not member.recorded
-            or is_envelope(call.tool, path)
-            or any(place[: len(path)] == path for place in own)
-        ):
+def _setters(kind: Kind, call: Call, calls: Sequence[Call]) -> Iterator[Setter]:
+    """Those of one of a tool's recorded `calls`."""
+    own = [place.path for place in (*address_places(call.plan), *revision_places(call.plan))]
+    for path, member in members_of(call.plan, input_of(call)):
+        is_own = any(is_within(place, call.plan.input_path + path) for place in own)
+        if member is None or not member.recorded or is_own or is_fixed(call, str(path[0])):
             continue
-        if not is_blank(value) and (member.slots or member.required):
-            yield Setter(call, name, member, _field(kind, name, member))
+        if len(path) > 1 and any(dig(input_of(each), path) is ABSENT for each in calls):
+            member = replace(member, required=False)
+        if not is_blank(value := dig(input_of(call), path)) and (member.slots or member.required):
+            yield Setter(call, path, member, _field(kind, last_name(path), member, value))
 
 
-def _field(kind: Kind, name: str, member: Member) -> Attribute | Relation | None:
+def _field(kind: Kind, name: str, member: Member, value: Json) -> Attribute | Relation | None:
     if not member.slots:
         return None
     if member.refers_to is not None:
         return next((each for each in kind.relations if each.link.slot == own_slot(name, member)), None)
     path = shown_path(own_slot(name, member))
     known = next((each for each in kind.attributes if each.path == path), None)
-    return known or kind.attribute_at(path, member.examples)
+    found = known or kind.attribute_at(path, [value, *member.examples])
+    return None if found and found.sort == "moment" and not member.required else found
 
 
 def _verb(call: Call, kind: Kind) -> str | None:
@@ -144,30 +156,6 @@ def _verb(call: Call, kind: Kind) -> str | None:
             None if said else "trash" if any(each.kind == "delete" for each in call.plan.served) else "delete"
         )
     is_verb = len(said) == 1 and said[0].isalpha() and not is_plural(said[0])
-    if not is_verb or said[0] in (UPDATING | CREATING) - {"copy", "duplicate", "clone"}:
+    if not is_verb or said[0] in (UPDATING | CREATING) - {"copy", "duplicate", "clone"} | _SPEAKING:
         return None
     return "delete" if said[0] in DELETING - {"trash"} else _VERBS.get(said[0], said[0])
-
-
-def blank_request(call: Call) -> Sent:
-    """A recorded write with an empty input, about one entity, and with only the query that it needs."""
-    sent, plan = call.sent, call.plan
-    if (item := bases_of(plan).get("item")) is not None and type(items := dig(sent, item[:-1])) is list:
-        sent = put(sent, item[:-1], items[:1])
-    if input_of(replace(call, sent=sent)):
-        kept = {n: v for n, v in input_of(call).items() if is_envelope(call.tool, (*plan.input_path, n))}
-        sent = put(sent, plan.input_path, kept)
-    for name in sent.get("query", {}):
-        if ("query", name) not in plan.fixed and not is_envelope(call.tool, ("query", name)):
-            sent = put(sent, ("query", name), ABSENT)
-    return sent
-
-
-def action_request(call: Call) -> Sent:
-    """An action may demand a remark that no field keeps. Any will do, so it stays empty."""
-    sent = blank_request(call)
-    for name, member in (call.plan.members or {}).items():
-        path = (*call.plan.input_path, name)
-        if member.required and member.kinds == ("string",) and dig(sent, path) is ABSENT:
-            sent = put(sent, path, "")
-    return sent

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from rea_env.jsonvalue import ABSENT, Json, kind_of, leaves, put
+from rea_env.jsonvalue import ABSENT, Json, Path, kind_of, leaves, put
 from rea_env.tasks.changes import targets
-from rea_env.tasks.generation.abilities import Creation, Setter, input_of
+from rea_env.tasks.generation.abilities import Creation, Setter
 from rea_env.tasks.generation.dice import Unfit, require
 from rea_env.tasks.generation.kinds import Attribute, Relation
 from rea_env.tasks.generation.operations import Operations, is_stored
@@ -52,10 +52,10 @@ class NewEntity:
         self._operations.script.know(given)
         return given
 
-    def _choose_members(self, creation: Creation, unplaced: Reference | None) -> dict[str, Json]:
+    def _choose_members(self, creation: Creation, unplaced: Reference | None) -> dict[Path, Json]:
         operations = self._operations
         beside = self._owner.entity if self._owner else None
-        members: dict[str, Json] = {}
+        members: dict[Path, Json] = {}
         operations.values.begin()
         for setter in creation.setters:
             field = setter.field
@@ -66,7 +66,7 @@ class NewEntity:
             if not (is_needed or is_place) and self._dice.chance(30):
                 continue
             if isinstance(field, Attribute) and (value := self._initial(setter, field)) is not ABSENT:
-                members[setter.name] = self._values[field] = value
+                members[setter.path] = self._values[field] = value
             elif isinstance(field, Relation):
                 if unplaced and field.link.target == unplaced.entity.type.name:
                     target, unplaced = unplaced, None
@@ -74,28 +74,31 @@ class NewEntity:
                     target = operations.name_target(operations.candidate(field, beside), beside)
                 operations.script.know(target)
                 beside = beside or target.entity
-                members[setter.name] = operations.referring(
+                members[setter.path] = operations.referring(
                     setter, [operations.key_of(setter, target.entity)]
                 )
                 self._targets.append((setter, field, target))
             else:
                 require(not setter.member.required)
-        require(members and unplaced is None and (self._kind.label in (None, *self._values)))
+        # The application may make the label itself, of other values or as a code.
+        is_labelled = any(each.field and each.field is self._kind.label for each in creation.setters)
+        require(members and unplaced is None and is_labelled == (self._kind.label in self._values))
         return members
 
     def _initial(self, setter: Setter, attribute: Attribute) -> Json:
         """An invented value, of the same JSON type as the recorded one."""
-        value = tidy(input_of(setter.call)[setter.name])
-        if not all(map(is_sayable, value if type(value) is list else [value])):
-            return ABSENT
-        if attribute.sort == "day":
+        value = tidy(setter.example)
+        if attribute.sort in ("day", "moment"):
             # All of an entity's days move together, so that its end stays after its start.
             return self._operations.values.invent(self._kind.noun, attribute.name, [value])
+        if not all(map(is_sayable, value if type(value) is list else [value])):
+            return ABSENT
         if attribute.sort == "flag":
             return type(value)(self._dice.chance(50))
         try:
             drawn = [
-                self._operations.new_value(self._kind, attribute, same_entity=True) for _ in leaves(value)
+                self._operations.new_value(self._kind, attribute, sent=[value], same_entity=True)
+                for _ in leaves(value)
             ]
         except Unfit:
             # Or else every such task would hold the one text that the recording sent.
@@ -104,7 +107,7 @@ class NewEntity:
             return list(dict.fromkeys(drawn))
         return drawn[0] if kind_of(drawn[0]) == kind_of(value) else value
 
-    def _create(self, creation: Creation, members: dict[str, Json]) -> Reference:
+    def _create(self, creation: Creation, members: dict[Path, Json]) -> Reference:
         operations, script = self._operations, self._operations.script
         owner = self._owner.entity if self._owner else None
         sent = operations.request(creation.call, owner, members)
@@ -119,7 +122,7 @@ class NewEntity:
             require(operations.goes_with(target.entity, made))
         placing = [slot for slot in made.type.links if owner and targets(made, slot) == [owner]]
         script.ask(made, [*stated, *(relation.link.slot for _, relation, _ in self._targets), *placing[:1]])
-        script.topics += [each.field.name for each in creation.setters if each.field and each.name in members]
+        script.topics += [each.field.name for each in creation.setters if each.field and each.path in members]
         reference = Reference(made, f"the new {self._kind.noun}", tuple(stated.items()))
         script.know(reference)
         return reference
@@ -131,9 +134,7 @@ class NewEntity:
         # With a new label it is accepted, so nothing else is wrong with it.
         script.rehearse(creation.call, sent)
         self._values[label] = self._taken
-        script.be_refused(
-            creation.call, put(sent, (*creation.call.plan.input_path, setter.name), self._taken)
-        )
+        script.be_refused(creation.call, put(sent, creation.call.plan.input_path + setter.path, self._taken))
         return Reference(self._kind.entities[0], "")
 
     def clause(self) -> str:

@@ -7,11 +7,11 @@ from dataclasses import replace
 from rea_env.tasks.addressing import aimed_at
 from rea_env.tasks.changes import changes_of
 from rea_env.tasks.consequences import Consequences
-from rea_env.tasks.generation.abilities import action_request
 from rea_env.tasks.generation.creating import NewEntity
 from rea_env.tasks.generation.dice import Unfit, require
 from rea_env.tasks.generation.drafting import Desk, Request, paths_of
 from rea_env.tasks.generation.kinds import Attribute
+from rea_env.tasks.generation.members import action_request
 from rea_env.tasks.generation.phrases import Reference
 from rea_env.tasks.running import StepFailed, perform
 
@@ -51,8 +51,8 @@ def undo(desk: Desk) -> Request:
     """An action that only has an effect after another, which the setup takes."""
     entity, episode = desk.changeable(), desk.script.episode
     first, second = (desk.dice.pick(desk.abilities[entity.type.name].actions) for _ in range(2))
-    call = first[1]
-    require(first is not second and call.plan.kind == second[1].plan.kind == "update")
+    call = first.call
+    require(first is not second and call.plan.kind == second.call.plan.kind == "update")
     setup = call.step(aimed_at(call.plan, action_request(call), entity))
     try:
         perform(setup, episode, {})
@@ -64,7 +64,7 @@ def undo(desk: Desk) -> Request:
     it = desk.named(entity)
     # A description is of the entity as it was before the setup.
     require(not it.is_indirect)
-    return Request("action", [desk.do(desk.operations.act(*second), it)], setup=[setup])
+    return Request("action", [desk.do(desk.operations.act(second), it)], setup=[setup])
 
 
 def match_another(desk: Desk) -> Request:

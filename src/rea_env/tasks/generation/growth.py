@@ -29,10 +29,18 @@ from rea_env.tasks.addressing import (
     with_value,
 )
 from rea_env.tasks.changes import is_within, shown_path, shown_value, targets
-from rea_env.tasks.generation.abilities import Abilities, Setter, action_request, blank_request, input_of
+from rea_env.tasks.generation.abilities import Abilities, Setter
 from rea_env.tasks.generation.copying import copy_of
 from rea_env.tasks.generation.dice import Dice, Unfit, require
 from rea_env.tasks.generation.kinds import Attribute, Kind
+from rea_env.tasks.generation.members import (
+    action_request,
+    blank_request,
+    input_of,
+    key_in,
+    members_of,
+    wrapped_like,
+)
 from rea_env.tasks.generation.requests import is_envelope, without_session
 from rea_env.tasks.generation.survey import Survey
 from rea_env.tasks.generation.values import Values
@@ -62,7 +70,6 @@ class _Making:
     """What has been chosen for one new entity."""
 
     kind: Kind
-    plan: Plan | None
     #: The entities that it refers to, its owner first.
     near: list[Entity] = field(default_factory=list)
     label: Json = None
@@ -160,7 +167,7 @@ class Growth:
 
     def _create(self, kind: Kind, templates: Sequence[_Template]) -> None:
         template = self._dice.pick(templates)
-        making = _Making(kind, template.plan)
+        making = _Making(kind)
         sent = self._addressed(template, making)
         place = template.plan.input_path if template.plan else ("body",)
         members = dig(sent, place)
@@ -171,17 +178,20 @@ class Growth:
                 if name not in members and name in kind.always_held:
                     members = members | {name: value}
         own = [each.path for each in address_places(template.plan)] if template.plan else []
-        for name, value in members.items():
-            if not is_envelope(template.tool, (*place, name)) and (*place, name) not in own:
-                siblings = [dig(each.sent, (*place, name)) for each in templates]
-                sent = put(sent, (*place, name), self._member(making, name, value, siblings))
+        sent, paths = put(sent, place, members), set[Path]()
+        for path, member in members_of(template.plan, members):
+            paths.add(path)
+            if not is_envelope(template.tool, place + path) and place + path not in own:
+                siblings = [dig(each.sent, place + path) for each in templates]
+                value = self._member(making, last_name(path), member, dig(members, path), siblings)
+                sent = put(sent, place + path, value)
         serial = self._episode.state.store.next_serial
         self._send(template.tool, sent)
         made = (self._now(kind, each) for each in range(serial, self._episode.state.store.next_serial))
         entity = self._dice.pick(filter(None, made))
         if making.label is not None:
             self._labels_beside(making).append(making.label)
-        self._stir(entity, making, set(members))
+        self._stir(entity, making, paths)
 
     def _addressed(self, template: _Template, making: _Making) -> Sent:
         """The request under another owner, and with a new key where the caller chooses that."""
@@ -207,9 +217,10 @@ class Growth:
             sent = with_value(sent, place.path, value)
         return sent
 
-    def _member(self, making: _Making, name: str, value: Json, siblings: Sequence[Json]) -> Json:
-        kind, plan = making.kind, making.plan
-        member = (plan.members or {}).get(name) if plan else None
+    def _member(
+        self, making: _Making, name: str, member: Member | None, value: Json, siblings: Sequence[Json]
+    ) -> Json:
+        kind = making.kind
         if member and member.refers_to and not is_blank(value):
             is_own = member.refers_to[0] == kind.type.name
             if is_own and not member.required and self._dice.chance(80):
@@ -293,13 +304,11 @@ class Growth:
         """The keys of other targets, wrapped as the example wraps its own."""
         assert member.refers_to is not None
         type_name, key = member.refers_to
-        element = example[0] if type(example) is list else example
-        place, sample = next(leaves(element))
+        sample = dig(example[0] if type(example) is list else example, key_in(example))
         count = 1 + self._dice.below(len(example) + 1) if type(example) is list else 1
         chosen = dict.fromkeys(self._target(making, type_name) for _ in range(count))
         keys = [text_of(each.read(key)) if type(sample) is str else each.read(key) for each in chosen]
-        wrapped = [put(element, place, each) for each in keys]
-        return wrapped if type(example) is list else wrapped[0]
+        return wrapped_like(example, keys)
 
     def _target(self, making: _Making, type_name: str) -> Entity:
         """An entity to refer to, from the same place as the others. A few are far more popular than most."""
@@ -322,19 +331,19 @@ class Growth:
 
     # Changing what was made
 
-    def _stir(self, entity: Entity, making: _Making, sent: set[str]) -> None:
+    def _stir(self, entity: Entity, making: _Making, sent: set[Path]) -> None:
         """A creation leaves every entity in one state, so some get another."""
         kind, able = making.kind, self._abilities[entity.type.name]
-        unset = {each.name: each for each in able.setters if each.field and each.name not in sent}
+        unset = {each.path: each for each in able.setters if each.field and each.path not in sent}
         closers = list(self._closers(kind))
-        lacking = [name for name in unset if name in kind.always_held and name not in entity.row]
-        setters = [each for name, each in unset.items() if name in lacking or self._dice.chance(45)]
+        lacking = [path for path in unset if path[0] in kind.always_held and path[0] not in entity.row]
+        setters = [each for path, each in unset.items() if path in lacking or self._dice.chance(45)]
         for setter in setters + (closers[:1] if making.is_twin else []):
             try:
                 self._set(entity, making, setter, closes=making.is_twin and setter in closers)
             except (Unfit, StepFailed):
                 continue
-        for verb, call in able.actions:
+        for verb, call in ((each.verb, each.call) for each in able.actions):
             if call.plan.kind == "update" and self._dice.chance(4 if verb in ("delete", "trash") else 15):
                 try:
                     current = self._now(kind, entity.serial) or entity
@@ -349,21 +358,21 @@ class Growth:
     def _set(self, entity: Entity, making: _Making, setter: Setter, *, closes: bool) -> None:
         kind, call, field = making.kind, setter.call, setter.field
         current = self._now(kind, entity.serial) or entity
-        example = input_of(call)[setter.name]
+        example, name = setter.example, last_name(setter.path)
         require(
             not isinstance(field, Attribute) or (field is not kind.label and field.path not in kind.type.key)
         )
-        making = replace(making, plan=call.plan, near=[current, *making.near])
-        value = example if closes else self._member(making, setter.name, example, [example])
+        making = replace(making, near=[current, *making.near])
+        value = example if closes else self._member(making, name, setter.member, example, [example])
         require(value is not ABSENT)
         sent = put(
-            aimed_at(call.plan, blank_request(call), current), (*call.plan.input_path, setter.name), value
+            aimed_at(call.plan, blank_request(call), current), call.plan.input_path + setter.path, value
         )
         if call.tool.name not in self._replaces:
             self._replaces[call.tool.name] = self._would_clear(call.tool, sent)
         for name, member in (call.plan.members or {}).items() if self._replaces[call.tool.name] else ():
             held = shown_value(current, shown_path(own_slot(name, member))) if member.slots else ABSENT
-            if name != setter.name and held is not ABSENT:
+            if name != setter.path[0] and held is not ABSENT:
                 sent = put(sent, (*call.plan.input_path, name), held)
         self._send(call.tool, sent)
 
@@ -392,7 +401,7 @@ class Growth:
 
     def _copy(self, kind: Kind) -> None:
         assert kind.label is not None
-        source, making, store = self._dice.pick(kind.entities), _Making(kind, None), self._episode.state.store
+        source, making, store = self._dice.pick(kind.entities), _Making(kind), self._episode.state.store
         label = self._label(making, last_name(kind.label.path), kind.value(source, kind.label))
         row = copy_of(source, kind, label, store.count(kind.type.name), self._values, self._dice)
         require(not self._context().serials(kind.type.name, kind.type.key, [dig(row, kind.type.key[0])]))

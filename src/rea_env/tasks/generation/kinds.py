@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import combinations, pairwise, takewhile
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, kind_of, leaves
-from rea_env.lexicon import is_id, names_a_reference, plural, refers_to, stem
+from rea_env.lexicon import is_id, names_a_reference, plural, refers_to, singular, stem
 from rea_env.lexicon.vocabulary import ACCOUNTS, CODES, ID_WORDS, NUMBERS, TITLES
 from rea_env.model.model import Model
 from rea_env.model.types import OWNER, EntityType, Link, Row
@@ -27,15 +27,17 @@ _TECHNICAL = re.compile(
 )
 _SPOKEN_KEY = re.compile(r"[a-z][a-z0-9_.:-]*|[A-Z][A-Z0-9_.:-]*")
 _SWITCH = re.compile(r"(?:is|has|can|allow|enable|show|hide) .*|active|enabled|disabled|archived|done")
-_TYPE_FIELDS = {"type", "kind", "class", "classname", "object", "typename"}
 _REFERENCE_WORDS = ID_WORDS | {"url", "name"}
+
+#: A moment is only ever stated for a new entity, since it has too many spellings to be searched for.
+Sort: TypeAlias = Literal["text", "day", "moment", "number", "flag", "texts"]
 
 
 @dataclass(frozen=True, eq=False)
 class Attribute:
     path: Path
     name: str
-    sort: Literal["text", "day", "number", "flag", "texts"]
+    sort: Sort
     #: Of a flag: what an entity is when it is set.
     adjective: str | None
     #: The different values that entities hold; for `texts`, the different elements.
@@ -114,7 +116,7 @@ class Kind:
         if self._rows and all(noun in _values_besides_type(row) for row in self._rows.values()):
             links = (link for each in self._model.types.values() for link in each.links.values())
             names = [link.slot[-1] for link in links if link.target == self.type.name and link.embedded]
-            return wording.singular(" ".join(wording.field_words((names[0],)))) if names else noun
+            return singular(" ".join(wording.field_words((names[0],)))) if names else noun
         return noun
 
     @property
@@ -168,15 +170,13 @@ class Kind:
             if sort == "text":
                 return None
             sort = "flag"
-        name = wording.entry_name(path) or wording.field_name(found, day=sort == "day")
+        name = wording.entry_name(path) or wording.field_name(found, sort)
         if sort == "flag":
             return Attribute(path, " ".join(found), sort, wording.adjective_of(found), values, True)
         # Invented values meet by chance in a large world, so the recording tells whether a field's repeat.
         recorded = [each for each in self.origin.attributes if each.path == path] if self.origin else []
         repeats = recorded[0].repeats if recorded else 0 < len(values) <= 0.8 * len(items)
-        return Attribute(
-            path, wording.singular(name) if sort == "texts" else name, sort, None, values, repeats
-        )
+        return Attribute(path, singular(name) if sort == "texts" else name, sort, None, values, repeats)
 
     def _is_chosen_key(self, path: Path, held: Sequence[Json]) -> bool:
         """Whether a field is a key that people made up and say aloud, as `warehouse_db` is."""
@@ -277,11 +277,11 @@ class Kind:
         found = [] if link.slot == (OWNER,) else wording.field_words(shown_path(link.slot))
         while found and found[-1] in _REFERENCE_WORDS:
             found.pop()
-        if len(shown_path(link.slot)) > 2 or any("." in str(step) for step in link.slot):
+        if len(wording.said_steps(shown_path(link.slot))) > 2 or any("." in str(step) for step in link.slot):
             return ""
         noun = self._model.types[link.target].noun
         name = wording.field_name(found) if found and found != [f"{noun}id"] else noun
-        return wording.singular(name) if link.many else name
+        return singular(name) if link.many else name
 
     @cached_property
     def home(self) -> Relation | None:
@@ -337,13 +337,17 @@ def _as_read(value: Json) -> tuple[str, Json]:
 
 
 def _values_besides_type(row: Row) -> Iterator[Json]:
-    return (value for path, value in leaves(row) if str(path[-1]).strip("_@").lower() not in _TYPE_FIELDS)
+    return (
+        value for path, value in leaves(row) if str(path[-1]).strip("_@").lower() not in wording.TYPE_FIELDS
+    )
 
 
-def _sort_of(held: Sequence[Json]) -> Literal["text", "day", "number", "flag", "texts"] | None:
+def _sort_of(held: Sequence[Json]) -> Sort | None:
     kinds = {kind_of(value) for value in held if value is not ABSENT}
     if kinds == {"array"}:
         return "texts" if all(type(item) is str for value in held for item in value) else None
+    if held and all(map(wording.is_moment, held)):
+        return "moment"
     if 2 * sum(map(wording.is_sayable, held)) <= len(held):
         return None
     if kinds == {"string"}:

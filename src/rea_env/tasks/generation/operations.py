@@ -7,26 +7,28 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, kind_of, leaves, put, same
-from rea_env.lexicon import last_name
-from rea_env.lexicon.vocabulary import PLACES
+from rea_env.lexicon import last_name, plain, singular
+from rea_env.lexicon.vocabulary import CODES, PLACES
 from rea_env.model.expressions import reads
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.functions import is_blank
 from rea_env.tasks.addressing import address_places, is_inner, own_slot, relatives
 from rea_env.tasks.changes import Change, is_within, shown_value, targets
-from rea_env.tasks.generation.abilities import Abilities, Setter, action_request, blank_request, input_of
+from rea_env.tasks.generation.abilities import Abilities, Action, Setter, constants_of
 from rea_env.tasks.generation.dice import Dice, Unfit, require
 from rea_env.tasks.generation.kinds import Attribute, Kind, Relation
+from rea_env.tasks.generation.members import action_request, blank_request, input_of, key_in, wrapped_like
 from rea_env.tasks.generation.naming import Namer
 from rea_env.tasks.generation.phrases import Reference, measure_name, valued
 from rea_env.tasks.generation.script import Script, key_place
 from rea_env.tasks.generation.survey import Survey
 from rea_env.tasks.generation.values import Values, tidy
 from rea_env.tasks.generation.wording import (
+    TYPE_FIELDS,
     field_words,
     is_sayable,
     say,
-    singular,
+    series,
 )
 from rea_env.tasks.matching import holds
 from rea_env.tasks.mentions import normal
@@ -66,13 +68,15 @@ class Operations:
         for path, field in fields.items():
             if isinstance(field, Relation):
                 options += [(path, partial(self._relink, entity, field))] * 2
-            elif path not in kind.type.key and (not shared or field.repeats or field.sort in ("number", "day")):
+            elif path not in kind.type.key and (
+                not shared or field.repeats or field.sort in ("number", "day")
+            ):
                 options.append((path, partial(self.assign, entity, field)))
         for relation in (each for each in kind.relations if each.link.many):
             options.append((("remove", relation.path), partial(self._unlink, entity, relation)))
-        for verb, call in able.actions:
-            if not keeps or verb not in ("delete", "trash"):
-                options.append((verb, partial(self.act, verb, call)))
+        for action in able.actions:
+            if not keeps or action.verb not in ("delete", "trash"):
+                options.append((action.verb, partial(self.act, action)))
         if able.taggers:
             options.append(("tag", partial(self._tag, self.dice.pick(able.taggers))))
         if able.deletions and not keeps:
@@ -95,23 +99,34 @@ class Operations:
 
         able = self.abilities[kind.type.name]
         branches = (branch.kind for call in able.deletions for branch in call.plan.served)
-        has_trash = "update" in branches or any(verb in ("delete", "trash") for verb, _ in able.actions)
+        has_trash = "update" in branches or any(each.verb in ("delete", "trash") for each in able.actions)
         verb = "permanently delete" if has_trash else "delete"
         return Operation("delete", "", lambda it: f"{verb} {it.text}", apply)
 
-    def act(self, verb: str, call: Call) -> Operation:
+    def act(self, action: Action) -> Operation:
+        call, kind = action.call, self.survey.kinds[action.call.plan.type]
+        sent, details = action_request(call), []
+        for setter in action.arguments:
+            if not isinstance(setter.field, Attribute):
+                raise Unfit
+            value = self.new_value(kind, setter.field, sent=[setter.example])
+            sent = put(sent, call.plan.input_path + setter.path, value)
+            details.append(valued(setter.field, value))
+
         def apply(entity: Entity) -> None:
-            effect = self.script.write(call, self.script.aim(call, action_request(call), entity))
+            effect = self.script.write(call, self.script.aim(call, sent, entity))
             if call.plan.kind == "create":
                 made = effect.only("created")
                 require(made.type is entity.type)
-                label = self.survey.kind_of(entity).label
-                self.script.ask(made.subject, [label.path] if label else [])
-            else:
-                change = effect.only("updated", entity)
-                require(any(_is_the_purpose(call, change, slot) for slot in effect.slots))
+                self.script.ask(made.subject, [kind.label.path] if kind.label else [])
+                return
+            change = effect.only("updated", entity)
+            purpose = constants_of(call, kind) if action.arguments else effect.slots
+            require(any(change.alters(slot) and _is_the_purpose(call, change, slot) for slot in purpose))
+            self.script.ask(entity, purpose if action.arguments else ())
 
-        return Operation("action", "", lambda it: f"{verb} {it.text}", apply)
+        with_details = f", with {series(details)}" if details else ""
+        return Operation("action", "", lambda it: f"{action.verb} {it.text}{with_details}", apply)
 
     def _tag(self, call: Call) -> Operation:
         key, value = (tidy(input_of(call)[name]) for name in ("key", "value"))
@@ -120,7 +135,7 @@ class Operations:
         noun = singular(" ".join(field_words(slots[0])))
 
         def apply(entity: Entity) -> None:
-            sent = self.request(call, entity, {"key": key, "value": value})
+            sent = self.request(call, entity, {("key",): key, ("value",): value})
             change = self.script.write(call, sent, entity).only("updated", entity)
             require(any(same(held, value) for _, held in leaves(dig(change.after, slots[0]))))
 
@@ -164,13 +179,19 @@ class Operations:
         return Operation("update", attribute.name, clause, apply, is_met, attribute.path)
 
     def new_value(
-        self, kind: Kind, attribute: Attribute, held: Json = None, *, same_entity: bool = False
+        self,
+        kind: Kind,
+        attribute: Attribute,
+        held: Json = None,
+        *,
+        sent: Sequence[Json] = (),
+        same_entity: bool = False,
     ) -> Json:
-        """A value other than `held`; for a list, an element that it lacks."""
+        """A value other than `held`; for a list, an element that it lacks. It is like those once `sent`."""
         if attribute.sort == "flag":
             return int(not held) if type(held) is int else not held
         setters = self.abilities[kind.type.name].setters_of(attribute)
-        sent = (input_of(each.call)[each.name] for each in setters)
+        sent = [*sent, *(each.example for each in setters)]
         # As recorded: a grown world's own inventions say nothing more about what the application takes.
         recorded = kind.origin or kind
         seen = [
@@ -183,13 +204,14 @@ class Operations:
         ]
         taken = {_spelling(value) for _, value in leaves(held)}
         is_label = attribute is kind.label
+        is_fresh = is_label or (attribute.name in CODES and not attribute.repeats)
         for draw in range(_DRAWS):
             if draw or not same_entity:
                 self.values.begin()
             if is_label and type(held) is str and held and self.dice.chance(25):
                 value = self.values.look_alike(held)
             else:
-                value = tidy(self.values.invent(kind.noun, last_name(attribute.path), seen, fresh=is_label))
+                value = tidy(self.values.invent(kind.noun, last_name(attribute.path), seen, fresh=is_fresh))
             # Where no two entities share a text, the application may demand that.
             is_unique = is_label or (attribute.sort == "text" and not attribute.repeats)
             if (
@@ -323,12 +345,11 @@ class Operations:
 
     def referring(self, setter: Setter, keys: Sequence[Json]) -> Json:
         """Keys, wrapped as the capture wrapped them."""
-        example = input_of(setter.call)[setter.name]
-        element = example[0] if type(example) is list else example
-        require(type(element) is not dict or len(element) == 1)
-        wrapped = [put(element, next(leaves(element))[0], key) for key in keys]
-        require(type(example) is list or len(wrapped) == 1)
-        return wrapped if type(example) is list else wrapped[0]
+        # Beside a key, a reference may hold values of its own, as an order's line does a quantity.
+        element = setter.example[0] if type(setter.example) is list else setter.example
+        beside = (path for path, _ in leaves(element) if path != key_in(element))
+        require(all(plain(last_name(path)) in TYPE_FIELDS for path in beside))
+        return wrapped_like(setter.example, list(keys))
 
     def _relisted(
         self, setter: Setter, relation: Relation, entity: Entity, target: Entity, adds: bool
@@ -351,10 +372,10 @@ class Operations:
 
     # Sending
 
-    def request(self, call: Call, entity: Entity | None, members: dict[str, Json]) -> Json:
+    def request(self, call: Call, entity: Entity | None, members: dict[Path, Json]) -> Json:
         sent = blank_request(call)
-        for name, value in members.items():
-            sent = put(sent, (*call.plan.input_path, name), value)
+        for path, value in members.items():
+            sent = put(sent, call.plan.input_path + path, value)
         return sent if entity is None else self.script.aim(call, sent, entity)
 
     def _set(
@@ -369,7 +390,7 @@ class Operations:
         def attempt(setter: Setter, value: Callable[[], Json], carries: bool) -> None:
             self.script.aim(setter.call, setter.call.sent, entity)
             members = self._carried(setter, entity) if carries else {}
-            sent = self.request(setter.call, entity, members | {setter.name: value()})
+            sent = self.request(setter.call, entity, members | {setter.path: value()})
             effect = self.script.write(setter.call, sent, entity)
             require(is_done(effect.only("updated", entity)))
             require(all(any(is_within(slot, own) for own in setter.member.slots) for slot in effect.slots))
@@ -383,12 +404,12 @@ class Operations:
             for value in values(setter)
         )
 
-    def _carried(self, setter: Setter, entity: Entity) -> dict[str, Json]:
+    def _carried(self, setter: Setter, entity: Entity) -> dict[Path, Json]:
         row = self.script.now(entity).row
         return {
-            name: self.script.value(entity, own_slot(name, member))
+            (name,): self.script.value(entity, own_slot(name, member))
             for name, member in (setter.call.plan.members or {}).items()
-            if name != setter.name and member.slots and dig(row, own_slot(name, member)) is not ABSENT
+            if name != setter.path[0] and member.slots and dig(row, own_slot(name, member)) is not ABSENT
         }
 
 

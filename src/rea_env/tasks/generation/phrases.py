@@ -139,7 +139,7 @@ def valued(attribute: Attribute, value: Json) -> str:
         return f'"{attribute.name}" turned {"on" if value else "off"}'
     if measure_name(attribute) != attribute.name:
         return counted(value, attribute.name)
-    if attribute.name.startswith('"') and attribute.sort != "day":
+    if attribute.name.startswith('"') and attribute.sort not in ("day", "moment"):
         return f"the {attribute.name} set to {say(value)}"
     if attribute.sort == "number" and not is_time(attribute) and not is_code(attribute.name):
         return f"{indefinite(attribute.name)} of {say(value)}"

@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 
 from rea_env.tasks.addressing import aimed_at
-from rea_env.tasks.generation.abilities import action_request
+from rea_env.tasks.generation.abilities import Action
 from rea_env.tasks.generation.creating import NewEntity
 from rea_env.tasks.generation.dice import Unfit, require
 from rea_env.tasks.generation.drafting import Desk, Request
+from rea_env.tasks.generation.members import action_request
 from rea_env.tasks.generation.wording import say
 
 _OTHERS_TRIED = 12
@@ -37,9 +38,9 @@ def forbidden_action(desk: Desk) -> Request:
     """A deletion or an action that the application refuses for this entity, and allows for another."""
     entity = desk.changeable()
     kind, able = desk.survey.kind_of(entity), desk.abilities[entity.type.name]
-    deletions = [("delete", call) for call in able.deletions] if len(able.deletions) == 1 else []
-    verb, call = desk.dice.pick([*deletions, *able.actions])
-    it = desk.named(entity)
+    deletions = [Action("delete", call) for call in able.deletions] if len(able.deletions) == 1 else []
+    action = desk.dice.pick([*deletions, *able.actions])
+    verb, call, it = action.verb, action.call, desk.named(entity)
     desk.script.be_refused(call, desk.script.aim(call, action_request(call), entity))
     for other in desk.dice.sample(kind.entities, _OTHERS_TRIED):
         try:

@@ -16,7 +16,15 @@ from rea_env.manifest.tools import Sent
 from rea_env.model.expressions import Show, reads
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.interpreter import Interpreter
-from rea_env.tasks.addressing import Place, address_places, bases_of, is_inner, relatives, revision_places, with_value
+from rea_env.tasks.addressing import (
+    Place,
+    address_places,
+    bases_of,
+    is_inner,
+    relatives,
+    revision_places,
+    with_value,
+)
 from rea_env.tasks.changes import Change, is_within, shown_path, shown_value
 from rea_env.tasks.consequences import Consequences
 from rea_env.tasks.format import Step

@@ -13,7 +13,7 @@ from faker import Faker
 from rea_env.jsonvalue import Json, kind_of, loads
 from rea_env.lexicon import plain, words
 from rea_env.tasks.generation.dice import Dice
-from rea_env.tasks.generation.wording import is_code, is_day, is_person
+from rea_env.tasks.generation.wording import is_code, is_day, is_moment, is_person
 
 #: The user's own values, under a field's name or under `noun.field`.
 Pools: TypeAlias = Mapping[str, Sequence[Json]]
@@ -99,8 +99,8 @@ class Values:
     def _maker(self, noun: str, name: str, sample: str, fresh: bool) -> Callable[[], str] | None:
         first, last = self._person
         is_named = (is_person(noun) and name in ("name", "display name")) or name in _PEOPLE_FIELDS
-        if is_day(sample):
-            return lambda: (date.fromisoformat(sample) + timedelta(self._days)).isoformat()
+        if is_day(sample) or is_moment(sample):
+            return lambda: (date.fromisoformat(sample[:10]) + timedelta(self._days)).isoformat() + sample[10:]
         if email := _EMAIL.fullmatch(sample):
             return lambda: f"{first}.{last}".lower() + email[1]
         if _COLOUR.fullmatch(sample) and "colo" in name:

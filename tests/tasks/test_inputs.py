@@ -1,0 +1,135 @@
+"""Inputs that are more than a flat object of plain values."""
+
+import copy
+from functools import cache
+
+from rea_env.tasks.format import as_json
+from rea_env.tasks.generation.generator import generate, grow_worlds
+from tests.learn.transcripts import Played, line
+from tests.tasks.playing import play, sender
+from tests.tasks.test_worlds import entities
+
+NAMES = ("Oven", "Mixer", "Scales", "Van", "Till", "Lamp")
+
+
+def linked(room):
+    return {"room": {"data": {"type": "rooms", "id": str(room)}}}
+
+
+def workshop():
+    """In the style of JSON:API."""
+    names = enumerate(("Cellar", "Attic", "Yard"), 1)
+    yield line(
+        "GET /rooms", {"data": [{"type": "rooms", "id": str(n), "attributes": {"name": x}} for n, x in names]}
+    )
+    rows = []
+
+    def add(name, room):
+        sent = {
+            "type": "tools",
+            "attributes": {"name": name, "price": 10 * len(name)},
+            "relationships": linked(room),
+        }
+        rows.append({"id": str(len(rows) + 1), **copy.deepcopy(sent)})
+        return {"data": sent}
+
+    for index, name in enumerate(NAMES):
+        add(name, 1 + index % 3)
+    yield line("GET /tools", {"data": copy.deepcopy(rows)})
+    for name, room in (("Kettle", 2), ("Saw", 3), ("Handcart", 1)):
+        sent = add(name, room)
+        yield line("POST /tools", {"data": copy.deepcopy(rows[-1])}, 201, sent)
+    for row, price, room in zip(rows, (75, 85, 95), (3, 1, 2), strict=False):
+        row["attributes"]["price"], row["relationships"] = price, linked(room)
+        sent = {
+            "type": "tools",
+            "id": row["id"],
+            "attributes": {"price": price},
+            "relationships": linked(room),
+        }
+        yield line(f"PATCH /tools/{row['id']}", {"data": copy.deepcopy(row)}, sent={"data": sent})
+    yield line("GET /tools", {"data": rows})
+
+
+def bookings():
+    def booking(n, title):
+        return {
+            "id": n,
+            "title": title,
+            "starts_at": f"2027-01-1{n}T0{n}:30:00",
+            "status": "booked",
+            "why": "",
+        }
+
+    rows = [booking(n, name) for n, name in enumerate(NAMES, 1)]
+    rows[5] |= {"status": "cancelled", "why": "Too cold outside"}
+    yield line("GET /bookings", copy.deepcopy(rows))
+    for n, title in ((7, "Kettle"), (8, "Saw")):
+        rows.append(booking(n, title))
+        yield line(
+            "POST /bookings", copy.copy(rows[-1]), 201, {"title": title, "starts_at": rows[-1]["starts_at"]}
+        )
+    for row, why in zip(rows, ("Not needed now", "Found another one"), strict=False):
+        row |= {"status": "cancelled", "why": why}
+        yield line(f"POST /bookings/{row['id']}/cancel", copy.copy(row), sent={"reason": why})
+    yield line("GET /bookings", rows)
+
+
+@cache
+def environment(transcript):
+    return Played(*transcript()).environment
+
+
+@cache
+def tasks(transcript):
+    return [as_json(task) for task in generate(environment(transcript).world, 60, 1)]
+
+
+def last_steps(transcript, form):
+    return [
+        (task, task["solution"][-1]) for task in tasks(transcript) if task["shape"].startswith(f"{form} ")
+    ]
+
+
+def test_nested_members_are_set_one_by_one():
+    updates = [step["json"]["data"] for _, step in last_steps(workshop, "update")]
+    assert {tuple(sorted(sent)) for sent in updates} == {
+        ("attributes", "id", "type"),
+        ("id", "relationships", "type"),
+    }
+    task, step = last_steps(workshop, "create")[0]
+    assert step["json"]["data"]["relationships"]["room"]["data"]["type"] == "rooms"
+    episode = environment(workshop).episode(task)
+    play(task["solution"], sender(episode))
+    assert episode.grade()["reward"] == 1
+
+
+def test_a_world_varies_nested_members():
+    [world] = grow_worlds(environment(workshop).world, 1, 5, 1, {}, "w")
+    tools = entities(world, "/tools")
+    assert len({tool["attributes"]["name"] for tool in tools}) == 30
+    assert {tool["relationships"]["room"]["data"]["id"] for tool in tools[6:]} == {"1", "2", "3"}
+
+
+def test_an_action_with_an_argument_is_asked_and_checked_as_the_action():
+    task, step = last_steps(bookings, "action")[0]
+    assert "cancel the booking" in task["prompt"].lower() and step["json"]["reason"] in task["prompt"]
+    assert task["checks"][0]["fields"] == {"status": "cancelled", "why": step["json"]["reason"]}
+
+
+def test_a_time_that_a_creation_demands_is_stated():
+    task, step = last_steps(bookings, "create")[0]
+    assert f'the "starts at" time {step["json"]["starts_at"]}' in task["prompt"]
+
+
+def test_an_id_that_a_list_spells_as_text():
+    def tickets():
+        rows = [{"id": n, "subject": name, "rank": n} for n, name in enumerate(NAMES, 1)]
+        yield line("GET /tickets", [row | {"id": str(row["id"])} for row in rows])
+        for row in rows:
+            yield line(f"GET /tickets/{row['id']}", row)
+        for n in (1, 2):
+            yield line(f"DELETE /tickets/{n}", status=204)
+        yield line("GET /tickets", [row | {"id": str(row["id"])} for row in rows[2:]])
+
+    assert last_steps(tickets, "delete")
