@@ -36,14 +36,9 @@ def circle_among(sources):
     return None
 
 
-@pytest.mark.parametrize(
-    "part", ["rea_env.runtime", "rea_env.protocol", "rea_env.report", "rea_env_transports"]
-)
-def test_imports_go_round_in_no_circle(part):
+def test_imports_go_round_in_no_circle():
     modules = modules_of(rea_env) | modules_of(rea_env_transports)
-    sources = {name: path.read_bytes() for name, path in modules.items() if name.startswith(part)}
-    assert sources
-    assert circle_among(sources) is None
+    assert circle_among({name: path.read_bytes() for name, path in modules.items()}) is None
 
 
 @pytest.mark.parametrize("hidden", ["if TYPE_CHECKING:\n from p.a import A", "def f():\n from p import a"])

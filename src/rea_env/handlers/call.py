@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rea_env.capture.multipart import Upload
 from rea_env.conventions.tenants import UNNAMED
 from rea_env.conventions.uploads import uploads_in
 from rea_env.errors import NotLearned
+from rea_env.handlers.handling import Handling
 from rea_env.handlers.listing import Listed, Listing
 from rea_env.handlers.members import taken
 from rea_env.handlers.replies import Refuse, Reply
@@ -26,10 +27,6 @@ from rea_env.manifest.tools import Sent
 from rea_env.model.types import Row
 from rea_env.runtime.answer import Headers
 from rea_env.runtime.display import quoted
-
-if TYPE_CHECKING:
-    from rea_env.handlers.endpoint import HandledEndpoint
-
 
 _PROBLEMS = {
     "missing": "is missing",
@@ -106,7 +103,7 @@ class RequestHeaders(Mapping[str, str]):
 class Call:
     """One request, and the episode's state as that request meets it. Everything here is deterministic."""
 
-    def __init__(self, endpoint: HandledEndpoint, sent: Sent, headers: Headers, work: Workspace) -> None:
+    def __init__(self, endpoint: Handling, sent: Sent, headers: Headers, work: Workspace) -> None:
         self._endpoint, self._sent, self._headers, self._work = endpoint, sent, headers, work
         self._writes = work.context.store.writes
         #: Marks that concern this answer alone, and not what the call wrote.
@@ -132,7 +129,7 @@ class Call:
     @property
     def origin(self) -> str:
         """The recorded application's scheme, host and port, for links in answers."""
-        return self._endpoint.mount.origin
+        return self._endpoint.around.origin
 
     @cached_property
     def json(self) -> Any:
@@ -200,7 +197,7 @@ class Call:
         if not problems:
             self._taken.setdefault(id(body), (body, set()))[1].update(rules)
             return values
-        if (refuse := self._endpoint.mount.invalid) is not None:
+        if (refuse := self._endpoint.around.invalid) is not None:
             refuse(self, dict(problems))
         name, problem = next(iter(problems.items()))
         raise NotLearned(
@@ -211,7 +208,7 @@ class Call:
 
     def table(self, name: str) -> Table:
         """One of the app's own tables, or a learned type such as `/books` or `/books/3/reviews`."""
-        names = self._endpoint.mount.names
+        names = self._endpoint.around.names
         if (entity_type := names.find(name)) is not None:
             return Table(self._work, entity_type)
         if (found := names.find_collection(name)) is not None:
@@ -257,7 +254,7 @@ class Call:
         if "body" in self._sent or self.json:
             sent["body"] = as_json(self.json)
         self._work.save()
-        answer, is_gap = self._endpoint.mount.answer_as_learned(self._endpoint, sent, self._work.state)
+        answer, is_gap = self._endpoint.around.answer_as_learned(self._endpoint, sent, self._work.state)
         self._work.refresh()
         self._marks.update(dict.fromkeys(answer.approximate))
         if is_gap:

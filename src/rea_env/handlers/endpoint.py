@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
+from typing import Any
 from urllib.parse import unquote
 
 from simplejson import RawJSON
@@ -13,57 +13,38 @@ from simplejson import RawJSON
 from rea_env.capture.bodies import labelled_json
 from rea_env.capture.redaction import is_credential_header
 from rea_env.errors import InvalidRequest, NotLearned, ReaError
-from rea_env.handlers.app import Handler
 from rea_env.handlers.call import Call
+from rea_env.handlers.handling import Handling
 from rea_env.handlers.replies import HandlerCrashed, Refuse, Reply
 from rea_env.handlers.unseen import shown_in
 from rea_env.handlers.values import as_json, copied
 from rea_env.handlers.workspace import Workspace
 from rea_env.jsonvalue import ABSENT, Json, dig, dumps_bytes, text_of
-from rea_env.manifest.routing import target_of
-from rea_env.manifest.semantics import only_asks
-from rea_env.manifest.tools import Sent, Tool
+from rea_env.manifest.tools import Sent
 from rea_env.model.plans import Plan
 from rea_env.runtime.answer import Answer, Headers, Provenance
-from rea_env.runtime.arguments import Binder
 from rea_env.runtime.display import quoted, shown
-from rea_env.runtime.endpoints import Endpoint, Result
+from rea_env.runtime.endpoints import Result
 from rea_env.runtime.numbers import loses_precision
 from rea_env.runtime.operations import has_variables, variables_of
-from rea_env.runtime.replay import Recording
-from rea_env.runtime.shapes import Shape
 from rea_env.runtime.state.live import LiveState
-
-if TYPE_CHECKING:
-    from rea_env.handlers.mount import Mount
 
 _log = logging.getLogger("rea_env.handlers")
 _WITHOUT_BODY = (204, 205, 304)
 _SURE = b',"state":{"source":"state","view":"handler"}'
 
 
-class HandledEndpoint(Endpoint):
-    def __init__(
-        self, mount: Mount, handler: Handler, tool: Tool, binder: Binder, recordings: Sequence[Recording]
-    ) -> None:
-        super().__init__(tool, binder, recordings)
-        self.mount, self.handler = mount, handler
-        #: The plan of the same route, which `call.learned()` runs.
-        self.learned: Plan | None = None
-        self.writes = not only_asks(tool)
-        self.recorded_names = frozenset(
-            name for one in binder.arguments for name in (one.key, *_members(one.shape))
-        )
-        self._content_types = {one.exchange.status: one.exchange.content_type for one in reversed(recordings)}
+class HandledEndpoint(Handling):
+    #: The plan of the same route, which `call.learned()` runs.
+    learned: Plan | None = None
 
-        self._json_types = {
-            status: kind for status, kind in self._content_types.items() if labelled_json(kind)
-        }
+    @cached_property
+    def _content_types(self) -> dict[int | None, str | None]:
+        return {one.exchange.status: one.exchange.content_type for one in reversed(self.recordings)}
 
-    def path(self, sent: Sent) -> str:
-        if self.handler.route is not None:
-            return self.handler.route.path(sent.get("path", {}))
-        return target_of(self.tool, sent).partition("?")[0]
+    @cached_property
+    def _json_types(self) -> dict[int | None, str | None]:
+        return {status: kind for status, kind in self._content_types.items() if labelled_json(kind)}
 
     def answer(
         self, sent: Sent, decoded: bool, state: LiveState, headers: Headers = (), *, quietly: bool = False
@@ -164,20 +145,13 @@ class HandledEndpoint(Endpoint):
             marks.update(dict.fromkeys(shown_in(body, work.doubted)))
         if status != 404 and ("query" in call._sent or call._taken or call._invalid):
             unread = call._unheeded()
-            if unread and self.mount.strict:
+            if unread and self.around.strict:
                 message = f"No recording shows what {quoted(unread[0])} does"
                 raise NotLearned(message, "Leave it out.", {"reason": "unrecorded-request"})
             marks |= dict.fromkeys(f"the meaning of {name[:80]}" for name in unread) | (
                 call._invalid if status < 400 else {}
             )
         return tuple(map(shown, marks))
-
-
-def _members(shape: Shape) -> Iterator[str]:
-    """At any depth."""
-    yield from shape.members
-    for inner in filter(None, (*shape.members.values(), shape.element)):
-        yield from _members(inner)
 
 
 def _encoded(body: Any, content_type: str | None) -> tuple[bytes, bytes, str | None]:

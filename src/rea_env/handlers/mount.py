@@ -12,6 +12,7 @@ from rea_env.conventions.request import request_in
 from rea_env.errors import ConfigurationInvalid, NotLearned
 from rea_env.handlers.app import App, Handler, handlers_of
 from rea_env.handlers.endpoint import HandledEndpoint
+from rea_env.handlers.handling import Handling, Surroundings
 from rea_env.handlers.names import TableNames
 from rea_env.handlers.router import HandlerRouter
 from rea_env.handlers.routes import shape_of
@@ -34,10 +35,9 @@ class Mount:
 
     def __init__(self, app: App, world: World, manifest: Manifest) -> None:
         handlers = [handler for handler in handlers_of(app) if not _is_left_out(handler, manifest)]
-        self.invalid = app._invalid
         assert world.base is not None
-        self.origin, self.strict = world.origin, world.strict
-        self.names = TableNames(world.base.model.types)
+        names = TableNames(world.base.model.types)
+        self._around = Surroundings(world.origin, world.strict, names, app._invalid, self._answer_as_learned)
         self._plans = world.base.model.plans
         self._handlers, self._manifest = handlers, manifest
         self._learned_router, self._learned = world.router, dict(world.endpoints)
@@ -49,7 +49,7 @@ class Mount:
         taken: dict[int, str] = {}
         for exchange in capture.exchanges:
             is_page = exchange.method == "GET" and exchange.succeeded and is_page_or_asset(exchange)
-            if exchange.origin == self.origin and (found := self._handler_of(exchange)):
+            if exchange.origin == self._around.origin and (found := self._handler_of(exchange)):
                 taken[exchange.ordinal] = found[0].name
                 calls[found[0].name] += [] if is_page else [(exchange, found[1])]
         # A handler on a route takes its operations' calls too, but they stay tools.
@@ -101,7 +101,7 @@ class Mount:
         )
         before = earlier.get(twin.name) if twin else None
         endpoint = HandledEndpoint(
-            self, handler, tool, binder_of(handler, tool, recordings, before), recordings
+            self._around, handler, tool, binder_of(handler, tool, recordings, before), recordings
         )
         endpoint.learned = self._plans.get(twin.name) if twin else None
         self._handled[handler.name] = endpoint
@@ -133,7 +133,7 @@ class Mount:
             return None
         return self._handled[found[0].name], sent | found[1]
 
-    def answer_as_learned(self, endpoint: HandledEndpoint, sent: Sent, state: LiveState) -> Result:
+    def _answer_as_learned(self, endpoint: Handling, sent: Sent, state: LiveState) -> Result:
         """What the learned tool of the same request answers."""
         path = endpoint.path(sent)
         query = target_of(replace(endpoint.tool, params=()), sent).partition("?")[2]
