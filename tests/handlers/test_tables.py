@@ -168,6 +168,8 @@ def test_a_mistake_is_a_crash_that_says_what_was_wrong(depot, code, cause):
         ('table("hires")[2].update(by=1) or {"id": 2, "total": 0, "by": "another table"}', ()),
         ('table("hires")[2] and {"id": 2, "total": 0, "name": "Ada", "town": "Ely", "age": 3}', ()),
         ('call.guess("the wording")', ("the wording",)),
+        ('table("hires")[2].update(total=1, note="n") or table("hires")[2]', ()),
+        ('table("hires")[2].__ior__({"total": 1})', ("note",)),
     ],
 )
 def test_an_answer_that_rests_on_an_unseen_field_is_marked(depot, code, marks):
@@ -191,6 +193,20 @@ def test_only_the_unseen_part_of_a_field_is_doubted(tmp_path, code, marks):
     episode = from_nothing(tmp_path, 'app.table("posts")' + RUN, posts=rows).episode()
     answer = run(episode, f'row = table("posts")[1]; result = {code}')
     assert (bool(answer.body), answer.approximate) == (True, marks)
+
+
+@pytest.mark.parametrize(
+    ("code", "marks"),
+    [
+        ('{**row, "id": f"P-{row[\'id\']}"}', ("words",)),
+        ('{name: value for name, value in row.items() if name != "id"}', ("words",)),
+        ('{"id": "P-2", "title": "Frost", "year": 1999, "words": 0}', ()),
+    ],
+)
+def test_an_unseen_field_is_marked_in_a_dict_without_its_rows_key(tmp_path, code, marks):
+    rows = [{"id": 1, "title": "Thaw", "year": 1999, "words": 0, "_unseen": ["words"]}]
+    episode = from_nothing(tmp_path, 'app.table("posts")' + RUN, posts=rows).episode()
+    assert run(episode, f'row = table("posts")[1]; result = {code}').approximate == marks
 
 
 def test_a_guess_follows_what_it_wrote_until_that_is_written_again(depot):

@@ -51,7 +51,7 @@ class Table(MutableMapping[Any, Row]):
     def __setitem__(self, key: Any, row: Row) -> None:
         for path, part in zip(self._key, self._parts(key), strict=True):
             if dig(self._filled(row), path) is ABSENT:
-                row.update(put(undoubted(row), path, part))
+                row[str(path[0])] = put(undoubted(row), path, part)[path[0]]
             elif key_text(dig(undoubted(row), path)) != key_text(part):
                 raise ValueError(
                     f"the row's {self._type.id_field} is not the key {key!r} that it is put under"

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, Self
 
 from rea_env.handlers.values import copied
 from rea_env.jsonvalue import ABSENT, Json
@@ -35,6 +36,14 @@ class Doubted(dict[str, Any]):
         self.unseen.pop(name, None)
         super().__setitem__(name, value)
 
+    def update(self, *given: Any, **more: Any) -> None:
+        for name, value in dict(*given, **more).items():
+            self[name] = value
+
+    def __ior__(self, given: Any) -> Self:  # type: ignore[misc,override]
+        self.update(given)
+        return self
+
     def __deepcopy__(self, memo: object) -> Doubted:
         return Doubted(copied(dict(self)), dict(self.unseen), self.guess)
 
@@ -61,25 +70,60 @@ def undoubted(value: Any) -> Any:
     return {name: undoubted(one) for name, one in value.items()} if isinstance(value, dict) else value
 
 
-def shown_in(body: Json, rows: Iterable[tuple[EntityType, Doubted]]) -> Iterator[str]:
-    """The unseen fields of these rows that a body shows. A dict shows a row when it holds that row's key."""
-    by_key: dict[tuple[str, str], list[Doubted]] = {}
-    for entity_type, row in rows:
-        name = str(entity_type.key[-1][0]) if entity_type.key else ""
-        by_key.setdefault((name, key_text(dict.get(row, name))), []).append(row)
-    keys = {name for name, _ in by_key}
+def shown_in(body: Json, rows: Sequence[tuple[EntityType, Doubted]]) -> Iterator[str]:
+    """The unseen fields of these rows that a body shows."""
+    originals = _Originals(rows)
     for shown in objects_in(body):
         if type(shown) is Doubted:
             yield from sorted(shown.unseen.values())
-            continue
-        for row in (row for key in keys for row in by_key.get((key, key_text(shown.get(key))), ())):
-            # A row of another table may have the same key, and then differs in most else.
-            shared = [
-                n for n in shown.keys() & row.keys() - row.unseen.keys() - keys if type(row[n]) is not Doubted
-            ]
-            agrees = 2 * sum(shown[name] == row[name] for name in shared) >= len(shared)
-            if agrees and (shared or 2 * len(shown.keys() - row.keys()) <= len(shown)):
+        else:
+            for row in originals.with_key_of(shown) or originals.with_values_of(shown):
                 yield from _copied_from(row, shown)
+
+
+class _Originals:
+    """Finds the rows from which a handler may have built a dict."""
+
+    def __init__(self, rows: Sequence[tuple[EntityType, Doubted]]) -> None:
+        self._rows = [row for _, row in rows]
+        self._by_key: dict[tuple[str, str], list[Doubted]] = {}
+        for entity_type, row in rows:
+            name = str(entity_type.key[-1][0]) if entity_type.key else ""
+            self._by_key.setdefault((name, key_text(dict.get(row, name))), []).append(row)
+        self._keys = {name for name, _ in self._by_key}
+
+    def with_key_of(self, shown: Row) -> list[Doubted]:
+        found = []
+        for key in self._keys:
+            for row in self._by_key.get((key, key_text(shown.get(key))), ()):
+                # A row of another table may have the same key, and then differs in most else.
+                agreed = self._agreement(row, shown)
+                alike = agreed or 2 * len(shown.keys() - row.keys()) <= len(shown)
+                if alike and 2 * sum(agreed) >= len(agreed):
+                    found.append(row)
+        return found
+
+    def with_values_of(self, shown: Row) -> list[Doubted]:
+        """For a dict that leaves the key out or spells it anew: the first row that it repeats in all else."""
+        holders = (self._by_value.get(member) for member in shown.items() if type(member[1]) in (str, int))
+        for row in min(filter(None, holders), key=len, default=()):
+            if len(agreed := self._agreement(row, shown)) >= 2 and all(agreed):
+                return [row]
+        return []
+
+    @cached_property
+    def _by_value(self) -> dict[tuple[str, object], list[Doubted]]:
+        rows: dict[tuple[str, object], list[Doubted]] = {}
+        for row in self._rows:
+            for name, value in row.items():
+                if type(value) in (str, int) and name not in self._keys and name not in row.unseen:
+                    rows.setdefault((name, value), []).append(row)
+        return rows
+
+    def _agreement(self, row: Doubted, shown: Row) -> list[bool]:
+        """For each known field that both have, the key aside, whether they hold the same."""
+        shared = shown.keys() & row.keys() - row.unseen.keys() - self._keys
+        return [shown[name] == row[name] for name in shared if type(row[name]) is not Doubted]
 
 
 def _copied_from(row: Doubted, shown: Row) -> Iterator[str]:

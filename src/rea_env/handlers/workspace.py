@@ -165,8 +165,10 @@ class Workspace:
                 held, now = rows[serial], self._shown(entity_type, serial).value
                 for member in held.seen.keys() - now.keys():
                     del held.row[member]
-                held.row.update(
-                    {n: copied(v) for n, v in now.items() if not unchanged(v, held.seen.get(n, ABSENT))}
+                # What the store worked out from a guess is still one, so this is not the row's own update.
+                dict.update(
+                    held.row,
+                    {n: copied(v) for n, v in now.items() if not unchanged(v, held.seen.get(n, ABSENT))},
                 )
                 held.seen, held.spelled = now, None
 
