@@ -169,3 +169,9 @@ def test_an_application_that_ignores_case_and_names_what_rows_refer_to(query, ex
 def test_a_list_of_one_value_is_that_value():
     page = DJANGO.apply(BOOKS, {"page": ["2"], "page_size": ["3"]})
     assert (page.invalid, page.offset) == ({}, 3)
+
+
+def test_a_condition_on_a_whole_object_is_invalid_until_a_name_says_which_member():
+    rows, query = [{"queue": {"name": "Sales"}}], {"q": "queue = 'Sales'"}
+    assert Listing(where="q").apply(rows, query).invalid.keys() == {"q"}
+    assert Listing(where="q", names={"queue": "queue.name"}).apply(rows, query).rows == rows

@@ -349,6 +349,9 @@ class _Application:
         is_ordered = comparison.operator in ("gt", "gte", "lt", "lte") and text_of(held)[:1].isdigit()
         if not suits(comparison, operand) or (is_ordered and type(operand) is str and operand[:1].isalpha()):
             raise _unusable()
+        # No text equals an object: the application compares some member of it, and `names` can say which.
+        if isinstance(held, dict) and comparison.operator != "null" and len(comparison.fields) == 1:
+            raise _unusable()
         is_folded = self.folds and comparison.operator == "eq"
         return Fixed(replace(comparison, operator="ieq") if is_folded else comparison, operand)
 
