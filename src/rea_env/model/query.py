@@ -386,10 +386,6 @@ class Query:
         return frozenset(member.path for member in self.members if member.place == "element")
 
     @cached_property
-    def known_fields(self) -> frozenset[Field]:
-        return frozenset(self.fields)
-
-    @cached_property
     def paging_names(self) -> dict[Role, str]:
         """The query parameters that size and position a page."""
         controls = reversed(list(self.syntax.controls.items()))

@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rea_env.learn.query.comparisons import name_beside
-from rea_env.learn.query.describing import filter_role
 from rea_env.learn.query.naming import words_of
 from rea_env.learn.query.survey import Survey
 from rea_env.lexicon.queries import ALL_WORDS, BOUNDS, NEGATIONS, OPPOSITES
-from rea_env.model.query import Comparison, Filter, Fixed, Operator, Parameter, Query, Word, spelled
+from rea_env.model.query import Comparison, Filter, Fixed, Operator, Query, Word
 
 _OTHER_WORD = dict(BOUNDS) | {high: low for low, high in BOUNDS}
 _OTHER_BOUND: dict[Operator, Operator] = {"gt": "lt", "lt": "gt", "gte": "lte", "lte": "gte"}
@@ -93,7 +92,7 @@ def _mirrored(name: str) -> str | None:
 
 def with_other_bounds(query: Query) -> Query:
     """A lower bound that was recorded implies the upper one, and the other way round."""
-    filters, described = dict(query.filters), {each.place: each for each in query.described}
+    filters = dict(query.filters)
     for key, meaning in query.filters.items():
         comparison, name = meaning.comparison, _mirrored(str(key[-2]))
         if not (comparison and name and comparison.operator in _OTHER_BOUND) or key[-1] or meaning.doubtful:
@@ -101,8 +100,5 @@ def with_other_bounds(query: Query) -> Query:
         steps = (*key[:-2], name)
         if (*steps, "") not in filters and steps not in query.syntax.controls:
             other = replace(comparison, operator=_OTHER_BOUND[comparison.operator])
-            filters[*steps, ""] = bound = Filter(other, meaning.lifts, recorded=False)
-            if steps[0] == "query" and (model := described.get(("query", spelled(key[:-1])))):
-                place = ("query", spelled(steps))
-                described[place] = Parameter(place, filter_role(bound), model.json_type, recorded=False)
-    return replace(query, filters=filters, described=tuple(described.values()))
+            filters[*steps, ""] = Filter(other, meaning.lifts, recorded=False)
+    return replace(query, filters=filters)

@@ -6,9 +6,7 @@ ones, and an answer for `state=closed` is marked.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import combinations
+from collections.abc import Sequence
 
 from rea_env.jsonvalue import Path, dig, text_of
 from rea_env.learn.query.calls import ListCall
@@ -56,18 +54,6 @@ def _shown_by(call: ListCall, page: Page, query: Query) -> Coverage | None:
     return Coverage(tuple(conditions), page.keys, reach, len(page.matched) - reach)
 
 
-def _united(one: Coverage, other: Coverage) -> Iterator[Coverage]:
-    """Two whole parts that differ in one condition and its opposite are together whole without it."""
-    own = [each for each in one.conditions if each not in other.conditions]
-    theirs = [each for each in other.conditions if each not in one.conditions]
-    if one.keys is None and other.keys is None and len(own) == len(theirs) == 1:
-        first, second = own[0], theirs[0]
-        negated = replace(first.comparison, negated=not first.comparison.negated)
-        is_flag = first.comparison == second.comparison and first.comparison.kind == "boolean"
-        if is_flag or second == Fixed(negated, first.operand):
-            yield Coverage(tuple(each for each in one.conditions if each != first))
-
-
 def learn_coverage(
     pages: Sequence[tuple[ListCall, Page | None]], query: Query, scope: Sequence[Path]
 ) -> dict[tuple[str, ...], tuple[Coverage, ...]]:
@@ -81,7 +67,6 @@ def learn_coverage(
     for parts in seen.values():
         parts.sort(key=lambda part: (part.keys is not None, len(part.conditions)))
         del parts[_MAX_PARTS:]
-        parts += [united for pair in combinations(parts, 2) for united in _united(*pair)]
     return {key: tuple(parts) for key, parts in seen.items() if Coverage() not in parts}
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Literal
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, kind_of
@@ -22,12 +21,13 @@ from rea_env.model.query import (
     Word,
     spelled,
 )
+from rea_env.runtime.query.comparing import ORDERS
 from rea_env.runtime.query.conditions import terms_of
 from rea_env.runtime.query.readings import INFIX, is_everyday
 from rea_env.runtime.query.request import steps_of
 
 _MAX_VALUES = 6
-_MAX_UNRECORDED = 36
+_MAX_UNRECORDED = 48
 _EVERYDAY_SUPPORT = 3
 _ROLES: dict[Role, str] = {
     "limit": "how many to list",
@@ -81,7 +81,7 @@ def _changes_nothing(meaning: Filter) -> bool:
     return meaning.comparison is None and all(word == Word() for word in meaning.words.values())
 
 
-def filter_role(meaning: Filter) -> str:
+def _filter_role(meaning: Filter) -> str:
     # Of a search, the fields that it was seen to look in.
     proven = min(
         filter(None, (meaning.comparison, *meaning.rivals)), key=lambda c: len(c.fields), default=None
@@ -123,7 +123,7 @@ def describe(calls: Sequence[ListCall], query: Query) -> tuple[Parameter, ...]:
         elif len(known) == len(keys[place]) and all(map(_changes_nothing, known.values())):
             role, effect = "changes neither which entities are listed nor their order", "none"
         elif all(len(key) == len(keys[place][key]) + 1 and not key[-1] for key in known) and len(known) == 1:
-            role = filter_role(next(iter(known.values())))
+            role = _filter_role(next(iter(known.values())))
         else:
             fields = [field for each in known.values() if each.comparison for field in each.comparison.fields]
             role = (
@@ -146,49 +146,39 @@ def is_general(convention: Convention) -> bool:
     return not is_everyday(convention.scope, convention.style) or convention.support >= _EVERYDAY_SUPPORT
 
 
-def _by_convention(query: Query) -> Iterator[Parameter]:
+def _by_convention(query: Query) -> Iterator[Steps]:
     """The query parameters that the recorded operators make with the other fields."""
-    for convention in query.conventions:
-        if convention.scope[0] != "query" or convention.scope in query.syntax.languages:
+    for convention in filter(is_general, query.conventions):
+        scope, style = convention.scope, convention.style
+        if scope[0] != "query" or scope in query.syntax.languages:
             continue
         for operator, template in convention.operators.items():
-            ordered = template.operator in ("gt", "gte", "lt", "lte", "between")
-            for field in query.quantities if ordered else query.fields:
-                name, steps = field[0] if field else "", convention.scope
-                if len(field) != 1 or not is_general(convention):
+            is_ordered = template.operator in (*ORDERS, "between")
+            for name, *inner in filter(None, query.quantities if is_ordered else query.fields):
+                if inner:
                     continue
-                if convention.style == INFIX:
-                    yield Parameter(("query", spelled((*steps, name))), f"a condition on {name}", "string")
-                    continue
-                bracketed = convention.style.endswith("]")
-                steps += (
-                    (name, operator)
-                    if bracketed
-                    else (convention.style.format(field=name, operator=operator),)
-                )
-                role = filter_role(Filter(replace(template, fields=(field,))))
-                yield Parameter(("query", spelled(steps)), role, "string")
+                if style == INFIX:
+                    yield *scope, name
+                elif style.endswith("]"):
+                    yield *scope, name, operator
+                else:
+                    yield *scope, style.format(field=name, operator=operator)
 
 
-def _borrowed(query: Query, sibling: Query) -> Iterator[Parameter]:
-    for parameter in sibling.described:
-        steps = steps_of(str(parameter.place[1])) if parameter.place[0] == "query" else parameter.place
-        if (role := query.syntax.controls.get(steps)) and role == sibling.syntax.controls.get(steps):
-            yield replace(parameter, sortable=(), values=())
-        elif known := query.filters.get((*steps, "")):
-            yield parameter if known.inert else replace(parameter, role=filter_role(known), values=())
-        elif steps in query.syntax.languages:
-            yield replace(parameter, role="a condition, written as on other lists")
+def _is_understood(place: Path, query: Query) -> bool:
+    steps = steps_of(str(place[1])) if place[0] == "query" else place
+    return steps in query.syntax.controls or steps in query.syntax.languages or (*steps, "") in query.filters
 
 
 def describe_unrecorded(query: Query, siblings: Sequence[Query]) -> tuple[Parameter, ...]:
-    """The parameters that this list's own calls never sent, and that it takes by convention."""
+    """The parameters that this list takes although its own calls never sent them. No schema offers them."""
+    lent = [each for sibling in siblings for each in sibling.described if _is_understood(each.place, query)]
+    implied = [key[:-1] for key, meaning in query.filters.items() if not (meaning.recorded or key[-1])]
+    spellings = [spelled(steps) for steps in (*implied, *_by_convention(query)) if steps[0] == "query"]
     found = {parameter.place: parameter for parameter in query.described}
-    posted = any(parameter.place[0] == "body" for parameter in query.described)
-    for parameter in [
-        *(each for sibling in siblings for each in _borrowed(query, sibling)),
-        *_by_convention(query),
-    ]:
-        if (parameter.place[0] == "body") == posted:
-            found.setdefault(parameter.place, replace(parameter, recorded=False))
+    is_posted = any(place[0] == "body" for place in found)
+    for each in (*lent, *(Parameter(("query", name), "", "string") for name in spellings)):
+        if (each.place[0] == "body") == is_posted:
+            unrecorded = Parameter(each.place, "", each.json_type, effect=each.effect, recorded=False)
+            found.setdefault(each.place, unrecorded)
     return tuple(found.values())[len(query.described) :][:_MAX_UNRECORDED]

@@ -8,8 +8,6 @@ from rea_env.learn.query.describing import in_words
 from rea_env.model.query import Member, Paging, Parameter, Query, SortKey
 from rea_env.report.wording import literal, series
 
-# Parameters without recorded values are described up to this many, and beyond it only named.
-_IMPLIED_SHOWN = 3
 _PLACES = {
     "header": "the header {}",
     "link": "the {} link",
@@ -25,17 +23,15 @@ def query_lines(query: Query) -> Iterator[str]:
     keys = ", then ".join(map(_sort_key, query.order.default)) or "position in the state"
     yield f"By default sorts by {keys}{', which some records contradict' * query.order.doubtful}."
     yield _paging(query.paging)
-    implied = [each for each in query.parameters() if not each.values and each.effect == "list"]
-    implied = implied if len(implied) > _IMPLIED_SHOWN else []
-    for parameter in (each for each in query.parameters() if each not in implied):
+    for parameter in (each for each in query.described if each.recorded):
         line = f"{_name(parameter)}: {parameter.role}"
         if parameter.sortable:
             line += f", from {series(parameter.sortable, 'or')}"
         if parameter.values:
             line += f" (seen: {series(map(literal, parameter.values), most=3)})"
         yield line
-    if implied:
-        yield f"Also understood: {series(map(_name, implied), most=12)}."
+    if unrecorded := [_name(each) for each in query.described if not each.recorded]:
+        yield f"Accepted with a mark, since no record of this tool shows them: {series(unrecorded, most=12)}."
     if styles := series((convention.style for convention in query.conventions), "or"):
         yield f"Other fields filter in the same way, spelled {styles}."
     if query.members:
