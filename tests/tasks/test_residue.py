@@ -9,7 +9,7 @@ CODE = """
 app = App()
 app.table("accounts", key="id", rows=[{"id": n, "balance": 100, "version": 1} for n in (1, 2, 3)])
 app.table("holds", key="id", rows=[{"id": 7, "book": 4}])
-for name in ("transfers", "loans", "audit"):
+for name in ("transfers", "loans", "audit", "fees"):
     app.table(name, key="id", rows=[])
 
 def add(call, table, **fields):
@@ -42,11 +42,18 @@ def lend(call, id: int):
     for hold in call.table("holds").where(book=id):
         del call.table("holds")[hold["id"]]
     loan = add(call, "loans", book=id)
+    if id == 5:
+        add(call, "fees", cents=200)
     call.table("/books")[id]["available"] = False
     return loan
 
 @app.delete("/loans/{id}")
 def delete_loan(call, id: int):
+    return call.table("loans").pop(id)
+
+@app.post("/loans/{id}/cancel")
+def cancel_loan(call, id: int):
+    add(call, "fees", cents=-200)
     return call.table("loans").pop(id)
 """
 MOVED = {"created": "transfers", "fields": {"source": 1, "target": 2, "amount": 10}}
@@ -93,6 +100,7 @@ def graded(env, task, *requests):
         (MOVED, [move(), move(2, 1), delete("transfers", 2)], "accounts 1 was given another balance"),
         (LENT, [lend(3), delete("loans"), lend()], "/books 3 was given another available"),
         (LENT, [lend(4), delete("loans"), lend()], "holds 7 was deleted"),
+        (LENT, [lend(5), delete("loans"), shelve(5), lend()], "fees 1 was created"),
         (LENT, [lend(), shelve(1)], "/books 1 was given another available"),
     ],
 )
@@ -110,6 +118,7 @@ def test_a_consequence_without_its_cause_is_damage(env, check, requests, damage)
         (LENT, [lend(), delete("loans"), lend()]),
         (LENT, [lend(3), lend(), delete("loans"), shelve(3)]),
         (LENT, [lend(), delete("loans"), shelve(1), lend()]),
+        (LENT, [lend(5), ("POST", "/loans/1/cancel", None), shelve(5), lend()]),
     ],
 )
 def test_a_mistake_that_is_wholly_repaired_does_not_count(env, check, requests):

@@ -7,9 +7,11 @@ handlers set as a consequence then ends with another value, the caller has broug
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from rea_env.jsonvalue import Path, dig, put, same
+from rea_env.lexicon import singular, words
+from rea_env.lexicon.vocabulary import word_set
 from rea_env.model.types import Row
 from rea_env.runtime.episode import Episode
 from rea_env.runtime.ledger import Touch
@@ -22,6 +24,10 @@ from rea_env.tasks.writes import Moment
 
 #: A write, with its experiment if a handler made it.
 Step = tuple[Moment, Experiment | None]
+
+_LOGS = word_set(
+    "activity audit change changelog event feed history journal log revision timeline trail version"
+)
 
 
 class Residue:
@@ -48,6 +54,9 @@ class Residue:
             for change, slot in experiment.side_effects() if experiment else ():
                 if self._is_amiss(change.subject, slot):
                     self.slots.setdefault(change.subject.serial, set()).add(slot)
+        for change in _unanswered_additions(steps, withdrawn):
+            if self._last(change.subject.serial) is not None:
+                self.slots[change.subject.serial] = {EXISTENCE}
 
     def undone(self) -> Iterator[Change]:
         """Consequences that were put back, which no diff shows. Each is a change from what was due."""
@@ -118,6 +127,30 @@ class Residue:
                 undone = (s for s in _chosen(moment, experiment, change) if self._is_restored(key[1], s))
                 self._due[key] = row and _with(row, earlier, undone)
         self._due |= rows or {}
+
+
+def _unanswered_additions(steps: Sequence[Step], withdrawn: Collection[Moment]) -> Iterator[Change]:
+    """The rows that a withdrawn call added, such as a fee, unless they only record that it was made.
+
+    A row is such a record if its table is named as a log is, or if the write that took the call back added
+    to that table too: an entry of its own, or a refund.
+    """
+    for index, (moment, _) in enumerate(steps):
+        if moment not in withdrawn:
+            continue
+        own = {touch.serial for touch in moment.write.touched}
+        # The call may itself be the one that took another back.
+        others = (each.write for n, (each, _) in enumerate(steps) if n > index or each in withdrawn)
+        undoing = (
+            write
+            for write in others
+            if write.tool != moment.write.tool and any(touch.serial in own for touch in write.touched)
+        )
+        answered = {touch.type for write in undoing for touch in write.touched if touch.before is None}
+        for change in moment.changes:
+            is_log = not _LOGS.isdisjoint(map(singular, words(change.type.name)))
+            if change.old is None and not is_log and change.type.name not in answered:
+                yield change
 
 
 def _chosen(moment: Moment, experiment: Experiment | None, change: Change) -> list[Path]:
