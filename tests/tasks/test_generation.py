@@ -1,12 +1,17 @@
 import re
 from collections import Counter
+from contextlib import suppress
 from functools import cache
 
 import pytest
 
 from rea_env.tasks.format import write_tasks
 from rea_env.tasks.generation import wording
+from rea_env.tasks.generation.dice import Dice, Unfit
 from rea_env.tasks.generation.generator import Options, generate, grow_worlds, split
+from rea_env.tasks.generation.naming import Namer
+from rea_env.tasks.generation.survey import Survey
+from tests.learn.transcripts import Played, line
 from tests.recordings import APPLICATIONS
 from tests.tasks.playing import environment, play, rows_of, sender
 
@@ -109,19 +114,37 @@ def test_a_solution_reads_past_the_first_page():
 
 
 def test_a_count_is_not_asked_where_a_list_hides_some_matches():
-    closed = (
-        environment("gitea")
-        .episode()
-        .request("GET", "/api/v1/repos/mira/tide-tables/issues?state=closed")
-        .body
-    )
-    labels = {label["name"] for issue in closed for label in issue["labels"]}
-    counting = [row["prompt"] for row in rows("gitea", 30) if row["shape"].startswith("count")]
-    about = [prompt for prompt in counting if 'issues in the repo "tide-tables"' in prompt]
-    vague = [
-        prompt for prompt in about if "state" not in prompt and any(f'"{name}"' in prompt for name in labels)
-    ]
-    assert counting and not vague
+    """Gitea lists only open issues unless it is asked for more."""
+    survey, counted = Survey(environment("gitea").world), []
+    issues = next(kind for kind in survey.kinds.values() if kind.noun == "issue")
+    for seed in range(200):
+        with suppress(Unfit):
+            dice = Dice(seed)
+            counted.append(Namer(survey, dice).group(dice.pick(issues.entities), range(2, 100)))
+    with_closed = [group for group in counted if any(map(survey.is_hidden, group.members))]
+    assert with_closed and all("the state" in group.phrase(several=True) for group in with_closed)
+
+
+def test_a_caution_does_not_give_a_refusal_away():
+    refusals = [row["prompt"] for row in rows(None, 200) if row["kind"] == "refusal"]
+    assert {bool(re.search("stands in the way|let me know|say so", each)) for each in refusals} == {
+        True,
+        False,
+    }
+
+
+def test_no_question_leads_to_an_entity_that_cannot_be_opened():
+    def loans():
+        names = ("Ada", "Bo", "Cy", "Di", "Ed", "Flo")
+        members = [{"id": n, "name": name, "town": f"{name}ville"} for n, name in enumerate(names, 1)]
+        yield line("GET /members", members)
+        yield line("GET /loans", [{"id": 10 + each["id"], "member_id": each["id"]} for each in members])
+        for member in members[:3]:
+            yield line(f"GET /members/{member['id']}", member | {"phone": f"555-010{member['id']}"})
+
+    made = generate(Played(*loans(), strict=True).environment.world, 60, 1)
+    asked = {task.answer.removesuffix("ville") for task in made if task.shape.startswith("relation")}
+    assert asked == {"Ada", "Bo", "Cy"}
 
 
 def test_no_answer_is_worth_guessing():

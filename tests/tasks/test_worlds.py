@@ -50,6 +50,13 @@ def test_counters_and_closed_twins():
     assert "closed" in {issue["state"] for issue in twins}
 
 
+def test_codes_stay_distinct_and_look_alikes_are_not_stacked():
+    world = grown("depot", 4)
+    numbers = [customer["account_no"] for customer in entities(world, "/customers")]
+    assert len(set(numbers)) == len(numbers) == 40
+    assert all(book["title"].count("(") < 2 for book in entities(grown(), "/books"))
+
+
 def test_the_seed_decides_and_pools_come_first():
     assert (
         grow_worlds(environment().world, 1, 8, 1, {}, "w")[0].document

@@ -41,6 +41,8 @@ class Question:
     #: What the reply should hold, as in "the number".
     reply: str = ""
     hurdles: int = 0
+    #: A sentence before the question, which then speaks of "it".
+    lead: str = ""
 
 
 class Desk:

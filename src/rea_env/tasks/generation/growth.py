@@ -84,6 +84,7 @@ class Growth:
         self._grown: dict[str, list[Entity]] = {}
         self._by_owner: dict[str, dict[Entity | None, list[Entity]]] = {}
         self._labels: dict[tuple[str, Entity | None], list[Json]] = {}
+        self._codes: dict[Attribute, set[Json]] = {}
         self._plans: dict[str, Plan] = {}
         self._seen: dict[tuple[str, str], list[Json]] = {}
         #: Whether a tool must be sent an entity's other fields back, lest it clears them.
@@ -191,7 +192,23 @@ class Growth:
         entity = self._dice.pick(filter(None, made))
         if making.label is not None:
             self._labels_beside(making).append(making.label)
+        if template.tool.name not in self._survey.world.handled:
+            entity = self._with_own_codes(kind, entity, [value for _, value in leaves(sent)])
         self._stir(entity, making, paths)
+
+    def _with_own_codes(self, kind: Kind, entity: Entity, sent: Sequence[Json]) -> Entity:
+        """A plan that has not learned how entities are numbered gives each the same recorded code."""
+        row = entity.row
+        for each in kind.codes:
+            taken, code = self._codes.setdefault(each, set(each.values)), dig(row, each.path)
+            if type(code) is str and code in taken and code not in sent:
+                drawn = (self._values.redrawn(r"\d(?=\d{0,2}$)", code) for _ in range(_PATIENCE))
+                code = next((other for other in drawn if other not in taken), code)
+                row = put(row, each.path, code)
+            taken.add(code if type(code) is str else None)
+        if row is not entity.row:
+            self._episode.state.store.put(kind.type.name, entity.serial, row)
+        return self._now(kind, entity.serial) or entity
 
     def _addressed(self, template: _Template, making: _Making) -> Sent:
         """The request under another owner, and with a new key where the caller chooses that."""

@@ -207,6 +207,15 @@ class Kind:
         named = (texts[name] for name in (*titles, *CODES, *keys, *ACCOUNTS) if name in texts)
         return next((each for each in named if 2 * len(each.values) >= len(self.entities)), None)
 
+    @cached_property
+    def codes(self) -> list[Attribute]:
+        """The numbered texts that no two entities share, such as `INV-20748`, apart from the key."""
+        own = (each for each in self.attributes if len(each.values) == len(self.entities) > 3)
+        numbered = (
+            each for each in own if all(re.fullmatch(r"[A-Z][A-Z\d/_-]*\d\d", str(v)) for v in each.values)
+        )
+        return [each for each in numbered if each.path not in self.type.key]
+
     def label_of(self, entity: Entity, *, in_place: bool = False) -> str | None:
         """An entity's label, if no other has it too: anywhere, or `in_place` under the same owner."""
         if self.label is None or not wording.is_sayable(label := self.value(entity, self.label)):

@@ -67,14 +67,13 @@ class Reader:
         if first and len(first.places) >= len(self._kind.under(self._owner)):
             return plain
         for size in _PAGE_SIZES:
-            if pages := self._paged(call, size):
-                is_longer = first is None or sum(len(page.places) for page in pages) > len(first.places)
-                return pages if is_longer else plain
+            if pages := self._paged(call, paging_places(call.plan), size):
+                return max(plain, pages, key=_reach)
         return plain
 
-    def _paged(self, call: Call, size: int) -> list[Page]:
+    def _paged(self, call: Call, places: Mapping[str, Path], size: int) -> list[Page]:
         assert call.plan.view is not None
-        query, places = call.plan.view.query, paging_places(call.plan)
+        query = call.plan.view.query
         role = next((role for role in ("page", "offset", "cursor") if role in places), None)
         sent = call.sent
         if "limit" in places:
@@ -82,7 +81,7 @@ class Reader:
             sent = with_value(sent, places["limit"], size)
         cursors = [each.path for each in query.members if each.place == "body" and "cursor" in each.form]
         if role == "cursor" and not cursors and "limit" in places:
-            role, sent = None, with_value(sent, places["limit"], query.paging.max_size or _UNPAGED_SIZE)
+            return self._paged(call, {"limit": places["limit"]}, size)
         pages: list[Page] = []
         while (page := self.page(replace(call, sent=sent))) and page.places and len(pages) < _MOST_PAGES:
             pages.append(page)
@@ -96,6 +95,9 @@ class Reader:
             if not position:
                 break
             sent = with_value(sent, places[role], position)
+        if pages and page is None and "limit" in places:
+            # The next page was refused, so all must come in one.
+            return max(pages, self._paged(call, {"limit": places["limit"]}, size), key=_reach)
         return pages
 
     def page(self, call: Call) -> Page | None:
@@ -127,6 +129,10 @@ class Reader:
             if len(serials) == 1:
                 places[serials[0]] = (*view.path, index, *view.entity_path)
         return places
+
+
+def _reach(pages: list[Page]) -> int:
+    return sum(len(page.places) for page in pages)
 
 
 def doubted_fields(kind: Kind, plan: Plan, answer: Answer) -> list[Path] | None:

@@ -45,7 +45,7 @@ def from_form(form: Form, desk: Desk) -> Made:
     setup: list[Step]
     if isinstance(draft, Question):
         prompt, answer, setup = voice.question(desk.dice, draft), draft.answer, []
-        checks, identity = [Answered(answer, prompt)], draft.asking
+        checks, identity = [Answered(answer, prompt)], draft.lead + draft.asking
         _check_question(prompt, answer, checks, script)
     elif draft.obstacle:
         prompt, answer, setup = voice.request(desk.dice, draft), _excuse(draft.obstacle), []

@@ -133,6 +133,8 @@ class Namer:
 
     def through(self, source: Reference, relation: Relation) -> Reference:
         entity = self._dice.pick(self._survey.kind_of(source.entity).targets(source.entity, relation))
+        # The agent comes to it by its id, and so will ask for it by that.
+        require(self._survey.opens(entity))
         return Reference(entity, source.owned(relation.name), (), (source,), through=(source, relation))
 
     def selection(
@@ -204,9 +206,9 @@ class Namer:
         else:
             found = (each for source in far.members for each in other.targets(source, relation))
             name, path = other.noun, (other.type.name,)
-        one = f"{indefinite(name)} that {far.predicate(several=False)}"
-        if other is not kind:
-            one = f"at least one {name} that {far.predicate(several=False)}"
+        one = (
+            f"{indefinite(name) if other is kind else f'at least one {name}'} {far.conditions[0].modifier[0]}"
+        )
         condition = replace(having(path, frozenset(each.serial for each in found), one), joined=far)
         if other is not kind or relation.link.many:
             return replace(condition, modifier=(f"that has {one}", f"that have {one}"))
@@ -243,9 +245,11 @@ class Namer:
         return reference.text if f" {noun}".endswith(f" {relation.name}") else f"{reference.text} as {role}"
 
     def condition_on(self, entity: Entity) -> Condition:
-        """Something that is true of an entity, and of others too."""
-        for condition in self._conditions(self._survey.kind_of(entity), entity, exact=False):
-            return condition
+        """Something that is true of an entity, and not of all others."""
+        kind = self._survey.kind_of(entity)
+        for condition in self._conditions(kind, entity, exact=False):
+            if len(condition.members) < len(kind.entities):
+                return condition
         raise Unfit
 
     def _valued(self, kind: Kind, attribute: Attribute, entity: Entity, exact: bool) -> Condition:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from rea_env.jsonvalue import Json, Path
 from rea_env.lexicon import plural
@@ -103,8 +104,9 @@ class Selection:
 
     def predicate(self, *, several: bool) -> str:
         ordered = sorted(self.conditions, key=lambda each: each.joined is not None)
-        first, *others = (condition.predicate[several] for condition in ordered)
-        return " and ".join([first, *others])
+        said = (condition.predicate[several].partition(" ") for condition in ordered)
+        groups = groupby(said, key=lambda parts: parts[0])
+        return " and ".join(f"{verb} {series([rest for _, _, rest in group])}" for verb, group in groups)
 
 
 def preposition(owner: Reference) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from decimal import Decimal
 
 from rea_env.jsonvalue import Json, kind_of, loads
@@ -26,14 +27,21 @@ def look_up(desk: Desk) -> Question:
 
 def follow(desk: Desk) -> Question:
     """Along one relation, or two."""
-    it, hops = desk.named(desk.entity(lambda kind: kind.relations)), 0
-    while hops == 0 or (hops == 1 and desk.dice.chance(40)):
-        relations = desk.survey.kind_of(it.entity).relations
-        relation = desk.dice.pick(each for each in relations if not (each.link.many or each.is_home))
-        it, hops = desk.namer.through(it, relation), hops + 1
-        desk.script.know(it)
-        desk.script.topics.append(relation.name)
-    return _ask_about(desk, "relation", it, hops - 1)
+    it = _followed(desk, desk.named(desk.entity(lambda kind: kind.relations)))
+    if desk.dice.chance(60):
+        return _ask_about(desk, "relation", it)
+    # "The name of the customer of the contract of the invoice" is how a query reads.
+    question = _ask_about(desk, "relation", _followed(desk, desk.pronoun(it)), hurdles=1)
+    return replace(question, lead=f"{desk.dice.pick(('have a look at', 'start from', 'pull up'))} {it.text}")
+
+
+def _followed(desk: Desk, source: Reference) -> Reference:
+    relations = desk.survey.kind_of(source.entity).relations
+    relation = desk.dice.pick(each for each in relations if not (each.link.many or each.is_home))
+    it = desk.namer.through(source, relation)
+    desk.script.know(it)
+    desk.script.topics.append(relation.name)
+    return it
 
 
 def _ask_about(desk: Desk, form: str, it: Reference, hurdles: int = 0) -> Question:

@@ -10,6 +10,7 @@ from rea_env.manifest.tools import Sent, Tool
 from rea_env.runtime.catalog import ToolSpec
 from rea_env.runtime.operations import ENVELOPE_PARAMETERS, has_variables
 from rea_env.runtime.plans.functions import is_blank
+from rea_env.tasks.mistakes import Call
 from rea_env.tasks.saved import MENTION
 
 _RPC_MEMBERS = ("jsonrpc", "method", "params", "id")
@@ -20,6 +21,11 @@ def without_session(tool: Tool, sent: Sent) -> Sent:
     if tool.operation is None or tool.operation.kind != "json-rpc" or type(sent.get("body")) is not dict:
         return sent
     return sent | {"body": {name: value for name, value in sent["body"].items() if name in _RPC_MEMBERS}}
+
+
+def bare_read(call: Call) -> Sent:
+    """A recorded read of one entity, without the options in its query."""
+    return {name: part for name, part in call.sent.items() if name != "query" or call.tool.operation}
 
 
 def is_envelope(tool: Tool, path: Path) -> bool:

@@ -32,6 +32,7 @@ from rea_env.tasks.generation.dice import Unfit, require
 from rea_env.tasks.generation.kinds import Relation
 from rea_env.tasks.generation.listings import doubted_fields
 from rea_env.tasks.generation.phrases import Reference, Selection
+from rea_env.tasks.generation.requests import bare_read
 from rea_env.tasks.generation.survey import Listing, Survey
 from rea_env.tasks.mistakes import Call
 from rea_env.tasks.running import StepFailed, perform
@@ -302,8 +303,7 @@ class Script:
             require(view is not None and not call.plan.effects)
             # The read is for a field that is missing, so it cannot be addressed by one that is.
             require(all(self._is_at_hand(entity, place) for place in address_places(call.plan)))
-            bare = {name: part for name, part in call.sent.items() if name != "query" or call.tool.operation}
-            index = self._send(call, self.aim(call, bare, entity))
+            index = self._send(call, self.aim(call, bare_read(call), entity))
             self._note(entity, index, (*view.path, *view.entity_path) if view else ())
 
         tools = self._survey.tools(self._survey.kind_of(entity), "item")

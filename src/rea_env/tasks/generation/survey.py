@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -15,8 +16,16 @@ from rea_env.tasks.addressing import address_places, aimed_at, relatives, subjec
 from rea_env.tasks.generation.dice import Odds
 from rea_env.tasks.generation.kinds import Kind
 from rea_env.tasks.generation.listings import Page, Reader, free_places, paging_places
-from rea_env.tasks.generation.requests import chosen_values, occurs, schema_text, without, without_session
+from rea_env.tasks.generation.requests import (
+    bare_read,
+    chosen_values,
+    occurs,
+    schema_text,
+    without,
+    without_session,
+)
 from rea_env.tasks.mistakes import Call, recorded_calls
+from rea_env.tasks.running import StepFailed, perform
 from rea_env.tasks.worlds import StartingWorld
 
 _VARIANTS_TRIED = 24
@@ -66,6 +75,7 @@ class Survey:
         self.pages = cache(self._pages)
         self.finding = cache(self._finding)
         self.shows = cache(self._shows)
+        self.opens = cache(self._opens)
         self.hidden = cache(self._hidden)
         #: For each type, the widest first.
         self.listings: dict[str, list[Listing]] = (
@@ -114,6 +124,15 @@ class Survey:
         """Whether the lists of a type show a field, so that entities can be told apart by it."""
         listings = self.listings[kind.type.name][:1]
         return any(dig(fields, path) is not ABSENT for each in listings for fields in each.samples)
+
+    def _opens(self, entity: Entity) -> bool:
+        """False if the tools that get one entity refuse this one, as they may one that only lists showed."""
+        tools = self.tools(self.kind_of(entity), "item")
+        for call in (calls[0] for calls in tools):
+            with suppress(StepFailed):
+                perform(call.step(aimed_at(call.plan, bare_read(call), entity)), self._episode.fork(), {})
+                return True
+        return not tools
 
     def is_hidden(self, entity: Entity) -> bool:
         """Whether a list leaves an entity out unless asked for it, as it may one that is closed."""

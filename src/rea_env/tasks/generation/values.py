@@ -27,7 +27,9 @@ _CODE = re.compile(r"(?=.*\d\d|\d+\.\d)(?!.*[a-z]{5})[\w.+ -]{1,24}|[a-z]+[:_-]\
 _PHRASE = re.compile(r"[^\W\d][^{}<>\[\]=*/]*\s[^\W\d][^{}<>\[\]=*/]*")
 _PARAGRAPH = re.compile(r"(<p>).*(</p>\s*)", re.DOTALL)
 _JOINT = re.compile(r"[-_]")
-_LAST_WORD = re.compile(r"[ _-]([A-Za-z]{4,})$")
+# A short name ends in its noun. A longer one may end in any word.
+_HEAD_NOUN = re.compile(r"[^ _-]+[ _-]([A-Za-z]{4,})")
+_ALIKE_MARK = re.compile(r"(?: \((?:old|copy|draft)\)| II|[ _-](?:v?2|old|next|legacy))$", re.IGNORECASE)
 _BY_NAME = {
     "city": "city", "town": "city", "country": "country", "address": "street_address",
     "street": "street_address", "company": "company", "organization": "company", "job": "job",
@@ -118,8 +120,11 @@ class Values:
         if name in _BY_NAME and " ".join(words(sample)).replace(" ", "").isalnum() and len(sample) > 3:
             return getattr(self.fake, _BY_NAME[name])  # type: ignore[no-any-return]
         if _CODE.fullmatch(sample) and not is_code(name) and "date" not in name:
-            return lambda: re.sub(r"(?<=\d)\d|\d(?=\.\d)", lambda _: str(self._dice.below(10)), sample)
+            return lambda: self.redrawn(r"(?<=\d)\d|\d(?=\.\d)", sample)
         return None
+
+    def redrawn(self, digit_pattern: str, code: str) -> str:
+        return re.sub(digit_pattern, lambda _: str(self._dice.below(10)), code)
 
     def _number(self, seen: Sequence[Json], sample: Json) -> Json:
         """Within the range seen, or up to twice a lone value, and as round as they are."""
@@ -134,12 +139,11 @@ class Values:
 
     def _thing(self, texts: Sequence[str] = ()) -> list[str]:
         """A quality and a noun, which may be one that the application uses."""
-        own = [found[1] for text in texts[:50] if (found := _LAST_WORD.search(text))]
+        own = [found[1] for text in texts[:50] if (found := _HEAD_NOUN.fullmatch(text))]
         noun = self._dice.pick(own) if own and self._dice.chance(60) else self.fake.catch_phrase().split()[-1]
         # Faker's plain words include some that nobody would want in a colleague's request.
-        qualities = (self.fake.bs().split()[1], self.fake.color_name(), self.fake.last_name())
-        quality = self._dice.pick(each for each in qualities if each.isalpha())
-        return [words(quality)[-1], noun.lower()]
+        qualities = (self.fake.bs().split()[1], words(self.fake.color_name())[-1], self.fake.last_name())
+        return [self._dice.pick(each for each in qualities if each.isalpha()), noun.lower()]
 
     def _label(self, texts: Sequence[str]) -> str:
         """In the style of most of the others: `tide-tables`, `Copper Sky` or `Check the north gate`."""
@@ -147,12 +151,14 @@ class Values:
         if 2 * len(spaced) < len(texts):
             joints = [joint[0] for text in texts if (joint := _JOINT.search(text))]
             label = max(joints or "-", key=joints.count).join(thing)
-            return label.upper() if all(map(str.isupper, texts)) else label
+            return label.upper() if all(map(str.isupper, texts)) else label.lower()
         sample = self._dice.pick(spaced)
         if len(sample.split()) > 3 and not sample.istitle():
             thing = [self._dice.pick(_VERBS), "the", *thing]
         label = " ".join(thing)
-        return label.title() if sample.istitle() else label.capitalize() if sample[0].isupper() else label
+        if sample.istitle():
+            return label.title()
+        return label[0].upper() + label[1:] if sample[0].isupper() else label.lower()
 
     def _sentence(self) -> str:
         fake, thing = self.fake, " ".join(self._thing())
@@ -167,6 +173,7 @@ class Values:
 
     def look_alike(self, label: str) -> str:
         """Another label that a hasty reader takes for this one."""
+        label = _ALIKE_MARK.sub("", label)
         if "@" in label:
             return label.replace("@", f"{2 + self._dice.below(8)}@", 1)
         if " " in label or label.istitle():
