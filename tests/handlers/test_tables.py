@@ -168,6 +168,16 @@ def test_a_mistake_is_a_crash_that_says_what_was_wrong(depot, code, cause):
         ('table("hires")[2].update(by=1) or {"id": 2, "total": 0, "by": "another table"}', ()),
         ('table("hires")[2] and {"id": 2, "total": 0, "name": "Ada", "town": "Ely", "age": 3}', ()),
         ('call.guess("the wording")', ("the wording",)),
+        (
+            'call.list(table("hires"), Listing(filters={"q": lambda r, v: r["total"]}), {"q": 1}).total',
+            ("total",),
+        ),
+        (
+            'call.list(table("hires"), Listing(sort="s", names={"Sum": "total"}), {"s": "Sum"}).total',
+            ("total",),
+        ),
+        ('call.list(table("hires"), Listing(filters={"subtotal": "id"}), {"subtotal": 1}).total', ()),
+        ('sum(row["total"] for row in call.list(table("hires"), Listing(), {}).matches)', ("total",)),
         ('table("hires")[2].update(total=1, note="n") or table("hires")[2]', ()),
         ('table("hires")[2].__ior__({"total": 1})', ("note",)),
     ],

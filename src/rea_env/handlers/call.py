@@ -5,7 +5,6 @@ from __future__ import annotations
 import random
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
@@ -15,7 +14,7 @@ from rea_env.conventions.tenants import UNNAMED
 from rea_env.conventions.uploads import uploads_in
 from rea_env.errors import NotLearned
 from rea_env.handlers.handling import Handling
-from rea_env.handlers.listing import Listed, Listing
+from rea_env.handlers.listing import Listed, Listing, ListRun
 from rea_env.handlers.members import taken
 from rea_env.handlers.replies import Refuse, Reply
 from rea_env.handlers.table import Table
@@ -226,24 +225,19 @@ class Call:
         if listing is None:
             raise TypeError("call.list needs a Listing: give it here, or as listing= on the route")
         given = [*(rows.values() if isinstance(rows, Mapping) else rows)]
-        plain = [*map(undoubted, given)] if self._work.doubted else given
-        asked = self._asked() if query is None else query
-        page = listing.apply(plain, asked, self.origin + self.path)
+        asked, doubted = self._asked() if query is None else query, self._work.doubted
+        run = ListRun(listing, given, asked, [*map(undoubted, given)] if doubted else None)
+        page = run.listed(self.origin + self.path)
         self.query._read.update(name for name in asked if name not in page.unknown)
         self._unlisted += page.unknown
         self._invalid.update(dict.fromkeys(f"the value of {name[:80]}" for name in page.invalid))
-        rules = listing.filters if isinstance(listing.filters, Mapping) else {}
-        consulted = " ".join(
-            str(asked[n] if n in (listing.sort, listing.where) else rules.get(n, n)) for n in asked
-        )
-        unseen = set(shown_in(given, self._work.doubted)) if self._work.doubted else set()
-        self._marks.update(
-            dict.fromkeys(
-                name for name in sorted(unseen) if name.split(".")[-1] in f"{consulted} {listing.order}"
-            )
-        )
-        originals = {id(copy): row for copy, row in zip(plain, given, strict=True)}
-        return replace(page, rows=[originals.get(id(row), row) for row in page.rows])
+        # A handler may nest or flatten a field in the rows that it lists, so any step of a path counts.
+        consulted = {step for path in run.consulted for step in path}
+        for name in sorted(set(shown_in(given, doubted)) if doubted else ()):
+            if name.split(".")[-1] in consulted:
+                GUESSES.debug("filters or sorts by %s, which is a guess in some rows", name)
+                self._marks[name] = None
+        return page
 
     def learned(self) -> Reply:
         """Run the learned plan on `json` and `query` as they now are. Its refusal is raised as `Refuse`."""

@@ -168,7 +168,7 @@ class Listing:
     ) -> Listed:
         """The page of `rows` that a request asks for. Links are made from `url`, less its query."""
         given = list(rows.values() if isinstance(rows, Mapping) else rows)
-        return _Application(self, given, query).listed(url.partition("?")[0])
+        return ListRun(self, given, query).listed(url)
 
 
 @dataclass(frozen=True)
@@ -182,6 +182,7 @@ class Listed:
     #: The parameters whose values cannot be used, with those values. They had no effect, except that a page
     #: past the last is empty.
     invalid: Mapping[str, Any]
+    _all: Sequence[Row] = field(repr=False)
     _query: Query = field(repr=False)
     _page: Page = field(repr=False)
     _style: LinkStyle = field(repr=False)
@@ -194,7 +195,7 @@ class Listed:
     @property
     def matches(self) -> list[Row]:
         """The rows of all pages, in order and whole."""
-        return [self._page.table.rows[index] for index in self._page.matched]
+        return [self._all[index] for index in self._page.matched]
 
     @property
     def total(self) -> int:
@@ -246,14 +247,21 @@ class Listed:
         return link_to(self._query, self._style, self._page, self._page.request.tree, position)
 
 
-class _Application:
+class ListRun:
     """One Listing applied to one request."""
 
-    def __init__(self, listing: Listing, rows: list[Row], sent: Mapping[str, Any]) -> None:
+    def __init__(
+        self, listing: Listing, rows: list[Row], sent: Mapping[str, Any], plain: list[Row] | None = None
+    ) -> None:
+        """Functions read `rows`. All else reads `plain`, the same in dicts that do not notice a read."""
         self.listing, self.rows, self.sent = listing, rows, dict(sent)
+        #: The fields by which it has filtered or sorted.
+        self.consulted: set[Field] = set()
         check_size({"query": self.sent})
         functions = {name: each for name, each in listing.names.items() if callable(each)}
-        self.table = Table(rows, {}, {name: partial(self.computed, name, f) for name, f in functions.items()})
+        self.table = Table(
+            plain or rows, {}, {name: partial(self.computed, name, f) for name, f in functions.items()}
+        )
         self.folds = listing.collation != "binary"
         given = {
             name: value[0] if type(value) is list and len(value) == 1 else value
@@ -267,7 +275,7 @@ class _Application:
         return {name: function(self.rows[index])}
 
     def listed(self, url: str) -> Listed:
-        listing = self.listing
+        listing, url = self.listing, url.partition("?")[0]
         matched = self.sorted(self.filtered())
         start, stop, size = self.paged(matched)
         request = Request({"query": self.sent}, self.controls, None)
@@ -277,13 +285,13 @@ class _Application:
         shown = [self.rows[index] for index in page.listed]
         if wanted := self.controls.get("select"):
             project = selecting(Selection(always=tuple(listing.always)), wanted)
-            shown = [project(row, {}) for row in shown]
+            shown = [project(self.table.rows[index], {}) for index in page.listed]
         style = LinkStyle((url,), "sent")
         if listing.links == "django":
             style = LinkStyle((url,), "sorted", bare_first=True, adds_size=bool(listing.offset))
         known = listing.parameters
         unknown = tuple(name for name in self.sent if name not in known and not self.is_where(name))
-        return Listed(shown, unknown, self.invalid, listing._query, page, style)
+        return Listed(shown, unknown, self.invalid, self.rows, listing._query, page, style)
 
     @contextmanager
     def trying(self, name: str | None) -> Iterator[None]:
@@ -352,6 +360,7 @@ class _Application:
         # No text equals an object: the application compares some member of it, and `names` can say which.
         if isinstance(held, dict) and comparison.operator != "null" and len(comparison.fields) == 1:
             raise _unusable()
+        self.consulted.update(comparison.fields)
         is_folded = self.folds and comparison.operator == "eq"
         return Fixed(replace(comparison, operator="ieq") if is_folded else comparison, operand)
 
@@ -369,6 +378,7 @@ class _Application:
             keys = [SortKey(self.field_named(name), bool(descending)) for name, descending in asked]
         if not keys and order.default and (directions := directions_of(self.controls)):
             keys = [replace(order.default[0], descending=directions[0])]
+        self.consulted.update(key.field for key in (*keys, *order.default) if key.field)
         return self.table.arrange(indexes, (*keys, *order.default), order)
 
     def paged(self, matched: Sequence[int]) -> tuple[int, int | None, int | None]:
