@@ -229,6 +229,12 @@ def test_lines_that_no_recording_ran_are_listed(here, command):
     assert admitted["title"].endswith(line_of("rare"))
 
 
+def test_unrun_lines_that_give_no_answer_are_no_silent_guess(here, command):
+    rules = '    if id == 78:\n        raise NotLearned("a", "b")\n'
+    _, verdict = command("check", str(lending(here, (GET_BOOK, rules + GET_BOOK))), "--json")
+    assert [note["kind"] for note in verdict["notes"]] == ["guessed"]
+
+
 def test_lines_that_run_on_import_are_not_listed(here, command):
     helpers = "def inner(n):\n    return n\ndef outer():\n    return list(map(inner, [1]))\nROWS = outer()"
     lending(here, (TABLES, f"{TABLES}\n{helpers}\ndef unused(): return 1"))

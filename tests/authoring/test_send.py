@@ -20,6 +20,18 @@ def test_calls_share_one_episode_and_end_with_what_changed(here, command):
     ]
 
 
+def test_a_nested_change_is_shown_by_its_path(here, command):
+    code = """
+        app = App(learned=False)
+        app.table("bills", rows=[{"id": 7, "terms": {"days": 30, "currency": "EUR"}}])
+        @app.post("/extend")
+        def extend(call):
+            call.table("bills")[7]["terms"]["days"] = 60
+    """
+    _, text = command("send", str(write_folder(here, code)), "POST", "/extend")
+    assert text.splitlines()[-1] == "~ bills 7 terms.days 30→60"
+
+
 def test_a_mark_is_traced_to_its_line_and_row(here, command):
     code = """
         app = App(learned=False)

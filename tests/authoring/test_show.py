@@ -81,6 +81,8 @@ def test_combinations_give_a_rule_away(show):
 
 def test_an_entry_is_shown_as_it_is(show):
     assert show("--entry", "#4", "--json")["answer"] == LOAN
+    dated = [RECORDING[0] | {"startedDateTime": "2026-03-01T10:00:00.250+01:00"}]
+    assert show("--entry", "0", "--json", entries=dated)["time"] == "2026-03-01T09:00:00.250000+00:00"
 
 
 def test_long_routes_are_cut_unless_all_is_asked_for(show):

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 from urllib.parse import unquote
 
 from rea_env.authoring.chronicle import Change, Entry, Row
 from rea_env.authoring.notation import brief, counted, member, request_line, some
 from rea_env.authoring.recordings import Recordings
-from rea_env.authoring.row_text import TableText, flattened
+from rea_env.authoring.row_text import TableText, changed_members, flattened
 from rea_env.authoring.sightings import Table
 from rea_env.capture.exchange import Exchange
 from rea_env.check import answer_of, target_of
@@ -162,14 +163,7 @@ class Digest:
             yield f"~ {row.name} {', '.join(steps)}{doubt}"
 
     def _steps(self, change: Change) -> Iterator[str]:
-        before, after = change.before, change.after
-        both = isinstance(before, dict) and isinstance(after, dict)
-        name = member(change.member)
-        old, new = (flattened(value, name) if both else {name: value} for value in (before, after))
-        for path in {**old, **new}:
-            one, other = old.get(path, ABSENT), new.get(path, ABSENT)
-            if same(one, other):
-                continue
+        for path, one, other in changed_members(change.member, change.before, change.after):
             if self._recordings.chronicle.is_now(other):
                 yield f"{path} {'null' * (one is None)}→now"
             elif isinstance(one, list) and isinstance(other, list) and (edit := self._list_edit(one, other)):
@@ -250,6 +244,7 @@ def whole_entry(recordings: Recordings, label: str) -> dict[str, Json]:
     exchange = recordings.entry(label)
     entry = {
         "request": f"{exchange.method} {target_of(exchange)}",
+        "time": datetime.fromtimestamp(exchange.started, UTC).isoformat() if exchange.started else ABSENT,
         "user": exchange.user or ABSENT,
         "request_headers": dict(exchange.request_headers) or ABSENT,
         "sent": exchange.request_body,

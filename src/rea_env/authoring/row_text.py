@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from rea_env.authoring.chronicle import Chronicle, Row
 from rea_env.authoring.notation import brief, counted, member, some
 from rea_env.authoring.sightings import Table
-from rea_env.jsonvalue import Json
+from rea_env.jsonvalue import ABSENT, Json, same
 
 
 def flattened(value: Json, name: str = "") -> dict[str, Json]:
@@ -20,6 +20,15 @@ def flattened(value: Json, name: str = "") -> dict[str, Json]:
     return {
         path: leaf for key, one in value.items() for path, leaf in flattened(one, lead + member(key)).items()
     }
+
+
+def changed_members(name: str, before: Json, after: Json) -> Iterator[tuple[str, Json, Json]]:
+    """What differs between two values of the member `name`, each by its dotted path."""
+    name, both = member(name), isinstance(before, dict) and isinstance(after, dict)
+    old, new = (flattened(value, name) if both else {name: value} for value in (before, after))
+    for path in {**old, **new}:
+        if not same(one := old.get(path, ABSENT), other := new.get(path, ABSENT)):
+            yield path, one, other
 
 
 class TableText:

@@ -13,7 +13,8 @@ from rea_env.authoring.checking.causes import fault_in_code
 from rea_env.authoring.checking.findings import Finding
 from rea_env.authoring.checking.project import Project
 from rea_env.authoring.checking.watch import respond_within
-from rea_env.authoring.notation import brief, member
+from rea_env.authoring.notation import brief
+from rea_env.authoring.row_text import changed_members
 from rea_env.capture.bodies import FORM, parse_request_body
 from rea_env.capture.exchange import Exchange
 from rea_env.check import Reply, target_of
@@ -118,10 +119,10 @@ class Session:
             yield from call.lines()
         for sign, part in (("+", "created"), ("~", "updated"), ("-", "deleted")):
             for row in self.diff[part]:
-                changes = row.get("changes", {}).items()
                 steps = (
-                    f"{member(name)} {brief(one['before'], 80)}→{brief(one['after'], 80)}"
-                    for name, one in changes
+                    f"{path} {brief(before, 80)}→{brief(after, 80)}"
+                    for name, change in row.get("changes", {}).items()
+                    for path, before, after in changed_members(name, change["before"], change["after"])
                 )
                 yield f"{sign} {row['collection']} {row['id']} {', '.join(steps)}".strip()
         yield from (f"~ {document['path']}" for document in self.diff["documents"])

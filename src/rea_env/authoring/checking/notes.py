@@ -66,7 +66,7 @@ def _unrun(project: Project, ran: Collection[tuple[str, int]]) -> Iterator[Findi
     if admitted := [place for place, admits in stretches if admits]:
         yield Finding(
             "guessed",
-            f"{counted(len(admitted), 'unrun block')} with call.guess: {some(admitted, _MOST_MARKS)}",
+            f"{counted(len(admitted), 'unrun block')} admitting a guess: {some(admitted, _MOST_MARKS)}",
         )
 
 

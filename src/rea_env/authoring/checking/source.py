@@ -113,7 +113,8 @@ def _nondeterministic(tree: ast.Module) -> Iterator[tuple[int, str]]:
 
 
 def _is_guess(node: ast.AST) -> bool:
-    return isinstance(node, ast.Attribute) and node.attr == "guess"
+    """`call.guess` and `NotLearned` both say that the answer is not known."""
+    return getattr(node, "attr", None) == "guess" or getattr(node, "id", None) == "NotLearned"
 
 
 def _ran(statement: ast.stmt, lines: set[int]) -> bool:
