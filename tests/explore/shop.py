@@ -217,7 +217,7 @@ class Handler(BaseHTTPRequestHandler):
     do_GET = do_POST = do_PATCH = do_PUT = do_DELETE = handle_call
 
     def reply(self, status, body=None, **headers):
-        data = b"" if body is None else json.dumps(body).encode()
+        data = b"" if body is None else body if type(body) is bytes else json.dumps(body).encode()
         self.send_response(status)
         usual = {
             "Content-Type": "application/json",

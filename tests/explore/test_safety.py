@@ -184,20 +184,20 @@ def test_the_default_rate_and_the_budget_hold(site, clock):
     assert outcome.json["unfinished"] and "calls] Read every list" in outcome.err
 
 
-@pytest.mark.parametrize("as_date", [False, True])
-def test_retry_after_is_honoured(site, clock, as_date):
+@pytest.mark.parametrize(("status", "wait"), [(429, "40"), (429, "40.5"), (429, "date"), (403, "40")])
+def test_retry_after_is_honoured(site, clock, status, wait):
     site.recorded()
     times = []
 
     def limit(call):
         times.append(clock.now)
-        wait = formatdate(clock.now + 41, usegmt=True) if as_date else 40
-        return len(times) == 5 and call.reply(429, Retry_After=wait)
+        asked = formatdate(clock.now + 41, usegmt=True) if wait == "date" else wait
+        return len(times) == 5 and call.reply(status, Retry_After=asked)
 
     site.shop.interfere = limit
     assert site.live("explore", "--budget", 30).status == 0
     assert 40 <= times[5] - times[4] <= 41 and site.shop.log[4] == site.shop.log[5]
-    assert not [call for call in site.calls() if call.endswith("429")]
+    assert not [call for call in site.calls() if call.endswith(str(status))]
 
 
 @pytest.mark.parametrize(
@@ -209,6 +209,7 @@ def test_retry_after_is_honoured(site, clock, as_date):
         (lambda call: setattr(call, "close_connection", True) or True, "does not answer"),
         (lambda call: call.reply(401), "sign-in"),
         (lambda call: call.reply(302, Location="/login"), "sign-in"),
+        (lambda call: call.reply(200, b"<form>Sign in</form>", Content_Type="text/html"), "with a page"),
     ],
 )
 def test_a_failing_application_ends_it_and_what_was_gathered_is_kept(site, clock, interference, message):
@@ -251,11 +252,12 @@ def test_each_answer_is_bounded(site, monkeypatch, kind):
     assert "GET /api/items/3 200" in site.calls() and "GET /api/items/2 200" not in site.calls()
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_keeps_what_was_gathered(site, number, request):
-    # A shell starts a background job with SIGINT ignored.
-    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
+    # A shell starts a background job with SIGINT ignored, and `nohup` with SIGHUP.
+    usual = signal.default_int_handler if number == signal.SIGINT else signal.SIG_DFL
+    inherited = signal.signal(number, usual)
+    request.addfinalizer(lambda: signal.signal(number, inherited))
     site.recorded()
     site.shop.interfere = lambda call: len(site.shop.log) == 11 and os.kill(os.getpid(), number)
     outcome = site.live("explore")
@@ -276,6 +278,7 @@ def test_a_reset_that_restores_nothing_is_noticed(site, command):
     site.recorded()
     outcome = site.live(command, "--writes", "--reset", "true", "--budget", 200)
     assert outcome.status == 1 and "did not restore the data: GET /api/" in outcome.err
+    assert "data has been changed" in outcome.err
 
 
 def test_a_reset_to_other_data_than_the_recordings_is_noticed_before_any_write(site):
@@ -332,3 +335,37 @@ def test_a_read_after_which_a_recording_shows_a_row_gone_is_not_sent(site):
     site.recorded(["GET /api/messages", "GET /api/next", "GET /api/messages"])
     assert list(site.live("explore", "--budget", 20).json["barred"]) == ["GET /api/next"]
     assert shop.data == START
+
+
+def test_a_limit_that_comes_again_and_again_does_not_slow_it_to_a_halt(site, clock):
+    site.recorded()
+    began = clock.now
+    site.shop.interfere = lambda call: len(site.shop.log) % 3 == 0 and call.reply(429, Retry_After=0)
+    assert site.live("explore", "--rate", 10, "--budget", 150).status == 0
+    assert clock.now - began < 2 * len(site.shop.log)
+
+
+@pytest.mark.parametrize(("status", "message"), [(401, "sign-in"), (500, "keeps failing")])
+def test_a_route_that_always_answers_does_not_hide_a_failure(site, status, message):
+    site.shop.interfere = lambda call: call.path == "/api/version" and call.reply(200, {"version": 3})
+    site.recorded(["GET /api/version", *THIN])
+    public = site.shop.interfere
+    site.shop.interfere = lambda call: public(call) or (len(site.shop.log) > 10 and call.reply(status, {}))
+    assert message in site.live("explore").err
+    assert [call.split()[-1] for call in site.calls()] == ["200"] * 10
+
+
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_sign_in_that_only_writes_refuse_ends_it(site, status):
+    site.recorded()
+    site.shop.interfere = lambda call: call.command != "GET" and call.reply(status, {})
+    assert "does not accept the sign-in" in site.live("explore", "--writes", "--budget", 300).err
+    assert site.calls() and all(call.startswith("GET") for call in site.calls())
+
+
+def test_it_waits_for_an_application_that_a_reset_has_restarted(site, clock):
+    site.recorded()
+    ready = clock.now + 5
+    site.shop.interfere = lambda call: clock.now < ready and call.reply(502)
+    assert site.live("explore", "--budget", 60, writes=True).status == 0
+    assert "GET /api/items/2 200" in site.calls()

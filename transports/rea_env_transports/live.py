@@ -20,7 +20,8 @@ from rea_env.capture.redaction import is_credential_header
 from rea_env.check import target_of
 from rea_env.conventions.request import encoded_body
 from rea_env.explore.header_lines import header_of
-from rea_env.explore.instance import Stopped, Unanswered
+from rea_env.explore.health import Stopped
+from rea_env.explore.instance import Unanswered
 from rea_env.limits import MIB
 from rea_env.scrub.shapes import is_token
 

@@ -22,7 +22,8 @@ from rea_env.capture.timelines import entry_of
 from rea_env.cli import output
 from rea_env.cli.live import RATE, Flags, confirm_host, origin_of
 from rea_env.errors import Cancelled, InvalidRequest, ReaError
-from rea_env.explore.instance import Instance, Stopped
+from rea_env.explore.health import Stopped
+from rea_env.explore.instance import Instance
 from rea_env.explore.openapi import add_described, request_for
 from rea_env.explore.routes import Routes
 from rea_env.explore.safety import Guard, names_a_method
@@ -103,7 +104,12 @@ class Visit:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Work on the instance. Whatever ends it early is kept in `failure`, so that the caller can save."""
-        previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # A closed terminal sends SIGHUP, which `nohup` has set to be ignored.
+        previous = {
+            number: signal.signal(number, signal.default_int_handler)
+            for number in (signal.SIGTERM, signal.SIGHUP)
+            if signal.getsignal(number) != signal.SIG_IGN
+        }
         try:
             if self._openapi:
                 add_described(self.session.routes, self._fetch(self._openapi), self._origin, self._openapi)
@@ -113,7 +119,8 @@ class Visit:
         except KeyboardInterrupt:
             self.failure = Cancelled("The command was interrupted", "Run it again to go on.")
         finally:
-            signal.signal(signal.SIGTERM, previous)
+            for number, handler in previous.items():
+                signal.signal(number, handler)
             self._wire.close()
             if sys.stderr.isatty():
                 print("\x1b[2K", end="", file=sys.stderr, flush=True)
@@ -128,7 +135,6 @@ class Visit:
             )
         answer = self.instance.send(request_for(self._origin, path))
         self.session.discard(answer)
-        self.instance.healthy = None
         if not answer.succeeded:
             raise InvalidRequest(
                 f"--openapi {target} is no file, and as a path it gets {answer.status or 'no answer'}",

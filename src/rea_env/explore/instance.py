@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -10,24 +11,18 @@ from typing import Protocol
 
 from rea_env.capture.exchange import Exchange
 from rea_env.check import target_of
-from rea_env.errors import InvalidRequest, ReaError
+from rea_env.errors import InvalidRequest
+from rea_env.explore.health import Health, Stopped
 from rea_env.explore.safety import Guard
 
-#: How many doubtful answers in a row make us ask whether the application still works.
-_STREAK = 3
 _WAITS = 5
 _LONGEST_WAIT = 300.0
+#: The longest time between two calls to which an application's limit slows us down.
+_SLOWEST = 2.0
+#: A reset command may end before the application that it has restarted answers.
+_PAUSES_AFTER_RESET = (0.5, 1.0, 2.0, 4.0, 8.0)
 #: What a proxy says when the application behind it does not answer.
 _UNAVAILABLE = (502, 503, 504)
-
-
-class Stopped(ReaError):
-    """The live application cannot be questioned further."""
-
-    code = "live_instance_failed"
-    category = "unavailable"
-    retryable = True
-    http_status = 502
 
 
 class Barred(InvalidRequest):
@@ -79,17 +74,16 @@ class Instance:
         self.resets = 0
         #: The answers since the latest reset.
         self.timeline: list[Exchange] = []
-        #: A read that worked, to tell one route's fault from the application's.
-        self.healthy: Exchange | None = None
         #: The steps that had more to ask than their share of the budget.
         self.cut_short: list[str] = []
         self._wire = wire
         self._progress = progress
         self._step = ""
         self._limit = budget
-        self._interval = 1 / rate
+        self._interval = self._least_interval = 1 / rate
         self._due = 0.0
-        self._doubtful: list[Exchange] = []
+        self._health = Health(guard, self._exchange)
+        self._pauses: list[float] = []
         self._signed_in = self._lost_a_write = False
 
     @property
@@ -140,14 +134,8 @@ class Instance:
         answered = status is not None and status not in _UNAVAILABLE
         if answered and not self._lost_a_write:
             self.timeline.append(exchange)
-        if status is None or status in (401, 403) or status >= 500 or 300 <= status < 400:
-            self._doubtful.append(exchange)
-            if status in (None, 401) or len(self._doubtful) >= _STREAK:
-                self._examine(problem)
-        else:
-            self._doubtful.clear()
-            if self.healthy is None and exchange.succeeded and request.method == "GET":
-                self.healthy = request
+        with self._without_doubtful_answers():
+            self._health.note(request, exchange, problem)
         if not answered and self.guard.may_change(request):
             # Whether it took effect is not known, so no later answer could be explained.
             self._lost_a_write = True
@@ -158,25 +146,60 @@ class Instance:
                 )
         return exchange
 
+    @contextmanager
+    def _without_doubtful_answers(self) -> Iterator[None]:
+        """If the application turns out to have failed, nothing may learn from its last answers."""
+        try:
+            yield
+        except Stopped:
+            doubtful = set(map(id, self._health.doubtful))
+            self.timeline[:] = [one for one in self.timeline if id(one) not in doubtful]
+            raise
+
     def _exchange(self, request: Exchange) -> tuple[Exchange, str]:
-        if not self._signed_in:
-            self._wire.sign_in()
-            self._signed_in = True
-        may_sign_in = True
-        for waits in range(_WAITS + 1):
-            self._pace()
+        """The answer after any waiting and signing in, with the words for it should it be a failure."""
+        while not self._signed_in:
             try:
-                exchange = replace(self._wire.send(request), ordinal=self.calls)
-            except Unanswered as error:
-                return replace(request, status=None), str(error)
+                self._wire.sign_in()
+                self._signed_in = True
+            except Stopped:
+                if not self._pause():
+                    raise
+        may_sign_in, waits = True, 0
+        while waits <= _WAITS:
+            exchange, problem = self._send_once(request)
             asked = dict(exchange.response_headers).get("retry-after")
-            if exchange.status == 429 or (exchange.status == 503 and asked):
+            if exchange.status == 429 or (exchange.status in (403, 503) and asked):
                 self._hold(asked, waits)
-            elif exchange.status == 401 and may_sign_in and self._wire.sign_in():
+                waits += 1
+            elif may_sign_in and self._health.is_signed_out(exchange) and self._wire.sign_in():
                 may_sign_in = False
+            elif (
+                exchange.status in (None, *_UNAVAILABLE)
+                and not self.guard.may_change(request)
+                and self._pause()
+            ):
+                continue
             else:
-                return exchange, f"it answers {exchange.status}"
+                self._pauses = []
+                self._interval = max(self._least_interval, 0.95 * self._interval)
+                return exchange, problem
         raise Stopped("The application keeps asking for fewer calls", "Try again later, with a lower --rate.")
+
+    def _send_once(self, request: Exchange) -> tuple[Exchange, str]:
+        self._pace()
+        try:
+            exchange = replace(self._wire.send(request), ordinal=self.calls)
+        except Unanswered as error:
+            return replace(request, status=None), str(error)
+        return exchange, f"it answers {'with a page' if exchange.succeeded else exchange.status}"
+
+    def _pause(self) -> bool:
+        """Give the application time to start, if a reset was the last thing done. Says whether it was."""
+        if not self._pauses:
+            return False
+        self._wire.sleep(self._pauses.pop(0))
+        return True
 
     def _pace(self) -> None:
         if self.calls >= self.budget:
@@ -188,52 +211,29 @@ class Instance:
         self._progress(self._step, self.calls)
 
     def _hold(self, asked: str | None, waits: int) -> None:
-        """Wait as `Retry-After` asks, and go on more slowly."""
+        """Wait as `Retry-After` asks, and go on more slowly for a while."""
         seconds = float(2**waits)
-        with suppress(ValueError, TypeError):
-            is_delay = asked is not None and asked.strip().isdecimal()
-            seconds = int(asked or "") if is_delay else parsedate_to_datetime(asked or "").timestamp()
-            seconds -= 0 if is_delay else self._wire.now()
+        with suppress(ValueError):
+            seconds = parsedate_to_datetime(asked or "").timestamp() - self._wire.now()
+        if re.fullmatch(r"\d+(\.\d+)?", asked or ""):
+            seconds = float(asked or "")
         if seconds > _LONGEST_WAIT:
             raise Stopped(f"The application asks for no calls in the next {seconds:.0f} s", "Try again then.")
-        self._interval *= 1.5
+        self._interval = max(self._interval, min(1.5 * self._interval, _SLOWEST))
         self._due = self._wire.now() + max(seconds, self._interval)
-
-    def _examine(self, problem: str) -> None:
-        """After doubtful answers: they are the routes' own if a read that worked still does."""
-        doubtful = self._doubtful
-        if self.healthy is not None:
-            exchange, problem = self._exchange(self.healthy)
-            if exchange.succeeded:
-                self._doubtful = []
-                return
-            doubtful = [*doubtful, exchange]
-        elif len(doubtful) < _STREAK:
-            return
-        # They say nothing about the application, so nothing may learn from them.
-        self.timeline[:] = [one for one in self.timeline if all(one is not other for other in doubtful)]
-        status = doubtful[-1].status
-        if status is not None and status < 500:
-            raise Stopped(
-                f"The application does not accept the sign-in, or it has expired: {problem}",
-                "Give --auth a command that prints fresh header lines, or correct --header.",
-            )
-        raise Stopped(
-            f"The application keeps failing: {problem}",
-            "Check that it runs at the --live URL, and try again.",
-        )
 
     def settle(self) -> None:
         """Before a timeline is kept: its last answers may have been the first of a failure."""
-        if self._doubtful and self.healthy is not None:
-            with suppress(Spent):
-                self._examine("")
+        if self._health.doubtful:
+            with suppress(Spent), self._without_doubtful_answers():
+                self._health.examine()
 
     def reset(self) -> None:
         assert self.resettable
         self.settle()
         self._wire.reset()
         self.resets += 1
-        self.timeline, self._doubtful = [], []
+        self.timeline, self._health.doubtful = [], []
+        self._pauses = list(_PAUSES_AFTER_RESET)
         self._signed_in = self._lost_a_write = False
         self.guard.people.made.clear()

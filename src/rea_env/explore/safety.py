@@ -38,7 +38,7 @@ _OWN_USER = "it may change the signed-in user"
 
 class Guard:
     def __init__(self, routes: Routes, *, writes: bool) -> None:
-        self._routes = routes
+        self.routes = routes
         self.writes = writes
         #: Reads after which the data was different.
         self.changing = set(_changing_reads(routes))
@@ -55,7 +55,7 @@ class Guard:
         names = [*(last_name(place) for place, _ in inputs), *(name for name, _ in request.request_headers)]
         if any(map(names_a_method, names)):
             return True
-        if found := self._routes.match(request):
+        if found := self.routes.match(request):
             return self.changes(found[0])
         words = [*_segments(request)[-1:], *(value for _, value in inputs if type(value) is str)]
         return request.method not in SAFE_METHODS or any(says(word, _ACTS | {"mutation"}) for word in words)
@@ -81,7 +81,7 @@ class Guard:
         """Why this request is not sent."""
         if not request.path.startswith("/") or {".", ".."} & set(split_path(unquote(request.path))):
             return "its path is not a plain one"
-        route = found[0] if (found := self._routes.match(request)) else None
+        route = found[0] if (found := self.routes.match(request)) else None
         segments, inputs, changes = _segments(request), _inputs(request), self.may_change(request)
         names: list[str | None]
         if route is None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rea_env.capture.exchange import Exchange
 from rea_env.check import target_of
 from rea_env.explore.changes import changed_places
-from rea_env.explore.instance import Stopped
+from rea_env.explore.health import Stopped
 from rea_env.explore.people import is_about_the_caller
 from rea_env.explore.routes import Route, accepted
 from rea_env.explore.session import Session
@@ -84,6 +84,7 @@ def restart(session: Session) -> None:
     with session.instance.beyond_shares():
         difference = next(_differences(session, witnesses), None)
     if difference is not None:
+        session.written, session.recording = True, False
         raise Stopped(
             f"The reset command did not restore the data: {difference}",
             "Make it restore everything, and wait until the application answers again.",
