@@ -1,6 +1,7 @@
 """Each rule that protects somebody's real system, against an application on loopback."""
 
 import base64
+import copy
 import os
 import re
 import signal
@@ -45,11 +46,54 @@ def test_without_writes_the_data_is_the_same_afterwards(site):
     assert "GET /api/messages/{numeric}" in outcome.json["barred"]
 
 
-def test_a_read_that_turns_out_to_change_its_row_is_not_sent_again(site):
-    site.recorded(["GET /api/messages", "GET /api/messages/1"])
-    outcome = site.live("explore")
-    assert [row["id"] for row in site.shop.data["messages"].values() if row["seen"]] == [1]
-    assert "counts as a write" in outcome.err
+def opening(site, field, change, *, shown=True):
+    """Letters, each of which has a `field` that opening it changes. The first has been opened before."""
+    letters = {
+        n: {"id": n, "subject": f"Letter {n}", field: change(False) if n == 1 else False} for n in range(1, 5)
+    }
+
+    def answer(call):
+        if call.path == "/api/letters":
+            return call.reply(200, list(letters.values()))
+        letter = letters.get(int(call.path[-1])) if call.path[:-1] == "/api/letters/" else None
+        if letter:
+            letter[field] = change(letter[field])
+            return call.reply(200, letter if shown else {"id": letter["id"], "text": "Dear all"})
+        return False
+
+    site.shop.interfere = answer
+    return letters
+
+
+@pytest.mark.parametrize("command", ["explore", "check"])
+@pytest.mark.parametrize(
+    ("field", "change", "shown", "opened"),
+    [
+        ("seen", lambda _: True, False, 1),
+        ("view_count", lambda count: count + 1, False, 1),
+        ("gelesen", lambda _: True, True, 2),
+    ],
+)
+def test_a_read_that_may_change_its_row_is_not_sent(site, command, field, change, shown, opened):
+    letters = opening(site, field, change, shown=shown)
+    site.recorded(["GET /api/letters", f"GET /api/letters/{opened}"])
+    before = copy.deepcopy(letters)
+    site.live(command, "--budget", 80)
+    assert letters == before and "GET /api/letters" in site.shop.log
+
+
+@pytest.mark.parametrize("command", ["explore", "check"])
+def test_a_read_that_turns_out_to_change_its_row_is_not_sent_again(site, command):
+    letters = opening(site, "gelesen", lambda _: True, shown=False)
+    outcome = site.recorded(["GET /api/letters", "GET /api/letters/1"]).live(command, "--budget", 80)
+    assert [key for key, letter in letters.items() if letter["gelesen"]] == [1, 2]
+    assert "GET /api/letters/2 changed the row" in outcome.err
+
+
+def test_a_mark_that_outlasted_an_opening_bars_nothing(site):
+    opening(site, "seen", lambda seen: seen)
+    site.recorded(["GET /api/letters/2", "GET /api/letters"]).live("explore", "--budget", 40)
+    assert "GET /api/letters/4 200" in site.calls()
 
 
 def test_settings_alone_neither_write_nor_reset(site, tmp_path):
@@ -331,9 +375,9 @@ def test_nothing_is_recorded_after_a_write_whose_answer_was_lost(site):
 
 def test_a_read_after_which_a_recording_shows_a_row_gone_is_not_sent(site):
     shop = site.shop
-    shop.interfere = lambda call: call.path == "/api/next" and call.reply(200, shop.data["messages"].pop(1))
-    site.recorded(["GET /api/messages", "GET /api/next", "GET /api/messages"])
-    assert list(site.live("explore", "--budget", 20).json["barred"]) == ["GET /api/next"]
+    shop.interfere = lambda call: call.path == "/api/head" and call.reply(200, shop.data["messages"].pop(1))
+    site.recorded(["GET /api/messages", "GET /api/head", "GET /api/messages"])
+    assert list(site.live("explore", "--budget", 20).json["barred"]) == ["GET /api/head"]
     assert shop.data == START
 
 
@@ -369,3 +413,28 @@ def test_it_waits_for_an_application_that_a_reset_has_restarted(site, clock):
     site.shop.interfere = lambda call: clock.now < ready and call.reply(502)
     assert site.live("explore", "--budget", 60, writes=True).status == 0
     assert "GET /api/items/2 200" in site.calls()
+
+
+@pytest.mark.parametrize("path", ["/api/orders/2/user", "/api/my-colleagues", "/api/user?id=2"])
+def test_somebody_else_is_not_taken_for_the_signed_in_user(site, path):
+    site.shop.interfere = lambda call: call.path == path and call.reply(200, START["users"][2])
+    site.recorded(["GET /api/orders", f"GET {path}", "GET /api/users", "DELETE /api/users/2"])
+    assert site.live("explore", "--budget", 150, writes=True).status == 0
+    assert f"GET {path}" in site.shop.log and "DELETE /api/users/1" not in site.shop.log
+
+
+@pytest.mark.parametrize("signed_in", [True, False])
+def test_a_profile_is_nobodys_where_nobody_signs_in(site, signed_in):
+    site.shop.interfere = lambda call: call.reply(200, {"name": "The Shop"})
+    site.recorded(["GET /api/profile", ("PATCH /api/profile", {"name": "A Shop"}), TRAPS[8]])
+    site.live("explore", "--budget", 90, writes=True, auth=signed_in)
+    assert set(site.shop.writes()) == (set() if signed_in else {"PATCH /api/profile"})
+
+
+def test_a_ledgers_accounts_are_no_users(site):
+    ledger = [{"id": n, "title": f"Account {n}"} for n in (1, 2, 3)]
+    site.shop.interfere = lambda call: call.path.startswith("/api/accounts") and call.reply(200, ledger)
+    site.recorded(["GET /api/me", "GET /api/accounts", "DELETE /api/accounts/3"])
+    site.live("explore", "--budget", 150, writes=True)
+    assert {"DELETE /api/accounts/2", "DELETE /api/accounts/3"} & set(site.shop.log)
+    assert "DELETE /api/accounts/1" not in site.shop.log

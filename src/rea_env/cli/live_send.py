@@ -11,6 +11,7 @@ from rea_env.check import answer_of
 from rea_env.cli import output
 from rea_env.cli.live import Flags
 from rea_env.cli.live_check import call_document, line_of, show_differences, visit_of
+from rea_env.cli.live_visit import PLAIN_HEADERS
 from rea_env.errors import InvalidRequest
 from rea_env.explore.starting import visiting
 from rea_env.jsonvalue import dumps
@@ -21,15 +22,12 @@ if TYPE_CHECKING:
 
 #: Room for the reads that compare the data with the recordings, before and after.
 _SPARE_CALLS = 200
-_PLAIN_HEADERS = {"accept", "content-type", "if-match", "if-none-match", "prefer"}
 
 
 def send_live(environment: Environment, words: Sequence[str], flags: Flags, seconds: float) -> None:
     """Exits with 1 if the copy answers any call otherwise."""
     # Any other header may be a credential, and so goes to the application alone.
-    known = {
-        name for one in environment.capture.exchanges for name, _ in one.request_headers
-    } | _PLAIN_HEADERS
+    known = {name for one in environment.capture.exchanges for name, _ in one.request_headers} | PLAIN_HEADERS
     headers = [
         header for header in flags.headers if header[0] in known and not is_credential_header(header[0])
     ]

@@ -37,6 +37,9 @@ from rea_env.record.har import har_of, transaction_of
 from rea_env.scrub.capture import scrub_har
 from rea_env_transports.live import HttpWire
 
+#: Any other header may be a credential.
+PLAIN_HEADERS = {"accept", "connection", "content-type", "if-match", "if-none-match", "prefer"}
+
 
 class Visit:
     """A folder and the live application that it copies. Making one contacts nothing."""
@@ -70,10 +73,13 @@ class Visit:
         self._wire = HttpWire(
             self.url, headers=flags.headers, auth=command(flags.auth, settings.auth), reset=reset
         )
+        anonymous = not (flags.auth or settings.auth) and all(
+            name in PLAIN_HEADERS for name, _ in flags.headers
+        )
         routes = Routes(manifest, folder.capture)
         self.instance = Instance(
             self._wire,
-            Guard(routes, writes=flags.writes),
+            Guard(routes, writes=flags.writes, anonymous=anonymous),
             budget=flags.budget or settings.budget or budget,
             rate=self.rate,
             resettable=reset is not None,

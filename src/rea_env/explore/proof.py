@@ -14,6 +14,7 @@ from rea_env.capture.exchange import Exchange
 from rea_env.check import ComparedCall, Reply
 from rea_env.errors import InvalidRequest
 from rea_env.explore.instance import Barred, Instance
+from rea_env.explore.reading import Reader
 from rea_env.explore.routes import Route
 from rea_env.explore.session import Session
 from rea_env.explore.shrinking import shrink
@@ -92,6 +93,8 @@ def prove(session: Session, copy: Copy, proof: Proof, focus: Sequence[Route] = (
     require_reset(instance)
     with visiting(session):
         walker = Walker(session, focus)
+        if not session.guard.writes:
+            _find_changing_reads(session)
         tried: set[object] = set()
         # What shortening leaves of the budget measures again.
         while _measure(session, copy, proof, walker):
@@ -106,6 +109,14 @@ def prove(session: Session, copy: Copy, proof: Proof, focus: Sequence[Route] = (
                     proof.unshortened -= 1
                     if kind not in proof.findings:
                         _shorten(session, copy, proof, kind, sequence)
+
+
+def _find_changing_reads(session: Session) -> None:
+    reader = Reader(session)
+    with session.instance.step("", 0.2):
+        for route in session.usable(changing=False):
+            for address in session.places(route):
+                reader.is_harmless(route, address)
 
 
 def _measure(session: Session, copy: Copy, proof: Proof, walker: Walker) -> bool:

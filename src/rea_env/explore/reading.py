@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from itertools import count
+from itertools import chain, count
 
 from rea_env.capture.exchange import Exchange
 from rea_env.explore import values
 from rea_env.explore.addresses import Address
 from rea_env.explore.changes import changed_places
+from rea_env.explore.effects import culprits
 from rea_env.explore.parameters import next_page
 from rea_env.explore.routes import Route, accepted, key_of
-from rea_env.explore.safety import culprits
 from rea_env.explore.session import Session
 from rea_env.explore.things import Thing
 from rea_env.jsonvalue import Json, Path, put
@@ -22,7 +22,7 @@ class Reader:
         self._session = session
         #: The values of a list's parameters with which it shows rows that it otherwise hides.
         self.widening: dict[Route, list[tuple[Path, Json]]] = {}
-        self._watched: set[Route] = set()
+        self._watched: dict[Route, set[tuple[str, Json]]] = {}
 
     def read(self, route: Route, sent: Sent) -> Exchange:
         """The answer to a read, which is sent unless it has been."""
@@ -39,12 +39,12 @@ class Reader:
                 more |= len(places) > 4 << turn
                 for address in places[: 4 << turn]:
                     plain = address.into(route.plainest)
+                    if not self.is_harmless(route, address):
+                        break
                     for sent in (plain, *(put(plain, *wider) for wider in self.widening.get(route, ()))):
                         more |= self.pages(route, sent, 4 << turn)
                     if not route.examples and accepted(first := self.read(route, plain)):
                         route.note(plain, first)
-                    if not self._harmless(route, address, plain):
-                        break
             if session.instance.calls == before and not more:
                 return
 
@@ -64,27 +64,41 @@ class Reader:
             sent = following
         return True
 
-    def _harmless(self, route: Route, address: Address, sent: Sent) -> bool:
-        """Read a row's list again after the row's first call, in case opening a row changes it."""
-        session = self._session
-        if route in self._watched or address.thing is None:
+    def is_harmless(self, route: Route, address: Address) -> bool:
+        """Read a row's list before and after the row, in case opening a row changes it.
+
+        A row that has been opened may not change again, so this is done for each value of each flag.
+        """
+        session, thing = self._session, address.thing
+        if thing is None or route in session.guard.changing:
+            return route not in session.guard.changing
+        flags = {(name, one) for name, one in thing.fields.items() if one is None or type(one) is bool}
+        if route in self._watched and (session.guard.writes or flags <= self._watched[route]):
             return True
-        self._watched.add(route)
-        for before in session.answers.values():
-            found = session.routes.match(before)
-            if found and found[0] is not route and _shows(found[0], before, address.thing):
-                after = session.call(*found)
-                if any(culprits(before, [(route, self.read(route, sent))], after)):
-                    again = session.call(*found)
-                    if not changed_places(after.response_json, again.response_json):
-                        session.guard.changing.add(route)
-                        # A reset will bring back the earlier answer.
-                        session.answers[key_of(before)] = before
-                        session.warnings.append(
-                            f"{route} changed the row that it read, so it counts as a write."
-                        )
-                break
+        self._watched[route] = self._watched.get(route, set()) | flags
+        if (listing := self._list_with(thing, route)) is None:
+            return True
+        before = self.read(*listing)
+        opened = self.read(route, address.into(route.plainest))
+        after = session.call(*listing)
+        changed = culprits(before, [(route, opened)], after)
+        # A list that differs every time proves nothing.
+        if changed and not changed_places(after.response_json, session.call(*listing).response_json):
+            session.guard.changing.add(route)
+            # A reset will bring back the earlier answer.
+            session.answers[key_of(before)] = before
+            call = f"{opened.method} {opened.path}"
+            session.warnings.append(f"{call} changed the row that it read, so {route} counts as a write.")
         return route not in session.guard.changing
+
+    def _list_with(self, thing: Thing, other_than: Route) -> tuple[Route, Sent] | None:
+        session = self._session
+        for exchange in chain(session.answers.values(), (one for _, one in session.opening_reads())):
+            found = session.routes.match(exchange)
+            lists = found and found[0] is not other_than and found[0].noun == thing.noun
+            if found and lists and thing.id in ids_in(found[0], exchange):
+                return found
+        return None
 
     def ask_for_missing(self) -> None:
         session = self._session
@@ -102,9 +116,3 @@ def _turn(route: Route) -> tuple[bool, int]:
 
 def ids_in(route: Route, exchange: Exchange) -> set[str]:
     return {thing.id for thing in route.things(exchange, nested=False)} if accepted(exchange) else set()
-
-
-def _shows(route: Route, exchange: Exchange, thing: Thing) -> bool:
-    return route.noun == thing.noun and any(
-        one.id == thing.id for one in route.things(exchange, nested=False)
-    )

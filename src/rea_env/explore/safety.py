@@ -9,14 +9,13 @@ from urllib.parse import unquote
 
 from rea_env.capture.exchange import Exchange
 from rea_env.explore.addresses import referred_noun
-from rea_env.explore.changes import changed_places
-from rea_env.explore.people import SELF, People, is_about_the_caller
-from rea_env.explore.routes import Route, Routes, accepted, key_of, members_of
-from rea_env.explore.things import is_key, things_in
-from rea_env.jsonvalue import Json, Path, dig, text_of
+from rea_env.explore.effects import changing_reads, inputs_of, segments_of, suspected_reads
+from rea_env.explore.people import SELF, People
+from rea_env.explore.routes import Route, Routes, accepted
+from rea_env.explore.things import is_key
+from rea_env.jsonvalue import Json, Path, text_of
 from rea_env.lexicon import is_plural, last_name, noun_of, says, split_words, vocabulary
-from rea_env.manifest.operations import request_of
-from rea_env.manifest.segments import split_path, without_extension
+from rea_env.manifest.segments import split_path
 from rea_env.manifest.semantics import SAFE_METHODS
 from rea_env.scrub.names import Meaning, meaning_of
 
@@ -37,12 +36,14 @@ _OWN_USER = "it may change the signed-in user"
 
 
 class Guard:
-    def __init__(self, routes: Routes, *, writes: bool) -> None:
+    """`anonymous` says that no credential is sent, so that nobody is signed in."""
+
+    def __init__(self, routes: Routes, *, writes: bool, anonymous: bool = False) -> None:
         self.routes = routes
         self.writes = writes
-        #: Reads after which the data was different.
-        self.changing = set(_changing_reads(routes))
-        self.people = People()
+        #: Reads after which the data was different. On an instance that matters, suspicion is enough.
+        self.changing = {*changing_reads(routes), *(() if writes else suspected_reads(routes))}
+        self.people = People(anonymous=anonymous)
         for route, _, exchange in routes.recorded:
             if route.kind == "read" and accepted(exchange):
                 self.people.note(route, exchange, live=False)
@@ -51,13 +52,13 @@ class Guard:
         return route.kind != "read" or route in self.changing or not _ACTS.isdisjoint(route.ending)
 
     def may_change(self, request: Exchange) -> bool:
-        inputs = _inputs(request)
+        inputs = inputs_of(request)
         names = [*(last_name(place) for place, _ in inputs), *(name for name, _ in request.request_headers)]
         if any(map(names_a_method, names)):
             return True
         if found := self.routes.match(request):
             return self.changes(found[0])
-        words = [*_segments(request)[-1:], *(value for _, value in inputs if type(value) is str)]
+        words = [*segments_of(request)[-1:], *(value for _, value in inputs if type(value) is str)]
         return request.method not in SAFE_METHODS or any(says(word, _ACTS | {"mutation"}) for word in words)
 
     def bars(self, route: Route) -> str | None:
@@ -73,7 +74,7 @@ class Guard:
             return "it may sign out"
         if changes and _CREDENTIALS.search(words):
             return "it may change credentials"
-        if changes and is_about_the_caller(names):
+        if changes and self.people.is_about_the_caller(names):
             return _OWN_USER
         return "it may change data, and --writes was not given" if changes and not self.writes else None
 
@@ -82,7 +83,7 @@ class Guard:
         if not request.path.startswith("/") or {".", ".."} & set(split_path(unquote(request.path))):
             return "its path is not a plain one"
         route = found[0] if (found := self.routes.match(request)) else None
-        segments, inputs, changes = _segments(request), _inputs(request), self.may_change(request)
+        segments, inputs, changes = segments_of(request), inputs_of(request), self.may_change(request)
         names: list[str | None]
         if route is None:
             # It may name its operation anywhere, as in `?action=logout`.
@@ -115,14 +116,6 @@ def names_a_method(name: str) -> bool:
     return bool(re.fullmatch(r"(_+|x-)(http-?)?(override-)?method(-override)?", name, re.I))
 
 
-def _segments(request: Exchange) -> list[str]:
-    return [without_extension(unquote(one)) for one in split_path(request.path.rstrip("/"))]
-
-
-def _inputs(request: Exchange) -> list[tuple[Path, Json]]:
-    return [pair for pair in members_of(request_of(request.query, request.request_body)) if pair[0]]
-
-
 def _rows_in_path(segments: list[str]) -> Iterator[tuple[str, str]]:
     """`user` and `7` for `/users/7/roles`, and nothing of `/user/repos` or `/users/create`."""
     for holder, value in pairwise(segments):
@@ -141,41 +134,3 @@ def _rows_in_inputs(
         for one in (value if type(value) is list else [value])
     ]
     return [] if any(noun == other for other, _ in in_path) else keys or [(noun, "")]
-
-
-def _changing_reads(routes: Routes) -> Iterator[Route]:
-    """The reads between two answers to one request that differ, when no write came between."""
-    calls: list[tuple[Route, Exchange]] = []
-    asked: dict[str, int] = {}
-    for route, _, exchange in routes.recorded:
-        is_write = route.kind != "read" and exchange.succeeded
-        if is_write or (calls and exchange.timeline != calls[-1][1].timeline):
-            calls, asked = [], {}
-        if route.kind == "read" and accepted(exchange):
-            if (request := f"{exchange.user} {key_of(exchange)}") in asked:
-                yield from culprits(calls[asked[request]][1], calls[asked[request] :], exchange)
-            asked[request] = len(calls)
-            calls.append((route, exchange))
-
-
-def culprits(before: Exchange, between: list[tuple[Route, Exchange]], after: Exchange) -> list[Route]:
-    """Which of the reads `between` two answers to one request made them differ.
-
-    Those that name a row which then looked different, as opening a message marks it as read. Failing that,
-    the one or two that are neither a list nor an item, such as `/queue/next`.
-    """
-    places = changed_places(before.response_json, after.response_json)
-    changed: set[str] = set()
-    for place in places:
-        holders = (dig(before.response_json, place[:depth]) for depth in reversed(range(len(place))))
-        rows = (row for one in holders if type(one) is dict for row in things_in(one, "", "", nested=False))
-        changed |= next((row.keys for row in rows), set())
-    naming, odd = [], set()
-    for route, exchange in between if places else ():
-        values = [text_of(value) for place, value in _inputs(exchange) if is_key(last_name(place))]
-        if not changed.isdisjoint([*_segments(exchange), *values]):
-            naming.append(route)
-        # An answer without rows that differs from itself is a clock or a gauge.
-        elif route.ending and not is_plural(route.ending[-1]) and (changed or exchange is not before):
-            odd |= {route} if len(route.things(exchange, nested=False)) < 2 else set()
-    return naming or list(odd) * (len(odd) <= 2)

@@ -10,7 +10,6 @@ from rea_env.capture.exchange import Exchange
 from rea_env.check import target_of
 from rea_env.explore.changes import changed_places
 from rea_env.explore.health import Stopped
-from rea_env.explore.people import is_about_the_caller
 from rea_env.explore.routes import Route, accepted
 from rea_env.explore.session import Session
 from rea_env.explore.things import is_scalar
@@ -95,10 +94,8 @@ def _begin(session: Session) -> None:
     instance = session.instance
     if instance.resettable:
         instance.reset()
-    for route in session.usable(changing=False) if session.guard.writes else ():
-        # The guard needs to know who is signed in.
-        if not route.tool.params and is_about_the_caller(route.ending[-1:]):
-            session.call(route, route.plainest)
+    if session.guard.writes:
+        _ask_who(session)
     writes = [(route, one) for route, _, one in session.routes.recorded if session.wrote(route, one)]
     latest = max(writes, key=lambda write: write[1].started or 0.0)[1].timeline if writes else None
     nouns = {route.noun for route, _ in writes}
@@ -130,6 +127,17 @@ def _begin(session: Session) -> None:
         )
     else:
         session.continued = [one for _, _, one in session.routes.recorded if one.timeline == latest]
+
+
+def _ask_who(session: Session) -> None:
+    """The guard needs to know who is signed in."""
+    for route in session.usable(changing=False):
+        for sent in [example.sent for example in route.examples] or [route.sketch] * (
+            None not in route.shape
+        ):
+            if session.guard.people.says_who(route, route.request(sent).path):
+                session.call(route, sent)
+                break
 
 
 def _differences(session: Session, reads: list[Exchange]) -> Iterator[_Difference]:
