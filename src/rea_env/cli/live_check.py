@@ -19,7 +19,8 @@ from rea_env.cli.live import Flags
 from rea_env.cli.live_visit import Visit
 from rea_env.conventions.request import request_in
 from rea_env.errors import InvalidRequest
-from rea_env.explore.proof import Copy, Judged, Proof, prove
+from rea_env.explore.copy import Copy, Judged
+from rea_env.explore.proof import STEPS, Proof, prove
 from rea_env.jsonvalue import ABSENT, Json, dumps
 from rea_env.report import live as stored
 from rea_env.report.wording import counted, shortened
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from rea_env.explore.routes import Route
     from rea_env.runtime.episode import Episode
 
-_BUDGET = 1500
+_BUDGET = 3000
 _SHOWN = 20
 _WIDTH = 160
 
@@ -57,7 +58,7 @@ def check_live(environment: Environment, tools: Sequence[str], flags: Flags, sec
             f"No recorded route is like {' or '.join(tools)}", "Give a part of a tool's name or path."
         )
     if flags.dry_run:
-        visit.plan(["Send fresh sequences to both sides", "Shorten each kind of difference, and record it"])
+        visit.plan(STEPS[: 2 + flags.writes])
         return
     files.check_writable(visit.folder.path / stored.FILE)
     proof = Proof()
@@ -81,11 +82,12 @@ def check_live(environment: Environment, tools: Sequence[str], flags: Flags, sec
         "calls": total.calls,
         "exact": total.exact / total.calls,
         "sure_and_wrong": total.sure_and_wrong,
+        "aimed_calls": sum(map(len, proof.aimed)),
         "differences": findings,
         "unshortened": proof.unshortened,
     }
     output.emit(document, lambda: _show(result, findings, proof.unshortened))
-    if total.exact < total.calls:
+    if total.exact < total.calls or findings or proof.unshortened:
         raise SystemExit(1)
 
 

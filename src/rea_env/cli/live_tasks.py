@@ -8,8 +8,9 @@ from rea_env.cli import output
 from rea_env.cli.live import Flags
 from rea_env.cli.live_check import call_document, line_of, show_differences, visit_of
 from rea_env.cli.live_visit import Visit
+from rea_env.explore.copy import Copy
 from rea_env.explore.instance import Barred
-from rea_env.explore.proof import Copy, require_reset
+from rea_env.explore.proof import require_reset
 from rea_env.explore.solutions import run_solution
 from rea_env.explore.starting import visiting
 from rea_env.jsonvalue import Json

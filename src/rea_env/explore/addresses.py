@@ -38,6 +38,11 @@ class Address:
     def thing(self) -> Thing | None:
         return self.things[-1] if self.things else None
 
+    @property
+    def row(self) -> tuple[str, str] | None:
+        """The noun and id of the innermost row."""
+        return (self.things[-1].noun, self.things[-1].id) if self.things else None
+
     def into(self, sent: Sent) -> Sent:
         for place, value in self.values.items():
             sent = put(sent, place, value)

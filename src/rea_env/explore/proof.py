@@ -4,59 +4,33 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 from rea_env import check
-from rea_env.api import Environment
 from rea_env.capture.exchange import Exchange
 from rea_env.check import ComparedCall, Reply
 from rea_env.errors import InvalidRequest
+from rea_env.explore.copy import Copy, Judged
 from rea_env.explore.instance import Barred, Instance
 from rea_env.explore.reading import Reader
+from rea_env.explore.rehearsal import rehearse
 from rea_env.explore.routes import Route
 from rea_env.explore.session import Session
 from rea_env.explore.shrinking import shrink
 from rea_env.explore.starting import restart, visiting
 from rea_env.explore.walk import Walker
-from rea_env.runtime.episode import Episode
 
+STEPS = (
+    "Send fresh sequences to both sides",
+    "Shorten each kind of difference",
+    "Try each rule of the copy, on both sides of its limits",
+)
 _LENGTH = 36
-#: The share of the budget that measures. The rest shortens what was found.
-_MEASURING = 0.65
+#: The shares of the calls that are left which measure, and which test the copy's rules. The rest shortens.
+_MEASURING, _TESTING = 0.4, 0.8
 #: Every so many sequences only read.
 _READING_EVERY = 4
-
-#: A live call with the verdict on the copy's answer to it.
-Judged = tuple[Exchange, ComparedCall]
-
-
-class Copy:
-    """`as_recorded` scrubs live calls as saving them would, so a verdict here is that of a later `check`."""
-
-    def __init__(
-        self,
-        environment: Environment,
-        respond: Callable[[Episode, Exchange], Reply],
-        as_recorded: Callable[[Sequence[Exchange]], Sequence[Exchange]],
-        ignore: Collection[str] = (),
-    ) -> None:
-        self._environment = environment
-        self._respond = respond
-        self._as_recorded = as_recorded
-        self._ignore = ignore
-        self.history = check.history_of(environment.capture, environment.manifest)
-
-    def calls_of(self, exchanges: Sequence[Exchange]) -> list[check.RecordedCall]:
-        return check.calls_of(exchanges, self._environment.manifest, self._environment.world.router)
-
-    def judge(self, live: Sequence[Exchange], continued: Sequence[Exchange] = ()) -> list[Judged]:
-        """Send the live calls to a new episode, after the recorded calls that they continue."""
-        before, calls = self.calls_of(continued), self.calls_of(self._as_recorded(live) if live else ())
-        respond = partial(self._respond, Episode(self._environment.world))
-        compared = check.replay([*before, *calls], self.history, respond, ignore=self._ignore)
-        return [(live[call.ordinal], call) for call in compared[len(before) :]]
 
 
 def kind_of(call: ComparedCall) -> tuple[object, ...] | None:
@@ -74,6 +48,8 @@ class Proof:
     """Filled as the work goes on, so that it holds what was gathered if the work is cut short."""
 
     sequences: list[list[Judged]] = field(default_factory=list)
+    #: The sequences that were aimed at the copy's rules. They are no sample, so no figure counts them.
+    aimed: list[list[Judged]] = field(default_factory=list)
     #: For each kind of difference, the shortest sequence found. Its last call is the first that differs.
     findings: dict[object, list[Judged]] = field(default_factory=dict)
     #: Kinds of difference for which the budget left no call.
@@ -96,19 +72,41 @@ def prove(session: Session, copy: Copy, proof: Proof, focus: Sequence[Route] = (
         if not session.guard.writes:
             _find_changing_reads(session)
         tried: set[object] = set()
-        # What shortening leaves of the budget measures again.
-        while _measure(session, copy, proof, walker):
-            suspects = {
-                kind: one for kind, one in _suspects(session, proof.sequences).items() if kind not in tried
-            }
-            proof.unshortened = len(suspects)
-            with instance.step("Shorten each kind of difference"):
-                for kind, sequence in suspects.items():
-                    instance.need(1)
-                    tried.add(kind)
-                    proof.unshortened -= 1
-                    if kind not in proof.findings:
-                        _shorten(session, copy, proof, kind, sequence)
+        _measure(session, copy, proof, walker, _MEASURING)
+        _shorten_all(session, copy, proof, tried)
+        if session.guard.writes:
+            _test_rules(session, copy, proof, focus)
+            _shorten_all(session, copy, proof, tried)
+        # What is left of the budget measures again.
+        while _measure(session, copy, proof, walker, _TESTING):
+            _shorten_all(session, copy, proof, tried)
+
+
+def _test_rules(session: Session, copy: Copy, proof: Proof, focus: Sequence[Route]) -> None:
+    instance = session.instance
+    routes = [route for route in session.usable(changing=True) if route in focus or not focus]
+    with instance.step(STEPS[2], _TESTING):
+        for sequence in rehearse(session, copy, routes, instance.left):
+            instance.need(1)
+            restart(session)
+            start = len(instance.timeline)
+            with instance.step(""):
+                send_again(session, copy, sequence)
+            instance.settle()
+            proof.aimed.append(copy.judge(instance.timeline[start:], session.continued))
+
+
+def _shorten_all(session: Session, copy: Copy, proof: Proof, tried: set[object]) -> None:
+    suspects = _suspects(session, [*proof.sequences, *proof.aimed])
+    suspects = {kind: sequence for kind, sequence in suspects.items() if kind not in tried}
+    proof.unshortened = len(suspects)
+    with session.instance.step(STEPS[1]):
+        for kind, sequence in suspects.items():
+            session.instance.need(1)
+            tried.add(kind)
+            proof.unshortened -= 1
+            if kind not in proof.findings:
+                _shorten(session, copy, proof, kind, sequence)
 
 
 def _find_changing_reads(session: Session) -> None:
@@ -119,10 +117,10 @@ def _find_changing_reads(session: Session) -> None:
                 reader.is_harmless(route, address)
 
 
-def _measure(session: Session, copy: Copy, proof: Proof, walker: Walker) -> bool:
+def _measure(session: Session, copy: Copy, proof: Proof, walker: Walker, share: float) -> bool:
     """Says whether it added a sequence."""
     instance, before = session.instance, len(proof.sequences)
-    with instance.step("Send fresh sequences to both sides", _MEASURING):
+    with instance.step(STEPS[0], share):
         idle = 0
         while idle < _READING_EVERY and instance.left >= min(_LENGTH, instance.budget // 4) > 0:
             restart(session)

@@ -22,7 +22,7 @@ _RECORDED_WEIGHT = 10
 
 class Session:
     def __init__(self, routes: Routes, instance: Instance, seed: int, user: str | None = None) -> None:
-        self._user = user
+        self.user = user
         self.routes = routes
         self.instance = instance
         self.guard = instance.guard
@@ -128,10 +128,10 @@ class Session:
         if route is not None:
             if accepted(exchange):
                 self.guard.people.note(route, exchange, live=True)
-            self._take_in(route, exchange)
+            self.take_in(route, exchange)
         return exchange
 
-    def _take_in(self, route: Route, exchange: Exchange) -> None:
+    def take_in(self, route: Route, exchange: Exchange) -> None:
         if route.kind == "read":
             self.answers[key_of(exchange)] = exchange
         if accepted(exchange) and route.kind in ("read", "create", "update"):
@@ -176,5 +176,5 @@ class Session:
             if self.wrote(route, exchange):
                 written.add(exchange.timeline)
             elif exchange.timeline not in written and accepted(exchange) and not self.guard.bars(route):
-                reads += [(route, exchange)] * (self._user in (None, exchange.user))
+                reads += [(route, exchange)] * (self.user in (None, exchange.user))
         return reads

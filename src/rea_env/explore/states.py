@@ -9,8 +9,10 @@ from rea_env.explore.addresses import Address
 from rea_env.explore.inputs import choices_in
 from rea_env.explore.routes import Route
 from rea_env.explore.session import Session
+from rea_env.explore.surroundings import references
 from rea_env.jsonvalue import text_of
 from rea_env.lexicon import says
+from rea_env.manifest.tools import Sent
 
 #: A noun, one of its fields and a value of that.
 State: TypeAlias = tuple[str, str, str]
@@ -23,6 +25,7 @@ class States:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._fields: dict[str, list[str]] = {}
+        self._choices: dict[str, list[str]] = {}
         self._tried: Counter[tuple[Route, State]] = Counter()
         self._accepted: Counter[tuple[Route, State]] = Counter()
 
@@ -34,6 +37,30 @@ class States:
             for name in self._fields_of(row.noun)
             if name in row.fields
         ]
+
+    def around(self, address: Address, sent: Sent) -> frozenset[State]:
+        """The states and kinds of the rows that a call names, or that it or those refer to."""
+        things = self._session.things
+        rows = list(map(things.latest, address.things))
+        named = {
+            pair for one in (sent.get("body"), *(row.fields for row in rows)) for pair in references(one)
+        }
+        rows += [row for noun, key in named for row in things.of(noun) if row.id == key]
+        return frozenset(
+            (row.noun, name, text_of(row.fields[name]))
+            for row in rows
+            for name in self._choices_of(row.noun)
+            if name in row.fields
+        )
+
+    def _choices_of(self, noun: str) -> list[str]:
+        """The fields that hold a flag or one of a few words."""
+        if noun not in self._choices:
+            things = self._session.things
+            names = dict.fromkeys(name for thing in things.of(noun) for name in thing.fields)
+            held = {name: choices_in(things.values(noun, name)) for name in names}
+            self._choices[noun] = [name for name in names if held[name] and int not in map(type, held[name])]
+        return self._choices[noun]
 
     def _fields_of(self, noun: str) -> list[str]:
         """A status, and flags in which the rows differ."""

@@ -9,8 +9,7 @@ from rea_env.capture.exchange import Exchange
 from rea_env.explore.addresses import Address, referred_noun
 from rea_env.explore.routes import Route
 from rea_env.explore.session import Session
-from rea_env.explore.things import Thing
-from rea_env.jsonvalue import leaves, text_of
+from rea_env.jsonvalue import Json, leaves, text_of
 from rea_env.lexicon import is_id
 
 _NEIGHBOURS = 3
@@ -45,12 +44,12 @@ class Surroundings:
         """Its parents, the rows that it refers to or that refer to it, and all that needs no id."""
         parents = [read for row in self._address.things[:-1] for read in self._items_of(row.noun, row.id)]
         rows = [*self._rows, *map(self._session.things.latest, self._rows)]
-        related = list(dict.fromkeys(pair for row in rows for pair in _references(row)))
+        related = list(dict.fromkeys(pair for row in rows for pair in references(row.fields)))
         if self._route.kind in ("delete", "update"):
             related += [
                 (other.noun, other.id)
                 for other in self._session.things
-                if any((row.noun, row.id) in _references(other) for row in self._rows)
+                if any((row.noun, row.id) in references(other.fields) for row in self._rows)
             ][:_NEIGHBOURS]
         neighbours = [read for noun, key in related[:8] for read in self._items_of(noun, key)]
         return [
@@ -75,9 +74,9 @@ class Surroundings:
                 yield Read(route, Address({place: self._address.values[place] for place in places}))
 
 
-def _references(thing: Thing) -> Iterator[tuple[str, str]]:
+def references(fields: Json) -> Iterator[tuple[str, str]]:
     """The noun and id of each row that a row may refer to, by `asset: 4` or `label: {"id": 4}`."""
-    for place, value in leaves(thing.fields):
+    for place, value in leaves(fields):
         names = [step for step in place if type(step) is str]
         if names and len(names) <= 2 and type(value) in (int, str):
             name = names[0] if is_id(names[-1]) else names[-1]
