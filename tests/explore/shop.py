@@ -203,14 +203,14 @@ class Handler(BaseHTTPRequestHandler):
 
     def handle_call(self):
         shop = self.server.shop
-        sent = self.rfile.read(int(self.headers.get("Content-Length") or 0))
+        self.sent = self.rfile.read(int(self.headers.get("Content-Length") or 0))
         shop.log.append(f"{self.command} {self.path}")
         if shop.interfere(self):
             return
         try:
             if self.headers.get("Authorization") != f"Bearer {shop.token}":
                 raise Refusal(401, "Sign in")
-            self.reply(*shop.answer(self.command, self.path, json.loads(sent or "{}")))
+            self.reply(*shop.answer(self.command, self.path, json.loads(self.sent or "{}")))
         except Refusal as refusal:
             self.reply(refusal.args[0], {"detail": refusal.args[1]})
 

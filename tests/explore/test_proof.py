@@ -211,3 +211,12 @@ def test_a_method_after_live_is_not_taken_for_its_url(site):
         settings.write(f'\n[live]\nurl = "{site.shop.url}"\n')
     site.run("send", site.path, "--auth", site.shop.auth, "--live", "GET", "/api/orders/1")
     assert "GET /api/orders/1 200" in site.calls()
+
+
+@pytest.mark.parametrize("most", [19, 21])
+def test_a_limit_that_is_off_by_one_is_found(site, most):
+    copied(site).shop.most_count = most
+    result = site.live("check", "--budget", 200, "--json", writes=True).json
+    (found,) = result["differences"]
+    assert [call["body"]["count"] for call in found["calls"]] == [max(most, 20)]
+    assert result["aimed_calls"] > 0

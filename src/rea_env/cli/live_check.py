@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from rea_env.explore.routes import Route
     from rea_env.runtime.episode import Episode
 
-_BUDGET = 3000
+_BUDGET = 2000
 _SHOWN = 20
 _WIDTH = 160
 

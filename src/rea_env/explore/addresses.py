@@ -8,10 +8,10 @@ from dataclasses import field
 from typing import NamedTuple
 
 from rea_env.explore.routes import Route, Routes, accepted
-from rea_env.explore.things import KEYS, Thing, Things, is_key, is_scalar
+from rea_env.explore.things import KEYS, Thing, Things, is_key, is_scalar, subject_of
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, Path, dig, put, text_of
-from rea_env.lexicon import last_name, noun_of, split_words
+from rea_env.lexicon import is_plural, last_name, noun_of, split_words
 from rea_env.manifest.routing import target_of
 from rea_env.manifest.tools import PathParameter, Sent
 
@@ -90,6 +90,9 @@ class Addresses:
             inside = [thing for thing in things.of(source.noun) if f"{thing.home}/".startswith(scope)]
             # Without a list at that very path, the rows are listed elsewhere, as at `/user/repos`.
             listed = [thing for thing in inside if thing.home == home or not self._lists(route, parameter)]
+            # A PUT without a body links a row from elsewhere.
+            if parent.things and route.tool.method == "PUT" and "body" not in route.plainest:
+                listed = things.near(source.noun, "/" + segments[1]) or listed
             for thing in listed:
                 if is_scalar(value := thing.fields.get(source.member)) and value != "":
                     found[text_of(value)] = (*parent.things, thing)
@@ -122,12 +125,12 @@ class Addresses:
 
     def reference(self, route: Route, place: Path, example: Json) -> Source | None:
         """The rows that a query parameter or body member refers to, if it does."""
-        name = last_name(place)
+        name = subject_of(place)
         if (route, name) not in self._sources:
             known = [example, *route.members.get(place, [])[:5]]
             flat = [one for value in known for one in (value if type(value) is list else [value])]
             values = {text_of(one) for one in flat if is_scalar(one) and type(one) is not bool}
-            noun = referred_noun(name)
+            noun = self.ever.keyed_by(name) or referred_noun(name)
             if not noun and not route.tool.params and route.kind != "create":
                 noun = route.noun
             keys = (name, *split_words(name)[-1:], *KEYS)
@@ -171,12 +174,20 @@ class Addresses:
 
     def keys(self, route: Route) -> dict[Path, Source]:
         """The inputs that name the row of a route without path parameters, as in `runs/get?run_id=7`."""
-        if route.kind == "create" or not route.examples:
+        # A PUT or PATCH on what can be read without a key is to the one document there.
+        is_whole = route.tool.method in ("PUT", "PATCH") and any(
+            one.shape == route.shape
+            and one.kind == "read"
+            and not is_plural(route.shape[-1] or "")
+            and not any(one.inputs(one.plainest))
+            for one in self._routes
+        )
+        if route.kind == "create" or not route.examples or is_whole:
             return {}
         sources = {
             place: self.reference(route, place, value)
             for place, value in route.inputs(route.plainest)
-            if is_scalar(value) and is_key(last_name(place))
+            if is_scalar(value) and (is_key(name := last_name(place)) or self.ever.keyed_by(name))
         }
         found = {place: source for place, source in sources.items() if source is not None}
         first = next(iter(found.values()), None)

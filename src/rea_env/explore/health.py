@@ -27,6 +27,10 @@ class Stopped(ReaError):
     http_status = 502
 
 
+class Failing(Stopped):
+    """The application answers nothing, or only with errors of its own."""
+
+
 class Health:
     """`send` repeats a read, and gives its answer with what is wrong if that has none."""
 
@@ -91,7 +95,7 @@ class Health:
         elif last.status is not None and last.status < 500:
             raise _not_signed_in(problem)
         else:
-            raise Stopped(
+            raise Failing(
                 f"The application keeps failing: {problem}",
                 "Check that it runs at the --live URL, and try again.",
             )

@@ -31,18 +31,26 @@ class MemberFinder:
                 self._try(route, place, "Some text" if example == "" else example)
 
     def _candidates(self, route: Route) -> list[tuple[Path, Json]]:
-        within = min(
-            (place[:-1] for place in route.members if place[0] == "body"), key=len, default=("body",)
-        )
+        # Beside the members that set fields, which `{"id": 4, "changes": {...}}` keeps apart from the key.
+        keys = self._session.addresses.keys(route)
+        setting = [
+            one for one in route.members if one[0] == "body" and one not in keys and not is_id(last_name(one))
+        ]
+        within = min((place[:-1] for place in setting), key=len, default=("body",))
         found = {place: hinted[0] for place, hinted in route.hints.items() if place[0] == "body" and hinted}
         for other in self._writer.routes:
             if other.noun == route.noun and other.kind in ("create", "update"):
                 for place, known in other.members.items():
-                    found.setdefault((*within, place[-1]), known[0])
+                    if not is_id(last_name(place)) and last_name(place) not in map(last_name, keys):
+                        found.setdefault((*within, place[-1]), known[0])
         # A description of the API names every member, so there is no need to guess.
         for thing in () if route.hints else self._session.things.of(route.noun):
             for name, value in thing.fields.items():
-                if _may_be_sent(name, value) and found.get((*within, name), "") == "":
+                if (
+                    _may_be_sent(name, value)
+                    and name not in map(last_name, keys)
+                    and found.get((*within, name), "") == ""
+                ):
                     found[*within, name] = value
         unsent = [(place, example) for place, example in found.items() if place not in route.members]
         # Rows can have dozens of flags, and those matter least.
@@ -96,6 +104,6 @@ class MemberFinder:
 def _may_be_sent(name: str, value: Json) -> bool:
     """False for ids, links and times, which applications make themselves."""
     is_time = values.day_of(value) is not None and name.endswith(("_at", "At"))
-    return is_scalar(value) and not (
-        is_id(name) or is_time or "://" in str(value) or values.is_generated(value)
-    )
+    is_words = type(value) is list and bool(value) and all(map(values.is_word, value))
+    is_made = is_id(name) or is_time or "://" in str(value) or values.is_generated(value)
+    return (is_scalar(value) or is_words) and not is_made

@@ -1,50 +1,23 @@
-"""A list's parameters: other values for those it has, likely names for more, and its pages."""
+"""What a list's rows suggest that it can be asked."""
 
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from random import Random
 
-from rea_env.capture.exchange import Exchange
-from rea_env.capture.urls import parse_query
 from rea_env.explore import values
 from rea_env.explore.inputs import choices_in
-from rea_env.explore.routes import Route, members_of, with_input
+from rea_env.explore.spellings import camel_case, role_of
 from rea_env.explore.things import Thing, is_key, is_scalar
-from rea_env.jsonvalue import Json, Path, dig, text_of
-from rea_env.lexicon import last_name, plain, split_words
-from rea_env.manifest.tools import Sent
+from rea_env.jsonvalue import Json, Path, text_of
+from rea_env.lexicon import is_id, last_name, noun_of, plain, split_words
+from rea_env.lexicon.queries import TITLES
 
-#: What frameworks call each role. A name is kept only if the application answers otherwise with it.
-CONVENTIONS = {
-    "size": ("limit", "page_size", "per_page", "pageSize", "_limit", "size", "max_results", "$top"),
-    "page": ("page", "_page", "page_number"),
-    "offset": ("offset", "skip", "_start", "$skip"),
-    "sort": ("sort", "ordering", "order_by", "_sort", "orderby", "sort_by"),
-    "direction": ("order", "_order", "direction", "sort_order"),
-    "search": ("search", "q", "query", "keyword"),
-    "select": ("fields", "_fields"),
-}
-#: How frameworks spell "at least", "at most", "contains" and "is one of" for a field.
-OPERATORS = (
-    ("{}__gte", "{}__lte", "{}__icontains", "{}__in"),
-    ("{}_gte", "{}_lte", "{}_like", "{}_in"),
-    ("min_{}", "max_{}", "like_{}", "in_{}"),
-    ("{}[gte]", "{}[lte]", "{}[contains]", "{}[in]"),
-    ("{}_after", "{}_before", "{}_contains", "{}_any"),
-)
-_ROLES = {plain(name): role for role, names in CONVENTIONS.items() for name in names}
-_CURSOR = re.compile(r"cursor|token|marker|continuation|^after$|bookmark")
-_NEXT_LINK = re.compile(r'<([^>]*)>\s*;\s*rel="?next')
 _TOKEN = re.compile(r"[A-Za-z_]\w*")
 #: A list often hides some rows until it is asked for them.
 HIDDEN_STATES = ("all", "closed")
-
-
-def role_of(place: Path) -> str | None:
-    name = plain(last_name(place))
-    return "cursor" if _CURSOR.search(name) else _ROLES.get(name)
 
 
 class Columns:
@@ -61,30 +34,58 @@ class Columns:
                 if is_scalar(value):
                     self.scalars.setdefault(name, []).append(value)
                     continue
+                # JSON:API keeps a reference under `data`.
+                value = value.get("data", value) if type(value) is dict else value
                 for one in value if type(value) is list else [value]:
                     for member, held in one.items() if type(one) is dict else [("", one)]:
                         if is_scalar(held):
                             self._inner.setdefault((name, member), []).append(held)
 
-    def filters(self) -> list[str]:
-        """The fields by which a list is likeliest to be filtered: those whose values repeat."""
+    @property
+    def are_camel_case(self) -> bool:
+        return any(re.search("[a-z][A-Z]", name) for name in self.scalars)
+
+    def filters(self, part: str) -> list[tuple[list[str], list[Json]]]:
+        """The likeliest filters, each with the names that it may have and some values.
+
+        They are the fields whose values repeat, and the ids and words in lists and in related rows.
+        """
         shares = {
             name: len(set(map(text_of, held))) / len(held)
             for name, held in self.scalars.items()
-            if all(values.is_word(one) or type(one) in (bool, int) for one in held)
-            and not values.is_generated(held[0])
+            if all(values.is_word(one) or type(one) in (bool, int) for one in held) or is_key(name)
+            if is_key(name) or not values.is_generated(held[0])
         }
-        varied = sorted(shares, key=lambda name: (not _is_state(name), shares[name] * self._count < 1.5))
-        return [name for name in varied if _is_state(name) or shares[name] < 1 or name != "id"][:10]
+        varied = sorted(
+            shares,
+            key=lambda name: (not _is_state(name), shares[name] * self._count < 1.5, shares[name] == 1),
+        )
+        found = [
+            ([name], self.variants((part, name))) for name in varied if shares[name] < 1 or not is_id(name)
+        ][:10]
+        for (field, member), held in self._inner.items():
+            if not member or is_id(member):
+                noun = noun_of(field) if member or field.endswith("s") else field
+                spelled = camel_case(f"{noun}_id") if self.are_camel_case else f"{noun}_id"
+                names = [spelled, field] if member else [noun, field]
+                found.append((list(dict.fromkeys(names)), [one for one, _ in Counter(held).most_common(4)]))
+        return found[:16]
+
+    def related(self) -> list[str]:
+        """What the rows call those that they refer to."""
+        named = [name for name in self.scalars if split_words(name)[1:][-1:] == ["id"]]
+        inner = [field for field, member in self._inner if is_id(member)]
+        return list(dict.fromkeys([*inner, *(name[:-2].rstrip("_-") for name in named)]))
 
     def sortable(self) -> list[str]:
         """Fields in which the rows differ, names first."""
         names = [
             name
             for name, held in self.scalars.items()
-            if 2 * len(set(map(text_of, held))) > len(held) > 1 and not any("://" in str(one) for one in held)
+            if len(set(map(text_of, held))) > min(2, len(held) // 2) and len(held) > 1
+            if not any("://" in str(one) for one in held)
         ]
-        return sorted(names, key=lambda name: name not in ("name", "title"))[:12]
+        return sorted(names, key=lambda name: (name not in TITLES, is_key(name)))[:12]
 
     def operands(self) -> list[list[tuple[str, list[Json]]]]:
         """For each of the four `OPERATORS`, some fields that it suits, with values that split their rows."""
@@ -105,8 +106,8 @@ class Columns:
     def terms(self) -> list[str]:
         """A word from each text field, some in another case or cut short, and one that is nowhere."""
         terms = []
-        for held in self.scalars.values():
-            held = [one for one in held if not values.is_generated(one)]
+        for name in sorted(self.scalars, key=lambda name: name not in TITLES):
+            held = [one for one in self.scalars[name] if not values.is_generated(one)]
             texts = [one for one in held if type(one) is str and not values.day_of(one) and "://" not in one]
             if words := [word for text in texts for word in re.findall(r"[^\W\d][\w-]{2,}", text)]:
                 terms += self._random.sample(words, min(len(words), 1 + (len(set(words)) > len(texts))))
@@ -126,6 +127,8 @@ class Columns:
         role, name, text = role_of(place), last_name(place), "" if example is None else text_of(example)
         if role in ("size", "page", "offset", "cursor"):
             yield from {"size": (2, 5, 100), "page": (2, 1, 99), "offset": (2, 5)}.get(role, ())
+        elif role == "include":
+            yield from self.related()[:4]
         elif role in ("direction", "select") and not text:
             yield from (
                 ("desc", "asc") if role == "direction" else (",".join(self.sortable()[:n]) for n in (1, 2))
@@ -155,6 +158,7 @@ class Columns:
 
     def _column(self, name: str, text: str) -> list[Json]:
         """The values of the field that a filter is named after, or that holds the example."""
+        name = re.sub(r"^(filters?|where)\[", "", name)
         words = set(split_words(name))
         first = text.partition(",")[0]
         columns = [*self.scalars.items(), *((field, held) for (field, _), held in self._inner.items())]
@@ -183,28 +187,3 @@ def _reversed(order: str) -> str:
     swaps = {"asc": "desc", "desc": "asc", "ASC": "DESC", "DESC": "ASC"}
     swapped = re.sub(r"\b(asc|desc|ASC|DESC)\b", lambda match: swaps[match[0]], order)
     return swapped if swapped != order else order[1:] if order.startswith("-") else f"-{order}"
-
-
-def next_page(route: Route, sent: Sent, exchange: Exchange, shown: int) -> Sent | None:
-    """The call for the page after this one. Of a link only the query is used, so it leads nowhere else."""
-    headers = dict(exchange.response_headers)
-    envelope = [
-        (place, value)
-        for place, value in members_of(exchange.response_json)
-        if value and type(value) is str and any("next" in str(step).lower() for step in place)
-    ]
-    links = [*_NEXT_LINK.findall(headers.get("link", "")), headers.get("next-page", "")]
-    for link in (*links, *(value for _, value in envelope)):
-        if "?" in link:
-            return {**sent, "query": parse_query(link.partition("?")[2])}
-    places = {role_of(place): place for place in (*route.hints, *route.members)}
-    part = "body" if "body" in sent else "query"
-    for place, value in envelope:
-        name = re.sub(r"^next_?(.)", lambda match: match[1].lower(), last_name(place))
-        if "cursor" in places or role_of((name,)) == "cursor":
-            return with_input(sent, places.get("cursor", (part, name)), value)
-    for role, start, step in (("page", 1, 1), ("offset", 0, shown)):
-        if role in places and shown:
-            number = int(values.number_of(dig(sent, places[role]) or start) or start) + step
-            return with_input(sent, places[role], str(number) if places[role][0] == "query" else number)
-    return None

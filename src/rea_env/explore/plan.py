@@ -8,8 +8,9 @@ from typing import NamedTuple
 from rea_env.explore.members import MemberFinder
 from rea_env.explore.openapi import look_for_description
 from rea_env.explore.reading import Reader
+from rea_env.explore.routes import Route
 from rea_env.explore.session import Session
-from rea_env.explore.starting import restart, visiting
+from rea_env.explore.starting import restart, surviving, visiting
 from rea_env.explore.varying import Varier
 from rea_env.explore.writing import Writer
 
@@ -30,15 +31,18 @@ def steps_of(session: Session) -> list[Step]:
         reader.crawl()
         reader.ask_for_missing()
 
+    def each_write(experiment: Callable[[Route], object]) -> None:
+        session.each(writer.routes, surviving(session)(experiment))
+
     def find_members() -> None:
         session.stop_recording()
-        session.each(writer.routes, MemberFinder(session, writer).find)
+        each_write(MemberFinder(session, writer).find)
 
-    def afresh(*experiments: Callable[..., object]) -> Callable[[], None]:
+    def afresh(*experiments: Callable[[Route], object]) -> Callable[[], None]:
         def run() -> None:
             restart(session)
             for experiment in experiments:
-                session.each(writer.routes, experiment)
+                each_write(experiment)
 
         return run
 
@@ -47,13 +51,13 @@ def steps_of(session: Session) -> list[Step]:
             restart(session)
             if not writer.has_untried_states():
                 return
-            session.each(writer.routes, writer.try_states)
+            each_write(writer.try_states)
 
     def wander() -> None:
         restart(session)
         known = -1
         while known < (known := len(writer.outcomes)):
-            writer.wander()
+            each_write(writer.wander)
 
     writes = session.guard.writes and bool(writer.routes)
     steps = [

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from rea_env import check
 from rea_env.capture.exchange import Exchange
@@ -18,7 +19,7 @@ from rea_env.explore.rehearsal import rehearse
 from rea_env.explore.routes import Route
 from rea_env.explore.session import Session
 from rea_env.explore.shrinking import shrink
-from rea_env.explore.starting import restart, visiting
+from rea_env.explore.starting import restart, surviving, visiting
 from rea_env.explore.walk import Walker
 
 STEPS = (
@@ -88,12 +89,7 @@ def _test_rules(session: Session, copy: Copy, proof: Proof, focus: Sequence[Rout
     with instance.step(STEPS[2], _TESTING):
         for sequence in rehearse(session, copy, routes, instance.left):
             instance.need(1)
-            restart(session)
-            start = len(instance.timeline)
-            with instance.step(""):
-                send_again(session, copy, sequence)
-            instance.settle()
-            proof.aimed.append(copy.judge(instance.timeline[start:], session.continued))
+            proof.aimed.append(_judged(session, copy, partial(send_again, session, copy, sequence)))
 
 
 def _shorten_all(session: Session, copy: Copy, proof: Proof, tried: set[object]) -> None:
@@ -123,30 +119,38 @@ def _measure(session: Session, copy: Copy, proof: Proof, walker: Walker, share: 
     with instance.step(STEPS[0], share):
         idle = 0
         while idle < _READING_EVERY and instance.left >= min(_LENGTH, instance.budget // 4) > 0:
-            restart(session)
-            start = len(instance.timeline)
-            with instance.step(""):
-                walker.walk(_LENGTH, writing=len(proof.sequences) % _READING_EVERY != 1 or idle > 0)
-            instance.settle()
-            judged = copy.judge(instance.timeline[start:], session.continued)
+            writing = len(proof.sequences) % _READING_EVERY != 1 or idle > 0
+            judged = _judged(session, copy, partial(walker.walk, _LENGTH, writing=writing))
             proof.sequences += [judged] * bool(judged)
             idle = 0 if judged else idle + 1
     return len(proof.sequences) > before
 
 
+def _judged(session: Session, copy: Copy, send: Callable[[], object]) -> list[Judged]:
+    """The calls that `send` makes from the starting data, as far as the budget goes."""
+    restart(session)
+    timeline = session.instance.timeline
+    start = len(timeline)
+    with surviving(session), session.instance.step(""):
+        send()
+    session.instance.settle()
+    return copy.judge(timeline[start:], session.continued)
+
+
 def _suspects(session: Session, sequences: list[list[Judged]]) -> dict[object, list[Judged]]:
-    """The best start for each kind. Those that follow a wrong write come last, as its likely consequences."""
+    """The best start for each kind. Those that follow another come last, as its likely consequences."""
     found: dict[object, tuple[tuple[int, int], list[Judged]]] = {}
     counts: Counter[object] = Counter()
     for sequence in sequences:
-        wrong_writes = 0
+        earlier, has_written = 0, False
         for at, (exchange, call) in enumerate(sequence):
+            has_written |= session.guard.may_change(exchange)
             if (kind := kind_of(call)) is not None:
                 counts[kind] += 1
-                if kind not in found or (wrong_writes, at) < found[kind][0]:
-                    found[kind] = (wrong_writes, at), sequence[: at + 1]
-                wrong_writes += session.guard.may_change(exchange)
-    order = sorted(found, key=lambda kind: (found[kind][0][0] > 0, -counts[kind]))
+                if kind not in found or (earlier, at) < found[kind][0]:
+                    found[kind] = (earlier, at), sequence[: at + 1]
+                earlier += has_written
+    order = sorted(found, key=lambda kind: (min(found[kind][0][0], 3), -counts[kind]))
     return {kind: found[kind][1] for kind in order}
 
 

@@ -9,7 +9,7 @@ from rea_env.explore import values
 from rea_env.explore.addresses import Address
 from rea_env.explore.changes import changed_places
 from rea_env.explore.effects import culprits
-from rea_env.explore.parameters import next_page
+from rea_env.explore.paging import next_pages
 from rea_env.explore.routes import Route, accepted, key_of
 from rea_env.explore.session import Session
 from rea_env.explore.things import Thing
@@ -58,11 +58,21 @@ class Reader:
             if ids <= seen or len(ids) < longest or not route.shape or route.shape[-1] is None:
                 return False
             seen, longest = seen | ids, len(ids)
-            following = next_page(route, sent, exchange, len(ids))
+            following = self._next_page(route, sent, seen)
             if following is None:
                 return False
             sent = following
         return True
+
+    def _next_page(self, route: Route, sent: Sent, seen: set[str]) -> Sent | None:
+        """Where the cursor's name has to be guessed, the one that shows more rows."""
+        options = next_pages(route, sent, self.read(route, sent))
+        for option in options * (len(options) > 1):
+            if ids_in(route, exchange := self.read(route, option)) - seen:
+                route.note(option, exchange)
+                return option
+            self._session.discard(exchange)
+        return options[0] if len(options) == 1 else None
 
     def is_harmless(self, route: Route, address: Address) -> bool:
         """Read a row's list before and after the row, in case opening a row changes it.

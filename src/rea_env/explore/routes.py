@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,8 +12,8 @@ from urllib.parse import unquote
 from rea_env import check
 from rea_env.capture.exchange import Capture, Exchange
 from rea_env.conventions.request import request_in
-from rea_env.explore.things import KEYS, Thing, Things, is_scalar, things_in
-from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, put, text_of
+from rea_env.explore.things import Thing, Things, is_scalar, things_in
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, leaves, text_of
 from rea_env.lexicon import is_plural, noun_of, split_words
 from rea_env.lexicon.vocabulary import CREATING, DELETING, UPDATING
 from rea_env.manifest.operations import request_of
@@ -23,7 +24,7 @@ from rea_env.manifest.tools import Manifest, PathParameter, Sent, Tool
 
 Kind: TypeAlias = Literal["read", "create", "update", "action", "delete"]
 
-_VERBS: dict[Kind, frozenset[str]] = {"delete": DELETING, "create": CREATING, "update": UPDATING}
+_VERBS: dict[Kind, frozenset[str]] = {"delete": DELETING, "create": CREATING - {"send"}, "update": UPDATING}
 #: Request headers that belong to one connection, one cache or one browser.
 _UNSENT = (
     *("host", "connection", "content-", "accept-encoding", "transfer-", "user-agent", "sec-", ":"),
@@ -46,11 +47,6 @@ def accepted(exchange: Exchange) -> bool:
     answer = exchange.response_json
     refusal = (dig(answer, ["errors"]) or dig(answer, ["error"])) and not is_scalar(dig(answer, ["id"]))
     return exchange.succeeded and not refusal and not (dig(answer, ["jsonrpc"]) and dig(answer, ["error"]))
-
-
-def with_input(sent: Sent, place: Path, value: Json) -> Sent:
-    changed: Sent = put(sent, place, value)
-    return changed
 
 
 def members_of(value: Json, place: Path = ()) -> Iterator[tuple[Path, Json]]:
@@ -111,7 +107,15 @@ class Route:
         creates = (
             is_plural(self.ending[-1]) or 201 in self.tool.statuses or not (follows or self.tool.operation)
         )
-        return "create" if method == "POST" and creates else "action"
+        return "create" if method == "POST" and (creates or self._answers_a_new_row()) else "action"
+
+    def _answers_a_new_row(self) -> bool:
+        """True for `movements/record`, and false for `orders/send`, whose call names the row."""
+        if self.sample is None or self.tool.params or not accepted(self.sample):
+            return False
+        sent = {text_of(one) for _, one in leaves(request_of(self.sample.query, self.sample.request_body))}
+        rows = self.things(self.sample, nested=False)
+        return len(rows) == 1 and rows[0].noun == self.noun and rows[0].id not in sent
 
     @cached_property
     def noun(self) -> str:
@@ -122,7 +126,7 @@ class Route:
         shape = list(self.shape)
         while shape and shape[-1] is None:
             shape.pop()
-        if self.kind == "action" and None in shape:
+        if None in shape and self.kind == "action":
             shape = shape[: len(shape) - 1 - shape[::-1].index(None)]
         start = len(shape) - shape[::-1].index(None) if None in shape else 0
         names = [name for name in shape[start:] if name and not asks(name) and name not in verbs]
@@ -151,6 +155,9 @@ class Route:
         for part in ("query", "body"):
             for place, value in members_of(sent.get(part), (part,)):
                 if len(place) < 2 or (operation and place == operation.selector) or "_method" in place:
+                    continue
+                if place[-2:] == ("data", "type"):
+                    # JSON:API's word for what the member beside it holds.
                     continue
                 if within is None or (len(place) > 2 and place[1] == within):
                     yield place, value
@@ -261,11 +268,16 @@ class Routes:
         }
 
 
+def _form_of(key: str) -> str:
+    """The same for `gst_4kQm81Zb` and `gst_Ttx0RaW7`. A word is its own form."""
+    return re.sub(r"(?<![^_-])(?=[a-z]*[A-Z\d])[A-Za-z\d]{4,}$", lambda match: "*" * len(match[0]), key)
+
+
 def _named_rows(tool: Tool, shown: Things) -> Iterator[PathParameter]:
     segments = split_path(tool.path_template)
     for index, segment in enumerate(segments):
         for holder in segments[max(index - 2, 0) : index]:
-            keys = (thing.fields.get(key) for thing in shown.of(noun_of(holder)) for key in KEYS)
-            if is_plural(holder) and unquote(segment) in (text_of(key) for key in keys if is_scalar(key)):
+            rows = shown.of(noun_of(holder)) if is_plural(holder) else []
+            if any(unquote(segment) in row.keys or _form_of(segment) == _form_of(row.id) for row in rows):
                 yield PathParameter(index, noun_of(holder), "", ())
                 break

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from urllib.parse import unquote
@@ -43,6 +44,8 @@ class Guard:
         self.writes = writes
         #: Reads after which the data was different. On an instance that matters, suspicion is enough.
         self.changing = {*changing_reads(routes), *(() if writes else suspected_reads(routes))}
+        #: How often the application has failed after a write of each route, until it was reset.
+        self.breakdowns: Counter[Route | None] = Counter()
         self.people = People(anonymous=anonymous)
         for route, _, exchange in routes.recorded:
             if route.kind == "read" and accepted(exchange):
@@ -99,6 +102,8 @@ class Guard:
             names += [route.tool.operation.name] if route.tool.operation else []
         if (reason := self._bars(names, changes)) or not changes:
             return reason
+        if self.breakdowns[route] > 1:
+            return "the application has failed after it"
         creates = route is not None and route.kind == "create"
         has_parameters = route is not None and bool(route.tool.params)
         passwords = (meaning_of(last_name(place)) is Meaning.PASSWORD for place, _ in inputs)

@@ -10,8 +10,9 @@ from rea_env.capture.exchange import Exchange
 from rea_env.explore.addresses import Address, Addresses, referred_noun
 from rea_env.explore.inputs import Draw
 from rea_env.explore.instance import Instance
-from rea_env.explore.parameters import Columns, role_of
+from rea_env.explore.parameters import Columns
 from rea_env.explore.routes import Route, Routes, accepted, key_of
+from rea_env.explore.spellings import role_of
 from rea_env.explore.things import KEYS, Things
 from rea_env.jsonvalue import Json, Path, dig, text_of
 from rea_env.lexicon import last_name

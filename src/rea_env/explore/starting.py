@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rea_env.capture.exchange import Exchange
 from rea_env.check import target_of
 from rea_env.explore.changes import changed_places
-from rea_env.explore.health import Stopped
+from rea_env.explore.health import Failing, Stopped
 from rea_env.explore.routes import Route, accepted
 from rea_env.explore.session import Session
 from rea_env.explore.things import is_scalar
@@ -20,6 +20,7 @@ from rea_env.scrub.shapes import last_placeholder
 
 #: How many reads show that the data is as it was.
 _WITNESSES = 8
+_MOST_BREAKDOWNS = 8
 _COUNTS = frozenset({"count", "total", "pages"})
 
 
@@ -63,6 +64,23 @@ def visiting(session: Session) -> Iterator[None]:
         restart(session)
 
 
+@contextmanager
+def surviving(session: Session) -> Iterator[None]:
+    """A value that was accepted can break every later read. If a reset cures that, the work goes on."""
+    try:
+        yield
+    except Failing:
+        last = next(filter(session.guard.may_change, reversed(session.instance.timeline)), None)
+        breakdowns = session.guard.breakdowns
+        if last is None or not session.instance.resettable or breakdowns.total() >= _MOST_BREAKDOWNS:
+            raise
+        breakdowns[found[0] if (found := session.routes.match(last)) else None] += 1
+        restart(session)
+        session.warnings.append(
+            f"The application failed after {last.method} {last.path}, until it was reset."
+        )
+
+
 def restart(session: Session) -> None:
     """Return to the starting data, if there is a way to, and see that it is back."""
     if not (session.written and session.instance.resettable):
@@ -79,6 +97,9 @@ def restart(session: Session) -> None:
         paths = [one.path for one in session.instance.timeline if session.guard.may_change(one)]
         plain = (one for one in starting.values() if one.query is None)
         witnesses = [one for one in plain if any(path.startswith(one.path) for path in paths)][:2]
+    # Once the command has proved itself, two reads will do. They take turns.
+    session.random.shuffle(witnesses)
+    witnesses = witnesses[: None if session.instance.resets < _WITNESSES else 2]
     session.reset()
     with session.instance.beyond_shares():
         difference = next(_differences(session, witnesses), None)

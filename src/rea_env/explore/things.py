@@ -7,19 +7,23 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from rea_env.frozen import frozen
-from rea_env.jsonvalue import ABSENT, Json, text_of
-from rea_env.lexicon import noun_of, split_words
+from rea_env.jsonvalue import ABSENT, Json, Path, text_of
+from rea_env.lexicon import last_name, noun_of, split_words
 
 #: The members by which a row may be addressed, the likeliest first.
-KEYS = ("id", "_id", "uuid", "pk", "key", "slug", "number", "login", "username", "code", "name")
+KEYS = ("id", "_id", "uuid", "pk", "key", "slug", "number", "login", "username", "code", "sku", "name")
+_COMMON_KEYS = frozenset(KEYS) - {"sku"}
 #: Members that only wrap what a route is about.
 _ENVELOPE = re.compile(
     r"_?(data|results?|items?|rows|records|entries|list|content|values?|objects|hits|docs?|edges|nodes?"
-    r"|attributes|fields|info|body|payload|response|embedded|source)",
+    r"|attributes|relationships|fields|info|body|payload|response|embedded|source)",
     re.I,
 )
+_OWN_KEY = re.compile(r"(.+?)(id|_no|_?number|_?code|_?key|_ref)")
+_CODE = re.compile(r"(?=.*\d)(?=.*[A-Z])[A-Z\d][A-Z\d/_-]{2,30}")
 
 
 @frozen
@@ -27,17 +31,35 @@ class Thing:
     noun: str
     #: The path of the collection that it was seen in.
     home: str
-    id: str
+    #: The member that tells it from others of its kind.
+    key: str
     fields: dict[str, Json]
+
+    @property
+    def id(self) -> str:
+        return text_of(self.fields[self.key])
 
     @property
     def keys(self) -> set[str]:
         """The values by which a request may name it."""
-        return {text_of(value) for name, value in self.fields.items() if is_key(name) and is_scalar(value)}
+        return {
+            text_of(value)
+            for name, value in self.fields.items()
+            if (is_key(name) or name == self.key) and is_scalar(value)
+        }
 
 
 def is_scalar(value: Json) -> bool:
     return value is not None and value is not ABSENT and type(value) not in (dict, list)
+
+
+def subject_of(place: Path) -> str:
+    """The name that says what a value is: `charity_id` for `charity.data.id`, and else the last."""
+    names = [step for step in place[1:] if type(step) is str]
+    if len(names) < 2 or names[-1] != "id":
+        return last_name(place)
+    holder = next((name for name in reversed(names[:-1]) if not _ENVELOPE.fullmatch(name)), None)
+    return f"{holder}_id" if holder else "id"
 
 
 def is_key(name: str) -> bool:
@@ -49,16 +71,24 @@ def _fields(row: dict[str, Json], noun: str) -> dict[str, Json]:
     wrapped = [
         member
         for name, member in row.items()
-        if type(member) is dict and _ENVELOPE.fullmatch(name) and not _id_of(member, noun, KEYS[:3])
+        if type(member) is dict and _ENVELOPE.fullmatch(name) and not any(map(member.get, KEYS[:3]))
     ]
     return {name: one for holder in (*wrapped, row) for name, one in holder.items()}
 
 
-def _id_of(fields: dict[str, Json], noun: str, keys: tuple[str, ...] = KEYS) -> str | None:
-    lowered = {name.lower(): one for name, one in fields.items() if is_scalar(one)}
-    own = [name for name in lowered if name.endswith("id") and noun_of(name[:-2]) == noun]
-    names = [*keys[:3], *(own if keys is KEYS else ()), *keys[3:]]
-    return next((text_of(lowered[name]) for name in names if name in lowered), None)
+def _key_of(fields: dict[str, Json], noun: str) -> str | None:
+    """A row without an id is known by a member such as `order_no`, or by the code with which it begins."""
+    scalars = {name.lower(): name for name, one in fields.items() if is_scalar(one)}
+    own = [name for name in scalars if (match := _OWN_KEY.fullmatch(name)) and noun_of(match[1]) == noun]
+    first = [name.lower() for name, one in islice(fields.items(), 1) if _is_code(one) and not is_key(name)]
+    own.sort(key=lambda name: not name.endswith("id"))
+    return next(
+        (scalars[name] for name in (*KEYS[:3], *own, *KEYS[3:-1], *first, "name") if name in scalars), None
+    )
+
+
+def _is_code(value: Json) -> bool:
+    return type(value) is str and bool(_CODE.fullmatch(value))
 
 
 def things_in(value: Json, noun: str, home: str, *, nested: bool = True) -> Iterator[Thing]:
@@ -68,7 +98,7 @@ def things_in(value: Json, noun: str, home: str, *, nested: bool = True) -> Iter
             yield from things_in(item, noun, home, nested=nested)
     elif type(value) is dict:
         fields = _fields(value, noun)
-        if (key := _id_of(fields, noun)) is not None:
+        if (key := _key_of(fields, noun)) is not None:
             yield Thing(noun, home, key, fields)
             if not nested:
                 return
@@ -78,8 +108,8 @@ def things_in(value: Json, noun: str, home: str, *, nested: bool = True) -> Iter
             ):
                 continue
             if key is not None:
-                yield from things_in(member, noun_of(name), f"{home}/{key}/{name}")
-            else:
+                yield from things_in(member, noun_of(name), f"{home}/{fields[key]}/{name}")
+            elif nested or name != "included":
                 inner = noun if _ENVELOPE.fullmatch(name) or noun_of(name) in noun else noun_of(name)
                 yield from things_in(member, inner, home, nested=nested)
 
@@ -105,7 +135,7 @@ class Things:
         things = self._by_noun.setdefault(thing.noun, {})
         earlier = things.get((thing.home, thing.id))
         fields = thing.fields if earlier is None else {**earlier.fields, **thing.fields}
-        things[thing.home, thing.id] = Thing(thing.noun, thing.home, thing.id, fields)
+        things[thing.home, thing.id] = Thing(thing.noun, thing.home, thing.key, fields)
 
     def forget(self, gone: Thing) -> None:
         things = self._by_noun.get(gone.noun, {})
@@ -117,6 +147,11 @@ class Things:
 
     def of(self, noun: str) -> list[Thing]:
         return list(self._by_noun.get(noun, {}).values())
+
+    def keyed_by(self, member: str) -> str | None:
+        """The noun of the rows whose own kind of key this is, as `sku` is that of parts."""
+        firsts = (next(iter(things.values())) for things in self._by_noun.values() if things)
+        return next((one.noun for one in firsts if one.key == member and member not in _COMMON_KEYS), None)
 
     def near(self, noun: str, path: str) -> list[Thing]:
         """The rows under the longest start of `path` that has any: a repository's labels, for its issue."""

@@ -97,7 +97,12 @@ def missing_like(example: Json, random: Random) -> Json:
     """An id of the same form that names nothing."""
     if number_of(example) is not None:
         return spelled_like(example, Decimal(random.randint(900_000, 999_999)))
-    return like(example, random) if is_formatted(text_of(example)) else f"no-such-{random.choice(_WORDS)}"
+    if is_formatted(text := text_of(example)):
+        return like(example, random)
+    if " " in text or not re.search(r"\d|.[A-Z]", text):
+        return f"no-such-{random.choice(_WORDS)}"
+    # An application may refuse a code of another form before it looks for it.
+    return re.sub(r"[^\W_]+$", lambda end: re.sub("[A-Z]", "Q", re.sub(r"\d", "9", end[0])), text)
 
 
 def wrong_values(example: Json) -> list[Json]:

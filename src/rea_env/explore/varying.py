@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
+import re
+from functools import partial
+from operator import gt, lt
 
 from rea_env.capture.exchange import Exchange
+from rea_env.explore import values
 from rea_env.explore.changes import timeless
-from rea_env.explore.parameters import CONVENTIONS, HIDDEN_STATES, OPERATORS, Columns, role_of
+from rea_env.explore.guessing import Guesses, Spellings
+from rea_env.explore.parameters import HIDDEN_STATES, Columns
 from rea_env.explore.reading import Reader, ids_in
 from rea_env.explore.routes import Route, accepted, key_of
 from rea_env.explore.session import Session
+from rea_env.explore.spellings import role_of
+from rea_env.explore.things import Thing, is_scalar
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, text_of
 from rea_env.manifest.tools import Sent
 
-#: After this many lists have ignored every name for a role, the others are not asked.
-_TRIES = 3
 _COMBINED = (None, "sort", "search", "size")
 
 
@@ -23,9 +26,7 @@ class Varier:
     def __init__(self, session: Session, reader: Reader) -> None:
         self._session = session
         self._reader = reader
-        #: What this application calls each role, and how many lists were asked for it.
-        self._names: dict[str, str] = {}
-        self._asked: Counter[str] = Counter()
+        self._spellings = Spellings()
 
     def vary(self) -> None:
         """Each parameter alone, and then a few together."""
@@ -34,7 +35,9 @@ class Varier:
             for sent in self._fullest(route):
                 self._vary(route, sent)
 
-        self._session.each(self._session.usable(changing=False), vary)
+        # What the lists take is tried on their items too.
+        routes = sorted(self._session.usable(changing=False), key=self._session.addresses.names_a_row)
+        self._session.each(routes, vary)
 
     def _fullest(self, route: Route) -> list[Sent]:
         """The call that has shown most rows, as filters are best told apart there.
@@ -74,11 +77,13 @@ class Varier:
         # An operation's arguments are in a document that cannot be guessed at.
         if route.tool.operation is None and (route.tool.method == "GET" or "body" in plain):
             part = "query" if route.tool.method == "GET" else "body"
+            guesses = Guesses(route, plain, columns, self._spellings, partial(self._try, route, guessed=True))
             if is_list:
-                self._guess(route, plain, part, columns)
+                guesses.for_a_list()
+            elif rows and ("include", "") in self._spellings.found:
+                guesses.role("include")
             elif (
-                not rows
-                and not route.tool.params
+                not (rows or route.tool.params)
                 and type(self._reader.read(route, plain).response_json) is dict
             ):
                 self._guess_scopes(route, plain, part)
@@ -91,59 +96,6 @@ class Varier:
         for place in [place for place in route.members if role_of(place) == "size"][:1]:
             size = max(2, len(rows) // 3)
             self._reader.pages(route, put(plain, place, str(size) if place[0] == "query" else size), 5)
-
-    def _guess(self, route: Route, plain: Sent, part: str, columns: Columns) -> None:
-        for role, names in CONVENTIONS.items():
-            roles = {role_of(place): place for place in route.members}
-            if role in roles or (role == "offset" and "page" in roles):
-                continue
-            # Some parameters do nothing without another.
-            needed = {"page": "size", "offset": "size", "direction": "sort"}.get(role)
-            if needed in roles:
-                known = route.members[roles[needed]]
-                base = put(
-                    plain, roles[needed], next((one for one in known if str(one)[:1] != "-"), known[0])
-                )
-            elif role == "direction":
-                continue
-            else:
-                base = plain
-            for name in self._names_for(role, names):
-                tried = columns.variants((part, name))
-                # A search for a word that is nowhere shows at once whether it is one.
-                if self._try(
-                    route, base, (part, name), tried[::-1] if role == "search" else tried, guessed=True
-                ):
-                    self._names[role] = name
-                    for order in route.members[roles["sort"]][1:4] if role == "direction" else ():
-                        self._try(route, put(plain, roles["sort"], order), (part, name), tried)
-                    break
-        for name in columns.filters():
-            if (part, name) not in route.members:
-                self._try(route, plain, (part, name), columns.variants((part, name)), guessed=True)
-        if part == "query":
-            self._guess_operators(route, plain, columns)
-
-    def _names_for(self, role: str, names: Sequence[str]) -> Sequence[str]:
-        """An application calls a role the same everywhere, and after a few lists without it, has none."""
-        self._asked[role] += 1
-        return [self._names[role]] if role in self._names else names if self._asked[role] <= _TRIES else ()
-
-    def _guess_operators(self, route: Route, plain: Sent, columns: Columns) -> None:
-        def works(spelling: str, field: str, tried: list[Json]) -> bool:
-            place = ("query", spelling.format(field))
-            return self._try(route, plain, place, list(map(text_of, tried)), guessed=True)
-
-        operands = columns.operands()
-        families = {family[0]: family for family in OPERATORS}
-        for first in self._names_for("operators", list(families)) if operands[0] else ():
-            field, tried = operands[0][0]
-            if works(first, field, tried[:1]):
-                self._names["operators"] = first
-                for spelling, suited in zip(families[first], operands, strict=True):
-                    for field, tried in suited:
-                        works(spelling, field, tried)
-                return
 
     def _guess_scopes(self, route: Route, plain: Sent, part: str) -> None:
         """A summary often repeats what it was asked for: `{"site": null}` takes `?site=`."""
@@ -163,7 +115,7 @@ class Varier:
         usual = self._reader.read(route, plain)
         listed = self._listed(route, plain)
         unproven: list[Exchange] = []
-        works = place in route.members
+        works = place in route.members and not (guessed and role_of(place) == "sort")
         patience: float = {None: 3, "sort": 4}.get(role_of(place), 1)
         for value in tried[:24]:
             if guessed and not works and patience <= 0 and value not in HIDDEN_STATES:
@@ -172,6 +124,8 @@ class Varier:
             exchange = self._reader.read(route, sent)
             ids = ids_in(route, exchange)
             differs = accepted(exchange) and _essence(route, exchange) != _essence(route, usual)
+            if guessed and role_of(place) == "sort":
+                differs = differs and _is_in_order(route.things(exchange, nested=False), text_of(value))
             if differs and (works or ids or not listed):
                 works = True
                 route.note(sent, exchange)
@@ -185,10 +139,12 @@ class Varier:
             guessed
             and works
             and role_of(place) == "sort"
-            and all(one[0] != "-" for one in route.members[place])
+            and all(text_of(one)[0] != "-" for one in route.members.get(place, ()))
         ):
             # A minus is not how this application reverses an order.
-            unproven = [self._reader.read(route, put(plain, place, one)) for one in tried if one[0] == "-"]
+            unproven = [
+                self._reader.read(route, put(plain, place, one)) for one in tried if text_of(one)[0] == "-"
+            ]
         elif works:
             unproven = []
         for exchange in unproven:
@@ -214,7 +170,23 @@ class Varier:
         return {thing.id for exchange in pages for thing in route.things(exchange, nested=False)}
 
 
+def _is_in_order(rows: list[Thing], order: str) -> bool:
+    """An order that an application does not understand can change its list too. Collations differ a little."""
+    fields = [name for name in re.findall(r"\w[\w-]*", order) if any(name in row.fields for row in rows)]
+    held = [row.fields[name] for name in fields[:1] for row in rows if is_scalar(row.fields.get(name))]
+    keys = [(values.number_of(one) or 0, text_of(one).lower()) for one in held]
+    rises, falls = (sum(map(compare, keys, keys[1:])) for compare in (lt, gt))
+    descends = order.startswith("-") or bool(re.search(r"\bdesc\b", order))
+    return 3 * rises < falls if descends else 3 * falls < rises
+
+
 def _essence(route: Route, exchange: Exchange) -> object:
     """What a parameter has to change to count. Page links and echoes repeat even those that do nothing."""
     rows = route.things(exchange, nested=False)
-    return [(thing.id, sorted(thing.fields)) for thing in rows] or timeless(exchange.response_json)
+    shapes = [(row.id, {name: type(one) is dict for name, one in row.fields.items()}) for row in rows]
+    # JSON:API puts the related rows that were asked for beside the others.
+    return (
+        (shapes, bool(dig(exchange.response_json, ["included"])))
+        if rows
+        else timeless(exchange.response_json)
+    )

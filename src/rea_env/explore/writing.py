@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from decimal import Decimal
+from functools import partial
 
 from rea_env.capture.exchange import Exchange
 from rea_env.explore import mistakes, values
 from rea_env.explore.addresses import Address
 from rea_env.explore.changes import changed_places
+from rea_env.explore.edges import edges, scale_of
 from rea_env.explore.reading import Reader
 from rea_env.explore.routes import Route, accepted, key_of
 from rea_env.explore.session import Session
@@ -141,31 +142,22 @@ class Writer:
     def _err(self, route: Route, address: Address, mistake: mistakes.Mistake) -> Exchange:
         draw = self._session.draw(route, address)
         alone = route.kind == "update" and all(place[0] == "body" for place in mistake)
-        return self.write(route, address, mistakes.made(draw.bare() if alone else draw.plain(), mistake))
+        return self.write(route, address, mistakes.made(draw.bare() if alone else draw.plain(0.5), mistake))
 
     def narrow(self, route: Route) -> None:
-        """Halve the gap between an accepted number and a refused one. An update leaves no litter."""
-        numbers = {place: known[0] for place, known in route.members.items() if values.number_of(known[0])}
-        for place, example in numbers.items() if route.kind == "update" else ():
-            address = self.states.likely(route)
-            if address is None or self._session.addresses.reference(route, place, example):
-                continue
-            low, high = int(values.number_of(example) or 0), 99_999
-            guess = high
-            while low < high - 1 or guess == high:
-                sent = {place: values.spelled_like(example, Decimal(guess))}
-                if accepted(self._err(route, address, sent)):
-                    low = guess
-                else:
-                    high = guess
-                # Limits are mostly small, so the search begins at the low end.
-                guess = min(2 * low + 1, (low + high) // 2)
-                if guess <= low:
-                    break
+        """Find the limits of an update's numbers. An update leaves no litter."""
+        for place, known in list(route.members.items()) if route.kind == "update" else ():
+            address, scale = self.states.likely(route), scale_of(known[0])
+            is_amount = values.number_of(known[0]) and not self._session.addresses.reference(
+                route, place, known[0]
+            )
+            if address is not None and scale is not None and is_amount:
+                list(edges(scale, partial(self._accepts, route, address, place)))
 
-    def wander(self) -> None:
-        """Each write once more, on any row and with any values."""
-        session = self._session
-        for route in session.random.sample(self.routes, len(self.routes)):
-            if (address := self.states.likely(route)) is not None:
-                self._write_noting(route, address, session.draw(route, address).call(), sweep=True)
+    def _accepts(self, route: Route, address: Address, place: Path, value: Json) -> bool:
+        return accepted(self._err(route, address, {place: value}))
+
+    def wander(self, route: Route) -> None:
+        """The route once more, on any row and with any values."""
+        if (address := self.states.likely(route)) is not None:
+            self._write_noting(route, address, self._session.draw(route, address).call(), sweep=True)
