@@ -154,6 +154,7 @@ class Instance:
         except Stopped:
             doubtful = set(map(id, self._health.doubtful))
             self.timeline[:] = [one for one in self.timeline if id(one) not in doubtful]
+            self._health.doubtful = []
             raise
 
     def _exchange(self, request: Exchange) -> tuple[Exchange, str]:
