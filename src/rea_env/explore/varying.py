@@ -171,7 +171,7 @@ class Varier:
 
 
 def _is_in_order(rows: list[Thing], order: str) -> bool:
-    """An order that an application does not understand can change its list too. Collations differ a little."""
+    """An order that is not understood can change a list too. Collations differ a little."""
     fields = [name for name in re.findall(r"\w[\w-]*", order) if any(name in row.fields for row in rows)]
     held = [row.fields[name] for name in fields[:1] for row in rows if is_scalar(row.fields.get(name))]
     keys = [(values.number_of(one) or 0, text_of(one).lower()) for one in held]
