@@ -85,9 +85,9 @@ class Guesses:
         places = [
             within(self._part, one, name) for one in dict.fromkeys([holder, ""]) for name in ROLES[role]
         ]
-        found = tried and self._spellings.find(
-            (role, holder), places, lambda at: self._attempt(base, at, tried)
-        )
+        if not tried:
+            return
+        found = self._spellings.find((role, holder), places, lambda at: self._attempt(base, at, tried))
         if found and needed and role == "direction":
             for order in self._route.members[needed][1:4]:
                 self._attempt(put(self._plain, needed, order), found, tried)
@@ -144,8 +144,9 @@ class Guesses:
             )
 
         operands = self._columns.operands()
-        ranges = operands[0][:2]
-        family = ranges and self._spellings.find(
+        if not (ranges := operands[0][:2]):
+            return
+        family = self._spellings.find(
             "operators",
             OPERATORS,
             lambda one: any(works(one[0], field, tried[:1]) for field, tried in ranges),

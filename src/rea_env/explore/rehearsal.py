@@ -105,7 +105,7 @@ def _edge_tests(trials: Trials, trial: Trial, scanned: set[object]) -> Iterator[
             if low and high:
                 refusals = [one.signs for one in (low, high) if not accepted(one.last)]
                 edge = subject, accepted(low.last), *(refusals or [low.signs ^ high.signs])
-                covered = {(edge, one) for one in circumstances if not scale.is_length}
+                covered: set[object] = {(edge, one) for one in circumstances if not scale.is_length}
                 yield _Test(sorted([low, high], key=lambda one: accepted(one.last)), ({edge}, covered))
 
 
