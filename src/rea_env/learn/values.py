@@ -20,7 +20,8 @@ UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 _TOKEN = re.compile(r"(?:[A-Za-z]{1,8}[_-])?[\w-]{8,}={0,2}", re.A)
 _PREFIX = re.compile(r"[A-Za-z]{1,8}_(?:[a-z]{1,8}_)?|W/")
 _CLASS_CHANGE = re.compile(r"(?<=\d)[A-Za-z]|(?<=[A-Za-z])\d|(?<=[a-z])[A-Z]")
-_SCALARS = frozenset({str, int, float, Decimal})
+NUMBERS = frozenset({int, float, Decimal})
+_SCALARS = NUMBERS | {str}
 _CAMEL_CASE = re.compile(r"[a-z]{2,}(?:[A-Z][a-z]{2,}|By|Id|To|Of)+|(?:[A-Z][a-z]{2,}|By|Id|To|Of)+")
 _DIGITS, _HEX, _UPPER_HEX, _LOWER, _UPPER, _ANY, _VARIANT = TOKEN_ALPHABETS
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from rea_env.jsonvalue import Path
 from rea_env.lexicon.nouns import noun_of, singular, split_words
-from rea_env.lexicon.vocabulary import COUNTERS, ID_WORDS, IDS, NATURAL_KEYS, PEOPLE
+from rea_env.lexicon.vocabulary import COUNTERS, ID_WORDS, IDS, NATURAL_KEYS, NUMBERING, PEOPLE
 
 # Shorter stems end other words by chance.
 _SHORTEST_STEM = 3
@@ -59,6 +59,17 @@ def key_rank(name: str | int) -> int | None:
     if text.endswith("id"):
         return len(IDS) + text.endswith("uuid")
     return len(IDS) + 2 + NATURAL_KEYS.index(text) if text in NATURAL_KEYS else None
+
+
+def may_identify(name: str | int) -> bool:
+    """True for what sounds like a key, and for `order_no`, though also for `postal_code`."""
+    return key_rank(name) is not None or not NUMBERING.isdisjoint(words(name)[-1:])
+
+
+def is_key_of(name: str | int, noun: str) -> bool:
+    """True for `order_no` and `orderId`, of an order."""
+    *first, last = words(name) or [""]
+    return last in ID_WORDS | NUMBERING and bool(first) and noun_of(" ".join(first)) == noun_of(noun)
 
 
 def names_a_reference(name: str | int) -> bool:

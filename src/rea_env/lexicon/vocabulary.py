@@ -14,6 +14,7 @@ NATURAL_KEYS = (
     *("self", "url", "uri", "href", "fingerprint", "sha", "sku", "isbn"),
 )
 ID_WORDS = word_set("id ids uid uids uuid uuids guid pk key keys")
+NUMBERING = word_set("no nr num number code ref reference")
 
 # What a tool does.
 CREATING = word_set("create add new insert send register copy duplicate clone")
@@ -28,10 +29,12 @@ COUNTERS = word_set("version revision rev count generation seq votes likes")
 
 # The parts of an answer.
 TOTALS = word_set("total count")
+#: The last word of a member that says how a call went, where its HTTP status does not.
+OUTCOMES = word_set("code errcode errno ret status")
 #: Members that mark an element's place or type, and say nothing of its own.
 WRAPPING = word_set("cursor typename score index type kind")
 #: Members of an envelope that hold the entity.
-CONTENT = word_set("result data item record entity resource")
+CONTENT = word_set("result data item record entity resource response payload")
 #: Members of an entity that hold its fields.
 STRUCTURAL = word_set("attributes fields spec relationships")
 #: Words of routes and envelopes that name no type.

@@ -17,7 +17,7 @@ from rea_env.learn.observe.nouns import name_of
 from rea_env.learn.observe.records import Kind, Location, identity_of
 from rea_env.learn.observe.samples import Sample, sample_of
 from rea_env.learn.observe.sightings import copies_at
-from rea_env.learn.values import is_opaque, is_scalar
+from rea_env.learn.values import NUMBERS, is_opaque, is_scalar
 from rea_env.runtime.store import key_text
 
 # Copies inside copies are followed this deep, and objects inside an entity this deep.
@@ -99,6 +99,7 @@ def _target(
     richest, sample = max(objects, key=len), Sample(objects)
     able = [kind for kind in samples if all(is_scalar(dig(richest, key)) for key in kind.key)]
     able = [kind for kind in able if not _only_points_at(kind, holder, locations[holder], slot)]
+    able = [kind for kind in able if not _are_lines(kind, locations[kind], copies)]
     able.sort(key=lambda kind: not lexicon.refers_to(lexicon.last_name(slot), kind.noun))
     for as_copies, kind in product((False, True), able if len(richest) > 1 else ()):
         if any(sample.shares_entities(other, as_copies=as_copies) for other in samples[kind]):
@@ -113,6 +114,18 @@ def _target(
         return None
     noun, name = name_of(copies[:1], {kind.name for kind in locations})
     return Kind([], name, noun, ((identity,),))
+
+
+def _are_lines(kind: Kind, locations: list[Location], copies: list[Location]) -> bool:
+    """Whether objects only name a kind's entities, beside figures of their own, as an order's lines do.
+
+    In `{"sku": "M8", "qty": 4}` the `qty` is no field of the part: no read of a part shows it, and it varies.
+    """
+    objects = [value for copy in copies for _, value in copy.objects]
+    fields = {name for each in locations if each.role != "embedded" for name in each.richest}
+    figures = {name for value in objects for name, held in value.items() if type(held) in NUMBERS} - fields
+    varying = any(len({key_text(value.get(name)) for value in objects}) > 1 for name in figures)
+    return bool(fields) and varying and not lexicon.is_id(kind.key[0][-1])
 
 
 def _are_stubs(objects: list[Json], richest: Json) -> bool:

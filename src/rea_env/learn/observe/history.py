@@ -23,7 +23,7 @@ from rea_env.learn.observe.identities import with_reused_keys_split
 from rea_env.learn.observe.kinds import cluster
 from rea_env.learn.observe.lifetimes import Lifetimes
 from rea_env.learn.observe.links import find_links
-from rea_env.learn.observe.locations import locate
+from rea_env.learn.observe.locations import locate_all
 from rea_env.learn.observe.nouns import name_of, names_under_owners
 from rea_env.learn.observe.numbering import numbered, shows_newest_first
 from rea_env.learn.observe.partitions import find_partition
@@ -55,7 +55,7 @@ class History:
 
 def observe(calls: list[Call]) -> History:
     groups = by_tool([call for call in calls if not call.failed])
-    kinds = cluster([found for group in groups.values() if (found := locate(group))], calls)
+    kinds = cluster(locate_all(groups.values()), calls)
     documents, parts = find_documents(groups, kinds)
     kinds += documents
     located = {location.tool.name: location for kind in kinds for location in kind.locations}

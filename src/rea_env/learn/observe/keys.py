@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Set
 from itertools import combinations
 
 from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path, dig
-from rea_env.learn.observe.calls import Call
+from rea_env.learn.observe.calls import Call, route_of
 from rea_env.learn.observe.locations import around, scalar_paths
+from rea_env.learn.observe.nouns import name_of
 from rea_env.learn.observe.records import Location
 from rea_env.learn.observe.samples import Flat
 from rea_env.learn.values import is_moment, is_opaque, is_scalar
@@ -23,10 +25,10 @@ _USUAL_PERCENT = 70
 _PAIRED_FIELDS = 6
 
 
-def choose_key(group: list[Location], addressed: bool) -> Key:
+def choose_key(group: list[Location], routes: Set[tuple[str, ...]]) -> Key:
     """The fields that identify an entity: a plain id, else what item reads ask by, else what is distinct.
 
-    `addressed` says that more than one list is about them, so that a key need not sound like one.
+    `routes` holds every prefix of the application's routes.
     """
     objects = [(location, call, value) for location in group for call, value in _whole_objects(location)]
     if not objects:
@@ -38,13 +40,13 @@ def choose_key(group: list[Location], addressed: bool) -> Key:
     for (location, call, _), flat in zip(objects, flats, strict=True):
         if location.role == "list":
             lists.setdefault(call, []).append(flat)
-    for key in _candidates(group, flats, addressed):
+    for key in _candidates(group, flats, routes):
         if key and all(_tells_apart(key, elements) for elements in lists.values()):
             return key
     return ()
 
 
-def _candidates(group: list[Location], flats: list[Flat], addressed: bool) -> list[Key]:
+def _candidates(group: list[Location], flats: list[Flat], routes: Set[tuple[str, ...]]) -> list[Key]:
     usual = [
         path
         for path in max(flats, key=len)
@@ -55,12 +57,13 @@ def _candidates(group: list[Location], flats: list[Flat], addressed: bool) -> li
     items = (each for each in group if each.role == "item" and not each.answers_a_write)
     asked = [key for location in items for key in _asked_by(location, usual)]
     asked.sort(key=lambda key: _rank(key, ranked))
+    # Where more than one list is about them, a key need not sound like one. It usually comes first.
+    addressed = len(group) > 1 or (*route_of(group[0].tool), "{}") in routes
+    first: list[Key] = [
+        (path,) for path in usual[:1] if addressed and len(path) == 1 and not is_moment(flats[0].get(path))
+    ]
     if not ranked and not any(asked):
-        return [
-            (path,)
-            for path in usual[:1]
-            if addressed and len(path) == 1 and not is_moment(flats[0].get(path))
-        ]
+        return first
     plain = [(path,) for path in ranked if len(path) == 1 and lexicon.is_id(path[0])]
     # Where a new version gets a new row, the id that routes use is the one that lasts.
     plain = [
@@ -68,7 +71,13 @@ def _candidates(group: list[Location], flats: list[Flat], addressed: bool) -> li
     ]
     others = [path for path in usual if path not in ranked and not is_moment(flats[0].get(path))]
     pairs = combinations([*ranked, *others][:_PAIRED_FIELDS], 2)
-    return [*plain, *asked, *((path,) for path in ranked), *pairs]
+    noun = name_of(group, ())[0]
+    own = [(path,) for path in usual if len(path) == 1 and lexicon.is_key_of(path[0], noun)]
+    # A few orders may each have another `supplier_id` by chance.
+    nouns = {lexicon.stem(route[-1]) for route in routes if route}
+    foreign = [(path,) for path in ranked if lexicon.stem(path[-1]) in nouns and lexicon.stem(path[-1])]
+    sounding = [(path,) for path in ranked if (path,) not in foreign]
+    return [*plain, *asked, *own, *sounding, *first, *foreign, *pairs]
 
 
 def _outlasts(one: Key, other: Key, flats: list[Flat]) -> bool:

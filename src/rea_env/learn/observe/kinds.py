@@ -34,8 +34,7 @@ def cluster(locations: list[Location], calls: list[Call]) -> list[Kind]:
         group = [with_selections(unnested(location, group)) for location in group]
         forms = find_forms(group)
         group = [with_switches(in_usual_form(location, forms), forms) for location in group]
-        addressed = len(group) > 1 or (*route_of(group[0].tool), "{}") in prefixes
-        kind = Kind(group, key=choose_key(group, addressed), forms=forms)
+        kind = Kind(group, key=choose_key(group, prefixes), forms=forms)
         if kind.key and not _is_one_changing_answer(kind) and not _is_document(kind):
             kinds.append(kind)
     return kinds

@@ -6,7 +6,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
+from typing import NamedTuple
 
 from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
@@ -20,14 +21,45 @@ Placed = list[tuple[Call, Json]]
 
 _DEEPEST_ENVELOPE = 6
 _WEIGHED_OBJECTS = 50
+_USUAL_PERCENT = 80
 # An object with more scalars than this is an entity in its own right, whatever list it holds.
 _MOST_LABELS = 4
 
 
-def locate(calls: list[Call]) -> Location | None:
-    """The shallowest place in a tool's successful answers that holds an entity, or a list of them."""
+class _Usage(NamedTuple):
+    """What an application's other answers say about one."""
+
+    #: The members in which nearly all reads hold their content, whatever stands beside it.
+    envelopes: frozenset[str]
+    #: The member names of what each list holds.
+    listed: Sequence[Set[str]] = ()
+
+
+def locate_all(groups: Collection[list[Call]]) -> list[Location]:
+    """A location for each tool that shows entities, given the successful calls of each."""
+    reads = [calls[0] for calls in groups if calls[0].asks and type(calls[0].body) in (dict, list)]
+    held = Counter(
+        name for call in reads for name in vocabulary.CONTENT if _is_nested(dig(call.body, [name]))
+    )
+    usual = (name for name, count in held.items() if count > 1 and 100 * count >= _USUAL_PERCENT * len(reads))
+    usage = _Usage(frozenset(usual))
+    first = [_locate(calls, usage) for calls in groups]
+    # An object that looks like a list's element is an entity, though none of its names says so.
+    lists = [each for each in first if each and each.role == "list" and not each.answers_a_write]
+    usage = usage._replace(listed=[each.richest.keys() for each in lists])
+    return [found for calls in groups if (found := _locate(calls, usage))]
+
+
+def _is_nested(value: Json) -> bool:
+    return type(value) in (dict, list)
+
+
+def _locate(calls: list[Call], usage: _Usage) -> Location | None:
+    """The shallowest place in a tool's answers that holds an entity, or a list of them."""
     calls = in_usual_envelope(calls)
-    frontier: list[tuple[Path, Placed]] = [((), [(call, call.body) for call in calls])]
+    bodies = [(call, call.body) for call in calls]
+    members = _members((), [(call, body) for call, body in bodies if type(body) is dict])
+    frontier = [(path, placed) for path, placed in members if path[0] in usage.envelopes] or [((), bodies)]
     fallback = keyless = None
     for _ in range(_DEEPEST_ENVELOPE):
         found: list[Location] = []
@@ -42,7 +74,7 @@ def locate(calls: list[Call]) -> Location | None:
                     found.append(location)
                 else:
                     keyless = keyless or location
-            elif objects and _is_entity(objects, path):
+            elif objects and _is_entity(objects, path, usage):
                 found.append(Location(calls[0].tool, "item", path, (), objects, calls))
             elif objects:
                 if fallback is None and not calls[0].asks and _sounds_identified(objects[0][1]):
@@ -104,11 +136,13 @@ def _sounds_identified(value: Json) -> bool:
     )
 
 
-def _is_entity(objects: Placed, path: Path) -> bool:
+def _is_entity(objects: Placed, path: Path, usage: _Usage) -> bool:
     _, sample = max(objects, key=lambda placed: len(placed[1]))
     # An RPC envelope has an `id` of its own, which is the request's.
     if not path and (objects[0][0].tool.operation or "jsonrpc" in sample) and "result" in sample:
         return False
+    if any(len(names) > 2 and 4 * len(names & sample.keys()) > 3 * len(names) for names in usage.listed):
+        return True
     if _only_holds_a_list(objects) or _repeats_the_id_of_its_content(objects):
         return False
     if own_id(sample):
@@ -120,7 +154,7 @@ def _is_entity(objects: Placed, path: Path) -> bool:
 def _repeats(call: Call, member: Path, value: Json) -> bool:
     """Whether an answer's member gives back the value by which the call asked for it."""
     places = [place for place, sent in call.scalars if is_scalar(value) and key_text(sent) == key_text(value)]
-    keyed = lexicon.key_rank(member[-1]) is not None
+    keyed = lexicon.may_identify(member[-1])
     linked = keyed and bool(call.path_values) and around(value, call.path_values[-1]) is not None
     return linked or any(place[0] == "path" or keyed for place in places)
 

@@ -12,11 +12,12 @@ from collections.abc import Iterator
 from rea_env import lexicon
 from rea_env.jsonvalue import Json, dig, dumps, same
 from rea_env.learn.observe.calls import Call, by_tool, route_of, verbs_of
-from rea_env.learn.values import texts_in
+from rea_env.learn.values import is_scalar, texts_in
 from rea_env.lexicon import vocabulary
 from rea_env.manifest.semantics import only_asks
 from rea_env.manifest.tools import Tool
 from rea_env.runtime.plans.functions import is_blank
+from rea_env.runtime.store import key_text
 
 # An object with more members is content, even if one is called `error`.
 _ERROR_MEMBERS = 4
@@ -24,6 +25,9 @@ _ERROR_MEMBERS = 4
 _RESULT_VALUES = 3
 # A POST that repeats with one answer, and sends no more than this, is a poll.
 _POLL_ARGUMENTS = 2
+# The codes by which applications say that all went well.
+_DONE = (0, 1, 200, 1000, 10000, 20000)
+_CODE = re.compile(r"-?[0-9]{1,9}")
 _NOT_DONE = re.compile(r"NOT_[A-Z]+ED|NOT_FOUND|FAILED|FAILURE|ERROR")
 
 
@@ -78,7 +82,7 @@ def changes_nothing(calls: list[Call]) -> bool:
         return False
     # A list of entities that comes back for a sent list is the answer to a bulk write.
     sent_a_list = any(type(step) is int for place, _ in calls[0].scalars for step in place)
-    if _longest_list(results[0]) > 1 and not sent_a_list:
+    if _longest_list(results[0], calls[0]) > 1 and not sent_a_list:
         return True
     repeated = Counter((call.line, dumps(result)) for call, result in zip(calls, results, strict=True))
     return max(repeated.values()) > 1 and all(len(call.scalars) <= _POLL_ARGUMENTS for call in calls)
@@ -106,10 +110,18 @@ def _says_much(result: Json) -> bool:
     return len(texts_in(result)) >= _RESULT_VALUES
 
 
-def _longest_list(value: Json) -> int:
-    """The length of the longest list of objects at the top of a value, or in its envelope."""
+def _longest_list(value: Json, call: Call) -> int:
+    """The length of the longest list of objects at the top of a value, or in its envelope.
+
+    The `lines` of an order are not: an object with an id, or with the key that was sent, is no envelope.
+    """
     if type(value) is dict:
-        return 0 if any(map(lexicon.is_id, value)) else max(map(_longest_list, value.values()), default=0)
+        asked = (
+            name for name, member in value.items() if is_scalar(member) and key_text(member) in call.texts
+        )
+        if any(map(lexicon.is_id, value)) or any(map(lexicon.may_identify, asked)):
+            return 0
+        return max((_longest_list(member, call) for member in value.values()), default=0)
     return len(value) if type(value) is list and value and type(value[0]) is dict else 0
 
 
@@ -123,6 +135,26 @@ def empty_handed(calls: list[Call]) -> Iterator[Call]:
             )
         if not vocabulary.CREATING.isdisjoint(verbs_of(group[0].tool)) and not group[0].asks and any(results):
             yield from (call for call, result in zip(group, results, strict=True) if same(result, 0))
+
+
+def off_code(calls: list[Call]) -> Iterator[Call]:
+    """Answers such as `200 {"code": 40401, "data": null}`, where most others say `"code": 0`."""
+    bodies = {call: call.body for call in calls if not call.failed and type(call.body) is dict}
+    codes = Counter(pair for body in bodies.values() for pair in _codes(body))
+    for (name, usual), count in codes.most_common(1):
+        for call, body in bodies.items() if 2 * count > len(bodies) and usual in _DONE else ():
+            code = dict(_codes(body)).get(name, usual)
+            has_content = any(
+                body[each] for each in body if each in vocabulary.CONTENT or lexicon.is_id(each)
+            )
+            if code != usual and code not in range(200, 300) and not has_content:
+                yield call
+
+
+def _codes(body: Json) -> Iterator[tuple[str, int]]:
+    for name, value in body.items():
+        if not vocabulary.OUTCOMES.isdisjoint(lexicon.words(name)[-1:]) and _CODE.fullmatch(str(value)):
+            yield name, int(value)
 
 
 def _result(body: Json) -> Json:

@@ -102,18 +102,19 @@ def sample_of(location: Location) -> Sample:
 
 
 def _handles(flat: Flat) -> list[Handle]:
-    """What to look an object up by: its id, else members that sound like keys, else its telling texts."""
+    """What to look an object up by: its id, else its first member and those that sound like keys or tell."""
     ranks = ((lexicon.key_rank(path[-1]), path) for path in flat)
     ranked = sorted(
         (len(path), rank, path) for rank, path in ranks if rank is not None and is_scalar(flat[path])
     )
-    if not ranked:
-        texts = [(path, value) for path, value in flat.items() if type(value) is str and is_telling(value)]
-        return texts[:_MOST_HANDLES]
     paths = [path for *_, path in ranked[:_MOST_HANDLES]]
-    if len(paths[0]) == 1 and lexicon.is_id(paths[0][0]):
-        del paths[1:]
-    return [(path, key_text(flat[path])) for path in paths]
+    if paths and len(paths[0]) == 1 and lexicon.is_id(paths[0][0]):
+        return [(paths[0], key_text(flat[paths[0]]))]
+    texts = [path for path, value in flat.items() if type(value) is str and is_telling(value)]
+    first = [path for path in list(flat)[:1] if is_scalar(flat[path])]
+    return [
+        (path, key_text(flat[path])) for path in dict.fromkeys([*(paths or texts[:_MOST_HANDLES]), *first])
+    ]
 
 
 def _one_entity(left: Flat, right: Flat, shared: set[tuple[Path, Json]], summarized: bool) -> bool:

@@ -12,7 +12,7 @@ from typing import Literal
 
 from rea_env import lexicon
 from rea_env.frozen import frozen
-from rea_env.jsonvalue import ABSENT, Path, dig
+from rea_env.jsonvalue import ABSENT, Path, dig, put
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.links import link_by_value
 from rea_env.learn.observe.records import Instance, Kind, Location, Presumed, view_slot
@@ -63,7 +63,7 @@ def find_scope(
     pairs = list(dict.fromkeys(pair for other in peers for pair in _pairs(other, parents[other])))
     for shown in (pairs, _pairs(location, parent)):
         if scope := _shown_relation(kind, parent, shown, kinds):
-            return scope, []
+            return scope, list(_implied_references(scope, shown))
     exclusive = len(dict(pairs)) == len(pairs) and parent.kind is not kind
     listed_elsewhere = len(parents) < len(kind.reads("list", "item")) and any(
         not other.tool.params and not other.tool.operation for other in kind.reads("list")
@@ -74,6 +74,21 @@ def find_scope(
         owners = [Presumed(child, (OWNER,), child.first_seen, owner.serial) for child, owner in pairs]
         return Scope(parent, "child", (link,)), owners
     return _membership(location, parent) if location.role == "list" and len(kind.key) == 1 else (None, [])
+
+
+def _implied_references(scope: Scope, pairs: Pairs) -> Iterator[Presumed]:
+    """For each entity that never showed its reference to the parent: what its siblings show, or the key."""
+    link = scope.links[0]
+    if scope.held_by != "child" or len(scope.links) > 1 or link.many:
+        return
+    shown = {
+        owner: child.first_value(link.slot) for child, owner in pairs if len(child.versions(link.slot)) == 1
+    }
+    for child, owner in pairs:
+        if link.slot not in child.seen:
+            key = owner.first_value(link.keys[0])
+            value = shown.get(owner) or (put({}, link.keys[0], key) if link.embedded else key)
+            yield Presumed(child, link.slot, child.first_seen, value)
 
 
 def owners_of_created(kind: Kind, routes: Routes) -> Iterator[Presumed]:
@@ -148,8 +163,12 @@ def _shown_relation(kind: Kind, parent: Parent, pairs: Pairs, kinds: dict[str, K
         return None
     wanted = parent.kind.name
     for link in kind.links.values():
-        if link.target == wanted and all(
-            instance in targets(child, link, kinds) for child, instance in pairs
+        # A nested list may leave out the reference that its route implies.
+        showing = [(child, instance) for child, instance in pairs if link.slot in child.seen]
+        if (
+            link.target == wanted
+            and showing
+            and all(instance in targets(child, link, kinds) for child, instance in showing)
         ):
             return Scope(parent, "child", (link,))
     if parent.route and (unnamed := _unnamed_link(kind, parent.route, pairs)):
