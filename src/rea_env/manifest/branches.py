@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable
 from functools import cached_property
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from rea_env.capture.exchange import Exchange
@@ -16,6 +16,15 @@ from rea_env.manifest.sightings import Sightings
 
 #: How applications refuse an id that names nothing or has the wrong form.
 _BAD_ID_STATUSES = (400, 404, 410, 422)
+
+
+class Continuation(NamedTuple):
+    """Everything in a request line from a segment on, but that segment's value."""
+
+    method: str
+    affixes: tuple[str, str]
+    #: None for each segment that is a value.
+    rest: tuple[str | None, ...]
 
 
 class Branch:
@@ -79,17 +88,16 @@ class Branch:
         return list(dict.fromkeys(sighting.label for sighting in self.shown.within(reads) if sighting.field))
 
     @cached_property
-    def continuations(self) -> dict[Hashable, list[Exchange]]:
-        """The exchanges by everything in their request lines from here on, but the value."""
-        found: dict[Hashable, list[Exchange]] = defaultdict(list)
+    def continuations(self) -> dict[Continuation, list[Exchange]]:
+        found: dict[Continuation, list[Exchange]] = defaultdict(list)
         for route in self.routes:
             # The forks beneath are not settled yet, but two owners' repositories must compare as one route.
             rest = (None if s and self._is_identity(s) else s for s in route.shape()[self.index + 1 :])
-            found[route.method, self.affixes, tuple(rest)].extend(route.exchanges)
+            found[Continuation(route.method, self.affixes, tuple(rest))].extend(route.exchanges)
         return dict(found)
 
     @cached_property
-    def outlines(self) -> dict[Hashable, Outline]:
+    def outlines(self) -> dict[Continuation, Outline]:
         """What each continuation answered, where it succeeded."""
         answered = ((key, answers_of(exchanges)) for key, exchanges in self.continuations.items())
         return {key: outline_of(answers) for key, answers in answered if answers}

@@ -13,6 +13,7 @@ from rea_env.conventions.dialect import Conventions, find_conventions
 from rea_env.conventions.wire import Wire
 from rea_env.jsonvalue import ABSENT, Json, dig, kind_of
 from rea_env.manifest import variance
+from rea_env.manifest.former import with_former_names
 from rea_env.manifest.holdings import with_holdings
 from rea_env.manifest.naming import distinct_tool_names, environment_name, tool_name
 from rea_env.manifest.operations import Splitter, normalized, protocol_operation, request_of, settled
@@ -41,7 +42,7 @@ def _templated(
         if name in rules:
             rule(routes)
     if "value-flow" in rules:
-        value_flow([route for route in routes if route.origin == origin])
+        value_flow([route for route in routes if route.origin == origin], containers="containers" in rules)
     groups = defaultdict(list)
     for route in routes:
         groups[route.origin, route.template(), route.method].append(route)
@@ -152,16 +153,6 @@ def _calls_another_tool(recorded: Exchange, plain: Exchange) -> bool:
     return before != after
 
 
-def _with_former_names(tools: list[Tool], former: list[Tool]) -> list[Tool]:
-    """Each name that is gone goes to the tool that has its first record."""
-    owners = {ordinal: tool.name for tool in tools for ordinal in tool.record_ordinals}
-    names = defaultdict(list)
-    for tool in former:
-        if tool.name not in owners.values():
-            names[next(filter(None, map(owners.get, tool.record_ordinals)), None)].append(tool.name)
-    return [replace(tool, formerly=tuple(names[tool.name])) for tool in tools]
-
-
 def build_manifest(capture: Capture, options: ManifestOptions = ALL_RULES) -> Manifest:
     """Raises UnsupportedTarget, with the cause, when the capture has nothing to serve."""
     origins, warnings = choose_origins(capture, options.origin)
@@ -171,8 +162,12 @@ def build_manifest(capture: Capture, options: ManifestOptions = ALL_RULES) -> Ma
     calls = {exchange.ordinal: exchange for exchange in plain.exchanges}
     cited = [calls[ordinal] for tool in tools for ordinal in tool.record_ordinals]
     require_answers(plain, origins[0], cited)
-    if conventions.active and any(_calls_another_tool(e, calls.get(e.ordinal, e)) for e in capture.exchanges):
-        tools = _with_former_names(tools, _surface(capture, origins[:1], options, Conventions())[0])
+    if any(parameter.rule == "containers" for tool in tools for parameter in tool.params) or (
+        conventions.active and any(_calls_another_tool(e, calls.get(e.ordinal, e)) for e in capture.exchanges)
+    ):
+        rules = tuple(rule for rule in options.template_rules if rule != "containers")
+        former, _ = _surface(capture, origins[:1], replace(options, template_rules=rules), Conventions())
+        tools = with_former_names(tools, former)
     manifest = Manifest(
         name=environment_name(origins[0]),
         origin=origins[0],

@@ -79,6 +79,16 @@ def _names(entity: dict[str, Json]) -> frozenset[Path]:
     )
 
 
+def loses_a_column(exchanges: Iterable[Exchange]) -> bool:
+    """Whether a plain list showed an entity without a member that all its entities had at first."""
+    first, *later = [columns_of([body]) for body in answers_of(e for e in exchanges if not e.query)] or [{}]
+    return any(
+        path in first and first[path].count > 1 and not first[path].always <= columns.always
+        for shown in later
+        for path, columns in shown.items()
+    )
+
+
 def columns_of(answers: Iterable[Json]) -> dict[Path, Columns]:
     """The columns of each list of objects near the root, from the answer that shows most of them."""
     found: dict[Path, Columns] = {}

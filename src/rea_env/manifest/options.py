@@ -13,6 +13,7 @@ RULE_NAMES = (
     "sibling-variance",
     "prefix-variance",
     "value-flow",
+    "containers",
     "operations",
 )
 

@@ -3,6 +3,9 @@
 The paths form a tree. At each fork the rule sorts the branches into values and literals, joins the values
 into one parameter, and goes on beneath it. It runs after the rules that judge by looks, and withdraws a guess
 of theirs that the bodies do not bear out.
+
+Values that name tables stay literals, so that each table has its own tools. The `containers` rule excepts
+those that only look like tables, as the buckets do in `/buckets/office/collections/tasks/records`.
 """
 
 from __future__ import annotations
@@ -14,8 +17,8 @@ from itertools import islice
 
 from rea_env.jsonvalue import Path
 from rea_env.lexicon import split_words
-from rea_env.manifest.branches import Branch
-from rea_env.manifest.likeness import Columns, Outline, alike, answers_of, columns_of
+from rea_env.manifest.branches import Branch, Continuation
+from rea_env.manifest.likeness import Columns, Outline, alike, answers_of, columns_of, loses_a_column
 from rea_env.manifest.naming import clean, stem_of
 from rea_env.manifest.routes import COMPARED_SEGMENTS, Route, Slot
 from rea_env.manifest.segments import (
@@ -38,7 +41,7 @@ _TABLE_NOUNS = frozenset(
 _PEERS = 8
 
 
-def _behaves_like(branch: Branch, outlines: dict[Hashable, list[Outline]]) -> bool:
+def _behaves_like(branch: Branch, outlines: dict[Continuation, list[Outline]]) -> bool:
     """Whether the branch shares a continuation with those others, and most shared ones answer alike."""
     verdicts = [
         any(alike(outline, other) for other in outlines[key])
@@ -48,8 +51,8 @@ def _behaves_like(branch: Branch, outlines: dict[Hashable, list[Outline]]) -> bo
     return bool(verdicts) and 2 * sum(verdicts) >= len(verdicts)
 
 
-def _outlines(branches: Iterable[Branch]) -> dict[Hashable, list[Outline]]:
-    found: dict[Hashable, list[Outline]] = {}
+def _outlines(branches: Iterable[Branch]) -> dict[Continuation, list[Outline]]:
+    found: dict[Continuation, list[Outline]] = {}
     for branch in branches:
         for key, exchanges in branch.continuations.items():
             if len(found.get(key, ())) < _PEERS and any(exchange.succeeded for exchange in exchanges):
@@ -66,13 +69,15 @@ def _agreeing(branches: list[Branch]) -> list[Branch]:
     ]
 
 
-def _tables(values: list[Branch], parent: str) -> list[Branch]:
+def _tables(values: list[Branch], parent: str, *, own_lists_only: bool = False) -> list[Branch]:
     """The values that name tables or databases, if some of them list entities of different kinds."""
     seen: dict[tuple[Hashable, Path], list[Columns]] = defaultdict(list)
     suspected = noun_of(parent) in _TABLE_NOUNS
     named = [branch for branch in values if suspected or not format_rule(branch.text)]
     for branch in named if len(named) > 1 else ():
         for key, exchanges in branch.continuations.items():
+            if own_lists_only and None in key.rest:
+                continue
             for path, columns in columns_of(answers_of(exchanges)).items():
                 if any(
                     columns.differ_from(peer, suspected=suspected and not branch.has_format)
@@ -83,6 +88,23 @@ def _tables(values: list[Branch], parent: str) -> list[Branch]:
     return []
 
 
+def _are_containers(values: list[Branch], parent: str) -> bool:
+    """Whether values that look like tables only hold what is put in them, as folders do.
+
+    Either their lists differ only beneath a further value, which is then the table. Or clients make and
+    remove them, and they have no schema: a list gains an entity without a member that all the others have.
+    """
+    if not _tables(values, parent, own_lists_only=True):
+        return True
+    managed = any(e.succeeded and e.method in ("PUT", "DELETE") for branch in values for e in branch.ending)
+    return managed and any(
+        loses_a_column(exchanges)
+        for branch in values
+        for key, exchanges in branch.continuations.items()
+        if None not in key.rest
+    )
+
+
 def _is_filled(branch: Branch) -> bool:
     beneath = (route for route in branch.routes if not branch.ends(route))
     return any(exchange.succeeded for route in beneath for exchange in route.exchanges)
@@ -91,7 +113,10 @@ def _is_filled(branch: Branch) -> bool:
 class _Fork:
     """The branches after one prefix. `above` is that prefix, with None for each parameter."""
 
-    def __init__(self, routes: list[Route], above: tuple[str | None, ...], sightings: Sightings) -> None:
+    def __init__(
+        self, routes: list[Route], above: tuple[str | None, ...], sightings: Sightings, containers: bool
+    ) -> None:
+        self._finds_containers = containers
         self._above = above
         self._index = len(above)
         self._sightings = sightings
@@ -112,6 +137,8 @@ class _Fork:
         """Mark the parameters of this fork, and return the forks beneath it."""
         values = self._values()
         tables = set(_tables(values, self._parent))
+        containers = bool(tables) and self._finds_containers and _are_containers(values, self._parent)
+        tables = set() if containers else tables
         parameters: dict[tuple[str, str], list[Branch]] = defaultdict(list)
         for branch in values:
             if branch not in tables or self._is_described(branch):
@@ -122,6 +149,7 @@ class _Fork:
                 route.slots.pop(self._index, None)
         for affixes, branches in parameters.items():
             slot = self._slot(branches)
+            slot = slot._replace(rule="containers") if containers else slot
             for branch in branches:
                 for route in filter(branch.ends, branch.routes) if branch in tables else branch.routes:
                     route.slots[self._index] = slot
@@ -199,7 +227,7 @@ class _Fork:
         affixes = {branch.affixes for branch in values}
         fields = {self._fields[branch] for branch in values if branch in self._fields}
         chosen_by_client = any(branch.came_and_went for branch in values)
-        outlines: dict[Hashable, list[Outline]] | None = None
+        outlines: dict[Continuation, list[Outline]] | None = None
         joined = []
         for split in rest:
             whole = any(split.affixes) and split.affixes not in affixes
@@ -246,8 +274,8 @@ class _Fork:
         return clean(field if "_" in field or field == stem else f"{stem}_{field}")
 
 
-def value_flow(routes: list[Route]) -> None:
-    """Apply the rule to the routes of one origin."""
+def value_flow(routes: list[Route], *, containers: bool) -> None:
+    """Apply the rule to the routes of one origin, with the `containers` rule or without it."""
     segments = {segment for route in routes for segment in route.segments if segment}
     texts = segments | {split_affixes(segment).core for segment in segments}
     exchanges = sorted((e for route in routes for e in route.exchanges), key=lambda e: e.ordinal)
@@ -257,4 +285,4 @@ def value_flow(routes: list[Route]) -> None:
         group, above = forks.pop()
         reaching = [route for route in group if len(route.segments) > len(above)]
         if reaching and len(above) < COMPARED_SEGMENTS:
-            forks.extend(_Fork(reaching, above, sightings).settle())
+            forks.extend(_Fork(reaching, above, sightings, containers).settle())

@@ -19,7 +19,7 @@ from rea_env.manifest.tools import Manifest, Sent, Tool
 from rea_env.model.model import Model
 from rea_env.model.plans import Plan, Withheld
 from rea_env.runtime.answer import Headers
-from rea_env.runtime.arguments import nearest
+from rea_env.runtime.arguments import Argument, nearest
 from rea_env.runtime.catalog import build_catalog
 from rea_env.runtime.descriptions import summarize
 from rea_env.runtime.display import quoted, sample
@@ -231,8 +231,21 @@ class World:
 
 
 def _formerly(offer: Offer) -> Iterator[Offer]:
-    for name in offer.binder.tool.formerly:
-        yield replace(offer, name=name, listed=False, stands_for=offer.stands_for or offer.name)
+    tool = offer.binder.tool
+    for name in tool.formerly:
+        held = dict(zip((each.name for each in tool.params), tool.former_paths.get(name, ()), strict=False))
+        arguments = [
+            _as_formerly(each, held[each.key]) if each.place == "path" and held else each
+            for each in offer.binder.arguments
+        ]
+        binder = offer.binder.with_arguments(arguments)
+        yield replace(
+            offer, name=name, binder=binder, listed=False, stands_for=offer.stands_for or offer.name
+        )
+
+
+def _as_formerly(argument: Argument, held: str) -> Argument:
+    return argument.named(held[1:-1]) if held[:1] == "{" else replace(argument, hidden=True, value=held)
 
 
 def _withheld(manifest: Manifest, model: Model) -> dict[str, Withheld]:

@@ -60,6 +60,8 @@ def _tool_document(tool: Tool) -> dict[str, Json]:
         document["rpc_operation"] = {"kind": operation.kind, "name": operation.name, **selector}
     if tool.formerly:
         document["formerly"] = list(tool.formerly)
+    if tool.former_paths:
+        document["former_paths"] = {name: list(path) for name, path in tool.former_paths.items()}
     return document
 
 

@@ -59,6 +59,7 @@ class _Tool:
     record_ordinals: list[int]
     rpc_operation: _Operation | None = None
     formerly: list[str] = field(default_factory=list)
+    former_paths: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass
@@ -120,6 +121,8 @@ def _tools(
         depth = stored.path_template.count("/")
         if any(exchanges[ordinal].path.count("/") != depth for ordinal in ordinals):
             raise _refusal((*path, "path_template"), "must match the paths of the records that it cites")
+        if any(len(each) != len(stored.params) for each in stored.former_paths.values()):
+            raise _refusal((*path, "former_paths"), "must each have one value for each parameter")
         if ordinals:
             yield Tool(
                 name=stored.name,
@@ -135,6 +138,7 @@ def _tools(
                 operation=_operation(stored.rpc_operation, exchanges[ordinals[0]]),
                 wire=conventions.wire([exchanges[ordinal] for ordinal in ordinals]),
                 formerly=tuple(stored.formerly),
+                former_paths={name: tuple(each) for name, each in stored.former_paths.items()},
             )
 
 
