@@ -135,6 +135,23 @@ def test_cursors_lead_through_a_table():
     assert listed(records, "_token=nonsense").invalid == {"_token": "nonsense"}
 
 
+def test_a_cursor_keeps_its_place_when_a_row_is_added_before_it():
+    records = Listing(size="_limit", cursor="_token", order="-id")
+    cursor = listed(records, "_limit=2").next_cursor
+    assert [row["id"] for row in listed(records, f"_limit=2&_token={cursor}", [*BOOKS, {"id": 13}]).rows] == [
+        10,
+        9,
+    ]
+
+
+def test_a_star_stands_for_any_field_of_the_rows():
+    records = Listing(filters={"min_*": "* >=", "*_like": "* contains", "*": "*"}, size="_limit")
+    assert ids(records, "min_year=2019&status=draft&_limit=9") == [2, 6]
+    assert ids(records, "title_like=harbour") == [1, 4]
+    assert listed(records, "min_colour=1&colour=2").unknown == ("min_colour", "colour")
+    assert records.parameters == ("_limit",)
+
+
 def test_it_names_its_parameters():
     assert DJANGO.parameters[-5:] == ("cheap", "ordering", "page_size", "page", "format")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal, TypeAlias
@@ -13,6 +13,7 @@ from rea_env.jsonvalue import Json, kind_of, text_of
 from rea_env.model.query import (
     Collation,
     Comparison,
+    Cursor,
     Field,
     Fixed,
     LinkStyle,
@@ -80,6 +81,7 @@ class Listing:
     field that holds a list matches by any element. The operators are `=` (the default), `iexact`, `in`
     and `all` (of values with commas between), `>`, `>=`, `<`, `<=`, `between`, `null`, and, ignoring case,
     `contains`, `words`, `prefix`, `suffix` and `like`. Any other rule is a function `(row, value)`.
+    `"min_*": "* >="` stands for such a filter on every field that the rows have.
     """
 
     #: Each filter's parameter with its rule. A list of names compares the fields of those names.
@@ -105,6 +107,7 @@ class Listing:
     page: str | None = None
     first_page: int = 1
     offset: str | None = None
+    #: A cursor names the last row shown, where rows have an `id`. Otherwise it holds a position.
     cursor: str | None = None
     #: Links keep the parameters `as_sent`; `django` sorts them, numbers no first page, and takes `last`.
     links: Literal["as_sent", "django"] = "as_sent"
@@ -161,7 +164,8 @@ class Listing:
     @property
     def parameters(self) -> tuple[str, ...]:
         """The names of the parameters that it takes."""
-        return (*self._rules, *([self.where] if self.where else ()), *self._roles, *self.ignore)
+        filters = (name for name in self._rules if "*" not in name)
+        return (*filters, *([self.where] if self.where else ()), *self._roles, *self.ignore)
 
     def apply(
         self, rows: Iterable[Row] | Mapping[Any, Row], query: Mapping[str, Any], url: str = ""
@@ -270,6 +274,22 @@ class ListRun:
         self.values = {**listing.defaults, **{name: v for name, v in given.items() if v not in ("", None)}}
         self.controls = {role: self.values[n] for n, role in listing._roles.items() if n in self.values}
         self.invalid: dict[str, Any] = {}
+        self.rules = {name: rule for name in self.sent | self.values if (rule := self.rule_for(name))}
+        self.query = listing._query
+        if listing.cursor and len({text_of(row["id"]) for row in plain or rows if "id" in row}) == len(rows):
+            # A position would repeat or skip a row after a write between two pages.
+            cursor = Cursor("previous_row", prefix="after:", field=("id",))
+            self.query = replace(self.query, paging=replace(self.query.paging, cursor=cursor))
+
+    def rule_for(self, name: str) -> Comparison | Callable[[Row, Any], object] | None:
+        if name in self.listing.parameters:
+            return self.listing._rules.get(name)
+        for pattern, rule in self.listing._rules.items():
+            before, star, after = pattern.partition("*")
+            if star and isinstance(rule, Comparison) and name.startswith(before) and name.endswith(after):
+                with suppress(NotLearned):
+                    return replace(rule, fields=(self.field_named(name[len(before) :].removesuffix(after)),))
+        return None
 
     def computed(self, name: str, function: Callable[[Row], Any], index: int) -> Row:
         return {name: function(self.rows[index])}
@@ -289,9 +309,9 @@ class ListRun:
         style = LinkStyle((url,), "sent")
         if listing.links == "django":
             style = LinkStyle((url,), "sorted", bare_first=True, adds_size=bool(listing.offset))
-        known = listing.parameters
+        known = {*listing.parameters, *self.rules}
         unknown = tuple(name for name in self.sent if name not in known and not self.is_where(name))
-        return Listed(shown, unknown, self.invalid, self.rows, listing._query, page, style)
+        return Listed(shown, unknown, self.invalid, self.rows, self.query, page, style)
 
     @contextmanager
     def trying(self, name: str | None) -> Iterator[None]:
@@ -306,7 +326,7 @@ class ListRun:
 
     def filtered(self) -> Sequence[int]:
         matched: Sequence[int] = range(len(self.rows))
-        for name, rule in self.listing._rules.items():
+        for name, rule in self.rules.items():
             if name in self.values:
                 with self.trying(name):
                     matched = self.passing(name, rule, matched)
@@ -382,7 +402,7 @@ class ListRun:
         return self.table.arrange(indexes, (*keys, *order.default), order)
 
     def paged(self, matched: Sequence[int]) -> tuple[int, int | None, int | None]:
-        paging, usable = self.listing._query.paging, dict[Role, Json]()
+        paging, usable = self.query.paging, dict[Role, Json]()
         for name, role in self.listing._roles.items():
             if role == "page" and self.controls.get(role) == "last" and self.listing.links == "django":
                 size = page_size(paging, usable)
