@@ -196,6 +196,8 @@ def test_an_answer_that_rests_on_an_unseen_field_is_marked(depot, code, marks):
         ('len(row["text"]["raw"])', ("text.raw",)),
         ('{**row, "text": {"html": row["text"]["html"]}}', ()),
         ('call.list([row], Listing(filters={"h": "text.html"}), {"h": "p"}).total', ()),
+        ('call.list([{**row, "title": {"raw": "t"}}], Listing(order="title.raw"), {}).total', ()),
+        ('call.list([row], Listing(order="text.raw"), {}).total', ("text.raw",)),
     ],
 )
 def test_only_the_unseen_part_of_a_field_is_doubted(tmp_path, code, marks):

@@ -231,10 +231,10 @@ class Call:
         self.query._read.update(name for name in asked if name not in page.unknown)
         self._unlisted += page.unknown
         self._invalid.update(dict.fromkeys(f"the value of {name[:80]}" for name in page.invalid))
-        # A handler may nest or flatten a field in the rows that it lists, so any step of a path counts.
-        consulted = {step for path in run.consulted for step in path}
+        # A handler may nest or flatten a field in the rows that it lists, so a part of a path counts.
+        consulted = [f".{'.'.join(path)}." for path in run.consulted]
         for name in sorted(set(shown_in(given, doubted)) if doubted else ()):
-            if name.split(".")[-1] in consulted:
+            if any(f".{name}." in path or path in f".{name}." for path in consulted):
                 GUESSES.debug("filters or sorts by %s, which is a guess in some rows", name)
                 self._marks[name] = None
         return page
