@@ -4,6 +4,8 @@ import base64
 import json
 from urllib.parse import urlencode
 
+import pytest
+
 from tests.query.shelf import (
     AUTHORS,
     Application,
@@ -13,6 +15,7 @@ from tests.query.shelf import (
     both,
     either,
     equal,
+    listed_ids,
     mentions,
     only,
     tagged,
@@ -584,3 +587,16 @@ def test_a_parameter_for_each_direction():
         [Ask(""), Ask("_sort=price", by="price"), Ask("_sort_desc=year", by="-year")],
         [Ask("_sort_desc=price", by="-price"), Ask("_sort=year", by="year")],
     )
+
+
+@pytest.mark.parametrize(
+    "several", ['["Dust Road","Copper Sky"]', '["Dust Road", "Copper Sky"]', "[Dust Road,Copper Sky]"]
+)
+def test_a_list_in_brackets_after_a_prefix(several):
+    asks = [
+        Ask("title=contains:harbour", equal("id", 1, 4)),
+        Ask('title=oneof:["Bell Tower"]', equal("id", 9)),
+    ]
+    query = Application().learn(Ask(""), *asks)
+    assert listed_ids(query, f"title=oneof:{several}") == [2, 12]
+    assert listed_ids(query, "title=contains:[Road]") == []

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 
-from rea_env.jsonvalue import Json
+from rea_env.jsonvalue import Json, JsonError, loads
 from rea_env.model.query import Steps
 from rea_env.runtime.query.conditions import Term, group
 from rea_env.runtime.query.dialects.reader import Parts, Reader
@@ -15,16 +16,25 @@ _PREFIX = re.compile(
 )
 
 
+def _operand(operator: str, text: str) -> Json:
+    """The values in `(a,"b c")`, `{a,b}` or `["a","b"]`, or else the text."""
+    # In `contains:[draft]` the brackets are text.
+    takes_several = operator_meanings(operator)[0].operator in ("eq", "between")
+    if text[0] + text[-1] not in ("()", "{}", "[]" if takes_several else ""):
+        return text
+    if text[0] == "[":
+        with suppress(JsonError):
+            return loads(text, depth=1)
+    return [quoted or word for quoted, word in re.findall(r'\s*"([^"]*)"|([^,]+)', text[1:-1])]
+
+
 def split_prefix(text: Json) -> tuple[bool, str, Json] | None:
     """`(True, "in", ["a", "b"])` of `not.in.(a,b)`."""
     match = _PREFIX.fullmatch(text) if type(text) is str else None
     if not match or not operator_meanings(operator := match[2] or match[3]):
         return None
-    operand: Json = match[4]
-    if operand[0] + operand[-1] in ("()", "{}"):
-        operand = [quoted or word for quoted, word in re.findall(r'"([^"]*)"|([^,]+)', operand[1:-1])]
     negated = bool(match[1]) or operator.startswith("!")
-    return negated, operator.removeprefix("!").removeprefix("="), operand
+    return negated, operator.removeprefix("!").removeprefix("="), _operand(operator, match[4])
 
 
 def read_prefixed(reader: Reader, steps: Steps, value: Json) -> Parts:
