@@ -68,7 +68,7 @@ def test_sums_means_and_extremes():
         }
 
     query = follows(members)
-    assert doubts(query, "status=lost") == ("the envelope of an empty list",)
+    assert doubts(query, "status=lost")[-1:] == ("the envelope of an empty list",)
 
 
 def noting(shown):

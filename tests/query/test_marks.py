@@ -169,3 +169,59 @@ def test_rivals_that_are_too_many_to_try_are_taken_to_differ():
     query = PLAIN.learn(Ask(""), Ask("q=copper", mentions("copper")))
     assert doubts(query, "q=zinc") == ()
     assert doubts(query, "q=" + "zinc " * 90) == ("the meaning of q",)
+
+
+@pytest.mark.parametrize(
+    ("recorded", "where", "alike", "unlike"),
+    [
+        ("status=draft", equal("status", "draft"), "status=archived", "status=opne"),
+        ("status=draft", equal("status", "draft"), "status=archived", "status=Draft"),
+        ("status=draft", equal("status", "draft"), "status=archived", "status=draft&status=archived"),
+        ("featured=true", equal("featured", True), "featured=false", "featured=1"),
+        ("rated=true", above("rating", 0), "rated=true", "rated=false"),
+        ("author_id=2", equal("author_id", 2), "author_id=3", "author_id=null"),
+        ("since=2024-03-09", above("id", 4), "since=2024-03-15", "since=yesterday"),
+        ("since=2024-03-09", above("id", 4), "since=2024-03-15", "since=2024-03-15T08:00:00Z"),
+    ],
+)
+def test_an_operand_unlike_the_recorded_ones(recorded, where, alike, unlike):
+    query = PLAIN.learn(Ask(""), Ask(recorded, where))
+    assert doubts(query, alike) == ()
+    assert doubts(query, unlike) == (f"the meaning of {unlike.partition('=')[0]}",)
+
+
+def test_a_state_that_a_write_brought_in_can_be_asked_for():
+    query = PLAIN.learn(Ask(""), Ask("status=draft", equal("status", "draft")))
+    assert doubts(query, "status=lent", changed(1, status="lent")) == ()
+
+
+def test_several_tags_of_which_any_or_all_may_be_meant():
+    rows = [{**book, "tags": ["old", "rare"]} if book["id"] < 3 else book for book in BOOKS]
+    query = PLAIN.learn(Ask("", rows=rows), Ask("tags=old,rare", below("id", 3), rows=rows))
+    assert doubts(query, "tags=sea,crime", rows) == ("the meaning of tags",)
+
+
+def test_a_search_that_may_look_in_a_linked_name():
+    query = PLAIN.learn(Ask(""), Ask("q=harbour", mentions("harbour")))
+    assert (doubts(query, "q=zinc"), doubts(query, "q=okoro")) == ((), ("the meaning of q",))
+
+
+def test_a_size_that_the_application_may_not_allow():
+    query = PLAIN.learn(Ask(""), Ask("limit=2", size=2))
+    assert doubts(query, "limit=100") == ()
+    assert doubts(query, "limit=500") == doubts(query, "limit=-1") == ("how many one page may list",)
+    query = PLAIN.learn(Ask("limit=-1"), Ask("limit=2", size=2), Ask("limit=500"))
+    assert doubts(query, "limit=500") == doubts(query, "limit=-1") == ()
+
+
+def test_a_sort_by_a_state_or_without_its_direction():
+    query = PLAIN.learn(Ask(""), Ask("sort=year&dir=asc", by="year"), Ask("sort=price&dir=desc", by="-price"))
+    assert doubts(query, "sort=id&dir=desc") == ()
+    assert "the sort by status" in doubts(query, "sort=status&dir=asc")
+    assert doubts(query, "sort=year") == doubts(query, "dir=desc") == ("how a sort's direction is spelled",)
+
+
+def test_a_tie_in_the_default_order_where_none_was_recorded():
+    query = Application(by="-year").learn(Ask(""))
+    assert doubts(query, "", changed(2, year=1990)) == ()
+    assert doubts(query, "", changed(2, year=1998)) == ("the order",)

@@ -45,6 +45,7 @@ HIDDEN_STATES = (
     "inactive",
 )
 STATE_FIELDS = frozenset({"status", "state", "stage", "lifecycle", "visibility"})
+ENUMERATIONS = STATE_FIELDS | word_set("priority severity urgency level tier grade phase role kind type")
 
 # Words that suggest each other.
 BOUNDS = [

@@ -133,6 +133,10 @@ class Filter:
     ranking: tuple[Ranking, tuple[Field, ...]] | None = None
     #: Of a key with a word for everything: its field's values in the answers to calls without the key.
     unasked: tuple[Json, ...] = ()
+    #: The forms of the recorded operands, as `runtime.query.operands.forms_of` names them.
+    forms: frozenset[str] = frozenset()
+    #: Of a filter by a state or a category: the values that were seen.
+    choices: frozenset[str] = frozenset()
 
 
 @frozen
@@ -170,9 +174,9 @@ class Order:
     named: Mapping[str, SortKey | None] = field(default_factory=dict)
     #: Sort names that no call sent and that are no field's, such as `oldest`.
     implied: Mapping[str, SortKey] = field(default_factory=dict)
-    #: The recorded names show that any field can be named, so that another is no guess.
-    by_fields: bool = False
-    #: The signs by which recorded sorts gave a direction, as `runtime.query.ordering.spelling_of` has them.
+    #: Where the recorded names show that any field can be named: the fields whose order is no guess.
+    by_fields: frozenset[Field] = frozenset()
+    #: How the recorded sorts were written, as `runtime.query.ordering.spelling_of` has it.
     spellings: frozenset[str] = frozenset()
     #: The direction of other names when none is sent.
     descending: bool = False
@@ -185,6 +189,8 @@ class Order:
     ties: tuple[Ties, ...] = ("oldest", "default", "along", "newest", "identity", "default_along")
     #: The single keys that fit the recordings as well as the default order does.
     rivals: tuple[SortKey, ...] = ()
+    #: Rows that tie in the default order may be listed latest first, for all that the recordings show.
+    open_ties: bool = False
     #: Some answer was long enough to be in the default order by more than chance.
     proven: bool = False
     #: The default order fails on recorded calls.
@@ -224,6 +230,9 @@ class Paging:
     longest: int = 0
     #: The most rows that any call listed.
     most: int = 0
+    #: The largest size that a call asked for, and the words for no limit that calls sent.
+    most_asked: int = 0
+    unlimited: frozenset[str] = frozenset()
     #: A page past the last was seen to be answered. Some applications refuse it.
     past_the_end: bool = False
 

@@ -112,7 +112,9 @@ def fit_keys(calls: Sequence[ListCall], survey: Survey, *, rising: bool = False)
     return _keys_of([(call.table, call.listed) for call in calls], survey, rising)
 
 
-def _misfits(calls: Sequence[ListCall], keys: Sequence[SortKey]) -> int:
+def misfits(calls: Sequence[ListCall], keys: Sequence[SortKey]) -> int:
+    """How many of the answers are not in the order of `keys`."""
+
     def arranged(call: ListCall) -> Sequence[int]:
         return call.table.arrange(sorted(call.listed), keys, Order())
 
@@ -126,7 +128,7 @@ def _by_age(
     if [key.field for key in keys] != [survey.identity] or survey.is_wordy(survey.identity):
         return keys
     by_age = (SortKey(age, keys[0].descending),)
-    return by_age if len(set(survey.values[age])) > 2 and not _misfits(calls, by_age) else keys
+    return by_age if len(set(survey.values[age])) > 2 and not misfits(calls, by_age) else keys
 
 
 def _grouped(calls: Sequence[ListCall], survey: Survey) -> Iterator[tuple[SortKey, ...]]:
@@ -151,24 +153,24 @@ def _grouped(calls: Sequence[ListCall], survey: Survey) -> Iterator[tuple[SortKe
 
 def _mended(keys: tuple[SortKey, ...], calls: Sequence[ListCall], survey: Survey) -> tuple[SortKey, ...]:
     """Where plain keys fail, a grouped order, or the state's if that fails less."""
-    misfits = _misfits(calls, keys)
-    if not misfits:
+    wrong = misfits(calls, keys)
+    if not wrong:
         return keys
     for grouped in islice(_grouped(calls, survey), _MAX_GROUPINGS):
         # Rows that were created in batches are grouped by chance, so the state's order has to fail first.
-        if (count := _misfits(calls, grouped)) < misfits / 2:
-            keys, misfits = grouped, count
-    return () if _misfits(calls, ()) < misfits / 2 else keys
+        if (count := misfits(calls, grouped)) < wrong / 2:
+            keys, wrong = grouped, count
+    return () if misfits(calls, ()) < wrong / 2 else keys
 
 
 def default_order(calls: Sequence[ListCall], survey: Survey, age: Field | None) -> tuple[SortKey, ...]:
     keys = fit_keys(calls, survey)
     # A condition may bring an order of its own, so where orders conflict the calls without one decide.
     plain = [call for call in calls if call.request.condition is None]
-    if 0 < len(plain) < len(calls) and _misfits(calls, keys) > len(calls) // 8:
+    if 0 < len(plain) < len(calls) and misfits(calls, keys) > len(calls) // 8:
         calls, keys = plain, fit_keys(plain, survey)
     keys = _mended(keys, calls, survey)
-    stable = not _misfits(calls, ())
+    stable = not misfits(calls, ())
     if calls and stable and not keys and all(len(call.listed) < _CONVINCING for call in calls):
         # Short answers that follow the state's order share whatever explains that.
         keys = _keys_of([(calls[0].table, calls[0].table.indexes)], survey)
@@ -177,7 +179,7 @@ def default_order(calls: Sequence[ListCall], survey: Survey, age: Field | None) 
     timed = len(keys) == 1 and (keys[0].field == age or survey.kind(keys[0].field or ()) == "clock")
     return (
         ()
-        if age and stable and timed and not keys[0].descending and not _misfits(calls, [SortKey(age)])
+        if age and stable and timed and not keys[0].descending and not misfits(calls, [SortKey(age)])
         else keys
     )
 
@@ -199,5 +201,5 @@ def rival_keys(
         if not each.wrong and 2 * len(each.right) >= len(pairs)
         # A list by the time of the last change starts with the latest.
         if each.key.descending or not is_about_change(field)
-        if not _misfits(calls, (each.key, *default))
+        if not misfits(calls, (each.key, *default))
     )

@@ -19,8 +19,11 @@ from rea_env.learn.query.rivals import with_rivals
 from rea_env.learn.query.survey import Survey
 from rea_env.lexicon.queries import ALL_WORDS, HIDDEN_STATES
 from rea_env.model.query import Comparison, Field, Filter, Fixed, Key, Query
+from rea_env.runtime.query.comparing import operands_of
 from rea_env.runtime.query.conditions import Condition, Group
 from rea_env.runtime.query.meanings import word_of
+from rea_env.runtime.query.operands import LISTED, OFF, forms_of
+from rea_env.runtime.query.readings import readings
 
 ByKey: TypeAlias = dict[Key, list[Evidence]]
 
@@ -145,6 +148,27 @@ def _with_suspected_default(hypothesis: Hypothesis, evidence: Sequence[Evidence]
     return hypothesis
 
 
+def _with_operands(key: Key, meaning: Filter, evidence: Sequence[Evidence], survey: Survey) -> Filter:
+    """The meaning with what its recorded operands were like."""
+    comparison = meaning.comparison
+    if comparison is None:
+        return meaning
+    sent = [term.operand for each in evidence for term in each.terms if term.key == key]
+    sent = [operand for operand in sent if word_of(operand) not in ("", *meaning.words)]
+    forms = {form for operand in sent for form in forms_of(comparison, operand)}
+    field, has_operator = comparison.fields[0], any(reading.operator for reading in readings(key))
+    # `assigned=false` may switch the filter off, but a flag that is simply compared has both values.
+    if comparison.operator == "eq" or has_operator:
+        forms.add(OFF)
+    # Of a plain parameter that is repeated, some applications take all values and some the last.
+    if has_operator:
+        forms.add(LISTED)
+    if comparison.operator not in ("eq", "ieq") or not survey.is_state(field):
+        return replace(meaning, forms=frozenset(forms))
+    seen = [*survey.values[field], *(each for operand in sent for each in operands_of(comparison, operand))]
+    return replace(meaning, forms=frozenset(forms), choices=frozenset(map(text_of, seen)))
+
+
 def learn_filters(evidence: Sequence[Evidence], survey: Survey) -> Hypothesis:
     by_key: ByKey = {}
     for each in sorted(evidence, key=lambda each: len(each.terms)):
@@ -161,7 +185,10 @@ def learn_filters(evidence: Sequence[Evidence], survey: Survey) -> Hypothesis:
         saved = loss + sum(costs.values()) - other.loss(evidence) - sum(other_costs.values())
         hypothesis, costs = (other, other_costs) if saved > UNNAMED else (hypothesis, costs)
     hypothesis = _with_suspected_default(_judged(hypothesis, by_key, costs), evidence)
-    filters = {key: with_rivals(key, by_key[key], hypothesis, survey) for key in hypothesis.filters}
+    filters = {
+        key: _with_operands(key, with_rivals(key, by_key[key], hypothesis, survey), by_key[key], survey)
+        for key in hypothesis.filters
+    }
     return Hypothesis(filters, hypothesis.default)
 
 

@@ -9,7 +9,14 @@ from typing import Any
 
 from rea_env.errors import NotLearned, ReaError
 from rea_env.learn.query.calls import ListCall
-from rea_env.learn.query.default_order import age_field, default_order, is_convincing, is_sorted, rival_keys
+from rea_env.learn.query.default_order import (
+    age_field,
+    default_order,
+    is_convincing,
+    is_sorted,
+    misfits,
+    rival_keys,
+)
 from rea_env.learn.query.pairs import MAX_PAIRS, WRONG, outcomes_of, pairs_of, ranks_of, sortable
 from rea_env.learn.query.survey import Survey
 from rea_env.lexicon.queries import NAMING, SORT_SYNONYMS
@@ -97,10 +104,16 @@ def _named_keys(calls: Sequence[ListCall], query: Query, survey: Survey) -> Orde
     query = replace(query, order=replace(query.order, named=named, descending=descending))
     query = replace(query, order=replace(query.order, implied=_implied(query)))
     further = {name: _suggested_key(name, query) for call in calls for name, _ in sort_of(call)[1:]}
-    spellings = (sign for call in calls for sign in spelling_of(call.request.controls.get("sort")))
+    spellings = (sign for call in calls for sign in spelling_of(call.request.controls))
     further = {name: key for name, key in further.items() if key and name not in named}
     # Two names that are simply the fields' own show that fields can be named.
-    by_fields = sum(bool(key and key.field == query.names.get(bare(name))) for name, key in named.items()) > 1
+    plain = sum(bool(key and key.field == query.names.get(bare(name))) for name, key in named.items())
+    # A priority may sort by its rank and not by its letters, and a reference by its id or by a name.
+    by_fields = frozenset(
+        field
+        for _, field in sortable(survey)
+        if plain > 1 and not (survey.is_state(field) or survey.is_foreign(field))
+    )
     return replace(query.order, named=named | further, spellings=frozenset(spellings), by_fields=by_fields)
 
 
@@ -173,7 +186,8 @@ def learn_order(calls: Sequence[ListCall], query: Query, survey: Survey) -> Orde
     age, unsorted = age_field(calls, survey), [call for call in calls if not is_sorted(call)]
     default = default_order(unsorted, survey, age)
     rivals = rival_keys(unsorted, default, survey)
+    open_ties = bool(default) and not misfits(unsorted, (*default, SortKey(None, descending=True)))
     order = Order(default, implied=_implied(query), identity=survey.identity or None, age=age, rivals=rivals)
-    query = replace(query, order=replace(order, proven=is_convincing(unsorted)))
+    query = replace(query, order=replace(order, proven=is_convincing(unsorted), open_ties=open_ties))
     query = replace(query, order=_named_keys(calls, query, survey))
     return _refined(calls, query, survey)

@@ -15,6 +15,7 @@ from rea_env.lexicon.queries import SIZE_ECHO, TOTAL
 from rea_env.model.query import Paging, Query, Role, Steps
 from rea_env.runtime.query.comparing import number_of
 from rea_env.runtime.query.operators import bare
+from rea_env.runtime.query.paging import UNLIMITED
 from rea_env.runtime.query.request import steps_of
 
 _SIZE = re.compile("size")
@@ -185,5 +186,13 @@ def learn_paging(calls: Sequence[ListCall], query: Query) -> tuple[Query, list[S
         if steps not in refuted and miscounted(calls, query) == miscounted(moved, query) > len(moved) / 2:
             refuted.append(steps)
     past = any(not call.listed and (page := call.replay(query)) and page.start for call in calls)
-    paging = replace(query.paging, unseen=_unseen(calls, query), most=_longest(calls), past_the_end=past)
+    limits = frozenset(text_of(call.request.controls.get("limit")).lower() for call in calls)
+    paging = replace(
+        query.paging,
+        unseen=_unseen(calls, query),
+        most=_longest(calls),
+        most_asked=max((asked_size(call) or 0 for call in calls), default=0),
+        unlimited=limits.intersection(UNLIMITED),
+        past_the_end=past,
+    )
     return replace(query, paging=paging), refuted

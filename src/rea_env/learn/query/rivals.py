@@ -14,12 +14,13 @@ from rea_env.learn.query.constants import MARGIN
 from rea_env.learn.query.evidence import Evidence, Hypothesis
 from rea_env.learn.query.naming import NEAR, stems, subject_of
 from rea_env.learn.query.survey import Survey
+from rea_env.lexicon.queries import NAMING
 from rea_env.model.query import Comparison, Field, Filter, Key, Operator
 from rea_env.runtime.query.operators import bare, operator_meanings
 from rea_env.runtime.query.readings import readings
 
 _MAX_CALLS = 16
-_MAX_RIVALS = 4
+_MAX_RIVALS = 5
 #: The operators that a few recorded values do not tell apart.
 _CONFUSED: dict[Operator, tuple[Operator, ...]] = {
     "eq": ("ieq", "contains"),
@@ -40,9 +41,11 @@ def _other_operators(key: Key, comparison: Comparison, survey: Survey) -> Iterat
         operators = tuple(each.operator for each in spelled if each.operator in operators)
     field = comparison.fields[0]
     if comparison.operator in ("eq", "ieq") and (field not in survey.prose or survey.is_category(field)):
-        # Ids and states are asked for whole.
-        operators = ()
+        # Codes and states are asked for whole.
+        operators = ("ieq",) if survey.kind(field) == "text" else ()
     yield from (replace(comparison, operator=operator) for operator in operators)
+    if comparison.operator in ("eq", "ieq") and survey.fans_out(field):
+        yield replace(comparison, every=not comparison.every)
     if comparison.operator in ("gt", "lte", "between") and survey.kind(field) == "clock":
         yield replace(comparison, whole_days=not comparison.whole_days)
 
@@ -82,6 +85,16 @@ def _searchable(key: Key, comparison: Comparison, survey: Survey) -> tuple[Seque
     return [field for field in survey.prose if named and field[:-1] == holder], ()
 
 
+def _names_of_others(survey: Survey) -> list[Field]:
+    """A search for orders may look in the customer's name."""
+    return [
+        field
+        for field in survey.fields
+        if len(field) == 2 and survey.is_foreign(field) and survey.kind(field) == "text"
+        if field[-1] in NAMING[1:] or stems(field[-1])[-1:] == ("name",)
+    ]
+
+
 def with_rivals(key: Key, evidence: Sequence[Evidence], given: Hypothesis, survey: Survey) -> Filter:
     """The key's meaning with its rivals. A search also takes in likely fields that no answer rules out."""
     meaning, evidence = given.filters[key], evidence[:_MAX_CALLS]
@@ -103,6 +116,8 @@ def with_rivals(key: Key, evidence: Sequence[Evidence], given: Hypothesis, surve
         likely, possible = _searchable(key, proven, survey)
         chosen = widened(likely)
         rivals = [proven, widened([*likely, *possible])]
+        if possible:
+            rivals.append(widened([*likely, *_names_of_others(survey)]))
     elif len(proven.fields) == 1:
         rivals = [replace(proven, fields=(field,)) for field in _other_fields(key, proven, evidence, survey)]
         rivals += [replace(proven, fields=(*proven.fields, each)) for each in _parents_of(proven, survey)]

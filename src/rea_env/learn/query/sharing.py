@@ -84,6 +84,8 @@ def _paging(own: Query, sibling: Query, borrowed: Sequence[Role]) -> Paging:
     return replace(
         paging,
         past_the_end=paging.past_the_end or theirs.past_the_end,
+        most_asked=max(paging.most_asked, theirs.most_asked),
+        unlimited=paging.unlimited | theirs.unlimited,
         page_size=paging.page_size or theirs.page_size,
         max_size=paging.max_size or (theirs.max_size if alike else None),
         zero_is_all=theirs.zero_is_all if paging.zero_is_all is None else paging.zero_is_all,

@@ -10,7 +10,7 @@ from typing import TypeAlias, TypeVar
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, text_of
 from rea_env.learn.query.calls import ListCall, Rows
 from rea_env.learn.query.naming import resolve, stems, subject_of
-from rea_env.lexicon.queries import PROSE_WORDS
+from rea_env.lexicon.queries import ENUMERATIONS, PROSE_WORDS
 from rea_env.model.query import Field, Links
 from rea_env.runtime.query.comparing import NUMBERS, instant_of, number_of
 from rea_env.runtime.query.fields import pair_name
@@ -21,6 +21,7 @@ _SAMPLE_ROWS = 24
 _MAX_DEPTH = 4
 _MAX_FIELDS = 600
 _TOKEN_LIKE = re.compile(r"\w+:/|/|[{\[#]|[\w=-]*\d[\w=-]*$|[\w=+/-]{20,}(@\w+)?$")
+_CONSTANT = re.compile(r"[A-Z][A-Z_]{2,}")
 _PATH_LIKE = re.compile(r"[^\s/]*+/\S*+")
 
 
@@ -124,6 +125,13 @@ class Survey:
         values = self.values[field]
         shared = len(set(values)) < len(values) and all(len(str(value)) < 24 for value in values)
         return shared and not is_named_as_prose(field)
+
+    def is_state(self, field: Field) -> bool:
+        """Whether the field may be an enumeration, whose values the application checks and ranks."""
+        if not field or self.kind(field) != "text" or self.fans_out(field) or self.is_foreign(field):
+            return False
+        are_constants = all(_CONSTANT.fullmatch(value) for value in self.values[field])
+        return are_constants or not ENUMERATIONS.isdisjoint(stems(field[-1])[-1:])
 
     def _is_prose(self, field: Field) -> bool:
         values = self.values[field]

@@ -5,18 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from rea_env.jsonvalue import text_of
 from rea_env.model.query import Collation, Coverage, Fixed, Member, Nulls, Order, Query, SortKey
 from rea_env.runtime.query.comparing import compile_comparison, operands_of
 from rea_env.runtime.query.conditions import Test, conjuncts
 from rea_env.runtime.query.envelope import QUANTITIES, is_asked
 from rea_env.runtime.query.ordering import directed, whole_order
-from rea_env.runtime.query.paging import Page
+from rea_env.runtime.query.paging import UNLIMITED, Page
 from rea_env.runtime.query.table import text_rank
 
 #: A bar of links to more pages than these tends to leave some out.
 _LONGEST_BAR = 13
 _USUAL_SIZES = (10, 15, 20, 25, 30, 50, 100, 200, 1000)
 _USUAL_CAPS = (50, 100, 200, 1000)
+_USUALLY_ALLOWED = 100
 #: Of more matches than these, rival orders are tried only on the page and its two neighbours.
 _COMPARED_WHOLE = 100
 
@@ -45,12 +47,23 @@ def _about_paging(page: Page, query: Query) -> Iterator[str]:
     if page.is_past_the_end and not paging.past_the_end:
         yield "whether a page past the last is refused"
     if "limit" in controls:
-        if paging.max_size is None and any(paging.most <= cap < listed for cap in _USUAL_CAPS):
+        if _may_be_capped(page, query):
             yield "how many one page may list"
     elif page.size is None and listed > paging.longest:
         paged = "limit" in query.syntax.controls.values() and "limit" not in query.syntax.borrowed
         if paged and any(paging.longest <= size < listed for size in _USUAL_SIZES):
             yield "how many are listed when no size is sent"
+
+
+def _may_be_capped(page: Page, query: Query) -> bool:
+    """Whether the application may refuse the size that was asked for, or cut the page shorter."""
+    paging, asked = query.paging, text_of(page.request.controls["limit"]).lower()
+    if asked in UNLIMITED and asked not in paging.unlimited:
+        return True
+    if paging.max_size is not None:
+        return False
+    is_unusual = (page.size or 0) > max(paging.most_asked, _USUALLY_ALLOWED)
+    return is_unusual or any(paging.most <= cap < len(page.listed) for cap in _USUAL_CAPS)
 
 
 def _is_member_open(member: Member, page: Page) -> bool:
@@ -97,6 +110,7 @@ def _rival_orders(
             yield from ((page.keys, each, nulls) for each in collations)
     if not asked:
         rivals = [(key, *order.default) for key in order.rivals if (key,) != order.default[:1]]
+        rivals += [(*order.default, SortKey(None, descending=True))] if order.open_ties else []
         yield from ((directed(keys, controls), collation, nulls) for keys in rivals)
     elif any(one == other for one, other in pairwise(zip(*columns, strict=True))):
         broken = {whole_order(asked, order, controls, ties) for ties in order.ties[1:]} - {page.keys}

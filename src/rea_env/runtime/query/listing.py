@@ -110,13 +110,11 @@ class Asking:
         for name in (*controls, *self.request.dialects) if query.syntax.borrowed else ():
             if name in query.syntax.borrowed:
                 yield f"the {name}, not seen on this list"
-        if self.asked and "sort" not in query.syntax.borrowed:
+        if not SORTING.isdisjoint(controls) and "sort" not in query.syntax.borrowed:
             for name, _ in asked_sort(controls):
-                if name not in query.order.named and not (
-                    query.order.by_fields and bare(name) in query.names
-                ):
+                if name not in query.order.named and query.names.get(bare(name)) not in query.order.by_fields:
                     yield f"the sort by {name[:80]}"
-            if not spelling_of(controls["sort"]) <= query.order.spellings:
+            if not spelling_of(controls) <= query.order.spellings:
                 yield "how a sort's direction is spelled"
 
 

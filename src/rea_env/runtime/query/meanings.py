@@ -24,6 +24,7 @@ from rea_env.model.query import (
 from rea_env.runtime.query.comparing import number_of, operands_of, truth_of
 from rea_env.runtime.query.conditions import Term
 from rea_env.runtime.query.dialects.reader import MAX_DEPTH
+from rea_env.runtime.query.operands import forms_of, is_a_stranger
 from rea_env.runtime.query.operators import NULL_WORDS, bare, operator_meanings
 from rea_env.runtime.query.readings import INFIX, PLAIN, Reading, readings
 from rea_env.runtime.query.table import Table
@@ -114,7 +115,9 @@ def meaning_of(term: Term, query: Query, table: Table) -> Meaning:
         if suits(comparison, term.operand):
             rivals = tuple([Fixed(as_asked(rival, term), term.operand) for rival in known.rivals])
             word = Word(Fixed(as_asked(comparison, term), term.operand, rivals), known.lifts)
-            return Meaning(word, known.recorded and comparison is known.comparison, known.doubtful)
+            is_alike = comparison is known.comparison and forms_of(comparison, term.operand) <= known.forms
+            is_doubtful = known.doubtful or is_a_stranger(known, comparison, term.operand, table)
+            return Meaning(word, known.recorded and is_alike, is_doubtful)
     examples = f" ({', '.join(list(known.words)[:8])})" if known.words else ""
     raise NotLearned(
         f"The capture does not show what this value of {label_of(term)} does",

@@ -102,10 +102,12 @@ def asked_sort(controls: Mapping[Role, Json]) -> list[Asked]:
     return asked
 
 
-def spelling_of(value: Json) -> set[str]:
-    """The signs by which a sort gives directions: `{"-"}` of `-a,b`, `{":desc"}` of `a:ASC`."""
-    texts = [each for each in (value if type(value) is list else [value]) if type(each) is str]
-    return {sign.lower().replace("asc", "desc") for text in texts for sign in _DIRECTION_SIGN.findall(text)}
+def spelling_of(controls: Mapping[Role, Json]) -> set[str]:
+    """The parameters and the signs by which a call sorts: `{"sort", ":desc"}` of `sort=a:ASC`."""
+    sort = controls.get("sort")
+    texts = [each for each in (sort if type(sort) is list else [sort]) if type(each) is str]
+    signs = {sign.lower().replace("asc", "desc") for text in texts for sign in _DIRECTION_SIGN.findall(text)}
+    return signs | {" ".join(sorted(SORTING.intersection(controls)))}
 
 
 def _key_named(name: str, query: Query, table: Table) -> SortKey:
