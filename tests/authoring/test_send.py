@@ -12,10 +12,11 @@ def test_calls_share_one_episode_and_end_with_what_changed(here, command):
         "send", str(lending(here)), "post", "/books/2/loans", '{"member": "bo"}', "GET", "/books/2"
     )
     assert status == 0
-    assert text.splitlines()[2:] == [
+    lines = text.splitlines()
+    assert lines.pop(4).startswith('+ loans 1 {id:1,book:2,member:"bo"')
+    assert lines[2:] == [
         "GET /books/2 -> 200",
         '  {"id":2,"title":"Kim","state":"out","shelf":"B"}',
-        "+ loans 1",
         '~ books 2 state "in"→"out"',
     ]
 

@@ -13,7 +13,7 @@ from rea_env.authoring.checking.causes import fault_in_code
 from rea_env.authoring.checking.findings import Finding
 from rea_env.authoring.checking.project import Project
 from rea_env.authoring.checking.watch import respond_within
-from rea_env.authoring.notation import brief
+from rea_env.authoring.notation import brief, cut
 from rea_env.authoring.row_text import changed_members
 from rea_env.capture.bodies import FORM, parse_request_body
 from rea_env.capture.exchange import Exchange
@@ -124,7 +124,8 @@ class Session:
                     for name, change in row.get("changes", {}).items()
                     for path, before, after in changed_members(name, change["before"], change["after"])
                 )
-                yield f"{sign} {row['collection']} {row['id']} {', '.join(steps)}".strip()
+                told = cut(brief(row["fields"], 40), 400) if sign == "+" else ", ".join(steps)
+                yield f"{sign} {row['collection']} {row['id']} {told}".strip()
         yield from (f"~ {document['path']}" for document in self.diff["documents"])
 
     def document(self) -> dict[str, Json]:
