@@ -210,15 +210,27 @@ def test_only_the_unseen_part_of_a_field_is_doubted(tmp_path, code, marks):
 @pytest.mark.parametrize(
     ("code", "marks"),
     [
-        ('{**row, "id": f"P-{row[\'id\']}"}', ("words",)),
-        ('{name: value for name, value in row.items() if name != "id"}', ("words",)),
+        ('{**row, "id": f"P-{row[\'id\']}", "author": None}', ("words",)),
+        ('{name: value for name, value in row.items() if name != "id"}', ("author", "words")),
         ('{"id": "P-2", "title": "Frost", "year": 1999, "words": 0}', ()),
+        ('{"by": {**row}["author"]}', ("author",)),
+        ('{"by": "Ada"}', ()),
     ],
 )
 def test_an_unseen_field_is_marked_in_a_dict_without_its_rows_key(tmp_path, code, marks):
-    rows = [{"id": 1, "title": "Thaw", "year": 1999, "words": 0, "_unseen": ["words"]}]
+    rows = [
+        {"id": 1, "title": "Thaw", "year": 1999, "words": 0, "author": "Ada", "_unseen": ["words", "author"]}
+    ]
     episode = from_nothing(tmp_path, 'app.table("posts")' + RUN, posts=rows).episode()
     assert run(episode, f'row = table("posts")[1]; result = {code}').approximate == marks
+
+
+def test_a_handler_names_the_unseen_fields_of_a_row_that_it_writes(depot):
+    episode = depot.episode()
+    added = run(episode, 'result = table("hires").add({"id": 3, "total": 1, "_unseen": ["total"]})')
+    assert (added.body, added.approximate) == ({"id": 3, "total": 1}, ("total",))
+    assert run(episode, 'result = table("hires")[3]').approximate == ("total",)
+    assert run(episode, 'result = table("hires")[3]["id"]').approximate == ()
 
 
 def test_a_guess_follows_what_it_wrote_until_that_is_written_again(depot):

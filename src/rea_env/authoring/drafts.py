@@ -15,10 +15,10 @@ from rea_env.authoring.notation import counted, member
 from rea_env.authoring.recordings import Recordings
 from rea_env.errors import InvalidRequest, NotFound, UnwritableOutput
 from rea_env.folder.folder import DATA, Folder
-from rea_env.folder.rows import UNSEEN
 from rea_env.folder.tables import rows_of
 from rea_env.handlers.app import tables_of
 from rea_env.handlers.names import TableNames, is_declared
+from rea_env.handlers.unseen import UNSEEN
 from rea_env.jsonvalue import Json, dumps, dumps_bytes
 
 #: The digest of each file as it was drafted, which tells a draft from an edit.

@@ -9,7 +9,7 @@ from rea_env.authoring.chronicle import Chronicle, Row, sends
 from rea_env.authoring.sightings import Site, Table
 from rea_env.check.places import is_serial
 from rea_env.check.words import read_clock, read_day, token_shape
-from rea_env.folder.rows import UNSEEN
+from rea_env.handlers.unseen import UNSEEN
 from rea_env.jsonvalue import Json, dumps, loads, text_of
 
 #: The path of the collection that holds a row, where no member names its parent.

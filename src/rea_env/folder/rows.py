@@ -19,8 +19,6 @@ from rea_env.jsonvalue import Json, JsonError, kind_of
 from rea_env.limits import LIMITS
 from rea_env.runtime.display import quoted
 
-#: Names the fields of a row whose values are guesses.
-UNSEEN = "_unseen"
 #: The path of a row's collection, for a learned type whose fields do not say what it lies under.
 COLLECTION = "_collection"
 #: Values that only one tool shows, by tool.

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from rea_env.capture.exchange import Capture
 from rea_env.errors import ConfigurationInvalid
-from rea_env.folder.rows import COLLECTION, UNSEEN, VIEWS, Rows, declared_rows, read_rows
+from rea_env.folder.rows import COLLECTION, VIEWS, Rows, declared_rows, read_rows
 from rea_env.handlers.app import TableDeclaration
 from rea_env.handlers.names import TableNames
+from rea_env.handlers.unseen import UNSEEN, slots_of
 from rea_env.jsonvalue import ABSENT, Json, dig, with_integers
 from rea_env.jsonvalue import Path as Slot
 from rea_env.lexicon import singular
@@ -132,7 +133,7 @@ def _entities(entity_type: EntityType, given: Rows, learned: Derivation) -> Iter
             raise given.problem(
                 index, f"has {VIEWS} that are not fields by tool", 'Write {"tool": {"field": ...}}.'
             )
-        slots = tuple((name,) if name in fields else tuple(name.split(".")) for name in unseen)
+        slots = slots_of(unseen, fields)
         yield Described(entity_type.name, collection, identity, fields, views), slots
 
 

@@ -7,9 +7,12 @@ from functools import cached_property
 from typing import Any, Self
 
 from rea_env.handlers.values import copied
-from rea_env.jsonvalue import ABSENT, Json
+from rea_env.jsonvalue import ABSENT, Json, Path
 from rea_env.model.types import EntityType, Row
 from rea_env.runtime.store import key_text
+
+#: Names the fields of a row whose values are guesses.
+UNSEEN = "_unseen"
 
 
 class Doubted(dict[str, Any]):
@@ -65,6 +68,11 @@ def doubted(row: Row, names: Iterable[str], guess: Callable[[str], None], above:
     return Doubted(row | within, unseen, guess)
 
 
+def slots_of(names: Iterable[str], row: Row) -> tuple[Path, ...]:
+    """`text.raw` is a nested field, unless the row has a member of that whole name."""
+    return tuple((name,) if name in row else tuple(name.split(".")) for name in names)
+
+
 def undoubted(value: Any) -> Any:
     """The same in exact dicts, for code that reads without meaning to use what it reads."""
     return {name: undoubted(one) for name, one in value.items()} if isinstance(value, dict) else value
@@ -73,12 +81,22 @@ def undoubted(value: Any) -> Any:
 def shown_in(body: Json, rows: Sequence[tuple[EntityType, Doubted]]) -> Iterator[str]:
     """The unseen fields of these rows that a body shows."""
     originals = _Originals(rows)
+    # Each call has its own copy of a row, so the very same text or list can only have come from there.
+    own = {
+        id(value): mark
+        for _, row in rows
+        for part in objects_in(row)
+        if type(part) is Doubted
+        for name, mark in part.unseen.items()
+        if type(value := dict.get(part, name)) in (list, dict) or (type(value) is str and len(value) > 1)
+    }
     for shown in objects_in(body):
         if type(shown) is Doubted:
             yield from sorted(shown.unseen.values())
         else:
             for row in originals.with_key_of(shown) or originals.with_values_of(shown):
                 yield from _copied_from(row, shown)
+            yield from (own[id(value)] for value in shown.values() if id(value) in own)
 
 
 class _Originals:

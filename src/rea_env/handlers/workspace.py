@@ -10,7 +10,7 @@ from typing import Any
 
 from simplejson import RawJSON
 
-from rea_env.handlers.unseen import Doubted, doubted, objects_in, undoubted
+from rea_env.handlers.unseen import UNSEEN, Doubted, doubted, objects_in, slots_of, undoubted
 from rea_env.handlers.values import as_json, copied, spelling, unchanged
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps_bytes, put, same
 from rea_env.model.expressions import WHOLE
@@ -176,6 +176,11 @@ class Workspace:
         self, entity_type: EntityType, serial: int, held: Held, stored: Row
     ) -> list[tuple[Entity, Path, Json]]:
         """Store a row. Gives the computed fields to which the handler gave other values."""
+        if unseen := held.row.pop(UNSEEN, ()):
+            if type(unseen) not in (list, tuple):
+                raise TypeError(f'{UNSEEN} is a list of names, such as ["notes"]')
+            marked = doubted(held.row, unseen, partial(self._read_doubted, entity_type, held.row))
+            self.doubted.append((entity_type, marked))
         row = as_json(held.row)
         self._check_key(entity_type, serial, row, stored)
         changed = {name for name, value in row.items() if not unchanged(value, held.seen.get(name, ABSENT))}
@@ -184,9 +189,11 @@ class Workspace:
             kept = put(kept, slot, dig(stored, slot)) if dig(stored, slot) is not ABSENT else kept
             if entity_type.derived[slot].counter and dig(stored, slot) is ABSENT:
                 kept = put(kept, slot, 0)
-        kept = put(
-            kept, (GUESSED,), tuple(s for s in stored.get(GUESSED, ()) if s[0] not in changed) or ABSENT
+        guessed = (
+            *(slot for slot in stored.get(GUESSED, ()) if slot[0] not in changed),
+            *slots_of(unseen, row),
         )
+        kept = put(kept, (GUESSED,), guessed or ABSENT)
         self.context.store.put(entity_type.name, serial, kept)
         entity, seen, held.seen = Entity(self.context, entity_type, serial, kept), held.seen, row
         held.spelled = None
