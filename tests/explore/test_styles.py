@@ -1,11 +1,16 @@
 """What `explore` finds in APIs of other styles than the shop's."""
 
 import json
+import re
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import pytest
 
+from rea_env.capture.exchange import Exchange
+from rea_env.capture.multipart import Upload, write_multipart
+from rea_env.explore.offers import offered
 from tests.explore.shop import START
+from tests.folders import write_folder
 
 PARTS = [
     {"sku": sku, "name": name, "kind": kind, "price_cents": price}
@@ -110,3 +115,119 @@ def test_it_goes_on_after_a_write_that_breaks_the_application(site, command):
     assert "failed after POST /api/orders, until it was reset" in outcome.err
     assert "keeps failing" not in outcome.err and site.shop.data == START
     assert not [call for call in site.calls() if call.endswith("500")]
+
+
+def test_keys_in_brackets_and_conditions_as_expressions(site):
+    tables = {
+        "Parts": [{"Id": n, "Kind": row["kind"], "Name": row["name"]} for n, row in enumerate(PARTS, 1)],
+        "Users": [{"Id": n, "Username": name} for n, name in ((11, "clerk"), (12, "packer"))],
+    }
+
+    def answer(path, asked):
+        name, _, key = path.removeprefix("/odata/").rstrip(")").partition("(")
+        rows = tables.get(name, [])
+        if key or not rows:
+            return next((row for row in rows if str(row["Id"]) == key), None)
+        kind = asked.get("$filter", "").partition("Kind eq ")[2].strip("'")
+        return {"value": [row for row in rows if kind in ("", row.get("Kind"))]}
+
+    serve(site, answer)
+    reads = [f"GET /odata/{one}" for one in ("Parts", "Parts(1)", "Users", "Users(11)")]
+    site.recorded([*reads, ("PATCH /odata/Users(12)", {"Username": "p"})]).live("explore", writes=True)
+    assert {"GET /odata/Parts(5) 200", "GET /odata/Users(12) 200"} <= set(site.calls())
+    assert {"$filter": "Kind eq 'steel'"} in queries(site)
+    # Nothing says which of them is signed in.
+    assert not site.shop.writes()
+
+
+def test_rows_that_are_known_and_named_by_links(site):
+    def link(n):
+        return f"{site.shop.url}/api/parts/{n}"
+
+    rows = [{"title": row["name"], "_links": {"self": {"href": link(n)}}} for n, row in enumerate(PARTS, 1)]
+    pages = {"/api/parts": {"_embedded": {"parts": rows}}, "/api/loans": {"done": True}}
+    pages |= {f"/api/parts/{n}": row for n, row in enumerate(rows, 1)}
+    serve(site, lambda path, _: pages.get(path))
+    site.recorded(["GET /api/parts", "GET /api/parts/1", ("POST /api/loans", {"part": link(1)})])
+    site.live("explore", writes=True)
+    assert "GET /api/parts/5 200" in site.calls()
+    assert len({str(one.get("part")) for one in bodies(site, "/loans")} & set(map(link, range(1, 6)))) > 1
+
+
+def test_the_variables_that_a_graphql_document_declares(site):
+    def answer(path, asked):
+        given = asked.get("variables", {})
+        rows = [row for row in PARTS if given.get("filter", {}).get("kind", row["kind"]) == row["kind"]]
+        return {"data": {"parts": {"nodes": rows[: given.get("first")]}}} if asked else None
+
+    serve(site, answer)
+    query = "query Parts($first: Int, $filter: F) { parts(first: $first, filter: $filter) { nodes { sku } } }"
+    site.recorded([("POST /graphql", {"query": query, "variables": {}})]).live("explore")
+    sent = [one["variables"] for one in bodies(site, "/graphql")]
+    assert {"first": 2} in sent and {"filter": {"kind": "brass"}} in sent
+    assert {name for one in sent for name in one} == {"first", "filter"}
+
+
+def test_an_action_beside_verbs_concerns_their_rows(site):
+    rows = [{"id": n, "name": row["name"]} for n, row in enumerate(PARTS, 101)]
+    answers = {"/stock/part/page": {"list": rows}, "/stock/part/create": 106, "/stock/part/check-in": True}
+    serve(site, lambda path, _: {"code": 0, "data": answers[path]} if path in answers else None)
+    writes = [("POST /stock/part/create", {"name": "Cog"}), ("PUT /stock/part/check-in", {"id": 101})]
+    site.recorded(["GET /stock/part/page", *writes]).live("explore", writes=True)
+    assert len({str(one.get("id")) for one in bodies(site, "/check-in")} & {"101", "102", "103", "104"}) > 1
+
+
+def test_a_name_that_only_a_write_shows_is_a_parameter_like_its_neighbours(site):
+    flags = [{"key": key, "on": False} for key in ("dark-mode", "gift-cards")]
+    serve(site, lambda path, _: flags if path == "/api/flags" else {})
+    reads = ["GET /api/flags", "GET /api/flags/dark-mode", "GET /api/flags/gift-cards"]
+    site.recorded([*reads, "POST /api/flags/wishlist/enable", "DELETE /api/flags/all"])
+    site.live("explore", writes=True)
+    assert "POST /api/flags/gift-cards/enable" in site.shop.log
+    assert {line for line in site.shop.log if line.startswith("DELETE")} == {"DELETE /api/flags/all"}
+
+
+def test_a_file_is_uploaded_again_under_other_names(site):
+    received = []
+
+    def interfere(call):
+        received.append(call.sent)
+        return call.path == "/api/files" and call.reply(201, {"id": len(received), "size": len(call.sent)})
+
+    site.shop.interfere = interfere
+    entries = site.shop.record(["GET /api/items", "POST /api/files"])
+    label, data = write_multipart([("file", "plan.csv")], [Upload("file", "plan.csv", "text/csv", b"a,b")])
+    entries[1]["request"]["postData"] = {"mimeType": label, "text": data.decode()}
+    write_folder(site.path, "app = App()", recording=entries)
+    site.live("explore", "--budget", 300, writes=True)
+    names = {re.search(rb'filename="([\w-]+\.csv)".*\r\n\r\na,b\r\n', one, re.S) for one in received}
+    assert len({match[1] for match in names if match}) > 2
+    kept = [one["request"].get("postData", {}).get("text", "") for added in site.added() for one in added]
+    assert sum("filename=" in text and "a,b" in text for text in kept) > 2
+
+
+@pytest.mark.parametrize(
+    "message, words",
+    [
+        ("Requested sort(s) `x` are not allowed. Allowed sort(s) are `name, born_on`.", ["name", "born_on"]),
+        ("kind must be one of the following values: steel, brass", ["steel", "brass"]),
+        ("Input should be 'steel', 'brass' or 'zinc'", ["steel", "brass", "zinc"]),
+        ("This is not a valid choice, try again.", []),
+    ],
+)
+def test_what_a_refusal_offers(message, words):
+    assert offered(Exchange(0, "GET", "", "/", status=400, response_json={"detail": [message]})) == words
+
+
+def test_the_filters_that_a_refusal_names_are_tried(site):
+    def interfere(call):
+        asked = dict(parse_qsl(urlsplit(call.path).query))
+        if wrong := [name for name in asked if name.startswith("filter[") and name != "filter[part_kind]"]:
+            return call.reply(400, {"message": f"No {wrong[0]}. Allowed filters are `part_kind, owner`."})
+        return call.reply(
+            200, [row for row in PARTS if asked.get("filter[part_kind]") in (None, row["kind"])]
+        )
+
+    site.shop.interfere = interfere
+    site.recorded(["GET /api/parts"]).live("explore")
+    assert {"filter[part_kind]": "brass"} in queries(site)

@@ -67,6 +67,7 @@ class HttpWire:
 
     def send(self, request: Exchange) -> Exchange:
         label, data = encoded_body(request)
+        data = data.replace(f"{request.origin}/".encode(), f"{self._url}/".encode())
         headers = {name: one.replace(request.origin, self._url) for name, one in request.request_headers}
         headers |= {"content-type": label} if label else {}
         headers |= {"user-agent": "rea-env", "accept-encoding": "identity", **self._credentials}

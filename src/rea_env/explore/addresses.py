@@ -8,11 +8,10 @@ from dataclasses import field
 from typing import NamedTuple
 
 from rea_env.explore.routes import Route, Routes, accepted
-from rea_env.explore.things import KEYS, Thing, Things, is_key, is_scalar, subject_of
+from rea_env.explore.things import KEYS, Thing, Things, is_key, is_scalar, linked, subject_of
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, Path, dig, put, text_of
 from rea_env.lexicon import is_plural, last_name, noun_of, split_words
-from rea_env.manifest.routing import target_of
 from rea_env.manifest.tools import PathParameter, Sent
 
 #: Under a parent, `/issues/2` more often means the second issue there than the one with id 2.
@@ -82,10 +81,9 @@ class Addresses:
         place = ("path", parameter.name)
         found: dict[str, tuple[Thing, ...]] = {}
         if source := self._parameter_source(route, parameter):
-            blank = {"path": {one.name: "-" for one in route.tool.params}}
-            segments = target_of(route.tool, parent.into(blank)).split("/")
-            home = "/".join(segments[: parameter.index + 1])
-            depth = max((int(name) + 2 for _, name in parent.values), default=1)
+            segments = route.path_of(parent.into({})).split("/")
+            home = "/".join(segments[: route.depths[parameter.name] + 1])
+            depth = max((route.depths[name] + 2 for _, name in parent.values), default=1)
             scope = "/".join(segments[:depth]) + "/"
             inside = [thing for thing in things.of(source.noun) if f"{thing.home}/".startswith(scope)]
             # Without a list at that very path, the rows are listed elsewhere, as at `/user/repos`.
@@ -104,11 +102,11 @@ class Addresses:
 
     def _lists(self, route: Route, parameter: PathParameter) -> bool:
         """Whether a route lists the very collection that the parameter picks from."""
-        shape = route.shape[: parameter.index]
+        shape = route.shape[: route.depths[parameter.name]]
         return any(other.shape == shape and other.kind == "read" for other in self._routes)
 
     def _parameter_source(self, route: Route, parameter: PathParameter) -> Source | None:
-        shape = route.shape[: parameter.index + 1]
+        shape = route.shape[: route.depths[parameter.name] + 1]
         if shape not in self._sources:
             values = {
                 sent["path"][parameter.name]
@@ -126,6 +124,8 @@ class Addresses:
     def reference(self, route: Route, place: Path, example: Json) -> Source | None:
         """The rows that a query parameter or body member refers to, if it does."""
         name = subject_of(place)
+        if (link := linked(example)) and (rows := self.ever.of(link[0])):
+            return Source(link[0], rows[0].key)
         if (route, name) not in self._sources:
             known = [example, *route.members.get(place, [])[:5]]
             flat = [one for value in known for one in (value if type(value) is list else [value])]

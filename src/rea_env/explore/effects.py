@@ -8,12 +8,12 @@ from urllib.parse import unquote
 
 from rea_env.capture.exchange import Exchange
 from rea_env.explore.changes import changed_places
-from rea_env.explore.routes import Route, Routes, accepted, key_of, members_of
+from rea_env.explore.routes import Route, Routes, accepted, key_of, members_of, steps_in
 from rea_env.explore.things import Thing, is_key, things_in
 from rea_env.jsonvalue import Json, Path, dig, text_of
 from rea_env.lexicon import is_plural, last_name, plain, split_words
 from rea_env.manifest.operations import request_of
-from rea_env.manifest.segments import split_path, without_extension
+from rea_env.manifest.segments import split_path
 
 Read = tuple[Route, Exchange]
 
@@ -32,7 +32,7 @@ _ORDERS = frozenset(
 
 
 def segments_of(request: Exchange) -> list[str]:
-    return [without_extension(unquote(one)) for one in split_path(request.path.rstrip("/"))]
+    return [unquote(step) for one in split_path(request.path.rstrip("/")) for step in steps_in(one)]
 
 
 def inputs_of(request: Exchange) -> list[tuple[Path, Json]]:

@@ -10,13 +10,13 @@ from typing import TypeVar
 
 from rea_env.explore.parameters import Columns
 from rea_env.explore.routes import Route
-from rea_env.explore.spellings import HOLDERS, OPERATORS, ORDERS, ROLES, camel_case, role_of, within
+from rea_env.explore.spellings import HIDDEN, HOLDERS, OPERATORS, ORDERS, ROLES, camel_case, role_of, within
 from rea_env.jsonvalue import Json, Path, put, text_of
 from rea_env.manifest.tools import Sent
 
 T = TypeVar("T")
 
-#: After this many lists have ignored every spelling of something, the others are not asked.
+#: After this many lists have ignored every spelling of something, the others are asked only the commonest.
 _TRIES = 3
 #: Some parameters do nothing without another.
 _NEEDS = {"page": "size", "offset": "size", "direction": "sort"}
@@ -33,7 +33,7 @@ class Spellings:
     def find(self, what: object, options: Sequence[T], works: Callable[[T], bool]) -> T | None:
         """The first of the options that works."""
         self._asked[what] += 1
-        numbers: Iterable[int] = range(len(options) if self._asked[what] <= _TRIES else 0)
+        numbers: Iterable[int] = range(len(options) if self._asked[what] <= _TRIES else 1)
         for number in [self.found[what]] if what in self.found else numbers:
             if works(options[number]):
                 self.found[what] = number
@@ -57,15 +57,23 @@ class Guesses:
         self._columns = columns
         self._spellings = spellings
         self._attempt = attempt
-        self._part = "query" if route.tool.method == "GET" else "body"
+        self._base = route.base
+        self._in_query = route.base[0] == "query"
 
     def for_a_list(self) -> None:
         holder = self._filters()
         for role in ROLES:
             self.role(role, holder if role == "search" else "")
         self._orders()
-        if self._part == "query":
+        yes: list[Json] = ["true" if self._in_query else True]
+        self._spellings.find(
+            "hidden", HIDDEN, lambda name: self._attempt(self._plain, (*self._base, name), yes)
+        )
+        if self._in_query:
             self._operators(holder)
+            place = ("query", "$filter")
+            if place not in self._route.members and (tried := self._columns.expressions()):
+                self._spellings.find("expression", [place], lambda at: self._attempt(self._plain, at, tried))
 
     def _place(self, role: str | None) -> Path | None:
         return next((place for place in self._route.members if role and role_of(place) == role), None)
@@ -79,12 +87,11 @@ class Guesses:
             base = put(base, needed, next((one for one in known if str(one)[:1] != "-"), known[0]))
         elif role == "direction":
             return
-        tried = self._columns.variants((self._part, ROLES[role][0]))
+        tried = self._columns.variants((*self._base, ROLES[role][0]))
+        names = [name.format(self._route.shape[-1]) for name in ROLES[role]]
         # A search for a word that is nowhere shows at once whether it is one.
         tried = [*tried[-1:], *tried[:-1]] if role == "search" else tried
-        places = [
-            within(self._part, one, name) for one in dict.fromkeys([holder, ""]) for name in ROLES[role]
-        ]
+        places = [within(self._base, one, name) for one in dict.fromkeys([holder, ""]) for name in names]
         if not tried:
             return
         found = self._spellings.find((role, holder), places, lambda at: self._attempt(base, at, tried))
@@ -104,23 +111,23 @@ class Guesses:
             return
 
         def works(place: Path, order: Callable[[str, str], Json]) -> bool:
-            if self._part == "query" and type(order("", "")) is dict:
+            if self._in_query and type(order("", "")) is dict:
                 return False
             tried = [order(field, way) for field in fields for way in ("desc", "asc")]
             return self._attempt(self._plain, place, tried[:2]) and self._attempt(self._plain, place, tried)
 
-        places = [sort] if sort else [(self._part, name) for name in ROLES["sort"]]
+        places = [sort] if sort else [(*self._base, name) for name in ROLES["sort"]]
         options = [partial(works, place, order) for place in places for order in ORDERS]
         self._spellings.find(("order", len(places)), options, lambda option: option())
 
     def _filters(self) -> str:
         """Gives what holds the conditions."""
-        filters = self._columns.filters(self._part)
+        filters = self._columns.filters(self._base)
 
         def works(holder: str, some: list[tuple[list[str], list[Json]]]) -> bool:
             def takes(names: list[str], tried: list[Json]) -> bool:
-                places = [within(self._part, holder, name) for name in names]
-                tried = list(map(text_of, tried)) if self._part == "query" else tried
+                places = [within(self._base, holder, name) for name in names]
+                tried = list(map(text_of, tried)) if self._in_query else tried
                 known = any(place in self._route.members for place in places)
                 return known or any(self._attempt(self._plain, place, tried) for place in places)
 
@@ -137,7 +144,7 @@ class Guesses:
         def works(spelling: str, field: str, tried: list[Json]) -> bool:
             """`created_after` drops the last word of `created_at`, and `min_price` that of `price_cents`."""
             fields = dict.fromkeys([field, _UNIT.sub("", field)])
-            names = [spelling.format(within("query", holder, one)[1]) for one in fields]
+            names = [spelling.format(within(self._base, holder, one)[1]) for one in fields]
             names = list(map(camel_case, names)) if self._columns.are_camel_case else names
             return any(
                 self._attempt(self._plain, ("query", name), list(map(text_of, tried))) for name in names

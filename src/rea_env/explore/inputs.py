@@ -9,10 +9,9 @@ from random import Random
 from rea_env.explore import values
 from rea_env.explore.addresses import Address, Addresses
 from rea_env.explore.routes import Route
-from rea_env.explore.things import Things, is_key, is_scalar
+from rea_env.explore.things import Things, is_key, is_scalar, linked
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves, put, text_of
 from rea_env.lexicon import is_id, last_name
-from rea_env.manifest.routing import target_of
 from rea_env.manifest.tools import Sent
 
 #: Members that say which version of a row the caller has read.
@@ -106,10 +105,12 @@ class Draw:
         if example is None or type(example) is bool:
             return values.like(example, random)
         if source := self._addresses.reference(route, place, example):
-            path = target_of(route.tool, self._address.into({}))
+            path = route.path_of(self._address.into({}))
             keys = [thing.fields.get(source.member) for thing in self._things.near(source.noun, path)]
             rivals = [one for at, one in self._rival if last_name(at) == name and one in keys]
             key = random.choice([key for key in rivals or keys if is_scalar(key)] or [example])
+            if link := linked(example):
+                return example if key == example else text_of(key).join(example.rsplit(link[1], 1))
             return text_of(key) if type(example) is str else key
         seen = self._things.values(route.noun, name)
         if values.day_of(example):

@@ -25,8 +25,7 @@ class MemberFinder:
 
     def find(self, route: Route) -> None:
         """Send each member that a sibling route takes or the rows have, and keep those that take effect."""
-        operation = route.tool.operation
-        if route.kind in ("create", "update") and not (operation and operation.kind == "graphql"):
+        if route.kind in ("create", "update"):
             for place, example in self._candidates(route)[: _GUESSES + len(route.hints)]:
                 self._try(route, place, "Some text" if example == "" else example)
 
@@ -36,7 +35,7 @@ class MemberFinder:
         setting = [
             one for one in route.members if one[0] == "body" and one not in keys and not is_id(last_name(one))
         ]
-        within = min((place[:-1] for place in setting), key=len, default=("body",))
+        within = min((place[:-1] for place in setting), key=len, default=route.base)
         found = {place: hinted[0] for place, hinted in route.hints.items() if place[0] == "body" and hinted}
         for other in self._writer.routes:
             if other.noun == route.noun and other.kind in ("create", "update"):
@@ -52,7 +51,11 @@ class MemberFinder:
                     and found.get((*within, name), "") == ""
                 ):
                     found[*within, name] = value
-        unsent = [(place, example) for place, example in found.items() if place not in route.members]
+        unsent = [
+            (place, example)
+            for place, example in found.items()
+            if place not in route.members and (place in route.hints or route.may_take(place))
+        ]
         # Rows can have dozens of flags, and those matter least.
         return sorted(unsent, key=lambda pair: type(pair[1]) is bool and pair[0] not in route.hints)
 

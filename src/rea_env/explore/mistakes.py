@@ -44,7 +44,7 @@ def common_mistakes(session: Session, route: Route, address: Address) -> Iterato
             missing = values.missing_like(first, random)
             yield {place: [missing] if type(example) is list else missing}
         elif type(example) is str and (FREE_TEXT.search(name) or "@" in example):
-            path = route.request(address.into(route.plainest)).path
+            path = route.path_of(address.into({}))
             taken = [thing.fields.get(name) for thing in session.things.near(route.noun, path)]
             if taken := [one for one in taken if one and type(one) is str]:
                 yield {place: random.choice(taken)}

@@ -40,5 +40,5 @@ def next_pages(route: Route, sent: Sent, exchange: Exchange) -> list[Sent]:
     # A list that only says that it has more goes on after its last row.
     place, cursor = tokens[0] if tokens else (("cursor",), rows[-1].id)
     own_name = re.sub(r"^next_?(.)", lambda match: match[1].lower(), last_name(place))
-    guesses = [("body" if "body" in sent else "query", name) for name in dict.fromkeys([own_name, *CURSORS])]
+    guesses = filter(route.may_take, [(*route.base, name) for name in dict.fromkeys([own_name, *CURSORS])])
     return [put(sent, one, cursor) for one in ([places["cursor"]] if "cursor" in places else guesses)]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import cycle
 from random import Random
 
 from rea_env.explore import values
@@ -16,6 +17,8 @@ from rea_env.lexicon import is_id, last_name, noun_of, plain, split_words
 from rea_env.lexicon.queries import TITLES
 
 _TOKEN = re.compile(r"[A-Za-z_]\w*")
+_REFERENCE = re.compile(r"(?<=.)([_-](id|key|code)|Id|Key|Code)$")
+_EXPRESSION = re.compile(r"[\w/]+ (eq|ne|gt|ge|lt|le) |(contains|startswith)\(")
 #: A list often hides some rows until it is asked for them.
 HIDDEN_STATES = ("all", "closed")
 
@@ -23,7 +26,8 @@ HIDDEN_STATES = ("all", "closed")
 class Columns:
     """What some rows hold, field by field, and so what a list of them can be asked."""
 
-    def __init__(self, rows: list[Thing], random: Random) -> None:
+    def __init__(self, rows: list[Thing], random: Random, children: Sequence[str] = ()) -> None:
+        self._children = children
         self._random = random
         self._count = len(rows)
         self.scalars: dict[str, list[Json]] = {}
@@ -45,7 +49,7 @@ class Columns:
     def are_camel_case(self) -> bool:
         return any(re.search("[a-z][A-Z]", name) for name in self.scalars)
 
-    def filters(self, part: str) -> list[tuple[list[str], list[Json]]]:
+    def filters(self, base: Path) -> list[tuple[list[str], list[Json]]]:
         """The likeliest filters, each with the names that it may have and some values.
 
         They are the fields whose values repeat, and the ids and words in lists and in related rows.
@@ -61,7 +65,9 @@ class Columns:
             key=lambda name: (not _is_state(name), shares[name] * self._count < 1.5, shares[name] == 1),
         )
         found = [
-            ([name], self.variants((part, name))) for name in varied if shares[name] < 1 or not is_id(name)
+            (list(dict.fromkeys([name, _REFERENCE.sub("", name)])), self.variants((*base, name)))
+            for name in varied
+            if shares[name] < 1 or not is_id(name)
         ][:10]
         for (field, member), held in self._inner.items():
             if not member or is_id(member):
@@ -72,10 +78,10 @@ class Columns:
         return found[:16]
 
     def related(self) -> list[str]:
-        """What the rows call those that they refer to."""
+        """What the rows call those that they refer to, and those that lie under them."""
         named = [name for name in self.scalars if split_words(name)[1:][-1:] == ["id"]]
         inner = [field for field, member in self._inner if is_id(member)]
-        return list(dict.fromkeys([*inner, *(name[:-2].rstrip("_-") for name in named)]))
+        return list(dict.fromkeys([*inner, *(name[:-2].rstrip("_-") for name in named), *self._children]))
 
     def sortable(self) -> list[str]:
         """Fields in which the rows differ, names first."""
@@ -103,6 +109,32 @@ class Columns:
                     texts.append((name, [words[0].lower(), words[1][1:]]))
         return [ranges[:4], ranges[:4], texts[:2], choices[:2]]
 
+    def expressions(self) -> list[Json]:
+        """Conditions in OData's words."""
+
+        def literal(value: Json) -> str:
+            is_text = type(value) is str and not values.day_of(value)
+            return "'{}'".format(value.replace("'", "''")) if is_text else text_of(value)
+
+        equal = [
+            f"{names[0]} eq {literal(self.scalars[names[0]][at])}"
+            for names, _ in self.filters(("body",))[:6]
+            for at in (0, -1)
+            if names[0] in self.scalars
+        ]
+        ranges, _, texts, _ = self.operands()
+        return [
+            *dict.fromkeys(equal),
+            *(one.replace(" eq ", " ne ", 1) for one in equal[:1]),
+            *(f"{one} and {other}" for one, other in zip(equal[:1], equal[2:], strict=False)),
+            *(f"contains({name},{literal(word)})" for name, words in texts for word in words),
+            *(
+                f"{name} {word} {literal(bound)}"
+                for (name, bounds), words in zip(ranges, cycle([("gt", "le"), ("ge", "lt")]))
+                for word, bound in zip(words, bounds, strict=False)
+            ),
+        ]
+
     def terms(self) -> list[str]:
         """A word from each text field, some in another case or cut short, and one that is nowhere."""
         terms = []
@@ -127,6 +159,8 @@ class Columns:
         role, name, text = role_of(place), last_name(place), "" if example is None else text_of(example)
         if role in ("size", "page", "offset", "cursor"):
             yield from {"size": (2, 5, 100), "page": (2, 1, 99), "offset": (2, 5)}.get(role, ())
+        elif _EXPRESSION.match(text):
+            yield from self.expressions()
         elif role == "include":
             yield from self.related()[:4]
         elif role in ("direction", "select") and not text:
@@ -149,7 +183,10 @@ class Columns:
                 yield not chosen[0]
             elif _is_state(name):
                 yield from HIDDEN_STATES
-            if place[0] == "query" and len(chosen) > 2 and ("," in text or _is_state(name)):
+            elif type(chosen[0]) is str and last_name(place).rstrip("]").endswith(("name", "title")):
+                # Such a filter often takes a part of the text.
+                yield from (one[1:4].lower() for one in chosen[:2] if type(one) is str)
+            if place[0] == "query" and len(chosen) > 2 and ("," in text or choices_in(held)):
                 yield ",".join(map(text_of, self._random.sample(chosen, 2)))
         elif role == "search" or (text and self._contains(text)):
             yield from self.terms()

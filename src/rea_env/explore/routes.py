@@ -10,26 +10,37 @@ from typing import Literal, NamedTuple, TypeAlias
 from urllib.parse import unquote
 
 from rea_env import check
+from rea_env.capture.bodies import WHOLE_BODY
 from rea_env.capture.exchange import Capture, Exchange
+from rea_env.capture.multipart import Upload
 from rea_env.conventions.request import request_in
-from rea_env.explore.things import Thing, Things, is_scalar, things_in
+from rea_env.explore.things import Thing, Things, things_in
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, leaves, text_of
+from rea_env.learn.observe.outcomes import reports_failure
 from rea_env.lexicon import is_plural, noun_of, split_words
 from rea_env.lexicon.vocabulary import CREATING, DELETING, UPDATING
 from rea_env.manifest.operations import request_of
 from rea_env.manifest.routing import Router, target_of
-from rea_env.manifest.segments import split_path, without_extension
+from rea_env.manifest.segments import is_api_base, is_reserved, split_affixes, split_path, without_extension
 from rea_env.manifest.semantics import asks, only_asks
 from rea_env.manifest.tools import Manifest, PathParameter, Sent, Tool
 
 Kind: TypeAlias = Literal["read", "create", "update", "action", "delete"]
+#: A path's steps, with None for each parameter.
+Shape: TypeAlias = tuple[str | None, ...]
 
 _VERBS: dict[Kind, frozenset[str]] = {"delete": DELETING, "create": CREATING - {"send"}, "update": UPDATING}
+_ROUTE_WORDS = frozenset().union(
+    *_VERBS.values(), split_words("all bulk batch many me my self current default read order reorder import")
+)
 #: Request headers that belong to one connection, one cache or one browser.
 _UNSENT = (
     *("host", "connection", "content-", "accept-encoding", "transfer-", "user-agent", "sec-", ":"),
     *("if-none-match", "if-modified-since", "cache-control", "pragma", "priority", "te", "upgrade", "proxy-"),
 )
+_BLANK = "~~"
+_ANY_TOOL = Tool("", "GET", "/", "/", (), (), None, (), (), ())
+_DECLARED = re.compile(r"\$(\w+)\s*:")
 
 
 class Example(NamedTuple):
@@ -43,10 +54,15 @@ def key_of(request: Exchange) -> str:
 
 
 def accepted(exchange: Exchange) -> bool:
-    """GraphQL and JSON-RPC refuse with status 200."""
+    """Many applications refuse with status 200."""
     answer = exchange.response_json
-    refusal = (dig(answer, ["errors"]) or dig(answer, ["error"])) and not is_scalar(dig(answer, ["id"]))
-    return exchange.succeeded and not refusal and not (dig(answer, ["jsonrpc"]) and dig(answer, ["error"]))
+    is_rpc_error = dig(answer, ["jsonrpc"]) and dig(answer, ["error"])
+    return exchange.succeeded and not is_rpc_error and not reports_failure(answer, _ANY_TOOL)
+
+
+def steps_in(segment: str) -> list[str]:
+    prefix, core, suffix = split_affixes(segment)
+    return [*re.findall(r"^[\w.]+(?=\()", prefix), core, *re.findall(r"^:(\w+)", suffix)]
 
 
 def members_of(value: Json, place: Path = ()) -> Iterator[tuple[Path, Json]]:
@@ -80,11 +96,28 @@ class Route:
         return f"{self.tool.method} {self.tool.path_template}" + (f" {operation.name}" if operation else "")
 
     @cached_property
-    def shape(self) -> tuple[str | None, ...]:
-        """The path's segments, with None for each parameter."""
-        indexes = {parameter.index for parameter in self.tool.params}
-        segments = split_path(self.tool.path_template.rstrip("/"))
-        return tuple(None if at in indexes else without_extension(one) for at, one in enumerate(segments))
+    def shape(self) -> Shape:
+        return tuple(None if one == _BLANK else one for one in split_path(self.path_of({})))
+
+    def steps(self, path: str) -> list[str]:
+        """A path's segments without their extensions. `Things(7)` and `7:archive` are two steps each."""
+        affixed = {one.index for one in self.tool.params if one.prefix or one.suffix}
+        return [
+            step
+            for at, segment in enumerate(split_path(path.rstrip("/")))
+            for step in (steps_in(segment) if at in affixed else [without_extension(segment)])
+        ]
+
+    def path_of(self, sent: Sent) -> str:
+        """A call's steps as a path, like a row's `home`. The call may lack parameters."""
+        given = {one.name: sent.get("path", {}).get(one.name, _BLANK) for one in self.tool.params}
+        return "".join(f"/{step}" for step in self.steps(target_of(self.tool, {"path": given})))
+
+    @cached_property
+    def depths(self) -> dict[Json, int]:
+        """Where in `shape` each parameter is, by its name."""
+        blanks = (at for at, step in enumerate(self.shape) if step is None)
+        return {one.name: at for one, at in zip(self.tool.params, blanks, strict=False)}
 
     @cached_property
     def ending(self) -> list[str]:
@@ -107,15 +140,19 @@ class Route:
         creates = (
             is_plural(self.ending[-1]) or 201 in self.tool.statuses or not (follows or self.tool.operation)
         )
-        return "create" if method == "POST" and (creates or self._answers_a_new_row()) else "action"
+        return "create" if method == "POST" and (creates or self._makes_a_row()) else "action"
 
-    def _answers_a_new_row(self) -> bool:
+    def _makes_a_row(self) -> bool:
+        # With parameters, `noun` asks for `kind`.
+        return not self.tool.params and self.answers_a_new_row(self.noun)
+
+    def answers_a_new_row(self, noun: str) -> bool:
         """True for `movements/record`, and false for `orders/send`, whose call names the row."""
-        if self.sample is None or self.tool.params or not accepted(self.sample):
+        if self.sample is None or not accepted(self.sample):
             return False
         sent = {text_of(one) for _, one in leaves(request_of(self.sample.query, self.sample.request_body))}
-        rows = self.things(self.sample, nested=False)
-        return len(rows) == 1 and rows[0].noun == self.noun and rows[0].id not in sent
+        rows = list(things_in(self.sample.response_json, noun, "", nested=False))
+        return len(rows) == 1 and rows[0].noun == noun and rows[0].id not in sent
 
     @cached_property
     def noun(self) -> str:
@@ -140,18 +177,32 @@ class Route:
 
     def home(self, path: str) -> str:
         """The collection that a call at `path` concerns."""
-        segments = split_path(path.rstrip("/"))
+        segments = self.steps(path)
         last = self.shape[-1] if self.shape else ""
         ends_in_verb = last is not None and len(segments) > 1 and noun_of(last) != self.noun
-        return without_extension("/" + "/".join(segments[:-1] if last is None or ends_in_verb else segments))
+        return "/" + "/".join(segments[:-1] if last is None or ends_in_verb else segments)
 
     def things(self, exchange: Exchange, *, nested: bool = True) -> list[Thing]:
         return list(things_in(exchange.response_json, self.noun, self.home(exchange.path), nested=nested))
 
+    @cached_property
+    def base(self) -> Path:
+        """Where a call holds its arguments."""
+        operation = self.tool.operation
+        part = "query" if self.tool.method == "GET" else "body"
+        within = {"graphql": "variables", "json-rpc": "params"}.get(operation.kind if operation else "")
+        return (part, within) if within else (part,)
+
+    def may_take(self, place: Path) -> bool:
+        """False for a variable that the GraphQL document lacks, and for a name among a list of arguments."""
+        holder, document = dig(self.plainest, self.base), dig(self.plainest, ["body", "query"])
+        if self.base[-1] == "variables" and type(document) is str:
+            return place[2] in _DECLARED.findall(document)
+        return place[0] == "query" or type(holder) is dict
+
     def inputs(self, sent: Sent) -> Iterator[tuple[Path, Json]]:
         """The query's and the body's members, without those that choose the operation."""
         operation = self.tool.operation
-        within = {"graphql": "variables", "json-rpc": "params"}.get(operation.kind if operation else "")
         for part in ("query", "body"):
             for place, value in members_of(sent.get(part), (part,)):
                 if len(place) < 2 or (operation and place == operation.selector) or "_method" in place:
@@ -159,7 +210,7 @@ class Route:
                 if place[-2:] == ("data", "type"):
                     # JSON:API's word for what the member beside it holds.
                     continue
-                if within is None or (len(place) > 2 and place[1] == within):
+                if len(self.base) == 1 or (len(place) > 2 and place[1] == self.base[1]):
                     yield place, value
 
     def note(self, sent: Sent, exchange: Exchange) -> None:
@@ -191,7 +242,17 @@ class Route:
             request_content_type=None if body is ABSENT else label,
             request_body=body,
             request_headers=tuple(header for header in headers if not header[0].startswith(_UNSENT)),
+            uploads=tuple(_uploads(sample, body)) if sample else (),
         )
+
+
+def _uploads(sample: Exchange, body: Json) -> Iterator[Upload]:
+    """The recorded files, under the names that the body now gives them. Recorders often lose the content."""
+    for upload in sample.uploads:
+        name = upload.name if upload.field == WHOLE_BODY else dig(body, [upload.field])
+        for one in name if type(name) is list else [name]:
+            if type(one) is str:
+                yield upload._replace(name=one, data=upload.data or f"The text of {one}\n".encode())
 
 
 def positional(tool: Tool, more: Iterable[PathParameter] = ()) -> Tool:
@@ -224,11 +285,17 @@ class Routes:
             for exchange in filter(accepted, calls[tool.name]):
                 for thing in route.things(exchange, nested=False):
                     shown.add(thing)
+        open_places = {
+            route.shape[:depth]
+            for route in (Route(tool, manifest.origin) for tool in manifest.tools)
+            for depth in route.depths.values()
+        }
         self.add(
-            Route(positional(tool, list(_named_rows(tool, shown))), found[0].origin, sample=found[0])
+            Route(positional(tool, _named_rows(tool, shown, open_places)), found[0].origin, sample=found[0])
             for tool in manifest.tools
             if (found := calls[tool.name])
         )
+        _adopt_nouns(list(self))
         ordinals = {exchange.ordinal for found in calls.values() for exchange in found}
         #: The recorded calls of these routes, in order.
         self.recorded = [
@@ -268,16 +335,51 @@ class Routes:
         }
 
 
+def _adopt_nouns(routes: list[Route]) -> None:
+    """Beside `student/create`, `student/check-in` is about a student too. So is `coursePublish` a course."""
+    verbs = frozenset().union(*_VERBS.values())
+    named = [route for route in routes if any(word in verbs or asks(word) for word in route.ending)]
+    nouns = {route.noun for route in named if route.tool.operation or len(route.ending) == 1}
+    nouns |= {route.noun for route in routes if route.tool.operation and route.kind == "read"}
+    for route in routes:
+        words = route.ending
+        if route.tool.operation and route.kind == "action":
+            runs = ["_".join(words[at : at + size]) for size in (3, 2, 1) for at in range(len(words))]
+        elif not (route.tool.operation or route.tool.params) and (
+            route in named or not is_plural(words[-1] if words else "s")
+        ):
+            runs = [name for name in route.shape[-2:-1] if name and not is_api_base(name)]
+        else:
+            continue
+        if route.noun not in nouns and (noun := next(filter(nouns.__contains__, map(noun_of, runs)), None)):
+            if route.kind == "create" and route not in named and 201 not in route.tool.statuses:
+                route.kind = "create" if route.answers_a_new_row(noun) else "action"
+            route.noun = noun
+
+
 def _form_of(key: str) -> str:
     """The same for `gst_4kQm81Zb` and `gst_Ttx0RaW7`. A word is its own form."""
     return re.sub(r"(?<![^_-])(?=[a-z]*[A-Z\d])[A-Za-z\d]{4,}$", lambda match: "*" * len(match[0]), key)
 
 
-def _named_rows(tool: Tool, shown: Things) -> Iterator[PathParameter]:
+def _named_rows(tool: Tool, shown: Things, open_places: set[Shape]) -> list[PathParameter]:
+    """The literals that name a row: one that was shown, or that a write has where others have a parameter."""
     segments = split_path(tool.path_template)
+    found: list[PathParameter] = []
     for index, segment in enumerate(segments):
-        for holder in segments[max(index - 2, 0) : index]:
+        before = Route(positional(tool, found), "").shape[:index]
+        is_written = tool.method not in ("GET", "POST") or (
+            tool.method == "POST" and any(segments[index + 1 :])
+        )
+        is_word = (
+            not _ROUTE_WORDS.isdisjoint(split_words(segment)) or is_plural(segment) or is_reserved(segment)
+        )
+        for holder in segments[max(index - 2, 0) : index] if "{" not in segment else ():
             rows = shown.of(noun_of(holder)) if is_plural(holder) else []
-            if any(unquote(segment) in row.keys or _form_of(segment) == _form_of(row.id) for row in rows):
-                yield PathParameter(index, noun_of(holder), "", ())
+            is_shown = any(
+                unquote(segment) in row.keys or _form_of(segment) == _form_of(row.id) for row in rows
+            )
+            if is_shown or (rows and is_written and not is_word and before in open_places):
+                found.append(PathParameter(index, noun_of(holder), "", ()))
                 break
+    return found

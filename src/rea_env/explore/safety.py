@@ -67,8 +67,6 @@ class Guard:
     def bars(self, route: Route) -> str | None:
         """Why no call of the route is sent."""
         operation = route.tool.operation
-        if route.tool.wire.file_fields:
-            return "it uploads a file"
         return self._bars([*route.shape, *([operation.name] if operation else [])], self.changes(route))
 
     def _bars(self, names: Sequence[str | None], changes: bool) -> str | None:
@@ -95,6 +93,7 @@ class Guard:
                 *segments,
             ]
         else:
+            segments = list(map(unquote, route.steps(request.path)))
             # A value in a path may be anything, but `/users/me` fits `/users/{id}` too.
             names = [
                 one if one in SELF else literal for one, literal in zip(segments, route.shape, strict=False)

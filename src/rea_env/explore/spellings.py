@@ -6,22 +6,36 @@ import re
 from collections.abc import Callable
 
 from rea_env.jsonvalue import Json, Path
-from rea_env.lexicon import last_name, plain
+from rea_env.lexicon import last_name, plain, split_words
 
 ROLES = {
     "size": (
         *("limit", "page_size", "per_page", "pageSize", "perPage", "_limit", "size", "page[size]"),
-        *("page[limit]", "pagination[pageSize]", "max_results", "take", "$top"),
+        *("page[limit]", "pagination[pageSize]", "max_results", "take", "$top", "first"),
     ),
-    "page": ("page", "_page", "page[number]", "pagination[page]", "page_number", "pageNumber"),
+    "page": (
+        "page",
+        "_page",
+        "page[number]",
+        "pagination[page]",
+        "page_number",
+        "pageNumber",
+        "pageNo",
+        "pageNum",
+    ),
     "offset": ("offset", "skip", "_start", "start", "page[offset]", "$skip"),
     "sort": ("sort", "ordering", "order_by", "orderBy", "_sort", "sort_by", "sortBy", "orderby", "$orderby"),
     "direction": ("order", "_order", "direction", "dir", "sort_order", "sortOrder", "sort_dir", "sortDir"),
     "search": ("search", "q", "query", "text", "keyword", "term"),
-    "select": ("fields", "_fields"),
-    "include": ("include", "expand", "_expand", "populate"),
+    "select": ("fields", "_fields", "$select", "fields[{}]"),
+    "include": ("include", "expand", "_expand", "populate", "$expand"),
 }
 CURSORS = ("cursor", "after", "page_token", "pageToken", "starting_after", "page[after]", "page[cursor]")
+#: Flags that bring back the rows that a list hides.
+HIDDEN = (
+    *("archived", "include_archived", "includeArchived", "include_deleted", "includeDeleted"),
+    *("include_inactive", "includeInactive", "show_all", "all"),
+)
 #: What holds the conditions on fields, if anything does.
 HOLDERS = ("", "filter", "filters", "where")
 #: "At least", "at most", "contains" and "is one of" for a field.
@@ -44,21 +58,27 @@ ORDERS: tuple[Callable[[str, str], Json], ...] = (
     lambda field, way: {"field": field, "direction": way},
     lambda field, way: {"field": field, "order": way},
     lambda field, way: {field: way},
+    lambda field, way: {"field": _constant(field), "direction": way.upper()},
+    lambda field, way: _constant(f"{field}_{way}"),
 )
 _ROLE_OF = {plain(name): role for role, names in ROLES.items() for name in names}
 _CURSOR = re.compile(r"cursor|token|marker|continuation|^(page|starting)?after$|bookmark")
 
 
 def role_of(place: Path) -> str | None:
-    name = plain(re.sub(r"^(filters?|where)\[", "", last_name(place)))
+    name = plain(re.sub(r"^(filters?|where)\[|(?<=^fields)\[.*", "", last_name(place)))
     return "cursor" if _CURSOR.search(name) else _ROLE_OF.get(name)
 
 
-def within(part: str, holder: str, name: str) -> Path:
+def within(base: Path, holder: str, name: str) -> Path:
     """`filter[kind]` in a query, and `kind` inside `filter` in a body."""
     if not holder:
-        return part, name
-    return (part, f"{holder}[{name}]") if part == "query" else (part, holder, name)
+        return *base, name
+    return (*base, f"{holder}[{name}]") if base[0] == "query" else (*base, holder, name)
+
+
+def _constant(name: str) -> str:
+    return "_".join(split_words(name)).upper()
 
 
 def camel_case(name: str) -> str:

@@ -9,10 +9,12 @@ from rea_env.capture.exchange import Exchange
 from rea_env.explore.addresses import Address, referred_noun
 from rea_env.explore.routes import Route
 from rea_env.explore.session import Session
+from rea_env.explore.things import linked
 from rea_env.jsonvalue import Json, leaves, text_of
 from rea_env.lexicon import is_id
 
 _NEIGHBOURS = 3
+_WRAPPERS = ("data", "relationships", "variables", "input", "params")
 
 
 class Read(NamedTuple):
@@ -29,6 +31,8 @@ class Surroundings:
         self._address = address
         self._reads = [one for one in session.usable(changing=False) if one.examples]
         self._rows = [session.things.latest(thing) for thing in address.things[-1:]]
+        self._known = {row.id for row in session.things.of(route.noun)}
+        self._named: list[tuple[str, str]] = []
         self._items = [read for row in self._rows for read in self._items_of(row.noun, row.id)]
 
     def near(self, exchange: Exchange) -> list[Read]:
@@ -36,6 +40,7 @@ class Surroundings:
         route = self._route
         made = route.things(exchange, nested=False)[:1] if route.kind == "create" else []
         self._rows += made
+        self._named = list(references(exchange.request_body))
         items = [read for row in made for read in self._items_of(row.noun, row.id)]
         lists = [read for read in self._lists() if read.route.noun == route.noun]
         return [*items, *self._items, *lists]
@@ -44,7 +49,12 @@ class Surroundings:
         """Its parents, the rows that it refers to or that refer to it, and all that needs no id."""
         parents = [read for row in self._address.things[:-1] for read in self._items_of(row.noun, row.id)]
         rows = [*self._rows, *map(self._session.things.latest, self._rows)]
-        related = list(dict.fromkeys(pair for row in rows for pair in references(row.fields)))
+        related = [*(pair for row in rows for pair in references(row.fields)), *self._named]
+        if self._route.kind == "create" and len(self._rows) == len(self._address.things[-1:]):
+            # The answer did not show the new row, but its list may have by now.
+            listed = self._session.things.of(self._route.noun)
+            related[:0] = [(row.noun, row.id) for row in listed if row.id not in self._known][:1]
+        related = list(dict.fromkeys(related))
         if self._route.kind in ("delete", "update"):
             related += [
                 (other.noun, other.id)
@@ -68,7 +78,7 @@ class Surroundings:
         """The lists and documents whose path parameters the write has too."""
         addresses, shape = self._session.addresses, self._route.shape
         for route in self._reads:
-            depth = max((one.index + 1 for one in route.tool.params), default=0)
+            depth = max(route.depths.values(), default=-1) + 1
             if route.shape[:depth] == shape[:depth] and not addresses.names_a_row(route):
                 places = [("path", one.name) for one in route.tool.params]
                 yield Read(route, Address({place: self._address.values[place] for place in places}))
@@ -77,8 +87,10 @@ class Surroundings:
 def references(fields: Json) -> Iterator[tuple[str, str]]:
     """The noun and id of each row that a row may refer to, by `asset: 4` or `label: {"id": 4}`."""
     for place, value in leaves(fields):
-        names = [step for step in place if type(step) is str]
-        if names and len(names) <= 2 and type(value) in (int, str):
+        names = [step for step in place if type(step) is str and step not in _WRAPPERS]
+        if link := linked(value):
+            yield link
+        elif names and len(names) <= 2 and type(value) in (int, str):
             name = names[0] if is_id(names[-1]) else names[-1]
             if not is_id(name) and (type(value) is int or name != names[-1] or name.lower().endswith("id")):
                 yield referred_noun(name), text_of(value)

@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from itertools import islice
 
 from rea_env.frozen import frozen
-from rea_env.jsonvalue import ABSENT, Json, Path, text_of
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, text_of
 from rea_env.lexicon import last_name, noun_of, split_words
+from rea_env.manifest.segments import looks_generated
 
 #: The members by which a row may be addressed, the likeliest first.
 KEYS = ("id", "_id", "uuid", "pk", "key", "slug", "number", "login", "username", "code", "sku", "name")
@@ -24,6 +25,8 @@ _ENVELOPE = re.compile(
 )
 _OWN_KEY = re.compile(r"(.+?)(id|_no|_?number|_?code|_?key|_ref)")
 _CODE = re.compile(r"(?=.*\d)(?=.*[A-Z])[A-Z\d][A-Z\d/_-]{2,30}")
+_LINK = re.compile(r"(?:https?:/)?(?:/[^/?#\s]+)*?/([^/?#\s]+)/([\w-]+)/?(?:\{\?[\w,]+\})?")
+_OWN_LINKS = (("_links", "self", "href"), ("links", "self"), ("@id",), ("href",), ("url",), ("resource_uri",))
 
 
 @frozen
@@ -66,19 +69,33 @@ def is_key(name: str) -> bool:
     return name.lower() in KEYS or split_words(name)[-1:] in (["id"], ["uuid"])
 
 
-def _fields(row: dict[str, Json], noun: str) -> dict[str, Json]:
+def linked(value: Json) -> tuple[str, str] | None:
+    """The noun and id of the row that a link such as `https://host/api/books/7` leads to."""
+    match = _LINK.fullmatch(value) if type(value) is str else None
+    return (noun_of(match[1]), match[2]) if match and looks_generated(match[2]) else None
+
+
+def _fields(row: dict[str, Json]) -> dict[str, Json]:
     """A row's members, with those of a wrapper such as JSON:API's `attributes` among them."""
     wrapped = [
         member
         for name, member in row.items()
         if type(member) is dict and _ENVELOPE.fullmatch(name) and not any(map(member.get, KEYS[:3]))
     ]
-    return {name: one for holder in (*wrapped, row) for name, one in holder.items()}
+    fields = {name: one for holder in (*wrapped, row) for name, one in holder.items()}
+    if not any(name.lower() in KEYS[:3] for name in fields):
+        # A row without an id may have one in its link to itself.
+        for link in filter(None, (linked(dig(row, place)) for place in _OWN_LINKS)):
+            fields["id"] = link[1]
+    return fields
 
 
 def _key_of(fields: dict[str, Json], noun: str) -> str | None:
     """A row without an id is known by a member such as `order_no`, or by the code with which it begins."""
     scalars = {name.lower(): name for name, one in fields.items() if is_scalar(one)}
+    if any(map(_ENVELOPE.fullmatch, fields)) and not _is_code(fields.get("code")):
+        # An envelope's code says how the call went.
+        scalars.pop("code", None)
     own = [name for name in scalars if (match := _OWN_KEY.fullmatch(name)) and noun_of(match[1]) == noun]
     first = [name.lower() for name, one in islice(fields.items(), 1) if _is_code(one) and not is_key(name)]
     own.sort(key=lambda name: not name.endswith("id"))
@@ -97,7 +114,7 @@ def things_in(value: Json, noun: str, home: str, *, nested: bool = True) -> Iter
         for item in value:
             yield from things_in(item, noun, home, nested=nested)
     elif type(value) is dict:
-        fields = _fields(value, noun)
+        fields = _fields(value)
         if (key := _key_of(fields, noun)) is not None:
             yield Thing(noun, home, key, fields)
             if not nested:

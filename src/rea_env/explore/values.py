@@ -9,6 +9,7 @@ from decimal import Decimal
 from random import Random
 from uuid import UUID
 
+from rea_env.explore.things import linked
 from rea_env.jsonvalue import Json, text_of
 from rea_env.lexicon import split_words
 
@@ -17,11 +18,13 @@ _WORDS = split_words(
     "orchid pebble quartz river saffron timber umber velvet willow yarrow zephyr anchor basalt copper "
     "dune falcon"
 )
+WRONG_WORD = "not this"
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _NUMBER = re.compile(r"-?\d{1,15}(\.\d{1,9})?")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 _HEX = re.compile(r"#[0-9a-f]{6}|(?=.*\d)[0-9a-f]{6,}", re.I)
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
+_FILE = re.compile(r"[^/]+\.(txt|md|csv|json|xml|pdf|png|jpe?g|gif|svg|webp|zip|docx?|xlsx?|log)", re.I)
 _WORD = re.compile(r"[A-Za-z][\w.:-]{0,30}")
 
 
@@ -60,7 +63,9 @@ def is_generated(value: Json) -> bool:
 
 
 def is_formatted(value: str) -> bool:
-    return any(pattern.fullmatch(value) for pattern in (_UUID, _HEX, _EMAIL, _NUMBER)) or "://" in value
+    return (
+        any(pattern.fullmatch(value) for pattern in (_UUID, _HEX, _EMAIL, _NUMBER, _FILE)) or "://" in value
+    )
 
 
 def like(example: Json, random: Random) -> Json:
@@ -84,6 +89,8 @@ def like(example: Json, random: Random) -> Json:
         return f"{words[0]}.{words[1]}@example.com"
     if "://" in example:
         return f"https://example.com/{words[0]}-{words[1]}"
+    if file := _FILE.fullmatch(example):
+        return f"{words[0]}-{words[1]}.{file[1]}"
     if re.fullmatch(r"[A-Z\d/_-]+", example):
         digits = re.sub(r"\d", lambda _: str(random.randrange(10)), example)
         return re.sub("[A-Z]", lambda _: random.choice("BCDFGHKLMNPRSTVW"), digits)
@@ -97,6 +104,8 @@ def missing_like(example: Json, random: Random) -> Json:
     """An id of the same form that names nothing."""
     if number_of(example) is not None:
         return spelled_like(example, Decimal(random.randint(900_000, 999_999)))
+    if link := linked(example):
+        return str(missing_like(link[1], random)).join(example.rsplit(link[1], 1))
     if is_formatted(text := text_of(example)):
         return like(example, random)
     if " " in text or not re.search(r"\d|.[A-Z]", text):
@@ -115,4 +124,4 @@ def wrong_values(example: Json) -> list[Json]:
         return [*(spelled_like(example, Decimal(n)) for n in (99_999, -1, 0)), "many", None]
     if day_of(example):
         return [on_day(example, date(2001, 2, 3)), on_day(example, date(2041, 2, 3)), "soon", None]
-    return ["not this", "", "long " * 60 + "text", ["a", "list"], None]
+    return [WRONG_WORD, "", "long " * 60 + "text", ["a", "list"], None]

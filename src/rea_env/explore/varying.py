@@ -6,10 +6,13 @@ import re
 from functools import partial
 from operator import gt, lt
 
+from rea_env import lexicon
 from rea_env.capture.exchange import Exchange
 from rea_env.explore import values
 from rea_env.explore.changes import timeless
 from rea_env.explore.guessing import Guesses, Spellings
+from rea_env.explore.inputs import choices_in
+from rea_env.explore.offers import mentions, offered
 from rea_env.explore.parameters import HIDDEN_STATES, Columns
 from rea_env.explore.reading import Reader, ids_in
 from rea_env.explore.routes import Route, accepted, key_of
@@ -35,9 +38,13 @@ class Varier:
             for sent in self._fullest(route):
                 self._vary(route, sent)
 
-        # What the lists take is tried on their items too.
-        routes = sorted(self._session.usable(changing=False), key=self._session.addresses.names_a_row)
-        self._session.each(routes, vary)
+        def turn(route: Route) -> tuple[bool, int]:
+            """Lists with much to filter by show the spellings best. What they take is tried on items too."""
+            columns = Columns(session.things.of(route.noun), session.random).scalars.values()
+            return session.addresses.names_a_row(route), -sum(len(choices_in(one)) > 1 for one in columns)
+
+        session = self._session
+        session.each(sorted(session.usable(changing=False), key=turn), vary)
 
     def _fullest(self, route: Route) -> list[Sent]:
         """The call that has shown most rows, as filters are best told apart there.
@@ -63,20 +70,19 @@ class Varier:
         session = self._session
         rows = route.things(self._reader.read(route, plain), nested=False)
         is_list = len(rows) > 1 or (len(rows) == 1 and not session.addresses.names_a_row(route))
-        columns = Columns(list(map(session.things.latest, rows)), session.random)
+        under = [one.shape[-3:] for one in session.usable(changing=False) if one.shape[-2:-1] == (None,)]
+        children = [
+            last for holder, *_, last in under if last and lexicon.noun_of(holder or "") == route.noun
+        ]
+        columns = Columns(list(map(session.things.latest, rows)), session.random, children)
         keys = session.addresses.keys(route)
         for place, known in list(route.members.items()):
             if place not in keys and role_of(place) != "cursor":
                 others = session.other_values(route, place, known[0], columns)
                 self._try(route, plain, place, [*known[:3], *route.hints.get(place, ()), *others])
-        for place, hinted in route.hints.items():
-            if place not in route.members and role_of(place) != "cursor":
-                example = hinted[0] if hinted and not role_of(place) else None
-                others = session.other_values(route, place, example, columns)
-                self._try(route, plain, place, [*hinted, *others] if len(hinted) > 1 else others or hinted)
-        # An operation's arguments are in a document that cannot be guessed at.
-        if route.tool.operation is None and (route.tool.method == "GET" or "body" in plain):
-            part = "query" if route.tool.method == "GET" else "body"
+        described = list(route.hints)
+        self._try_hints(route, plain, columns, described)
+        if route.base[0] == "query" or "body" in plain:
             guesses = Guesses(route, plain, columns, self._spellings, partial(self._try, route, guessed=True))
             if is_list:
                 guesses.for_a_list()
@@ -86,7 +92,8 @@ class Varier:
                 not (rows or route.tool.params)
                 and type(self._reader.read(route, plain).response_json) is dict
             ):
-                self._guess_scopes(route, plain, part)
+                self._guess_scopes(route, plain)
+        self._try_hints(route, plain, columns, [place for place in route.hints if place not in described])
         places = [place for place in route.members if place not in keys and role_of(place) in _COMBINED]
         for _ in range(min(len(places) - 1, 5)):
             sent = plain
@@ -97,12 +104,20 @@ class Varier:
             size = max(2, len(rows) // 3)
             self._reader.pages(route, put(plain, place, str(size) if place[0] == "query" else size), 5)
 
-    def _guess_scopes(self, route: Route, plain: Sent, part: str) -> None:
+    def _try_hints(self, route: Route, plain: Sent, columns: Columns, places: list[Path]) -> None:
+        for place in places:
+            if place not in route.members and role_of(place) != "cursor":
+                hinted = route.hints[place]
+                example = hinted[0] if hinted and not role_of(place) else None
+                others = self._session.other_values(route, place, example, columns)
+                self._try(route, plain, place, [*hinted, *others] if len(hinted) > 1 else others or hinted)
+
+    def _guess_scopes(self, route: Route, plain: Sent) -> None:
         """A summary often repeats what it was asked for: `{"site": null}` takes `?site=`."""
         answer = self._reader.read(route, plain).response_json
         for name in [name for name, value in answer.items() if value is None][:3]:
             for keys in self._session.keys_of(name):
-                if self._try(route, plain, (part, name), keys, guessed=True):
+                if self._try(route, plain, (*route.base, name), keys, guessed=True):
                     break
 
     def _try(
@@ -112,16 +127,29 @@ class Varier:
 
         An empty list proves nothing: some applications take every unknown name for a field to filter by.
         """
+        if guessed and not route.may_take(place):
+            return False
         usual = self._reader.read(route, plain)
         listed = self._listed(route, plain)
         unproven: list[Exchange] = []
         works = place in route.members and not (guessed and role_of(place) == "sort")
-        patience: float = {None: 3, "sort": 4}.get(role_of(place), 1)
-        for value in tried[:24]:
+        patience: float = {None: 3, "sort": 4, "include": 2}.get(role_of(place), 1)
+        waiting, is_told = tried[:24], False
+        while waiting:
+            value = waiting.pop(0)
             if guessed and not works and patience <= 0 and value not in HIDDEN_STATES:
                 continue
             sent = put(plain, place, value)
             exchange = self._reader.read(route, sent)
+            if not is_told and (words := offered(exchange)):
+                is_told, name = True, lexicon.last_name(place)
+                if name.endswith("]") and mentions(exchange, name[:-1].rpartition("[")[2]) and not works:
+                    # It has refused the name, as in `filter[colour]`, and says which it knows.
+                    for word in words:
+                        route.hints.setdefault((*place[:-1], f"{name.partition('[')[0]}[{word}]"), [])
+                else:
+                    signs = ("-", "") if role_of(place) == "sort" else ("",)
+                    waiting, patience = [sign + word for word in words for sign in signs], patience + 2
             ids = ids_in(route, exchange)
             differs = accepted(exchange) and _essence(route, exchange) != _essence(route, usual)
             if guessed and role_of(place) == "sort":
@@ -172,11 +200,13 @@ class Varier:
 
 def _is_in_order(rows: list[Thing], order: str) -> bool:
     """An order that is not understood can change a list too. Collations differ a little."""
-    fields = [name for name in re.findall(r"\w[\w-]*", order) if any(name in row.fields for row in rows)]
+    names = {lexicon.plain(name): name for row in rows for name in row.fields}
+    words = (lexicon.plain(re.sub("_(ASC|DESC)$", "", word)) for word in re.findall(r"\w[\w-]*", order))
+    fields = [names[word] for word in words if word in names]
     held = [row.fields[name] for name in fields[:1] for row in rows if is_scalar(row.fields.get(name))]
     keys = [(values.number_of(one) or 0, text_of(one).lower()) for one in held]
     rises, falls = (sum(map(compare, keys, keys[1:])) for compare in (lt, gt))
-    descends = order.startswith("-") or bool(re.search(r"\bdesc\b", order))
+    descends = order.startswith("-") or "desc" in lexicon.split_words(order)
     return 3 * rises < falls if descends else 3 * falls < rises
 
 

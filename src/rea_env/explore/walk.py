@@ -68,7 +68,7 @@ class Walker:
     def _with_parameters(self, route: Route, address: Address, sent: Sent) -> Sent:
         session, random = self._session, self._session.random
         places = [one for one in route.members if one not in address.values and role_of(one) != "cursor"]
-        columns = Columns(session.things.near(route.noun, route.request(sent).path), random)
+        columns = Columns(session.things.near(route.noun, route.path_of(sent)), random)
         chosen = random.sample(places, min(len(places), random.choice((1, 1, 2))))
         if "page" in map(role_of, chosen):
             chosen += [place for place in places if role_of(place) == "size"]

@@ -10,11 +10,12 @@ from rea_env.explore import mistakes, values
 from rea_env.explore.addresses import Address
 from rea_env.explore.changes import changed_places
 from rea_env.explore.edges import edges, scale_of
+from rea_env.explore.offers import offered
 from rea_env.explore.reading import Reader
 from rea_env.explore.routes import Route, accepted, key_of
 from rea_env.explore.session import Session
 from rea_env.explore.states import States
-from rea_env.explore.surroundings import Read, Surroundings
+from rea_env.explore.surroundings import Read, Surroundings, references
 from rea_env.jsonvalue import Json, Path, leaves, put
 from rea_env.lexicon import last_name
 from rea_env.manifest.tools import Sent
@@ -38,8 +39,17 @@ class Writer:
 
     @property
     def routes(self) -> list[Route]:
-        """What makes rows comes before what uses them up."""
-        return sorted(self._session.usable(changing=True), key=lambda route: _ORDER.index(route.kind))
+        """What makes rows comes before what uses them up, and children are deleted before their parents."""
+        children = {(row.noun, noun) for row in self._session.things for noun, _ in references(row.fields)}
+
+        def height(noun: str, above: set[str]) -> int:
+            below = [child for child, parent in children if parent == noun and child not in {noun, *above}]
+            return max((1 + height(child, {noun, *above}) for child in below if len(above) < 3), default=0)
+
+        def turn(route: Route) -> tuple[int, int]:
+            return _ORDER.index(route.kind), height(route.noun, set()) if route.kind == "delete" else 0
+
+        return sorted(self._session.usable(changing=True), key=turn)
 
     def write(self, route: Route, address: Address, sent: Sent, *, sweep: bool = False) -> Exchange:
         session = self._session
@@ -50,6 +60,14 @@ class Writer:
         refusal = () if accepted(exchange) else tuple(place for place, _ in leaves(exchange.response_json))
         self.outcomes.add((route, exchange.status, refusal))
         if not accepted(exchange):
+            if (
+                exchange.status == 404
+                and address.thing
+                and route.kind == "delete"
+                and sent == address.into(sent)
+            ):
+                # It went with its parent.
+                session.things.forget(address.thing)
             return exchange
         if not route.examples:
             route.note(sent, exchange)
@@ -103,7 +121,8 @@ class Writer:
     def repeat(self, route: Route) -> None:
         """The route with other values; an update with each member alone, a create with few and with all."""
         members = {place: known[0] for place, known in route.members.items() if place[0] == "body"}
-
+        if route.kind == "delete":
+            self._delete_parents(route)
         self.attempt(route, {})
         if route.kind == "update":
             for place, example in members.items():
@@ -112,6 +131,14 @@ class Writer:
             self.attempt(route, members)
         for _ in range(2):
             self.attempt(route)
+
+    def _delete_parents(self, route: Route) -> None:
+        """A row that nothing refers to, and the two that most do, to show what becomes of the others."""
+        session = self._session
+        referrers = Counter(pair for row in session.things for pair in references(row.fields))
+        places = sorted(session.places(route), key=lambda one: referrers[one.row or ("", "")])
+        for address in [*places[:1], *places[1:][-2:]] if places and places[-1].row in referrers else ():
+            self._write_noting(route, address, session.draw(route, address).plain(), sweep=True)
 
     def try_states(self, route: Route) -> None:
         """The route on a row in each state. Deleting one shows what becomes of those that refer to it."""
@@ -133,11 +160,24 @@ class Writer:
         if (address := self.states.likely(route)) is not None:
             for mistake in list(mistakes.wrong_members(route, address)):
                 exchange = self._err(route, address, mistake)
+                if (
+                    len(mistake) == 1
+                    and (words := offered(exchange))
+                    and values.WRONG_WORD in mistake.values()
+                ):
+                    self._try_words(route, next(iter(mistake)), words)
                 if accepted(exchange) and len(mistake) > 1:
                     # It validates nothing.
                     return
                 if accepted(exchange) and route.kind == "action":
                     address = self.states.likely(route) or address
+
+    def _try_words(self, route: Route, place: Path, words: list[str]) -> None:
+        """The values that a refusal has named, and that no row has shown."""
+        known = [*route.members[place], *self._session.things.values(route.noun, last_name(place))]
+        for word in [word for word in words if word not in known][:4]:
+            if (address := self.states.likely(route)) and accepted(self._err(route, address, {place: word})):
+                route.members[place].append(word)
 
     def _err(self, route: Route, address: Address, mistake: mistakes.Mistake) -> Exchange:
         draw = self._session.draw(route, address)
