@@ -58,3 +58,16 @@ def test_an_end_lies_a_duration_after_its_start():
         app("POST /api/visits", {"start": "2026-05-02T23:30:00Z", "minutes": 90})["end"]
         == "2026-05-03T01:00:00Z"
     )
+
+
+def test_amounts_that_are_stored_with_two_decimals_are_written_and_multiplied_so():
+    def row(id, price, count):
+        return {"id": id, "price": f"{price:.2f}", "count": count, "amount": f"{price * count:.2f}"}
+
+    rows = [row(1, 4.5, 7), row(2, 12.25, 3), row(3, 8, 5), row(4, 1.1, 9)]
+    app = Played(
+        line("GET /api/lines", rows),
+        line("POST /api/lines", row(5, 9.25, 6), 201, {"price": 9.25, "count": 6}),
+        line("GET /api/lines", [*rows, row(5, 9.25, 6)]),
+    )
+    assert app("POST /api/lines", {"price": 4.8, "count": 3}) == row(5, 4.8, 3)

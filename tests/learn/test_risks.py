@@ -116,3 +116,23 @@ def test_a_wrapper_that_holds_no_object_is_not_taken_for_a_missing_member():
     assert app.answer("POST /api/cards", {"card": "soon"}).body == {"error": 'card: "soon" is no mapping'}
     with pytest.raises(NotLearned):
         app("POST /api/cards", {"card": {"status": "todo", "size": 90, "colour": "#101010"}})
+
+
+def test_an_action_on_an_entity_that_is_done_with_gets_the_refusal_that_another_got():
+    done, cancelled = CARDS[1] | {"status": "done"}, CARDS[3] | {"status": "cancelled"}
+    app = Played(
+        *BOARD[:4],
+        line("POST /api/cards/12/finish", done),
+        line("GET /api/cards/12", done),
+        line("POST /api/cards/14/cancel", cancelled),
+        line("GET /api/cards/14", cancelled),
+        line("POST /api/cards/14/finish", {"error": "Card 14 is not in progress"}, 409),
+    )
+    assert app.marks("POST /api/cards/12/finish") == app.marks("POST /api/cards/14/cancel") == ()
+    recorded, lent = app.answer("POST /api/cards/14/finish"), app.answer("POST /api/cards/12/cancel")
+    assert (recorded.status, recorded.approximate) == (409, ())
+    assert (lent.status, lent.body, lent.approximate) == (
+        409,
+        {"error": "Card 12 is not in progress"},
+        ("refusal",),
+    )

@@ -8,7 +8,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import TypeVar
 
-from rea_env.jsonvalue import Json, leaves
+from rea_env.jsonvalue import ABSENT, Json, leaves
 from rea_env.model.clocks import read_clock
 from rea_env.model.expressions import TOKEN_ALPHABETS
 from rea_env.runtime.plans.functions import is_blank
@@ -18,10 +18,11 @@ T = TypeVar("T")
 
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 _TOKEN = re.compile(r"(?:[A-Za-z]{1,8}[_-])?[\w-]{8,}={0,2}", re.A)
-_PREFIX = re.compile(r"[A-Za-z]{1,8}_(?:[a-z]{1,8}_)?|W/")
+_PREFIX = re.compile(r"[A-Za-z]{1,8}_(?:[a-z]{1,8}_)?|W/|[a-z]{2,12}-")
 _CLASS_CHANGE = re.compile(r"(?<=\d)[A-Za-z]|(?<=[A-Za-z])\d|(?<=[a-z])[A-Z]")
 NUMBERS = frozenset({int, float, Decimal})
 _SCALARS = NUMBERS | {str}
+AMOUNT = re.compile(r"-?\d{1,18}\.\d{1,8}")
 _CAMEL_CASE = re.compile(r"[a-z]{2,}(?:[A-Z][a-z]{2,}|By|Id|To|Of)+|(?:[A-Z][a-z]{2,}|By|Id|To|Of)+")
 _DIGITS, _HEX, _UPPER_HEX, _LOWER, _UPPER, _ANY, _VARIANT = TOKEN_ALPHABETS
 
@@ -62,6 +63,15 @@ def is_moment(value: Json) -> bool:
     return read_clock(value) is not None
 
 
+def fixed_decimals(values: Sequence[Json]) -> int:
+    """2 for `["4.80", "9.25", None]`. 0 unless a last zero shows that amounts are padded to one length."""
+    texts = [value for value in values if value is not None and value is not ABSENT]
+    if not all(type(text) is str and AMOUNT.fullmatch(text) for text in texts):
+        return 0
+    lengths = {len(text.partition(".")[2]) for text in texts}
+    return lengths.pop() if len(lengths) == 1 and any(text.endswith("0") for text in texts) else 0
+
+
 def texts_in(value: Json) -> set[str]:
     """The scalars inside a value, as text."""
     return {key_text(leaf) for _, leaf in leaves(value) if is_scalar(leaf)}
@@ -82,6 +92,9 @@ def token_pattern(samples: Sequence[str]) -> str:
         return "-".join((digit * 8, digit * 4, sample[14] + digit * 3, variant + digit * 3, digit * 12))
     match = _PREFIX.match(sample)
     prefix = match[0] if match and all(other.startswith(match[0]) for other in samples) else ""
+    if prefix.endswith("-") and len(set(samples)) == 1:
+        # The first group of one token may be all letters by chance.
+        prefix = ""
     used = {character for other in samples for character in other[len(prefix) :] if character.isalnum()}
     alphabet = next((name for name, letters in TOKEN_ALPHABETS.items() if used <= set(letters)), _ANY)
     body = sample[len(prefix) :]

@@ -150,6 +150,8 @@ class Sequence(Expr):
     #: The field holds the number inside base64 text.
     encoded: bool = False
     start: int = 1
+    #: The numbers up to this one belong to entities that the state lacks.
+    taken: int = 0
 
 
 @frozen

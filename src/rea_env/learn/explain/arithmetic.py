@@ -12,10 +12,10 @@ from itertools import combinations, permutations
 from rea_env import lexicon
 from rea_env.learn.explain.atoms import Atom, anchors, atoms
 from rea_env.learn.explain.cases import Case, Explain, Search, fits, is_constant
-from rea_env.learn.values import is_moment, is_telling
+from rea_env.learn.values import AMOUNT, fixed_decimals, is_moment, is_telling
 from rea_env.model.clocks import read_clock
 from rea_env.model.expressions import Const, Expr, apply
-from rea_env.runtime.plans.functions import FUNCTIONS
+from rea_env.runtime.plans.functions import FUNCTIONS, number
 from rea_env.runtime.store import key_text
 
 _MOST_OPERANDS = 16
@@ -41,6 +41,9 @@ def formulas(cases: Sequence[Case], search: Search, explain: Explain) -> Iterato
     elif type(anchor.value) in (int, float) and not lexicon.names_a_reference(search.name):
         enough = len(results) >= (2 if is_telling(anchor.value) else _FEWEST_RESULTS)
         found = _sums_and_products(anchor, search)
+    elif digits := fixed_decimals([*(case.value for case in cases), *search.peers]):
+        enough, found = len(results) > 1, _sums_and_products(anchor.wanting(number(anchor.value)), search)
+        found = (apply("decimals", formula, Const(digits)) for formula in found)
     else:
         return
     yield from (formula for formula in (found if enough else ()) if fits(formula, cases, search))
@@ -48,7 +51,8 @@ def formulas(cases: Sequence[Case], search: Search, explain: Explain) -> Iterato
 
 def _amounts(case: Case, search: Search) -> list[Atom]:
     """The numbers within reach that are neither ids nor times."""
-    numbers = (atom for atom in atoms(case, search) if type(atom.value) in (int, float) and atom.hops <= 1)
+    near = (_as_number(atom) for atom in atoms(case, search) if atom.hops <= 1)
+    numbers = (atom for atom in near if type(atom.value) in (int, float))
     amounts = [
         atom
         for atom in numbers
@@ -56,6 +60,13 @@ def _amounts(case: Case, search: Search) -> list[Atom]:
         if not (atom.holder and not atom.hops and atom.slot in (*atom.holder.key, *atom.holder.links))
     ]
     return amounts[:_MOST_OPERANDS]
+
+
+def _as_number(atom: Atom) -> Atom:
+    """Money is often written as text."""
+    if type(atom.value) is str and AMOUNT.fullmatch(atom.value):
+        return atom._replace(expression=apply("number", atom.expression), value=number(atom.value))
+    return atom
 
 
 def _sums_and_products(case: Case, search: Search) -> Iterator[Expr]:

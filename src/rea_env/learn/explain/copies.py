@@ -10,7 +10,7 @@ from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT, Json, same
 from rea_env.learn.explain.atoms import Atom, anchors, atoms
 from rea_env.learn.explain.cases import Case, Explain, Search, agrees, fits, holds_entities, is_constant
-from rea_env.learn.values import is_telling
+from rea_env.learn.values import fixed_decimals, is_telling
 from rea_env.model.clocks import read_clock
 from rea_env.model.expressions import NOTHING, Const, Expr, Read, apply, first, walk
 from rea_env.runtime.plans.functions import FUNCTIONS, is_blank
@@ -50,8 +50,13 @@ def _candidates(cases: Sequence[Case], anchor: Case, search: Search) -> list[Exp
     """The expressions that give one case's value: plain copies first, and the nearest of those."""
     # A value that never varies is taken for a constant unless it is the very one that was there to copy.
     literal = is_constant(cases) and not is_telling(anchor.value)
-    found = []
+    found: list[tuple[tuple[bool, tuple[int, ...]], Expr]] = []
+    digits = fixed_decimals([anchor.value, *(case.value for case in cases), *search.peers])
     for atom in filter(_plausibility(cases, anchor, search), atoms(anchor, search)):
+        if digits and atom.sent and FUNCTIONS["decimals"](atom.value, digits) == anchor.value:
+            found.append(
+                ((False, _distance(atom, search)), apply("decimals", atom.expression, Const(digits)))
+            )
         for expression in _spellings(atom, anchor, search):
             verbatim = expression == atom.expression
             if atom.sent or not literal or verbatim or _is_respelled(atom, anchor, search):

@@ -118,8 +118,17 @@ def _if_missing(stage: Stage, route: Route, key: Expr, sent: Expr) -> Iterator[E
         yield Choice(key, tuple((text, unknown) for text in texts), NOTHING)
     for twin in twins:
         yield Choice(Rows(twin.name, ((twin.key[0], key),), "count"), (("0", NOTHING),), unknown)
-    if kind.reads("list") and kind not in stage.history.whole:
-        doubt = Guess(NOTHING, f"{lexicon.plural(kind.noun)} that no list showed")
+    doubt: Expr = Guess(NOTHING, f"{lexicon.plural(kind.noun)} that no list showed")
+    if kind in stage.history.whole:
+        # A list may hide drafts or spam without saying so. Their ids are the gaps between the others.
+        ids = {each.first_value(kind.key[0]) for each in kind.instances if not each.born} if kind.key else ()
+        if route.matches != (kind.key,) or set(map(type, ids)) != {int} or max(ids) - min(ids) < len(ids):
+            return
+        in_a_gap = apply(
+            "all", apply("exceeds", sent, Const(min(ids))), apply("exceeds", Const(max(ids)), sent)
+        )
+        doubt = Choice(in_a_gap, (("true", doubt),), NOTHING)
+    if kind.reads("list"):
         yield Choice(sent, tuple((text, NOTHING) for text in route.refused), doubt)
 
 

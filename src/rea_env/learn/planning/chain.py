@@ -26,6 +26,7 @@ from rea_env.model.clocks import read_clock
 from rea_env.model.plans import Plan
 from rea_env.model.types import GUESSED, Row
 from rea_env.runtime.plans import effects
+from rea_env.runtime.plans.doubts import entities_in
 from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.runtime.plans.run import Outcome, run_plan
 from rea_env.runtime.store import Store
@@ -166,9 +167,19 @@ class _Chain:
             if played:
                 # With nothing to tie a change to one call, any since the last sighting may have made it.
                 suspects = [call] if change.fit else stage.history.lifetimes.writes_between(*change.between)
-                self._pending(change.instance, change.slot, call).theirs += suspects
+                near = [each for each in suspects if self._is_next_to(each, change.instance)]
+                self._pending(change.instance, change.slot, call).theirs += near or suspects
             elif (row := store.get(name, serial)) is not None:
                 store.put(name, serial, put(row, change.slot, change.new))
+
+    def _is_next_to(self, call: Call, instance: Instance) -> bool:
+        """Whether a call wrote an entity, or one that refers to it."""
+        written = (entity for act in self._acts.get(call, ()) for entity in entities_in([act.this, act.old]))
+        return any(
+            near.serial == instance.serial
+            for entity in written
+            for near in entities_in([entity, *map(entity.follow, entity.type.links)])
+        )
 
     def _makers(self, instance: Instance) -> list[Call]:
         """The writes that may have made an entity which none asked for, such as an entry in a log."""

@@ -13,6 +13,7 @@ from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn.explain.cases import Case, Search, is_constant, is_pieced, is_word
 from rea_env.learn.explain.rivals import contested
 from rea_env.learn.explain.search import explain, guess
+from rea_env.learn.explain.text import about_this
 from rea_env.learn.planning.addresses import partition
 from rea_env.learn.planning.assignments import (
     Assigner,
@@ -120,7 +121,10 @@ class CreateAssigner(Assigner):
             return new_key(kind, slot)
         if value is None and (associated := self._association(slot, [])):
             return associated[1]
-        if isinstance(value, Const) and self._may_be_its_own(value.value, slot, acts, search):
+        if isinstance(value, Const) and (
+            self._may_be_its_own(value.value, slot, acts, search)
+            or self._is_worked_out(value.value, slot, search)
+        ):
             return name_guesses(guess(cases, search), slot_name(slot))
         is_first_of_some = isinstance(value, Apply) and value.function == "head"
         if (
@@ -137,6 +141,8 @@ class CreateAssigner(Assigner):
         """Whether the value that one new entity had is probably that one's, and no default."""
         if len(acts) > 1 or not value:
             return False
+        if is_telling(value) and about_this(self._outcomes(slot, acts)[0], search) != Const(value):
+            return True
         (act,), others = acts, [peer for peer in search.peers if not is_blank(peer)]
         shown_at = [position for position, _ in act.instance.seen_from(slot, act.call)[:1]]
         if type(value) in (int, float) and self.stage.history.lifetimes.writes_between(
@@ -148,6 +154,13 @@ class CreateAssigner(Assigner):
             return False
         are_all_own = len(others) >= _ENOUGH_PEERS and others.count(others[0]) == 1
         return are_all_own or (is_telling(value) and not is_word(value) and bool(others))
+
+    def _is_worked_out(self, value: Json, slot: Path, search: Search) -> bool:
+        """A number that no caller sets, and that most entities hold otherwise, only happened to repeat."""
+        if type(value) not in (int, float) or not value or lexicon.is_counter(search.name):
+            return False
+        is_set = any(not setter.presumed for setter in self._setters_of(slot))
+        return not is_set and 2 * search.peers.count(value) < len(search.peers)
 
     def _holds_for_others(self, value: Expr, slot: Path) -> bool:
         others = self.stage.observations(self._kind, slot, SAMPLE_SIZE, changed=False)

@@ -11,14 +11,9 @@ from rea_env import lexicon
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import Path, dig
 from rea_env.learn.explain.cases import Case, Search, fits
-from rea_env.learn.observe.calls import Call
-from rea_env.learn.planning.stage import Stage
-from rea_env.lexicon import vocabulary
-from rea_env.model.expressions import ITEM, THIS, Const, Each, Expr, Follow, Rows, apply, get
-from rea_env.model.plans import Doubt, Plan
+from rea_env.model.expressions import ITEM, THIS, Const, Each, Expr, Rows, apply, get
 from rea_env.model.types import EntityType
 from rea_env.runtime.plans.context import Entity
-from rea_env.runtime.plans.doubts import entities_in
 from rea_env.runtime.store import key_text
 
 
@@ -135,25 +130,6 @@ def sounds_like_a_count(name: str, noun: str) -> bool:
     return lexicon.stem(noun.split()[-1]) in map(lexicon.stem, said) or lexicon.stem(noun) in lexicon.plain(
         name
     )
-
-
-def unlearned_counts(stage: Stage, plan: Plan, writes: Sequence[tuple[Call, Entity]]) -> Iterator[Doubt]:
-    """Stored numbers that sound as if these writes changed them, when nobody looked afterwards.
-
-    A new comment would raise its issue's `comments`, though the recording only ever showed 0.
-    """
-    written = stage.types[plan.type]
-    for link in written.links.values():
-        target = stage.types[link.target]
-        reached = [(call, each) for call, entity in writes for each in entities_in(entity.follow(link.slot))]
-        for slot in sorted(target.fields.keys() - {*target.derived, *target.links, *target.key}, key=str):
-            name = str(slot[-1])
-            counts = name in vocabulary.TOTALS or sounds_like_a_count(name, written.noun)
-            if counts and target.fields[slot].kinds == ("number",) and not lexicon.names_a_reference(name):
-                seen = (
-                    stage.shows_effect(stage.instances[each.serial], slot, call) for call, each in reached
-                )
-                yield from () if any(seen) else [Doubt(target.name, slot, Follow(THIS, link.slot))]
 
 
 def distinct_values(

@@ -6,12 +6,10 @@ from collections.abc import Iterator, Sequence
 from http import HTTPStatus
 
 from rea_env import lexicon
-from rea_env.jsonvalue import Json
-from rea_env.learn.explain.cases import is_word
 from rea_env.learn.planning.addresses import refers
 from rea_env.learn.planning.draft import Setter
 from rea_env.learn.planning.refusals.lending import Lender
-from rea_env.learn.planning.refusals.suspects import Suspect, Trial, present, unless
+from rea_env.learn.planning.refusals.suspects import Suspect, Trial, are_words, present, unless
 from rea_env.learn.planning.refusals.values import CHANCE_FORMS, values_of
 from rea_env.learn.planning.refusals.verdicts import Findings
 from rea_env.learn.values import is_scalar
@@ -62,15 +60,9 @@ def _about_state(trial: Trial, lender: Lender) -> Iterator[Risk]:
 
     It counts for an action that sets the status, and for any write once the status has stopped another.
     """
-    draft, fields = trial.draft, trial.stage.types[trial.draft.kind.name].fields
-    statuses = lender.states_that_stop(draft.kind.name) if draft.address.find("this") else []
-    # Moving to the trash works from any status.
-    deletes = any(case.call and case.call.deletes for case in trial.passed)
-    for effect in draft.plan.served[-1].effects[:1]:
-        for each in effect.assignments if effect.kind == "update" and not deletes else ():
-            if isinstance(each.value, Const) and _are_words(fields[each.slot].values):
-                statuses.append(each.slot)
-    for slot in statuses:
+    draft = trial.draft
+    stopping = lender.states_that_stop(draft.kind.name) if draft.address.find("this") else []
+    for slot in (*stopping, *trial.statuses_set):
         held = Read("this", slot)
         yield Risk(unless("is_one_of", held, distinct(trial.accepted(held))), f"this {slot_name(slot)}")
 
@@ -116,7 +108,7 @@ def _odd_values(trial: Trial, setter: Setter) -> Iterator[Expr]:
         return
     if not any(map(is_blank, held)):
         yield apply("all", present(sent), apply("blank", sent))
-    if _are_words(trial.stage.types[kind.name].fields[setter.slot].values):
+    if are_words(trial.stage.types[kind.name].fields[setter.slot].values):
         yield unless("is_one_of", sent, distinct(good))
     if all(type(value) is not str and value >= 0 for value in good):
         yield apply("is_negative", sent) if 0 in good else apply("reaches", Const(0), sent)
@@ -127,9 +119,3 @@ def _odd_values(trial: Trial, setter: Setter) -> Iterator[Expr]:
     )
     if form := next((form for form in forms if all(has_form(value, form) for value in good)), None):
         yield unless("has_form", sent, form)
-
-
-def _are_words(values: Sequence[Json]) -> bool:
-    """Whether a field's few values look like the choices of a status."""
-    words = [value for value in values if not is_blank(value)]
-    return len(words) > 1 and all(type(value) is str and is_word(value) for value in words)

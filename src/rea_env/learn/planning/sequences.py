@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path, dig, leaves
@@ -59,7 +60,8 @@ def sequence(stage: Stage, kind: Kind, slot: Path, acts: list[Act], search: Sear
         # Ids skip numbers that other tables or deleted rows took; any other field must count exactly.
         may_skip = (kind.key == (slot,) or slot == ("id",)) and bool(scope) == bool(kind.scoped_by)
         if rising is None and may_skip and all(step > 0 for step in known):
-            rising = counter
+            hides_some = not scope and kind not in stage.history.whole and (steps[0] or 0) > 1
+            rising = replace(counter, taken=min(numbers) - 1) if hides_some else counter
     return _spelled(rising, values, acts, search) if rising else None
 
 
@@ -73,7 +75,7 @@ def renumbers(slot: Path, acts: list[Act]) -> bool:
             if instance.exists_before(act.call)
         )
         new = dig(act.this.row, slot)
-        return type(new) is int and all(type(other) is not int or other < new for other in others)
+        return type(new) is int and all((number_in(other) or 0) < new for other in others)
 
     return lexicon.is_id(slot[-1]) and all(map(is_highest, acts))
 

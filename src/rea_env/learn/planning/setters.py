@@ -12,6 +12,7 @@ from typing import Any
 from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path, dig, same
 from rea_env.learn.explain.cases import Case, Search, holds_entities, is_constant, is_pieced
+from rea_env.learn.explain.rivals import contested
 from rea_env.learn.explain.search import explain
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.history import History
@@ -295,7 +296,10 @@ def _value(
     logged = (
         holds_list and _naming(member, slot) is _Naming.UNRELATED and value is not None and generates(value)
     )
-    return value if value is not None and not logged and _is_set_by(value, member, holds_list) else None
+    if value is None or logged or not _is_set_by(value, member, holds_list):
+        return None
+    # A `slug` that equalled the sent `name` may be its slug, and no copy.
+    return contested(value, cases, search) if isinstance(value, Read) and len(filled) == len(cases) else value
 
 
 def _outcomes(stage: Stage, kind: Kind, slot: Path, member: Path, acts: list[Act]) -> list[Case]:

@@ -196,7 +196,7 @@ def _order(values: list[Json]) -> Path | None:
     return None
 
 
-def _home(kind: Kind, history: History) -> Home | None:
+def _home(kind: Kind, history: History, below: tuple[Kind, ...] = ()) -> Home | None:
     """For a type whose template has parameters: how they follow from the owner."""
     if kind.partition:
         return Home(None)
@@ -210,7 +210,8 @@ def _home(kind: Kind, history: History) -> Home | None:
     if scope.parent.route is not None:
         return Home(scope.links[0].slot, _route_arguments(scope.parent.route, owner, history))
     inherited: list[Expr] = []
-    outer = _home(parent, history) if "{" in parent.name and parent is not kind else None
+    below = (*below, kind)
+    outer = _home(parent, history, below) if "{" in parent.name and parent not in below else None
     if outer and outer.link:
         inherited = [rebased(argument, Follow(owner, outer.link)) for argument in outer.arguments]
     return Home(scope.links[0].slot, (*inherited, get(owner, parent.key[0])))
@@ -219,7 +220,10 @@ def _home(kind: Kind, history: History) -> Home | None:
 def _route_arguments(route: Route | None, entity: Expr, history: History) -> tuple[Expr, ...]:
     """The path values that lead to an entity, found by climbing from it through its parents."""
     arguments: list[Expr] = []
-    while route:
+    climbed: list[Route] = []
+    # Groups are listed under users and users under groups, so the way up may lead round in a circle.
+    while route and route not in climbed:
+        climbed.append(route)
         arguments[:0] = [get(entity, paths[0]) for paths in route.matches]
         nestings = nestings_of(route.kind, history)
         if not nestings or not route.own.start:

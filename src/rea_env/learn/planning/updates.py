@@ -10,6 +10,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from rea_env import lexicon
 from rea_env.jsonvalue import Path
 from rea_env.learn.explain.cases import Case, is_word
 from rea_env.learn.explain.rivals import contested
@@ -32,6 +33,7 @@ from rea_env.model.clocks import read_clock
 from rea_env.model.expressions import (
     NOTHING,
     Apply,
+    Choice,
     Clock,
     Const,
     Expr,
@@ -133,6 +135,8 @@ class UpdateAssigner(Assigner):
         if (guessed and (general or not is_word(moved_cases[0].value))) or _is_one_entitys(value, moved):
             # For a hash or a rendering, the entity's own stale value is nearer than another entity's.
             value = Guess(Read("this", slot), name)
+        elif general and len(moved) == 1 and _is_a_bare_step(value, name):
+            value = Guess(value, name)
         elif not still:
             value = contested(value, moved_cases, search)
         members = [path[:1] for path in reads(value, "input") if path]
@@ -168,6 +172,9 @@ class UpdateAssigner(Assigner):
         rule = self.rules.rule(kind, slot)
         if rule is None or not (sources := self._sources(rule)):
             return None
+        if isinstance(rule, Choice) and isinstance(rule.otherwise, Guess):
+            # Under a status that was never seen, the field is likeliest to stay as it is.
+            rule = replace(rule, otherwise=Guess(Read("old", slot), slot_name(slot)))
         triggering = [act for act in acts if any(changed(act, source) for source in sources)]
         if any(act not in triggering for act in moved):
             return None
@@ -194,6 +201,12 @@ def _is_one_entitys(value: Expr, acts: list[Act]) -> bool:
     if not isinstance(value, Const) or len({act.instance for act in acts}) > 1:
         return False
     return is_telling(value.value) and not is_word(value.value)
+
+
+def _is_a_bare_step(value: Expr, name: str) -> bool:
+    """Whether a number is said to move by one with every update, although it is not named like a version."""
+    is_step = isinstance(value, Apply) and value.function == "add" and not reads_the_call(value)
+    return is_step and not lexicon.is_counter(name)
 
 
 def _reachable(assignments: list[Assignment]) -> list[Assignment]:

@@ -9,10 +9,10 @@ from rea_env.jsonvalue import Path
 from rea_env.learn.observe.calls import Call, deletes
 from rea_env.learn.observe.records import Instance
 from rea_env.learn.planning.chain import Mistakes
-from rea_env.learn.planning.populations import unlearned_counts
 from rea_env.learn.planning.side_effects import way_to
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act, Subject
+from rea_env.learn.planning.unwatched import unwatched_changes
 from rea_env.learn.planning.verify_reads import MOST_APPROXIMATE
 from rea_env.learn.values import is_moment
 from rea_env.model.expressions import THIS
@@ -32,8 +32,7 @@ def verdict_on(
     if refuting := [read for subject in subjects for read in _refuting_reads(stage, subject)]:
         return Withheld("contradicted", True, plan.type, tuple(read.ordinal for read in refuting))
     approximate: list[str] = []
-    writes = [(act.call, act.this) for subject in subjects for act in subject.acts]
-    doubts = list(unlearned_counts(stage, plan, writes))
+    doubts = [doubt for subject in subjects for doubt in unwatched_changes(stage, plan, subject)]
     confirming: list[int] = []
     contradicting: list[int] = []
     for subject in subjects:

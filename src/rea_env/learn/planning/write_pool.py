@@ -15,7 +15,7 @@ from rea_env.learn.planning.setters import changed, find_setters, previous
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act, Subject
 from rea_env.learn.values import is_moment, is_opaque
-from rea_env.model.expressions import Const, Expr, Read, apply, reads
+from rea_env.model.expressions import Const, Expr, Read, apply, guesses, reads
 from rea_env.runtime.plans.functions import is_blank
 
 #: It takes this many initial entities to tell that all of them have a field, or that none does.
@@ -80,6 +80,9 @@ class WritePool:
             shared = [replace(each, lent=not any(act.sends(each.member) for act in acts)) for each in shared]
         is_whole_pool = subject.general and len(acts) == len(self.acts) and not naming
         own = [] if is_whole_pool else find_setters(self.stage, self.rules, self._kind, acts, naming)
+        # That another tool treats a member oddly casts no doubt on what this one's own calls all show.
+        sure = {(setter.member, setter.slot) for setter in own if not guesses(setter.value)}
+        shared = [each for each in shared if not (guesses(each.value) and (each.member, each.slot) in sure)]
         taken = {(setter.member[:1], setter.slot) for setter in shared}
         found = shared + [setter for setter in own if (setter.member[:1], setter.slot) not in taken]
         if subject.does("create"):

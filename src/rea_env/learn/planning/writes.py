@@ -50,10 +50,13 @@ class _Writer:
         if subject.general:
             if creating := subject if subject.does("create") else pool.creating:
                 self._creation, _ = self._creator(creating, pool.setters_for(creating, True)).assignments()
-            sent = {name for act in subject.acts if type(act.input) is dict for name in act.input}
             presumed = presumed_setters(self._stage, self._kind, self._setters, self._self_filled())
-            # A member that was sent and set nothing is known to be ignored.
-            self._setters += [each for each in presumed if each.member[1:] or each.member[0] not in sent]
+            self._setters += [each for each in presumed if each.member[1:] or not self._set_nothing(each)]
+
+    def _set_nothing(self, presumed: Setter) -> bool:
+        """Whether the member was sent and its field then seen, which showed it to be ignored."""
+        sending = (act for act in self._subject.acts if act.sends(presumed.member))
+        return any(self._stage.shows_effect(act.instance, presumed.slot, act.call) for act in sending)
 
     def _creator(self, subject: Subject, setters: Sequence[Setter]) -> CreateAssigner:
         pool = self._pool

@@ -7,7 +7,7 @@ the store keeps a doubt about order 7, and every later answer that shows the ord
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from rea_env.errors import ReaError
@@ -15,8 +15,9 @@ from rea_env.jsonvalue import Json, Path
 from rea_env.model.expressions import THIS
 from rea_env.model.plans import Doubt, Plan
 from rea_env.model.types import slot_name
-from rea_env.runtime.plans.context import Context, Entity, Variables
+from rea_env.runtime.plans.context import Context, Entity, Lookup, Variables
 from rea_env.runtime.plans.render import Shown
+from rea_env.runtime.store import key_text, values_at
 
 # Beyond this many, a doubt about one entity is kept for its whole type, so that they take bounded room.
 _MOST_KEPT = 64
@@ -63,12 +64,15 @@ def if_accepted(plan: Plan) -> list[Doubt]:
 def keep_refused(context: Context, plan: Plan, sent: Json, doubts: Iterable[Doubt]) -> None:
     """Keep doubts about the entities that a call names, as far as `plan` can find them."""
     variables: Variables = {"sent": sent}
-    with suppress(ReaError):
+    try:
         items = [None] if plan.each is None else context.evaluate(plan.each, variables)
         for variables["item"] in items if type(items) is list else ():
             for name, expression in plan.address:
                 variables[name] = context.evaluate(expression, variables)
             keep(context, doubts, variables)
+    except ReaError:
+        # It names an entity that exists and that the state lacks, so only the type is known.
+        keep(context, (replace(doubt, target=None) for doubt in doubts), {})
 
 
 def mark(context: Context, concerns: Callable[[Kept], object]) -> None:
@@ -86,6 +90,8 @@ def mark_shown(entity: Entity, shown: Shown, shows: Callable[[Path], bool]) -> N
     def concerns(doubt: Kept) -> bool:
         if doubt.type == entity.type.name and doubt.serial in (None, entity.serial):
             return doubt.serial is not None if doubt.slot is None else not doubt.slot or shows(doubt.slot)
+        if any(_may_count(context, doubt, lookup) for lookup in shown.lookups):
+            return True
         if doubt.slot and f'"{doubt.slot[-1]}":' not in shown.text.encoded_json:
             return False
         key = context.model.types[doubt.type].key
@@ -99,6 +105,18 @@ def mark_shown(entity: Entity, shown: Shown, shows: Callable[[Path], bool]) -> N
         )
 
     mark(context, concerns)
+
+
+def _may_count(context: Context, doubt: Kept, lookup: Lookup) -> bool:
+    """Whether the doubted field decides if its entity is found, as `done` does in a count of done tasks."""
+    type_name, index, bucket = lookup
+    if type_name != doubt.type or doubt.slot not in index:
+        return False
+    if doubt.serial is None:
+        return True
+    row = context.store.get(type_name, doubt.serial)
+    others = ((path, text) for path, text in zip(index, bucket, strict=True) if path != doubt.slot)
+    return row is not None and all(text in map(key_text, values_at(row, path)) for path, text in others)
 
 
 def entities_in(value: object) -> list[Entity]:

@@ -126,6 +126,7 @@ def delete(context: Context, entity: Entity) -> None:
                 # An application may refuse to delete what another entity needs, but hardly a tag in its list.
                 if not link.many:
                     context.approximate[f"{holder_type.noun} of a deleted {gone.type.noun}"] = None
+                    keep(context, [Doubt(entity.type.name, None, THIS)], {"this": entity})
                 # The holder may be gone where we keep it, and its reference may stay where we clear it.
                 doubt = Doubt(holder_type.name, link.slot if link.on_delete == "clear" else None, THIS)
                 keep(context, [doubt], {"this": holder})

@@ -7,7 +7,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Callable
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -114,6 +114,15 @@ def number(value: Json) -> Json:
 def real(value: Json) -> Json:
     parsed = number(value)
     return float(parsed) if type(parsed) is int and abs(parsed) < 2**53 else parsed
+
+
+@function("{0} as text with {1} decimals")
+def decimals(value: Json, digits: int) -> Json:
+    parsed = number(value)
+    if type(parsed) not in (int, float, Decimal) or not abs(parsed) < _LARGEST_FACTOR:
+        return None if parsed is None else ABSENT
+    with localcontext(rounding=ROUND_HALF_UP):
+        return f"{Decimal(str(parsed)):.{digits}f}"
 
 
 @function("{0} as true or false")

@@ -64,7 +64,7 @@ def next_number(sequence: Sequence, store: Store, index: Index, bucket: Bucket) 
         if held and name not in base.memo:
             base.memo[name] = max(_numbers(sequence, map(base.rows[sequence.type].get, held)))
         number = max(_numbers(sequence, (store.get(sequence.type, serial) for serial in written)))
-        number = max(number, base.memo.get(name, number))
+        number = max(number, base.memo.get(name, number), sequence.taken or number)
     elif written:
         # Only the newest row can hold a number that a caller chose since the sequence last gave one.
         newest = store.next_serial - 1

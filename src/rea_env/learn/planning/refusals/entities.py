@@ -35,9 +35,11 @@ from rea_env.model.expressions import (
 )
 from rea_env.model.plans import Guard
 from rea_env.model.types import slot_name
+from rea_env.runtime.plans.functions import distinct
 from rea_env.runtime.plans.predicates import has_form
 from rea_env.runtime.store import key_text
 
+_FORBIDDEN_NOW = (HTTPStatus.CONFLICT, HTTPStatus.UNPROCESSABLE_ENTITY, HTTPStatus.BAD_REQUEST)
 _ID_FORMS = ("whole number", "UUID", "hexadecimal id")
 _BAD_REQUEST = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY, HTTPStatus.INTERNAL_SERVER_ERROR)
 
@@ -52,6 +54,7 @@ def about_entities(trial: Trial) -> Iterator[Suspect]:
         return
     yield from _about_references(draft)
     yield from _about_revisions(trial.stage, draft, trial.passed)
+    yield from _about_final_states(trial)
     if trial.failed:
         yield from _about_state(trial)
         yield from _about_attachment(trial)
@@ -220,9 +223,28 @@ def _about_state(trial: Trial) -> Iterator[Suspect]:
             repeated = (Read("input", at) for at, sent in leaves(case.variables["input"]) if sent == word)
             for other in (*repeated, Const(value)):
                 guard = Guard("state", slot_name(slot), apply("equal", held, other), None)
-                yield Suspect(
-                    guard, Topic("state", entity.type.name, (slot,)), word=word, needs=Mention.FAINT
-                )
+                topic = Topic("state", entity.type.name, (slot,))
+                yield Suspect(guard, topic, word=word, needs=Mention.FAINT)
+            # "Is not open" names the status that the action starts from, if any.
+            if slot in trial.statuses_set:
+                yield Suspect(guard, topic, word=str(slot[-1]), statuses=_FORBIDDEN_NOW)
+
+
+def _about_final_states(trial: Trial) -> Iterator[Suspect]:
+    """An action on an entity that is done with, once the application has refused any such action.
+
+    That is a status which the action itself sets, or one that entities came to and never left.
+    """
+    kind = trial.draft.kind
+    for slot, target in trial.statuses_set.items():
+        histories = [instance.versions(slot) for instance in kind.instances]
+        left = [value for values in histories for value in values[:-1]]
+        final = [value for values in histories for value in values[1:] if value not in left]
+        held = Read("this", slot)
+        untried = [value for value in distinct([target, *final]) if value not in trial.accepted(held)]
+        when = apply("is_one_of", held, Const(untried))
+        guard, topic = Guard("state", slot_name(slot), when, None), Topic("state", kind.name, (slot,))
+        yield Suspect(guard, topic, needs=Mention.CLEAR, by_analogy=when, doubtful=True)
 
 
 def _about_attachment(trial: Trial) -> Iterator[Suspect]:

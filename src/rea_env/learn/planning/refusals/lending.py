@@ -74,6 +74,7 @@ class Lender:
         best = ranked(Alternative(offer, _cost(offer, trial, suspect)) for offer in offers)[0].value
         alike = best.trial.draft.plan.writes == draft.plan.writes
         sure = best.topic == topic and (alike or (topic.reason == "missing" and not _protocol(trial)))
+        sure = sure and topic.reason != "state"
         when = suspect.by_analogy or suspect.guard.when
         return replace(suspect.guard, when=when, reply=_adapted(best, trial, suspect, sure))
 
@@ -139,13 +140,17 @@ def _suits(offer: Verdict, offers: list[Verdict], trial: Trial, suspect: Suspect
         return topic.reason in ("hidden", "stale") and lent.type == topic.type
     if suspect.by_analogy is None:
         return False
+    if topic.reason == "state":
+        return lent == topic
     if topic.reason == "duplicate":
         return lent == topic or _is_unique_by_custom(offer, offers, trial, topic)
     if topic.reason == "malformed":
         return offer.suspect.expected == suspect.expected
     if topic.reason == lent.reason == "dangling" and lent.type != topic.type:
         # One kind of reference may be checked while another is dropped, or read as a name.
-        return len({each.topic.type for each in offers if each.reply.status == offer.reply.status}) > 1
+        checked = {each.topic.type for each in offers if each.reply.status == offer.reply.status}
+        by_ids = _is_by_key(trial, topic) and _is_by_key(offer.trial, lent)
+        return len(checked) > 1 or (by_ids and offer.complaint.mention(offer.suspect.word) is Mention.CLEAR)
     if topic.reason in ("missing", "dangling"):
         agreeing = sum(each.reply.status == offer.reply.status for each in offers)
         return lent.type == topic.type or 2 * agreeing > len(offers)

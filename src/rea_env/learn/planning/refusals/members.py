@@ -155,14 +155,18 @@ def _about_duplicate(trial: Trial, setter: Setter) -> Iterator[Suspect]:
 def _about_pairs(trial: Trial, setters: list[Setter]) -> Iterator[Suspect]:
     """A reference and another value that no two entities share: a membership, or a name in a folder."""
     kind, parent = trial.draft.kind, trial.draft.address.find("parent")
-    plain = {slot for slot, link in kind.links.items() if not link.many and not link.embedded}
-    values = {each.slot: each.value for each in setters if each.slot in plain or each.slot not in kind.links}
-    for slot, link in kind.links.items():
-        if parent and slot in plain and link.target == parent.kind.name:
-            values = {slot: get(Read("parent"), link.keys[0]), **values}
+    values = {each.slot: each.value for each in setters if each.slot not in kind.links}
+    references: dict[Path, Expr] = {}
+    for link in (link for link in kind.links.values() if not link.many):
+        setter = next((each for each in setters if each.slot == link.slot), None)
+        if setter:
+            references[link.paths[0]] = get(setter.lookup, link.keys[0]) if setter.lookup else setter.value
+        elif parent and link.target == parent.kind.name:
+            references[link.paths[0]] = get(Read("parent"), link.keys[0])
+    plain, values = set(references), references | values
     for pair in combinations(list(values)[:_MOST_PAIRED], 2):
         held = [
-            tuple(key_text(instance.first_value(slot)) for slot in pair)
+            tuple(frozenset(instance.texts(slot)) for slot in pair)
             for instance in kind.instances
             if not instance.born
         ]

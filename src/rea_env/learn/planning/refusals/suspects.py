@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Json, Path
-from rea_env.learn.explain.cases import Case
+from rea_env.learn.explain.cases import Case, is_word
 from rea_env.learn.planning.draft import Draft
 from rea_env.learn.planning.refusals.complaints import Complaint, Mention
 from rea_env.learn.planning.stage import Stage
 from rea_env.model.expressions import Apply, Const, Expr, apply
 from rea_env.model.plans import Guard
+from rea_env.runtime.plans.functions import is_blank
 
 Reason: TypeAlias = Literal[
     "missing", "malformed", "hidden", "stale", "duplicate", "dangling", "referred", "state",
@@ -74,6 +76,25 @@ class Trial:
         return any(effect.keeps_unknown is not None for effect in self.draft.plan.effects)
 
     @property
+    def statuses_set(self) -> dict[Path, Json]:
+        """For an action such as `close`, the field that it sets and the word that it sets it to."""
+        fields, effects = (
+            self.stage.types[self.draft.kind.name].fields,
+            self.draft.plan.served[-1].effects[:1],
+        )
+        # Moving to the trash works from any status.
+        if any(case.call and case.call.deletes for case in self.passed):
+            return {}
+        return {
+            each.slot: each.value.value
+            for effect in effects
+            for each in effect.assignments
+            if effect.kind == "update"
+            and isinstance(each.value, Const)
+            and are_words(fields[each.slot].values)
+        }
+
+    @property
     def creates(self) -> bool:
         return any(effect.kind == "create" for effect in self.draft.plan.effects)
 
@@ -98,3 +119,9 @@ def differs(one: Expr, other: Expr) -> Apply:
 def fewer(asked: Expr, found: Expr) -> Apply:
     """The condition that looking up a list of ids lost some."""
     return differs(apply("count", asked), apply("count", found))
+
+
+def are_words(values: Sequence[Json]) -> bool:
+    """Whether a field's few values look like the choices of a status."""
+    words = [value for value in values if not is_blank(value)]
+    return len(words) > 1 and all(type(value) is str and is_word(value) for value in words)

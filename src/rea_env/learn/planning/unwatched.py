@@ -1,0 +1,99 @@
+"""What writes like this one often change, where no recording looked afterwards. Each becomes a doubt.
+
+A new comment would raise its issue's `comments`, and deleting the first of three rules would lower the `rank`
+of the other two. A recording that shows the field after such a write settles it either way.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rea_env import lexicon
+from rea_env.jsonvalue import Path, dig
+from rea_env.learn.planning.populations import sounds_like_a_count
+from rea_env.learn.planning.stage import Stage
+from rea_env.learn.planning.subjects import Act, Subject
+from rea_env.learn.planning.types import nestings_of
+from rea_env.lexicon import vocabulary
+from rea_env.model.expressions import (
+    ITEM,
+    NOTHING,
+    THIS,
+    Choice,
+    Each,
+    Expr,
+    Follow,
+    Read,
+    Rows,
+    apply,
+    reads,
+)
+from rea_env.model.plans import Doubt, Plan
+from rea_env.runtime.plans.doubts import entities_in
+
+_PLACES_IN_A_ROW = frozenset({"position", "pos", "rank", "order", "index", "sequence"})
+
+
+def unwatched_changes(stage: Stage, plan: Plan, subject: Subject) -> Iterator[Doubt]:
+    yield from _namesakes(stage, plan, subject)
+    yield from _counts(stage, subject)
+    yield from _positions(stage, subject)
+
+
+def _was_watched(stage: Stage, acts: list[Act], target: Expr, slot: Path) -> bool:
+    return any(
+        stage.shows_effect(stage.instances[entity.serial], slot, act.call)
+        for act in acts
+        for entity in entities_in(act.case.evaluate(target))
+    )
+
+
+def _namesakes(stage: Stage, plan: Plan, subject: Subject) -> Iterator[Doubt]:
+    """A member that sets nothing may set the field that it is named after, as `teacher_id` may `teacher`."""
+    naming = {place[-1] for place in subject.address.places() if place}
+    values = (assignment.value for effect in plan.effects for assignment in effect.assignments)
+    used = {path[0] for value in values for path in reads(value, "input") if path}
+    for name in plan.members or ():
+        sending = [act for act in subject.acts if act.sends((name,)) and act.how != "delete"]
+        if name in used or name in naming or not sending:
+            continue
+        for slot in subject.kind.own_slots():
+            is_named = lexicon.stem(slot[-1]) == lexicon.stem(name) and slot not in subject.kind.key
+            if is_named and not _was_watched(stage, sending, THIS, slot):
+                unsent = apply("absent", Read("input", (name,)))
+                yield Doubt(subject.kind.name, slot, Choice(unsent, (("true", NOTHING),), THIS))
+
+
+def _counts(stage: Stage, subject: Subject) -> Iterator[Doubt]:
+    """Stored numbers, in the entities that the written one refers to, that sound as if they counted it."""
+    written = stage.types[subject.kind.name]
+    for link in written.links.values():
+        target, reached = stage.types[link.target], Follow(THIS, link.slot)
+        for slot in sorted(target.fields.keys() - {*target.derived, *target.links, *target.key}, key=str):
+            name = str(slot[-1])
+            if target.fields[slot].kinds != ("number",) or lexicon.names_a_reference(name):
+                continue
+            counts = name in vocabulary.TOTALS or sounds_like_a_count(name, written.noun)
+            if counts and not _was_watched(stage, subject.acts, reached, slot):
+                yield Doubt(target.name, slot, reached)
+
+
+def _positions(stage: Stage, subject: Subject) -> Iterator[Doubt]:
+    """The siblings from the place that an entity leaves or takes onwards may move up or down."""
+    kind = subject.kind
+    parents = [path for scope in nestings_of(kind, stage.history)[:1] for path in scope.links[0].paths]
+    siblings = Rows(kind.name, tuple((path, Read("this", path)) for path in parents))
+    for slot in kind.own_slots():
+        is_whole_number = all(type(dig(act.this.row, slot)) is int for act in subject.acts)
+        if slot in kind.key or slot in kind.links or not is_whole_number:
+            continue
+        if not _PLACES_IN_A_ROW.intersection(lexicon.words(slot[-1])[-1:]):
+            continue
+        own, old, other = (Read(name, slot) for name in ("this", "old", "item"))
+        is_behind = apply("either", apply("reaches", other, own), apply("reaches", other, old))
+        shifts = apply("all", is_behind, apply("not", apply("equal", ITEM, THIS)))
+        if not subject.does("delete"):
+            shifts = apply("all", shifts, apply("not", apply("equal", own, old)))
+        shifted = Each(siblings, Choice(shifts, (("true", ITEM),), NOTHING))
+        if not _was_watched(stage, subject.acts, shifted, slot):
+            yield Doubt(kind.name, slot, shifted)

@@ -1,0 +1,97 @@
+"""What no recording looked at is marked, in the write and in every answer that depends on it."""
+
+import pytest
+
+from rea_env.errors import NotFound
+from tests.learn.test_marks import BOARD, CARDS, NEW, SENT
+from tests.learn.transcripts import Played, line
+
+GONE = {"error": "No such thing"}
+SHELVES = [{"id": 1, "name": "Poetry"}, {"id": 2, "name": "Travel"}, {"id": 3, "name": "Spare"}]
+BOOKS = [
+    {"id": 21, "title": "Odes", "shelf_id": 1, "rank": 1},
+    {"id": 22, "title": "Elegies", "shelf_id": 1, "rank": 2},
+    {"id": 23, "title": "Sonnets", "shelf_id": 1, "rank": 3},
+    {"id": 24, "title": "Patagonia", "shelf_id": 2, "rank": 1},
+]
+LIBRARY = (
+    line("GET /api/shelves", SHELVES),
+    line("GET /api/shelves/1", SHELVES[0]),
+    line("GET /api/shelves/2", SHELVES[1]),
+    line("GET /api/shelves/99", GONE, 404),
+    line("GET /api/books", BOOKS),
+    line("GET /api/books/21", BOOKS[0]),
+    line("GET /api/books/24", BOOKS[3]),
+)
+
+
+def deleting(path):
+    return line(f"DELETE {path}", status=204), line(f"GET {path}", GONE, 404)
+
+
+def test_a_delete_that_may_have_been_refused_marks_its_entity_as_missing():
+    app = Played(*LIBRARY, *deleting("/api/shelves/3"))
+    assert app.marks("DELETE /api/shelves/3") == app.marks("GET /api/shelves/3") == ()
+    assert app.marks("DELETE /api/shelves/2")
+    assert app.marks("GET /api/shelves/2")
+
+
+def test_a_delete_on_an_unknown_route_marks_those_that_refer_to_its_entity():
+    app = Played(*LIBRARY)
+    with pytest.raises(NotFound):
+        app.answer("DELETE /api/shelves/2")
+    assert app.marks("GET /api/books/24")
+    assert app.marks("GET /api/books/21") == ()
+
+
+def test_a_write_with_no_read_above_it_marks_the_type_that_it_names():
+    app = Played(*LIBRARY)
+    with pytest.raises(NotFound):
+        app.answer("POST /rpc/books.reorder", {"id": 21})
+    assert app.marks("GET /api/books/21")
+    assert app.marks("GET /api/shelves/1") == ()
+
+
+def test_ranks_behind_a_deleted_one_are_marked_when_only_the_last_was_ever_deleted():
+    app = Played(*LIBRARY, *deleting("/api/books/23"))
+    app("DELETE /api/books/22")
+    assert (app.marks("GET /api/books/21"), app.marks("GET /api/books/23")) == ((), ("rank",))
+
+
+def test_ranks_that_were_seen_to_stay_are_not_marked():
+    app = Played(*LIBRARY, *deleting("/api/books/22"), line("GET /api/books/23", BOOKS[2]))
+    app("DELETE /api/books/21")
+    assert app.marks("GET /api/books/23") == ()
+
+
+def test_an_id_in_a_gap_may_be_one_that_lists_hide():
+    app = Played(line("GET /api/cards", [CARDS[0], CARDS[1], CARDS[3]]), *BOARD[1:4])
+    assert app.marks("GET /api/cards/13") == ("cards that no list showed",)
+    assert app.marks("GET /api/cards/40") == ()
+
+
+def test_a_new_id_is_none_that_unseen_entities_have():
+    app = Played(line("GET /api/cards?limit=2", CARDS[:2]), *BOARD[1:6])
+    assert app("POST /api/cards", SENT)["id"] == NEW["id"]
+
+
+def test_a_member_whose_field_nobody_read_again_is_not_taken_for_ignored():
+    app = Played(*BOARD[:4], line("PATCH /api/cards/11", {"ok": True}, sent={"title": "Paint"}),
+        line("GET /api/cards", [CARDS[0] | {"title": "Paint"}, *CARDS[1:]]),
+        line("PATCH /api/cards/11", {"ok": True}, sent={"title": "Paint again"}),
+        line("GET /api/cards/11", CARDS[0] | {"title": "Paint again"}),
+        line("PATCH /api/cards/12", {"ok": True}, sent={"size": 70, "colour": "#121212"}),
+    )  # fmt: skip
+    app("PATCH /api/cards/13", {"size": 75, "colour": "#343434"})
+    answer = app.answer("GET /api/cards/13")
+    assert (answer.body["colour"], set(answer.approximate)) == ("#343434", {"size", "colour"})
+
+
+def test_a_number_that_one_update_moved_unasked_is_marked():
+    moved = CARDS[0] | {"title": "Paint", "size": 31}
+    app = Played(
+        *BOARD[:4],
+        line("PATCH /api/cards/11", moved, sent={"title": "Paint"}),
+        line("GET /api/cards/11", moved),
+    )
+    assert app.marks("PATCH /api/cards/12", {"title": "Mow"}) == ("size",)
