@@ -42,6 +42,8 @@ NOT_NOUNS = (CREATING | UPDATING | DELETING) | word_set(
     "read show load all me search filter list get query find count current by api "
     "edges node nodes data result results items rows docs records"
 )
+#: Last words of a route that only say how it lists.
+LISTINGS = word_set("page paged paging paginate paginated simple options select dropdown tree table")
 
 # Words of requests.
 SORTING = ("sort", "order", "desc")

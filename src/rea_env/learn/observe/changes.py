@@ -208,9 +208,14 @@ def lists_between_reads(kind: Kind, lifetimes: Lifetimes) -> Iterator[Presumed]:
 
 
 def _earlier_list(instance: Instance, slot: Path, lifetimes: Lifetimes) -> Iterator[Presumed]:
-    """A list first seen after a write that sent one of its elements did not hold that element before."""
+    """A list first seen after a write that sent or made one of its elements did not hold that one before."""
     positions, values = instance.seen[slot]
+    link = instance.kind.links.get(slot)
+    targets = [
+        each for kind in lifetimes.kinds if link and kind.name == link.target for each in kind.instances
+    ]
     sent: set[str] = set()
+    made: set[str] = set()
     for call in lifetimes.writes_between(instance.first_seen, positions[0]):
         if lifetimes.addresses(call, instance) < BY_KEY:
             continue
@@ -218,8 +223,9 @@ def _earlier_list(instance: Instance, slot: Path, lifetimes: Lifetimes) -> Itera
         verbs = verbs_of(call.tool)
         adds = not vocabulary.CREATING.isdisjoint(verbs) or lexicon.stem(slot[-1]) in map(lexicon.stem, verbs)
         sent.update(call.texts if adds else filter(is_telling, call.texts))
+        made.update(each.identity[-1] for each in targets if each.born is call)
     sent -= set(instance.identity)
-    earlier = [element for element in values[0] if not texts_in(element) & sent]
+    earlier = [each for each in values[0] if not texts_in(each) & sent and _handle(each) not in made]
     if len(earlier) < len(values[0]):
         yield Presumed(instance, slot, instance.first_seen, earlier)
 

@@ -95,7 +95,9 @@ def _target(
     slot = copies[0].path
     if any(key[: len(slot)] == slot for key in holder.key):
         return None
-    objects = [value for copy in copies for _, value in copy.objects]
+    # The ids that stand for copies in some locations have nothing to be recognized by.
+    whole = [copy for copy in copies if copy.holder and slot not in copy.holder.bare]
+    objects = [value for copy in whole or copies for _, value in copy.objects]
     richest, sample = max(objects, key=len), Sample(objects)
     able = [kind for kind in samples if all(is_scalar(dig(richest, key)) for key in kind.key)]
     able = [kind for kind in able if not _only_points_at(kind, holder, locations[holder], slot)]

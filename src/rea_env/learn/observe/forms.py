@@ -14,7 +14,7 @@ from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.locations import own_id
 from rea_env.learn.observe.records import Form, Location, Switch
 from rea_env.learn.observe.variants import Mention, causes, is_about_form, mentioned_words
-from rea_env.learn.values import is_scalar
+from rea_env.learn.values import is_opaque, is_scalar
 from rea_env.runtime.store import key_text
 
 #: What each call showed in one field: ids, or objects with ids.
@@ -62,13 +62,46 @@ def find_forms(group: list[Location]) -> dict[Path, Form]:
     for location in group:
         if not location.answers_a_write and any(call.scalars for call in location.calls):
             for slot, shown in _references(location).items():
-                if slot not in forms and (form := _form(slot, shown)):
-                    forms[slot] = form
+                if form := _form(location.tool.name, slot, shown):
+                    first = forms.setdefault(slot, form)
+                    if (first.usual is ABSENT) == (form.usual is ABSENT):
+                        forms[slot] = first._replace(switches={**first.switches, **form.switches})
     return forms
 
 
 def in_usual_form(location: Location, forms: Mapping[Path, Form]) -> Location:
     return location.rewritten(partial(_in_usual_form, forms)) if forms else location
+
+
+def with_ids_as_copies(group: list[Location]) -> list[Location]:
+    """Where a list shows `"owner": 4` and an item read a copy of owner 4, the list's becomes `{"id": 4}`."""
+    members = {
+        slot: str(own_id(copy))
+        for location in group
+        if not location.answers_a_write
+        for slot, shown in _references(location).items()
+        for copy in next(iter(shown.values()))[:1]
+        if _is_copy(copy)
+    }
+
+    def rewritten(location: Location) -> Location:
+        bare = {slot: member for slot, member in members.items() if _holds_only_ids(location, slot)}
+        return replace(location.rewritten(partial(_as_copies, bare)), bare=bare) if bare else location
+
+    return list(map(rewritten, group))
+
+
+def _holds_only_ids(location: Location, slot: Path) -> bool:
+    held = [each for _, value in location.objects for each in _elements(dig(value, slot))]
+    return any(map(is_scalar, held)) and all(type(each) is int or is_opaque(each) for each in held if each)
+
+
+def _as_copies(bare: Mapping[Path, str], call: Call, value: Json) -> Json:
+    for slot, member in bare.items():
+        if held := dig(value, slot):
+            copies = [{member: each} for each in _elements(held)]
+            value = put(value, slot, copies if type(held) is list else copies[0])
+    return value
 
 
 def _references(location: Location) -> dict[Path, _Shown]:
@@ -103,7 +136,7 @@ def _id_of(value: Json) -> Json:
     return value[own_id(value)] if type(value) is dict else value
 
 
-def _form(slot: Path, shown: _Shown) -> Form | None:
+def _form(tool: str, slot: Path, shown: _Shown) -> Form | None:
     sizes = {call: max(map(_size, values)) for call, values in shown.items()}
     least = min(sizes.values(), default=0)
     short = [call for call in shown if sizes[call] == least]
@@ -125,9 +158,9 @@ def _form(slot: Path, shown: _Shown) -> Form | None:
 
     if expanding := cause(long, short):
         others = [(call, value) for call in long for value in shown[call]]
-        return Form(Switch(*expanding), others, _stub(short_values))
+        return Form({tool: Switch(*expanding)}, others, _stub(short_values))
     if shortening := cause(short, long):
-        return Form(Switch(*shortening), [(call, value) for call in short for value in shown[call]])
+        return Form({tool: Switch(*shortening)}, [(call, value) for call in short for value in shown[call]])
     return None
 
 
@@ -144,7 +177,7 @@ def _stub(values: list[Json]) -> Json:
 
 def _in_usual_form(forms: Mapping[Path, Form], call: Call, value: Json) -> Json:
     for slot, form in forms.items():
-        if form.switch.is_on(call) and (held := dig(value, slot)):
+        if form.is_on(call) and (held := dig(value, slot)):
             usual = [_shortened(each, form.usual) for each in _elements(held)]
             unknown = ABSENT in usual
             value = put(value, slot, ABSENT if unknown else usual if type(held) is list else usual[0])

@@ -55,8 +55,13 @@ def _candidates(group: list[Location], flats: list[Flat], routes: Set[tuple[str,
     ranked = [path for path in usual if lexicon.key_rank(path[-1]) is not None]
     ranked.sort(key=lambda path: (len(path), lexicon.key_rank(path[-1])))
     items = (each for each in group if each.role == "item" and not each.answers_a_write)
-    asked = [key for location in items for key in _asked_by(location, usual)]
-    asked.sort(key=lambda key: _rank(key, ranked))
+    # `/members/7` is a member's address, and `/members/find?email=...` only a way to look one up.
+    by_path = {
+        key: route_of(each.tool)[-1:] == ("{}",)
+        for each in sorted(items, key=lambda each: route_of(each.tool)[-1:] == ("{}",))
+        for key in _asked_by(each, usual)
+    }
+    asked = sorted(by_path, key=lambda key: (not by_path[key], _rank(key, ranked)))
     # Where more than one list is about them, a key need not sound like one. It usually comes first.
     addressed = len(group) > 1 or (*route_of(group[0].tool), "{}") in routes
     first: list[Key] = [

@@ -12,12 +12,13 @@ from itertools import combinations
 
 from rea_env.jsonvalue import Json, dig
 from rea_env.learn.observe.calls import Call, route_of, without_trailing_parameters
-from rea_env.learn.observe.forms import find_forms, in_usual_form, nested_member, unnested
+from rea_env.learn.observe.forms import find_forms, in_usual_form, nested_member, unnested, with_ids_as_copies
 from rea_env.learn.observe.keys import choose_key
 from rea_env.learn.observe.locations import own_id
 from rea_env.learn.observe.records import Kind, Location
 from rea_env.learn.observe.samples import Sample, samples_of
 from rea_env.learn.observe.variants import with_selections, with_switches
+from rea_env.learn.values import is_scalar
 from rea_env.lexicon import vocabulary
 from rea_env.runtime.store import key_text
 
@@ -33,7 +34,8 @@ def cluster(locations: list[Location], calls: list[Call]) -> list[Kind]:
         group = [_unwrapped(location) for location in group if not _is_receipt(location, group)]
         group = [with_selections(unnested(location, group)) for location in group]
         forms = find_forms(group)
-        group = [with_switches(in_usual_form(location, forms), forms) for location in group]
+        group = with_ids_as_copies([in_usual_form(location, forms) for location in group])
+        group = [with_switches(location, forms) for location in group]
         kind = Kind(group, key=choose_key(group, prefixes), forms=forms)
         if kind.key and not _is_one_changing_answer(kind) and not _is_document(kind):
             kinds.append(kind)
@@ -135,10 +137,24 @@ def _on_one_route(left: Location, right: Location, one: Sample, other: Sample) -
     if one_step_apart and same_members and {left.role, right.role} == {"item", "list"}:
         listing = left if left.role == "list" else right
         return len(longer) == len(route_of(listing.tool))
+    if shorter == longer and (_lists_what_is_read(left, right) or _lists_what_is_read(right, left)):
+        return True
     shared = len(one.members & other.members)
     mostly_shared = 2 * shared > min(len(one.members), len(other.members))
     nested = nested_member(left, [right]) or nested_member(right, [left]) if shorter == longer else None
     return shorter == longer and (bool(nested) or (mostly_shared and (shared > 1 or same_members)))
+
+
+def _lists_what_is_read(listing: Location, item: Location) -> bool:
+    """Whether `/books` lists the ids by which `/books/{}` was read, however little else it shows."""
+    name = own_id(item.richest)
+    if (listing.role, item.role) != ("list", "item") or route_of(item.tool) != (
+        *route_of(listing.tool),
+        "{}",
+    ):
+        return False
+    listed = {value[name] for _, value in listing.objects if is_scalar(value.get(name))}
+    return any(is_scalar(value.get(name)) and value[name] in listed for _, value in item.objects)
 
 
 def _widened(location: Location, listed: list[Json]) -> Location:

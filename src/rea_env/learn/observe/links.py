@@ -8,6 +8,7 @@ from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path
 from rea_env.learn.observe.records import Kind
 from rea_env.learn.values import is_moment, is_opaque, is_scalar
+from rea_env.lexicon import vocabulary
 from rea_env.model.expressions import THIS, Expr, Read, apply
 from rea_env.model.types import Link
 from rea_env.runtime.store import key_text
@@ -105,7 +106,8 @@ def _scalar_target(kind: Kind, slot: Path, targets: list[_Target]) -> tuple[Kind
 
 def _is_named_after(slot: Path, target: Kind, held: list[Json]) -> bool:
     """`customer` and `billing_customer_id` may hold a customer; `open_issues` more likely counts issues."""
-    name, noun = str(slot[-2] if len(slot) > 1 and lexicon.is_id(slot[-1]) else slot[-1]), target.noun
+    inner = len(slot) > 1 and (lexicon.is_id(slot[-1]) or slot[-1] in vocabulary.UNSAID)
+    name, noun = str(slot[-2] if inner else slot[-1]), target.noun
     if lexicon.words(name)[-1:] in (("name",), ("slug",), ("code",)) and len(lexicon.words(name)) > 1:
         return lexicon.stem("_".join(lexicon.words(name)[:-1])) == lexicon.stem(noun)
     if not lexicon.refers_to(name, noun):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
-from rea_env.learn.observe.calls import Call
+from rea_env.learn.observe.calls import Call, route_of
 from rea_env.learn.observe.records import Location
 from rea_env.learn.values import is_scalar, is_telling, texts_in
 from rea_env.lexicon import vocabulary
@@ -143,7 +143,7 @@ def _is_entity(objects: Placed, path: Path, usage: _Usage) -> bool:
         return False
     if any(len(names) > 2 and 4 * len(names & sample.keys()) > 3 * len(names) for names in usage.listed):
         return True
-    if _only_holds_a_list(objects) or _repeats_the_id_of_its_content(objects):
+    if _is_a_collection(objects) or _only_holds_a_list(objects) or _repeats_the_id_of_its_content(objects):
         return False
     if own_id(sample):
         return True
@@ -167,6 +167,13 @@ def around(value: Json, text: str) -> tuple[str, str] | None:
     if not trimmed.endswith(f"/{text}"):
         return None
     return trimmed.removesuffix(text), value.removeprefix(trimmed)
+
+
+def _is_a_collection(objects: Placed) -> bool:
+    """Whether an object's id is only the address of a list, as in `{"@id": "/books", "member": [...]}`."""
+    call, sample = objects[0]
+    last, name = "".join(route_of(call.tool)[-1:]), own_id(sample)
+    return bool(name and around(sample[name], last)) and list in map(type, sample.values())
 
 
 def _only_holds_a_list(objects: Placed) -> bool:

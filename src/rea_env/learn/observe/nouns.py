@@ -10,7 +10,7 @@ from rea_env.learn.observe.calls import route_of, without_trailing_parameters
 from rea_env.learn.observe.records import Location
 from rea_env.learn.observe.scopes import Scope
 from rea_env.learn.values import texts_in
-from rea_env.lexicon.vocabulary import NOT_NOUNS
+from rea_env.lexicon.vocabulary import LISTINGS, NOT_NOUNS
 from rea_env.manifest.segments import is_version
 from rea_env.model.types import OWNER
 
@@ -75,13 +75,23 @@ def _noun(location: Location, singular: Callable[[str], str]) -> str:
         case (*_, parent, "{}", last) if parent != "{}" and location.role != "embedded":
             if last in NOT_NOUNS and lexicon.is_plural(last):
                 return singular(last)
-    for name in reversed(_names_for(location)):
+    names = _names_for(location)
+    # `/room/page` and `/room/simple-list` list rooms.
+    if location.role == "list" and not location.tool.operation and _nouns_in(names[:-1]):
+        names = names[:-1] if set(lexicon.words(names[-1])) <= LISTINGS | NOT_NOUNS else names
+    parts = _nouns_in(names)
+    return " ".join([*parts[:-1], singular(parts[-1])]) if parts else "item"
+
+
+def _nouns_in(names: list[str | int]) -> list[str]:
+    """The words of the last name that has any to call a type by."""
+    for name in reversed(names):
         parts = [word for word in lexicon.words(name) if word not in NOT_NOUNS and not word.isdigit()]
         if "id" in parts:
             del parts[parts.index("id") :]
         if parts and not is_version(parts[0]):
-            return " ".join([*parts[:-1], singular(parts[-1])])
-    return "item"
+            return parts
+    return []
 
 
 def _names_for(location: Location) -> list[str | int]:

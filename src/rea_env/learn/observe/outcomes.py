@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from rea_env import lexicon
-from rea_env.jsonvalue import Json, dig, dumps, same
+from rea_env.jsonvalue import Json, dig, dumps, leaves, same
 from rea_env.learn.observe.calls import Call, by_tool, route_of, verbs_of
 from rea_env.learn.values import is_scalar, texts_in
 from rea_env.lexicon import vocabulary
@@ -135,6 +135,20 @@ def empty_handed(calls: list[Call]) -> Iterator[Call]:
             )
         if not vocabulary.CREATING.isdisjoint(verbs_of(group[0].tool)) and not group[0].asks and any(results):
             yield from (call for call, result in zip(group, results, strict=True) if same(result, 0))
+
+
+def blank_items(calls: list[Call]) -> Iterator[Call]:
+    """Reads such as `GET /books/99` that give `{}`, `[]` or nothing, where the others give the book."""
+    reads = [call for call in calls if call.asks and not call.failed and route_of(call.tool)[-1:] == ("{}",)]
+    for group in by_tool(reads).values():
+        found = [call for call in group if not is_blank(call.body)]
+        if found and all(map(_shows_only_what_it_names, found)):
+            yield from (call for call in group if is_blank(call.body))
+
+
+def _shows_only_what_it_names(call: Call) -> bool:
+    ids = (key_text(value) for at, value in leaves(call.body) if lexicon.is_id(lexicon.last_name(at)))
+    return (type(call.body) is not list or len(call.body) == 1) and call.path_values[-1] in ids
 
 
 def off_code(calls: list[Call]) -> Iterator[Call]:

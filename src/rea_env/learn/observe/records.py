@@ -46,11 +46,19 @@ class Switch:
 class Form(NamedTuple):
     """The other form in which a reference shows while a switch is on."""
 
-    switch: Switch
+    #: By tool, since a list may want `expand=data.owner` where an item read wants `expand=owner`.
+    switches: Mapping[str, Switch]
     #: Each id or copy that showed in that form.
     others: list[tuple[Call, Json]]
     #: What the usual form looks like, if it is the shorter one.
     usual: Json = ABSENT
+
+    def switch_of(self, tool: Tool) -> Switch:
+        """A tool that was never recorded with one takes another's."""
+        return self.switches.get(tool.name) or next(iter(self.switches.values()))
+
+    def is_on(self, call: Call) -> bool:
+        return self.switch_of(call.tool).is_on(call)
 
 
 @dataclass(eq=False)
@@ -77,6 +85,8 @@ class Location:
     selector: Path | None = None
     #: The member in which it nests what other locations show at the top, and the members that stay outside.
     nest: tuple[str, tuple[str, ...]] | None = None
+    #: The fields in which it shows an id where others show a copy, with the copy's member for the id.
+    bare: Mapping[Path, str] = field(default_factory=dict)
     #: The steps that bring a recorded object into its usual form.
     rewrites: tuple[Callable[[Call, Json], Json], ...] = ()
 

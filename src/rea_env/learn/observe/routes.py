@@ -182,6 +182,13 @@ class Routes:
         position = sum("{}" in segment for segment in prefix) - 1
         texts = {call.path_values[position] for call in users}
         literal = next((segment for segment in reversed(prefix) if segment != "{}"), "").replace("{}", "")
+        echoes = {
+            name: kind
+            for kind in kinds
+            for location in kind.locations
+            if route_of(location.tool) == prefix and location.role in ("item", "list")
+            for name in _repeating_the_path(location)
+        }
         candidates: list[tuple[tuple[bool, ...], Route]] = []
         for kind in kinds:
             lists = (
@@ -189,7 +196,8 @@ class Routes:
             )
             listed = any(route_of(tool)[: len(prefix) - 1] == prefix[:-1] for tool in lists)
             named_after = lexicon.refers_to(literal, kind.noun)
-            if kind.is_document or not (listed or named_after):
+            echoed = any(kind is not echoes[name] and lexicon.refers_to(name, kind.noun) for name in echoes)
+            if kind.is_document or not (echoed or listed or named_after):
                 continue
             for path in [*kind.key, *kind.own_slots()]:
                 is_key = (path,) == kind.key
@@ -197,10 +205,20 @@ class Routes:
                 identifies = is_key or ((sounds or listed) and kind.is_unique(path))
                 if identifies and 2 * len(texts & kind.holders(path).keys()) > len(texts):
                     candidates.append(
-                        ((listed, named_after, is_key, sounds), Route(prefix, kind, ((path,),)))
+                        ((echoed, listed, named_after, is_key, sounds), Route(prefix, kind, ((path,),)))
                     )
         if candidates:
             _, self._routes[prefix] = max(candidates, key=lambda candidate: candidate[0])
+
+
+def _repeating_the_path(location: Location) -> set[str]:
+    """`task_id`, where `/comments/7` lists comments that all hold `"task_id": 7`, and none of them is 7."""
+    repeating = [
+        {path for path, member in scalar_paths(value) if key_text(member) == call.path_values[-1]}
+        for call, value in location.objects
+    ]
+    always = set.intersection(*repeating)
+    return set() if always & set(location.kind.key) else {"_".join(map(str, path)) for path in always}
 
 
 def item_places(location: Location) -> dict[Path, tuple[Path, ...]]:

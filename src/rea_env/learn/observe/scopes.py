@@ -65,9 +65,7 @@ def find_scope(
         if scope := _shown_relation(kind, parent, shown, kinds):
             return scope, list(_implied_references(scope, shown))
     exclusive = len(dict(pairs)) == len(pairs) and parent.kind is not kind
-    listed_elsewhere = len(parents) < len(kind.reads("list", "item")) and any(
-        not other.tool.params and not other.tool.operation for other in kind.reads("list")
-    )
+    listed_elsewhere = any(other not in parents and not other.tool.operation for other in kind.reads("list"))
     if exclusive and (OWNER,) not in kind.links and not listed_elsewhere:
         # Each entity showed under one parent only, as a comment does, so it holds a link to that one.
         link = Link((OWNER,), parent.kind.name, ((),), ((SERIAL,),), Read("this", (SERIAL,)))

@@ -127,7 +127,7 @@ def _values(location: Location, call: Call, value: Json) -> dict[Path, Json]:
     values = dict(flatten(value, location.kind.containers))
     forms = location.kind.forms
     for slot in () if call in location.partial else location.slots:
-        if slot in values or (slot in forms and forms[slot].switch.is_on(call)):
+        if slot in values or (slot in forms and forms[slot].is_on(call)):
             continue
         if all(switch.is_on(call) for switch in location.switches(slot)):
             values[slot] = ABSENT

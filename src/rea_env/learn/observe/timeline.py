@@ -18,7 +18,13 @@ from rea_env.capture.exchange import Capture, Exchange
 from rea_env.capture.users import main_user
 from rea_env.jsonvalue import ABSENT, Json
 from rea_env.learn.observe.calls import START, Call, by_tool, deletes, route_of
-from rea_env.learn.observe.outcomes import changes_nothing, empty_handed, off_code, reports_failure
+from rea_env.learn.observe.outcomes import (
+    blank_items,
+    changes_nothing,
+    empty_handed,
+    off_code,
+    reports_failure,
+)
 from rea_env.manifest.routing import sent_of
 from rea_env.manifest.semantics import only_asks
 from rea_env.manifest.tools import Manifest, Tool
@@ -50,7 +56,7 @@ def timeline(capture: Capture, manifest: Manifest) -> tuple[list[Call], bool]:
     for name, group in by_tool(calls).items():
         asks[name] = asks[name] or changes_nothing([call for call in group if not call.failed])
     calls = [replace(call, asks=True) if asks[call.tool.name] and not call.asks else call for call in calls]
-    empty = {*empty_handed(calls), *off_code(calls)}
+    empty = {*empty_handed(calls), *blank_items(calls), *off_code(calls)}
     calls = [replace(call, failed=True) if call in empty else call for call in calls]
     return _in_branches([call for call in calls if call.writes or not call.foreign]), timed
 

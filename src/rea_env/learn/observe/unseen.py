@@ -5,12 +5,13 @@ A book holds `"author_id": 9`, and no read shows author 9. `GET /authors/9` must
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from rea_env import lexicon
-from rea_env.jsonvalue import leaves, put
+from rea_env.jsonvalue import Path, leaves, put
 from rea_env.learn.observe.calls import Call
-from rea_env.learn.observe.records import Kind, Location
+from rea_env.learn.observe.records import Instance, Kind, Location
 from rea_env.learn.observe.routes import Route, Routes
 from rea_env.lexicon import queries
 
@@ -63,6 +64,17 @@ def _totals(location: Location, call: Call) -> list[int]:
         for name, text in said
         if text.isdecimal() and len(text) < 12 and queries.TOTAL.fullmatch(lexicon.plain(name))
     ]
+
+
+def ids_without_copies(kinds: Iterable[Kind]) -> Iterator[tuple[Instance, Path]]:
+    """The fields that should hold a copy, of an entity of which answers only ever showed the id."""
+    for kind in kinds:
+        for slot, member in {s: m for each in kind.locations for s, m in each.bare.items()}.items():
+            known = kind.embeds[slot].holders((member,)) if slot in kind.embeds else {}
+            for instance in kind.instances:
+                copied = any(slot not in each.location.bare for each in instance.sightings)
+                if not copied and not instance.texts((*slot, member)) <= known.keys():
+                    yield instance, slot
 
 
 def find_unseen(kinds: list[Kind], routes: Routes, calls: list[Call]) -> dict[Route, Unseen]:

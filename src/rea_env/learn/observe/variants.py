@@ -102,6 +102,8 @@ def _switch(
     """The parameter, if any, that tells the calls which showed a member from those which did not."""
     found = causes(having, lacking)
     asked = [cause for cause in found if _asks_for(str(member[-1]), *cause)]
+    # Where `expand=asset,owner` was only ever sent whole, each word is for the member that it names.
+    asked.sort(key=lambda cause: not lexicon.alike(member[-1], cause[1]))
     if not asked and found and lacking and _comes_and_goes(location, member):
         asked = found
     if asked and (lacking or (nested and asked[0][1] == member[-1])):

@@ -18,6 +18,7 @@ from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.changes import is_time_of
 from rea_env.learn.observe.lifetimes import BY_KEY
 from rea_env.learn.observe.records import Instance, Kind
+from rea_env.learn.observe.unseen import ids_without_copies
 from rea_env.learn.planning.rules import FEWEST_CASES, SAMPLE_SIZE
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.values import is_opaque, is_telling, texts_in, token_pattern
@@ -60,7 +61,7 @@ def with_unseen_fields(stage: Stage) -> Stage:
                 filled.setdefault(instance, {})[slot] = value
                 if not sure:
                     guessed.setdefault(instance.serial, []).append(slot)
-    for instance, slot in _seen_too_late(stage):
+    for instance, slot in (*_seen_too_late(stage), *ids_without_copies(stage.history.kinds.values())):
         guessed.setdefault(instance.serial, []).append(slot)
     return replace(stage, filled=filled, guessed=guessed)
 

@@ -126,17 +126,15 @@ def _scope(stage: Stage, location: Location) -> tuple[Address, Expr]:
     where = partition(kind, location.tool) or _path_filters(location, address)
     if kind.hidden_flag:
         where += ((kind.hidden_flag, Const(None)),)
-    if kind.partition:
-        return address, _collection(kind, location, where)
-    if scope is None:
-        return address, Rows(kind.name, where)
-    entities = in_scope(stage, kind, scope, Read("parent"), where)
-    return address, _doubting_unlisted(stage, kind, scope, entities)
+    entities: Expr = Rows(kind.name, where)
+    if scope:
+        entities = _doubting_unlisted(stage, kind, scope, in_scope(stage, kind, scope, Read("parent"), where))
+    return address, _collection(kind, location, where, entities) if kind.partition else entities
 
 
-def _collection(kind: Kind, location: Location, where: Where) -> Expr:
+def _collection(kind: Kind, location: Location, where: Where, rows: Expr) -> Expr:
     """Nothing is known of a collection that was not recorded, until something is put into it."""
-    (_, collection), rows = where[0], Rows(kind.name, where)
+    _, collection = where[0]
     recorded = sorted({partition_of(kind, call) for call in location.calls})
     unrecorded = Choice(Rows(kind.name, where[:1], "count"), (("0", Unknown("this collection")),), rows)
     return Choice(collection, tuple((name, rows) for name in recorded), unrecorded)
@@ -145,9 +143,13 @@ def _collection(kind: Kind, location: Location, where: Where) -> Expr:
 def _doubting_unlisted(stage: Stage, kind: Kind, scope: Scope, entities: Expr) -> Expr:
     """Under a parent whose list was never recorded, the state may lack entities."""
     scopes, lists, parent = stage.history.scopes, kind.reads("list"), scope.parent.kind
-    if scope.held_by != "child" or len(parent.key) != 1 or not all(location in scopes for location in lists):
+    slot, nested = scope.links[0].slot, [location for location in lists if location in scopes]
+    all_placed = len(nested) < len(lists) and all(slot in each.seen for each in kind.instances)
+    if len(parent.key) != 1 or (scope.held_by == "child" and all_placed):
         return entities
-    listed = {scopes[location].parent.instance(call) for location in lists for call in location.calls}
+    listed = {scopes[location].parent.instance(call) for location in nested for call in location.calls}
+    if scope.held_by == "parent":
+        listed = {instance for instance in parent.instances if slot in instance.seen}
     unlisted = [
         instance
         for instance in parent.instances

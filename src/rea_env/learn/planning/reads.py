@@ -165,7 +165,7 @@ def query_words(
 
 def _switches(kind: Kind) -> list[Switch]:
     optional = [switch for location in kind.locations for switch in location.optional.values()]
-    return optional + [form.switch for form in kind.forms.values()]
+    return optional + [switch for form in kind.forms.values() for switch in form.switches.values()]
 
 
 def _switch_words(kind: Kind) -> dict[str, frozenset[str] | None]:

@@ -15,17 +15,20 @@ from rea_env.learn.planning.forms import each_target, other_form
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.types import copy_shape, object_of, richest_copy, shown_member
 from rea_env.model.expressions import (
+    ITEM,
     NOTHING,
     THIS,
     WHOLE,
     Choice,
     Const,
+    Each,
     Expr,
     Object,
     Read,
     Show,
     apply,
     first,
+    get,
 )
 from rea_env.model.query import Query
 
@@ -38,7 +41,8 @@ def entity_shape(stage: Stage, location: Location) -> Expr:
     kind = location.kind
     switched = _switched(location)
     shown = {**(location.slots or dict.fromkeys(kind.own_slots())), **switched}
-    members = {slot: _member(stage, location, slot) for slot in shown}
+    members = {slot: _member(stage, location, slot) for slot in shown if slot[:1] not in location.bare}
+    members |= {slot: _ids_in(kind, slot, member) for slot, member in location.bare.items()}
     for slot, switches in switched.items():
         for switch in switches:
             members[slot] = _only_with(members[slot], switch)
@@ -149,8 +153,14 @@ def _member(stage: Stage, location: Location, slot: Path) -> Expr:
     if copy and _differs_from_stored(copy):
         stored = each_target(kind.links[slot], copy_shape(copy), stored)
     if slot in kind.forms and (other := other_form(stage, kind, slot, stored)):
-        return _only_with(other, kind.forms[slot].switch, stored)
+        return _only_with(other, kind.forms[slot].switch_of(location.tool), stored)
     return stored
+
+
+def _ids_in(kind: Kind, slot: Path, member: str) -> Expr:
+    stored = Read("this", slot)
+    many = list in map(type, kind.versions(slot))
+    return first(Each(stored, get(ITEM, (member,))) if many else get(stored, (member,)), stored)
 
 
 def _differs_from_stored(copy: Location) -> bool:

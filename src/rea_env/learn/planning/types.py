@@ -204,7 +204,7 @@ def _home(kind: Kind, history: History, below: tuple[Kind, ...] = ()) -> Home | 
         scope = next((each for each in nestings_of(kind, history) if each.links[0].slot == (OWNER,)), None)
     else:
         scope = history.scopes.get(home_among(kind.locations))
-    if scope is None or scope.held_by != "child" or "{" not in kind.name:
+    if scope is None or scope.held_by != "child" or scope.links[0].many or "{" not in kind.name:
         return None
     owner, parent = following(THIS, scope.links[1:]), scope.parent.kind
     if scope.parent.route is not None:
@@ -225,8 +225,14 @@ def _route_arguments(route: Route | None, entity: Expr, history: History) -> tup
     while route and route not in climbed:
         climbed.append(route)
         arguments[:0] = [get(entity, paths[0]) for paths in route.matches]
-        nestings = nestings_of(route.kind, history)
-        if not nestings or not route.own.start:
+        # A group may also be listed under groups, which leads no further up.
+        depth = route.own.start
+        nestings = [
+            scope
+            for scope in nestings_of(route.kind, history)
+            if scope.parent.route and scope.parent.route.own.stop <= depth
+        ]
+        if not nestings:
             break
         entity, route = following(entity, nestings[0].links), nestings[0].parent.route
     return tuple(arguments)
