@@ -20,7 +20,7 @@ if [ ! "$peers/installed" -nt benchmarks/run.sh ]; then
 fi
 # Node looks for packages beside the script.
 cp benchmarks/peers/typescript_sdk.mjs $peers/
-# The peers were compiled when they were installed.
-.venv/bin/python -m compileall -q src transports
+# pip compiled the peers. Our first start, which is not counted, compiles what another installer left as source.
+unset PYTHONDONTWRITEBYTECODE
 
 exec .venv/bin/python -m benchmarks "$@"

@@ -26,6 +26,20 @@ def test_a_model_comes_back_as_it_was(source):
     assert codec.decode(codec.encode(model)) == model
 
 
+def test_a_second_load_builds_and_learns_nothing(folder, monkeypatch):
+    first = rea_env.load(rea_env.EXAMPLE)
+    with monkeypatch.context() as without:
+        without.delattr("rea_env.api.loading.build_manifest")
+        without.delattr("rea_env.api.loading.derive_state")
+        second = rea_env.load(rea_env.EXAMPLE)
+    assert (second.manifest, second.manifest.conventions) == (first.manifest, first.manifest.conventions)
+    assert (second.fingerprint, second.manifest_evidence_id) == (
+        first.fingerprint,
+        first.manifest_evidence_id,
+    )
+    assert len(rea_env.load(rea_env.EXAMPLE, include="get_books").tools) == 1
+
+
 def test_values_keep_their_types():
     value = [(1, [1.0, True]), {(): 2**70, 3: ABSENT}, {"\0": "\ud800"}, frozenset("a"), Decimal("1.10")]
     assert repr(codec.decode(codec.encode(value))) == repr(value)

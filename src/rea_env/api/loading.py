@@ -16,11 +16,12 @@ from rea_env.api.values import copy_json
 from rea_env.cache.store import remembered
 from rea_env.capture.exchange import Capture
 from rea_env.capture.timelines import joined
+from rea_env.conventions.dialect import Conventions
 from rea_env.errors import ConfigurationInvalid, InvalidRequest, ReaError, UnsupportedTarget
 from rea_env.files import FilePath
 from rea_env.jsonvalue import Json, dig
 from rea_env.limits import LIMITS
-from rea_env.manifest.build import build_manifest
+from rea_env.manifest.build import build_manifest, conventions_of
 from rea_env.manifest.options import ManifestOptions
 from rea_env.manifest.tools import Manifest
 from rea_env.model.model import Model
@@ -98,11 +99,20 @@ def _load(
     if evidence is not None:
         projected = files.read_evidence(sources[0], "manifest")
         capture, manifest = open_pair(projected, files.read_evidence(evidence))
-    else:
-        capture = joined([[files.read_capture(source)] for source in sources])
-        manifest = build_manifest(capture, options)
-        projected = manifest_evidence(capture, manifest)
-    return _build(capture, manifest, projected["evidence_id"], settings)
+        return _build(capture, manifest, projected["evidence_id"], settings)
+    capture = joined([[files.read_capture(source)] for source in sources])
+    return _build(capture, *_manifest(capture, options), settings)
+
+
+def _manifest(capture: Capture, options: ManifestOptions) -> tuple[Manifest, str]:
+    """With its Evidence id. The conventions hold recorded sign-ins, so they stay out of the cache."""
+
+    def build() -> tuple[Manifest, str]:
+        built = build_manifest(capture, options)
+        return replace(built, conventions=Conventions()), manifest_evidence(capture, built)["evidence_id"]
+
+    manifest, evidence_id = remembered(f"manifest {capture.evidence_id} {options!r}", build)
+    return replace(manifest, conventions=conventions_of(capture, options)), evidence_id
 
 
 def _load_folder(path: Path, options: ManifestOptions, settings: _Settings) -> Environment:

@@ -1,4 +1,4 @@
-"""A model as JSON. The format follows the fields of the model's classes, and no other class is ever made.
+"""A model or a manifest as JSON. The format follows their classes' fields, and no other class is ever made.
 
 What JSON lacks is an object `{TAG: [KIND, PART...]}`.
 """
@@ -16,7 +16,8 @@ from typing import Any
 from rea_env.jsonvalue import ABSENT, Json
 
 _TAG = "\0"
-_PACKAGE = "rea_env.model."
+#: Their classes only hold values.
+_PACKAGES = ("rea_env.model.", "rea_env.manifest.", "rea_env.conventions.")
 _PLAIN = (str, int, float, bool, type(None))
 _MAKERS: dict[str, Callable[..., Any]] = {
     "tuple": lambda *parts: parts,
@@ -71,9 +72,9 @@ def _revived(members: dict[str, Any]) -> Any:
 
 @cache
 def _class_named(name: str) -> tuple[Callable[..., Any], tuple[str, ...]]:
-    """One of the model's classes, and the fields that make an instance."""
+    """One of those classes, and the fields that make an instance."""
     module, _, inner = name.rpartition(".")
-    found = getattr(import_module(module), inner) if module.startswith(_PACKAGE) else None
+    found = getattr(import_module(module), inner) if module.startswith(_PACKAGES) else None
     if not (isinstance(found, type) and is_dataclass(found) and found.__module__ == module):
         raise TypeError(f"{name} is no part of a model")
     return found, tuple(field.name for field in fields(found) if field.init)

@@ -50,9 +50,11 @@ def _seal(key: str, data: bytes) -> bytes:
 def _release() -> bytes:
     """The digest of our own code, which an editable install changes under one version number."""
     digest = hashlib.sha256()
-    for source in sorted(map(str, Path(files.__file__).parent.rglob("*.py"))):
-        with open(source, "rb") as file:
-            digest.update(file.read())
+    for folder, inner, names in os.walk(os.path.dirname(files.__file__)):
+        inner[:] = sorted(set(inner) - {"__pycache__"})
+        for name in sorted(name for name in names if name.endswith(".py")):
+            with open(os.path.join(folder, name), "rb", buffering=0) as file:
+                digest.update(file.read())
     return digest.digest()
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from typing import Any
 
@@ -75,6 +76,10 @@ def command(**flags: Any) -> None:
     if flags["stdio"]:
         output.reserve_stdout()
     with signals.cancelling(Cancelled("A signal stopped the server.", "Run the command again to serve.")):
+        # What is imported lasts, so a collection would find nothing.
+        gc.disable()
         from rea_env.cli import serving
 
+        gc.freeze()
+        gc.enable()
         raise SystemExit(serving.serve(**flags))

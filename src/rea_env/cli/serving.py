@@ -17,6 +17,7 @@ import click
 
 from rea_env import files
 from rea_env.api import Environment
+from rea_env.cache.store import remembered
 from rea_env.cli import options, output
 from rea_env.cli.reloading import Reloader
 from rea_env.errors import ConfigurationInvalid
@@ -24,7 +25,6 @@ from rea_env.limits import LIMITS
 from rea_env.protocol.access import DEFAULT_LOAD_DIR, LOOPBACK_NAMES, Access
 from rea_env.protocol.service import Service
 from rea_env.runtime.world import World
-from rea_env.scrub.served import credential_warning
 from rea_env_transports import sockets
 from rea_env_transports.loads import Loader
 from rea_env_transports.log import Log
@@ -193,10 +193,19 @@ def _load(source: dict[str, Any], log: Log) -> Environment:
         error = world.unavailable
         message = f"The state is unavailable, so recordings are replayed ({error.code}): {error.message}"
         log.write("warn", message, code=error.code, message=error.message)
-    for warning in (*world.warnings, credential_warning(environment.capture, environment.manifest)):
+    for warning in (*world.warnings, _credential_warning(environment)):
         if warning is not None:
             log.write("warn", warning)
     return environment
+
+
+def _credential_warning(environment: Environment) -> str | None:
+    def search() -> str | None:
+        from rea_env.scrub.served import credential_warning
+
+        return credential_warning(environment.capture, environment.manifest)
+
+    return remembered(f"credentials {environment.manifest_evidence_id}", search)
 
 
 def _serve_until_signal(

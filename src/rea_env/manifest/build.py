@@ -153,6 +153,11 @@ def _calls_another_tool(recorded: Exchange, plain: Exchange) -> bool:
     return before != after
 
 
+def conventions_of(capture: Capture, options: ManifestOptions) -> Conventions:
+    origins, _ = choose_origins(capture, options.origin)
+    return find_conventions(capture, origins, active="conventions" in options.template_rules)
+
+
 def build_manifest(capture: Capture, options: ManifestOptions = ALL_RULES) -> Manifest:
     """Raises UnsupportedTarget, with the cause, when the capture has nothing to serve."""
     origins, warnings = choose_origins(capture, options.origin)
