@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import json.encoder
 import re
 from decimal import Decimal, InvalidOperation
 from itertools import accumulate
-from json.encoder import encode_basestring
 
 import simplejson
 
@@ -49,6 +49,12 @@ _encoder = simplejson.JSONEncoder(
     ensure_ascii=False, separators=(",", ":"), check_circular=False, namedtuple_as_object=False
 )
 
+# Both libraries build an encoder for each value, which takes longer than encoding an entity. This one is
+# built once. It raises TypeError for a Decimal or RawJSON, which are then simplejson's.
+_encode_plain = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
+    None, json.JSONEncoder().default, json.encoder.encode_basestring, None, ":", ",", False, False, False
+)
+
 
 def _too_deep(text: str, depth: int) -> bool:
     if text.count("[") + text.count("{") <= depth:
@@ -82,7 +88,10 @@ def loads_from(text: str, start: int) -> tuple[Json, int]:
 
 def dumps(value: Json) -> str:
     """Compact JSON text. It may hold lone surrogates; `dumps_bytes` escapes them."""
-    return encode_basestring(value) if type(value) is str else _encoder.encode(value)
+    try:
+        return "".join(_encode_plain(value, 0))
+    except TypeError:
+        return _encoder.encode(value)
 
 
 def dumps_bytes(value: Json) -> bytes:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
 from typing import Any, Final, TypeAlias
 
 #: None, bool, int, float, Decimal (a number that no float holds), str, list or dict.
@@ -24,9 +25,12 @@ class _Absent(enum.Enum):
 #: No value at all, as opposed to a JSON null.
 ABSENT: Final[Any] = _Absent.ABSENT
 
-_KINDS: Final[dict[type, str]] = {
+KINDS: Final[dict[type, str]] = {
     type(None): "null",
     bool: "boolean",
+    int: "number",
+    float: "number",
+    Decimal: "number",
     str: "string",
     list: "array",
     dict: "object",
@@ -36,7 +40,7 @@ _KINDS: Final[dict[type, str]] = {
 
 def kind_of(value: Json) -> str:
     """The JSON type's name."""
-    return _KINDS.get(type(value), "number")
+    return KINDS.get(type(value), "number")
 
 
 def same(left: Json, right: Json) -> bool:

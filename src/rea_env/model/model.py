@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from rea_env.frozen import frozen
 from rea_env.jsonvalue import Path
 from rea_env.model.plans import Plan, Withheld
-from rea_env.model.types import EntityType, Row
+from rea_env.model.types import EntityType, Link, Row
 
 #: Rises whenever a release derives another model from the same capture.
 LEARNER = 2
 
 
-@frozen
+@dataclass(frozen=True)
 class Model:
     types: Mapping[str, EntityType]
     plans: Mapping[str, Plan]
@@ -30,3 +30,13 @@ class Model:
     timeline: str = "recorded-start-time"
     #: Loaded rows that lack these recorded fields, or hold view values that no plan reads.
     irregular: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+
+    @cached_property
+    def links_to(self) -> Mapping[str, list[tuple[EntityType, Link]]]:
+        """For a type's name, the stored references to it, each with the type that holds it."""
+        found: dict[str, list[tuple[EntityType, Link]]] = {}
+        for holder in self.types.values():
+            for link in holder.links.values():
+                if link.slot not in holder.derived:
+                    found.setdefault(link.target, []).append((holder, link))
+        return found

@@ -13,7 +13,8 @@ from typing import Literal, TypeAlias
 
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, Path
-from rea_env.model.expressions import ALWAYS, NOTHING, THIS, WHOLE, Expr, Select
+from rea_env.jsonvalue.values import KINDS
+from rea_env.model.expressions import ALWAYS, NOTHING, THIS, WHOLE, Expr, Read, Select, apply
 from rea_env.model.query import Query
 
 Kind: TypeAlias = Literal["item", "list", "document", "create", "update", "delete", "document-write"]
@@ -90,6 +91,13 @@ class Member:
     recorded: bool = True
     #: The places in the input, at or inside this member, whose effect is only presumed.
     presumed: tuple[Path, ...] = ()
+
+    @property
+    def types(self) -> frozenset[type]:
+        """Those that its value may have: any, if it has held several kinds or only null."""
+        kinds = set(self.kinds) - {"null"}
+        held = {each for each, kind in KINDS.items() if kind != "null" and (kind in kinds or len(kinds) != 1)}
+        return frozenset(held if self.required else held | {type(None)})
 
 
 @frozen
@@ -205,6 +213,20 @@ class Plan:
         return tuple(effect for branch in self.served for effect in branch.effects)
 
     @cached_property
+    def required(self) -> frozenset[str]:
+        return frozenset(name for name, member in (self.members or {}).items() if member.required)
+
+    @cached_property
+    def open_risks(self) -> tuple[Risk, ...]:
+        """Those that a call can run which has every required member."""
+        settled = [apply("absent", Read("input", (name,))) for name in self.required]
+        return tuple(risk for risk in self.risks if risk.when not in settled)
+
+    @cached_property
+    def member_types(self) -> Mapping[str, frozenset[type]]:
+        return {name: member.types for name, member in (self.members or {}).items()}
+
+    @cached_property
     def fixed(self) -> Mapping[Path, tuple[Json, ...]]:
         """The places in `sent` at which other values than these are declined."""
         return {decline.place: decline.safe for decline in self.declines if decline.place}
@@ -227,7 +249,7 @@ class Plan:
         """Whether a learned query reads the call's parameters."""
         return self.kind == "list" or isinstance(self.each, Select)
 
-    @property
+    @cached_property
     def writes(self) -> bool:
         return self.kind not in ("item", "list", "document")
 

@@ -123,8 +123,10 @@ class EntityType:
         return "/".join(map(slot_name, self.key))
 
     def id_of(self, row: Row) -> str:
+        if len(self.key) == 1:
+            return text_of(dig(row, self.key[0]))
         parts = [text_of(dig(row, path)) for path in self.key]
-        if len(parts) > 1 and not self.name.startswith("/"):
+        if not self.name.startswith("/"):
             # A folder's own table may hold paths in its key. A learned type's ids are fixed by saved states.
             parts = [part.replace("%", "%25").replace("/", "%2F") for part in parts]
         return "/".join(parts)

@@ -135,7 +135,9 @@ class Binder:
                     sent.setdefault("query", {})[argument.key] = texts if len(texts) > 1 else texts[0]
             elif argument.place == "body":
                 sent["body"] = _as_recorded(argument.shape, value)
-                self._refuse_hidden_members(argument, sent["body"])
+                for name in argument.hidden_members:
+                    if type(sent["body"]) is dict and name in sent["body"]:
+                        raise self._unknown(name, "member", list(argument.shape.members))
             else:
                 variables[argument.key] = _variable(argument.shape, value)
         if len(path) < self._path_count:
@@ -148,11 +150,6 @@ class Binder:
         if "query" in request and "query" in sent:
             sent["query"] = request["query"] | sent["query"]
         return request | sent
-
-    def _refuse_hidden_members(self, argument: Argument, body: Json) -> None:
-        for name in argument.hidden_members:
-            if type(body) is dict and name in body:
-                raise self._unknown(name, "member", list(argument.shape.members))
 
     def _with_action(self, action: Operation, sent: Sent) -> Sent:
         place, member = action.selector
@@ -246,18 +243,13 @@ def _as_recorded(shape: Shape, value: Json) -> Json:
     """Read JSON text as the object that it spells, unless the application takes text there."""
     if type(value) is str and "string" not in shape.kinds:
         value = _container_in(value)
-    if type(value) is list and shape.element is not None and _holds_containers(shape.element):
+    if type(value) is list and shape.element is not None and shape.element.is_container:
         return [_as_recorded(shape.element, element) for element in value]
     if type(value) is dict:
         value = value.copy()
-        for name, member in shape.members.items():
-            if name in value and _holds_containers(member):
-                value[name] = _as_recorded(member, value[name])
+        for name in value.keys() & shape.containers:
+            value[name] = _as_recorded(shape.members[name], value[name])
     return value
-
-
-def _holds_containers(shape: Shape) -> bool:
-    return "object" in shape.kinds or "array" in shape.kinds
 
 
 def _variable(shape: Shape, value: Json) -> Json:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeAlias
 from urllib.parse import quote, unquote
 
@@ -157,7 +157,7 @@ class PlannedEndpoint(Endpoint):
         if is_judged_here and (unrecorded := sent.get("query", {}).keys() - self.tool.query_parameter_names):
             raise not_learned(f"what {sample(map(quoted, sorted(unrecorded)))} would do in this call")
         if self.plan.effects:
-            return state.write(self.plan, lambda: self._run(sent, decoded, state))
+            return state.write(self.plan, partial(self._run, sent, decoded, state))
         return self._run(sent, decoded, state)
 
     def _run(self, sent: Sent, decoded: bool, state: LiveState) -> Answer:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import pickle
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from rea_env.jsonvalue import ABSENT, leaves
@@ -58,7 +58,7 @@ class Ledger:
         self.guesses: frozenset[tuple[str, str]] = frozenset()
         self.size = 0
         self._room = LIMITS.trace_bytes
-        #: By the call under way, until it is noted.
+        #: The rows that the call under way has replaced, until it is noted.
         self.touched: tuple[Touch, ...] = ()
 
     def copy(self) -> Ledger:
@@ -66,14 +66,6 @@ class Ledger:
         twin.writes, twin.guesses = self.writes.copy(), self.guesses
         twin.size, twin._room = self.size, self._room
         return twin
-
-    def touch(self, journal: Mapping[tuple[str, int], Row | None], store: Store) -> None:
-        """Take note of the rows that the call under way has replaced."""
-        touched = []
-        for (name, serial), before in journal.items():
-            if (after := store.get(name, serial)) is not before:
-                touched.append(Touch(name, serial, before, after))
-        self.touched = tuple(touched)
 
     def note(
         self, tool: str, call: tuple[Sent, bool, Headers], answer: Answer, store: Store, *, handled: bool

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import accumulate
 
 from rea_env.jsonvalue import Json, Path, dumps, kind_of
@@ -88,6 +89,15 @@ class Shape:
     @property
     def types(self) -> list[str]:
         return sorted(self.kinds, key=lambda kind: kind == "null")
+
+    @property
+    def is_container(self) -> bool:
+        return "object" in self.kinds or "array" in self.kinds
+
+    @cached_property
+    def containers(self) -> frozenset[str]:
+        """The members that hold objects or lists. Only calls ask, by when the shape is complete."""
+        return frozenset(name for name, member in self.members.items() if member.is_container)
 
     def remarks(self, name: str, plain: bool) -> list[str]:
         """What a description says of this place."""

@@ -56,15 +56,17 @@ def _buckets(row: Row, index: Index) -> Collection[Bucket]:
         value: Json = row
         for step in index[0]:
             value = value.get(step) if type(value) is dict else None
-        if type(value) is str or type(value) is int:
-            return ((value,) if type(value) is str else _number_bucket(value),)
+        if type(value) is str:
+            return ((value,),)
+        if type(value) is int:
+            return (_number_bucket(value),)
     return set(product(*[map(key_text, values_at(row, path)) for path in index]))
 
 
 class Base:
     """The rows that every episode starts from, with whatever has been worked out from them alone."""
 
-    __slots__ = ("_indexes", "doubts", "guessed", "memo", "next_serial", "rows")
+    __slots__ = ("doubts", "guessed", "indexes", "memo", "next_serial", "rows")
 
     def __init__(self, rows: Mapping[str, Mapping[int, Row]]) -> None:
         self.rows = rows
@@ -73,16 +75,16 @@ class Base:
         self.doubts: tuple[Any, ...] = ()
         self.guessed: dict[str, set[int]] = {}
         self.memo: dict[Hashable, Any] = {}
-        self._indexes: dict[tuple[str, Index], dict[Bucket, list[int]]] = {}
+        self.indexes: dict[tuple[str, Index], dict[Bucket, list[int]]] = {}
 
     def index(self, type_name: str, index: Index) -> Mapping[Bucket, list[int]]:
-        built = self._indexes.get((type_name, index))
+        built = self.indexes.get((type_name, index))
         if built is None:
             built = {}
             for serial, row in self.rows.get(type_name, _NO_ROWS).items():
                 for bucket in _buckets(row, index):
                     built.setdefault(bucket, []).append(serial)
-            self._indexes[type_name, index] = built
+            self.indexes[type_name, index] = built
         return built
 
 
@@ -92,6 +94,7 @@ class Store:
     __slots__ = (
         "_deltas",
         "_inherited",
+        "_savepoints",
         "_undo",
         "base",
         "changed",
@@ -124,7 +127,9 @@ class Store:
         #: The types written since the last fork, each with its deltas from then, whose buckets are shared.
         self._inherited: dict[str, Mapping[Index, _Delta]] = {}
         #: Inside a transaction: each table that was written, with the key and what that held.
-        self._undo: list[tuple[dict[Any, Any], Hashable, Any]] | None = None
+        self._undo: list[tuple[dict[Any, Any], Hashable, Any]] = []
+        #: For each open transaction, how long `_undo` was when it began, and the counters then.
+        self._savepoints: list[tuple[int, int, int, tuple[Any, ...], tuple[Any, ...]]] = []
 
     def fork(self) -> Store:
         """A store that starts as this one is. The two share a type's rows and deltas until one writes."""
@@ -152,8 +157,9 @@ class Store:
 
     def find(self, type_name: str, index: Index = (), bucket: Bucket = ()) -> list[int]:
         """The serial numbers in a bucket, rising. The caller must not change the list."""
-        held = self.base.index(type_name, index).get(bucket, [])
-        delta = self.delta(type_name, index, bucket)
+        base = self.base
+        held = (base.indexes.get((type_name, index)) or base.index(type_name, index)).get(bucket, [])
+        delta = type_name in self.changed and self.delta(type_name, index, bucket)
         # Rows that only stay in the bucket leave its list as it is.
         if not (delta and any(delta.values())):
             return held
@@ -210,7 +216,7 @@ class Store:
         original, previous = self.base.rows.get(type_name, _NO_ROWS).get(serial), table.get(serial)
         if self.journal is not None:
             self.journal.setdefault((type_name, serial), previous if serial in table else original)
-        if self._undo is not None:
+        if self._savepoints:
             self._undo.append((table, serial, table.get(serial, ABSENT)))
         if row is None and original is None:
             table.pop(serial, None)
@@ -218,47 +224,46 @@ class Store:
             table[serial] = row
         if serial >= self.next_serial:
             self.next_serial = serial + 1
-        inherited = self._inherited[type_name]
-        for index, delta in self._deltas.get(type_name, _NO_DELTAS).items():
+        deltas, inherited = self._deltas.get(type_name, _NO_DELTAS), self._inherited[type_name]
+        if row is not None and original is None and previous is None:
+            _add(deltas, inherited, serial, row)
+            return
+        for index, delta in deltas.items():
             if not (previous and row and _agree(previous, row, index)):
                 _enter(delta, inherited.get(index, _NO_DELTAS), index, serial, original, previous, row)
 
     def advance(self, sequence: Hashable, number: int) -> None:
-        if self._undo is not None:
+        if self._savepoints:
             self._undo.append((self.sequences, sequence, self.sequences.get(sequence, ABSENT)))
         self.sequences[sequence] = number
 
-    def transaction(self) -> _Transaction:
+    def transaction(self) -> Store:
         """Undo every change made inside if an exception leaves it. Transactions nest."""
-        return _Transaction(self)
-
-
-class _Transaction:
-    __slots__ = ("_counters", "_outer", "_store")
-
-    def __init__(self, store: Store) -> None:
-        self._store, self._outer = store, store._undo
-        self._counters = store.next_serial, store.writes, store.doubts, store.saved_doubts
+        return self
 
     def __enter__(self) -> None:
-        self._store._undo = []
+        self._savepoints.append(
+            (len(self._undo), self.next_serial, self.writes, self.doubts, self.saved_doubts)
+        )
 
     def __exit__(self, failure: type[BaseException] | None, error: object, traceback: object) -> None:
-        store = self._store
-        undo, store._undo = store._undo or [], self._outer
-        if failure is None:
-            if self._outer is not None:
-                self._outer.extend(undo)
-            return
-        for table, key, previous in reversed(undo):
+        savepoint = self._savepoints.pop()
+        if failure is not None:
+            kept, self.next_serial, self.writes, self.doubts, self.saved_doubts = savepoint
+            self._roll_back(kept)
+        elif not self._savepoints:
+            self._undo.clear()
+
+    def _roll_back(self, kept: int) -> None:
+        undone, self._undo = self._undo[kept:], self._undo[:kept]
+        for table, key, previous in reversed(undone):
             if previous is ABSENT:
                 table.pop(key, None)
             else:
                 table[key] = previous
-        store.next_serial, store.writes, store.doubts, store.saved_doubts = self._counters
-        if undo:
-            store.changed = {name: table for name, table in store.changed.items() if table}
-            store._deltas, store.shown = {}, None
+        if undone:
+            self.changed = {name: table for name, table in self.changed.items() if table}
+            self._deltas, self.shown = {}, None
 
 
 def _agree(one: Row, other: Row, index: Index) -> bool:
@@ -267,6 +272,19 @@ def _agree(one: Row, other: Row, index: Index) -> bool:
         if not path or one.get(path[0]) is not other.get(path[0]):  # type: ignore[arg-type]
             return False
     return True
+
+
+def _add(deltas: Mapping[Index, _Delta], shared: Mapping[Index, _Delta], serial: int, row: Row) -> None:
+    """`_enter` in every index for a new row, which leaves no bucket."""
+    for index, delta in deltas.items():
+        for bucket in _buckets(row, index):
+            rows = delta.get(bucket)
+            if rows is None:
+                delta[bucket] = {serial: 1}
+            elif shared and rows is shared.get(index, _NO_DELTAS).get(bucket):
+                delta[bucket] = {**rows, serial: 1}
+            else:
+                rows[serial] = 1
 
 
 def _enter(
@@ -282,7 +300,7 @@ def _enter(
     was = () if original is None else _buckets(original, index)
     left = () if previous is None else _buckets(previous, index)
     now = () if row is None else _buckets(row, index)
-    for bucket in {*left, *was, *now} if left or was else now:
+    for bucket in {*left, *was, *now}:
         rows = delta.get(bucket)
         if rows is None or rows is shared.get(bucket):
             rows = delta[bucket] = {} if rows is None else rows.copy()

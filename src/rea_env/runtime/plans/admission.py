@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from rea_env.errors import InvalidRequest, NotLearned
-from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, kind_of, text_of
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, text_of
 from rea_env.manifest.tools import Sent
 from rea_env.model.plans import Member, Plan
 from rea_env.runtime.plans.context import not_learned
@@ -54,13 +54,14 @@ def check_input(plan: Plan, sent: Json) -> list[str]:
     if type(sent) is not dict:
         message = "The body does not hold an object where the application expects one"
         raise InvalidRequest(message, _remedy(members))
-    if missing := [name for name, member in members.items() if member.required and name not in sent]:
+    if not sent.keys() >= plan.required:
+        missing = [name for name in members if name in plan.required and name not in sent]
         message = f"The capture does not show this call without {_quoted(missing)}"
         raise NotLearned(message, _remedy(members), {"reason": "required-member"})
     unfit, untried = [], []
     for name, value in sent.items():
         member = members.get(name)
-        if member is None or not _suits(member, value):
+        if member is None or type(value) not in plan.member_types[name]:
             unfit.append(name)
         if member is not None and member.unexplained and value not in member.examples:
             untried.append(name)
@@ -75,13 +76,6 @@ def check_input(plan: Plan, sent: Json) -> list[str]:
 
 def _remedy(members: Mapping[str, Member]) -> str:
     return f"Send an object with members from {_quoted(name for name in members if members[name].recorded)}."
-
-
-def _suits(member: Member, value: Json) -> bool:
-    if value is None:
-        return not member.required
-    # A member that has held several types, or only null, may hold any.
-    return kind_of(value) in member.kinds or len(set(member.kinds) - {"null"}) != 1
 
 
 def _quoted(names: Iterable[object]) -> str:

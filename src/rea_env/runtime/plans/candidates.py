@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rea_env.model.expressions import WHOLE, Choice, Expr, Guess, Rows, reads
-from rea_env.model.plans import Plan, Reply, View
+from rea_env.model.expressions import WHOLE, Choice, Expr, Guess, Rows
+from rea_env.model.plans import Plan, View
 from rea_env.model.types import SERIAL
 from rea_env.runtime.plans import doubts
 from rea_env.runtime.plans.context import Context, Entity, Variables, buckets
@@ -69,13 +69,3 @@ def mark_membership(context: Context, type_name: str, page: Page, among: Candida
         return doubt.slot[0] in deciding if doubt.slot else len(page.matched) < len(among.rows)
 
     doubts.mark(context, lambda doubt: doubt.type == type_name and concerns(doubt))
-
-
-def reads_matches(context: Context, reply: Reply) -> bool:
-    """Whether a reply needs every entity that matched, and not only the page."""
-    memo = context.store.base.memo
-    # The entry keeps the reply alive, so the id is never reused.
-    if id(reply) not in memo:
-        parts = (reply.body, *(expression for _, expression in reply.headers))
-        memo[id(reply)] = reply, any(reads(part, "matched") for part in parts)
-    return bool(memo[id(reply)][1])

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from rea_env.errors import NotLearned
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put
-from rea_env.model.expressions import THIS, Expr, Follow, Get
+from rea_env.model.expressions import THIS, Expr, Follow, Get, reads
 from rea_env.model.model import Model
+from rea_env.model.plans import Branch, Guard, Risk
 from rea_env.model.query import Links
 from rea_env.model.types import GUESSED, OWNER, SERIAL, VIEWS, EntityType, Link, Row, slot_name
 from rea_env.runtime.plans.functions import add, is_blank, sort
@@ -19,6 +20,7 @@ from rea_env.runtime.store import Bucket, Index, Store, key_text
 
 Variables: TypeAlias = dict[str, Any]
 Lookup: TypeAlias = tuple[str, Index, Bucket]
+Conditional = TypeVar("Conditional", Branch, Guard, Risk)
 
 HIDDEN = frozenset({VIEWS, OWNER, GUESSED})
 _BY_SERIAL: Index = ((SERIAL,),)
@@ -62,7 +64,9 @@ class Entity:
 
     def fields(self, omit: tuple[Path, ...] = ()) -> Row:
         """A new object with everything that the application shows of the entity."""
-        shown = {name: value for name, value in self.row.items() if name not in HIDDEN}
+        shown = self.row.copy()
+        for name in shown.keys() & HIDDEN:
+            del shown[name]
         for top, slots in self.type.computed.items():
             for slot in slots:
                 if top != VIEWS and slot not in omit:
@@ -154,6 +158,19 @@ class Context(ABC):
     def evaluate(self, expression: Expr, variables: Variables) -> Any:
         """An expression's value."""
 
+    @abstractmethod
+    def met(self, candidates: Iterable[Conditional], variables: Variables) -> Iterator[Conditional]:
+        """Those whose `when` holds. None is tested before it is asked for."""
+
+    def reads(self, expression: Expr, variable: str) -> list[Path]:
+        """The paths that an expression reads from a variable, which are found once for each base."""
+        memo, key = self.store.base.memo, (id(expression), variable)
+        if key not in memo:
+            # The entry keeps the expression alive, so the id is never reused.
+            memo[key] = expression, reads(expression, variable)
+        paths: list[Path] = memo[key][1]
+        return paths
+
     def entity(self, type_name: str, serial: int) -> Any:
         row = self.store.get(type_name, serial)
         return ABSENT if row is None else Entity(self, self.model.types[type_name], serial, row)
@@ -164,8 +181,9 @@ class Context(ABC):
             self.depend(type_name, (), ())
             named = values[0] if type(values[0]) is list else values
             return [serial for serial in named if self.store.get(type_name, serial) is not None]
-        wanted = buckets(values)
-        if len(wanted) == 1:
+        if len(values) == 1 and type(values[0]) in (str, int):
+            serials = self.store.find(*self.depend(type_name, index, (str(values[0]),)))
+        elif len(wanted := buckets(values)) == 1:
             serials = self.store.find(*self.depend(type_name, index, wanted[0]))
         else:
             found = (self.store.find(*self.depend(type_name, index, bucket)) for bucket in wanted)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, same
-from rea_env.model.expressions import THIS, Expr, generates, reads
+from rea_env.model.expressions import THIS, Const, generates
 from rea_env.model.plans import Assignment, Doubt, Effect
 from rea_env.model.types import DOCUMENT, GUESSED, OWNER, VIEWS, EntityType, Link, Row, slot_name
 from rea_env.runtime.plans.context import Context, Entity, Variables, not_learned
@@ -45,7 +45,7 @@ def write(
     if old is None:
         # Assignments run in the order of their dependencies, which would set a new entity apart in a list.
         row: Json = entity.row
-        entity.row = {name: row[name] for name in entity_type.members if name in row} | row
+        entity.row = dict.fromkeys(filter(row.__contains__, entity_type.members)) | row
     store.put(effect.type, serial, entity.row)
     if old:
         _carry_references(context, old, entity)
@@ -62,19 +62,22 @@ def _assign(
     """Gives whether the entity got a key that no other has, which then needs no second look."""
     context, entity_type, sent = entity.context, entity.type, variables.get("input")
     key, is_free = entity_type.key[0] if len(entity_type.key) == 1 else None, False
-    noted, context.approximate = context.approximate, {}
+    noted, context.approximate, stored = context.approximate, {}, old and old.row
     for assignment in assignments:
-        if assignment.given is not None and dig(sent, assignment.given) is ABSENT:
+        given = assignment.given
+        if given is not None and (
+            given[0] not in sent if type(sent) is dict and len(given) == 1 else dig(sent, given) is ABSENT
+        ):
             continue
         if old and assignment.after and _unchanged(old, entity, assignment.after):
             continue
         slot, expression = assignment.slot, assignment.value
-        value = context.evaluate(expression, variables)
+        value = expression.value if type(expression) is Const else context.evaluate(expression, variables)
         if pinned and slot in pinned and generates(expression):
             value = pinned[slot]
-        if type(value) not in _SCALARS:
+        if type(value) not in _SCALARS and value is not ABSENT:
             value = context.settle(entity_type, slot, value)
-        if len(slot) == 1 and value is not ABSENT and not (old and entity.row is old.row):
+        if len(slot) == 1 and value is not ABSENT and entity.row is not stored:
             # Nothing else holds this row yet.
             entity.row[slot[0]] = value  # type: ignore[index]
         else:
@@ -85,10 +88,10 @@ def _assign(
         if context.approximate:
             entity.row = _marked(entity.row, slot, True)
             # A guess at what a sent member does marks the write. Any other marks the answers that show it.
-            if _reads_a_sent_member(expression, variables):
+            if any(dig(sent, path) is not ABSENT for path in context.reads(expression, "input")):
                 noted |= context.approximate
             context.approximate = {}
-        elif old or GUESSED in entity.row:
+        elif GUESSED in entity.row or (old and context.store.doubts):
             _trust(entity, assignment)
     context.approximate = noted
     return is_free
@@ -108,7 +111,7 @@ def _trust(entity: Entity, assignment: Assignment) -> None:
     if GUESSED in entity.row:
         entity.row = _marked(entity.row, assignment.slot, False)
     doubt = entity.type.name, entity.serial, assignment.slot
-    if doubt in entity.context.store.doubts and not reads(assignment.value, "old"):
+    if doubt in entity.context.store.doubts and not entity.context.reads(assignment.value, "old"):
         settle(entity.context, Kept(*doubt))
 
 
@@ -136,10 +139,6 @@ def delete(context: Context, entity: Entity) -> None:
                 _replace_reference(context, holder, link, gone, None)
 
 
-def _reads_a_sent_member(value: Expr, variables: Variables) -> bool:
-    return any(dig(variables.get("input"), path) is not ABSENT for path in reads(value, "input"))
-
-
 def _marked(row: Row, slot: Path, guessed: bool) -> Row:
     """Remember a guess, so that later reads of it are marked too."""
     held = row.get(GUESSED, ())
@@ -159,8 +158,9 @@ def _taken(entity: Entity) -> bool:
 
 def _unchanged(old: Entity, new: Entity, paths: Iterable[Path]) -> bool:
     for path in paths:
-        before, after = dig(old.row, path), dig(new.row, path)
-        if before is not after and not same(before, after):
+        if path and old.row.get(path[0], ABSENT) is new.row.get(path[0], ABSENT):  # type: ignore[arg-type]
+            continue
+        if not same(dig(old.row, path), dig(new.row, path)):
             return False
     return True
 
@@ -185,24 +185,15 @@ def _with_unknown_members(entity: Entity, effect: Effect, sent: Json, known: Col
     return row
 
 
-def _links_to(context: Context, type_name: str) -> list[tuple[EntityType, Link]]:
-    return [
-        (holder_type, link)
-        for holder_type in context.model.types.values()
-        for link in holder_type.links.values()
-        if link.target == type_name and link.slot not in holder_type.derived
-    ]
-
-
 def _referrers(context: Context, target: Entity) -> Iterator[tuple[EntityType, Link, int]]:
-    for holder_type, link in _links_to(context, target.type.name):
+    for holder_type, link in context.model.links_to.get(target.type.name, ()):
         for serial in context.serials(holder_type.name, link.paths, [target.read(key) for key in link.keys]):
             yield holder_type, link, serial
 
 
 def _carry_references(context: Context, old: Entity, new: Entity) -> None:
     """A reference by name follows a rename."""
-    for holder_type, link in _links_to(context, old.type.name):
+    for holder_type, link in context.model.links_to.get(old.type.name, ()):
         if not _unchanged(old, new, link.keys):
             for serial in context.serials(holder_type.name, link.paths, [old.read(key) for key in link.keys]):
                 _replace_reference(context, context.entity(holder_type.name, serial), link, old, new)

@@ -223,7 +223,7 @@ def only(items: Json) -> Json:
 
 @function("{0}")
 def listed(value: Json) -> list[Json]:
-    return _listed(value)
+    return value if type(value) is list else [] if value is None or value is ABSENT else [value]
 
 
 @function("{0} padded to {1} digits")
@@ -250,15 +250,15 @@ def sort(items: Json, by: Path) -> Json:
 @function("the distinct values of {0}")
 def distinct(items: Json) -> Json:
     """The different values in a list and in the lists that it holds."""
-    nested = (item if type(item) is list else [item] for item in _listed(items))
+    nested = (item if type(item) is list else [item] for item in listed(items))
     return list({key_text(value): value for part in nested for value in part if not is_blank(value)}.values())
 
 
 @function("{0} together with {1}")
 def merge(items: Json, additions: Json, by: Path | None) -> Json:
     """A list with more elements, each of which replaces one that has the same value at `by`."""
-    merged = list(_listed(items))
-    for addition in _listed(additions):
+    merged = list(listed(items))
+    for addition in listed(additions):
         keys = [] if by is None else [at(item, by) for item in merged]
         if by is not None and at(addition, by) in keys:
             merged[keys.index(at(addition, by))] = addition
@@ -269,8 +269,8 @@ def merge(items: Json, additions: Json, by: Path | None) -> Json:
 
 @function("{0} without {1}")
 def without(items: Json, values: Json, by: Path) -> Json:
-    unwanted = {key_text(value) for value in _listed(values)}
-    return [item for item in _listed(items) if key_text(at(item, by)) not in unwanted]
+    unwanted = {key_text(value) for value in listed(values)}
+    return [item for item in listed(items) if key_text(at(item, by)) not in unwanted]
 
 
 @function("{0} updated with {1}")
@@ -328,15 +328,11 @@ def drop(members: Json, name: Json) -> Json:
 @function("{0} ({1} if blank)")
 def or_(value: Json, blank: Json) -> Json:
     """A value, or another spelling of nothing."""
-    return blank if is_blank(value) else value
+    return value if value or not is_blank(value) else blank
 
 
 @function("{0} mentions {1}", "{0} does not mention {1}")
 def mentions(value: Json, word: str) -> bool:
     """Whether a parameter such as `include=a,b` lists a word. Any value mentions the empty one."""
-    words = {each for part in _listed(value) for each in re.split(r"[,\s]+", text_of(part))}
+    words = {each for part in listed(value) for each in re.split(r"[,\s]+", text_of(part))}
     return bool(words) and (not word or word in words or "*" in words)
-
-
-def _listed(value: Json) -> list[Json]:
-    return value if type(value) is list else [] if value is None or value is ABSENT else [value]

@@ -6,19 +6,22 @@ Whatever depends on the expression alone is worked out here, once, and not on ea
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dumps, put, same
 from rea_env.model import expressions as e
-from rea_env.model.types import VIEWS
+from rea_env.model.types import GUESSED, VIEWS
 from rea_env.runtime.plans import generate, patches, predicates  # noqa: F401 - importing them adds them to FUNCTIONS
-from rea_env.runtime.plans.context import Context, Entity, Variables, buckets, not_learned
+from rea_env.runtime.plans.context import Conditional, Context, Entity, Variables, buckets, not_learned
 from rea_env.runtime.plans.functions import FUNCTIONS, at
 from rea_env.runtime.query import Table, select
 from rea_env.runtime.store import key_text
 
 _Run: TypeAlias = Callable[[Context, Variables], Any]
+
+_MOMENTS_KEPT = 64
 
 
 class Interpreter(Context):
@@ -30,6 +33,15 @@ class Interpreter(Context):
         except AttributeError:
             run = _compiled(expression)
         return run(self, variables)
+
+    def met(self, candidates: Iterable[Conditional], variables: Variables) -> Iterator[Conditional]:
+        for each in candidates:
+            try:
+                run = each.when.compiled
+            except AttributeError:
+                run = _compiled(each.when)
+            if run(self, variables) is True:
+                yield each
 
 
 def _compiled(node: e.Expr) -> _Run:
@@ -141,10 +153,28 @@ def _show(node: e.Show) -> _Run:
 
 
 def _object(node: e.Object) -> _Run:
-    members = [(name, _compiled(value)) for name, value in node.members]
-    return lambda context, variables: {
-        name: value for name, member in members if (value := member(context, variables)) is not ABSENT
-    }
+    members = [(name, _own_field(value), _compiled(value)) for name, value in node.members]
+
+    def build(context: Context, variables: Variables) -> Json:
+        # Most members of a view or of an embedded copy are stored fields, which need no working out.
+        this: Any = variables.get("this")
+        built = {}
+        is_plain = type(this) is Entity and not (
+            GUESSED in this.row or this.serial in this.context.model.guessed
+        )
+        row, computed = (this.row, this.type.computed) if is_plain else ({}, ())
+        for name, own, member in members:
+            if own in row and own not in computed:
+                built[name] = row[own]
+            elif (value := member(context, variables)) is not ABSENT:
+                built[name] = value
+        return built
+
+    return build
+
+
+def _own_field(node: e.Expr) -> Any:
+    return node.path[0] if type(node) is e.Read and node.variable == "this" and len(node.path) == 1 else None
 
 
 def _array(node: e.Array) -> _Run:
@@ -199,6 +229,11 @@ def _apply(node: e.Apply) -> _Run:
     if node.function == "all":
         return _all(node.arguments)
     match parts, node.arguments:
+        case _, [e.Read(name, [step])] if node.function == "absent":
+            return lambda context, variables: (
+                (held.get(step, ABSENT) if type(held := variables.get(name)) is dict else at(held, (step,)))
+                is ABSENT
+            )
         case _, [e.Read(name, [step])]:
             # What most guards are made of: a test of one member, perhaps against a constant.
             return lambda context, variables: function(
@@ -237,7 +272,8 @@ def _all(conditions: Iterable[e.Expr]) -> _Run:
 
 
 def _clock(node: e.Clock) -> _Run:
-    write, shift = node.format.write, node.shift
+    # Every episode goes through the same moments.
+    write, shift = lru_cache(_MOMENTS_KEPT, typed=True)(node.format.write), node.shift
     return lambda context, variables: write(context.model.clock_start + context.store.writes + shift)
 
 

@@ -144,8 +144,10 @@ def _magnitude(value: Json) -> Json:
 @function("{0} is beyond {1}", "{0} is not beyond {1}")
 def exceeds(value: Json, limit: Json) -> bool:
     """Whether one number is larger, or one date later, than another."""
-    one, other = _magnitude(value), _magnitude(limit)
-    return one is not None and other is not None and one > other
+    if type(value) is type(limit) is int:
+        return value > limit
+    one = _magnitude(value)
+    return one is not None and (other := _magnitude(limit)) is not None and one > other
 
 
 @function("{0} is at least {1}", "{0} is less than {1}")

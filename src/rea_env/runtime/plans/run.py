@@ -12,7 +12,7 @@ from simplejson import RawJSON
 from rea_env.errors import NotLearned
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps_bytes, put, text_of
 from rea_env.manifest.tools import Sent
-from rea_env.model.expressions import PAST_THE_END, THIS, Read, reads
+from rea_env.model.expressions import PAST_THE_END, THIS, Read
 from rea_env.model.model import Model
 from rea_env.model.plans import Branch, Doubt, Guard, Plan, Reply, View
 from rea_env.runtime.plans import doubts, effects
@@ -21,7 +21,7 @@ from rea_env.runtime.plans.admission import (
     check_query,
     refuse_unrecorded,
 )
-from rea_env.runtime.plans.candidates import candidates, mark_membership, reads_matches
+from rea_env.runtime.plans.candidates import candidates, mark_membership
 from rea_env.runtime.plans.context import Context, Entity, Variables, not_learned
 from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.runtime.plans.irregular import refuse_unseen, show_irregular, shows
@@ -99,10 +99,8 @@ def run_plan(
 
 
 def _branch(context: Context, plan: Plan, variables: Variables) -> Branch:
-    for branch in plan.served[:-1]:
-        if context.evaluate(branch.when, variables) is True:
-            return branch
-    return plan.served[-1]
+    *others, usual = plan.served
+    return next(context.met(others, variables), usual) if others else usual
 
 
 def _admit(context: Context, plan: Plan, variables: Variables) -> bool:
@@ -112,12 +110,11 @@ def _admit(context: Context, plan: Plan, variables: Variables) -> bool:
     if context.store.doubts:
         named = _named(variables)
         doubts.mark(context, lambda doubt: doubt.slot is None and doubt.serial in named)
-    for guard in plan.guards:
-        if context.evaluate(guard.when, variables) is True:
-            if guard.reply is None and plan.each is not None and guard.subject == "this":
-                context.approximate["ids that name nothing"] = None
-                return False
-            raise _Refused(_refusal(context, plan, guard, variables))
+    for guard in context.met(plan.guards, variables):
+        if guard.reply is None and plan.each is not None and guard.subject == "this":
+            context.approximate["ids that name nothing"] = None
+            return False
+        raise _Refused(_refusal(context, plan, guard, variables))
     return True
 
 
@@ -157,7 +154,7 @@ def _refusal(context: Context, plan: Plan, guard: Guard, variables: Variables) -
     if guard.kind in ("missing", "dangling"):
         doubts.mark(context, lambda doubt: doubt == (guard.type, None, None))
     else:
-        tested = [(), *reads(guard.when, "this")]
+        tested = [(), *context.reads(guard.when, "this")]
         doubts.mark(context, lambda doubt: doubt.slot in tested and doubt.serial in _named(variables))
     view = "missing" if guard.kind == "missing" else "refused"
     return Outcome(guard.reply, view, body, (), None, None, tuple(context.approximate))
@@ -190,9 +187,9 @@ def _write(context: Context, plan: Plan, variables: Variables, pins: Pins) -> Br
         if context.strict:
             refuse_unrecorded(plan, sent)
         untried = check_input(plan, sent)
-        risks = [risk.name for risk in plan.risks if context.evaluate(risk.when, variables) is True]
-        for name in risks + untried:
-            context.approximate[name] = None
+        risks = list(context.met(plan.open_risks, variables))
+        if risks or untried:
+            context.approximate |= dict.fromkeys([risk.name for risk in risks] + untried)
         variables["old"] = variables.get("this", ABSENT)
         branch = _branch(context, plan, variables)
         if branch.kind == "delete" and branch.view and branch.view.entities == THIS:
@@ -279,7 +276,8 @@ def _list(
             _admit(context, plan, {**variables, PAST_THE_END.variable: True})
         context.approximate.update(dict.fromkeys(page.approximate))
         mark_membership(context, plan.type, page, among)
-        if reads_matches(context, reply):
+        parts = (reply.body, *(expression for _, expression in reply.headers))
+        if any(context.reads(part, "matched") for part in parts):
             variables["matched"] = list(map(entity_at, page.matched))
         entities = list(map(entity_at, page.listed))
     variables["listed"] = entities

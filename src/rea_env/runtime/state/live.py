@@ -12,7 +12,7 @@ from rea_env.model.expressions import WHOLE, Sequence, walk
 from rea_env.model.plans import Plan
 from rea_env.model.types import GUESSED, VIEWS, Row, slot_name
 from rea_env.runtime.display import utf8_length
-from rea_env.runtime.ledger import Ledger
+from rea_env.runtime.ledger import Ledger, Touch
 from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.doubts import Kept
 from rea_env.runtime.plans.interpreter import Interpreter
@@ -118,11 +118,10 @@ class LiveState:
             with store.transaction():
                 result = run()
                 if journal:
-                    self._admit(plan, journal, 0 if store.doubts is doubts else self._save_doubts(doubts))
+                    growth = 0 if store.doubts is doubts else self._save_doubts(doubts)
+                    self.ledger.touched = self._admit(plan, journal, growth)
         finally:
             store.journal = store.shown = None
-        if journal:
-            self.ledger.touch(journal, store)
         return result
 
     def _save_doubts(self, earlier: Iterable[Kept]) -> int:
@@ -132,10 +131,13 @@ class LiveState:
         store.saved_doubts = tuple([each for each in store.doubts if each not in of_refusals])
         return max(1, len(store.saved_doubts) - saved) * _MOST_PER_BYTE * _ENTRY_BYTES
 
-    def _admit(self, plan: Plan | None, journal: dict[tuple[str, int], Row | None], growth: int) -> None:
-        """Check every bound, and only then count the write."""
+    def _admit(
+        self, plan: Plan | None, journal: dict[tuple[str, int], Row | None], growth: int
+    ) -> tuple[Touch, ...]:
+        """Check every bound, and only then count the write. Gives the rows that it has replaced."""
         snapshot, store = self.snapshot, self.store
         context = Interpreter(snapshot.model, store)
+        touched: list[Touch] = []
         row_bytes: dict[int, int] = {}
         history: dict[str, int] = {}
         size = self.size
@@ -147,36 +149,31 @@ class LiveState:
                 entity = Entity(context, snapshot.model.types[type_name], serial, row)
                 collection = type_name if entity.type.home is None else collection_of(entity)
                 held += _ENTRY_BYTES + len(type_name) + len(collection) + self._loadable_bytes(entity)
-                growth += _MOST_PER_BYTE * held + self._growth_of_copies(entity, before)
+                growth += _MOST_PER_BYTE * held
+                if copies := snapshot.derivation.dependencies.copies(entity):
+                    growth += copies * _growth(before or {}, row)
                 if before is None and not (collection in snapshot.collections or collection in self._history):
                     history[collection] = _history_charge(plan, type_name, collection)
+            touched.append(Touch(type_name, serial, before, row))
             row_bytes[serial] = held
             size += held - self._row_bytes.get(serial, 0)
-        if not (row_bytes or growth):
-            return
         charged = sum(history.values()) if history else 0
-        if self._history_bytes + charged > LIMITS.collection_history_bytes:
+        if charged and self._history_bytes + charged > LIMITS.collection_history_bytes:
             raise ResourceConstraint(
                 f"Creates would add more than {LIMITS.collection_history_bytes} bytes of collection history",
                 "Reset the state, and use fewer distinct collection paths.",
                 {"max_history_bytes": LIMITS.collection_history_bytes},
             )
-        near_limit = self._bound + growth > LIMITS.state_bytes
-        self._bound = snapshot.measure(store) if near_limit else self._bound + growth
-        self._bound_is_exact = near_limit
+        if touched or growth:
+            near_limit = self._bound + growth > LIMITS.state_bytes
+            self._bound = snapshot.measure(store) if near_limit else self._bound + growth
+            self._bound_is_exact = near_limit
         self.size = size + charged
         self._row_bytes |= row_bytes
-        self._history |= history
-        self._history_bytes += charged
-
-    def _growth_of_copies(self, entity: Entity, before: Row | None) -> int:
-        copies = self.snapshot.derivation.dependencies.copies(entity)
-        if not copies:
-            return 0
-        # Member by member, since a copy may show the one that grew and not the one that shrank.
-        held = before or {}
-        written = (name for name, value in entity.row.items() if value is not held.get(name, ABSENT))
-        return copies * sum(max(0, _length(entity.row, name) - _length(held, name)) for name in written)
+        if history:
+            self._history |= history
+            self._history_bytes += charged
+        return tuple(touched)
 
     def _loadable_bytes(self, entity: Entity) -> int:
         """The length of an entity's values. Raises if `data/add` would not take them back."""
@@ -198,6 +195,14 @@ class LiveState:
                 "Send that value as a string, or leave it out.",
             )
         return len(values)
+
+
+def _growth(before: Row, row: Row) -> int:
+    """Member by member, since a copy may show the one that grew and not the one that shrank."""
+    if not before:
+        return len(dumps_bytes(row))
+    written = [name for name, value in row.items() if value is not before.get(name, ABSENT)]
+    return sum(max(0, _length(row, name) - _length(before, name)) for name in written)
 
 
 def _length(row: Row, name: str) -> int:
