@@ -2,24 +2,24 @@
 
 `Read("input", ("title",))` becomes a function of a context and the variables that gives the title sent.
 Whatever depends on the expression alone is worked out here, once, and not on each call.
+Constants, reads, functions and choices are in `inlining`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dumps, put, same
 from rea_env.model import expressions as e
 from rea_env.model.types import GUESSED, VIEWS
 from rea_env.runtime.plans import generate, patches, predicates  # noqa: F401 - importing them adds them to FUNCTIONS
 from rea_env.runtime.plans.context import Conditional, Context, Entity, Variables, buckets, not_learned
-from rea_env.runtime.plans.functions import FUNCTIONS, at
+from rea_env.runtime.plans.functions import at
+from rea_env.runtime.plans.inlining import INLINED, Run, Source
 from rea_env.runtime.query import Table, select
 from rea_env.runtime.store import key_text
-
-_Run: TypeAlias = Callable[[Context, Variables], Any]
 
 _MOMENTS_KEPT = 64
 
@@ -44,46 +44,24 @@ class Interpreter(Context):
                 yield each
 
 
-def _compiled(node: e.Expr) -> _Run:
+def _compiled(node: e.Expr) -> Run:
     if not hasattr(node, "compiled"):
-        object.__setattr__(node, "compiled", _COMPILERS[type(node)](node))
+        run = Source(_compiled).value_of(node) if isinstance(node, INLINED) else _COMPILERS[type(node)](node)
+        object.__setattr__(node, "compiled", run)
     return node.compiled
 
 
-def _values(nodes: Iterable[e.Expr]) -> _Run:
-    """Gives a list with the value of each node. A comprehension would cost a further call."""
-    match parts := [_compiled(node) for node in nodes]:
-        case [only]:
-            return lambda context, variables: [only(context, variables)]
-    return lambda context, variables: [part(context, variables) for part in parts]
+def _values(nodes: Iterable[e.Expr]) -> Run:
+    """Gives a list with the value of each node."""
+    return Source(_compiled).list_of(nodes)
 
 
-def _const(node: e.Const) -> _Run:
-    value = node.value
-    return lambda context, variables: value
-
-
-def _read(node: e.Read) -> _Run:
-    name, path = node.variable, node.path
-    if not path:
-        return lambda context, variables: variables.get(name, ABSENT)
-    step, is_member = path[0], len(path) == 1
-
-    def read(context: Context, variables: Variables) -> Any:
-        value = variables.get(name)
-        if is_member and type(value) is dict:
-            return value.get(step, ABSENT)
-        return value.read(path) if type(value) is Entity else at(value, path)
-
-    return read
-
-
-def _get(node: e.Get) -> _Run:
+def _get(node: e.Get) -> Run:
     of, path = _compiled(node.of), node.path
     return lambda context, variables: None if (value := of(context, variables)) is None else at(value, path)
 
 
-def _follow(node: e.Follow) -> _Run:
+def _follow(node: e.Follow) -> Run:
     of, slot = _compiled(node.of), node.slot
 
     def follow(context: Context, variables: Variables) -> Any:
@@ -93,12 +71,13 @@ def _follow(node: e.Follow) -> _Run:
     return follow
 
 
-def _rows(node: e.Rows) -> _Run:
+def _rows(node: e.Rows) -> Run:
     name, index = node.type, tuple(path for path, _ in node.where)
     values = _values(value for _, value in node.where)
 
     def every(context: Context, variables: Variables) -> list[Entity]:
-        return [context.entity(name, s) for s in context.serials(name, index, values(context, variables))]
+        serials = context.serials(name, index, values(context, variables))
+        return [context.entity(name, serial) for serial in serials] if serials else []
 
     def first(context: Context, variables: Variables) -> Any:
         serials = context.serials(name, index, values(context, variables))
@@ -115,7 +94,7 @@ def _rows(node: e.Rows) -> _Run:
     return every if node.take == "all" else first if node.take == "first" else count
 
 
-def _select(node: e.Select) -> _Run:
+def _select(node: e.Select) -> Run:
     among, query = _compiled(node.among), node.query
 
     def selected(context: Context, variables: Variables) -> list[Entity]:
@@ -131,7 +110,7 @@ def _select(node: e.Select) -> _Run:
     return selected
 
 
-def _show(node: e.Show) -> _Run:
+def _show(node: e.Show) -> Run:
     of, omit = _compiled(node.of), node.omit
     overrides = [(slot, _compiled(value)) for slot, value in node.overrides]
     hidden = ((VIEWS,), *omit, *(slot for slot, _ in overrides))
@@ -152,7 +131,7 @@ def _show(node: e.Show) -> _Run:
     return show
 
 
-def _object(node: e.Object) -> _Run:
+def _object(node: e.Object) -> Run:
     members = [(name, _own_field(value), _compiled(value)) for name, value in node.members]
 
     def build(context: Context, variables: Variables) -> Json:
@@ -177,12 +156,12 @@ def _own_field(node: e.Expr) -> Any:
     return node.path[0] if type(node) is e.Read and node.variable == "this" and len(node.path) == 1 else None
 
 
-def _array(node: e.Array) -> _Run:
+def _array(node: e.Array) -> Run:
     items = _values(node.items)
     return lambda context, variables: [value for value in items(context, variables) if value is not ABSENT]
 
 
-def _each(node: e.Each) -> _Run:
+def _each(node: e.Each) -> Run:
     over, element = _compiled(node.over), _compiled(node.element)
 
     def each(context: Context, variables: Variables) -> Json:
@@ -195,89 +174,13 @@ def _each(node: e.Each) -> _Run:
     return each
 
 
-def _first(node: e.First) -> _Run:
-    options = list(map(_compiled, node.options))
-
-    def first(context: Context, variables: Variables) -> Any:
-        for option in options:
-            if (value := option(context, variables)) is not ABSENT:
-                return value
-        return ABSENT
-
-    return first
-
-
-def _choice(node: e.Choice) -> _Run:
-    on, otherwise = _compiled(node.on), _compiled(node.otherwise)
-    match node:
-        case e.Choice(e.Apply("absent", (sent,)), (("true", default),)):
-            # How most assignments spell a member and its default.
-            if sent == node.otherwise:
-                return _compiled(e.first(sent, default))
-            member, fallback = _compiled(sent), _compiled(default)
-            return lambda context, variables: (
-                fallback if member(context, variables) is ABSENT else otherwise
-            )(context, variables)
-    cases = {text: _compiled(case) for text, case in reversed(node.cases)}
-    return lambda context, variables: cases.get(key_text(on(context, variables)), otherwise)(
-        context, variables
-    )
-
-
-def _apply(node: e.Apply) -> _Run:
-    function, parts = FUNCTIONS[node.function], list(map(_compiled, node.arguments))
-    if node.function == "all":
-        return _all(node.arguments)
-    match parts, node.arguments:
-        case _, [e.Read(name, [step])] if node.function == "absent":
-            return lambda context, variables: (
-                (held.get(step, ABSENT) if type(held := variables.get(name)) is dict else at(held, (step,)))
-                is ABSENT
-            )
-        case _, [e.Read(name, [step])]:
-            # What most guards are made of: a test of one member, perhaps against a constant.
-            return lambda context, variables: function(
-                held.get(step, ABSENT) if type(held := variables.get(name)) is dict else at(held, (step,))
-            )
-        case _, [e.Read(name, [step]), e.Const(constant)]:
-            return lambda context, variables: function(
-                held.get(step, ABSENT) if type(held := variables.get(name)) is dict else at(held, (step,)),
-                constant,
-            )
-        case [only], _:
-            return lambda context, variables: function(only(context, variables))
-        case [one, _], [_, e.Const(constant)]:
-            return lambda context, variables: function(one(context, variables), constant)
-        case [one, other], _:
-            return lambda context, variables: function(one(context, variables), other(context, variables))
-    return lambda context, variables: function(*[part(context, variables) for part in parts])
-
-
-def _all(conditions: Iterable[e.Expr]) -> _Run:
-    """Stops at the first that fails, so what the others would read marks nothing."""
-    tests = [
-        (_compiled(each.arguments[0]), False)
-        if type(each) is e.Apply and each.function == "not"
-        else (_compiled(each), True)
-        for each in conditions
-    ]
-
-    def hold(context: Context, variables: Variables) -> bool:
-        for test, wanted in tests:  # noqa: SIM110 - a generator would cost more than most conditions
-            if test(context, variables) is not wanted:
-                return False
-        return True
-
-    return hold
-
-
-def _clock(node: e.Clock) -> _Run:
+def _clock(node: e.Clock) -> Run:
     # Every episode goes through the same moments.
     write, shift = lru_cache(_MOMENTS_KEPT, typed=True)(node.format.write), node.shift
     return lambda context, variables: write(context.model.clock_start + context.store.writes + shift)
 
 
-def _sequence(node: e.Sequence) -> _Run:
+def _sequence(node: e.Sequence) -> Run:
     if not node.where:
         return lambda context, variables: generate.next_number(node, context.store, (), ())
     index, values = tuple(path for path, _ in node.where), _values(value for _, value in node.where)
@@ -286,11 +189,11 @@ def _sequence(node: e.Sequence) -> _Run:
     )
 
 
-def _ticket(node: e.Ticket) -> _Run:
+def _ticket(node: e.Ticket) -> Run:
     return lambda context, variables: node.start + context.store.writes
 
 
-def _token(node: e.Token) -> _Run:
+def _token(node: e.Token) -> Run:
     def token(context: Context, variables: Variables) -> Json:
         writes = context.store.writes
         draw = context.drawn[node.name] = context.drawn.get(node.name, 0) + 1
@@ -302,7 +205,7 @@ def _token(node: e.Token) -> _Run:
     return token
 
 
-def _guess(node: e.Guess) -> _Run:
+def _guess(node: e.Guess) -> Run:
     value, name = _compiled(node.value), node.name
 
     def guess(context: Context, variables: Variables) -> Any:
@@ -312,7 +215,7 @@ def _guess(node: e.Guess) -> _Run:
     return guess
 
 
-def _rivalled(node: e.Rivalled) -> _Run:
+def _rivalled(node: e.Rivalled) -> Run:
     chosen, rivals, name = _compiled(node.value), list(map(_compiled, node.rivals)), node.name
 
     def rivalled(context: Context, variables: Variables) -> Any:
@@ -327,15 +230,15 @@ def _rivalled(node: e.Rivalled) -> _Run:
     return rivalled
 
 
-def _unknown(node: e.Unknown) -> _Run:
+def _unknown(node: e.Unknown) -> Run:
     def unknown(context: Context, variables: Variables) -> Any:
         raise not_learned(node.what, node.reason)
 
     return unknown
 
 
-_COMPILERS: Mapping[type[e.Expr], Callable[[Any], _Run]] = {
+_COMPILERS: Mapping[type[e.Expr], Callable[[Any], Run]] = {
     node: globals()[f"_{name.lower()}"]
     for name, node in vars(e).items()
-    if isinstance(node, type) and issubclass(node, e.Expr) and node is not e.Expr
+    if isinstance(node, type) and issubclass(node, e.Expr) and node not in (e.Expr, *INLINED)
 }
