@@ -223,7 +223,7 @@ class Plan:
         return tuple(risk for risk in self.risks if risk.when not in settled)
 
     @cached_property
-    def member_types(self) -> Mapping[str, frozenset[type]]:
+    def member_types(self) -> Mapping[str, frozenset[object]]:
         return {name: member.types for name, member in (self.members or {}).items()}
 
     @cached_property

@@ -95,8 +95,8 @@ class Source:
                 test = f"key_text({self._text(on)}) == {self._name(text)}"
                 return f"({self._text(case)} if {test} else {self._text(otherwise)})"
         cases = self._name({text: self._compiled(case) for text, case in reversed(node.cases)})
-        otherwise = self._name(self._compiled(node.otherwise))
-        return f"{cases}.get(key_text({self._text(node.on)}), {otherwise})(context, variables)"
+        default_case = self._name(self._compiled(node.otherwise))
+        return f"{cases}.get(key_text({self._text(node.on)}), {default_case})(context, variables)"
 
 
 @lru_cache(maxsize=4096)
