@@ -9,7 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -24,7 +24,11 @@ from tests.tasks.playing import SAVED, play, rows_of
 from tests.transports.servers import Command
 
 FEW, FULL = (40, 1, 8), (1000, 10, 20)
-PLAYED, MOST_SECONDS = 40, 180
+PLAYED, MOST_SECONDS, LEAST_SHARE = 40, 180, 0.75
+COLUMNS = (
+    "Application", "Tasks", "Need six calls", "Questions", "Best fixed reply", "Guesser",
+    "Refusals", "CPU seconds",
+)  # fmt: skip
 
 
 def tasks(*arguments, hash_seed="1"):
@@ -52,13 +56,33 @@ def needed_calls(row, world):
     return len(needed)
 
 
+def answers_by(rows, key):
+    """How often each answer comes up among the questions that have one key."""
+    groups = defaultdict(Counter)
+    for row in rows:
+        if row["kind"] == "question":
+            groups[key(row)][str(row["answer"]).lower().removesuffix(".0")] += 1
+    return list(groups.values())
+
+
+def form_of(row):
+    return row["shape"].split()[0]
+
+
 def best_fixed_reply(rows):
     """The largest share of one form's questions that have the same answer."""
-    questions = [
-        (row["shape"].split()[0], str(row["answer"]).lower()) for row in rows if row["kind"] == "question"
-    ]
-    forms = Counter(form for form, _ in questions)
-    return max((count / forms[form] for (form, _), count in Counter(questions).items()), default=0)
+    return max((max(each.values()) / each.total() for each in answers_by(rows, form_of)), default=0)
+
+
+def guesser(rows):
+    """The score, with no tools, of the commonest answer to the other questions of the same shape."""
+    groups, right = answers_by(rows, lambda row: row["shape"]), 0
+    for answers in groups:
+        for answer, count in answers.items():
+            others = answers - Counter([answer])
+            best = [each for each in others if others[each] == max(others.values())]
+            right += count / len(best) if answer in best else 0
+    return right / max(sum(each.total() for each in groups), 1)
 
 
 def solve(client, row):
@@ -88,52 +112,54 @@ def serve_and_solve(recording, path, rows):
                 solve(client, row)
 
 
-def measure(name, recording, size, is_played):
-    count, worlds, scale = size
+def generate(recording, path, size, hash_seed="1"):
+    flags = (word for pair in zip(("--count", "--worlds", "--scale"), size, strict=True) for word in pair)
+    tasks("generate", recording, *flags, "--out", path, hash_seed=hash_seed)
+    rows = rows_of(path.read_text())
+    assert sum(row["kind"] == "refusal" for row in rows) <= len(rows) / 10
+    return rows
+
+
+def sample(name):
+    """So few tasks tell nothing about shares. They must be distinct, repeatable, proven and solvable."""
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "tasks.jsonl"
-        generate = (
-            "generate",
-            recording,
-            "--count",
-            count,
-            "--worlds",
-            worlds,
-            "--scale",
-            scale,
-            "--out",
-            path,
-        )
-        used = sum(os.times()[2:4])
-        tasks(*generate)
-        used, written = sum(os.times()[2:4]) - used, path.read_bytes()
-        rows = rows_of(written.decode())
-        if size == FEW:
-            tasks(*generate, hash_seed="2")
-            assert path.read_bytes() == written
-            assert tasks("check", recording, path)["proven"] == len(rows)
+        recording, path = session(name), Path(folder) / "tasks.jsonl"
+        rows = generate(recording, path, FEW)
+        assert len({row["prompt"] for row in rows}) == FEW[0], name
+        assert all(max(each.values()) == 1 for each in answers_by(rows, form_of)), name
+        assert generate(recording, path, FEW, hash_seed="2") == rows, name
+        assert tasks("check", recording, path)["proven"] == len(rows), name
+        serve_and_solve(recording, path, rows)
+    print(f"{name}: {len(rows)} tasks are distinct, repeatable, proven and solved over HTTP", flush=True)
+
+
+def measure(name, recording, is_played=False):
+    """Prints a row of figures, and tells whether all of them are met."""
+    with tempfile.TemporaryDirectory() as folder:
+        path, before = Path(folder) / "tasks.jsonl", sum(os.times()[2:4])
+        rows = generate(recording, path, FULL)
+        used = sum(os.times()[2:4]) - before
         if is_played:
-            serve_and_solve(recording, path, rows[:: max(len(rows) // PLAYED, 1)])
+            serve_and_solve(recording, path, rows[:: len(rows) // PLAYED])
     world = rea_env.load(recording).world
     distinct, long = len({row["prompt"] for row in rows}), sum(needed_calls(row, world) >= 6 for row in rows)
     kinds, fixed = Counter(row["kind"] for row in rows), best_fixed_reply(rows)
-    figures = (name, distinct, long, kinds["question"], f"{fixed:.1%}", kinds["refusal"], round(used))
+    shares = (f"{fixed:.1%}", f"{guesser(rows):.1%}")
+    figures = (name, distinct, long, kinds["question"], *shares, kinds["refusal"], round(used))
     print("|", " | ".join(map(str, figures)), "|", flush=True)
-    assert kinds["refusal"] <= len(rows) / 10
-    return distinct == count and (size == FEW or (long >= count / 4 and fixed < 0.05 and used < MOST_SECONDS))
+    return distinct == FULL[0] and long >= distinct / 4 and fixed < 0.05 and used < MOST_SECONDS
 
 
 def main(folders):
-    print("| Application | Tasks | Need six calls | Questions | Best fixed reply | Refusals | CPU seconds |")
-    runs = [(Path(folder).name, Path(folder) / "session.har", FULL) for folder in folders]
-    runs = runs or [
-        ("example", rea_env.EXAMPLE, FULL),
-        *((name, session(name), FEW) for name in APPLICATIONS),
-    ]
+    print("|", " | ".join(COLUMNS), "|", flush=True)
     with ProcessPoolExecutor(int(os.environ.get("JOBS", 2))) as pool:
-        met = list(pool.map(measure, *zip(*runs, strict=True), [not folders] * len(runs)))
-    print(f"{sum(met)} of {len(met)} meet every figure")
-    return int(sum(met) < (len(met) * 14 // 18 if folders else len(met)))
+        runs = [pool.submit(measure, Path(each).name, Path(each) / "session.har") for each in folders]
+        if not folders:
+            runs = [pool.submit(measure, "example", rea_env.EXAMPLE, is_played=True)]
+            list(pool.map(sample, APPLICATIONS))
+        met = sum(run.result() for run in runs)
+    print(f"{met} of {len(runs)} full runs meet every figure")
+    return int(met < len(runs) * LEAST_SHARE)
 
 
 if __name__ == "__main__":
