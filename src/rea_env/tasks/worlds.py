@@ -5,6 +5,7 @@ from __future__ import annotations
 from weakref import WeakKeyDictionary
 
 from rea_env.errors import InvalidRequest
+from rea_env.jsonvalue import ABSENT, dig, put
 from rea_env.runtime.documents import InvalidState, parse_state, read_state
 from rea_env.runtime.episode import Episode
 from rea_env.runtime.state.snapshot import Snapshot
@@ -23,7 +24,11 @@ class StartingWorld:
         if world not in self._loaded:
             derivation = Episode(world).state.snapshot.derivation
             try:
-                self._loaded.setdefault(world, read_state(derivation, parse_state(self.document)))
+                document = parse_state(self.document)
+                if dig(document, ("rea_state", "origin")):
+                    # Its capture and its types must be the served ones. How writes were learned may differ.
+                    document = put(document, ("rea_state", "state_evidence_id"), ABSENT)
+                self._loaded.setdefault(world, read_state(derivation, document))
             except InvalidState as error:
                 raise InvalidRequest(
                     f"The world {self.name} does not fit this environment. {error.message}",
