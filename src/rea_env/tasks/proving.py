@@ -19,7 +19,7 @@ from rea_env.runtime.world import World
 from rea_env.tasks.answers import spell
 from rea_env.tasks.candidates import other_candidates
 from rea_env.tasks.changes import changes_of
-from rea_env.tasks.format import Answered, Declined, Step, Task
+from rea_env.tasks.format import Answered, Declined, Step, Task, as_json
 from rea_env.tasks.grading import grade, graded_guesses
 from rea_env.tasks.mentions import normal
 from rea_env.tasks.mistakes import (
@@ -31,10 +31,11 @@ from rea_env.tasks.mistakes import (
     stray_writes,
     wrong_replies,
 )
-from rea_env.tasks.running import Brief, StepFailed, begin, perform, resolve
+from rea_env.tasks.running import Brief, StepFailed, begin, perform, resolve, save_from
 
 _ATTEMPTS = 12
 _ENDS = 2
+_MOST_LISTS = 400
 
 
 @dataclass
@@ -82,6 +83,33 @@ class _Trial(NamedTuple):
     reply: str | None
 
 
+class _Lists:
+    """The lists that solutions read before their first write. Those of one world are the same for all."""
+
+    def __init__(self) -> None:
+        self._known: dict[object, tuple[Answer, frozenset[tuple[str, str]]]] = {}
+
+    def perform(self, step: Step, episode: Episode, saved: dict[str, Json]) -> Answer:
+        step, state = resolve(step, saved), episode.state
+        call = None if step.refused or any(state.store.changed.values()) else call_of(episode.world, step)
+        if (
+            not call
+            or call.plan.kind != "list"
+            or call.plan.effects
+            or call.tool.name in episode.world.handled
+        ):
+            return perform(step, episode, saved)
+        key = (state.snapshot, state.store.writes, episode.user, dumps(as_json(replace(step, save={}))))
+        if key not in self._known:
+            if len(self._known) == _MOST_LISTS:
+                del self._known[next(iter(self._known))]
+            answer = perform(replace(step, save={}), episode, {})
+            self._known[key] = answer, frozenset((call.tool.name, mark) for mark in answer.approximate)
+        answer, guesses = self._known[key]
+        state.ledger.guesses |= guesses
+        return save_from(answer, step, saved)
+
+
 class Prover:
     """`rebase` turns an episode that has run a setup into the one on which an agent will really start."""
 
@@ -89,6 +117,7 @@ class Prover:
         self._world = world
         self._rebase = rebase
         self._writes = [call for call in recorded_calls(world) if call.plan.writes]
+        self._lists = _Lists()
 
     def prove(self, task: Task) -> Proof:
         start = Episode(self._world)
@@ -98,11 +127,12 @@ class Prover:
             return Proof(["the setup"], [error.message])
         if self._rebase is not None and task.setup:
             start = self._rebase(start)
-        return _Trials(task, brief, start, self._writes).run()
+        return _Trials(task, brief, start, self._writes, self._lists).run()
 
 
 class _Trials:
-    def __init__(self, task: Task, brief: Brief, start: Episode, writes: list[Call]) -> None:
+    def __init__(self, task: Task, brief: Brief, start: Episode, writes: list[Call], lists: _Lists) -> None:
+        self._lists = lists
         self._task = task
         self._brief = brief
         self._start = start
@@ -130,7 +160,7 @@ class _Trials:
         for number, step in enumerate(self._task.solution, 1):
             before, known = self._solved.fork(), dict(saved)
             try:
-                answer = perform(step, self._solved, saved)
+                answer = self._lists.perform(step, self._solved, saved)
             except StepFailed as error:
                 return f"step {number} of the solution failed: {error.message}"
             sent = resolve(step, known)

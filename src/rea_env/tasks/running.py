@@ -79,25 +79,29 @@ def resolve(step: Step, saved: Mapping[str, Json]) -> Step:
 def perform(step: Step, episode: Episode, saved: dict[str, Json]) -> Answer:
     """Send a step, and add what it saves to `saved`. Only an answer from the state will do."""
     step = resolve(step, saved)
-
-    def failed(problem: str, answer: Answer | None = None) -> StepFailed:
-        failure = StepFailed(f"{step.method} {shown(step.target)} {problem}", "Correct the step.")
-        failure.answer = answer
-        return failure
-
     body = () if step.json is ABSENT or step.json is None else ("application/json", dumps_bytes(step.json))
     try:
         answer = episode.request(step.method, step.target, *body)
     except ReaError as error:
-        raise failed(f"was refused: {error.message}") from error
+        raise _failed(step, f"was refused: {error.message}") from error
     if answer.source != "state":
-        raise failed("is answered from a recording, not from the state")
+        raise _failed(step, "is answered from a recording, not from the state")
     # That something does not exist may be just what a question asks.
     is_refused = (answer.status or 0) >= 400 and (step.method, answer.status) != ("GET", 404)
     if answer.status != step.refused if step.refused else is_refused:
-        raise failed(f"is answered with status {answer.status}", answer)
+        raise _failed(step, f"is answered with status {answer.status}", answer)
+    return save_from(answer, step, saved)
+
+
+def save_from(answer: Answer, step: Step, saved: dict[str, Json]) -> Answer:
     for name, place in step.save.items():
         if (value := dig(answer.body, parse_pointer(place, answer.body))) is ABSENT:
-            raise failed(f"has no {shown(place)} in its answer")
+            raise _failed(step, f"has no {shown(place)} in its answer")
         saved[name] = value
     return answer
+
+
+def _failed(step: Step, problem: str, answer: Answer | None = None) -> StepFailed:
+    failure = StepFailed(f"{step.method} {shown(step.target)} {problem}", "Correct the step.")
+    failure.answer = answer
+    return failure
