@@ -145,4 +145,4 @@ def test_a_tool_that_takes_items_off_a_list():
 
 
 def test_flags_spelled_as_numbers_read_as_flags():
-    assert any("that are muted" in prompt or "that is muted" in prompt for prompt in tasks())
+    assert any("alarms are muted" in prompt for prompt in tasks())

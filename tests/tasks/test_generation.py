@@ -1,6 +1,7 @@
 import re
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -10,6 +11,7 @@ from rea_env.tasks.generation import wording
 from rea_env.tasks.generation.dice import Dice, Unfit
 from rea_env.tasks.generation.generator import Options, generate, grow_worlds, split
 from rea_env.tasks.generation.naming import Namer
+from rea_env.tasks.generation.phrases import Selection, having
 from rea_env.tasks.generation.survey import Survey
 from tests.learn.transcripts import Played, line
 from tests.recordings import APPLICATIONS
@@ -147,6 +149,19 @@ def test_no_question_leads_to_an_entity_that_cannot_be_opened():
     assert asked == {"Ada", "Bo", "Cy"}
 
 
+def test_conditions_join_as_english():
+    books = Survey(environment().world).kinds["/books"]
+    genre, pages = (having((), frozenset(), each) for each in ('the genre "food"', "88 pages"))
+    lent = replace(genre, modifier=("that is lent", "that are lent"), predicate=("is lent", "are lent"))
+    joined = replace(genre, modifier=("whose author is active",) * 2)
+    for conditions, text in [
+        ((genre, pages), 'books with the genre "food" and 88 pages'),
+        ((lent, pages), "books that have 88 pages and are lent"),
+        ((joined, pages), "books that have 88 pages and whose author is active"),
+    ]:
+        assert Selection(books, None, conditions, ()).phrase(several=True) == text
+
+
 def test_no_answer_is_worth_guessing():
     questions = [row for row in rows(None, 200) if row["kind"] == "question"]
     answers = Counter((row["shape"].split()[0], str(row["answer"])) for row in questions)
@@ -175,6 +190,8 @@ def test_a_shape_is_held_out_for_every_seed():
         (("relationships", "officer", "data"), "officer"),
         (("body",), "body"),
         (("durationSec",), "duration in seconds"),
+        (("serialNo",), "serial number"),
+        (("salary-min",), "minimum salary"),
         (("born",), '"born" value'),
         (("free_shipping_from",), '"free shipping from" field'),
     ],
@@ -185,6 +202,7 @@ def test_field_names_read_as_nouns(path, name):
 
 def test_numbers_and_entries_read_as_english():
     assert [wording.counted(n, "hours") for n in (1, 1.5)] == ["1 hour", "1.5 hours"]
+    assert wording.amount("duration in minutes", "above", 40) == "a duration above 40 minutes"
     paths = (("parameters", "days"), ("status", "state"), ("attributes", "name"))
     assert list(map(wording.entry_name, paths)) == ['"days" parameter', None, None]
 

@@ -3,6 +3,8 @@
 import copy
 from functools import cache
 
+from faker.providers.person.en_US import Provider
+
 from rea_env.tasks.format import as_json
 from rea_env.tasks.generation.generator import generate, grow_worlds
 from tests.learn.transcripts import Played, line
@@ -133,3 +135,49 @@ def test_an_id_that_a_list_spells_as_text():
         yield line("GET /tickets", [row | {"id": str(row["id"])} for row in rows[2:]])
 
     assert last_steps(tickets, "delete")
+
+
+def bookmarks():
+    """In the style of OData. The authors are never shown, and the finders are people."""
+    finders = ("Anna Roth", "Peter Holm", "Maria Obi", "David Birk")
+    yield line("GET /Finders", {"value": [{"id": n, "name": name} for n, name in enumerate(finders, 1)]})
+    for n, name in ((5, "Laura Dell"), (6, "Simon Hann")):
+        yield line("POST /Finders", {"id": n, "name": name}, 201, {"name": name})
+        yield line(f"GET /Finders/{n}", {"id": n, "name": name})
+
+    def mark(n, title):
+        url = f"https://example.com/{title.lower()}"
+        return {"id": n, "title": title, "url": url, "status": "open", "author": 40 + n % 4}
+
+    rows = [mark(n, name) for n, name in enumerate(NAMES, 1)]
+    yield line("GET /Marks", {"value": copy.deepcopy(rows)})
+    for n, title in ((7, "Kettle"), (8, "Saw")):
+        rows.append(mark(n, title) | {"author": 40})
+        yield line("POST /Marks", copy.copy(rows[-1]), 201, {"title": title, "url": rows[-1]["url"]})
+    for row in rows[:2]:
+        row["status"] = "closed"
+        yield line(f"POST /Marks/{row['id']}/Default.Close", copy.copy(row), sent={})
+    yield line("GET /Marks", {"value": rows})
+
+
+def prompts(transcript):
+    return "\n".join(task["prompt"] for task in tasks(transcript)).lower()
+
+
+def test_a_link_that_a_creation_demands_is_invented_and_stated():
+    urls = [step["json"]["url"] for _, step in last_steps(bookmarks, "create") if "url" in step["json"]]
+    assert len(set(urls)) == len(urls) > 1 and all(url in prompts(bookmarks) for url in urls)
+
+
+def test_an_action_is_not_called_by_its_namespace():
+    assert "close the mark" in prompts(bookmarks) and "default" not in prompts(bookmarks)
+
+
+def test_an_id_without_a_learned_target_is_no_measure():
+    assert "author" not in prompts(bookmarks)
+
+
+def test_people_are_known_by_their_names():
+    [world] = grow_worlds(environment(bookmarks).world, 1, 5, 1, {}, "w")
+    given = {finder["name"].split()[0] for finder in entities(world, "/Finders")[4:]}
+    assert len(given) > 8 and given <= set(Provider.first_names) | {"Anna", "Peter", "Maria", "David"}

@@ -39,7 +39,7 @@ def test_a_world_is_larger_and_its_references_hold():
 
 
 def test_counters_and_closed_twins():
-    world = grown("gitea", 6)
+    world = grown("gitea", 10)
     issues = entities(world, "/issues")
     for repo in entities(world, "/repos/mira"):
         own = [issue for issue in issues if issue["repository"]["name"] == repo["name"]]

@@ -57,14 +57,16 @@ SHORTENING = word_set("brief simple summary compact minimal omit exclude view co
 
 # How people speak of an entity. In the tuples, an earlier name is the likelier one.
 #: Fields by which people know it: a title, else a code, else an account.
-TITLES = ("title", "name", "subject", "display name", "full name", "label", "summary")
+TITLES = ("title", "name", "subject", "display name", "full name", "label", "summary", "nickname")
 CODES = ("reference", "code", "number", "sku", "slug", "identifier", "isbn", "address", "hostname")
 ACCOUNTS = ("login", "username", "email")
 #: Fields that hold the number which people use in place of the id.
 NUMBERS = ("number", "iid")
 #: Nouns for a person, and for what an entity is in rather than has.
 PERSONS = word_set(
-    "user author owner customer client member person contact employee subscriber student teacher patient"
+    "user author owner customer client member person contact employee subscriber student teacher patient "
+    "applicant attendee candidate doctor driver engineer guest instructor learner manager nurse passenger "
+    "player recruiter resident technician tutor vet volunteer"
 )
 PLACES = word_set("project category milestone queue repo repository experiment folder group")
 #: Members that nobody says when naming a field inside them.

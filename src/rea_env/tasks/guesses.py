@@ -11,6 +11,7 @@ from rea_env.model.plans import Plan
 from rea_env.model.types import slot_name
 from rea_env.runtime.episode import Episode
 from rea_env.runtime.ledger import Write
+from rea_env.runtime.query.envelope import POSITIONS
 from rea_env.tasks.candidates import answering_fields
 from rea_env.tasks.format import Answered
 
@@ -43,7 +44,9 @@ def telling_guesses(
     ]
     if not guesses:
         return
-    fields = {slot_name(slot).partition(".")[0] for each in model.types.values() for slot in each.fields}
+    # A mark may name a nested field by its last name alone.
+    slots = (slot for each in model.types.values() for slot in each.fields)
+    fields = {step for slot in slots for step in slot_name(slot).split(".")}
     fields.update(name for rows in model.rows.values() for row in list(rows.values())[:1] for name in row)
     graded = {slot_name(path) for path in paths if path}
     graded.update(name for check in questions for name in answering_fields(episode, check.answer))
@@ -51,7 +54,7 @@ def telling_guesses(
     for tool, mark in sorted(guesses):
         plan = model.plans.get(tool)
         if mark.partition(".")[0] in fields:
-            is_graded = any(_overlap(mark, name) for name in graded)
+            is_graded = any(_overlap(mark, name) or mark in name.split(".") for name in graded)
             is_near = plan is None or plan.type in types or bool(questions)
             concerns = (is_graded and is_near) or (bool(questions) and asked.issuperset(words(mark)))
         elif plan is not None:
@@ -69,10 +72,11 @@ def _overlap(name: str, other: str) -> bool:
 
 
 def is_about_layout(plan: Plan | None, mark: str) -> bool:
-    """A page link is layout too. A total is not, as it may answer a count."""
+    """A page's link or position is layout too. A total is not, as it may answer a count."""
     members = plan.view.query.members if plan and plan.view else ()
     return mark in _LAYOUT or any(
-        ".".join(map(str, each.path)) == mark and each.form != "number" for each in members
+        ".".join(map(str, each.path)) == mark and (each.form != "number" or each.quantity in POSITIONS)
+        for each in members
     )
 
 

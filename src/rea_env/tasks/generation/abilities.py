@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -137,18 +138,22 @@ def _field(kind: Kind, name: str, member: Member, value: Json) -> Attribute | Re
     if not member.slots:
         return None
     if member.refers_to is not None:
-        return next((each for each in kind.relations if each.link.slot == own_slot(name, member)), None)
+        # The link may have been found only in a field that follows, such as `roomName` beside `roomId`.
+        linked = [each for each in kind.relations if each.link.target == member.refers_to[0]]
+        slots = (own_slot(name, member), *member.slots)
+        return next((each for slot in slots for each in linked if each.link.slot == slot), None)
     path = shown_path(own_slot(name, member))
     known = next((each for each in kind.attributes if each.path == path), None)
     found = known or kind.attribute_at(path, [value, *member.examples])
-    return None if found and found.sort == "moment" and not member.required else found
+    return None if found and found.sort in ("moment", "link") and not member.required else found
 
 
 def _verb(call: Call, kind: Kind) -> str | None:
     """What an action's name says beyond its entity: `pause` in `pause_deployment`."""
     operation = call.tool.operation
     segments = [each for each in split_path(call.tool.path_template) if each and "{" not in each]
-    name = operation.name if operation else segments[-1].partition(".")[0] if segments else ""
+    # `close.json` has a format after the verb, and `Default.Close` a namespace before it.
+    name = operation.name if operation else re.sub(r"\.[a-z]+$|^.*\.(?=[A-Z])", "", "".join(segments[-1:]))
     said = [word for word in words(name) if noun_of(word) not in map(noun_of, kind.noun.split())]
     if call.tool.method == "DELETE":
         # Where the same tool can also delete for good, "delete" would mean either.

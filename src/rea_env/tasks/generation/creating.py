@@ -88,9 +88,9 @@ class NewEntity:
     def _initial(self, setter: Setter, attribute: Attribute) -> Json:
         """An invented value, of the same JSON type as the recorded one."""
         value = tidy(setter.example)
-        if attribute.sort in ("day", "moment"):
+        if attribute.sort in ("day", "moment", "link"):
             # All of an entity's days move together, so that its end stays after its start.
-            return self._operations.values.invent(self._kind.noun, attribute.name, [value])
+            return self._operations.values.invent(self._kind.noun, attribute.name, [value], fresh=True)
         if not all(map(is_sayable, value if type(value) is list else [value])):
             return ABSENT
         if attribute.sort == "flag":
@@ -145,7 +145,8 @@ class NewEntity:
         subjects, details = [], [valued(each, value) for each, value in values.items() if not each.adjective]
         for setter, relation, target in self._targets:
             noun = self._survey.kind_of(target.entity).noun
-            is_subject = kind.label is None or (setter.member.required and not is_person(noun))
+            is_known = target.text.startswith(("the new ", "that "))
+            is_subject = kind.label is None or is_known or (setter.member.required and not is_person(noun))
             if is_subject and relation.name == noun and not relation.link.many:
                 subjects.append(target.text)
             else:

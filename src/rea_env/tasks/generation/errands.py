@@ -68,7 +68,8 @@ def create_and_use(desk: Desk, uses: int = 1) -> Request:
         entity = desk.changeable(kind.under(desk.survey.kind_of(made.entity).owner_of(made.entity)))
         it = desk.named(entity)
         require(entity not in touched and not it.is_indirect)
-        clause = desk.do(desk.operations.link(relation, made), it)
+        linking = (("new", relation.path), partial(desk.operations.link, relation, made))
+        clause = desk.do(desk.operations.promising(kind, [linking]), it)
         touched.add(entity)
         return clause
 

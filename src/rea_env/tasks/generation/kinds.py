@@ -23,14 +23,15 @@ from rea_env.tasks.mentions import normal
 
 _TECHNICAL = re.compile(
     r"(?:.* )?(?:\w*ids?|rev|etag|hash|typename|password|token|secret|key|ur[li]|href|html|size|count)"
-    r"|(?:nb|num) .*"
+    r"|(?:nb|num|count) .*|generation|(?:api|resource|row|lock) version"
 )
 _SPOKEN_KEY = re.compile(r"[a-z][a-z0-9_.:-]*|[A-Z][A-Z0-9_.:-]*")
 _SWITCH = re.compile(r"(?:is|has|can|allow|enable|show|hide) .*|active|enabled|disabled|archived|done")
 _REFERENCE_WORDS = ID_WORDS | {"url", "name"}
+_NAMING_WORDS = frozenset((*TITLES, *CODES, *ACCOUNTS))
 
-#: A moment is only ever stated for a new entity, since it has too many spellings to be searched for.
-Sort: TypeAlias = Literal["text", "day", "moment", "number", "flag", "texts"]
+#: Moments and links are only stated where a write demands them: they have too many spellings to search for.
+Sort: TypeAlias = Literal["text", "day", "moment", "link", "number", "flag", "texts"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,11 +157,11 @@ class Kind:
             return None
         held = [value for row in self._rows.values() if not is_blank(value := dig(row, path))]
         is_technical = _TECHNICAL.fullmatch(" ".join(found)) and found[-1] not in ("paid", "valid")
-        if is_technical and not self._is_chosen_key(path, held):
+        sort = _sort_of([*held, *(example for example in examples if not is_blank(example))])
+        if is_technical and sort != "link" and not self._is_chosen_key(path, held):
             return None
         items = [item for value in held for item in (value if type(value) is list else [value])]
         values = tuple(dict.fromkeys(item for item in items if wording.is_sayable(item)))
-        sort = _sort_of([*held, *(example for example in examples if not is_blank(example))])
         # Where the other numbers are moments, 0 only says that there is none.
         if sort is None or (
             sort == "number" and (self._is_address(path) or not all(map(wording.is_sayable, held)))
@@ -194,7 +195,8 @@ class Kind:
         return path if path and is_small and not is_rivalled else None
 
     def _is_address(self, path: Path) -> bool:
-        return path in self.type.key or path[-1] in (*NUMBERS, "index", "position")
+        is_id = path in self.type.key or wording.names_an_entity(str(path[-1]).lower())
+        return is_id or path[-1] in (*NUMBERS, "index", "position", "version")
 
     @cached_property
     def label(self) -> Attribute | None:
@@ -269,7 +271,7 @@ class Kind:
                 relation = Relation(link, self._relation_name(link), link.slot == home)
                 # So has "the user" of an issue that has an assignee too.
                 is_vague = relation.name == self._model.types[link.target].noun and any(
-                    other.target == link.target and other is not link and self._relation_name(other)
+                    other.target == link.target and self._relation_name(other) not in ("", relation.name)
                     for other in stored
                 )
                 if relation.is_home or (relation.name and (link.many or not is_vague)):
@@ -284,7 +286,8 @@ class Kind:
 
     def _relation_name(self, link: Link) -> str:
         found = [] if link.slot == (OWNER,) else wording.field_words(shown_path(link.slot))
-        while found and found[-1] in _REFERENCE_WORDS:
+        # `book_title` and `room_no` name a book and a room.
+        while found and (found[-1] in _REFERENCE_WORDS or (found[1:] and found[-1] in _NAMING_WORDS)):
             found.pop()
         if len(wording.said_steps(shown_path(link.slot))) > 2 or any("." in str(step) for step in link.slot):
             return ""
@@ -357,6 +360,8 @@ def _sort_of(held: Sequence[Json]) -> Sort | None:
         return "texts" if all(type(item) is str for value in held for item in value) else None
     if held and all(map(wording.is_moment, held)):
         return "moment"
+    if held and 2 * sum(map(wording.is_link, held)) > len(held):
+        return "link"
     if 2 * sum(map(wording.is_sayable, held)) <= len(held):
         return None
     if kinds == {"string"}:

@@ -143,7 +143,8 @@ def doubted_fields(kind: Kind, plan: Plan, answer: Answer) -> list[Path] | None:
     if unknown:
         unknown -= {shown_path(slot)[0] for slot in kind.type.fields if shown_path(slot)}
     if any(" " not in str(name) for name in unknown):
-        unknown -= {step for path, _ in leaves(answer.body) for step in path}
+        # A name may itself hold a dot, as `@odata.context` does.
+        unknown -= {str(step).partition(".")[0] for path, _ in leaves(answer.body) for step in path}
     return None if unknown else paths
 
 

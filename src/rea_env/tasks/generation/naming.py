@@ -24,7 +24,7 @@ from rea_env.tasks.generation.phrases import (
     valued,
 )
 from rea_env.tasks.generation.survey import Survey
-from rea_env.tasks.generation.wording import RELATING, counted, indefinite, is_sayable, say
+from rea_env.tasks.generation.wording import RELATING, amount, counted, indefinite, is_prose, is_sayable, say
 
 _MOST_CONDITIONS = 3
 _STATES = ("state", "status")
@@ -59,7 +59,9 @@ class Namer:
             return reference
         outer = self.by_label(owner)
         return replace(
-            reference, text=f"{reference.text} {preposition(outer)} {outer.text}", mentions=(outer,)
+            reference,
+            text=f"{reference.text} {preposition(kind.noun, outer)} {outer.text}",
+            mentions=(outer,),
         )
 
     def _labelled(self, entity: Entity, kind: Kind) -> Reference:
@@ -79,7 +81,9 @@ class Namer:
         conditions = [
             each for each in self._conditions(kind, entity, exact=True) if twins.isdisjoint(each.members)
         ]
-        condition = self._dice.pick([each for each in conditions if each.path[-1] in _STATES] or conditions)
+        condition = self._dice.pick(
+            [each for each in conditions if each.path[-1] in _STATES] or conditions[:1]
+        )
         selection = replace(self.selection(entity, 0), conditions=(condition,), members=(entity,))
         text = "the " + selection.phrase(several=False).replace(kind.noun, f"{kind.noun} {say(label)}", 1)
         return Reference(entity, text, ((kind.label.path, label),), selection.mentions, selection)
@@ -133,6 +137,7 @@ class Namer:
 
     def through(self, source: Reference, relation: Relation) -> Reference:
         entity = self._dice.pick(self._survey.kind_of(source.entity).targets(source.entity, relation))
+        require(all(each.entity != entity for each in source.mentions))
         # The agent comes to it by its id, and so will ask for it by that.
         require(self._survey.opens(entity))
         return Reference(entity, source.owned(relation.name), (), (source,), through=(source, relation))
@@ -175,6 +180,8 @@ class Namer:
         fields: list[Attribute | Relation] = self._dice.shuffled(
             [*self._listed(kind), *relations, *relations]
         )
+        # Nobody recites a description where a shorter fact will do.
+        fields.sort(key=lambda each: isinstance(each, Attribute) and is_prose(each.name))
         if self._survey.hidden(kind) and not exact:
             # Where lists hide what is closed, a group must say which it means.
             fields.sort(key=lambda each: each.path[-1] not in _STATES)
@@ -284,7 +291,7 @@ class Namer:
             what = f"{'more' if own > bound else 'fewer'} than {counted(bound, attribute.name)}"
         else:
             words = ("before", "after") if is_time(attribute) else ("below", "above")
-            what = f"{indefinite(name)} {words[own > bound]} {say(bound)}"
+            what = amount(name, words[own > bound], bound)
         return having(attribute.path, members, what)
 
     def group(self, entity: Entity, sizes: range, joins: int = 0) -> Selection:

@@ -81,6 +81,10 @@ class Operations:
             options.append(("tag", partial(self._tag, self.dice.pick(able.taggers))))
         if able.deletions and not keeps:
             options += [("destroy", partial(self.delete, kind))] * (1 + len(options) // 6)
+        return self.promising(kind, options)
+
+    def promising(self, kind: Kind, options: Sequence[tuple[object, Callable[[], Operation]]]) -> Operation:
+        """One of these changes, but none that has been tried often and always in vain."""
         odds = self.survey.odds[kind.type.name]
         what, make = self.dice.pick(each for each in options if not odds.is_hopeless(each[0]))
         operation = make()
@@ -213,7 +217,8 @@ class Operations:
             else:
                 value = tidy(self.values.invent(kind.noun, last_name(attribute.path), seen, fresh=is_fresh))
             # Where no two entities share a text, the application may demand that.
-            is_unique = is_label or (attribute.sort == "text" and not attribute.repeats)
+            is_shared = attribute.repeats or attribute.name in ("first name", "last name")
+            is_unique = is_label or (attribute.sort == "text" and not is_shared)
             if (
                 is_sayable(value)
                 and _spelling(value) not in taken
@@ -330,7 +335,7 @@ class Operations:
             named = role.removeprefix(f"the {relation.name} ") if is_label else target.text
             if relation.name == "assignee":
                 return f"assign {it.text} to {named}"
-            if relation.name in PLACES:
+            if relation.name in PLACES or role == f"the new {relation.name}":
                 return f"move {it.text} to {role}"
             return f"set {it.owned(relation.name)} to {named}"
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -10,8 +11,8 @@ from rea_env.lexicon import plural
 from rea_env.runtime.plans.context import Entity
 from rea_env.tasks.generation.kinds import Attribute, Kind, Relation
 from rea_env.tasks.generation.wording import (
+    amount,
     counted,
-    indefinite,
     is_code,
     is_person,
     reads_as_plural,
@@ -69,7 +70,7 @@ class Selection:
 
     @property
     def place(self) -> str:
-        return "" if self.owner is None else f" {preposition(self.owner)} {self.owner.text}"
+        return "" if self.owner is None else f" {preposition(self.kind.noun, self.owner)} {self.owner.text}"
 
     @property
     def mentions(self) -> tuple[Reference, ...]:
@@ -92,27 +93,31 @@ class Selection:
         """As in `books with the genre "mystery"`."""
         noun = self.kind.plural if several else self.kind.noun
         # A join comes last, or what follows it would read as a part of it.
-        direct = [each.modifier[several] for each in self.conditions if each.joined is None]
-        joined = [each.modifier[several] for each in self.conditions if each.joined]
-        had = [each.removeprefix("with ") for each in direct if each.startswith("with ")]
-        others = [each for each in direct if not each.startswith("with ")]
-        clauses = [*others, *([f"with {series(had)}"] if had else [])]
-        clauses.sort(key=lambda each: each.startswith("that "))
-        return " ".join([noun + self.place, *([" ".join(clauses)] if clauses else [])]) + "".join(
-            f"{' and' if clauses or index else ''} {each}" for index, each in enumerate(joined)
-        )
+        whose = [each for each in self.conditions if each.modifier[0].startswith("whose ")]
+        rest = replace(self, conditions=tuple(each for each in self.conditions if each not in whose))
+        modifiers = [each.modifier[several] for each in rest.conditions]
+        clauses = [" ".join(_merged(sorted(modifiers, key=lambda each: each.startswith("with "))))]
+        if modifiers and (whose or any(each.startswith("that ") for each in modifiers)):
+            clauses = [f"that {rest.predicate(several=several)}"]
+        said = " and ".join(filter(None, [*clauses, *(each.modifier[several] for each in whose)]))
+        return f"{noun}{self.place} {said}".rstrip()
 
     def predicate(self, *, several: bool) -> str:
-        ordered = sorted(self.conditions, key=lambda each: each.joined is not None)
-        said = (condition.predicate[several].partition(" ") for condition in ordered)
-        groups = groupby(said, key=lambda parts: parts[0])
-        return " and ".join(f"{verb} {series([rest for _, _, rest in group])}" for verb, group in groups)
+        ordered = sorted(self.conditions, key=lambda each: (each.joined is not None, each.predicate[0][0]))
+        return " and ".join(_merged(condition.predicate[several] for condition in ordered))
 
 
-def preposition(owner: Reference) -> str:
+def _merged(phrases: Iterable[str]) -> Iterator[str]:
+    """Neighbours that start with one word share it: `for the job "Cook" and the candidate "Ada"`."""
+    for word, group in groupby((each.partition(" ") for each in phrases), key=lambda parts: parts[0]):
+        yield f"{word} {series([rest for _, _, rest in group])}"
+
+
+def preposition(noun: str, owner: Reference) -> str:
     if is_person(owner.entity.type.noun):
         return "of"
-    return "in" if owner.entity.type.home is None else "on"
+    is_attached = owner.entity.type.home is not None or noun in ("annotation", "comment", "note")
+    return "on" if is_attached else "in"
 
 
 def having(path: Path, serials: frozenset[int], what: str, value: Json = None) -> Condition:
@@ -144,6 +149,6 @@ def valued(attribute: Attribute, value: Json) -> str:
     if attribute.name.startswith('"') and attribute.sort not in ("day", "moment"):
         return f"the {attribute.name} set to {say(value)}"
     if attribute.sort == "number" and not is_time(attribute) and not is_code(attribute.name):
-        return f"{indefinite(attribute.name)} of {say(value)}"
+        return amount(attribute.name, "of", value)
     several = type(value) is list and len(value) > 1
     return f"the {plural(attribute.name) if several else attribute.name} {say(value)}"

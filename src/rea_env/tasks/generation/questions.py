@@ -10,7 +10,7 @@ from rea_env.jsonvalue import Json, kind_of, loads
 from rea_env.lexicon import plural
 from rea_env.runtime.plans.context import Entity
 from rea_env.tasks.generation.dice import require
-from rea_env.tasks.generation.drafting import Desk, Question, topics_of
+from rea_env.tasks.generation.drafting import Desk, Question, paths_of, topics_of
 from rea_env.tasks.generation.kinds import Attribute, Kind
 from rea_env.tasks.generation.phrases import Reference, is_measure, measure_name
 from rea_env.tasks.generation.wording import is_person, is_sayable, reads_as_plural
@@ -125,7 +125,7 @@ def total(desk: Desk) -> Question:
         return [each for each in kind.attributes if each.sort == "number" and _SUMMABLE.fullmatch(each.name)]
 
     group = desk.group(desk.entity(summable), range(2, 16), joins=desk.dice.chance(30))
-    attribute = desk.dice.pick(summable(group.kind))
+    attribute = desk.dice.pick(each for each in summable(group.kind) if each.path not in paths_of(group))
     amounts = [_value(desk, group.kind, each, attribute) for each in group.members]
     require(all(amounts))
     answer = loads(format(sum((Decimal(str(amount)) for amount in amounts), Decimal()).normalize(), "f"))

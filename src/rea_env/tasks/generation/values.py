@@ -9,18 +9,25 @@ from decimal import Decimal
 from typing import TypeAlias
 
 from faker import Faker
+from faker.providers.person.en import Provider as EnglishNames
 
 from rea_env.jsonvalue import Json, kind_of, loads
 from rea_env.lexicon import plain, words
 from rea_env.tasks.generation.dice import Dice
-from rea_env.tasks.generation.wording import is_code, is_day, is_moment, is_person
+from rea_env.tasks.generation.themes import QUALITIES, SENTENCES, THINGS, VERBS
+from rea_env.tasks.generation.wording import (
+    is_code,
+    is_day,
+    is_link,
+    is_moment,
+    is_person,
+    is_prose,
+    names_an_entity,
+)
 
 #: The user's own values, under a field's name or under `noun.field`.
 Pools: TypeAlias = Mapping[str, Sequence[Json]]
 
-_PROSE = re.compile(
-    r"(?:.* )?(?:descriptions?|body|notes?|text|content|comments?|summary|excerpt|bio|reason)"
-)
 _COLOUR = re.compile(r"#?[0-9a-fA-F]{6}")
 _EMAIL = re.compile(r"[^@\s]+(@[\w.-]+)")
 _CODE = re.compile(r"(?=.*\d\d|\d+\.\d)(?!.*[a-z]{5})[\w.+ -]{1,24}|[a-z]+[:_-]\d+")
@@ -28,24 +35,14 @@ _PHRASE = re.compile(r"[^\W\d][^{}<>\[\]=*/]*\s[^\W\d][^{}<>\[\]=*/]*")
 _PARAGRAPH = re.compile(r"(<p>).*(</p>\s*)", re.DOTALL)
 _JOINT = re.compile(r"[-_]")
 # A short name ends in its noun. A longer one may end in any word.
-_HEAD_NOUN = re.compile(r"[^ _-]+[ _-]([A-Za-z]{4,})")
+_HEAD_NOUN = re.compile(r"[^ _-]+[ _-]([A-Za-z]{4,})(?<!ing)(?<!ed)")
 _ALIKE_MARK = re.compile(r"(?: \((?:old|copy|draft)\)| II|[ _-](?:v?2|old|next|legacy))$", re.IGNORECASE)
 _BY_NAME = {
     "city": "city", "town": "city", "country": "country", "address": "street_address",
     "street": "street_address", "company": "company", "organization": "company", "job": "job",
 }  # fmt: skip
 _PEOPLE_FIELDS = {"full name", "real name", "realname", "author name", "reviewer", "author", "contact"}
-_SENTENCES = (
-    "We should {task} before {day}.",
-    "{person} asked us to {task}.",
-    "Waiting for {person} to {task}.",
-    "Agreed with {person} on {day}.",
-    "{person} will check the {thing} in {month}.",
-    "The {thing} needs another look on {day}.",
-    "Ask {person} about the {thing}.",
-    "Needed for the {thing} in {city}.",
-)
-_VERBS = ("review", "update", "replace", "check", "move", "document", "order", "repair", "plan", "test")
+_FIRST_NAMES = frozenset(EnglishNames.first_names)
 
 
 def tidy(value: Json) -> Json:
@@ -57,6 +54,14 @@ def tidy(value: Json) -> Json:
 
 def pool_key(name: str) -> tuple[str, ...]:
     return tuple(map(plain, name.rsplit(".", 1)))
+
+
+def _are_people(noun: str, field: str, texts: Sequence[str]) -> bool:
+    """Whether a field holds people's names, by its own name or by most of its values."""
+    if field not in ("name", "display name"):
+        return field in _PEOPLE_FIELDS
+    named = [text for text in texts if text.istitle() and text.rpartition(" ")[0] in _FIRST_NAMES]
+    return is_person(noun) or 2 * len(named) > len(texts) > 2
 
 
 class Values:
@@ -84,32 +89,39 @@ class Values:
         repeats = len(seen) > 3 and len(set(map(str, seen))) <= 0.6 * len(seen)
         if kind_of(sample) == "number":
             numbers = [value for value in seen if kind_of(value) == "number"]
-            is_fixed = repeats or is_code(name) or abs(sample) >= 10**9 or name.endswith("id")
+            is_fixed = (
+                repeats
+                or is_code(name)
+                or abs(sample) >= 10**9
+                or name.endswith("id")
+                or names_an_entity(name)
+            )
             return sample if is_fixed and not fresh else self._number(numbers, sample)
         if type(sample) is not str or not sample:
             return sample
         texts = [value for value in seen if type(value) is str and value]
-        maker = self._maker(noun, name, sample, fresh)
+        maker = self._maker(name, sample, fresh, _are_people(noun, name, texts))
         if (
             maker is None
             and not is_code(name)
             and (fresh or (not repeats and all(map(_PHRASE.fullmatch, texts))))
         ):
             return self._label(texts)
-        return sample if maker is None or (repeats and not fresh and not _PROSE.fullmatch(name)) else maker()
+        return sample if maker is None or (repeats and not fresh and not is_prose(name)) else maker()
 
-    def _maker(self, noun: str, name: str, sample: str, fresh: bool) -> Callable[[], str] | None:
+    def _maker(self, name: str, sample: str, fresh: bool, is_named: bool) -> Callable[[], str] | None:
         first, last = self._person
-        is_named = (is_person(noun) and name in ("name", "display name")) or name in _PEOPLE_FIELDS
         if is_day(sample) or is_moment(sample):
             return lambda: (date.fromisoformat(sample[:10]) + timedelta(self._days)).isoformat() + sample[10:]
         if email := _EMAIL.fullmatch(sample):
             return lambda: f"{first}.{last}".lower() + email[1]
+        if is_link(sample) and (fresh or name == "url"):
+            return lambda: "/".join([*sample.split("/")[:3], "-".join(self._thing()).lower()])
         if _COLOUR.fullmatch(sample) and "colo" in name:
             return lambda: sample[:-6] + self.fake.hex_color()[1:]
-        if _PROSE.fullmatch(name) and (paragraph := _PARAGRAPH.fullmatch(sample)):
+        if is_prose(name) and (paragraph := _PARAGRAPH.fullmatch(sample)):
             return lambda: paragraph[1] + self._sentence() + paragraph[2]
-        if _PROSE.fullmatch(name) and sample[0].isalpha() and not (fresh and " " not in sample):
+        if is_prose(name) and sample[0].isalpha() and not (fresh and " " not in sample):
             return self._sentence
         if name.replace(" ", "") in ("firstname", "givenname", "lastname", "surname"):
             return lambda: first if name[0] in "fg" else last
@@ -140,10 +152,9 @@ class Values:
     def _thing(self, texts: Sequence[str] = ()) -> list[str]:
         """A quality and a noun, which may be one that the application uses."""
         own = [found[1] for text in texts[:50] if (found := _HEAD_NOUN.fullmatch(text))]
-        noun = self._dice.pick(own) if own and self._dice.chance(60) else self.fake.catch_phrase().split()[-1]
-        # Faker's plain words include some that nobody would want in a colleague's request.
-        qualities = (self.fake.bs().split()[1], words(self.fake.color_name())[-1], self.fake.last_name())
-        return [self._dice.pick(each for each in qualities if each.isalpha()), noun.lower()]
+        noun = self._dice.pick(own if own and self._dice.chance(50) else THINGS)
+        quality = self.fake.last_name() if self._dice.chance(20) else self._dice.pick(QUALITIES)
+        return [quality, noun.lower()]
 
     def _label(self, texts: Sequence[str]) -> str:
         """In the style of most of the others: `tide-tables`, `Copper Sky` or `Check the north gate`."""
@@ -154,7 +165,7 @@ class Values:
             return label.upper() if all(map(str.isupper, texts)) else label.lower()
         sample = self._dice.pick(spaced)
         if len(sample.split()) > 3 and not sample.istitle():
-            thing = [self._dice.pick(_VERBS), "the", *thing]
+            thing = [self._dice.pick(VERBS), "the", *thing]
         label = " ".join(thing)
         if sample.istitle():
             return label.title()
@@ -162,13 +173,12 @@ class Values:
 
     def _sentence(self) -> str:
         fake, thing = self.fake, " ".join(self._thing())
-        return self._dice.pick(_SENTENCES).format(
-            task=f"{self._dice.pick(_VERBS)} the {thing}",
+        return self._dice.pick(SENTENCES).format(
+            task=f"{self._dice.pick(VERBS)} the {thing}",
             thing=thing,
             person=fake.first_name(),
             day=self._dice.pick(("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")),
             month=self._dice.pick(("January", "March", "June", "September", "November")),
-            city=fake.city(),
         )
 
     def look_alike(self, label: str) -> str:

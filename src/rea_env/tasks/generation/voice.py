@@ -20,7 +20,7 @@ _ALSO = (
 )
 _LISTS = ("A few things for today:", "Here is my list:", "Could you take care of these?", "Some tidying up:")
 _STEPS = ("Please do these in order:", "Here is the plan:", "Can you set this up, step by step?")
-_LOOKING = ("can you look up {}?", "I need {} for a report.", "could you tell me {}?", "please find out {}.")
+_LOOKING = ("can you look up {}?", "for a report, I need {}.", "could you tell me {}?", "please find out {}.")
 _REPLIES = ("Reply with {} only.", "Just {}, please.", "{} alone will do.", "I only need {}.")
 # As common on possible requests as on impossible ones, or they would give those away.
 _CAUTIONS = (

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from rea_env.jsonvalue import Json, Path, kind_of, text_of
 from rea_env.lexicon import is_plural, singular, words
-from rea_env.lexicon.vocabulary import PERSONS, STRUCTURAL, UNSAID, word_set
+from rea_env.lexicon.vocabulary import PEOPLE, PERSONS, STRUCTURAL, UNSAID, word_set
 
 _LONGEST_TEXT = 80
 # Ids, moments, addresses, markup, and whatever would break out of quotation marks.
@@ -16,13 +16,18 @@ _UNSAYABLE = re.compile(
 )
 _CODES = re.compile(r".*(?:status|state|type|priority|severity|rank|level|order|mode|version|flags?)")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
-_MOMENT = re.compile(rf"{_DAY.pattern}T\d\d:\d\d[\d:.+Z-]*")
+_MOMENT = re.compile(rf"{_DAY.pattern}[T ]\d\d:\d\d[\d:.+Z-]*")
+_LINK = re.compile(r"https?://[\w.-]+(?:/[\w./-]*)?")
+_PROSE = re.compile(
+    r"(?:.* )?(?:descriptions?|body|notes?|text|content|comments?|summary|excerpt|bio|reason|remarks?|letter)"
+)
 #: Fields that may only name the type of what holds them.
 TYPE_FIELDS = word_set("type kind class classname object typename")
 # Nobody says these before the name of a field inside them.
 _HOLDERS = UNSAID | STRUCTURAL | word_set("body metadata resources")
 _UNITS = {unit: unit for unit in word_set("kg grams cm mm km ms seconds minutes cents bytes")}
 _UNITS |= {"sec": "seconds", "secs": "seconds", "mins": "minutes"}
+_BOUNDS = {"min": "minimum", "max": "maximum"}
 _VOWEL = re.compile(r'"?(?:[aeio]|u(?!s[ae]|ni|r)|hour)')
 _PREPOSITIONS = {"to", "by", "on", "at", "from", "of", "in", "for", "per", "who", "when", "where"}
 _ADJECTIVE = re.compile(
@@ -59,6 +64,19 @@ def is_moment(value: Json) -> bool:
     return type(value) is str and bool(_MOMENT.fullmatch(value))
 
 
+def is_link(value: Json) -> bool:
+    return type(value) is str and bool(_LINK.fullmatch(value))
+
+
+def is_prose(name: str) -> bool:
+    return bool(_PROSE.fullmatch(name))
+
+
+def names_an_entity(name: str) -> bool:
+    """Whether a number in such a field is an id, also where nothing was learned about whose."""
+    return name in PEOPLE | PERSONS | {"parent"}
+
+
 def say(value: Json) -> str:
     if type(value) is list:
         return series([say(item) for item in value])
@@ -80,6 +98,8 @@ def said_steps(path: Path) -> list[str]:
 def field_words(path: Path, noun: str = "") -> list[str]:
     """The words of a field's name, without wrappers and without the noun of its own entity."""
     found = [_IN_FULL.get(word, word) for step in said_steps(path) for word in words(step)]
+    if found and found[-1] in ("no", "nr", "num"):
+        found[-1] = "number"
     own = noun.split()
     return found[len(own) :] if found[: len(own)] == own and found != own else found
 
@@ -95,7 +115,9 @@ def field_name(found: Sequence[str], sort: str = "") -> str:
         return f"{name} {what}"
     if len(found) > 1 and found[-1] in _UNITS and found[-2] not in _PREPOSITIONS:
         return f"{' '.join(found[:-1])} in {_UNITS[found[-1]]}"
-    if len(found) == 1 and re.fullmatch(r"born|\w{2,}[^e]ed", name):
+    if len(found) > 1 and found[-1] in _BOUNDS:
+        return " ".join([_BOUNDS[found[-1]], *found[:-1]])
+    if len(found) == 1 and re.fullmatch(r"born|available|\w{2,}[^e]ed", name):
         return f'"{name}" {what or "value"}'
     return name
 
@@ -107,7 +129,16 @@ def entry_name(path: Path) -> str | None:
 
 
 def reads_as_plural(name: str) -> bool:
-    return not re.search(' per | in |"', name) and is_plural(name.rpartition(" ")[2])
+    head = name.partition(" until ")[0]
+    return not re.search(' per | in |"', name) and is_plural(head.rpartition(" ")[2])
+
+
+def amount(name: str, relation: str, number: Json) -> str:
+    """As in `a price above 12` and, for a "duration in minutes", `a duration of 40 minutes`."""
+    measure, _, unit = name.rpartition(" in ")
+    if unit in _UNITS.values() and measure:
+        return f"{indefinite(measure)} {relation} {say(number)} {unit}"
+    return f"{indefinite(name)} {relation} {say(number)}"
 
 
 def counted(number: Json, plural: str) -> str:
