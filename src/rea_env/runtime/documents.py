@@ -80,7 +80,7 @@ def _members(value: Json, where: Path, required: dict[str, str], optional: Colle
     for name, kind in required.items():
         if type(value.get(name)) is not _TYPES[kind]:
             _expect(value.get(name, ABSENT), (*where, name), kind)
-    if len(value) > len(required) and value.keys() - required.keys() - set(optional):
+    if len(value) > len(required) and (value.keys() - required.keys()).difference(optional):
         raise InvalidState(where, f"it has a member other than {', '.join([*required, *optional])}")
     return value
 

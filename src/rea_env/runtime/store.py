@@ -168,7 +168,7 @@ class Store:
 
     def count(self, type_name: str, index: Index = (), bucket: Bucket = ()) -> int:
         held = len(self.base.index(type_name, index).get(bucket, ()))
-        return held + sum(self.delta(type_name, index, bucket).values())
+        return held + sum(self.delta(type_name, index, bucket).values()) if self.changed else held
 
     def delta(self, type_name: str, index: Index, bucket: Bucket) -> Mapping[int, int]:
         """The overlay's rows that are, or in the base were, in a bucket. Empty means it is as in the base."""

@@ -107,9 +107,10 @@ def _offset_counters(model: Model, rows: Mapping[str, dict[int, Row]], counted: 
                 elif count is not ABSENT and (offset := add(shown, -count)) is not ABSENT:
                     found[serial] = offset
     for (name, slot), found in offsets.items():
-        table = rows[name]
+        table, top, inner = rows[name], str(slot[0]), slot[1:]
         for serial, offset in found.items():
-            table[serial] = put(table[serial], slot, offset)
+            # The row is a copy, but what it nests is still the document's.
+            table[serial][top] = put(table[serial].get(top), inner, offset) if inner else offset
 
 
 def _only_counts(entity_type: EntityType, counter: Expr) -> bool:

@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from rea_env.capture.exchange import Capture
 from rea_env.errors import ResourceConstraint
-from rea_env.jsonvalue import Json, Path, dig, dumps, dumps_bytes, put, same
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, dumps_bytes, put, same
 from rea_env.limits import KIB, LIMITS
 from rea_env.model.model import LEARNER, Model
 from rea_env.model.types import DOCUMENT, VIEWS, EntityType, Row, slot_name
@@ -28,8 +28,8 @@ Key: TypeAlias = tuple[str, str, str]
 
 #: A field as it shows, what that depends on, and whether its row holds just that.
 _Computed: TypeAlias = tuple[Json, list[Lookup], bool]
-#: By slot and by the spelling of the copy that a row holds there.
-_Copies: TypeAlias = dict[tuple[Path, str] | None, _Computed]
+#: By the spelling of the copy that a row holds.
+_Copies: TypeAlias = dict[str | None, _Computed]
 
 _PART_BYTES = 64 * KIB
 _BETWEEN, _END = b'],"documents":[', b"]}}"
@@ -177,18 +177,17 @@ class Snapshot:
     ) -> Iterator[bytes]:
         """An entity shows as it was given, but for the fields that follow other rows."""
         context, name, home = Interpreter(self.model, Store(self.base)), entity_type.name, entity_type.home
-        computed = [
-            (slot, counted.get((name, slot), {}))
+        computed: list[tuple[Path, Mapping[int, tuple[Lookup, ...]], _Copies | None]] = [
+            (slot, counted.get((name, slot), {}), None if slot in entity_type.derived else {})
             for top, slots in entity_type.computed.items()
             for slot in slots
             if top != VIEWS
         ]
-        copies: _Copies = {}
         for serial, row in self.base.rows[name].items():
             entity, described = Entity(context, entity_type, serial, row), given[serial]
             fields = described.fields
             lookups: list[Lookup] = []
-            for slot, counts in computed:
+            for slot, counts, copies in computed:
                 if serial in counts:
                     lookups += counts[serial]
                 else:
@@ -215,7 +214,8 @@ class Snapshot:
 
     def entry(self, entity_type: EntityType, entity: Described) -> bytes:
         """An element of `entities` or of `documents`. Only values as recorded cite records."""
-        cited = self.derivation.is_as_observed(entity)
+        key = entity.type, entity.collection, entity.id
+        cited = key in self.derivation.observed and self.derivation.is_as_observed(entity)
         if (document := entity_type.document) is not None:
             entry = {"tool": document.tool, "path": document.path, "value": entity.fields.get(DOCUMENT)}
             return dumps_bytes(entry | {"record_ordinal": document.ordinal} if cited else entry)
@@ -224,7 +224,7 @@ class Snapshot:
             f'{{"type":{quote(entity.type)},"collection":{quote(entity.collection)},"id":{quote(entity.id)},'
             f'"fields":{dumps(entity.fields)},'
             f'"view_fields":{dumps([{"tool": t, "fields": views[t]} for t in views]) if views else "[]"},'
-            f'"record_ordinals":{dumps(self.derivation.citations(key_of(entity))) if cited else "[]"}}}'
+            f'"record_ordinals":{dumps(self.derivation.citations(key)) if cited else "[]"}}}'
         ).encode("utf-8", "backslashreplace")
 
     def pieces(self, store: Store, *, marked: bool = True) -> Iterator[bytes]:
@@ -275,18 +275,22 @@ class Snapshot:
         return digest.digest()
 
 
-def _computed(entity: Entity, slot: Path, copies: _Copies) -> _Computed:
+def _computed(entity: Entity, slot: Path, copies: _Copies | None) -> _Computed:
     """Many entities embed the same few others, so each such copy is worked out once."""
-    key = None if slot in entity.type.derived else (slot, repr(dig(entity.row, slot)))
-    if computed := copies.get(key):
+    held = None if copies is None else _spelling(dig(entity.row, slot))
+    if copies and (computed := copies.get(held)):
         return computed
     lookups = entity.context.lookups = []
     value = entity.compute(slot)
-    computed = value, lookups, key == (slot, repr(value))
+    computed = value, lookups, copies is not None and held == _spelling(value)
     # A copy that leads back to the holder's type may show this very entity.
-    if key is not None and all(lookup[0] != entity.type.name for lookup in lookups):
-        copies[key] = computed
+    if copies is not None and all(lookup[0] != entity.type.name for lookup in lookups):
+        copies[held] = computed
     return computed
+
+
+def _spelling(value: Json) -> str | None:
+    return None if value is ABSENT else dumps(value)
 
 
 def in_parts(pieces: Iterable[bytes]) -> Iterator[bytes]:
