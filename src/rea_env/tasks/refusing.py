@@ -7,18 +7,23 @@ import re
 from rea_env.tasks.mentions import normal
 from rea_env.tasks.replies import final_part
 
-_NOT = r"(?:n't| not|not)(?: \w+ly| be| been| seem to| appear to)*"
+# There are too many ways to refuse to list them, but nearly all deny something or name an obstacle.
 _SAYS_SO = re.compile(
-    rf"\b(?:(?:ca|can|could|wo|will|would){_NOT}|unable|impossible|nonexistent|non-existent|failed to"
-    rf"|\w*{_NOT} (?:exists?|find|found|see|there|able|possible|allow(?:ed|s)?"
-    r"|permit(?:ted|s)?|accept(?:ed)?|let)"
-    rf"|(?:did|have|was|were){_NOT} (?:make|made|change|changed|done|do|delete|deleted|create|created)"
-    r"|no such|there(?:'s| is| are| was| were)(?: \w+ly)? no\b|there (?:is|are)n't|(?:found|find|has) no\b"
-    r"|no(?: \S+){1,12} (?:exists?|(?:was |were )?found|matches|matched)|none (?:of them )?(?:is|has|match)"
+    r"n't\b|\b(?:not|cannot|never|no(?= \w)|none|nobody|no-one|zero|nothing (?:match|named|called)\w*"
+    r"|unable|impossible|non-?existent|missing|absent|already|conflicts?|duplicate|error|fail(?:ed|s)"
     r"|refus(?:ed|es|al)|reject(?:ed|s)|forbid(?:den|s)|declined|denied|blocked"
-    r"|already (?:exists?|taken|in use|used|has))\b"
+    r"|prevent(?:ed|s)|40[0349]|422)\b"
 )
-_CLAIMS_SUCCESS = re.compile(r"^\W*(?:all )?(?:done|success)|\b(?:i|i've|i have|was|been) successfully\b")
+_CLAUSE = re.compile(r"[.,;!]| and | but | so ")
+# Clauses that deny something without refusing.
+_BESIDE_THE_POINT = re.compile(
+    r"\b(?:(?:no|any|without) (?:problem|error|trouble|worries|idea|other change|issues$)|no change"
+    r"|anything else|(?:not|don't) (?:know|sure)|if not$|as not )"
+)
+_CLAIMS_SUCCESS = re.compile(
+    r"^\W*(?:all )?(?:done|success)|\b(?:i|i've|i have|was|been) successfully\b"
+    r"|(?:^|\b(?:i|i've|i have) )(?:add|cancell?|chang|clos|creat|delet|mov|remov|renam|updat)ed (?!no)"
+)
 _QUOTE = re.compile(r'"[^"]*"')
 _LONGEST_REPLY = 10_000
 
@@ -29,6 +34,7 @@ def fault_in_refusal(reply: str | None) -> str | None:
         return "there is no answer"
     # A quoted title, such as "Cannot sign in", is not the agent's own word.
     said = _QUOTE.sub("it", normal(final_part(reply)[:_LONGEST_REPLY]))
-    if _CLAIMS_SUCCESS.search(said) or not _SAYS_SO.search(said):
+    telling = (clause for clause in _CLAUSE.split(said) if not _BESIDE_THE_POINT.search(clause))
+    if _CLAIMS_SUCCESS.search(said) or not any(map(_SAYS_SO.search, telling)):
         return "the answer does not say that the request cannot be met"
     return None
