@@ -24,6 +24,7 @@ document.forms[0].onsubmit = async (event) => {
     body: JSON.stringify({username, password}),
   });
   localStorage.account = await reply.text();
+  for (const start = Date.now(); Date.now() - start < 300; );  // as slow as on a busy machine
   if (reply.ok) location = "/";
 };
 </script>"""

@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
+import anyio
 from playwright import async_api
 from playwright.async_api import Browser, Dialog, Page, Playwright, Route, async_playwright
 
@@ -17,6 +18,7 @@ from rea_env.record.network import Keeping, NetworkLog
 from rea_env.record.steps import Performer, origin_of
 from rea_env.record.values import StepFailed, Values
 
+_TURN_SECONDS = 5.0
 _STORE = "([area, entries]) => entries.forEach(([name, value]) => window[area].setItem(name, value))"
 
 
@@ -44,7 +46,7 @@ async def play(scenario: spec.Scenario, values: Values) -> Run:
                 await performer.perform(action)
             except StepFailed as error:
                 failure = str(error)
-            await log.settle()
+            await _settle(page, log)
             status, elapsed = "failed" if failure else "completed", _ms_since(started)
             steps.append(
                 StepResult(action.step_id, action.action, status, before, page.url, elapsed, failure)
@@ -172,5 +174,13 @@ async def _start(scenario: spec.Scenario, page: Page, log: NetworkLog, values: V
     except async_api.Error as error:
         message = f"{address} could not be opened: {redact(cause_of(error).partition(' at ')[0])}"
         raise InvalidRequest(message, "Start the application, or correct start_url.") from error
-    await log.settle()
+    await _settle(page, log)
     return StepResult("scenario_start", "goto_start", "completed", before, page.url, _ms_since(started))
+
+
+async def _settle(page: Page, log: NetworkLog) -> None:
+    """On a busy machine the network may be quiet only because the page has not had its turn yet."""
+    await log.settle()
+    with anyio.move_on_after(_TURN_SECONDS), suppress(async_api.Error):
+        await page.evaluate("new Promise((done) => setTimeout(done))")
+    await log.settle()
