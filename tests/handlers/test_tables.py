@@ -225,6 +225,15 @@ def test_an_unseen_field_is_marked_in_a_dict_without_its_rows_key(tmp_path, code
     assert run(episode, f'row = table("posts")[1]; result = {code}').approximate == marks
 
 
+def test_a_dict_is_not_taken_for_another_tables_row_that_it_happens_to_resemble(tmp_path):
+    bills = [{"id": 1, "discount": 5, "notes": "", "_unseen": ["notes"]}]
+    people = [{"id": 1, "name": "Ada", "discount": 5, "notes": ""}]
+    code = 'app.table("bills")\napp.table("people")' + RUN
+    episode = from_nothing(tmp_path, code, bills=bills, people=people).episode()
+    answer = run(episode, 'result = {**table("people")[1], "bills": len(table("bills").values())}')
+    assert (answer.body["bills"], answer.approximate) == (1, ())
+
+
 def test_a_handler_names_the_unseen_fields_of_a_row_that_it_writes(depot):
     episode = depot.episode()
     added = run(episode, 'result = table("hires").add({"id": 3, "total": 1, "_unseen": ["total"]})')

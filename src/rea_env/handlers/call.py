@@ -18,7 +18,7 @@ from rea_env.handlers.listing import Listed, Listing, ListRun
 from rea_env.handlers.members import taken
 from rea_env.handlers.replies import Refuse, Reply
 from rea_env.handlers.table import Table
-from rea_env.handlers.unseen import objects_in, shown_in, undoubted
+from rea_env.handlers.unseen import objects_in, undoubted
 from rea_env.handlers.values import as_json, copied
 from rea_env.handlers.workspace import GUESSES, Workspace
 from rea_env.jsonvalue import ABSENT, Json, text_of
@@ -233,7 +233,7 @@ class Call:
         self._invalid.update(dict.fromkeys(f"the value of {name[:80]}" for name in page.invalid))
         # A handler may nest or flatten a field in the rows that it lists, so a part of a path counts.
         consulted = [f".{'.'.join(path)}." for path in run.consulted]
-        for name in sorted(set(shown_in(given, doubted)) if doubted else ()):
+        for name in sorted(self._work.unseen_in(given)):
             if any(f".{name}." in path or path in f".{name}." for path in consulted):
                 GUESSES.debug("filters or sorts by %s, which is a guess in some rows", name)
                 self._marks[name] = None

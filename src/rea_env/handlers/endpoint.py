@@ -16,7 +16,6 @@ from rea_env.errors import InvalidRequest, NotLearned, ReaError
 from rea_env.handlers.call import Call
 from rea_env.handlers.handling import Handling
 from rea_env.handlers.replies import HandlerCrashed, Refuse, Reply
-from rea_env.handlers.unseen import shown_in
 from rea_env.handlers.values import as_json, copied
 from rea_env.handlers.workspace import Workspace
 from rea_env.jsonvalue import ABSENT, Json, dig, dumps_bytes, text_of
@@ -142,7 +141,7 @@ class HandledEndpoint(Handling):
             return ()
         marks = work.guesses | call._marks
         if work.doubted:
-            marks.update(dict.fromkeys(shown_in(body, work.doubted)))
+            marks.update(dict.fromkeys(work.unseen_in(body)))
         if status != 404 and ("query" in call._sent or call._taken or call._invalid):
             unread = call._unheeded()
             if unread and self.around.strict:

@@ -78,13 +78,14 @@ def undoubted(value: Any) -> Any:
     return {name: undoubted(one) for name, one in value.items()} if isinstance(value, dict) else value
 
 
-def shown_in(body: Json, rows: Sequence[tuple[EntityType, Doubted]]) -> Iterator[str]:
-    """The unseen fields of these rows that a body shows."""
+def shown_in(body: Json, rows: Sequence[tuple[EntityType, Row]]) -> Iterator[str]:
+    """The unseen fields that a body shows. `rows` are all that the call has read."""
     originals = _Originals(rows)
     # Each call has its own copy of a row, so the very same text or list can only have come from there.
     own = {
         id(value): mark
         for _, row in rows
+        if type(row) is Doubted
         for part in objects_in(row)
         if type(part) is Doubted
         for name, mark in part.unseen.items()
@@ -93,35 +94,37 @@ def shown_in(body: Json, rows: Sequence[tuple[EntityType, Doubted]]) -> Iterator
     for shown in objects_in(body):
         if type(shown) is Doubted:
             yield from sorted(shown.unseen.values())
-        else:
-            for row in originals.with_key_of(shown) or originals.with_values_of(shown):
+            continue
+        for row in originals.with_key_of(shown) or originals.with_values_of(shown):
+            if type(row) is Doubted:
                 yield from _copied_from(row, shown)
-            yield from (own[id(value)] for value in shown.values() if id(value) in own)
+        yield from (own[id(value)] for value in shown.values() if id(value) in own)
 
 
 class _Originals:
     """Finds the rows from which a handler may have built a dict."""
 
-    def __init__(self, rows: Sequence[tuple[EntityType, Doubted]]) -> None:
-        self._rows = [row for _, row in rows]
-        self._by_key: dict[tuple[str, str], list[Doubted]] = {}
+    def __init__(self, rows: Sequence[tuple[EntityType, Row]]) -> None:
+        self._doubted = [row for _, row in rows if type(row) is Doubted]
+        self._by_key: dict[tuple[str, str], list[Row]] = {}
         for entity_type, row in rows:
             name = str(entity_type.key[-1][0]) if entity_type.key else ""
             self._by_key.setdefault((name, key_text(dict.get(row, name))), []).append(row)
         self._keys = {name for name, _ in self._by_key}
 
-    def with_key_of(self, shown: Row) -> list[Doubted]:
-        found = []
+    def with_key_of(self, shown: Row) -> list[Row]:
+        """Rows of several tables may have its key. It is built from those that it repeats most."""
+        found: dict[int, list[Row]] = {}
         for key in self._keys:
             for row in self._by_key.get((key, key_text(shown.get(key))), ()):
-                # A row of another table may have the same key, and then differs in most else.
                 agreed = self._agreement(row, shown)
                 alike = agreed or 2 * len(shown.keys() - row.keys()) <= len(shown)
                 if alike and 2 * sum(agreed) >= len(agreed):
-                    found.append(row)
-        return found
+                    repeated = sum(shown.get(name, ABSENT) == value for name, value in row.items())
+                    found.setdefault(repeated, []).append(row)
+        return found[max(found)] if found else []
 
-    def with_values_of(self, shown: Row) -> list[Doubted]:
+    def with_values_of(self, shown: Row) -> Sequence[Row]:
         """For a dict that leaves the key out or spells it anew: the first row that it repeats in all else."""
         holders = (self._by_value.get(member) for member in shown.items() if type(member[1]) in (str, int))
         for row in min(filter(None, holders), key=len, default=()):
@@ -132,15 +135,15 @@ class _Originals:
     @cached_property
     def _by_value(self) -> dict[tuple[str, object], list[Doubted]]:
         rows: dict[tuple[str, object], list[Doubted]] = {}
-        for row in self._rows:
+        for row in self._doubted:
             for name, value in row.items():
                 if type(value) in (str, int) and name not in self._keys and name not in row.unseen:
                     rows.setdefault((name, value), []).append(row)
         return rows
 
-    def _agreement(self, row: Doubted, shown: Row) -> list[bool]:
+    def _agreement(self, row: Row, shown: Row) -> list[bool]:
         """For each known field that both have, the key aside, whether they hold the same."""
-        shared = shown.keys() & row.keys() - row.unseen.keys() - self._keys
+        shared = shown.keys() & row.keys() - self._keys - set(row.unseen if type(row) is Doubted else ())
         return [shown[name] == row[name] for name in shared if type(row[name]) is not Doubted]
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from simplejson import RawJSON
 
-from rea_env.handlers.unseen import UNSEEN, Doubted, doubted, objects_in, slots_of, undoubted
+from rea_env.handlers.unseen import UNSEEN, Doubted, doubted, objects_in, shown_in, slots_of, undoubted
 from rea_env.handlers.values import as_json, copied, spelling, unchanged
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps_bytes, put, same
 from rea_env.model.expressions import WHOLE
@@ -69,6 +69,15 @@ class Workspace:
     def _read_doubted(self, entity_type: EntityType, row: Row, name: str) -> None:
         GUESSES.debug("reads %s of %s %s, which is a guess", name, entity_type.name, entity_type.id_of(row))
         self.guess(name)
+
+    def unseen_in(self, body: Json) -> list[str]:
+        """The unseen fields that a body shows."""
+        if not self.doubted:
+            return []
+        types = self.context.model.types
+        held = ((types[name], one.row) for name, rows in self.held.items() for one in rows.values())
+        known = [(entity_type, row) for entity_type, row in held if type(row) is not Doubted]
+        return list(dict.fromkeys(shown_in(body, [*self.doubted, *known])))
 
     def start(self) -> str:
         """A digest of the starting keys. A loaded state counts writes anew, yet must not repeat its ids."""

@@ -79,7 +79,8 @@ def _guessed(project: Project, judged: Sequence[Judged]) -> Iterator[Finding]:
             f"{counted(len(marked), 'recorded call')} answered with a mark of doubt",
             details=[some((f"{mark} ×{count}" for mark, count in marks.most_common()), _MOST_MARKS)],
             entries=[project.recordings.label(one.call) for one in marked],
-            remedy="That is no fault. rea-env send, given such a call, shows the line behind each mark.",
+            remedy="That is no fault. rea-env send names the line behind each mark, "
+            "except for an _unseen field that the answer merely shows.",
         )
 
 
