@@ -438,3 +438,15 @@ def test_a_ledgers_accounts_are_no_users(site):
     site.live("explore", "--budget", 150, writes=True)
     assert {"DELETE /api/accounts/2", "DELETE /api/accounts/3"} & set(site.shop.log)
     assert "DELETE /api/accounts/1" not in site.shop.log
+
+
+def test_a_command_that_a_refusal_offers_is_not_sent_without_writes(site):
+    def interfere(call):
+        if call.path.endswith("mode=brief"):
+            return call.reply(200, [{"id": 1}, {"id": 2}])
+        return call.reply(400, {"error": "mode must be one of: brief, full, delete"})
+
+    site.shop.interfere = interfere
+    site.recorded(["GET /api/things?mode=brief"]).live("explore")
+    assert "GET /api/things?mode=full" in site.shop.log
+    assert "GET /api/things?mode=delete" not in site.shop.log

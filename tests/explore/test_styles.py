@@ -231,3 +231,24 @@ def test_the_filters_that_a_refusal_names_are_tried(site):
     site.shop.interfere = interfere
     site.recorded(["GET /api/parts"]).live("explore")
     assert {"filter[part_kind]": "brass"} in queries(site)
+
+
+def test_a_form_stays_a_form_and_its_members_are_found(site):
+    rows, labels = [{"id": 1, "name": "Cog", "active": True, "note": None}], set()
+
+    def interfere(call):
+        if call.path.partition("?")[0] != "/api/parts" or call.command == "GET":
+            return call.reply(*((200, rows[:1]) if call.path == "/api/parts" else (404, {})))
+        labels.add(call.headers["Content-Type"])
+        sent = dict(parse_qsl(call.sent.decode()))
+        rows.append({**rows[0], **sent, "id": len(rows) + 1, "active": sent.get("active") != "false"})
+        return call.reply(201, rows[-1])
+
+    site.shop.interfere = interfere
+    entries = site.shop.record(["GET /api/parts", "POST /api/parts"])
+    entries[1]["request"]["postData"] = {"mimeType": "application/x-www-form-urlencoded", "text": "name=Cog"}
+    write_folder(site.path, "app = App()", recording=entries)
+    labels.clear()
+    site.live("explore", "--budget", 400, writes=True)
+    kept = " ".join(one["request"].get("postData", {}).get("text", "") for new in site.added() for one in new)
+    assert labels == {"application/x-www-form-urlencoded"} and "active=false" in kept and "note=" in kept

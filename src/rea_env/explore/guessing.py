@@ -29,6 +29,13 @@ class Spellings:
     def __init__(self) -> None:
         self.found: dict[object, int] = {}
         self._asked: Counter[object] = Counter()
+        self._repeated: set[object] = set()
+
+    def ask_again(self, what: object) -> None:
+        """Once, since items may take what lists do not."""
+        if what not in self._repeated:
+            self._repeated.add(what)
+            self._asked[what] = 0
 
     def find(self, what: object, options: Sequence[T], works: Callable[[T], bool]) -> T | None:
         """The first of the options that works."""

@@ -26,6 +26,13 @@ def choices_in(seen: list[Json]) -> list[Json]:
     return distinct if plain and len(distinct) <= min(8, len(seen) - 1) else []
 
 
+def naming(example: Json, key: Json) -> Json:
+    """A reference like `example`, to the row with this key."""
+    if (link := linked(example)) and key != example:
+        return text_of(key).join(example.rsplit(link[1], 1))
+    return text_of(key) if type(example) is str else key
+
+
 class Draw:
     """The values of one call."""
 
@@ -64,9 +71,15 @@ class Draw:
         for place, example in list(self._route.inputs(sent)):
             # A name usually has to be new, so it is the last to keep its value.
             chance = 2 * boldness if FREE_TEXT.search(last_name(place)) else 2 * boldness - 1
-            if place[0] == "body" and self._random.random() < chance:
+            if place[0] == "body" and (self._random.random() < chance or self._is_gone(place, example)):
                 sent = put(sent, place, self.value(place, example))
         return self.addressed(sent)
+
+    def _is_gone(self, place: Path, example: Json) -> bool:
+        """Whether it names a row that a recording made, and that is not there now."""
+        source = self._addresses.reference(self._route, place, example) if is_scalar(example) else None
+        keys = map(text_of, self._things.values(*source)) if source else None
+        return keys is not None and (linked(example) or ("", text_of(example)))[1] not in keys
 
     def bare(self) -> Sent:
         """An update that changes no member."""
@@ -109,9 +122,7 @@ class Draw:
             keys = [thing.fields.get(source.member) for thing in self._things.near(source.noun, path)]
             rivals = [one for at, one in self._rival if last_name(at) == name and one in keys]
             key = random.choice([key for key in rivals or keys if is_scalar(key)] or [example])
-            if link := linked(example):
-                return example if key == example else text_of(key).join(example.rsplit(link[1], 1))
-            return text_of(key) if type(example) is str else key
+            return naming(example, key)
         seen = self._things.values(route.noun, name)
         if values.day_of(example):
             return self._day(name, example)

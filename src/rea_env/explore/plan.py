@@ -47,9 +47,9 @@ def steps_of(session: Session) -> list[Step]:
         return run
 
     def try_states() -> None:
-        for _ in range(_ROUNDS):
+        for turn in range(_ROUNDS):
             restart(session)
-            if not writer.has_untried_states():
+            if turn and not writer.has_untried_states():
                 return
             each_write(writer.try_states)
 

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from urllib.parse import unquote
 
 from rea_env import check
-from rea_env.capture.bodies import WHOLE_BODY
+from rea_env.capture.bodies import FORM, WHOLE_BODY, media_type
 from rea_env.capture.exchange import Capture, Exchange
 from rea_env.capture.multipart import Upload
 from rea_env.conventions.request import request_in
@@ -226,6 +226,12 @@ class Route:
         calls = [example.sent for example in self.examples[:50]] or [self.sketch]
         return min(calls, key=lambda sent: len(list(self.inputs(sent))))
 
+    @property
+    def _sends_fields(self) -> bool:
+        """JSON is often sent under a form's label."""
+        body = self.sample and self.sample.request_body
+        return type(body) is dict and all(type(one) in (str, list) for one in body.values())
+
     def request(self, sent: Sent, like: Exchange | None = None) -> Exchange:
         """With the headers of the recorded request `like`, or of any."""
         sample = like or self.sample
@@ -233,6 +239,8 @@ class Route:
         headers = sample.request_headers if sample else (("accept", "application/json"),)
         body = sent.get("body", ABSENT)
         label = (sample and sample.request_content_type) or "application/json"
+        if media_type(label) in (FORM, "multipart/form-data") and self._sends_fields:
+            body = dict(_fields_of(body)) if type(body) is dict else body
         return Exchange(
             0,
             self.tool.method,
@@ -244,6 +252,17 @@ class Route:
             request_headers=tuple(header for header in headers if not header[0].startswith(_UNSENT)),
             uploads=tuple(_uploads(sample, body)) if sample else (),
         )
+
+
+def _fields_of(body: dict[str, Json], holder: str = "") -> Iterator[tuple[str, Json]]:
+    """A form holds only text, and spells a nested member `metadata[tier]`."""
+    for name, value in body.items():
+        name = f"{holder}[{name}]" if holder else name
+        texts = ["" if one is None else text_of(one) for one in (value if type(value) is list else [value])]
+        if type(value) is dict:
+            yield from _fields_of(value, name)
+        elif texts:
+            yield name, texts if len(texts) > 1 else texts[0]
 
 
 def _uploads(sample: Exchange, body: Json) -> Iterator[Upload]:

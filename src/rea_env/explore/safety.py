@@ -33,6 +33,7 @@ _ACTS = (_VERBS - {"new", "trash"}) | frozenset(
         "activate deactivate subscribe unsubscribe restart shutdown stop execute publish close"
     )
 )
+_COMMANDS = ("action", "op", "operation", "cmd", "command", "do", "mode", "task", "method")
 _OWN_USER = "it may change the signed-in user"
 
 
@@ -60,7 +61,13 @@ class Guard:
         if any(map(names_a_method, names)):
             return True
         if found := self.routes.match(request):
-            return self.changes(found[0])
+            # A description or a refusal may suggest `?action=delete` where the recordings have `?action=list`.
+            orders = (
+                says(value, _ACTS) and value not in found[0].members.get(place, ())
+                for place, value in inputs
+                if type(value) is str and last_name(place).lower() in _COMMANDS
+            )
+            return self.changes(found[0]) or any(orders)
         words = [*segments_of(request)[-1:], *(value for _, value in inputs if type(value) is str)]
         return request.method not in SAFE_METHODS or any(says(word, _ACTS | {"mutation"}) for word in words)
 

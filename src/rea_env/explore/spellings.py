@@ -28,7 +28,7 @@ ROLES = {
     "direction": ("order", "_order", "direction", "dir", "sort_order", "sortOrder", "sort_dir", "sortDir"),
     "search": ("search", "q", "query", "text", "keyword", "term"),
     "select": ("fields", "_fields", "$select", "fields[{}]"),
-    "include": ("include", "expand", "_expand", "populate", "$expand"),
+    "include": ("include", "expand", "_expand", "populate", "$expand", "expand[]"),
 }
 CURSORS = ("cursor", "after", "page_token", "pageToken", "starting_after", "page[after]", "page[cursor]")
 #: Flags that bring back the rows that a list hides.

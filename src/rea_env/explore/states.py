@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import TypeAlias
 
 from rea_env.explore.addresses import Address
-from rea_env.explore.inputs import choices_in
+from rea_env.explore.inputs import choices_in, naming
 from rea_env.explore.routes import Route
 from rea_env.explore.session import Session
 from rea_env.explore.surroundings import references
-from rea_env.jsonvalue import text_of
+from rea_env.explore.things import is_scalar
+from rea_env.jsonvalue import Json, Path, text_of
 from rea_env.lexicon import says
 from rea_env.manifest.tools import Sent
 
@@ -27,6 +29,7 @@ class States:
         self._fields: dict[str, list[str]] = {}
         self._choices: dict[str, list[str]] = {}
         self._tried: Counter[tuple[Route, State]] = Counter()
+        self._named: set[tuple[Route, Path, State]] = set()
         self._accepted: Counter[tuple[Route, State]] = Counter()
 
     def of(self, address: Address) -> list[State]:
@@ -83,6 +86,20 @@ class States:
         places = self._session.places(route)
         self._session.random.shuffle(places)
         return next((one for one in places if any(not self._tried[route, at] for at in self.of(one))), None)
+
+    def untried_references(self, route: Route) -> Iterator[tuple[Path, Json]]:
+        """For each member that names a row, a row in each state that it has not named before."""
+        session = self._session
+        for place, known in route.members.items():
+            is_free = (
+                place[0] == "body" and is_scalar(known[0]) and place not in session.addresses.keys(route)
+            )
+            source = session.addresses.reference(route, place, known[0]) if is_free else None
+            for row in session.things.of(source.noun) if source else ():
+                states = {(route, place, state) for state in self.of(Address({}, (row,)))}
+                if source and source.member in row.fields and not states <= self._named:
+                    self._named |= states
+                    yield place, naming(known[0], row.fields[source.member])
 
     def promise(self, route: Route, address: Address) -> float:
         """How likely the route is to be accepted on a row, from 0 to 1."""

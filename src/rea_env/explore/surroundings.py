@@ -9,7 +9,7 @@ from rea_env.capture.exchange import Exchange
 from rea_env.explore.addresses import Address, referred_noun
 from rea_env.explore.routes import Route
 from rea_env.explore.session import Session
-from rea_env.explore.things import linked
+from rea_env.explore.things import Thing, linked
 from rea_env.jsonvalue import Json, leaves, text_of
 from rea_env.lexicon import is_id
 
@@ -52,8 +52,7 @@ class Surroundings:
         related = [*(pair for row in rows for pair in references(row.fields)), *self._named]
         if self._route.kind == "create" and len(self._rows) == len(self._address.things[-1:]):
             # The answer did not show the new row, but its list may have by now.
-            listed = self._session.things.of(self._route.noun)
-            related[:0] = [(row.noun, row.id) for row in listed if row.id not in self._known][:1]
+            related[:0] = [(row.noun, row.id) for row in self.appeared()[:1]]
         related = list(dict.fromkeys(related))
         if self._route.kind in ("delete", "update"):
             related += [
@@ -67,6 +66,9 @@ class Surroundings:
             *neighbours,
             *(read for read in self._lists() if read.route.noun != self._route.noun),
         ]
+
+    def appeared(self) -> list[Thing]:
+        return [row for row in self._session.things.of(self._route.noun) if row.id not in self._known]
 
     def _items_of(self, noun: str, key: str) -> list[Read]:
         session = self._session

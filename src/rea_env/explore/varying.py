@@ -74,6 +74,9 @@ class Varier:
         children = [
             last for holder, *_, last in under if last and lexicon.noun_of(holder or "") == route.noun
         ]
+        children += [
+            name for name in (rows[0].fields if rows else ()) if session.things.of(lexicon.noun_of(name))
+        ]
         columns = Columns(list(map(session.things.latest, rows)), session.random, children)
         keys = session.addresses.keys(route)
         for place, known in list(route.members.items()):
@@ -86,7 +89,8 @@ class Varier:
             guesses = Guesses(route, plain, columns, self._spellings, partial(self._try, route, guessed=True))
             if is_list:
                 guesses.for_a_list()
-            elif rows and ("include", "") in self._spellings.found:
+            elif rows:
+                self._spellings.ask_again(("include", ""))
                 guesses.role("include")
             elif (
                 not (rows or route.tool.params)

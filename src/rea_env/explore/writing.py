@@ -141,7 +141,10 @@ class Writer:
             self._write_noting(route, address, session.draw(route, address).plain(), sweep=True)
 
     def try_states(self, route: Route) -> None:
-        """The route on a row in each state. Deleting one shows what becomes of those that refer to it."""
+        """The route on a row in each state, and naming one in each."""
+        for place, key in self.states.untried_references(route):
+            if (address := self.states.likely(route)) is not None:
+                self._err(route, address, {place: key})
         for _ in range(12):
             if (address := self.states.untried(route)) is None:
                 return
