@@ -252,3 +252,14 @@ def test_a_form_stays_a_form_and_its_members_are_found(site):
     site.live("explore", "--budget", 400, writes=True)
     kept = " ".join(one["request"].get("postData", {}).get("text", "") for new in site.added() for one in new)
     assert labels == {"application/x-www-form-urlencoded"} and "active=false" in kept and "note=" in kept
+
+
+def test_it_pays_all_that_is_left_and_names_a_row_in_each_state(site):
+    bills = [{"id": n, "status": "open", "total": "90.00", "balance": "61.37"} for n in (1, 2)]
+    tills = [{"id": n, "status": "shut" if n == 19 else "open"} for n in range(1, 20)]
+    pages = {"/api/bills": bills, "/api/tills": tills}
+    serve(site, lambda path, _: {} if path.endswith("/pay") else pages.get(path))
+    site.recorded(["GET /api/bills", "GET /api/tills", ("POST /api/bills/1/pay", {"sum": "5.00", "till": 1})])
+    site.live("explore", writes=True)
+    paid = bodies(site, "/pay")
+    assert "61.37" in [one.get("sum") for one in paid] and 19 in [one.get("till") for one in paid]

@@ -28,7 +28,7 @@ from rea_env.report.wording import counted, shortened
 if TYPE_CHECKING:
     from rea_env.api import Environment
     from rea_env.capture.exchange import Exchange
-    from rea_env.explore.routes import Route
+    from rea_env.explore.route import Route
     from rea_env.runtime.episode import Episode
 
 _BUDGET = 2000

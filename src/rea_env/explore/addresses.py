@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import field
 from typing import NamedTuple
 
-from rea_env.explore.routes import Route, Routes, accepted
+from rea_env.explore.route import Route, accepted
+from rea_env.explore.routes import Routes
 from rea_env.explore.things import KEYS, Thing, Things, is_key, is_scalar, linked, subject_of
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, Path, dig, put, text_of

@@ -8,7 +8,8 @@ from urllib.parse import unquote
 
 from rea_env.capture.exchange import Exchange
 from rea_env.explore.changes import changed_places
-from rea_env.explore.routes import Route, Routes, accepted, key_of, members_of, steps_in
+from rea_env.explore.route import Route, accepted, key_of, members_of, steps_in
+from rea_env.explore.routes import Routes
 from rea_env.explore.things import Thing, is_key, things_in
 from rea_env.jsonvalue import Json, Path, dig, text_of
 from rea_env.lexicon import is_plural, last_name, plain, split_words

@@ -9,7 +9,7 @@ from functools import partial
 from typing import TypeVar
 
 from rea_env.explore.parameters import Columns
-from rea_env.explore.routes import Route
+from rea_env.explore.route import Route
 from rea_env.explore.spellings import HIDDEN, HOLDERS, OPERATORS, ORDERS, ROLES, camel_case, role_of, within
 from rea_env.jsonvalue import Json, Path, put, text_of
 from rea_env.manifest.tools import Sent

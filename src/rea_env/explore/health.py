@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from rea_env.capture.exchange import Exchange
 from rea_env.errors import ReaError
-from rea_env.explore.routes import Route, accepted
+from rea_env.explore.route import accepted
 from rea_env.explore.safety import Guard
 from rea_env.jsonvalue import ABSENT
 
@@ -37,6 +37,7 @@ class Health:
     def __init__(self, guard: Guard, send: Callable[[Exchange], tuple[Exchange, str]]) -> None:
         self._guard = guard
         self._send = send
+        self._route_of = guard.routes.route_of
         #: For each route, a read that has worked. The latest comes last.
         self._working = {
             route: route.request(sent, exchange)
@@ -99,9 +100,6 @@ class Health:
                 f"The application keeps failing: {problem}",
                 "Check that it runs at the --live URL, and try again.",
             )
-
-    def _route_of(self, exchange: Exchange) -> Route | None:
-        return found[0] if (found := self._guard.routes.match(exchange)) else None
 
     def _is_doubtful(self, exchange: Exchange) -> bool:
         status = exchange.status or 500

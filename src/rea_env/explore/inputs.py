@@ -8,7 +8,7 @@ from random import Random
 
 from rea_env.explore import values
 from rea_env.explore.addresses import Address, Addresses
-from rea_env.explore.routes import Route
+from rea_env.explore.route import Route
 from rea_env.explore.things import Things, is_key, is_scalar, linked
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves, put, text_of
 from rea_env.lexicon import is_id, last_name

@@ -10,7 +10,7 @@ from rea_env.capture.exchange import Exchange
 from rea_env.explore import values
 from rea_env.explore.addresses import Address
 from rea_env.explore.inputs import choices_in
-from rea_env.explore.routes import Route, accepted
+from rea_env.explore.route import Route, accepted
 from rea_env.explore.session import Session
 from rea_env.explore.surroundings import Surroundings
 from rea_env.explore.things import Thing, is_scalar

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from rea_env.explore import values
 from rea_env.explore.addresses import Address
 from rea_env.explore.inputs import FREE_TEXT
-from rea_env.explore.routes import Route
+from rea_env.explore.route import Route
 from rea_env.explore.session import Session
 from rea_env.jsonvalue import ABSENT, Json, Path, put
 from rea_env.lexicon import last_name

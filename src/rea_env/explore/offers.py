@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from rea_env.capture.exchange import Exchange
-from rea_env.explore.routes import accepted
+from rea_env.explore.route import accepted
 from rea_env.jsonvalue import leaves
 
 _WORD = r"""['"`]?[A-Za-z][\w.-]*['"`]?"""

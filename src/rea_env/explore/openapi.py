@@ -17,7 +17,8 @@ import yaml
 from rea_env.capture.exchange import Exchange
 from rea_env.capture.text import decode_text
 from rea_env.errors import InvalidRequest
-from rea_env.explore.routes import Route, Routes, members_of, positional
+from rea_env.explore.route import Route, members_of
+from rea_env.explore.routes import Routes, positional
 from rea_env.explore.session import Session
 from rea_env.jsonvalue import Json, JsonError, Path, dig, loads, parse_pointer, put, text_of
 from rea_env.manifest.segments import split_path

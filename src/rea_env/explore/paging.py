@@ -7,7 +7,7 @@ import re
 from rea_env.capture.exchange import Exchange
 from rea_env.capture.urls import parse_query
 from rea_env.explore import values
-from rea_env.explore.routes import Route, members_of
+from rea_env.explore.route import Route, members_of
 from rea_env.explore.spellings import CURSORS, role_of
 from rea_env.jsonvalue import dig, put
 from rea_env.lexicon import last_name, plain

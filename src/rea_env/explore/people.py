@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from rea_env.capture.exchange import Exchange
 from rea_env.explore.effects import inputs_of
-from rea_env.explore.routes import Route
+from rea_env.explore.route import Route
 from rea_env.explore.things import Thing, Things, is_key, things_in
 from rea_env.lexicon import is_plural, last_name, noun_of, plain, says, split_words
 from rea_env.manifest.segments import split_path, without_extension

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rea_env.explore.members import MemberFinder
 from rea_env.explore.openapi import look_for_description
 from rea_env.explore.reading import Reader
-from rea_env.explore.routes import Route
+from rea_env.explore.route import Route
 from rea_env.explore.session import Session
 from rea_env.explore.starting import restart, surviving, visiting
 from rea_env.explore.varying import Varier

@@ -16,7 +16,7 @@ from rea_env.explore.copy import Copy, Judged
 from rea_env.explore.instance import Barred, Instance
 from rea_env.explore.reading import Reader
 from rea_env.explore.rehearsal import rehearse
-from rea_env.explore.routes import Route
+from rea_env.explore.route import Route
 from rea_env.explore.session import Session
 from rea_env.explore.shrinking import shrink
 from rea_env.explore.starting import restart, surviving, visiting

@@ -10,7 +10,7 @@ from rea_env.explore.addresses import Address
 from rea_env.explore.changes import changed_places
 from rea_env.explore.effects import culprits
 from rea_env.explore.paging import next_pages
-from rea_env.explore.routes import Route, accepted, key_of
+from rea_env.explore.route import Route, accepted, key_of
 from rea_env.explore.session import Session
 from rea_env.explore.things import Thing
 from rea_env.jsonvalue import Json, Path, put

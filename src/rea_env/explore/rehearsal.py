@@ -14,7 +14,7 @@ from typing import NamedTuple
 from rea_env.capture.exchange import Exchange
 from rea_env.explore.copy import Copy
 from rea_env.explore.edges import edges, scale_of
-from rea_env.explore.routes import Route, accepted
+from rea_env.explore.route import Route, accepted
 from rea_env.explore.session import Session
 from rea_env.explore.trials import Stage, Trial, Trials
 from rea_env.jsonvalue import Json, Path, leaves

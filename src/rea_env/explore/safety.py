@@ -12,7 +12,8 @@ from rea_env.capture.exchange import Exchange
 from rea_env.explore.addresses import referred_noun
 from rea_env.explore.effects import changing_reads, inputs_of, segments_of, suspected_reads
 from rea_env.explore.people import SELF, People
-from rea_env.explore.routes import Route, Routes, accepted
+from rea_env.explore.route import Route, accepted
+from rea_env.explore.routes import Routes
 from rea_env.explore.things import is_key
 from rea_env.jsonvalue import Json, Path, text_of
 from rea_env.lexicon import is_plural, last_name, noun_of, says, split_words, vocabulary
@@ -61,7 +62,7 @@ class Guard:
         if any(map(names_a_method, names)):
             return True
         if found := self.routes.match(request):
-            # A description or a refusal may suggest `?action=delete` where the recordings have `?action=list`.
+            # A description or a refusal may suggest `?action=delete` for a recorded `?action=list`.
             orders = (
                 says(value, _ACTS) and value not in found[0].members.get(place, ())
                 for place, value in inputs
@@ -90,7 +91,7 @@ class Guard:
         """Why this request is not sent."""
         if not request.path.startswith("/") or {".", ".."} & set(split_path(unquote(request.path))):
             return "its path is not a plain one"
-        route = found[0] if (found := self.routes.match(request)) else None
+        route = self.routes.route_of(request)
         segments, inputs, changes = segments_of(request), inputs_of(request), self.may_change(request)
         names: list[str | None]
         if route is None:

@@ -11,7 +11,8 @@ from rea_env.explore.addresses import Address, Addresses, referred_noun
 from rea_env.explore.inputs import Draw
 from rea_env.explore.instance import Instance
 from rea_env.explore.parameters import Columns
-from rea_env.explore.routes import Route, Routes, accepted, key_of
+from rea_env.explore.route import Route, accepted, key_of
+from rea_env.explore.routes import Routes
 from rea_env.explore.spellings import role_of
 from rea_env.explore.things import KEYS, Things
 from rea_env.jsonvalue import Json, Path, dig, text_of
@@ -56,8 +57,8 @@ class Session:
 
     def _is_real(self, exchange: Exchange) -> bool:
         """A route that only a description names is not recorded until the application has accepted a call."""
-        found = self.routes.match(exchange)
-        return found is None or found[0].sample is not None or bool(found[0].examples)
+        route = self.routes.route_of(exchange)
+        return route is None or route.sample is not None or bool(route.examples)
 
     def usable(self, *, changing: bool) -> list[Route]:
         guard = self.guard
@@ -120,7 +121,7 @@ class Session:
         return self.send(request)
 
     def send(self, request: Exchange) -> Exchange:
-        route = found[0] if (found := self.routes.match(request)) else None
+        route = self.routes.route_of(request)
         changes = self.guard.may_change(request)
         if changes and not self.written:
             self._starting_things, self.starting_answers = self.things.copy(), dict(self.answers)

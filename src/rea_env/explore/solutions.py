@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from rea_env.capture.exchange import Exchange
-from rea_env.explore.routes import accepted
+from rea_env.explore.route import accepted
 from rea_env.explore.session import Session
 from rea_env.explore.starting import restart
 from rea_env.explore.surroundings import Surroundings

@@ -10,7 +10,7 @@ from rea_env.capture.exchange import Exchange
 from rea_env.check import target_of
 from rea_env.explore.changes import changed_places
 from rea_env.explore.health import Failing, Stopped
-from rea_env.explore.routes import Route, accepted
+from rea_env.explore.route import Route, accepted
 from rea_env.explore.session import Session
 from rea_env.explore.things import is_scalar
 from rea_env.jsonvalue import Path, dig, leaves, pointer, text_of
@@ -74,7 +74,7 @@ def surviving(session: Session) -> Iterator[None]:
         breakdowns = session.guard.breakdowns
         if last is None or not session.instance.resettable or breakdowns.total() >= _MOST_BREAKDOWNS:
             raise
-        breakdowns[found[0] if (found := session.routes.match(last)) else None] += 1
+        breakdowns[session.routes.route_of(last)] += 1
         restart(session)
         session.warnings.append(
             f"The application failed after {last.method} {last.path}, until it was reset."

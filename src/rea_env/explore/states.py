@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from rea_env.explore.addresses import Address
 from rea_env.explore.inputs import choices_in, naming
-from rea_env.explore.routes import Route
+from rea_env.explore.route import Route
 from rea_env.explore.session import Session
 from rea_env.explore.surroundings import references
 from rea_env.explore.things import is_scalar

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rea_env.capture.exchange import Exchange
 from rea_env.explore.addresses import Address, referred_noun
-from rea_env.explore.routes import Route
+from rea_env.explore.route import Route
 from rea_env.explore.session import Session
 from rea_env.explore.things import Thing, linked
 from rea_env.jsonvalue import Json, leaves, text_of

@@ -12,7 +12,7 @@ from rea_env.capture.exchange import Exchange
 from rea_env.explore import values
 from rea_env.explore.addresses import Address
 from rea_env.explore.copy import Copy
-from rea_env.explore.routes import Route, accepted
+from rea_env.explore.route import Route, accepted
 from rea_env.explore.session import Session
 from rea_env.explore.states import States
 from rea_env.explore.surroundings import Surroundings

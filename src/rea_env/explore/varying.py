@@ -15,7 +15,7 @@ from rea_env.explore.inputs import choices_in
 from rea_env.explore.offers import mentions, offered
 from rea_env.explore.parameters import HIDDEN_STATES, Columns
 from rea_env.explore.reading import Reader, ids_in
-from rea_env.explore.routes import Route, accepted, key_of
+from rea_env.explore.route import Route, accepted, key_of
 from rea_env.explore.session import Session
 from rea_env.explore.spellings import role_of
 from rea_env.explore.things import Thing, is_scalar

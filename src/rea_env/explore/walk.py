@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from rea_env.explore import mistakes, values
 from rea_env.explore.addresses import Address
 from rea_env.explore.parameters import Columns
-from rea_env.explore.routes import Route, accepted, key_of
+from rea_env.explore.route import Route, accepted, key_of
 from rea_env.explore.session import Session
 from rea_env.explore.spellings import role_of
 from rea_env.explore.states import States

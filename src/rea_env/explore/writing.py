@@ -12,18 +12,19 @@ from rea_env.explore.changes import changed_places
 from rea_env.explore.edges import edges, scale_of
 from rea_env.explore.offers import offered
 from rea_env.explore.reading import Reader
-from rea_env.explore.routes import Route, accepted, key_of
+from rea_env.explore.route import Route, accepted, key_of
 from rea_env.explore.session import Session
 from rea_env.explore.states import States
 from rea_env.explore.surroundings import Read, Surroundings, references
 from rea_env.jsonvalue import Json, Path, leaves, put
-from rea_env.lexicon import last_name
+from rea_env.lexicon import last_name, says
 from rea_env.manifest.tools import Sent
 
 _ORDER = ("create", "update", "action", "read", "delete")
 #: After this many writes of a route, only the reads that one of them changed are repeated.
 _SWEEPS = 2
 _SWEPT = 16
+_LEFT = frozenset({"balance", "outstanding", "remaining", "due", "available", "stock"})
 _BOLDNESS = (1.0, 1.0, 1.0, 0.75, 0.5, 0.0)
 
 
@@ -131,6 +132,18 @@ class Writer:
             self.attempt(route, members)
         for _ in range(2):
             self.attempt(route)
+        if route.kind != "update":
+            self._settle(route, members)
+
+    def _settle(self, route: Route, members: dict[Path, Json]) -> None:
+        """An amount equal to what a row has left, since paying or taking all of it changes its state."""
+        for place, example in members.items():
+            for address in self._session.places(route) if values.number_of(example) else ():
+                fields = self._session.things.latest(address.thing).fields if address.thing else {}
+                left = (values.number_of(one) for name, one in fields.items() if says(name, _LEFT))
+                if (amount := next(filter(None, left), None)) and amount > 0:
+                    self._err(route, address, {place: values.spelled_like(example, amount)})
+                    break
 
     def _delete_parents(self, route: Route) -> None:
         """A row that nothing refers to, and the two that most do, to show what becomes of the others."""
