@@ -11,7 +11,7 @@ from itertools import combinations, pairwise, takewhile
 from typing import Literal, TypeAlias
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, kind_of, leaves
-from rea_env.lexicon import is_id, names_a_reference, plural, refers_to, singular, stem
+from rea_env.lexicon import is_id, names_a_reference, plural, refers_to, singular, stem, words
 from rea_env.lexicon.vocabulary import ACCOUNTS, CODES, ID_WORDS, NUMBERS, TITLES
 from rea_env.model.model import Model
 from rea_env.model.types import OWNER, EntityType, Link, Row
@@ -279,10 +279,12 @@ class Kind:
         return list(found.values())
 
     def _is_indirect(self, link: Link) -> bool:
-        """Whether a field only shares a third entity's id with its target, and so does not name it."""
+        """Whether a field only shares a value with its target, such as a third entity's id or a logo."""
         target = self._model.types[link.target]
-        names = (key[-1] for key in link.keys if key not in target.key)
-        return any(names_a_reference(n) and not is_id(n) and not refers_to(n, target.noun) for n in names)
+        names = [key[-1] for key in link.keys if key not in target.key and not is_id(key[-1])]
+        foreign = [name for name in names if not refers_to(name, target.noun)]
+        is_shared = link.slot[-1] in foreign and not _NAMING_WORDS.intersection(words(link.slot[-1]))
+        return (is_shared and not link.embedded) or any(map(names_a_reference, foreign))
 
     def _relation_name(self, link: Link) -> str:
         found = [] if link.slot == (OWNER,) else wording.field_words(shown_path(link.slot))
