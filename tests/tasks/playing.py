@@ -45,6 +45,9 @@ def play(steps, send):
             saved[name] = body
             for token in pointer.split("/")[1:]:
                 token = token.replace("~1", "/").replace("~0", "~")
+                if isinstance(saved[name], str) and token == "-":
+                    saved[name] = saved[name].rpartition("/")[2]
+                    continue
                 saved[name] = saved[name][int(token) if isinstance(saved[name], list) else token]
 
 

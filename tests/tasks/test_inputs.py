@@ -181,3 +181,22 @@ def test_people_are_known_by_their_names():
     [world] = grow_worlds(environment(bookmarks).world, 1, 5, 1, {}, "w")
     given = {finder["name"].split()[0] for finder in entities(world, "/Finders")[4:]}
     assert len(given) > 8 and given <= set(Provider.first_names) | {"Anna", "Peter", "Maria", "David"}
+
+
+def test_an_entity_that_only_its_link_names():
+    def shelf():
+        rows = [
+            {"title": name, "_links": {"self": {"href": f"http://app.test/books/{n}"}}}
+            for n, name in enumerate(NAMES, 1)
+        ]
+        yield line("GET /books", {"_embedded": {"books": rows}})
+        for n in (1, 2, 3):
+            yield line(f"GET /books/{n}", rows[n - 1])
+        for n in (1, 2):
+            yield line(f"DELETE /books/{n}", status=204)
+        yield line("GET /books", {"_embedded": {"books": rows[2:]}})
+
+    task, _ = last_steps(shelf, "delete")[0]
+    episode = environment(shelf).episode(task)
+    play(task["solution"], sender(episode))
+    assert episode.grade()["reward"] == 1

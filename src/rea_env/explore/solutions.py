@@ -9,9 +9,10 @@ from rea_env.explore.route import accepted
 from rea_env.explore.session import Session
 from rea_env.explore.starting import restart
 from rea_env.explore.surroundings import Surroundings
-from rea_env.jsonvalue import ABSENT, Json, dig, parse_pointer
+from rea_env.jsonvalue import ABSENT, Json
 from rea_env.tasks.format import Task
 from rea_env.tasks.running import resolve
+from rea_env.tasks.saved import saved_value
 
 _READS = 8
 
@@ -48,7 +49,7 @@ def run_solution(session: Session, task: Task, origin: str) -> list[Exchange]:
         if around and accepted(exchange):
             reads += [*around.near(exchange), *around.far()][:_READS]
         answer = exchange.response_json
-        saved |= {name: dig(answer, parse_pointer(place, answer)) for name, place in step.save.items()}
+        saved |= {name: saved_value(answer, place) for name, place in step.save.items()}
         if any(value is ABSENT for value in saved.values()):
             break
     for at, read in enumerate(reads):

@@ -15,6 +15,7 @@ from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.world import World
 from rea_env.tasks.changes import targets
 from rea_env.tasks.format import Step
+from rea_env.tasks.saved import link_end
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,13 @@ def is_inner(place: Place) -> bool:
     return place.role.startswith("inner")
 
 
+def takes_end_of(sent: Sent, path: Path, value: Json) -> bool:
+    """Whether an entity is known by a link to it, of which this place holds only the end."""
+    return path[0] == "path" and "://" in text_of(value) and "://" not in text_of(dig(sent, path) or "")
+
+
 def with_value(sent: Sent, path: Path, value: Json) -> Sent:
+    value = link_end(value) if takes_end_of(sent, path, value) else value
     changed: Sent = put(sent, path, text_of(value) if path[0] in ("path", "query") else value)
     return changed
 

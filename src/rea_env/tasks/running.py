@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from rea_env.errors import InvalidRequest, NotFound, ReaError
-from rea_env.jsonvalue import ABSENT, Json, dig, dumps_bytes, parse_pointer
+from rea_env.jsonvalue import ABSENT, Json, dumps_bytes
 from rea_env.runtime.answer import Answer
 from rea_env.runtime.arguments import nearest
 from rea_env.runtime.display import quoted, shown
 from rea_env.runtime.episode import Episode
 from rea_env.tasks.format import Answered, Check, Declined, Step, Task
-from rea_env.tasks.saved import fill, fill_check, fill_text
+from rea_env.tasks.saved import fill, fill_check, fill_text, saved_value
 
 
 class StepFailed(InvalidRequest):
@@ -95,7 +95,7 @@ def perform(step: Step, episode: Episode, saved: dict[str, Json]) -> Answer:
 
 def save_from(answer: Answer, step: Step, saved: dict[str, Json]) -> Answer:
     for name, place in step.save.items():
-        if (value := dig(answer.body, parse_pointer(place, answer.body))) is ABSENT:
+        if (value := saved_value(answer.body, place)) is ABSENT:
             raise _failed(step, f"has no {shown(place)} in its answer")
         saved[name] = value
     return answer

@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, replace
 from typing import Any, TypeVar
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
-from rea_env.jsonvalue import Json, dumps, text_of
+from rea_env.jsonvalue import Json, dig, dumps, parse_pointer, text_of
 from rea_env.tasks.format import Check, Created, Deleted, Updated, as_json
 
+LINK_END = "-"
 NAME = r"[\w.-]+"
 MENTION = re.compile(rf"\{{saved:({NAME})\}}")
 
@@ -20,6 +21,17 @@ _COLLECTIONS = {Created: "created", Updated: "updated", Deleted: "deleted"}
 
 def mention(name: str) -> str:
     return f"{{saved:{name}}}"
+
+
+def saved_value(body: Json, place: str) -> Json:
+    """What a step saves of an answer. A last `/-` takes the end of a link, where a body has no other id."""
+    path = parse_pointer(place, body)
+    link = dig(body, path[:-1]) if path[-1:] == (LINK_END,) else None
+    return link_end(link) if type(link) is str else dig(body, path)
+
+
+def link_end(link: str) -> str:
+    return unquote(link.rstrip("/").rpartition("/")[2])
 
 
 def names_in(part: object) -> Iterator[str]:

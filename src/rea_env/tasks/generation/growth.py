@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
@@ -28,7 +29,7 @@ from rea_env.tasks.addressing import (
     step_of,
     with_value,
 )
-from rea_env.tasks.changes import is_within, shown_path, shown_value, targets
+from rea_env.tasks.changes import is_within, shown_path, shown_value
 from rea_env.tasks.generation.abilities import Abilities, Setter
 from rea_env.tasks.generation.copying import copy_of
 from rea_env.tasks.generation.dice import Dice, Unfit, require
@@ -335,11 +336,7 @@ class Growth:
             places = (one for each in making.near for one in relatives(each, kind.home.link.target))
             if (place := next(places, None)) is not None:
                 if type_name not in self._by_owner:
-                    groups = self._by_owner[type_name] = {}
-                    for each in options:
-                        groups.setdefault(next(iter(targets(each, kind.home.link.slot)), None), []).append(
-                            each
-                        )
+                    self._by_owner[type_name] = kind.by_owner(options)
                 options = self._by_owner[type_name].get(place, [])
         require(options)
         target = options[len(options) * self._dice.below(1000) ** 3 // 1000**3]
@@ -356,17 +353,13 @@ class Growth:
         lacking = [path for path in unset if path[0] in kind.always_held and path[0] not in entity.row]
         setters = [each for path, each in unset.items() if path in lacking or self._dice.chance(45)]
         for setter in setters + (closers[:1] if making.is_twin else []):
-            try:
+            with suppress(Unfit, StepFailed):
                 self._set(entity, making, setter, closes=making.is_twin and setter in closers)
-            except (Unfit, StepFailed):
-                continue
         for verb, call in ((each.verb, each.call) for each in able.actions):
             if call.plan.kind == "update" and self._dice.chance(4 if verb in ("delete", "trash") else 15):
-                try:
-                    current = self._now(kind, entity.serial) or entity
+                current = self._now(kind, entity.serial) or entity
+                with suppress(Unfit, StepFailed):
                     self._send(call.tool, aimed_at(call.plan, action_request(call), current))
-                except (Unfit, StepFailed):
-                    continue
 
     def _closers(self, kind: Kind) -> Iterator[Setter]:
         setters = self._abilities[kind.type.name].setters

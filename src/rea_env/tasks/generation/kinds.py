@@ -252,9 +252,6 @@ class Kind:
             groups.setdefault(normal(str(self.label and self.value(entity, self.label))), []).append(entity)
         return groups
 
-    def is_new_label(self, label: str) -> bool:
-        return normal(label) not in self._by_label
-
     @cached_property
     def relations(self) -> list[Relation]:
         stored = [link for slot, link in self.type.links.items() if slot not in self.type.derived]
@@ -313,8 +310,11 @@ class Kind:
 
     @cached_property
     def _by_owner(self) -> Mapping[Entity | None, list[Entity]]:
+        return self.by_owner(self.entities)
+
+    def by_owner(self, entities: Sequence[Entity]) -> dict[Entity | None, list[Entity]]:
         groups: dict[Entity | None, list[Entity]] = {}
-        for entity in self.entities:
+        for entity in entities:
             groups.setdefault(self.owner_of(entity), []).append(entity)
         return groups
 

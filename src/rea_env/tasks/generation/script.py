@@ -23,6 +23,7 @@ from rea_env.tasks.addressing import (
     is_inner,
     relatives,
     revision_places,
+    takes_end_of,
     with_value,
 )
 from rea_env.tasks.changes import Change, is_within, shown_path, shown_value
@@ -36,7 +37,7 @@ from rea_env.tasks.generation.requests import bare_read
 from rea_env.tasks.generation.survey import Listing, Survey
 from rea_env.tasks.mistakes import Call
 from rea_env.tasks.running import StepFailed, perform
-from rea_env.tasks.saved import MENTION, mention, names_in
+from rea_env.tasks.saved import LINK_END, MENTION, mention, names_in, saved_value
 from rea_env.tasks.writes import moments
 
 _T = TypeVar("_T")
@@ -162,8 +163,8 @@ class Script:
 
     # Reading
 
-    def value(self, entity: Entity, path: Path) -> Json:
-        """A field as a step sends it: as it is if the prompt states it, else saved from an answer."""
+    def value(self, entity: Entity, path: Path, *, end: bool = False) -> Json:
+        """A field, or its link's `end`, as a step sends it: as stated, or else saved from an answer."""
         path = shown_path(path)
         actual = shown_value(self.now(entity), path)
         require(actual is not ABSENT)
@@ -173,14 +174,15 @@ class Script:
         if reference and reference.through and not any(self._showings_of(entity)):
             source, relation = reference.through
             if (inner := key_place(relation, path)) is not None:
-                return self.value(source.entity, relation.path + inner)
+                return self.value(source.entity, relation.path + inner, end=end)
         index, place = self.show(entity, path)
+        place += (LINK_END,) if end else ()
         line = self.lines[index]
         name = next((name for name, at in line.save.items() if at == pointer(place)), None)
         if name is None:
             name = self._fresh_name(entity, path)
             self.lines[index] = replace(line, save=line.save | {name: pointer(place)})
-            self._saved[name] = dig(line.body, place)
+            self._saved[name] = saved_value(line.body, pointer(place))
         return mention(name)
 
     def _fresh_name(self, entity: Entity, path: Path) -> str:
@@ -325,7 +327,8 @@ class Script:
             named = inner if is_inner(place) else next(relatives(self.now(entity), place.type), None)
             if named is None:
                 raise Unfit
-            sent = with_value(sent, place.path, self.value(named, place.slot))
+            end = takes_end_of(sent, place.path, named.read(place.slot))
+            sent = with_value(sent, place.path, self.value(named, place.slot, end=end))
         return sent
 
     def write(self, call: Call, sent: Sent, subject: Entity | None = None) -> Effect:
