@@ -1,5 +1,7 @@
 import contextlib
+import gc
 import json
+import tracemalloc
 from dataclasses import replace
 
 import pytest
@@ -303,6 +305,22 @@ def test_a_query_post_that_falls_back_says_so(load):
     ]
     answer = load(*searches).episode().call("post_pets_search", {"body": {"near": {"km": 3}}})
     assert answer["state"] == {"source": "recording", "reason": "query-body"}
+
+
+@pytest.mark.parametrize("element", [{}, [], {"a": 1}, 1000.5, "ab"])
+def test_size_covers_the_memory_of_many_small_values(element):
+    episode = Episode(rea_env.load(rea_env.EXAMPLE).world)
+    body = json.dumps({"id": 1, "body": {"notes": [element] * 1000}})
+    episode.call("patch_books_by_id", {"id": 1, "body": {"price": 1}})
+    tracemalloc.start()
+    try:
+        for _ in range(5):
+            episode.call("patch_books_by_id", loads(body))
+        gc.collect()
+        held, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert held / 2 < episode.size < 5 * held
 
 
 def test_the_ledger_drops_only_repeats(episode):

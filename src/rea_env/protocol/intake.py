@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from rea_env.jsonvalue import Json
 from rea_env.runtime.documents import parse_state
 from rea_env.runtime.episode import Episode
+from rea_env.runtime.state.snapshot import object_bytes
 
 
 def footprint(parts: Iterable[bytes]) -> int:
@@ -14,9 +15,7 @@ def footprint(parts: Iterable[bytes]) -> int:
 
     Its text is held twice, as values and serialized, and each value and container is an object.
     """
-    return sum(
-        2 * len(part) + 60 * part.count(b",") + 130 * (part.count(b"{") + part.count(b"[")) for part in parts
-    )
+    return sum(2 * len(part) + object_bytes(part) for part in parts)
 
 
 class Intake:

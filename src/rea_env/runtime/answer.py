@@ -156,6 +156,25 @@ class Answer(Mapping[str, Json]):
         return f"<Answer {self.status} from {self.source}: {self._body[:200].decode(errors='ignore')}>"
 
 
+def uncited(
+    status: int | None,
+    content_type: str | None,
+    content: bytes,
+    source: Source,
+    headers: Headers = (),
+    state_member: bytes = b"",
+) -> Answer:
+    """An answer that cites no one record."""
+    members = b'"status":' + dumps_bytes(status), b'"content_type":' + dumps_bytes(content_type)
+    try:
+        loads(content)
+        body = content
+    except JsonError:
+        body = dumps_bytes(content.decode("utf-8", "replace") or None)
+    provenance = Provenance(status, content_type, *members, b'"replay":null')
+    return Answer(provenance, content, body, state_member, source, headers)
+
+
 def refusal_result(error: ReaError) -> bytes:
     """A refusal in the form of `Answer.tool_result`."""
     return _REFUSAL % _as_string_content(dumps_bytes(error.document()))

@@ -9,7 +9,7 @@ from typing import Literal
 from rea_env.errors import InvalidRequest
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import Json, dumps_bytes, kind_of
-from rea_env.runtime.answer import Answer, Headers, Provenance
+from rea_env.runtime.answer import Answer, Headers, uncited
 from rea_env.runtime.display import quoted, shown
 from rea_env.runtime.episode import Episode
 
@@ -93,10 +93,5 @@ class Unreliable:
             episode.log.add(tool, face, sent, None, "fault", False)
         status, message, headers = _REPLIES[kind]
         episode.log.mark_fault(kind, status)
-        return _answer(status, dumps_bytes({"message": message}), headers)
-
-
-def _answer(status: int, body: bytes, headers: Headers) -> Answer:
-    members = (b'"status":%d' % status, b'"content_type":"application/json"', b'"replay":null')
-    provenance = Provenance(status, "application/json", *members)
-    return Answer(provenance, body, body, b',"state":{"source":"fault"}', "fault", headers)
+        body = dumps_bytes({"message": message})
+        return uncited(status, "application/json", body, "fault", headers, b',"state":{"source":"fault"}')

@@ -37,6 +37,8 @@ class Write(NamedTuple):
     #: The store's count of writes once it was done, which sets the clock.
     clock: int
     touched: tuple[Touch, ...]
+    #: About the memory that keeping this takes.
+    size: int
 
     @property
     def call(self) -> tuple[Sent, bool, Headers]:
@@ -44,13 +46,9 @@ class Write(NamedTuple):
         call: tuple[Sent, bool, Headers] = pickle.loads(self.frozen_call)
         return call
 
-    @property
-    def size(self) -> int:
-        return len(self.frozen_call) + len(self.content) + _RECORD_BYTES * (1 + len(self.touched))
-
 
 class Ledger:
-    __slots__ = ("_room", "guesses", "size", "touched", "writes")
+    __slots__ = ("_room", "guesses", "retained", "size", "touched", "writes")
 
     def __init__(self) -> None:
         self.writes: list[Write] = []
@@ -60,6 +58,8 @@ class Ledger:
         self._room = LIMITS.trace_bytes
         #: The rows that the call under way has replaced, until it is noted.
         self.touched: tuple[Touch, ...] = ()
+        #: The memory of what only those rows hold.
+        self.retained = 0
 
     def copy(self) -> Ledger:
         twin = Ledger()
@@ -76,10 +76,11 @@ class Ledger:
             self.guesses |= {(tool, mark) for mark in marks}
         if self.touched:
             content = answer.content if handled else b""
-            write = Write(tool, pickle.dumps(call), content, store.writes, self.touched)
+            frozen_call = pickle.dumps(call)
+            size = len(frozen_call) + len(content) + _RECORD_BYTES * (1 + len(self.touched)) + self.retained
+            self.writes.append(Write(tool, frozen_call, content, store.writes, self.touched, size))
             self.touched = ()
-            self.writes.append(write)
-            self.size += write.size
+            self.size += size
             if self.size > self._room:
                 self._drop_repeats(store)
 

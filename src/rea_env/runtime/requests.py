@@ -19,7 +19,7 @@ from rea_env.errors import InvalidRequest, NotFound, NotLearned, ReaError
 from rea_env.jsonvalue import ABSENT, Json, JsonError, dumps_bytes, loads
 from rea_env.limits import LIMITS
 from rea_env.manifest.tools import Sent, Tool
-from rea_env.runtime.answer import Answer, Headers, Provenance, Source
+from rea_env.runtime.answer import Answer, Headers, uncited
 from rea_env.runtime.display import quoted, shown
 from rea_env.runtime.endpoints import PlannedEndpoint, Result, repeat_unconfirmed
 from rea_env.runtime.state.live import LiveState
@@ -104,7 +104,7 @@ def _batch(world: World, state: LiveState | None, note: Note, batch: Batch) -> A
             parts.append((error.http_status, dumps_bytes(batch.refusal(call, error))))
     status, content = batch.joined(parts)
     recorded = any(answer.source == "recording" for answer in answers)
-    whole = _made(status, _JSON, content, "recording" if recorded else "state")
+    whole = uncited(status, _JSON, content, "recording" if recorded else "state")
     whole.stale = any(answer.stale for answer in answers)
     whole.approximate = tuple(dict.fromkeys(name for answer in answers for name in answer.approximate))
     return whole
@@ -146,9 +146,9 @@ def _unrouted(world: World, request: Request) -> Answer | None:
     conventions = world.router.conventions
     if record := conventions.sign_ins.answer(request):
         content = record.response_bytes or b""
-        return _made(record.status, record.content_type, content, "recording", record.response_headers)
+        return uncited(record.status, record.content_type, content, "recording", record.response_headers)
     if conventions.documents.asks_for_text(request):
-        return _made(200, _JSON, dumps_bytes(graphql.MISS), "state")
+        return uncited(200, _JSON, dumps_bytes(graphql.MISS), "state")
     return None
 
 
@@ -236,9 +236,9 @@ def _outdated(world: World, state: LiveState, request: Request, known: versions.
     if not tag or versions.conditions_hold(request.method, request.headers, tag):
         return None
     if (refusal := known.refusal) is None:
-        return _made(412, None, b"", "state")
+        return uncited(412, None, b"", "state")
     status = refusal.status if header(request.headers, "if-match") else 412
-    return _made(status, refusal.content_type, refusal.response_bytes or b"", "state")
+    return uncited(status, refusal.content_type, refusal.response_bytes or b"", "state")
 
 
 def _tag(
@@ -250,20 +250,3 @@ def _tag(
     tag = _current_tag(world, state, request, known) if request.method in ("PUT", "PATCH") else None
     others = (pair for pair in answer.headers if pair[0].lower() != "etag")
     answer.headers = (*others, ("etag", tag or known.tag(answer.body)))
-
-
-def _made(
-    status: int | None, content_type: str | None, content: bytes, source: Source, headers: Headers = ()
-) -> Answer:
-    """An answer that cites no one record."""
-    members = (
-        b'"status":' + dumps_bytes(status),
-        b'"content_type":' + dumps_bytes(content_type),
-        b'"replay":null',
-    )
-    try:
-        loads(content)
-        body = content
-    except JsonError:
-        body = dumps_bytes(content.decode("utf-8", "replace") or None)
-    return Answer(Provenance(status, content_type, *members), content, body, b"", source, headers)

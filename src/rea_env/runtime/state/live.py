@@ -19,7 +19,7 @@ from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.runtime.plans.render import shape_of
 from rea_env.runtime.plans.rows import collection_of
 from rea_env.runtime.state.diff import Written, diff, written
-from rea_env.runtime.state.snapshot import Snapshot, in_parts, may_be_unportable, unportable
+from rea_env.runtime.state.snapshot import Snapshot, in_parts, may_be_unportable, object_bytes, unportable
 from rea_env.runtime.store import Store
 
 _T = TypeVar("_T")
@@ -30,6 +30,8 @@ _RECORD_BYTES = 64
 _ENTRY_BYTES = 96
 # An entry repeats its key as its id, perhaps escaped, and spells its views and guesses at more length.
 _MOST_PER_BYTE = 8
+# A row's fixed charges cover the objects of one that is this short.
+_SHORT_ROW_BYTES = 256
 # A document, and a JSON-RPC batch that carries it back, wrap each entity in further levels.
 _DEEPEST_ENTRY = LIMITS.json_depth - 16
 
@@ -118,8 +120,7 @@ class LiveState:
             with store.transaction():
                 result = run()
                 if journal:
-                    growth = 0 if store.doubts is doubts else self._save_doubts(doubts)
-                    self.ledger.touched = self._admit(plan, journal, growth)
+                    self._admit(plan, journal, 0 if store.doubts is doubts else self._save_doubts(doubts))
         finally:
             store.journal = store.shown = None
         return result
@@ -131,16 +132,14 @@ class LiveState:
         store.saved_doubts = tuple([each for each in store.doubts if each not in of_refusals])
         return max(1, len(store.saved_doubts) - saved) * _MOST_PER_BYTE * _ENTRY_BYTES
 
-    def _admit(
-        self, plan: Plan | None, journal: dict[tuple[str, int], Row | None], growth: int
-    ) -> tuple[Touch, ...]:
-        """Check every bound, and only then count the write. Gives the rows that it has replaced."""
+    def _admit(self, plan: Plan | None, journal: dict[tuple[str, int], Row | None], growth: int) -> None:
+        """Check every bound, and only then count the write."""
         snapshot, store = self.snapshot, self.store
         context = Interpreter(snapshot.model, store)
         touched: list[Touch] = []
         row_bytes: dict[int, int] = {}
         history: dict[str, int] = {}
-        size = self.size
+        size, retained = self.size, 0
         for (type_name, serial), before in journal.items():
             if (row := store.get(type_name, serial)) is before:
                 continue
@@ -148,12 +147,17 @@ class LiveState:
             if row is not None:
                 entity = Entity(context, snapshot.model.types[type_name], serial, row)
                 collection = type_name if entity.type.home is None else collection_of(entity)
-                held += _ENTRY_BYTES + len(type_name) + len(collection) + self._loadable_bytes(entity)
+                values = self._loadable(entity)
+                held += _ENTRY_BYTES + len(type_name) + len(collection) + len(values)
                 growth += _MOST_PER_BYTE * held
+                if len(values) > _SHORT_ROW_BYTES:
+                    held += object_bytes(values)
                 if copies := snapshot.derivation.dependencies.copies(entity):
                     growth += copies * _growth(before or {}, row)
                 if before is None and not (collection in snapshot.collections or collection in self._history):
                     history[collection] = _history_charge(plan, type_name, collection)
+            if before is not None and self._row_bytes.get(serial, 0) > _SHORT_ROW_BYTES:
+                retained += _replaced_bytes(before, row or {})
             touched.append(Touch(type_name, serial, before, row))
             row_bytes[serial] = held
             size += held - self._row_bytes.get(serial, 0)
@@ -173,10 +177,10 @@ class LiveState:
         if history:
             self._history |= history
             self._history_bytes += charged
-        return tuple(touched)
+        self.ledger.touched, self.ledger.retained = tuple(touched), retained
 
-    def _loadable_bytes(self, entity: Entity) -> int:
-        """The length of an entity's values. Raises if `data/add` would not take them back."""
+    def _loadable(self, entity: Entity) -> bytes:
+        """An entity's values as JSON. Raises if `data/add` would not take them back."""
         shown, row = shape_of(entity.context, WHOLE).show(entity, {}), entity.row
         text = shown.text.encoded_json
         if VIEWS in row or GUESSED in row:
@@ -194,7 +198,13 @@ class LiveState:
                 f"The write would store {problem}, which data/add would not load again",
                 "Send that value as a string, or leave it out.",
             )
-        return len(values)
+        return values
+
+
+def _replaced_bytes(before: Row, row: Row) -> int:
+    """The memory of the lists and objects that a write has replaced, which the ledger goes on holding."""
+    replaced = [old for name, old in before.items() if type(old) in (dict, list) and old is not row.get(name)]
+    return object_bytes(dumps_bytes(replaced)) if replaced else 0
 
 
 def _growth(before: Row, row: Row) -> int:

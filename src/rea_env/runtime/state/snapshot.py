@@ -40,6 +40,11 @@ def key_of(entity: Described) -> Key:
     return entity.type, entity.collection, entity.id
 
 
+def object_bytes(serialized: bytes) -> int:
+    """About what Python spends on the values and containers of some JSON, apart from their text."""
+    return 60 * serialized.count(b",") + 130 * (serialized.count(b"{") + serialized.count(b"["))
+
+
 def may_be_unportable(serialized: bytes) -> bool:
     return may_hold_unsafe(serialized) or b'"__proto__"' in serialized
 
