@@ -284,6 +284,19 @@ def test_a_listing_declares_the_arguments_and_pages_the_rows(tmp_path):
     assert episode.call("pets", {"sort": "colour"}).approximate == ("the value of sort",)
 
 
+def test_one_function_serves_routes_under_names_and_descriptions_of_their_own(tmp_path):
+    code = """
+    for kind in ("cat", "dog"):
+        @app.post(f"/{kind}s", name=f"add_{kind}", description=f"Add a {kind}.")
+        def add(call):
+            return call.take(age=(None, int))
+    """
+    environment = from_nothing(tmp_path, code)
+    told = {tool["name"]: tool["description"] for tool in environment.tools}
+    assert "Add a cat." in told["add_cat"] and "Add a dog." in told["add_dog"]
+    assert environment.episode().request("POST", "/dogs", json={}).body == {"age": None}
+
+
 def test_an_episode_acts_as_one_user(tmp_path):
     code = 'app = App()\n@app.get("/me")\ndef me(call): return call.user'
     environment = rea_env.load(write_folder(tmp_path, code, settings="[users.mira]\n[users.tomas]"))

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import Any, TypedDict, TypeVar, Unpack
 
 from rea_env.handlers.listing import Listing
 from rea_env.handlers.parameters import Parameter, parameters_of
@@ -32,10 +32,19 @@ class Handler:
     listing: Listing | None
     #: Where it was declared, as `FILE:LINE`.
     place: str
+    description: str
 
-    @property
-    def description(self) -> str:
-        return inspect.getdoc(self.function) or ""
+
+class Options(TypedDict, total=False):
+    """What a handler's decorator takes besides the route."""
+
+    #: The status of a plain answer; 200 if left out.
+    status: int
+    #: The tool's name and description, in place of the function's name and docstring.
+    name: str | None
+    description: str | None
+    #: Adds its parameters to the tool's arguments, and is what `call.list` applies.
+    listing: Listing | None
 
 
 @dataclass(frozen=True)
@@ -95,54 +104,30 @@ class App:
             name, fields, None if rows is None else tuple(rows), kept, _caller()
         )
 
-    def route(
-        self,
-        method: str,
-        path: str,
-        *,
-        status: int = 200,
-        name: str | None = None,
-        listing: Listing | None = None,
-    ) -> Callable[[_Function], _Function]:
-        """Answer `method` on `path`, where `{name}` is one segment and `{name:path}` any number.
+    def route(self, method: str, path: str, **options: Unpack[Options]) -> Callable[[_Function], _Function]:
+        """Answer `method` on `path`, where `{name}` is one segment and `{name:path}` any number."""
+        return self._decorator(Route.parse(method, path), None, **options)
 
-        The tool takes the function's name unless `name` is given. `listing` adds its parameters to
-        the tool's arguments, and is what `call.list` applies.
-        """
-        return self._decorator(Route.parse(method, path), None, status, name, listing)
+    def get(self, path: str, **options: Unpack[Options]) -> Callable[[_Function], _Function]:
+        return self.route("GET", path, **options)
 
-    def get(
-        self, path: str, *, status: int = 200, name: str | None = None, listing: Listing | None = None
-    ) -> Callable[[_Function], _Function]:
-        return self.route("GET", path, status=status, name=name, listing=listing)
+    def post(self, path: str, **options: Unpack[Options]) -> Callable[[_Function], _Function]:
+        return self.route("POST", path, **options)
 
-    def post(
-        self, path: str, *, status: int = 200, name: str | None = None, listing: Listing | None = None
-    ) -> Callable[[_Function], _Function]:
-        return self.route("POST", path, status=status, name=name, listing=listing)
+    def put(self, path: str, **options: Unpack[Options]) -> Callable[[_Function], _Function]:
+        return self.route("PUT", path, **options)
 
-    def put(
-        self, path: str, *, status: int = 200, name: str | None = None
-    ) -> Callable[[_Function], _Function]:
-        return self.route("PUT", path, status=status, name=name)
+    def patch(self, path: str, **options: Unpack[Options]) -> Callable[[_Function], _Function]:
+        return self.route("PATCH", path, **options)
 
-    def patch(
-        self, path: str, *, status: int = 200, name: str | None = None
-    ) -> Callable[[_Function], _Function]:
-        return self.route("PATCH", path, status=status, name=name)
+    def delete(self, path: str, **options: Unpack[Options]) -> Callable[[_Function], _Function]:
+        return self.route("DELETE", path, **options)
 
-    def delete(
-        self, path: str, *, status: int = 200, name: str | None = None
-    ) -> Callable[[_Function], _Function]:
-        return self.route("DELETE", path, status=status, name=name)
-
-    def operation(
-        self, operation: str, *, status: int = 200, name: str | None = None
-    ) -> Callable[[_Function], _Function]:
+    def operation(self, operation: str, **options: Unpack[Options]) -> Callable[[_Function], _Function]:
         """Answer a recorded GraphQL, RPC or `?action=` operation, whose variables the function may take."""
         if not isinstance(operation, str):
             raise TypeError('name the operation, as in @app.operation("createBook")')
-        return self._decorator(None, operation, status, name, None)
+        return self._decorator(None, operation, **options)
 
     def invalid(self, function: _Function) -> _Function:
         """Declare how the application words what `call.take` finds wrong.
@@ -157,9 +142,11 @@ class App:
         self,
         route: Route | None,
         operation: str | None,
-        status: int,
-        name: str | None,
-        listing: Listing | None,
+        *,
+        status: int = 200,
+        name: str | None = None,
+        description: str | None = None,
+        listing: Listing | None = None,
     ) -> Callable[[_Function], _Function]:
         if type(status) is not int or not 200 <= status < 600:
             raise ValueError("status is a number from 200 to 599")
@@ -170,7 +157,8 @@ class App:
             if route is not None:
                 _check_spelling(route, parameters)
             tool = name or self._default_name(function, route)
-            self._add(Handler(tool, function, route, operation, status, parameters, listing, place))
+            told = description or inspect.getdoc(function) or ""
+            self._add(Handler(tool, function, route, operation, status, parameters, listing, place, told))
             return function
 
         return register
