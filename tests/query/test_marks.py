@@ -225,3 +225,8 @@ def test_a_tie_in_the_default_order_where_none_was_recorded():
     query = Application(by="-year").learn(Ask(""))
     assert doubts(query, "", changed(2, year=1990)) == ()
     assert doubts(query, "", changed(2, year=1998)) == ("the order",)
+
+
+def test_a_search_that_may_match_only_the_starts_of_words():
+    query = PLAIN.learn(Ask(""), Ask("q=harb", mentions("harb")))
+    assert (doubts(query, "q=ferr"), doubts(query, "q=erries")) == ((), ("the meaning of q",))

@@ -1,3 +1,6 @@
+from dataclasses import replace
+from urllib.parse import urlencode
+
 import pytest
 
 from rea_env.errors import NotLearned
@@ -78,3 +81,61 @@ def test_bare_names_are_lent_only_where_they_are_a_rule(fields, lent):
     asks = [Ask(f"{name}={BOOKS[1][name]}", equal(name, BOOKS[1][name])) for name in fields]
     shared = share_conventions({"teacher": SHOP.learn(Ask(""), *asks), "pupil": SHOP.learn(Ask(""))})
     assert (("query", "rating") in {each.place for each in shared["pupil"].parameters()}) == lent
+
+
+def linked(route, *, framed=False):
+    """An application whose links keep commas and sort their parameters."""
+
+    def link(shown, page):
+        sent = sorted({**shown.ask.sent["query"], "page": page}.items())
+        return f"http://shop.test/v1{route}?{urlencode(sent, safe=',')}"
+
+    def envelope(shown):
+        after = link(shown, shown.page + 1) if shown.more else None
+        if framed:
+            return {"items": shown.items, **({"next": {"href": after}} if after else {})}
+        return {"items": shown.items, "next": after}
+
+    return Application(envelope, ("items",), size=15)
+
+
+def with_a_teacher(*asks, framed=False):
+    teacher = linked("/books", framed=framed).learn(Ask(""), Ask("size=3&page=2", start=3, size=3), *asks)
+    queries = {"/books": teacher, "/loans": linked("/loans", framed=framed).learn(Ask(""))}
+    return share_conventions({route: replace(query, route=route) for route, query in queries.items()})
+
+
+@pytest.mark.parametrize("framed", [False, True])
+def test_a_list_that_fitted_on_one_page_takes_its_siblings_links(framed):
+    pupil = with_a_teacher(Ask("size=5", size=5), framed=framed)["/loans"]
+    linked("/loans", framed=framed).check(pupil, Ask(""), Ask("size=4&page=2", start=4, size=4))
+    assert "next" in doubts(pupil, "size=4")
+
+
+def test_a_link_with_punctuation_that_no_link_showed_is_marked():
+    asks = [Ask("size=2&sort=year", by="year", size=2), Ask("sort=title,price", by="title")]
+    assert doubts(with_a_teacher(*asks)["/books"], "size=2&sort=year") == ()
+    assert doubts(with_a_teacher(*asks)["/books"], "size=2&sort=year,price") == (
+        "how links to pages are spelled",
+    )
+
+
+def test_pages_count_from_zero_where_only_a_link_shows_it():
+    def envelope(shown):
+        sent = urlencode({**shown.ask.sent["query"], "page": shown.page - 1, "size": shown.size})
+        return {"items": shown.items, "self": f"http://shop.test/books?{sent}"}
+
+    shop = Application(envelope, ("items",), size=20)
+    query = shop.learn(Ask(""), Ask("status=draft", equal("status", "draft")))
+    shop.check(
+        query, Ask("status=archived", equal("status", "archived")), Ask("page=1&size=4", start=4, size=4)
+    )
+
+
+def test_lists_of_one_type_lend_each_other_their_filters():
+    teacher, pupil = SHOP.learn(Ask(""), Ask("by=2", equal("author_id", 2))), SHOP.learn(Ask(""))
+    twin = share_conventions({"a": replace(teacher, type="book"), "b": replace(pupil, type="book")})["b"]
+    assert (listed_ids(twin, "by=1"), doubts(twin, "by=1")) == ([1, 4, 7, 10], ("the meaning of by",))
+    other = share_conventions({"a": replace(teacher, type="book"), "b": replace(pupil, type="loan")})["b"]
+    with pytest.raises(NotLearned):
+        listed_ids(other, "by=1")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -48,6 +48,8 @@ Form: TypeAlias = Literal[
 ]  # fmt: skip
 Place: TypeAlias = Literal["body", "element", "header", "link", "relation"]
 LinkOrder: TypeAlias = Literal["sorted", "sent", "paging_last", "paging_first", "paging_only", "recorded"]
+#: A link's order of parameters, whether it leaves out the first position, and whether it adds the size.
+LinkWay: TypeAlias = tuple[LinkOrder, bool, bool]
 Function: TypeAlias = Literal["values", "each", "tally", "sum", "mean", "max", "min", "first", "last"]
 
 
@@ -273,6 +275,17 @@ class LinkStyle:
     extra: tuple[tuple[str, str], ...] = ()
     #: The recorded order of the parameters. Others go before the last, and before closing paging ones.
     names: tuple[str, ...] = ()
+    #: The punctuation that recorded links held, escaped or not.
+    seen: frozenset[str] = frozenset()
+    #: The other ways that fit the recordings as well.
+    rivals: tuple[LinkWay, ...] = ()
+
+    @property
+    def way(self) -> LinkWay:
+        return self.order, self.bare_first, self.adds_size
+
+    def in_way(self, way: LinkWay) -> LinkStyle:
+        return replace(self, order=way[0], bare_first=way[1], adds_size=way[2])
 
 
 @frozen
@@ -325,6 +338,8 @@ class Member:
     rivals: tuple[str, ...] = ()
     #: This list never showed it with a value, so its form is a guess.
     blind: bool = False
+    #: Only another list showed it.
+    lent: bool = False
 
 
 @frozen
@@ -363,6 +378,9 @@ class Query:
     #: By field, states such as `archived` that no listed row was in, so that the application may hide such
     #: rows. None stands for a flag that was never set.
     untried: Mapping[Field, frozenset[str] | None] = field(default_factory=dict)
+    #: The type of the entities, and the template of the path.
+    type: str = ""
+    route: str = ""
     #: The places in a call that say whose list it is, such as a repository's name.
     scope: tuple[Path, ...] = ()
     #: What was seen of the lists that were not seen whole, by the texts at those places.
@@ -374,6 +392,8 @@ class Query:
     list_path: Path = ()
     #: Some recorded answer listed nothing.
     seen_empty: bool = False
+    #: Some recorded answer was one page of several.
+    seen_cut: bool = False
     described: tuple[Parameter, ...] = ()
     #: What the capture leaves in doubt in every answer.
     doubts: tuple[str, ...] = ()

@@ -93,9 +93,10 @@ def list_plans(stage: Stage, calls: dict[str, list[Call]], faults: Faults) -> di
 
 def _learned(stage: Stage, listing: ListTool, counted: Query | None = None) -> Query:
     examples = _examples(stage, listing)
-    return learn_query(
+    query = learn_query(
         examples, identity=listing.kind.key[-1], ignored=listing.ignored, scope=listing.scope, counted=counted
     )
+    return replace(query, type=listing.kind.name, route=listing.calls[0].tool.path_template)
 
 
 def _coverage(
@@ -254,11 +255,14 @@ def _list_beside(stage: Stage, calls: list[Call], listings: list[ListTool]) -> L
             key=lambda each: (len(each.kind.noun), len(verbs_of(tool) & verbs_of(each.location.tool))),
             default=None,
         )
-    # `/issues/count` counts `/issues` or `/issues/search`.
+    # `/issues/count` counts `/issues` or `/issues/search`, and `/issues/search/count` counts `/issues` too.
     own = route_of(tool)[:-1]
-    beside = (
+    beside = [
         each for each in listings if own in (route_of(each.location.tool), route_of(each.location.tool)[:-1])
-    )
+    ]
+    beside += [
+        each for each in listings if own[-1:] == ("search",) and route_of(each.location.tool) == own[:-1]
+    ]
     return next((each for each in beside if each.location.tool.params == tool.params), None)
 
 

@@ -8,13 +8,13 @@ from dataclasses import replace
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.learn.query.aggregates import propose_tallies, tally_paths
 from rea_env.learn.query.calls import ListCall
-from rea_env.learn.query.fitting import explanations, fitted, nearest
+from rea_env.learn.query.fitting import explanations, fitted, matches, nearest
 from rea_env.learn.query.frames import holder_paths, propose_holders, relations_of, with_outer
 from rea_env.learn.query.members import Seen
 from rea_env.learn.query.page_links import in_recorded_order, linked_pages, propose_link_styles
 from rea_env.learn.query.survey import Survey
 from rea_env.lexicon.queries import PAGING_HEADER
-from rea_env.model.query import Member, Place, Query
+from rea_env.model.query import LinkStyle, Member, Place, Query
 from rea_env.runtime.query.envelope import ROWS, measure
 from rea_env.runtime.query.operators import bare
 from rea_env.runtime.query.page_links import is_url
@@ -127,27 +127,42 @@ def _relations(pages: Sequence[tuple[ListCall, Page]], query: Query, survey: Sur
     return [member for member in members if member.path[:-1] in paged]
 
 
-def _in_one_style(
-    members: Sequence[Member], pages: Sequence[tuple[ListCall, Page]], query: Query
-) -> list[Member]:
-    """A rare link says little of how links are spelled, so all take one style if one gives them all."""
+def _style_of(
+    links: Sequence[Member], pages: Sequence[tuple[ListCall, Page]], query: Query
+) -> LinkStyle | None:
+    """The likeliest style that gives all of these links, with the others that do as its rivals."""
     shown = [
         (member, call, page, url)
-        for member in members
-        if member.form == "link"
+        for member in links
         for call, page in pages
         if is_url(url := _shown(member, call))
     ]
-    if len({member.link for member, *_ in shown}) < 2:
-        return list(members)
-    name = "previous" if any(member.path[-1] == "previous" for member, *_ in shown) else ""
-    for style in propose_link_styles([(call, url) for _, call, _, url in shown], query, name):
+    names = [bare(member.path[-1]) for member in links]
+    name = "previous" if "previous" in names else "self" if names == ["self"] else ""
+    fitting = [
+        style
+        for style in (
+            propose_link_styles([(call, url) for _, call, _, url in shown], query, name) if shown else ()
+        )
         if all(
-            measure(query, replace(member, link=style), page, call.example.sent) == url
+            matches(member, measure(query, replace(member, link=style), page, call.example.sent), url, query)
             for member, call, page, url in shown
-        ):
-            return [replace(member, link=style) if member.form == "link" else member for member in members]
-    return list(members)
+        )
+    ]
+    # These two orders fit nearly any few links, and are rare.
+    rivals = [style.way for style in fitting[1:] if style.order not in ("recorded", "paging_only")]
+    return replace(fitting[0], rivals=tuple(rivals)) if fitting else None
+
+
+def _styled(members: Sequence[Member], pages: Sequence[tuple[ListCall, Page]], query: Query) -> list[Member]:
+    """A rare link says little of how links are spelled, so all take one style if one gives them all."""
+    common = _style_of([member for member in members if member.form == "link"], pages, query)
+    return [
+        replace(member, link=common or _style_of([member], pages, query) or member.link)
+        if member.form == "link"
+        else member
+        for member in members
+    ]
 
 
 def _shown(member: Member, call: ListCall) -> Json:
@@ -184,4 +199,4 @@ def learn_members(pages: Sequence[tuple[ListCall, Page]], query: Query, survey: 
         if members := explanations(Member(path, "", place=place), seen, query, survey):
             fitting.append(members)
     members = with_outer([*holders, *_chosen(fitting), *tallies, *relations], [call for call, _ in pages])
-    return (*_in_one_style(members, pages, query), *_element_cursors(pages, query))
+    return (*_styled(members, pages, query), *_element_cursors(pages, query))

@@ -58,7 +58,7 @@ def _condition(
     return tuple(found)
 
 
-def _matches(member: Member, expected: Json, value: Json, query: Query) -> bool:
+def matches(member: Member, expected: Json, value: Json, query: Query) -> bool:
     if member.form == "frame":
         return type(value) is type(expected)
     if same(expected, value) or (member.place != "body" and text_of(expected) == value):
@@ -71,7 +71,7 @@ def _matches(member: Member, expected: Json, value: Json, query: Query) -> bool:
         named = cursor.holds == "opaque" and member.quantity in suggested_quantities(member.path)
         named = named and not member.quantity.startswith(("start", "first", "last"))
         return named or any(value == text for text, _ in cursor.known)
-    if member.form == "link" and "cursor" in query.syntax.controls.values():
+    if member.form == "link" and type(expected) is str and "cursor" in query.syntax.controls.values():
         return without_cursor(expected, query) == without_cursor(value, query)
     return False
 
@@ -90,7 +90,7 @@ def fitted(member: Member, seen: Seen, query: Query, tolerance: int) -> tuple[in
             omits_zero = True
         else:
             existing.append((call, page, value))
-            if _matches(member, expected, value, query):
+            if matches(member, expected, value, query):
                 hits += 1
             elif value is not ABSENT and (wrong := wrong + 1) > tolerance:
                 return None

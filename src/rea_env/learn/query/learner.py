@@ -193,6 +193,7 @@ def learn_query(
         _with_doubts(query, pages),
         members=learn_members(measurable, query, survey),
         seen_empty=any(not page.matched for _, page in measurable),
+        seen_cut=any(len(page.listed) < page.total for _, page in measurable),
         scope=scope,
         coverage=counted.coverage if counted else learn_coverage(pages, query, scope),
         untried=counted.untried if counted else untried_states(readable, survey),

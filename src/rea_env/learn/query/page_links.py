@@ -14,6 +14,7 @@ from httplink import parse_link_header
 from rea_env.jsonvalue import text_of
 from rea_env.learn.query.calls import ListCall
 from rea_env.model.query import LinkOrder, LinkStyle, Query
+from rea_env.runtime.query.page_links import PUNCTUATION, punctuation_in
 from rea_env.runtime.query.request import steps_of
 
 T = TypeVar("T")
@@ -59,7 +60,8 @@ def propose_link_styles(seen: Sequence[tuple[ListCall, str]], query: Query, name
     parameters = {text_of(value): f"{{{name}}}" for name, value in call.example.sent.get("path", {}).items()}
     base = tuple(parameters.get(unquote(segment), segment) for segment in url.partition("?")[0].split("/"))
     queries = "".join(text.partition("?")[2] for _, text in seen)
-    unescaped = "".join(mark for mark in "[]$,:/*@()'!;{}\"|" if mark in queries)
+    unescaped = "".join(sorted(PUNCTUATION.intersection(queries) - {" "}))
+    punctuation = punctuation_in(f"?{queries}")
     extra = tuple(
         (name, value)
         for name, value in parameters_of(url)
@@ -75,4 +77,4 @@ def propose_link_styles(seen: Sequence[tuple[ListCall, str]], query: Query, name
     # A link to the page itself tends to be the request's own URL.
     orders = sorted(get_args(LinkOrder), key=lambda order: name == "self" and order != "sent")
     for adds_size, bare_first, order in product(sizes, firsts, orders):
-        yield LinkStyle(base, order, bare_first, adds_size, space, unescaped, extra, names)
+        yield LinkStyle(base, order, bare_first, adds_size, space, unescaped, extra, names, punctuation)

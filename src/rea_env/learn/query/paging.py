@@ -101,12 +101,14 @@ def _announced(calls: Sequence[ListCall], unsized: Sequence[ListCall], paging: P
     return paging
 
 
+def _linked(calls: Sequence[ListCall]) -> set[tuple[Steps, str]]:
+    """The parameters in the links around a list, with their values."""
+    urls = (value for call in calls for value in call.envelope.values())
+    return {(steps_of(name), text) for url in urls for name, text in parameters_of(url)}
+
+
 def _linked_sizes(calls: Sequence[ListCall], query: Query) -> set[int]:
-    """The sizes that the links around a list ask for."""
-    parameters = (each for call in calls for value in call.envelope.values() for each in parameters_of(value))
-    sizes = (
-        number_of(text) for name, text in parameters if query.syntax.controls.get(steps_of(name)) == "limit"
-    )
+    sizes = (number_of(text) for steps, text in _linked(calls) if query.syntax.controls.get(steps) == "limit")
     return {size for size in sizes if type(size) is int and size > 0}
 
 
@@ -135,8 +137,9 @@ def _counted(steps: Steps, calls: Sequence[ListCall], query: Query) -> tuple[int
     """The way of counting (rows or pages, from 0 or 1) that reproduces most calls with this parameter."""
     proposed = query.syntax.controls[steps]
     concerned = [call for call in calls if proposed in call.request.controls]
+    is_from_zero = (steps, "0") in _linked(calls)
     best = (-1, query)
-    for role, base in sorted(_COUNTINGS, key=lambda counting: counting[0] != proposed):
+    for role, base in sorted(_COUNTINGS, key=lambda each: (each[0] != proposed, is_from_zero and each[1])):
         if role != proposed and role in query.syntax.controls.values():
             continue
         syntax = replace(query.syntax, controls={**query.syntax.controls, steps: role})

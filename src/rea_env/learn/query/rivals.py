@@ -20,7 +20,7 @@ from rea_env.runtime.query.operators import bare, operator_meanings
 from rea_env.runtime.query.readings import readings
 
 _MAX_CALLS = 16
-_MAX_RIVALS = 5
+_MAX_RIVALS = 6
 #: The operators that a few recorded values do not tell apart.
 _CONFUSED: dict[Operator, tuple[Operator, ...]] = {
     "eq": ("ieq", "contains"),
@@ -29,8 +29,8 @@ _CONFUSED: dict[Operator, tuple[Operator, ...]] = {
     "gte": ("gt",),
     "lt": ("lte",),
     "lte": ("lt",),
-    "contains": ("words", "contains_plain"),
-    "words": ("contains", "whole_words", "contains_plain"),
+    "contains": ("words", "word_prefixes", "contains_plain"),
+    "words": ("contains", "whole_words", "word_prefixes", "contains_plain"),
 }
 
 

@@ -12,13 +12,13 @@ from rea_env.learn.query.analogies import with_other_bounds
 from rea_env.learn.query.comparisons import is_search
 from rea_env.learn.query.describing import describe_unrecorded, is_general
 from rea_env.learn.query.rivals import searching_everywhere
+from rea_env.learn.query.shared_envelopes import can_link, shared_members, with_shared_links
 from rea_env.lexicon.queries import ALL_WORDS, FILTER_WORDS
 from rea_env.model.query import (
     Comparison,
     Convention,
     Cursor,
     Filter,
-    Member,
     Order,
     Paging,
     Query,
@@ -92,52 +92,6 @@ def _paging(own: Query, sibling: Query, borrowed: Sequence[Role]) -> Paging:
     )
 
 
-def _beside(member: Member, query: Query) -> tuple[str, Path]:
-    """Where a member lies, seen from the list: envelopes differ in the list's own name."""
-    holder = query.list_path[:-1]
-    inside = member.place == "body" and member.path[: len(holder)] == holder
-    return member.place, member.path[len(holder) :] if inside else member.path
-
-
-def _members(own: Query, sibling: Query, controls: Mapping[Steps, Role]) -> tuple[Member, ...]:
-    # What lies in a frame means nothing without it.
-    frames = [member.path for member in sibling.members if member.form == "frame"]
-    theirs = {
-        _beside(member, sibling): member
-        for member in sibling.members
-        if not member.blind and not any(member.path[:-1][: len(path)] == path for path in frames)
-    }
-    members = []
-    for member in own.members:
-        other = theirs.pop(_beside(member, own), None)
-        if other and (member.aggregate or other.aggregate or "frame" in (member.form, other.form)):
-            other = None
-        if (other and member.blind and not other.link) or (
-            other
-            and other.quantity in member.rivals
-            and member.quantity not in other.rivals
-            and not other.link
-        ):
-            member = replace(other, path=member.path)
-        elif other and other.quantity == member.quantity and member.otherwise == (None,) and not other.link:
-            member = replace(member, otherwise=other.otherwise, omits_zero=other.omits_zero)
-        if other and other.quantity == member.quantity:
-            member = replace(member, rivals=tuple(each for each in member.rivals if each in other.rivals))
-        members.append(member)
-    # Members that stay away until asked for, or until there is a next page, may just not have come up.
-    if own.list_path[:-1] == sibling.list_path[:-1] and bool(own.list_path) == bool(sibling.list_path):
-        for member in theirs.values():
-            latent = member.when or (
-                member.quantity == "next" and not member.otherwise and "cursor" in controls.values()
-            )
-            if member.form == "frame":
-                note = member.quantity.startswith("none_") and not (member.otherwise or own.seen_empty)
-                members += [replace(member, blind=True)] if note else []
-            elif latent and not (member.link or member.among or member.aggregate):
-                members.append(member)
-    return tuple(members)
-
-
 def _is_generic(scope: Steps) -> bool:
     return all(bare(step) in FILTER_WORDS or step in ("variables", "params") for step in scope[1:])
 
@@ -157,13 +111,14 @@ def _conventions(own: Query, sibling: Query) -> tuple[Convention, ...]:
 
 
 def _filters(own: Query, sibling: Query) -> dict[Path, Filter]:
-    """The list's own filters, and the sibling's parameters that change nothing."""
-    filters = dict(own.filters)
+    """The list's own filters, the sibling's that change nothing, and all those of a list of the same type."""
+    filters, is_twin = dict(own.filters), bool(own.type) and own.type == sibling.type
     for key, theirs in sibling.filters.items():
         if key in filters and theirs.everywhere:
             filters[key] = searching_everywhere(filters[key])
-        elif theirs.inert and not theirs.doubtful and not any(type(step) is int for step in key):
-            filters.setdefault(key, replace(theirs, recorded=False))
+        elif (theirs.inert or is_twin) and not theirs.doubtful and not any(type(step) is int for step in key):
+            is_control = any(key[: len(steps)] == steps for steps in own.syntax.controls)
+            filters |= {} if is_control or key in filters else {key: replace(theirs, recorded=False)}
     return filters
 
 
@@ -201,7 +156,7 @@ def _taught(own: Query, sibling: Query) -> Query:
     taken = [*syntax.controls, *(key[:-1] for key in own.filters)]
     held = {(steps[0], role) for steps, role in syntax.controls.items()}
     # Where next links cannot be spelled for this list, it must not start to page.
-    unlinked = any(each.blind for each in own.members) and any(each.link for each in sibling.members)
+    unlinked = not can_link(own, sibling)
     borrowed = {
         steps: role
         for steps, role in sibling.syntax.controls.items()
@@ -228,7 +183,7 @@ def _taught(own: Query, sibling: Query) -> Query:
         conventions=_conventions(own, sibling),
         paging=_paging(own, sibling, new),
         selection=sibling.selection if "select" in new else own.selection,
-        members=_members(own, sibling, controls),
+        members=shared_members(own, sibling, controls),
     )
 
 
@@ -240,7 +195,7 @@ def share_conventions(queries: Mapping[str, Query]) -> dict[str, Query]:
         siblings = [queries[other] for other in teachers if other != name]
         for sibling in siblings:
             query = _with_default_filter(_taught(query, sibling), sibling)
-        query = with_other_bounds(_with_search(query, siblings))
+        query = with_other_bounds(_with_search(with_shared_links(query, siblings), siblings))
         described = query.described + describe_unrecorded(query, siblings)
         shared[name] = replace(query, order=_order(query.order, siblings), described=described)
     return shared

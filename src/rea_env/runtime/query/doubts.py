@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from rea_env.jsonvalue import text_of
+from rea_env.manifest.tools import Sent
 from rea_env.model.query import Collation, Coverage, Fixed, Member, Nulls, Order, Query, SortKey
 from rea_env.runtime.query.comparing import compile_comparison, operands_of
 from rea_env.runtime.query.conditions import Test, conjuncts
 from rea_env.runtime.query.envelope import QUANTITIES, is_asked
 from rea_env.runtime.query.ordering import directed, whole_order
+from rea_env.runtime.query.page_links import is_spelling_open
 from rea_env.runtime.query.paging import UNLIMITED, Page
 from rea_env.runtime.query.table import text_rank
 
@@ -23,7 +25,7 @@ _USUALLY_ALLOWED = 100
 _COMPARED_WHOLE = 100
 
 
-def doubts_about(page: Page, query: Query, asked: tuple[SortKey, ...]) -> Iterator[str]:
+def doubts_about(page: Page, query: Query, asked: tuple[SortKey, ...], sent: Sent) -> Iterator[str]:
     """`asked` are the sort keys that the call names."""
     yield from query.doubts
     if len(page.matched) > 1 and page.listed and _is_order_open(page, query.order, asked):
@@ -34,12 +36,27 @@ def doubts_about(page: Page, query: Query, asked: tuple[SortKey, ...]) -> Iterat
         if is_untried and field not in page.fields:
             yield f"whether {'.'.join(field)} hides an entity"
     yield from _about_paging(page, query)
-    for member in query.members:
+    yield from _about_the_envelope(page, query, sent)
+
+
+def _about_the_envelope(page: Page, query: Query, sent: Sent) -> Iterator[str]:
+    gone = [
+        each.path
+        for each in query.members
+        if each.form == "frame" and QUANTITIES[each.quantity](page) is None
+    ]
+    for member in (each for each in query.members if each.path[:-1] not in gone):
         if member.aggregate or (member.blind and member.form == "frame"):
             if not page.matched and not query.seen_empty:
                 yield "the envelope of an empty list"
-        elif (member.blind or member.rivals or member.form == "bar") and _is_member_open(member, page):
+        elif _is_member_open(member, page):
             yield ".".join(map(str, member.path))
+        # A link in a header is only ever followed, so any spelling of it serves.
+        elif member.link and member.place in ("body", "relation"):
+            position = QUANTITIES[member.quantity](page)
+            at = None if member.quantity == "as_sent" else position
+            if position is not None and is_spelling_open(query, member.link, page, sent, at):
+                yield "how links to pages are spelled"
 
 
 def _about_paging(page: Page, query: Query) -> Iterator[str]:
@@ -69,10 +86,10 @@ def _may_be_capped(page: Page, query: Query) -> bool:
 def _is_member_open(member: Member, page: Page) -> bool:
     if member.form == "bar":
         return len(page.matched) > _LONGEST_BAR * (page.size or len(page.matched))
-    if not is_asked(member, page):
+    if not (member.blind or member.lent or member.rivals) or not is_asked(member, page):
         return False
     value = QUANTITIES[member.quantity](page)
-    if member.blind:
+    if member.blind or member.lent:
         return value is not None
     others = [QUANTITIES[rival](page) for rival in member.rivals]
     if member.form in ("exists", "missing"):

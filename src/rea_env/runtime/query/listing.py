@@ -147,7 +147,7 @@ def select(
             )
         page = asking.page(asking.rivals())
         doubts += asking.doubtful(page)
-        doubts += (*page.approximate, *doubts_about(page, query, asking.asked))
+        doubts += (*page.approximate, *doubts_about(page, query, asking.asked, sent))
         if scope in query.coverage and not is_covered(page, asking.test, query.coverage[scope]):
             doubts.append("entities that the capture never showed")
         shown = (page.matched, page.listed, page.start, page.size, page.total)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from itertools import takewhile
-from urllib.parse import quote
+from urllib.parse import quote, unquote_plus
 
 from rea_env.jsonvalue import Json, text_of
 from rea_env.manifest.tools import Sent
@@ -12,6 +12,7 @@ from rea_env.model.query import LinkStyle, Query, Role
 from rea_env.runtime.query.paging import Page
 
 _POSITIONS: tuple[Role, ...] = ("cursor", "page", "offset")
+PUNCTUATION = frozenset("[]$,:/*@()'!;{}\"| ")
 _is_plain = re.compile(r"[\w.~-]*", re.A).fullmatch
 
 
@@ -34,6 +35,19 @@ def _paging_parameters(query: Query, style: LinkStyle, page: Page, position: int
     if "limit" in names and (style.adds_size or "limit" in page.request.controls):
         changed[names["limit"]] = page.size if style.adds_size else page.request.controls["limit"]
     return changed
+
+
+def is_spelling_open(query: Query, style: LinkStyle, page: Page, sent: Sent, position: int | None) -> bool:
+    """Whether the recordings allow another spelling of this link."""
+    link = link_to(query, style, page, sent, position)
+    if not punctuation_in(link) <= style.seen:
+        return True
+    return any(link_to(query, style.in_way(way), page, sent, position) != link for way in style.rivals)
+
+
+def punctuation_in(url: str) -> frozenset[str]:
+    """The characters of a URL's parameters that some applications escape and others do not."""
+    return PUNCTUATION.intersection(unquote_plus(url.partition("?")[2]))
 
 
 def is_url(value: object) -> bool:
