@@ -27,6 +27,7 @@ from rea_env.model.model import LEARNER, Model
 from rea_env.model.types import DOCUMENT, VIEWS, EntityType
 from rea_env.runtime.plans.rows import PARAMETER, Described
 from rea_env.runtime.state.marks import Mark, is_pointer
+from rea_env.runtime.state.refiling import homes_of, merged
 from rea_env.runtime.state.snapshot import Derivation, Key, Snapshot, key_of, may_be_unportable, unportable
 
 _ROOT = ("rea_state",)
@@ -135,7 +136,7 @@ class _Reader:
         self._document = document
         self._types = {each.name: each for each in derivation.entity_types}
         self._view_tools = _view_tools(derivation.model)
-        self._tenants: dict[str, dict[str, str]] = {}
+        self._homes: dict[str, dict[str, str]] = {}
         self._seen: set[Key] = set()
         #: Whether another derivation of this capture wrote the document, with other ids and citations.
         self._inherited = False
@@ -153,6 +154,7 @@ class _Reader:
         _members(state, _ROOT, lists, ("version", "state_evidence_id", "origin", "types", "approximate"))
         self._check_provenance(state)
         entities = [self._entity(one, (*_ROOT, "entities", n)) for n, one in enumerate(state["entities"])]
+        entities = merged(entities) if self._homes else entities
         return [*entities, *self._of_new_tables(state, entities)] + [
             self._held(one, (*_ROOT, "documents", n))
             for n, one in enumerate(state["documents"])
@@ -204,7 +206,7 @@ class _Reader:
         _members(entry, where, _ENTITY, ("view_fields", "record_ordinals"))
         if (entity_type := self._known_types.get((entry["type"], entry["collection"]))) is None:
             if self._inherited and not any(holds(each, entry["collection"]) for each in self._types.values()):
-                entry = self._with_tenant(entry)
+                entry = self._refiled(entry)
             entity_type = self._known_types[entry["type"], entry["collection"]] = self._type_of(entry, where)
         if (identity := entity_type.id_of(entry["fields"])) != entry["id"]:
             entry = with_integers(entry)
@@ -215,30 +217,39 @@ class _Reader:
         for path in entity_type.key:
             if dig(fields, path) in (ABSENT, None):
                 raise InvalidState((*where, "fields"), "they lack the type's identity field")
+        if identity != entry["id"] and self._inherited and self._had_another_key(entry, entity_type):
+            entry = entry | {"id": identity}
         if identity != entry["id"]:
             raise InvalidState((*where, "id"), "it is not the value of the entity's identity field")
         views = self._views(entity_type, entry, where) if entry.get("view_fields", []) != [] else {}
         entity = Described(entity_type.name, entry["collection"], entry["id"], fields, views)
         # Entities whose owners are gone all lie under `-`, where their ids may meet.
-        key = key_of(entity)
-        if key in self._seen and entity.collection.split("/").count("-") <= entity.type.split("/").count("-"):
+        key, as_saved = key_of(entity), (entry["type"], entity.collection, entity.id)
+        orphaned = entity.collection.split("/").count("-") > entity.type.split("/").count("-")
+        if as_saved in self._seen and not orphaned:
             raise InvalidState((*where, "id"), "an earlier entity has the same type, collection and id")
-        self._seen.add(key)
+        self._seen.add(as_saved)
         cited = entry.get("record_ordinals", [])
         if not (self._inherited or cited == [] or same(cited, self._derivation.citations(key))):
             problem = "they are not the Evidence's citations for this entity"
             raise InvalidState((*where, "record_ordinals"), problem, "Leave them out.")
         return entity
 
-    def _with_tenant(self, entry: dict[str, Json]) -> dict[str, Json]:
-        """An earlier learner knew no tenants. An entity goes to its recorded one, or else to the first."""
+    def _had_another_key(self, entry: dict[str, Json], entity_type: EntityType) -> bool:
+        listed = self._document["rea_state"].get("types")
+        return type(listed) is list and any(
+            dig(each, ["collection_template"]) == entry["type"]
+            and each.get("id_field") != entity_type.id_field
+            for each in listed
+        )
+
+    def _refiled(self, entry: dict[str, Json]) -> dict[str, Json]:
+        """An entity goes to the collection that it was recorded in, or else to the first of its type."""
         collection = entry["collection"]
-        if collection not in self._tenants:
-            observed = (one for _, one in self._derivation.observed.values())
-            self._tenants[collection] = {
-                one.id: one.collection for one in observed if one.collection.endswith(collection)
-            }
-        homes = self._tenants[collection]
+        if collection not in self._homes:
+            observed = [one for _, one in self._derivation.observed.values()]
+            self._homes[collection] = homes_of(collection, self._document["rea_state"]["entities"], observed)
+        homes = self._homes[collection]
         return entry | {"collection": homes.get(entry["id"]) or next(iter(homes.values()), collection)}
 
     def _type_of(self, entry: dict[str, Json], where: Path) -> EntityType:
