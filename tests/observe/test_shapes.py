@@ -163,3 +163,27 @@ def test_a_type_may_be_listed_under_its_own_kind_and_another():
 )
 def test_a_word_for_the_way_of_listing_is_not_the_noun(route, noun):
     assert [each.noun for each in Played(line(f"GET /api/{route}", BOOKS)).model.types.values()] == [noun]
+
+
+@pytest.mark.parametrize("route", ["/books", "/shelves/{}/books"])
+def test_entities_that_only_their_parent_shows_take_writes_of_their_own(route):
+    books = [{"id": number, "title": title} for number, title in TITLES.items()]
+    shelves = [shelf | {"books": on(shelf["id"], books)} for shelf in SHELVES]
+    new, renamed = {"id": 6, "title": "Fjords"}, {"id": 4, "title": "Stews"}
+    app = Played(
+        line("GET /shelves", shelves),
+        line("POST /shelves/2/books", new, 201, {"title": "Fjords"}),
+        line(f"PATCH {route.format(3)}/4", renamed, sent={"title": "Stews"}),
+        line(f"DELETE {route.format(1)}/1", status=204),
+        line(
+            "GET /shelves",
+            [
+                shelves[0] | {"books": [books[2]]},
+                shelves[1] | {"books": [*on(2, books), new]},
+                shelves[2] | {"books": [renamed]},
+            ],
+        ),
+    )
+    assert app(f"PATCH {route.format(2)}/5", {"title": "Andes"}) == {"id": 5, "title": "Andes"}
+    app(f"DELETE {route.format(2)}/2")
+    assert app("GET /shelves")[1]["books"] == [{"id": 5, "title": "Andes"}]

@@ -101,7 +101,8 @@ class Deaths:
                 cause = None
         if cause:
             proofs = [call for call in (refused, unlisted) if call and call.index > cause.index]
-            return Ending(cause, proofs[0] if proofs else _first_list_without(instance, cause))
+            unheld = _first_list_without(instance, cause) or _first_holder_without(instance, cause)
+            return Ending(cause, proofs[0] if proofs else unheld)
         if instance.born and last == instance.born.index:
             # Only its create ever showed it, so the application may not have kept it.
             return Ending(None, refused or _first_list_without(instance, instance.born))
@@ -184,6 +185,23 @@ def _first_list_without(instance: Instance, write: Call, since: int | None = Non
             call for call in later if instance not in location.shown[call] and would_show(location, call)
         ]
     return _earliest(lacking)
+
+
+def _first_holder_without(instance: Instance, write: Call) -> Call | None:
+    """The first answer after a write that shows a card without its checklist item, which no other card has."""
+    copies = instance.kind.locations[0]
+    if copies.holder is None:
+        return None
+    slot, kind = copies.path, copies.holder.kind
+    holders = kind.holders((*slot, *instance.kind.key[0]))
+    if any(len(each) > 1 for each in holders.values()):
+        return None
+    return _earliest(
+        each.call
+        for holder in holders.get(instance.identity[-1], ())
+        for each in holder.sightings
+        if write.index <= each.call.index < write.end and slot in each.values
+    )
 
 
 def _earliest(calls: Iterable[Call]) -> Call | None:

@@ -5,13 +5,13 @@ GET /books/1   {"id": 1, "author": {"id": 4, "name": "Jane Austen"}}       `auth
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import NamedTuple
 
 from rea_env import lexicon
 from rea_env.jsonvalue import Json, Path, dig, dumps
-from rea_env.learn.observe.calls import START
+from rea_env.learn.observe.calls import START, Call, route_of
 from rea_env.learn.observe.locations import Placed, around, own_id
 from rea_env.learn.observe.nouns import name_of
 from rea_env.learn.observe.records import Kind, Location, identity_of
@@ -35,7 +35,28 @@ class Embedding(NamedTuple):
     target: Kind
 
 
-def find_embeds(kinds: list[Kind]) -> list[Embedding]:
+class Writes:
+    """The entities that writes name or answer with, which reads may show only inside others."""
+
+    def __init__(self, calls: list[Call], unmatched: list[Location]) -> None:
+        self._answers = {location: sample_of(location) for location in unmatched}
+        #: `("item", "7")` for a write to `/cards/2/items/7` or `/checklist-items/7`.
+        self._named = {
+            (lexicon.stem(noun), call.path_values[-1])
+            for call in calls
+            if call.writes and (route := route_of(call.tool))[1:] and route[-1] == "{}"
+            for noun in (route[-2], *lexicon.words(route[-2])[-1:])
+        }
+
+    def name_one(self, slot: Path, ids: Iterable[Json]) -> bool:
+        return any((lexicon.stem(lexicon.last_name(slot)), key_text(each)) in self._named for each in ids)
+
+    def answering_with(self, copies: list[Location]) -> list[Location]:
+        sample = Sample(value for copy in copies for call, value in copy.objects[::-1])
+        return [location for location, own in self._answers.items() if own.shares_entities(sample)]
+
+
+def find_embeds(kinds: list[Kind], writes: Writes) -> list[Embedding]:
     """Every field that holds copies, at every location, and then those inside the copies."""
     samples = {kind: [sample_of(each) for each in kind.locations] for kind in kinds if not kind.is_document}
     locations = {kind: list(kind.locations) for kind in kinds}
@@ -53,7 +74,7 @@ def find_embeds(kinds: list[Kind]) -> list[Embedding]:
                 continue
             copies = [Location(each.tool, "embedded", slot, (), held[each], holder=each) for each in held]
             if (kind, slot) not in decided:
-                decided[kind, slot] = target = _target(kind, locations, copies, samples)
+                decided[kind, slot] = target = _target(kind, locations, copies, samples, writes)
                 if target:
                     samples.setdefault(target, []).append(
                         Sample(v for each in held.values() for _, v in each)
@@ -91,6 +112,7 @@ def _target(
     locations: dict[Kind, list[Location]],
     copies: list[Location],
     samples: dict[Kind, list[Sample]],
+    writes: Writes,
 ) -> Kind | None:
     slot = copies[0].path
     if any(key[: len(slot)] == slot for key in holder.key):
@@ -112,7 +134,11 @@ def _target(
             return target
     # An author under many posts is an entity, even if no route shows authors.
     identity = own_id(richest)
-    if not identity or len(richest) < 2 or not _is_shared(holder, locations[holder], slot, identity):
+    if not identity or len(richest) < 2:
+        return None
+    # So is a card's checklist item, if `PATCH /items/7` changes it.
+    written = writes.name_one(slot, (each.get(identity) for each in objects)) or writes.answering_with(copies)
+    if not written and not _is_shared(holder, locations[holder], slot, identity):
         return None
     noun, name = name_of(copies[:1], {kind.name for kind in locations})
     return Kind([], name, noun, ((identity,),))

@@ -18,7 +18,7 @@ from rea_env.learn.observe.changes import (
 from rea_env.learn.observe.deaths import Deaths
 from rea_env.learn.observe.divergence import find_divergence
 from rea_env.learn.observe.documents import find_documents, find_part
-from rea_env.learn.observe.embeds import find_embeds
+from rea_env.learn.observe.embeds import Writes, find_embeds
 from rea_env.learn.observe.identities import with_reused_keys_split
 from rea_env.learn.observe.kinds import cluster
 from rea_env.learn.observe.lifetimes import Lifetimes
@@ -55,12 +55,12 @@ class History:
 
 def observe(calls: list[Call]) -> History:
     groups = by_tool([call for call in calls if not call.failed])
-    kinds = cluster(locate_all(groups.values()), calls)
+    kinds, unmatched = cluster(locate_all(groups.values()), calls)
     documents, parts = find_documents(groups, kinds)
     kinds += documents
-    located = {location.tool.name: location for kind in kinds for location in kind.locations}
     _add_names(kinds)
-    _add_embeds(kinds)
+    _add_embeds(kinds, Writes(calls, unmatched))
+    located = {each.tool.name: each for kind in kinds for each in kind.locations if each.role != "embedded"}
     _add_instances(kinds, calls)
     routes = Routes(kinds, calls)
     lifetimes = Lifetimes(kinds, calls, routes)
@@ -108,13 +108,18 @@ def _add_names(kinds: list[Kind]) -> None:
             location.kind = kind
 
 
-def _add_embeds(kinds: list[Kind]) -> None:
-    for holder, location, target in find_embeds(kinds):
+def _add_embeds(kinds: list[Kind], writes: Writes) -> None:
+    known = len(kinds)
+    for holder, location, target in find_embeds(kinds, writes):
         if not target.locations:
             kinds.append(target)
         location.kind, holder.embedded[location.path] = target, location
         holder.kind.embeds[location.path] = target
         target.locations.append(location)
+    answers = {each: kind for kind in kinds[known:] for each in writes.answering_with(kind.locations)}
+    for location, kind in answers.items():
+        location.kind = kind
+        kind.locations.append(location)
 
 
 def _add_instances(kinds: list[Kind], calls: list[Call]) -> None:

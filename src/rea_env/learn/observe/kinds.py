@@ -23,13 +23,14 @@ from rea_env.lexicon import vocabulary
 from rea_env.runtime.store import key_text
 
 
-def cluster(locations: list[Location], calls: list[Call]) -> list[Kind]:
-    """The kinds that these locations show. One that only answers writes makes no kind by itself."""
+def cluster(locations: list[Location], calls: list[Call]) -> tuple[list[Kind], list[Location]]:
+    """The kinds that these locations show, and the answers to writes that match no read."""
     listed = [location.richest for location in locations if location.role == "list"]
     prefixes = {route[:end] for route in {route_of(c.tool) for c in calls} for end in range(len(route) + 1)}
-    kinds = []
+    kinds, unmatched = [], []
     for group in _groups([_widened(location, listed) for location in locations]):
         if all(location.answers_a_write for location in group):
+            unmatched += (location for location in group if location.role == "item")
             continue
         group = [_unwrapped(location) for location in group if not _is_receipt(location, group)]
         group = [with_selections(unnested(location, group)) for location in group]
@@ -39,7 +40,7 @@ def cluster(locations: list[Location], calls: list[Call]) -> list[Kind]:
         kind = Kind(group, key=choose_key(group, prefixes), forms=forms)
         if kind.key and not _is_one_changing_answer(kind) and not _is_document(kind):
             kinds.append(kind)
-    return kinds
+    return kinds, unmatched
 
 
 def _groups(locations: list[Location]) -> list[list[Location]]:
