@@ -187,3 +187,56 @@ def test_entities_that_only_their_parent_shows_take_writes_of_their_own(route):
     assert app(f"PATCH {route.format(2)}/5", {"title": "Andes"}) == {"id": 5, "title": "Andes"}
     app(f"DELETE {route.format(2)}/2")
     assert app("GET /shelves")[1]["books"] == [{"id": 5, "title": "Andes"}]
+
+
+def test_a_deleted_entity_waits_in_a_bin_until_it_is_restored():
+    missing = {"error": "No such book"}
+    app = Played(
+        line("GET /books", BOOKS),
+        line("GET /books/2", BOOKS[1]),
+        line("DELETE /books/1", status=204),
+        line("GET /books/trash", BOOKS[:1]),
+        line("GET /books/1", missing, 404),
+        line("GET /books", BOOKS[1:]),
+        line("POST /books/1/restore", BOOKS[0]),
+        line("GET /books", BOOKS),
+        line("GET /books/trash", []),
+    )
+    app("DELETE /books/5")
+    assert [app(f"GET /books{end}") for end in ("", "/trash", "/5")] == [BOOKS[:4], BOOKS[4:], missing]
+    app("POST /books/5/restore")
+    assert [app("GET /books"), app("GET /books/trash")] == [BOOKS, []]
+
+
+def test_a_nested_route_may_name_its_parent_by_another_field():
+    app = Played(
+        line("GET /shelves", SHELVES),
+        line("GET /shelves/1", SHELVES[0]),
+        line("GET /books", BOOKS),
+        *(line(f"GET /shelves/{each['name']}/books", on(each["id"])) for each in SHELVES[:2]),
+    )
+    assert app("GET /shelves/Cookery/books") == on(3)
+
+
+def test_a_search_over_several_types_is_a_list_of_none_of_them():
+    hits = [{"type": "book", "id": each["id"], "title": each["title"]} for each in BOOKS]
+    app = Played(
+        line("GET /shelves", SHELVES),
+        line("GET /books", BOOKS),
+        line("GET /search?q=o", [*hits, {"type": "shelf", "id": 1, "title": "Poetry"}]),
+    )
+    assert app.model.types["/books"].key == (("id",),)
+    assert app("GET /books") == BOOKS
+
+
+def test_a_list_of_bare_keys_follows_writes():
+    app = Played(
+        line("GET /shelves", {"ids": [1, 2, 3]}),
+        line("GET /shelves/1", SHELVES[0]),
+        line("GET /books", {"ids": list(TITLES)}),
+        line("GET /books/1", BOOKS[0]),
+        line("DELETE /books/1", status=204),
+        line("GET /books", {"ids": [2, 3, 4, 5]}),
+    )
+    app("DELETE /books/3")
+    assert [app("GET /books"), app("GET /shelves")] == [{"ids": [1, 2, 4, 5]}, {"ids": [1, 2, 3]}]

@@ -33,6 +33,8 @@ TOTALS = word_set("total count")
 OUTCOMES = word_set("code errcode errno ret status")
 #: Members that mark an element's place or type, and say nothing of its own.
 WRAPPING = word_set("cursor typename score index type kind")
+#: Words of a member that says which type an object is of.
+TYPES = word_set("type typename kind object class model entity resource")
 #: Members of an envelope that hold the entity.
 CONTENT = word_set("result data item record entity resource response payload")
 #: Members of an entity that hold its fields.

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
-from itertools import product, takewhile
+from itertools import takewhile
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig
+from rea_env.learn.observe.bins import stays_in_bins
 from rea_env.learn.observe.calls import Call, by_tool
 from rea_env.learn.observe.lifetimes import BY_KEY, Lifetimes
 from rea_env.learn.observe.records import Ending, Instance, Kind, Location, Presumed, view_slot
@@ -28,19 +29,13 @@ class Deaths:
         self._lifetimes = lifetimes
         self._failed = by_tool([call for call in lifetimes.calls if call.failed and call.epoch])
         self._first_deletes = {call.timeline: call for call in reversed(lifetimes.writes) if call.deletes}
-        #: By the kind that a path names, or None, and each text that they sent.
-        self._deletes: dict[tuple[Kind | None, str], list[Call]] = {}
-        for call in lifetimes.writes:
-            route = lifetimes.routes.own_route(call.tool)
-            for text in call.texts if call.deletes else ():
-                self._deletes.setdefault((route.kind if route else None, text), []).append(call)
 
     def with_endings(self, kind: Kind) -> Iterator[Instance]:
         """After `DELETE /books/1`, book 1 has died, and a 404 or a list without it is where it was missed."""
         misses = self._failed_reads(kind)
         for instance in kind.instances:
             own = misses.get(instance, [])
-            naming = self._deletes_naming(instance)
+            naming = self._lifetimes.deletes_of(instance)
             witnesses = {**self._first_deletes, **{call.timeline: call for call in own}}
             if instance.born:
                 witnesses = {instance.born.timeline: instance.born}
@@ -48,13 +43,14 @@ class Deaths:
             endings = {timeline: ending for timeline, ending in found.items() if any(ending)}
             yield replace(instance, endings=endings) if endings else instance
 
-    def hidings(self, kind: Kind) -> tuple[Path | None, list[Presumed]]:
+    def hidings(self, kind: Kind, bins: Set[Location]) -> tuple[Path | None, list[Presumed]]:
         """A field that is true while an entity is hidden though not deleted, and its values."""
         misses = self._failed_reads(kind)
         found = [
             (instance, *hiding)
             for instance in kind.instances
-            for hiding in (*self._refusals(instance, misses.get(instance, [])), *self._retirements(instance))
+            for hiding in list(stays_in_bins(instance, bins, self._lifetimes))
+            or (*self._refusals(instance, misses.get(instance, [])), *self._retirements(instance))
         ]
         flag = view_slot(found[0][1].tool, "hidden") if found else ()
         return flag or None, [
@@ -72,17 +68,6 @@ class Deaths:
                 if instance := route.instance(call) if route else likeliest(earlier[::-1], call):
                     misses.setdefault(instance, []).append(call)
         return misses
-
-    def _deletes_naming(self, instance: Instance) -> list[Call]:
-        """The deletes that are about an entity: by one of its values, or by the end of a link to it."""
-        texts = {
-            key_text(v) for slot in instance.seen for v in instance.versions(slot) if type(v) in (str, int)
-        }
-        texts |= {*instance.identity, instance.identity[-1].rstrip("/").rpartition("/")[2]}
-        mentioning = {
-            call for key in product((None, instance.kind), texts) for call in self._deletes.get(key, ())
-        }
-        return sorted((c for c in mentioning if self._lifetimes.removes(c, instance)), key=lambda c: c.index)
 
     def _ending(self, instance: Instance, witness: Call, misses: list[Call], naming: list[Call]) -> Ending:
         """What became of an entity in the timeline of `witness`."""
@@ -146,7 +131,7 @@ class Deaths:
 
     def _retirements(self, instance: Instance) -> Iterator[_Hiding]:
         """A deleted entity that leaves the lists, while item reads show it just as it was."""
-        for call in {call.timeline: call for call in reversed(self._deletes_naming(instance))}.values():
+        for call in {call.timeline: call for call in reversed(self._lifetimes.deletes_of(instance))}.values():
             sightings = instance.sightings_in(call.timeline)
             before = [each.call.index for each in sightings if each.call.index < call.index]
             listed = any(each.location.role == "list" and call.precedes(each.call) for each in sightings)
@@ -188,7 +173,7 @@ def _first_list_without(instance: Instance, write: Call, since: int | None = Non
 
 
 def _first_holder_without(instance: Instance, write: Call) -> Call | None:
-    """The first answer after a write that shows a card without its checklist item, which no other card has."""
+    """For an entity that only its one parent shows: the first answer with that parent after a write."""
     copies = instance.kind.locations[0]
     if copies.holder is None:
         return None

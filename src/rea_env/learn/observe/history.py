@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from rea_env.jsonvalue import Path
+from rea_env.learn.observe.bins import find_bins
 from rea_env.learn.observe.births import with_births
 from rea_env.learn.observe.calls import Call, by_tool
 from rea_env.learn.observe.changes import (
@@ -144,7 +145,8 @@ def _add_lifetimes(kinds: list[Kind], lifetimes: Lifetimes) -> None:
     deaths = Deaths(lifetimes)
     for kind in lifetimes.kinds:
         _hold(kind, deaths.with_endings(kind))
-        kind.hidden_flag, moments = deaths.hidings(kind)
+        kind.bins = find_bins(kind, lifetimes)
+        kind.hidden_flag, moments = deaths.hidings(kind, kind.bins)
         _presume(moments)
     for kind in kinds:
         kind.newest_first = shows_newest_first(kind)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
 from itertools import combinations
 
+from rea_env import lexicon
 from rea_env.jsonvalue import Json, dig
 from rea_env.learn.observe.calls import Call, route_of, without_trailing_parameters
 from rea_env.learn.observe.forms import find_forms, in_usual_form, nested_member, unnested, with_ids_as_copies
@@ -47,7 +48,14 @@ def _groups(locations: list[Location]) -> list[list[Location]]:
     samples = samples_of(locations)
     groups = {location: [location] for location in locations}
 
+    nouns = {lexicon.stem(segment) for location in locations for segment in route_of(location.tool)}
+    tags = {location: _type_tags(location, nouns - {""}) for location in locations}
+
     def by_entities(left: Location, right: Location) -> bool:
+        if not tags[left] | tags[right] <= samples[left].members & samples[right].members:
+            return False
+        if _holds_only_numbers(left) or _holds_only_numbers(right):
+            return len({without_trailing_parameters(route_of(each.tool))[-1:] for each in (left, right)}) == 1
         return samples[left].shares_entities(samples[right]) or samples[right].shares_entities(samples[left])
 
     def is_read(location: Location) -> bool:
@@ -75,6 +83,19 @@ def _groups(locations: list[Location]) -> list[list[Location]]:
     for location, group in groups.items():
         ordered.setdefault(id(group), []).append(location)
     return list(ordered.values())
+
+
+def _type_tags(location: Location, nouns: set[str]) -> set[str]:
+    """The members by which a list mixes types, as a search does with `"type": "book"` or `"author"`."""
+    tags = [name for name in location.richest if lexicon.says(name, vocabulary.TYPES)]
+    named = {name: {lexicon.stem(str(value.get(name))) for _, value in location.objects} for name in tags}
+    return {name for name in tags if len(named[name] & nouns) > 1}
+
+
+def _holds_only_numbers(location: Location) -> bool:
+    """`{"id": 1}` may be of any type, so only its route can tell."""
+    is_bare = location.role == "list" and list(map(type, location.richest.values())) == [int]
+    return is_bare and not location.tool.operation
 
 
 def _pairs(
@@ -148,7 +169,7 @@ def _on_one_route(left: Location, right: Location, one: Sample, other: Sample) -
 
 def _lists_what_is_read(listing: Location, item: Location) -> bool:
     """Whether `/books` lists the ids by which `/books/{}` was read, however little else it shows."""
-    name = own_id(item.richest)
+    name = listing.only_key or own_id(item.richest)
     if (listing.role, item.role) != ("list", "item") or route_of(item.tool) != (
         *route_of(listing.tool),
         "{}",

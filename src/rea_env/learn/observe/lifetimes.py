@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from itertools import groupby
+from itertools import groupby, product
 from operator import attrgetter
 
 from rea_env import lexicon
@@ -34,6 +34,12 @@ class Lifetimes:
         #: Where in each branch each read was first made.
         self._first_made = {(call.line, call.branch): call.index for call in reversed(calls) if call.asks}
         self._by_timeline = {at: list(run) for at, run in groupby(self.writes, lambda call: call.timeline)}
+        #: By the kind that a path names, or None, and each text that they sent.
+        self._deletes: dict[tuple[Kind | None, str], list[Call]] = {}
+        for call in self.writes:
+            route = routes.own_route(call.tool)
+            for text in call.texts if call.deletes else ():
+                self._deletes.setdefault((route.kind if route else None, text), []).append(call)
 
     def was_absent(self, instance: Instance) -> bool:
         """Whether a read that shows the entity had earlier been made without showing it."""
@@ -92,6 +98,17 @@ class Lifetimes:
             said = "/".join(own[-_NAMING_SEGMENTS:])
         noun = lexicon.stem(kind.noun)
         return noun in "".join(map(lexicon.stem, lexicon.words(said))) or noun in lexicon.plain(said)
+
+    def deletes_of(self, instance: Instance) -> list[Call]:
+        """The deletes that are about an entity: by one of its values, or by the end of a link to it."""
+        texts = {
+            key_text(v) for slot in instance.seen for v in instance.versions(slot) if type(v) in (str, int)
+        }
+        texts |= {*instance.identity, instance.identity[-1].rstrip("/").rpartition("/")[2]}
+        mentioning = {
+            call for key in product((None, instance.kind), texts) for call in self._deletes.get(key, ())
+        }
+        return sorted((c for c in mentioning if self.removes(c, instance)), key=_INDEX)
 
     def removes(self, call: Call, instance: Instance) -> bool:
         """Whether a deleting call is about this entity itself."""

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from rea_env import lexicon
-from rea_env.jsonvalue import ABSENT, Json, Path, dig
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, leaves
 from rea_env.learn.observe.calls import Call, route_of
 from rea_env.learn.observe.records import Location
 from rea_env.learn.values import is_scalar, is_telling, texts_in
@@ -47,7 +47,38 @@ def locate_all(groups: Collection[list[Call]]) -> list[Location]:
     # An object that looks like a list's element is an entity, though none of its names says so.
     lists = [each for each in first if each and each.role == "list" and not each.answers_a_write]
     usage = usage._replace(listed=[each.richest.keys() for each in lists])
-    return [found for calls in groups if (found := _locate(calls, usage))]
+    located = [_locate(calls, usage) for calls in groups]
+    items = {
+        route_of(each.tool)[-2:]: each
+        for each in located
+        if each and each.role == "item" and each.calls[0].asks
+    }
+    completed = (
+        location or _list_of_keys(calls, items.get((*route_of(calls[0].tool)[-1:], "{}")))
+        for calls, location in zip(groups, located, strict=True)
+    )
+    return list(filter(None, completed))
+
+
+def _list_of_keys(calls: list[Call], item: Location | None) -> Location | None:
+    """`GET /topics` answers `{"topics": ["news"]}`, and `GET /topics/news` answers `{"name": "news"}`."""
+    if item is None or not calls[0].asks:
+        return None
+    asked = {call.path_values[-1] for call, _ in item.objects}
+    named = (n for n in item.richest if all(key_text(v.get(n)) == c.path_values[-1] for c, v in item.objects))
+    paths = (
+        at[:-1] for c in calls for at, value in leaves(c.body) if _is_listed(at) and key_text(value) in asked
+    )
+    member, path = next(named, None), next(paths, None)
+    if member is None or path is None:
+        return None
+    lists = [(call, keys) for call in calls if type(keys := dig(call.body, path)) is list]
+    objects = [(call, {member: key}) for call, keys in lists for key in keys]
+    return Location(calls[0].tool, "list", path, (), objects, calls, only_key=member)
+
+
+def _is_listed(path: Path) -> bool:
+    return [type(step) is int for step in path] == [*[False] * (len(path) - 1), True]
 
 
 def _is_nested(value: Json) -> bool:
@@ -87,14 +118,14 @@ def _locate(calls: list[Call], usage: _Usage) -> Location | None:
 
 
 def in_usual_envelope(calls: list[Call]) -> list[Call]:
-    """Without the few reads for which a parameter took the envelope off a list, or put one on."""
+    """Without the fewer reads for which a parameter took the envelope off a list, or put one on."""
     lists, objects = ([call for call in calls if type(call.body) is kind] for kind in (list, dict))
     if not calls[0].asks:
         # A flag may make a write answer with a receipt where it otherwise shows its entity.
         showing = [call for call in objects if own_id(call.body)]
         return showing if showing and calls[0].tool.query_parameter_names else calls
-    odd = min(lists, objects, key=len)
-    return [call for call in calls if call not in odd] if 3 * len(odd) <= len(calls) else calls
+    odd = set(min(objects, lists, key=len))
+    return [call for call in calls if call not in odd]
 
 
 def scalar_paths(value: Json, depth: int = 2) -> Iterator[tuple[Path, Json]]:

@@ -77,6 +77,8 @@ class Location:
     holder: Location | None = None
     #: For a list that is an object, the member under whose value each element stands.
     keyed_by: str | None = None
+    #: For a list of bare keys, the member that each element is the value of.
+    only_key: str | None = None
     #: Members, and members of those, that show or not as a parameter says.
     optional: Mapping[Path, Switch] = field(default_factory=dict)
     #: Calls that selected some fields.
@@ -342,6 +344,8 @@ class Kind:
     instances: Instances = field(default_factory=Instances)
     #: The field that is true while lists leave out an entity that still exists. Item reads may refuse it too.
     hidden_flag: Path | None = None
+    #: The lists that show only such entities.
+    bins: frozenset[Location] = frozenset()
     newest_first: bool = False
     links: dict[Path, Link] = field(default_factory=dict)
     #: The route up to a parameter that picks a collection but names no recorded entity.

@@ -12,6 +12,7 @@ from rea_env.jsonvalue import Path, dig
 from rea_env.learn.observe.calls import Call, route_of
 from rea_env.learn.observe.locations import around, scalar_paths
 from rea_env.learn.observe.records import Instance, Kind, Location
+from rea_env.learn.values import is_telling
 from rea_env.manifest.tools import Tool
 from rea_env.runtime.store import key_text
 
@@ -120,7 +121,9 @@ class Routes:
                 if "{}" in segments[end - 1] and segments[end : end + 1] != ("{}",):
                     prefixes.setdefault(segments[:end], []).append(call)
         for prefix, users in sorted(prefixes.items(), key=lambda pair: len(pair[0])):
-            if prefix not in self._routes:
+            if prefix in self._routes:
+                self._routes[prefix] = _with_other_name(self._routes[prefix], users)
+            else:
                 self._add_implied_route(kinds, prefix, users)
         for call in calls:
             if call.exchange.status == HTTPStatus.NOT_FOUND and (route := self.own_route(call.tool)):
@@ -209,6 +212,20 @@ class Routes:
                     )
         if candidates:
             _, self._routes[prefix] = max(candidates, key=lambda candidate: candidate[0])
+
+
+def _with_other_name(route: Route, users: list[Call]) -> Route:
+    """`/users/7` may be read by id, while `/users/ann/tasks` names the same user by login."""
+    kind, (*outer, paths) = route.kind, route.matches
+    texts = {call.path_values[route.own[-1]].join(route.affixes) for call in users}
+    unknown = texts.difference(*map(kind.holders, paths))
+    if not unknown or any(route.affixes) or not all(map(is_telling, unknown)):
+        return route
+    names = (
+        slot for slot in kind.own_slots() if unknown <= kind.holders(slot).keys() and kind.is_unique(slot)
+    )
+    name = next(names, None)
+    return replace(route, matches=(*outer, (*paths, name))) if name else route
 
 
 def _repeating_the_path(location: Location) -> set[str]:

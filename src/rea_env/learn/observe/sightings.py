@@ -91,7 +91,8 @@ class Sightings:
         }
 
     def _see_element(self, location: Location, call: Call, element: Json) -> Sighting | None:
-        value = {DOCUMENT: element} if location.role == "document" else dig(element, location.entity_path)
+        member = DOCUMENT if location.role == "document" else location.only_key
+        value = {member: element} if member else dig(element, location.entity_path)
         if type(value) is not dict:
             return None
         for rewrite in location.rewrites:

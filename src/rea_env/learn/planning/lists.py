@@ -126,7 +126,7 @@ def _scope(stage: Stage, location: Location) -> tuple[Address, Expr]:
         )
     where = partition(kind, location.tool) or _path_filters(location, address)
     if kind.hidden_flag:
-        where += ((kind.hidden_flag, Const(None)),)
+        where += ((kind.hidden_flag, Const(location in kind.bins or None)),)
     entities: Expr = Rows(kind.name, where)
     if scope:
         entities = _doubting_unlisted(stage, kind, scope, in_scope(stage, kind, scope, Read("parent"), where))

@@ -113,6 +113,8 @@ def query_row(location: Location) -> Expr:
 
 def element_shape(stage: Stage, location: Location, query: Query) -> Expr:
     """An entity with whatever its list wraps around it."""
+    if location.only_key:
+        return shown_member(location, (location.only_key,))
     shape = entity_shape(stage, location)
     if not location.entity_path:
         return shape
