@@ -382,3 +382,15 @@ def test_a_delete_without_the_parameter_that_a_refusal_asked_for_is_refused():
         line("GET /api/boats", FLEET[1:]),
     )
     assert refused(played, "DELETE /api/boats/2") == (501, error)
+
+
+def test_a_complaint_that_no_rule_explains_is_left_out_of_the_refusal_for_another_member():
+    rooms = [{"id": 1, "name": "Hall", "code": "hal"}, {"id": 2, "name": "Nook", "code": "noo"}]
+    both = {"code": ["That is a reserved word."], "name": ["This field is required."]}
+    app = Played(
+        line("GET /rooms", rooms[:1]),
+        line("POST /rooms", rooms[1], 201, {"name": "Nook", "code": "noo"}),
+        line("GET /rooms", rooms),
+        line("POST /rooms", both, 400, {"code": "new"}),
+    )
+    assert app("POST /rooms", {"code": "att"}) == {"name": both["name"]}

@@ -11,12 +11,12 @@ from dataclasses import replace
 from http import HTTPStatus
 from typing import NamedTuple
 
-from rea_env.jsonvalue import ABSENT, Path
+from rea_env.jsonvalue import ABSENT, Path, leaves
 from rea_env.learn.explain.cases import Case
 from rea_env.learn.observe.calls import Call, carriers
 from rea_env.learn.planning.draft import Draft
 from rea_env.learn.planning.refusals.blame import culprits
-from rea_env.learn.planning.refusals.complaints import Complaint
+from rea_env.learn.planning.refusals.complaints import Complaint, headings
 from rea_env.learn.planning.refusals.entities import about_entities
 from rea_env.learn.planning.refusals.members import about_members
 from rea_env.learn.planning.refusals.rewording import narrowed
@@ -82,7 +82,8 @@ def find_refusals(stage: Stage, draft: Draft, calls: list[Call]) -> Findings:
             convictions[len(suspects)] = _Conviction((blamed[0][1],), complaint, [])
             suspects.append(Suspect(Guard("required", " and ".join(words), together, None), joint=True))
         for position, case in blamed:
-            others = [word for word in words if word != suspects[position].word]
+            own, filed = suspects[position].word, _filed_under(call)
+            others = [word for word in dict.fromkeys(words + filed if own in filed else words) if word != own]
             known = convictions.get(position)
             # A refusal about the member alone shows its wording better than one about several.
             if known is None or len(others) < len(known.others):
@@ -97,6 +98,11 @@ def find_refusals(stage: Stage, draft: Draft, calls: list[Call]) -> Findings:
         if suspect.topic:
             verdicts.append(Verdict(trial, suspect, reply, suspect.topic, conviction.complaint, alone))
     return Findings(trial, tuple(suspects), tuple(verdicts), tuple(unexplained))
+
+
+def _filed_under(call: Call) -> list[str]:
+    """The names that a refusal files its messages under, also those for which no suspect was found."""
+    return [names[-1] for path, _ in leaves(call.body) if (names := list(headings(path)))]
 
 
 def _reply(stage: Stage, suspect: Suspect, conviction: _Conviction) -> tuple[Reply, bool]:
