@@ -28,7 +28,8 @@ def cluster(locations: list[Location], calls: list[Call]) -> tuple[list[Kind], l
     """The kinds that these locations show, and the answers to writes that match no read."""
     listed = [location.richest for location in locations if location.role == "list"]
     prefixes = {route[:end] for route in {route_of(c.tool) for c in calls} for end in range(len(route) + 1)}
-    kinds, unmatched = [], []
+    kinds = []
+    unmatched: list[Location] = []
     for group in _groups([_widened(location, listed) for location in locations]):
         if all(location.answers_a_write for location in group):
             unmatched += (location for location in group if location.role == "item")

@@ -124,7 +124,7 @@ def in_usual_envelope(calls: list[Call]) -> list[Call]:
         # A flag may make a write answer with a receipt where it otherwise shows its entity.
         showing = [call for call in objects if own_id(call.body)]
         return showing if showing and calls[0].tool.query_parameter_names else calls
-    odd = set(min(objects, lists, key=len))
+    odd = set(objects if len(objects) <= len(lists) else lists)
     return [call for call in calls if call not in odd]
 
 
