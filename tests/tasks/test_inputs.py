@@ -1,13 +1,14 @@
 """Inputs that are more than a flat object of plain values."""
 
 import copy
+import re
 from functools import cache
 
 from faker.providers.person.en_US import Provider
 
 from rea_env.tasks.format import as_json
 from rea_env.tasks.generation.generator import generate, grow_worlds
-from tests.learn.transcripts import Played, line
+from tests.learn.transcripts import Played, at, line
 from tests.tasks.playing import play, sender
 from tests.tasks.test_worlds import entities
 
@@ -200,3 +201,24 @@ def test_an_entity_that_only_its_link_names():
     episode = environment(shelf).episode(task)
     play(task["solution"], sender(episode))
     assert episode.grade()["reward"] == 1
+
+
+def test_actions_that_take_a_reference_or_only_leave_a_time():
+    def repairs():
+        yield line(
+            "GET /fitters", [{"id": 20 + n, "name": name} for n, name in enumerate(("Ada", "Bo", "Cy"))]
+        )
+        blank = {"status": "new", "fitter_id": None, "why": None, "rejected_at": None}
+        rows = [{"id": n, "title": name, **blank} for n, name in enumerate(NAMES, 1)]
+        rows[5] |= {"status": "assigned", "fitter_id": 21, "why": "Out of stock", "rejected_at": at(-900)}
+        yield line("GET /repairs", copy.deepcopy(rows))
+        for n, why in ((0, "Not needed now"), (1, "Found another one")):
+            rows[n] |= {"why": why, "rejected_at": at(2 + n)}
+            yield line(f"POST /repairs/{n + 1}/reject", copy.copy(rows[n]), sent={"reason": why})
+        for n, fitter in ((2, 20), (3, 22)):
+            rows[n] |= {"status": "assigned", "fitter_id": fitter}
+            yield line(f"POST /repairs/{n + 1}/assign", copy.copy(rows[n]), sent={"fitter_id": fitter})
+        yield line("GET /repairs", rows)
+
+    assert re.search(r'assign the repair "\w+", with the fitter "', prompts(repairs))
+    assert "reject the repair" in prompts(repairs) and "set the why" not in prompts(repairs)

@@ -10,8 +10,8 @@ from rea_env.jsonvalue import ABSENT, Json, Path, dig
 from rea_env.lexicon import is_plural, last_name, noun_of, words
 from rea_env.lexicon.vocabulary import CREATING, DELETING, UPDATING, word_set
 from rea_env.manifest.segments import split_path
-from rea_env.model.expressions import THIS, Const
-from rea_env.model.plans import Member
+from rea_env.model.expressions import THIS, Clock, Const
+from rea_env.model.plans import Assignment, Member
 from rea_env.runtime.plans.functions import is_blank
 from rea_env.tasks.addressing import (
     address_places,
@@ -105,7 +105,7 @@ def abilities_of(survey: Survey, kind: Kind) -> Abilities:
             found.removals.append(call)
         elif setters.keys() == {("key",), ("value",)}:
             found.taggers += calls
-        elif plan.kind == "update" and kept and not (verb and constants_of(call, kind)):
+        elif plan.kind == "update" and kept and not (verb and _has_an_outcome(call, kind)):
             found.setters += setters.values()
         elif verb is not None:
             arguments = [each for each in kept if each.member.required and plan.kind == "update"]
@@ -115,10 +115,20 @@ def abilities_of(survey: Survey, kind: Kind) -> Abilities:
 
 def constants_of(call: Call, kind: Kind) -> list[Path]:
     """The fields that a write sets to a value of its own, as cancelling does the status."""
-    effects = (each for each in call.plan.effects if each.type == kind.type.name and each.target == THIS)
-    rules = (rule for effect in effects for rule in effect.assignments if rule.given is None)
     paths = {attribute.path for attribute in kind.attributes}
-    return [rule.slot for rule in rules if isinstance(rule.value, Const) and rule.slot in paths]
+    return [rule.slot for rule in _unsent(call, kind) if isinstance(rule.value, Const) and rule.slot in paths]
+
+
+def _has_an_outcome(call: Call, kind: Kind) -> bool:
+    """Whether a write does more than keep its input: it sets a state, or a time that some lack."""
+    stamps = (rule.slot for rule in _unsent(call, kind) if isinstance(rule.value, Clock))
+    is_stamped = any(not kind.has(entity, slot) for slot in stamps for entity in kind.entities)
+    return is_stamped or bool(constants_of(call, kind))
+
+
+def _unsent(call: Call, kind: Kind) -> Iterator[Assignment]:
+    effects = (each for each in call.plan.effects if each.type == kind.type.name and each.target == THIS)
+    return (rule for effect in effects for rule in effect.assignments if rule.given is None)
 
 
 def _setters(kind: Kind, call: Call, calls: Sequence[Call]) -> Iterator[Setter]:

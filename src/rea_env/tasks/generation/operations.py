@@ -109,15 +109,13 @@ class Operations:
 
     def act(self, action: Action) -> Operation:
         call, kind = action.call, self.survey.kinds[action.call.plan.type]
-        sent, details = action_request(call), []
-        for setter in action.arguments:
-            if not isinstance(setter.field, Attribute):
-                raise Unfit
-            value = self.new_value(kind, setter.field, sent=[setter.example])
-            sent = put(sent, call.plan.input_path + setter.path, value)
-            details.append(valued(setter.field, value))
+        arguments = {each.path: self._argument(kind, each) for each in action.arguments}
+        details = [said for said, _ in arguments.values()]
 
         def apply(entity: Entity) -> None:
+            sent = action_request(call)
+            for path, (_, value) in arguments.items():
+                sent = put(sent, call.plan.input_path + path, value(entity))
             effect = self.script.write(call, self.script.aim(call, sent, entity))
             if call.plan.kind == "create":
                 made = effect.only("created")
@@ -125,12 +123,29 @@ class Operations:
                 self.script.ask(made.subject, [kind.label.path] if kind.label else [])
                 return
             change = effect.only("updated", entity)
-            purpose = constants_of(call, kind) if action.arguments else effect.slots
+            constants = constants_of(call, kind) if action.arguments else []
+            purpose = constants or effect.slots
             require(any(change.alters(slot) and _is_the_purpose(call, change, slot) for slot in purpose))
-            self.script.ask(entity, purpose if action.arguments else ())
+            self.script.ask(entity, constants)
 
         with_details = f", with {series(details)}" if details else ""
         return Operation("action", "", lambda it: f"{action.verb} {it.text}{with_details}", apply)
+
+    def _argument(self, kind: Kind, setter: Setter) -> tuple[str, Callable[[Entity], Json]]:
+        """How a prompt states a value that an action demands, and how a step sends it for an entity."""
+        if isinstance(setter.field, Attribute):
+            value = self.new_value(kind, setter.field, sent=[setter.example])
+            return valued(setter.field, value), lambda _: value
+        if setter.field is None:
+            raise Unfit
+        target = self.name_target(self.candidate(setter.field, None), None)
+
+        def key(entity: Entity) -> Json:
+            require(self.goes_with(target.entity, entity))
+            self.script.know(target)
+            return self.referring(setter, [self.key_of(setter, target.entity)])
+
+        return self.namer.as_role(setter.field, target), key
 
     def _tag(self, call: Call) -> Operation:
         key, value = (tidy(input_of(call)[name]) for name in ("key", "value"))
