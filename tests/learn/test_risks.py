@@ -136,3 +136,27 @@ def test_an_action_on_an_entity_that_is_done_with_gets_the_refusal_that_another_
         {"error": "Card 12 is not in progress"},
         ("refusal",),
     )
+
+
+@pytest.mark.parametrize(
+    ("message", "marks"),
+    [
+        ("The list is closed", ()),
+        ("The list is not open", ()),
+        ("This list can no longer change", ("refusal",)),
+    ],
+)
+def test_a_write_is_refused_for_the_status_of_an_entity_that_it_refers_to(message, marks):
+    lists = [{"id": 31 + at, "name": f"Week {at}", "status": ("open", "closed")[at % 2]} for at in range(4)]
+    items = [{"id": 51 + at, "text": f"Buy {at}", "list_id": 31 + at} for at in range(4)]
+    new = {"id": 55, "text": "Buy tea", "list_id": 31}
+    app = Played(
+        line("GET /api/lists", lists),
+        line("GET /api/items", items),
+        line("POST /api/items", new, 201, {"text": "Buy tea", "list_id": 31}),
+        line("GET /api/items", [*items, new]),
+        line("POST /api/items", {"error": message}, 400, {"text": "Buy jam", "list_id": 32}),
+    )
+    refused = app.answer("POST /api/items", {"text": "Buy figs", "list_id": 34})
+    assert (refused.status, refused.approximate) == (400, marks)
+    assert app.marks("POST /api/items", {"text": "Buy figs", "list_id": 33}) == ()

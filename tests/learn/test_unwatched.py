@@ -95,3 +95,19 @@ def test_a_number_that_one_update_moved_unasked_is_marked():
         line("GET /api/cards/11", moved),
     )
     assert app.marks("PATCH /api/cards/12", {"title": "Mow"}) == ("size",)
+
+
+def test_text_that_quotes_a_renamed_entity_is_marked():
+    names = {shelf["id"]: shelf["name"] for shelf in SHELVES}
+    books = [book | {"place": f"{names[book['shelf_id']]}, row {book['rank']}"} for book in BOOKS]
+    renamed = SHELVES[2] | {"name": "Maps"}
+    app = Played(
+        *LIBRARY[:4],
+        line("GET /api/books", books),
+        line("GET /api/books/21", books[0]),
+        line("GET /api/books/24", books[3]),
+        line("PATCH /api/shelves/3", renamed, sent={"name": "Maps"}),
+        line("GET /api/shelves/3", renamed),
+    )
+    app("PATCH /api/shelves/2", {"name": "Journeys"})
+    assert (app.marks("GET /api/books/21"), app.marks("GET /api/books/24")) == ((), ("place",))

@@ -11,6 +11,7 @@ from rea_env.jsonvalue import ABSENT, Json, same
 from rea_env.learn.explain.atoms import Atom, anchors, atoms
 from rea_env.learn.explain.cases import Case, Explain, Search, agrees, fits, holds_entities, is_constant
 from rea_env.learn.values import fixed_decimals, is_telling
+from rea_env.lexicon import vocabulary
 from rea_env.model.clocks import read_clock
 from rea_env.model.expressions import NOTHING, Const, Expr, Read, apply, first, walk
 from rea_env.runtime.plans.functions import FUNCTIONS, is_blank
@@ -40,7 +41,11 @@ _BY_TYPES: dict[tuple[type, type], tuple[str, ...]] = {
 
 def copies(cases: Sequence[Case], search: Search, explain: Explain) -> Iterator[Expr]:
     for anchor in anchors(cases):
-        for expression in _candidates(cases, anchor, search)[:_MOST_CANDIDATES]:
+        candidates = _candidates(cases, anchor, search)[:_MOST_CANDIDATES]
+        if search.purpose == "answer":
+            # An answer shows what is stored rather than what was sent or else some default.
+            yield from (each for each in candidates if fits(each, cases, search))
+        for expression in candidates:
             for form in _with_defaults(expression, cases, search):
                 if fits(form, cases, search):
                     yield form
@@ -82,6 +87,12 @@ def _may_measure(atom: Atom, search: Search) -> bool:
     return is_text and not _SIZES.isdisjoint(lexicon.words(search.name))
 
 
+def _may_count(value: Json, search: Search) -> bool:
+    """Whether a number in an answer may say how many things the call named, as in `{"deleted": 2}`."""
+    is_named = lexicon.says(search.name, vocabulary.TOTALS) or search.name.endswith("ed")
+    return type(value) is int and search.purpose == "answer" and (is_named or value > 1)
+
+
 def _is_joined(atom: Atom, search: Search) -> bool:
     """`column_position` is the `position` of the entity that `column_id` names."""
     if atom.hops != 1 or atom.slot is None:
@@ -116,6 +127,8 @@ def _plausibility(cases: Sequence[Case], anchor: Case, search: Search) -> Callab
 
     def is_plausible(atom: Atom) -> bool:
         alike = lexicon.alike(atom.name, search.name) or (type(value) is int and _may_measure(atom, search))
+        if atom.sent and type(atom.value) is list and _may_count(value, search):
+            return True
         if atom.sent:
             return (
                 alike or telling or not constant or not search.name or (purpose == "answer" and not atom.name)
@@ -178,7 +191,7 @@ def _spellings(atom: Atom, anchor: Case, search: Search) -> Iterator[Expr]:
     elif type(value) is not bool or lexicon.alike(atom.name, search.name) or atom.sent:
         for name in _BY_TYPES.get((type(source), type(value)), ()):
             # A flag that comes back the other way under its own name was ignored.
-            ignored = name == "not" and lexicon.plain(atom.name) == lexicon.plain(search.name)
+            ignored = atom.sent and name == "not" and lexicon.plain(atom.name) == lexicon.plain(search.name)
             if not ignored and _may_respell(name, source, value) and same(FUNCTIONS[name](source), value):
                 yield apply(name, atom.expression)
 

@@ -141,7 +141,8 @@ def increments(cases: Sequence[Case], search: Search, explain: Explain) -> Itera
     if search.previous is None or any(type(case.value) not in (int, float) for case in cases):
         return
     # From 0 to 1 may as well be a flag, or a move to a fixed place.
-    if is_constant(cases) and not lexicon.is_counter(search.name) and cases[0].value <= 2:
+    counts = lexicon.is_counter(search.name) or lexicon.is_plural(search.name)
+    if is_constant(cases) and not counts and cases[0].value <= 2:
         return
     before = cases[0].evaluate(search.previous)
     held = first(search.previous, Const(0)) if before is ABSENT else search.previous

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from rea_env import lexicon
 from rea_env.jsonvalue import ABSENT
@@ -38,8 +39,8 @@ def _overlays(cases: Sequence[Case], search: Search, sent: list[Atom]) -> Iterat
         ):
             given = sample.evaluate(change) or ()
             bases.append(Const({name: value for name, value in sample.value.items() if name not in given}))
-        for base in bases:
-            if fits(edited := apply("overlay", base, change), cases, search):
+        for base, function in product(bases, ("overlay", "merge_patched")):
+            if fits(edited := apply(function, base, change), cases, search):
                 yield edited
 
 

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from http import HTTPStatus
 
 from rea_env import lexicon
 from rea_env.learn.planning.addresses import refers
 from rea_env.learn.planning.draft import Setter
 from rea_env.learn.planning.refusals.lending import Lender
-from rea_env.learn.planning.refusals.suspects import Suspect, Trial, are_words, present, unless
+from rea_env.learn.planning.refusals.suspects import BROKEN_RULE, Suspect, Trial, are_words, present, unless
 from rea_env.learn.planning.refusals.values import CHANCE_FORMS, values_of
 from rea_env.learn.planning.refusals.verdicts import Findings
 from rea_env.learn.values import is_scalar
@@ -21,7 +20,6 @@ from rea_env.runtime.plans.predicates import FORMS, has_form
 
 #: Few applications limit a name to fewer characters.
 _LONG_NAME = 64
-_BROKEN_RULE = (HTTPStatus.BAD_REQUEST, HTTPStatus.CONFLICT, HTTPStatus.UNPROCESSABLE_ENTITY)
 
 
 def risks_of(findings: Findings, unconvicted: Sequence[Suspect], lender: Lender) -> tuple[Risk, ...]:
@@ -40,7 +38,7 @@ def risks_of(findings: Findings, unconvicted: Sequence[Suspect], lender: Lender)
         risks.append(Risk(apply("absent", Read("input", member)), f"whether {member[-1]} may be left out"))
     untried = tuple(risk for risk in dict.fromkeys(risks) if not trial.clears(risk.when))
     # A refusal that nothing explains follows a rule which any other call may break too.
-    if any(complaint.status in _BROKEN_RULE for complaint in findings.unexplained):
+    if any(complaint.status in BROKEN_RULE for complaint in findings.unexplained):
         return (*untried, Risk(ALWAYS, "whether the state allows it"))
     return untried
 

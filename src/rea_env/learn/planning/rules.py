@@ -68,7 +68,7 @@ class Rules:
             if slot == (OWNER,):
                 return in_view, _OWNER_TIER, False, False, length
             if echoed:
-                return in_view, _SENT_TIER, False, False, length
+                return in_view, _SENT_TIER, slot not in kind.links, False, length
             return in_view, _BUILT_TIER, slot not in kind.links, slot not in kind.key, length
 
         return sorted(kind.slots, key=rank)

@@ -6,14 +6,18 @@ of the other two. A recording that shows the field after such a write settles it
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rea_env import lexicon
-from rea_env.jsonvalue import Path, dig
+from rea_env.jsonvalue import Json, Path, dig
+from rea_env.learn.observe.records import Kind
+from rea_env.learn.planning.addresses import refers
 from rea_env.learn.planning.populations import sounds_like_a_count
+from rea_env.learn.planning.setters import stored_slots
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act, Subject
 from rea_env.learn.planning.types import nestings_of
+from rea_env.learn.values import is_moment, is_telling, spread
 from rea_env.lexicon import vocabulary
 from rea_env.model.expressions import (
     ITEM,
@@ -29,8 +33,10 @@ from rea_env.model.expressions import (
     reads,
 )
 from rea_env.model.plans import Doubt, Plan
+from rea_env.model.types import Link
 from rea_env.runtime.plans.doubts import entities_in
 
+_SAMPLE = 12
 _PLACES_IN_A_ROW = frozenset({"position", "pos", "rank", "order", "index", "sequence"})
 
 
@@ -38,6 +44,7 @@ def unwatched_changes(stage: Stage, plan: Plan, subject: Subject) -> Iterator[Do
     yield from _namesakes(stage, plan, subject)
     yield from _counts(stage, subject)
     yield from _positions(stage, subject)
+    yield from _quotations(stage, plan, subject)
 
 
 def _was_watched(stage: Stage, acts: list[Act], target: Expr, slot: Path) -> bool:
@@ -97,3 +104,39 @@ def _positions(stage: Stage, subject: Subject) -> Iterator[Doubt]:
         shifted = Each(siblings, Choice(shifts, (("true", ITEM),), NOTHING))
         if not _was_watched(stage, subject.acts, shifted, slot):
             yield Doubt(kind.name, slot, shifted)
+
+
+def _quotations(stage: Stage, plan: Plan, subject: Subject) -> Iterator[Doubt]:
+    """Text that quotes the entity which it refers to, as a folder's `path` does its parent's `name`."""
+    own = [effect for effect in plan.effects if effect.kind == "update" and effect.target == THIS]
+    assigned = dict.fromkeys(assignment.slot for effect in own for assignment in effect.assignments)
+    links = [(kind, link) for kind in stage.history.kinds.values() for link in kind.links.values()]
+    for holder, link in links if assigned else ():
+        if link.target != subject.kind.name or link.many:
+            continue
+        for slot, source in _quoted(stage, holder, link, assigned):
+            kept = apply("equal", Read("old", source), Read("this", source))
+            stale = Choice(kept, (("true", NOTHING),), Rows(holder.name, refers(link, THIS)))
+            if not _was_watched(stage, subject.acts, stale, slot):
+                yield Doubt(holder.name, slot, stale)
+
+
+def _quoted(stage: Stage, holder: Kind, link: Link, sources: Iterable[Path]) -> list[tuple[Path, Path]]:
+    """The holder's stored fields that hold a field of the link's target, in every entity of a sample."""
+    sample = (
+        stage.entity(each, stage.after(each.first_seen)) for each in spread([*holder.instances], _SAMPLE)
+    )
+    pairs = [(one, target) for one in sample if one for target in entities_in(one.follow(link.slot))]
+    if len({target for _, target in pairs}) < 2:
+        return []
+
+    def quotes(text: Json, part: Json) -> bool:
+        return type(text) is type(part) is str and is_telling(part) and part in text and not is_moment(part)
+
+    return [
+        (slot, source)
+        for slot in stored_slots(stage, holder)
+        for source in (sources if slot not in holder.links else ())
+        if all(quotes(dig(one.row, slot), dig(target.row, source)) for one, target in pairs)
+        if len({dig(target.row, source) for _, target in pairs}) > 1
+    ]

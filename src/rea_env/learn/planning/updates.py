@@ -135,7 +135,7 @@ class UpdateAssigner(Assigner):
         if (guessed and (general or not is_word(moved_cases[0].value))) or _is_one_entitys(value, moved):
             # For a hash or a rendering, the entity's own stale value is nearer than another entity's.
             value = Guess(Read("this", slot), name)
-        elif general and len(moved) == 1 and _is_a_bare_step(value, name):
+        elif general and len(moved) == 1 and _is_a_bare_number(value, name):
             value = Guess(value, name)
         elif not still:
             value = contested(value, moved_cases, search)
@@ -203,10 +203,11 @@ def _is_one_entitys(value: Expr, acts: list[Act]) -> bool:
     return is_telling(value.value) and not is_word(value.value)
 
 
-def _is_a_bare_step(value: Expr, name: str) -> bool:
-    """Whether a number is said to move by one with every update, although it is not named like a version."""
+def _is_a_bare_number(value: Expr, name: str) -> bool:
+    """Whether a number is said to take one value or step whatever is sent, and is no version."""
     is_step = isinstance(value, Apply) and value.function == "add" and not reads_the_call(value)
-    return is_step and not lexicon.is_counter(name)
+    is_fixed = isinstance(value, Const) and type(value.value) in (int, float)
+    return is_fixed or (is_step and not lexicon.is_counter(name))
 
 
 def _reachable(assignments: list[Assignment]) -> list[Assignment]:

@@ -15,7 +15,7 @@ from rea_env.learn.planning.setters import changed, find_setters, previous
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act, Subject
 from rea_env.learn.values import is_moment, is_opaque
-from rea_env.model.expressions import Const, Expr, Read, apply, guesses, reads
+from rea_env.model.expressions import Const, Expr, Guess, Read, Unknown, apply, reads, walk
 from rea_env.runtime.plans.functions import is_blank
 
 #: It takes this many initial entities to tell that all of them have a field, or that none does.
@@ -81,8 +81,8 @@ class WritePool:
         is_whole_pool = subject.general and len(acts) == len(self.acts) and not naming
         own = [] if is_whole_pool else find_setters(self.stage, self.rules, self._kind, acts, naming)
         # That another tool treats a member oddly casts no doubt on what this one's own calls all show.
-        sure = {(setter.member, setter.slot) for setter in own if not guesses(setter.value)}
-        shared = [each for each in shared if not (guesses(each.value) and (each.member, each.slot) in sure)]
+        sure = {(setter.member, setter.slot) for setter in own if not _has_gaps(setter)}
+        shared = [each for each in shared if not (_has_gaps(each) and (each.member, each.slot) in sure)]
         taken = {(setter.member[:1], setter.slot) for setter in shared}
         found = shared + [setter for setter in own if (setter.member[:1], setter.slot) not in taken]
         if subject.does("create"):
@@ -123,6 +123,10 @@ class WritePool:
         fields_set = [other.slot for other in self._setters if other.member == setter.member]
         sending = (act for act in self.acts if act.how == "update" and act.sends(setter.member))
         return len(fields_set) == 1 or any(changed(act, setter.slot) for act in sending)
+
+
+def _has_gaps(setter: Setter) -> bool:
+    return any(isinstance(node, Guess | Unknown) for node in walk(setter.value))
 
 
 def _storing(subject: Subject) -> list[Act]:

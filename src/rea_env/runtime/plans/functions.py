@@ -281,6 +281,16 @@ def overlay(members: Json, changes: Json) -> Json:
     return {**members, **changes} if type(members) is dict else changes
 
 
+@function("{0} updated with {1}, less the members that are null there")
+def merge_patched(members: Json, changes: Json) -> Json:
+    """RFC 7386."""
+    if type(changes) is not dict:
+        return changes
+    held = members if type(members) is dict else {}
+    merged = held | {name: merge_patched(held.get(name), change) for name, change in changes.items()}
+    return {name: value for name, value in merged.items() if changes.get(name, ABSENT) is not None}
+
+
 @function("{0}, nested under {1}")
 def nest(members: Json, name: str, outside: tuple[str, ...]) -> Json:
     """An object with all but some of its members moved into one."""

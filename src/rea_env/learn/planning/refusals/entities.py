@@ -5,15 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from http import HTTPStatus
-from itertools import permutations
+from itertools import permutations, product
 
 from rea_env import lexicon
-from rea_env.jsonvalue import ABSENT, dig, leaves
+from rea_env.jsonvalue import dig, leaves
 from rea_env.learn.explain.cases import Case
 from rea_env.learn.planning.addresses import Binding
 from rea_env.learn.planning.draft import Draft
 from rea_env.learn.planning.refusals.complaints import Mention
-from rea_env.learn.planning.refusals.suspects import Suspect, Topic, Trial, differs, fewer, present, unless
+from rea_env.learn.planning.refusals.suspects import (
+    BROKEN_RULE,
+    STATUS_NAMES,
+    Suspect,
+    Topic,
+    Trial,
+    differs,
+    fewer,
+    present,
+    unless,
+)
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.values import is_scalar
 from rea_env.model.expressions import (
@@ -35,11 +45,11 @@ from rea_env.model.expressions import (
 )
 from rea_env.model.plans import Guard
 from rea_env.model.types import slot_name
+from rea_env.runtime.plans.context import Entity
 from rea_env.runtime.plans.functions import distinct
 from rea_env.runtime.plans.predicates import has_form
 from rea_env.runtime.store import key_text
 
-_FORBIDDEN_NOW = (HTTPStatus.CONFLICT, HTTPStatus.UNPROCESSABLE_ENTITY, HTTPStatus.BAD_REQUEST)
 _ID_FORMS = ("whole number", "UUID", "hexadecimal id")
 _BAD_REQUEST = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY, HTTPStatus.INTERNAL_SERVER_ERROR)
 
@@ -199,35 +209,48 @@ def _about_revisions(stage: Stage, draft: Draft, passed: list[Case]) -> Iterator
 
 
 def _about_state(trial: Trial) -> Iterator[Suspect]:
-    """A write refused because of the state that its entity is in, which the refusal names."""
-    for case, complaint in trial.failed:
-        entity = case.variables.get("this", ABSENT)
-        if not entity or not complaint.text:
+    """A write refused because of the state of its entity, or of one that it names, as the refusal says."""
+    named = [
+        *(Read(binding.name) for binding in reversed(trial.draft.address.bindings)),
+        *_lookups(trial.draft),
+    ]
+    for (case, complaint), source in product(trial.failed, named):
+        entity = case.evaluate(source)
+        if type(entity) is not Entity or not complaint.text:
             continue
-        for slot, field in entity.type.fields.items():
-            value, held = dig(entity.row, slot), Read("this", slot)
-            if (
-                type(value) is int
-                and value > 0
-                and slot not in entity.type.links
-                and slot not in entity.type.key
-            ):
+        for slot in (
+            slot for slot in entity.type.fields if slot not in (*entity.type.links, *entity.type.key)
+        ):
+            value, held = dig(entity.row, slot), get(source, slot)
+            if type(value) is int and value > 0 and source == THIS:
                 # "Has open contracts" names a count.
                 guard = Guard("state", slot_name(slot), apply("exceeds", held, Const(0)), None)
                 yield Suspect(guard, word=str(slot[-1]), needs=Mention.CLEAR, needs_cue=True)
-            if len(field.values) <= 1 or type(value) not in (str, bool):
-                continue
-            # "Already closed" names the value of a status; "is locked" names a flag.
-            word = value if type(value) is str else str(slot[-1])
-            # A call that asks for the state which the entity has may be refused for just that.
-            repeated = (Read("input", at) for at, sent in leaves(case.variables["input"]) if sent == word)
-            for other in (*repeated, Const(value)):
-                guard = Guard("state", slot_name(slot), apply("equal", held, other), None)
-                topic = Topic("state", entity.type.name, (slot,))
-                yield Suspect(guard, topic, word=word, needs=Mention.FAINT)
-            # "Is not open" names the status that the action starts from, if any.
-            if slot in trial.statuses_set:
-                yield Suspect(guard, topic, word=str(slot[-1]), statuses=_FORBIDDEN_NOW)
+            topic = Topic("state", entity.type.name, (slot,)) if source == THIS else None
+            guard = Guard("state", slot_name(slot), apply("equal", held, Const(value)), None)
+            if len(entity.type.fields[slot].values) > 1 and type(value) in (str, bool):
+                yield from _about_status(trial, case, Suspect(guard, topic), held, entity.type.noun)
+            # A refusal of an action need not name the status that the action sets.
+            if source == THIS and slot in trial.statuses_set:
+                yield Suspect(guard, topic, word=str(slot[-1]), statuses=BROKEN_RULE)
+
+
+def _about_status(trial: Trial, case: Case, suspect: Suspect, held: Expr, noun: str) -> Iterator[Suspect]:
+    """ "Already closed" names the status, "is locked" a flag, and "is not open" the status that would do."""
+    value = case.evaluate(held)
+    word = value if type(value) is str else suspect.guard.subject.rpartition(".")[2]
+    suspect = replace(suspect, word=word, needs=Mention.FAINT if suspect.topic else Mention.CLEAR)
+    # A call that asks for the state which the entity has may be refused for just that.
+    for path in (path for path, sent in leaves(case.variables["input"]) if sent == word and suspect.topic):
+        yield replace(suspect, guard=replace(suspect.guard, when=apply("equal", held, Read("input", path))))
+    yield suspect
+    accepted = distinct(trial.accepted(held))
+    if len(accepted) == 1 and type(accepted[0]) is str:
+        guard = replace(suspect.guard, when=unless("is_one_of", held, accepted))
+        yield replace(suspect, guard=guard, word=accepted[0], needs=Mention.CLEAR)
+        if lexicon.says(suspect.guard.subject, STATUS_NAMES) and not (suspect.topic and trial.statuses_set):
+            # "This invoice is no longer editable" names only the entity.
+            yield replace(suspect, guard=guard, word=noun, needs=Mention.CLEAR, needs_cue=True, doubtful=True)
 
 
 def _about_final_states(trial: Trial) -> Iterator[Suspect]:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from http import HTTPStatus
 from typing import Literal, NamedTuple, TypeAlias
 
+from rea_env import lexicon
 from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Json, Path
 from rea_env.learn.explain.cases import Case, is_word
@@ -19,6 +21,10 @@ Reason: TypeAlias = Literal[
     "missing", "malformed", "hidden", "stale", "duplicate", "dangling", "referred", "state",
     "wrapper", "required", "type", "exact type", "unknown", "sort", "page", "value",
 ]  # fmt: skip
+
+#: The statuses with which a call that breaks a rule is refused. Some applications answer 200 to everything.
+BROKEN_RULE = (HTTPStatus.OK, HTTPStatus.BAD_REQUEST, HTTPStatus.CONFLICT, HTTPStatus.UNPROCESSABLE_ENTITY)
+STATUS_NAMES = frozenset({"status", "state"})
 
 
 class Topic(NamedTuple):
@@ -89,9 +95,8 @@ class Trial:
             each.slot: each.value.value
             for effect in effects
             for each in effect.assignments
-            if effect.kind == "update"
-            and isinstance(each.value, Const)
-            and are_words(fields[each.slot].values)
+            if effect.kind == "update" and isinstance(each.value, Const)
+            if are_words(fields[each.slot].values) or lexicon.says(each.slot[-1], STATUS_NAMES)
         }
 
     @property
