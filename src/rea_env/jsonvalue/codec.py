@@ -12,9 +12,10 @@ import simplejson
 from rea_env.jsonvalue.values import Json
 from rea_env.limits import LIMITS
 
-_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.S)
 _NOT_BRACKET = re.compile(r"[^\[\]{}]+")
 _DEPTH_STEP = {"[": 1, "{": 1, "]": -1, "}": -1}
+# No other thread runs during one operation on a text, so a long one is taken in slices.
+_SLICE = 2**18
 
 
 class JsonError(ValueError):
@@ -59,8 +60,16 @@ _encode_plain = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
 def _too_deep(text: str, depth: int) -> bool:
     if text.count("[") + text.count("{") <= depth:
         return False
-    brackets = _NOT_BRACKET.sub("", _STRING.sub("", text))
-    return max(accumulate(map(_DEPTH_STEP.__getitem__, brackets)), default=0) > depth
+    unescaped = text.replace("\\\\", "").replace('\\"', "") if "\\" in text else text
+    level = quotes = 0
+    for start in range(0, len(unescaped), _SLICE):
+        parts = unescaped[start : start + _SLICE].split('"')
+        brackets = _NOT_BRACKET.sub("", "".join(parts[quotes % 2 :: 2]))
+        levels = list(accumulate(map(_DEPTH_STEP.__getitem__, brackets), initial=level))
+        if max(levels) > depth:
+            return True
+        level, quotes = levels[-1], quotes + len(parts) - 1
+    return False
 
 
 def loads(data: str | bytes | bytearray, *, depth: int = LIMITS.json_depth) -> Json:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
 from typing import Literal
 
@@ -32,6 +32,9 @@ from rea_env.runtime.state.snapshot import Derivation, Key, Snapshot, key_of, ma
 
 _ROOT = ("rea_state",)
 _ENTITY = {"type": "string", "collection": "string", "id": "string", "fields": "object"}
+# No other thread runs while they are serialized.
+_SCREENED_AT_ONCE = 500
+_NO_VIEWS: Mapping[str, Json] = {}
 _FROM_GET = "Start from what data/get reports."
 _TYPES = {"object": dict, "array": list, "string": str, "number": int}
 _ARTICLES = {"object": "an object", "array": "an array", "string": "a string", "number": "a number"}
@@ -141,10 +144,16 @@ class _Reader:
         #: Whether another derivation of this capture wrote the document, with other ids and citations.
         self._inherited = False
         self._known_types: dict[tuple[str, str], EntityType] = {}
-        # One look at the text spares most documents a walk through every value.
-        text = dumps_bytes(document)
-        self._may_be_unportable = not derivation.admits_unportable and may_be_unportable(text)
-        self._may_hide_members = b'"\\u0000' in text
+        self._may_be_unportable = self._may_hide_members = False
+
+    def _screened(self, elements: list[Json]) -> Iterator[Json]:
+        """One look at the text of some elements spares most of them a walk through every value."""
+        for start in range(0, len(elements), _SCREENED_AT_ONCE):
+            some = elements[start : start + _SCREENED_AT_ONCE]
+            text = dumps_bytes(some)
+            self._may_be_unportable = not self._derivation.admits_unportable and may_be_unportable(text)
+            self._may_hide_members = b'"\\u0000' in text
+            yield from some
 
     def read(self) -> list[Described]:
         state = _members(self._document, (), {"rea_state": "object"})["rea_state"]
@@ -153,11 +162,12 @@ class _Reader:
         lists = {"entities": "array", "documents": "array"}
         _members(state, _ROOT, lists, ("version", "state_evidence_id", "origin", "types", "approximate"))
         self._check_provenance(state)
-        entities = [self._entity(one, (*_ROOT, "entities", n)) for n, one in enumerate(state["entities"])]
+        listed = self._screened(state["entities"])
+        entities = [self._entity(one, (*_ROOT, "entities", n)) for n, one in enumerate(listed)]
         entities = merged(entities) if self._homes else entities
         return [*entities, *self._of_new_tables(state, entities)] + [
             self._held(one, (*_ROOT, "documents", n))
-            for n, one in enumerate(state["documents"])
+            for n, one in enumerate(self._screened(state["documents"]))
             if not self._is_retired(string_at(one, "path"), state)
         ]
 
@@ -221,7 +231,7 @@ class _Reader:
             entry = entry | {"id": identity}
         if identity != entry["id"]:
             raise InvalidState((*where, "id"), "it is not the value of the entity's identity field")
-        views = self._views(entity_type, entry, where) if entry.get("view_fields", []) != [] else {}
+        views = self._views(entity_type, entry, where) if entry.get("view_fields", []) != [] else _NO_VIEWS
         entity = Described(entity_type.name, entry["collection"], entry["id"], fields, views)
         # Entities whose owners are gone all lie under `-`, where their ids may meet.
         key, as_saved = key_of(entity), (entry["type"], entity.collection, entity.id)
