@@ -94,6 +94,9 @@ def _calls(small: Environment, large: Environment, effort: Effort) -> Iterator[R
     )
     for name, spent in zip(("create", "update"), writes, strict=True):
         yield Row(f"{name} against an item read", spent, "µs", read, ("at most", 3))
+    # The read above finds some entities changed. One that finds none is the quickest call there is.
+    read, spent = microseconds(effort, partial(_read, small.episode()), partial(_create, _written(small)))
+    yield Row("create against a read of an unchanged entity", spent, "µs", read)
     few, many = microseconds(effort, *(partial(_page, _written(one)) for one in (small, large)), repeats=2)
     yield Row("filtered page, 100,000 against 100", many, "µs", few, ("at most", _LARGE / _SMALL))
 

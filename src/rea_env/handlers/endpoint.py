@@ -32,6 +32,9 @@ _log = logging.getLogger("rea_env.handlers")
 _WITHOUT_BODY = (204, 205, 304)
 _SURE = b',"state":{"source":"state","view":"handler"}'
 
+#: No record stands behind a handler's answer.
+_provenance = lru_cache(maxsize=256)(Provenance.of)
+
 
 class HandledEndpoint(Handling):
     #: The plan of the same route, which `call.learned()` runs.
@@ -176,10 +179,3 @@ def _encoded(body: Any, content_type: str | None) -> tuple[bytes, bytes, str | N
         content = dumps_bytes(as_json(body))
     shown_body = dumps_bytes(content.decode()) if loses_precision(content) else content
     return content, shown_body, content_type or "application/json"
-
-
-@lru_cache(maxsize=256)
-def _provenance(status: int, content_type: str | None) -> Provenance:
-    """No record stands behind a handler's answer."""
-    labelled = b'"content_type":' + dumps_bytes(content_type)
-    return Provenance(status, content_type, b'"status":%d' % status, labelled, b'"replay":null')

@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias
 from rea_env.errors import ReaError
 from rea_env.jsonvalue import ABSENT, Json, JsonError, dumps_bytes, loads
 from rea_env.limits import LIMITS
+from rea_env.runtime.display import clip
 
 Source: TypeAlias = Literal["state", "recording", "fault"]
 Headers: TypeAlias = tuple[tuple[str, str], ...]
@@ -33,6 +34,12 @@ class Provenance:
     content_type_member: bytes
     #: `"replay":{...}`
     replay_member: bytes
+
+    @classmethod
+    def of(cls, status: int | None, content_type: str | None, replay: Json = None) -> Provenance:
+        """Without `replay`, for an answer that cites no one record."""
+        members = {"status": status, "content_type": content_type and clip(content_type), "replay": replay}
+        return cls(status, content_type, *(dumps_bytes({name: members[name]})[1:-1] for name in members))
 
 
 class Answer(Mapping[str, Json]):
@@ -165,14 +172,12 @@ def uncited(
     state_member: bytes = b"",
 ) -> Answer:
     """An answer that cites no one record."""
-    members = b'"status":' + dumps_bytes(status), b'"content_type":' + dumps_bytes(content_type)
     try:
         loads(content)
         body = content
     except JsonError:
         body = dumps_bytes(content.decode("utf-8", "replace") or None)
-    provenance = Provenance(status, content_type, *members, b'"replay":null')
-    return Answer(provenance, content, body, state_member, source, headers)
+    return Answer(Provenance.of(status, content_type), content, body, state_member, source, headers)
 
 
 def refusal_result(error: ReaError) -> bytes:

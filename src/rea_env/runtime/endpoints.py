@@ -24,7 +24,7 @@ from rea_env.runtime.plans.doubts import if_accepted, keep_refused
 from rea_env.runtime.plans.interpreter import Interpreter
 from rea_env.runtime.plans.rows import PARAMETER, collection_of, collection_under
 from rea_env.runtime.plans.run import Outcome, run_plan
-from rea_env.runtime.replay import Recording, select, select_closest
+from rea_env.runtime.replay import Recording, select
 from rea_env.runtime.state.live import LiveState
 
 #: An answer, and whether it shows a gap of ours: a recording that is stale, or is of another request.
@@ -55,11 +55,9 @@ class Endpoint:
         self._only_own_recording = strict or plain
 
     def replay(self, sent: Sent, decoded: bool) -> Result:
-        choose = select_closest if self._only_own_recording else select
-        recording = choose(self.recordings, sent, decoded)
-        return recording.answer(recording.is_exact(sent, decoded)), self._is_anothers(
-            recording, sent, decoded
-        )
+        recording = select(self.recordings, sent, decoded, closest=self._only_own_recording)
+        answer = recording.answer(recording.is_exact(sent, decoded))
+        return answer, self._is_anothers(recording, sent, decoded)
 
     def _is_anothers(self, recording: Recording, sent: Sent, decoded: bool) -> bool:
         another = not recording.is_same_request(sent, decoded)
@@ -71,7 +69,7 @@ class Endpoint:
         return self.replay(sent, decoded)
 
     def _fall_back(self, sent: Sent, decoded: bool, reason: str, stale: bool) -> Result:
-        recording = select_closest(self.recordings, sent, decoded)
+        recording = select(self.recordings, sent, decoded, closest=True)
         answer = _marked(recording, recording.is_exact(sent, decoded), reason, stale)
         return answer, self._is_anothers(recording, sent, decoded) or stale
 

@@ -157,13 +157,7 @@ class Recording:
                 "body_encoding": encoding,
                 "truncated": truncated,
             }
-            return Provenance(
-                status,
-                exchange.content_type,
-                b'"status":' + dumps_bytes(status),
-                b'"content_type":' + dumps_bytes(shown_type),
-                b'"replay":' + dumps_bytes(replay),
-            )
+            return Provenance.of(status, exchange.content_type, replay)
 
         return provenance(False), provenance(True)
 
@@ -186,33 +180,21 @@ def _reply_body(content: bytes, value: Json, truncated: bool) -> tuple[bytes, st
         return b'"%b"' % base64.b64encode(whole_groups), "base64"
 
 
-def _of_the_tenant(recordings: Iterable[Recording], sent: Sent) -> list[Recording]:
-    """Another tenant's answer is never the closest one."""
+def select(recordings: Iterable[Recording], sent: Sent, decoded: bool, *, closest: bool) -> Recording:
+    """The tenant's record with the most matches.
+
+    A tie goes to one that kept its answer, then, for the `closest`, to one of this very request.
+    """
     own = [r for r in recordings if all(r.sent["path"][h] == sent["path"][h] for h in r.tool.wire.headers)]
     if not own:
         message = "The capture does not show this call for that tenant"
         raise NotLearned(
             message, "Name one that it shows, or record this one.", {"reason": "unrecorded-request"}
         )
-    return own
-
-
-def select(recordings: Iterable[Recording], sent: Sent, decoded: bool) -> Recording:
-    """The record with the most matches. A tie goes to the first that kept its answer."""
-
-    def rank(recording: Recording) -> tuple[int, ...]:
-        in_path, as_written, others = recording.matches(sent, decoded)
-        return in_path + others, as_written, recording.shares_a_value(sent), recording.is_complete
-
-    return max(_of_the_tenant(recordings, sent), key=rank)
-
-
-def select_closest(recordings: Iterable[Recording], sent: Sent, decoded: bool) -> Recording:
-    """Like `select`, for a call that the state cannot answer: a record of this very request wins a tie."""
 
     def rank(recording: Recording) -> tuple[int, ...]:
         in_path, as_written, others = recording.matches(sent, decoded)
         closeness = in_path + others, as_written, recording.shares_a_value(sent)
-        return *closeness, recording.is_complete, recording.is_same_request(sent, decoded)
+        return *closeness, recording.is_complete, closest and recording.is_same_request(sent, decoded)
 
-    return max(_of_the_tenant(recordings, sent), key=rank)
+    return max(own, key=rank)

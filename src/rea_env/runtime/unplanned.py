@@ -61,8 +61,6 @@ def _reads_above(world: World, model: Model, path: str) -> Iterator[tuple[str, P
 
 def _of_referrers(model: Model, target: str) -> Iterator[Doubt]:
     """Those that refer to a deleted entity may go with it, or lose the reference."""
-    for name, holder in model.types.items():
-        for link in holder.links.values():
-            if link.target == target and link.slot not in holder.derived:
-                where = tuple(zip(link.paths, (get(THIS, key) for key in link.keys), strict=True))
-                yield Doubt(name, link.slot if link.many else None, Rows(name, where))
+    for holder, link in model.links_to.get(target, ()):
+        where = tuple(zip(link.paths, (get(THIS, key) for key in link.keys), strict=True))
+        yield Doubt(holder.name, link.slot if link.many else None, Rows(holder.name, where))

@@ -90,11 +90,6 @@ def equal(left: Json, right: Json) -> bool:
     return same(left, right) or (kind_of(left) in SCALARS and key_text(left) == key_text(right))
 
 
-@function("{0} is a date", "{0} is not a date")
-def is_moment(value: Json) -> bool:
-    return read_clock(value) is not None
-
-
 @function("the JSON type of {0}")
 def kind(value: Json) -> str:
     return kind_of(value)
