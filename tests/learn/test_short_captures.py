@@ -88,3 +88,32 @@ def test_a_write_to_a_missing_entity_gives_the_type_s_own_refusal_unmarked():
 def test_a_drifting_document_starts_as_it_was_last_seen():
     app = Played(line("GET /api/now", {"tick": 1}), line("GET /api/now", {"tick": 2}))
     assert app("GET /api/now") == {"tick": 2}
+
+
+def test_a_document_keeps_what_a_patch_leaves_out_though_one_patch_was_never_read_back():
+    lines = [line("GET /settings", {"name": "Elm", "days": 21})]
+    held = dict(lines[0][1])
+    for sent in ({"days": 28}, {"days": 22}, {"name": "Oak"}, {"name": "Ash"}, {"days": 51}):
+        held = {**held, **sent}
+        lines.append(line("PATCH /settings", held, sent=sent))
+        lines += [line("GET /settings", held)] * (sent != {"days": 28})
+    assert Played(*lines)("PATCH /settings", {"name": "Fir"}) == {"name": "Fir", "days": 21}
+
+
+def test_a_cascade_that_stops_after_one_step_does_not_hide_the_next():
+    authors = [{"id": n, "name": name} for n, name in enumerate(("Ida", "Jon", "Kim"), 1)]
+    books = [{"id": 10 + n, "title": f"Book {n}", "authorId": n} for n in (1, 2, 3)]
+    reviews = [{"id": 20 + n, "body": f"Review {n}", "bookId": 10 + n} for n in (1, 2, 3)]
+
+    def lists(*tables):
+        return [line(f"GET /{name}", rows) for name, rows in zip(("authors", "books", "reviews"), tables)]  # noqa: B905
+
+    played = Played(
+        *lists(authors, books, reviews),
+        line("DELETE /authors/1", {}),
+        *lists(authors[1:], books[1:], reviews),
+        line("DELETE /books/12", {}),
+        *lists(authors[1:], books[2:], reviews[::2]),
+    )
+    played("DELETE /books/13")
+    assert played("GET /reviews") == reviews[:2]

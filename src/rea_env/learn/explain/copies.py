@@ -235,6 +235,13 @@ def _agrees_by_chance(expression: Expr, values: list[Any], search: Search) -> bo
     return all(type(value) is int and not is_telling(value) and value == values[0] for value in values)
 
 
+def _reads(expression: Expr, variable: str, search: Search) -> bool:
+    """Whether it reads the member of a variable that has the name in question."""
+    if not isinstance(expression, Read):
+        return False
+    return expression.variable == variable and lexicon.last_name(expression.path) == search.name
+
+
 def _with_defaults(expression: Expr, cases: Sequence[Case], search: Search) -> Iterator[Expr]:
     """The expression, and then the same with what stands in for it when its source is missing or blank."""
     yield expression
@@ -251,7 +258,13 @@ def _with_defaults(expression: Expr, cases: Sequence[Case], search: Search) -> I
             return None
         return Const(default)
 
-    default = stand_in([case for case, value in values if value is ABSENT])
+    unsent = [case for case, value in values if value is ABSENT]
+    if search.purpose == "answer" and 0 < len(unsent) < len(values) and _reads(expression, "input", search):
+        # What looks like a default may be what the entity held. A write that nobody read back hides that.
+        for held in _candidates(cases, unsent[0], search):
+            if _reads(held, "this", search):
+                yield from (held, first(expression, held))
+    default = stand_in(unsent)
     if default and default != NOTHING and search.purpose != "rule":
         yield first(expression, default)
     if default := stand_in([case for case, value in values if is_blank(value)]):

@@ -56,7 +56,10 @@ def _is_nullable(holder: EntityType, link: Link) -> bool:
 
 def _observed(stage: Stage, kind: Kind, link: Link) -> Policy | None:
     """What became of the first holder that was seen after the capture deleted its target."""
-    for call, targets in stage.history.died.items():
+    parents = {each.target for each in stage.types[link.target].links.values()} - {link.target}
+    # A cascade may stop after one step, so a target that went with its own parent tells least.
+    deaths = sorted(stage.history.died.items(), key=lambda one: any(x.kind.name in parents for x in one[1]))
+    for call, targets in deaths:
         before = stage.before(call)
         for gone in filter(
             None, (stage.entity(each, before) for each in targets if each.kind.name == link.target)
