@@ -152,7 +152,7 @@ class Guesses:
             """`created_after` drops the last word of `created_at`, and `min_price` that of `price_cents`."""
             fields = dict.fromkeys([field, _UNIT.sub("", field)])
             names = [spelling.format(within(self._base, holder, one)[1]) for one in fields]
-            names = list(map(camel_case, names)) if self._columns.are_camel_case else names
+            names = list(dict.fromkeys([*map(camel_case, names * self._columns.are_camel_case), *names]))
             return any(
                 self._attempt(self._plain, ("query", name), list(map(text_of, tried))) for name in names
             )

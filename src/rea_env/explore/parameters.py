@@ -18,6 +18,7 @@ from rea_env.lexicon.queries import TITLES
 
 _TOKEN = re.compile(r"[A-Za-z_]\w*")
 _REFERENCE = re.compile(r"(?<=.)([_-](id|key|code)|Id|Key|Code)$")
+_LABEL = re.compile(r"[^\W\d][\w.:-]{0,30}( [\w-]{1,15}){0,2}")
 _EXPRESSION = re.compile(r"[\w/]+ (eq|ne|gt|ge|lt|le) |(contains|startswith)\(")
 #: A list often hides some rows until it is asked for them.
 HIDDEN_STATES = ("all", "closed")
@@ -57,7 +58,7 @@ class Columns:
         shares = {
             name: len(set(map(text_of, held))) / len(held)
             for name, held in self.scalars.items()
-            if all(values.is_word(one) or type(one) in (bool, int) for one in held) or is_key(name)
+            if all(map(_is_label, held)) or is_key(name) or name in TITLES
             if is_key(name) or not values.is_generated(held[0])
         }
         varied = sorted(
@@ -138,8 +139,12 @@ class Columns:
     def terms(self) -> list[str]:
         """A word from each text field, some in another case or cut short, and one that is nowhere."""
         terms = []
-        for name in sorted(self.scalars, key=lambda name: name not in TITLES):
-            held = [one for one in self.scalars[name] if not values.is_generated(one)]
+        columns = {
+            **{field: held for (field, member), held in self._inner.items() if not member},
+            **self.scalars,
+        }
+        for name in sorted(columns, key=lambda name: name not in TITLES):
+            held = [one for one in columns[name] if not values.is_generated(one)]
             texts = [one for one in held if type(one) is str and not values.day_of(one) and "://" not in one]
             if words := [word for text in texts for word in re.findall(r"[^\W\d][\w-]{2,}", text)]:
                 terms += self._random.sample(words, min(len(words), 1 + (len(set(words)) > len(texts))))
@@ -214,6 +219,11 @@ class Columns:
 
     def _contains(self, text: str) -> bool:
         return any(text.lower() in str(one).lower() for held in self.scalars.values() for one in held)
+
+
+def _is_label(value: Json) -> bool:
+    """A flag, a whole number or a few words, such as `science fiction`."""
+    return type(value) in (bool, int) or bool(type(value) is str and _LABEL.fullmatch(value))
 
 
 def _is_state(name: str) -> bool:

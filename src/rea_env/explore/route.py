@@ -48,11 +48,20 @@ def key_of(request: Exchange) -> str:
     return f"{request.method} {check.target_of(request)} {dumps(request_of(None, request.request_body))}"
 
 
+def _is_off_code(answer: Json) -> bool:
+    """As in `{"code": 40401, "data": null, "msg": "No such room"}`."""
+    code, says_why = dig(answer, ["code"]), dig(answer, ["msg"]) or dig(answer, ["message"])
+    is_odd = type(code) is int and code not in (0, 1, 1000, 10000, 20000, *range(200, 300))
+    return bool(is_odd and says_why and len(answer) <= 5 and not (answer.get("data") or answer.get("id")))
+
+
 def accepted(exchange: Exchange) -> bool:
     """Many applications refuse with status 200."""
     answer = exchange.response_json
     is_rpc_error = dig(answer, ["jsonrpc"]) and dig(answer, ["error"])
-    return exchange.succeeded and not is_rpc_error and not reports_failure(answer, _ANY_TOOL)
+    return exchange.succeeded and not (
+        is_rpc_error or _is_off_code(answer) or reports_failure(answer, _ANY_TOOL)
+    )
 
 
 def steps_in(segment: str) -> list[str]:

@@ -53,14 +53,16 @@ class Surroundings:
         if self._route.kind == "create" and len(self._rows) == len(self._address.things[-1:]):
             # The answer did not show the new row, but its list may have by now.
             related[:0] = [(row.noun, row.id) for row in self.appeared()[:1]]
-        related = list(dict.fromkeys(related))
         if self._route.kind in ("delete", "update"):
-            related += [
+            referrers = (
                 (other.noun, other.id)
                 for other in self._session.things
                 if any((row.noun, row.id) in references(other.fields) for row in self._rows)
-            ][:_NEIGHBOURS]
-        neighbours = [read for noun, key in related[:8] for read in self._items_of(noun, key)]
+            )
+            related += list(dict.fromkeys(referrers))[:_NEIGHBOURS]
+        neighbours = [
+            read for noun, key in list(dict.fromkeys(related))[:8] for read in self._items_of(noun, key)
+        ]
         return [
             *parents,
             *neighbours,

@@ -164,6 +164,10 @@ class Varier:
                 if role_of(place) is None and not ids <= listed:
                     listed |= ids
                     self._reader.widening.setdefault(route, []).append((place, value))
+            elif guessed and (exchange.status or 0) >= 500:
+                # Our guess has crashed it, which no agent needs to learn.
+                self._session.discard(exchange)
+                patience -= 1
             elif exchange is not usual and not works:
                 unproven.append(exchange)
                 patience -= 0.25 if differs and role_of(place) == "search" else 1
