@@ -129,7 +129,7 @@ def test_keys_in_brackets_and_conditions_as_expressions(site):
         if key or not rows:
             return next((row for row in rows if str(row["Id"]) == key), None)
         kind = asked.get("$filter", "").partition("Kind eq ")[2].strip("'")
-        return {"value": [row for row in rows if kind in ("", row.get("Kind"))]}
+        return {"value": [row for row in rows if kind in ("", row.get("Kind"))][: int(asked.get("$top", 9))]}
 
     serve(site, answer)
     reads = [f"GET /odata/{one}" for one in ("Parts", "Parts(1)", "Users", "Users(11)")]

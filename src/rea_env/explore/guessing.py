@@ -78,9 +78,9 @@ class Guesses:
         )
         if self._in_query:
             self._operators(holder)
-            place = ("query", "$filter")
-            if place not in self._route.members and (tried := self._columns.expressions()):
-                self._spellings.find("expression", [place], lambda at: self._attempt(self._plain, at, tried))
+        if ("query", "$top") in self._route.members:
+            self._attempt(self._plain, ("query", "$filter"), self._columns.expressions())
+            self._attempt(self._plain, ("query", "$count"), yes)
 
     def _place(self, role: str | None) -> Path | None:
         return next((place for place in self._route.members if role and role_of(place) == role), None)

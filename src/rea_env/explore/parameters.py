@@ -31,6 +31,7 @@ class Columns:
         self._children = children
         self._random = random
         self._count = len(rows)
+        self._keys = [row.key for row in rows[:1]]
         self.scalars: dict[str, list[Json]] = {}
         #: The scalars inside a list or an object, such as the names of an issue's labels.
         self._inner: dict[tuple[str, str], list[Json]] = {}
@@ -169,9 +170,9 @@ class Columns:
         elif role == "include":
             yield from self.related()[:4]
         elif role in ("direction", "select") and not text:
-            yield from (
-                ("desc", "asc") if role == "direction" else (",".join(self.sortable()[:n]) for n in (1, 2))
-            )
+            # Without its key a row could not be told from an empty answer.
+            selections = (",".join(dict.fromkeys([*self._keys, *self.sortable()[:n]])) for n in (1, 2))
+            yield from ("desc", "asc") if role == "direction" else (*selections, *self.sortable()[:1])
         elif text.lower() in ("asc", "desc", "true", "false"):
             yield from ("asc", "desc") if text.lower().endswith("sc") else (True, False)
         elif named := [word for word in _TOKEN.findall(text) if word in self.scalars and role != "search"]:

@@ -15,6 +15,7 @@ from rea_env.explore.varying import Varier
 from rea_env.explore.writing import Writer
 
 _ROUNDS = 4
+_VARYING = "Vary each parameter alone, and try the usual ones"
 
 
 class Step(NamedTuple):
@@ -25,7 +26,7 @@ class Step(NamedTuple):
 
 def steps_of(session: Session) -> list[Step]:
     reader = Reader(session)
-    writer = Writer(session, reader)
+    writer, varier = Writer(session, reader), Varier(session, reader)
 
     def crawl() -> None:
         reader.crawl()
@@ -53,6 +54,12 @@ def steps_of(session: Session) -> list[Step]:
                 return
             each_write(writer.try_states)
 
+    def vary_the_rest() -> None:
+        if _VARYING in session.instance.cut_short:
+            restart(session)
+            session.instance.cut_short.remove(_VARYING)
+            varier.vary()
+
     def wander() -> None:
         restart(session)
         known = -1
@@ -63,11 +70,7 @@ def steps_of(session: Session) -> list[Step]:
     steps = [
         Step("Read every list to its end, every item, and a missing one", 0.3 if writes else 0.6, crawl),
         Step("Look for an OpenAPI document", 0.2, lambda: look_for_description(session)),
-        Step(
-            "Vary each parameter alone, and try the usual ones",
-            0.3 if writes else 0.7,
-            Varier(session, reader).vary,
-        ),
+        Step(_VARYING, 0.3 if writes else 0.7, varier.vary),
         Step("Read what the lists had hidden", 0.2 if writes else 1.0, reader.crawl),
     ]
     return steps + writes * [
@@ -76,6 +79,7 @@ def steps_of(session: Session) -> list[Step]:
         Step("Try each write in each state, and delete what others refer to", 0.45, try_states),
         Step("Leave out, duplicate and misdirect members", 0.35, afresh(writer.err)),
         Step("Send wrong values, and narrow limits", 0.6, afresh(writer.err_in_values, writer.narrow)),
+        Step("Vary the parameters for which the calls had run out", 0.6, vary_the_rest),
         Step("Write at random while the answers still show something new", 1.0, wander),
     ]
 

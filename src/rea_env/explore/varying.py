@@ -30,13 +30,15 @@ class Varier:
         self._session = session
         self._reader = reader
         self._spellings = Spellings()
+        self._done: set[Route] = set()
 
     def vary(self) -> None:
-        """Each parameter alone, and then a few together."""
+        """Each parameter alone, and then a few together. A second call takes up the routes cut short."""
 
         def vary(route: Route) -> None:
             for sent in self._fullest(route):
                 self._vary(route, sent)
+            self._done.add(route)
 
         def turn(route: Route) -> tuple[bool, int]:
             """Lists with much to filter by show the spellings best. What they take is tried on items too."""
@@ -44,7 +46,9 @@ class Varier:
             return session.addresses.names_a_row(route), -sum(len(choices_in(one)) > 1 for one in columns)
 
         session = self._session
-        session.each(sorted(session.usable(changing=False), key=turn), vary)
+        session.each(
+            sorted((one for one in session.usable(changing=False) if one not in self._done), key=turn), vary
+        )
 
     def _fullest(self, route: Route) -> list[Sent]:
         """The call that has shown most rows, as filters are best told apart there.
@@ -222,9 +226,6 @@ def _essence(route: Route, exchange: Exchange) -> object:
     """What a parameter has to change to count. Page links and echoes repeat even those that do nothing."""
     rows = route.things(exchange, nested=False)
     shapes = [(row.id, {name: type(one) is dict for name, one in row.fields.items()}) for row in rows]
-    # JSON:API puts the related rows that were asked for beside the others.
-    return (
-        (shapes, bool(dig(exchange.response_json, ["included"])))
-        if rows
-        else timeless(exchange.response_json)
-    )
+    # JSON:API and OData put what was asked for beside the rows.
+    beside = [bool(dig(exchange.response_json, [name])) for name in ("included", "@odata.count")]
+    return (shapes, beside) if rows else timeless(exchange.response_json)
