@@ -430,3 +430,14 @@ def test_an_upsert_creates_under_the_sent_key_and_makes_one_up_without_it():
     assert (created.status, created.body["id"]) == (201, "shed")
     assert app.answer("POST /api/shelves", {"id": "shed", "title": "Garden"}).status == 200
     assert app("POST /api/shelves", {"title": "Spare"})["id"] not in ("shed", made["id"])
+
+
+def test_an_object_that_a_put_leaves_out_goes_whole():
+    bare = {"name": "Elmwood", "days": 14}
+    full = {"name": "Elm Lane", "days": 21, "address": {"street": "4 Mill Lane", "city": "Elmwood"}}
+    app = Played(
+        line("GET /api/branch", full), line("PUT /api/branch", bare, sent=bare), line("GET /api/branch", bare)
+    )
+    assert (app("GET /api/branch"), app.marks("GET /api/branch")) == (full, ())
+    app("PUT /api/branch", bare | {"days": 7})
+    assert app("GET /api/branch") == bare | {"days": 7}

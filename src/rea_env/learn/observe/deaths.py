@@ -178,12 +178,12 @@ def _first_holder_without(instance: Instance, write: Call) -> Call | None:
     if copies.holder is None:
         return None
     slot, kind = copies.path, copies.holder.kind
-    holders = kind.holders((*slot, *instance.kind.key[0]))
-    if any(len(each) > 1 for each in holders.values()):
+    held_at = (*slot, *instance.kind.key[0])
+    if not kind.is_unique(held_at):
         return None
     return _earliest(
         each.call
-        for holder in holders.get(instance.identity[-1], ())
+        for holder in kind.holders(held_at).get(instance.identity[-1], ())
         for each in holder.sightings
         if write.index <= each.call.index < write.end and slot in each.values
     )

@@ -203,9 +203,16 @@ def _is_container(kind: Kind, slot: Path, members: list[Json], sent: list[Json])
         return True
     # Free-form metadata has no member in common between entities, or comes back just as it was sent.
     filled = [member for member in members if member]
-    if not filled or not set(filled[0]).intersection(*filled):
+    if not filled or not set(filled[0]).intersection(*filled) or _comes_and_goes(kind, slot):
         return False
     return slot[-1] in vocabulary.STRUCTURAL or not any(value in filled for value in sent)
+
+
+def _comes_and_goes(kind: Kind, slot: Path) -> bool:
+    """Whether one request was answered both with and without an object, as after a PUT that drops it."""
+    reads = (each for each in kind.locations if each.role in ("item", "document"))
+    seen = {(call.line, dig(value, slot) is ABSENT) for each in reads for call, value in each.objects}
+    return len(seen) > len({line for line, _ in seen})
 
 
 def scope_length(kind: Kind) -> int:
