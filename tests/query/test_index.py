@@ -136,3 +136,18 @@ def test_episodes_see_their_own_writes_and_leave_no_text_behind(tmp_path, entiti
     gc.collect()
     texts = [each for holder in gc.get_objects() for each in gc.get_referents(holder) if type(each) is str]
     assert not [text for text in texts if text.startswith("only-mine-") and text.endswith("too")]
+
+
+@pytest.mark.parametrize(
+    ("operator", "operand", "kept"),
+    [
+        ("prefix", "bed", [0, 3]), ("suffix", "SEA", [0, 3]), ("contains", "dsea", []),
+        ("contains", "", [0, 1, 3]),
+        ("like", "bed", [0]), ("like", "%bed", [0, 1]), ("like", "%d s%", [3]), ("like", "b_d%", [0, 3]),
+    ],
+)  # fmt: skip
+def test_a_search_keeps_a_rows_texts_apart(operator, operand, kept):
+    rows = {n: {"a": value} for n, value in enumerate([["Bed", "sea"], "a sea\nbed", None, "bed sea"])}
+    base, test = BaseTable(rows, {}, Shared(100)), Fixed(Comparison((("a",),), operator), operand)
+    for table in (base, EpisodeTable(base, {})):
+        assert list(table.find(test, (), (), Order())[0]) == kept

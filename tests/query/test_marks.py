@@ -230,3 +230,12 @@ def test_a_tie_in_the_default_order_where_none_was_recorded():
 def test_a_search_that_may_match_only_the_starts_of_words():
     query = PLAIN.learn(Ask(""), Ask("q=harb", mentions("harb")))
     assert (doubts(query, "q=ferr"), doubts(query, "q=erries")) == ((), ("the meaning of q",))
+
+
+def test_a_search_of_a_long_list_is_marked_where_its_rivals_are_not_tried():
+    query = PLAIN.learn(Ask(""), Ask("q=copper", mentions("copper")))
+    rows = [{**BOOKS[0], "id": id} for id in range(5001)]
+    assert (doubts(query, "q=zinc", rows[:5000]), doubts(query, "q=zinc", rows)) == (
+        (),
+        ("the meaning of q",),
+    )

@@ -17,6 +17,7 @@ from rea_env.model.query import Comparison, Field, Key, Operator
 from rea_env.runtime.query.comparing import compile_comparison, instant_of, number_of, truth_of
 from rea_env.runtime.query.operators import bare, operator_meanings
 from rea_env.runtime.query.readings import Reading, readings
+from rea_env.runtime.query.texts import TEXTUAL
 
 Costed: TypeAlias = tuple[float, Comparison]
 
@@ -24,7 +25,6 @@ _SEARCHING: dict[Operator, float] = {
     "words": 0, "contains": 0.2, "contains_plain": 0.4, "word_prefixes": 0.5, "whole_words": 0.6,
     "any_word": 0.9, "contains_case": 1, "prefix": 1, "pattern": 1.2, "eq": 1.5,
 }  # fmt: skip
-TEXTUAL = {*_SEARCHING, "suffix", "like", "regex", "regex_case"} - {"eq"}
 _UNNAMED = 4.5
 _WITNESSES = 6
 

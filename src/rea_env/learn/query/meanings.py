@@ -11,7 +11,6 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from rea_env.learn.query.comparisons import (
-    TEXTUAL,
     field_cost,
     is_search,
     named_comparisons,
@@ -28,6 +27,7 @@ from rea_env.model.query import Comparison, Field, Filter, Fixed, Key, Word
 from rea_env.runtime.query.comparing import number_of, truth_of
 from rea_env.runtime.query.meanings import overlapping, suits, word_of
 from rea_env.runtime.query.operators import bare
+from rea_env.runtime.query.texts import TEXTUAL
 
 Priced: TypeAlias = tuple[float, Filter]
 

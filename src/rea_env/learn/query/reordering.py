@@ -7,11 +7,11 @@ from dataclasses import replace
 from typing import get_args
 
 from rea_env.learn.query.calls import ListCall
-from rea_env.learn.query.comparisons import TEXTUAL
 from rea_env.learn.query.default_order import fit_keys, is_sorted
 from rea_env.learn.query.survey import Survey
 from rea_env.lexicon.queries import TITLES
 from rea_env.model.query import Filter, Query, Ranking, SortKey
+from rea_env.runtime.query.texts import TEXTUAL
 
 
 def _proposals(meaning: Filter, calls: Sequence[ListCall], survey: Survey) -> Iterator[Filter]:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rea_env.learn.query.comparisons import TEXTUAL, field_cost, is_search, witnessed_fields
+from rea_env.learn.query.comparisons import field_cost, is_search, witnessed_fields
 from rea_env.learn.query.constants import MARGIN
 from rea_env.learn.query.evidence import Evidence, Hypothesis
 from rea_env.learn.query.naming import NEAR, stems, subject_of
@@ -18,6 +18,7 @@ from rea_env.lexicon.queries import NAMING
 from rea_env.model.query import Comparison, Field, Filter, Key, Operator
 from rea_env.runtime.query.operators import bare, operator_meanings
 from rea_env.runtime.query.readings import readings
+from rea_env.runtime.query.texts import TEXTUAL
 
 _MAX_CALLS = 16
 _MAX_RIVALS = 6

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import fnmatch
 import operator
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -16,6 +14,7 @@ from rea_env.errors import NotLearned
 from rea_env.jsonvalue import Json, text_of
 from rea_env.model.query import Comparison
 from rea_env.runtime.query.operators import FALSE_WORDS, NULL_WORDS, TRUE_WORDS
+from rea_env.runtime.query.texts import pattern_matcher, search_for
 
 Test: TypeAlias = Callable[[Sequence[Json]], bool]
 Number: TypeAlias = int | float | Decimal
@@ -31,8 +30,6 @@ _HTTP_DATE = re.compile(r"\w{3}, (\d\d) ([A-Z][a-z]{2}) (\d{4}) ([\d:]{8}) GMT")
 _MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
 #: The `+` of a zone, sent unescaped in a URL.
 _LOST_PLUS = re.compile(r"(?<=:[0-9]{2}) (?=[0-9]{2}:?[0-9]{2}$)")
-_TOKEN = re.compile(r"\w+")
-_REGEX_PART = re.compile(r"\\\W|\.[*+]?|.", re.S)
 _TERM = re.compile(r"\w+|\||(?<!\S)[^\w\s|]+(?!\S)")
 _SEARCHES = ("words", "whole_words", "word_prefixes", "any_word")
 _TRUTHS = ((True, TRUE_WORDS), (False, FALSE_WORDS))
@@ -64,13 +61,6 @@ def instant_of(value: Json) -> float | None:
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     except (ValueError, OverflowError):
         return None
-
-
-def unaccented(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    parts = unicodedata.normalize("NFKD", text.casefold())
-    return "".join(part for part in parts if not unicodedata.combining(part))
 
 
 def unquoted(operand: Json) -> Json:
@@ -167,93 +157,6 @@ def _ordered(name: str, operand: Json, whole_days: bool) -> Test:
     return lambda values: any(map(one, values))
 
 
-def _unquoted_regex(text: str) -> str:
-    """Clients put literal text between `\\Q` and `\\E`."""
-    first, *quotes = text.split("\\Q")
-    parts = (quote.partition("\\E") for quote in quotes)
-    return first + "".join(re.sub(r"\W", r"\\\g<0>", literal) + rest for literal, _, rest in parts)
-
-
-def _regex_matcher(text: str, fold: bool) -> Callable[[str], object]:
-    if len(text) > 2 and text[0] == "/" and text.endswith(("/", "/i")):
-        text, fold = text[1 : text.rindex("/")], fold or text.endswith("i")
-    fold = fold or text.startswith("(?i)")
-    return _glob_matcher(_globs_of_regex(text.removeprefix("(?i)")), fold)
-
-
-def _glob_matcher(globs: Sequence[str], fold: bool) -> Callable[[str], object]:
-    pattern = re.compile("|".join(map(fnmatch.translate, globs)), re.I if fold else 0)
-    # The module's cache would keep a caller's text for longer than the caller's episode.
-    re.purge()
-    return pattern.match
-
-
-def _globs_of_regex(text: str) -> list[str]:
-    """Only the regular expressions that are globs: others could take exponential time on a caller's word."""
-    globs = []
-    for branch in _unquoted_regex(text).split("|"):
-        glob = "" if branch.startswith("^") else "*"
-        for part in _REGEX_PART.findall(branch.removeprefix("^").removesuffix("$")):
-            if part in "\\[](){}*+?^$":
-                raise NotLearned(
-                    "This regular expression is not simulated",
-                    "Use only literal text, ^, $, |, . and .* in it.",
-                )
-            glob += {".": "?", ".*": "*", ".+": "?*"}.get(part) or _literal_glob(part[-1])
-        globs.append(glob if branch.endswith("$") else glob + "*")
-    return globs
-
-
-def _literal_glob(text: str) -> str:
-    return re.sub(r"[*?\[]", r"[\g<0>]", text)
-
-
-def _text_matcher(name: str, text: str) -> Callable[[str], object]:
-    if name in ("regex", "regex_case"):
-        return _regex_matcher(text, name == "regex")
-    folded = text.casefold()
-    wild = "%" in text or "*" in text
-    if name == "contains_case":
-        return lambda value: text in value
-    if name == "contains_plain":
-        plain = unaccented(text)
-        return lambda value: plain in unaccented(value)
-    if name == "contains" or (name == "pattern" and not wild):
-        return lambda value: folded in value.casefold()
-    if name == "prefix":
-        return lambda value: value.casefold().startswith(folded)
-    if name == "suffix":
-        return lambda value: value.casefold().endswith(folded)
-    like = _literal_glob(folded.replace("*", "%")).replace("%", "*").replace("_", "?")
-    match = _glob_matcher([like], False)
-    return lambda value: match(value.casefold())
-
-
-def joined_text(values: Sequence[Json]) -> str:
-    return "\n".join([value for value in values if type(value) is str])
-
-
-def words_in(search: str) -> list[str]:
-    """A phrase in quotes is one word."""
-    return [phrase or word for phrase, word in re.findall(r'"([^"]+)"|(\S+)', search)]
-
-
-def _searched(name: str, text: str) -> Test:
-    """Each word of the operand is somewhere among the values."""
-    if name == "words":
-        parts = words_in(text.casefold())
-        return lambda values: all(map(joined_text(values).casefold().__contains__, parts))
-    ending = " " if name == "whole_words" else ""
-    tokens = [f" {token}{ending}" for token in _TOKEN.findall(unaccented(text))]
-    enough = any if name == "any_word" else all
-
-    def test(values: Sequence[Json]) -> bool:
-        held = " ".join(_TOKEN.findall(unaccented(joined_text(values))))
-        return enough(map(f" {held} ".__contains__, tokens))
-
-    return test
-
-
 def _single(comparison: Comparison, operand: Json) -> Test:
     name = comparison.operator
     if name in ("eq", "ieq"):
@@ -267,9 +170,10 @@ def _single(comparison: Comparison, operand: Json) -> Test:
             if name == "null"
             else lambda values: wanted == any(values)
         )
-    if name in _SEARCHES:
-        return _searched(name, text_of(operand))
-    matches = _text_matcher(name, text_of(operand))
+    if search := search_for(name, text_of(operand)):
+        enough = any if search.takes_any else all
+        return lambda values: enough(map(search.written(values).__contains__, search.parts))
+    matches = pattern_matcher(name, text_of(operand))
     return lambda values: any(type(value) is str and matches(value) for value in values)
 
 

@@ -22,6 +22,7 @@ from rea_env.runtime.query.conditions import Group, Test, conjuncts
 from rea_env.runtime.query.postings import Postings, Texts
 from rea_env.runtime.query.shared import Shared, Sized
 from rea_env.runtime.query.table import Table
+from rea_env.runtime.query.texts import search_for
 
 T = TypeVar("T", bound=Sized)
 Cells = Sequence[Sequence[Json]]
@@ -102,12 +103,10 @@ class Index:
             having = self._having(fields, bool if operator == "null" else any)
             is_wanted = (comparing.truth_of(operand) is not False) == (operator == "present")
             return having if is_wanted else self.everything ^ having
-        text = text_of(operand).casefold()
-        if operator in ("contains", "words") and text and "\n" not in text:
-            texts = self._built(Texts, fields)
-            parts = comparing.words_in(text) if operator == "words" else [text]
-            return reduce(and_, map(texts.containing, parts), self.everything)
-        return None
+        if (search := search_for(operator, text_of(operand))) is None:
+            return None
+        found = map(self._built(Texts, fields, search.written).containing, search.parts)
+        return reduce(or_, found, 0) if search.takes_any else reduce(and_, found, self.everything)
 
     def _equal(self, comparison: Comparison, operands: Sequence[Json]) -> int:
         fields, found = comparison.fields, 0

@@ -22,8 +22,11 @@ from rea_env.runtime.query.paging import Page, window
 from rea_env.runtime.query.relevance import by_relevance
 from rea_env.runtime.query.request import Request, read_request, unfold
 from rea_env.runtime.query.table import Table
+from rea_env.runtime.query.texts import TEXTUAL
 
 _NO_FILTER = Filter()
+#: Each rival of a search needs its own copy of all the texts, which a longer list has no room for.
+_MOST_SEARCHED_AGAIN = 5000
 
 
 class Rival(NamedTuple):
@@ -60,7 +63,7 @@ class Asking:
         query, controls, table = self.query, self.request.controls, self.table
         keys = whole_order(self.asked, query.order, controls)
         # Where trying the rivals would pass the limits, each is taken to differ.
-        is_affordable = not rivals or (1 + len(rivals)) * count_terms(self.test) <= most_terms(len(table))
+        is_affordable = not rivals or self.can_try(rivals)
         tests = [rival.put_into(self.test) for rival in rivals if is_affordable]
         own, search = self.reordering() if SORTING.isdisjoint(controls) else (_NO_FILTER, None)
         matched, differing = table.find(self.test, tests, (*own.order, *keys), query.order)
@@ -74,6 +77,12 @@ class Asking:
         return Page(
             table, self.request, matched, matched[start:stop], start, size, total, fields, keys, contested
         )
+
+    def can_try(self, rivals: Sequence[Rival]) -> bool:
+        rows = len(self.table)
+        if rows > _MOST_SEARCHED_AGAIN and any(each.other.comparison.operator in TEXTUAL for each in rivals):
+            return False
+        return (1 + len(rivals)) * count_terms(self.test) <= most_terms(rows)
 
     def reordering(self) -> tuple[Filter, Json]:
         """The filter that brings an order of its own, if one does, and its operand."""

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
-from itertools import accumulate, pairwise
-from operator import or_
+from itertools import pairwise, repeat
+from operator import contains, or_
 from sys import getsizeof
 
 from rea_env.jsonvalue import Json
 from rea_env.runtime.query.bitmaps import bitmap_of
-from rea_env.runtime.query.comparing import Bound, Scale, joined_text
+from rea_env.runtime.query.comparing import Bound, Scale
 
 _BLOCKS = 64
+_AS_DIGITS = bytes.maketrans(b"\0\1", b"01")
 
 
 class Postings:
@@ -79,19 +80,13 @@ class Postings:
 
 
 class Texts:
-    """The rows' texts in lower case, joined by line breaks, so that one search goes through them all."""
+    """Each row's texts, written as one kind of search reads them."""
 
-    def __init__(self, cells: Sequence[Sequence[Json]]) -> None:
-        texts = [joined_text(cell).casefold() for cell in cells]
-        self._text = "\n".join(texts)
-        self._starts = array("q", accumulate((len(text) + 1 for text in texts), initial=0))
-        self.size = getsizeof(self._text) + getsizeof(self._starts)
+    def __init__(self, cells: Sequence[Sequence[Json]], written: Callable[[Sequence[Json]], str]) -> None:
+        # The last place is the highest bit, which a numeral writes first.
+        self._texts = list(map(written, reversed(cells)))
+        self.size = getsizeof(self._texts) + sum(map(getsizeof, self._texts))
 
     def containing(self, part: str) -> int:
-        """`part` is not empty, and holds no line break."""
-        places, starts = [], self._starts
-        at = self._text.find(part)
-        while at >= 0:
-            places.append(bisect_right(starts, at) - 1)
-            at = self._text.find(part, starts[places[-1] + 1])
-        return bitmap_of(places, len(starts))
+        found = bytes(map(contains, self._texts, repeat(part)))
+        return int(found.translate(_AS_DIGITS) or b"0", 2)

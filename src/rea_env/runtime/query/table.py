@@ -9,9 +9,10 @@ from typing import Any, TypeAlias, TypeVar
 
 from rea_env.jsonvalue import Json
 from rea_env.model.query import Collation, Field, Fixed, Links, Nulls, Order, SortKey
-from rea_env.runtime.query.comparing import NUMBERS, compile_comparison, instant_of, number_of, unaccented
+from rea_env.runtime.query.comparing import NUMBERS, compile_comparison, instant_of, number_of
 from rea_env.runtime.query.conditions import Group, Test
 from rea_env.runtime.query.fields import reader
+from rea_env.runtime.query.texts import unaccented
 
 T = TypeVar("T")
 Computed: TypeAlias = Mapping[str | int, Callable[[int], Json]]
