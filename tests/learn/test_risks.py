@@ -160,3 +160,15 @@ def test_a_write_is_refused_for_the_status_of_an_entity_that_it_refers_to(messag
     refused = app.answer("POST /api/items", {"text": "Buy figs", "list_id": 34})
     assert (refused.status, refused.approximate) == (400, marks)
     assert app.marks("POST /api/items", {"text": "Buy figs", "list_id": 33}) == ()
+
+
+def test_a_negative_amount_in_text_is_marked():
+    cards = [card | {"price": f"{card['size']}.50"} for card in CARDS]
+    sent = SENT | {"price": "12.25"}
+    app = Played(
+        line("GET /api/cards", cards),
+        line("POST /api/cards", NEW | sent, 201, sent),
+        line("GET /api/cards/17", NEW | sent),
+    )
+    assert app.marks("POST /api/cards", sent) == ()
+    assert "whether price may have this value" in app.marks("POST /api/cards", sent | {"price": "-3.00"})

@@ -111,3 +111,29 @@ def test_text_that_quotes_a_renamed_entity_is_marked():
     )
     app("PATCH /api/shelves/2", {"name": "Journeys"})
     assert (app.marks("GET /api/books/21"), app.marks("GET /api/books/24")) == ((), ("place",))
+
+
+def test_a_time_of_last_change_that_nobody_read_after_an_update_is_marked():
+    cards = [card | {"updated_at": f"2026-01-{card['id']}T08:00:00Z"} for card in CARDS]
+    brief = [{"id": card["id"], "title": card["title"]} for card in cards]
+    app = Played(
+        line("GET /api/cards", brief),
+        *(line(f"GET /api/cards/{card['id']}", card) for card in cards),
+        line("PATCH /api/cards/11", {"ok": True}, sent={"title": "Paint"}),
+        line("GET /api/cards", [brief[0] | {"title": "Paint"}, *brief[1:]]),
+    )
+    app("PATCH /api/cards/12", {"title": "Mow"})
+    assert "updated_at" in app.marks("GET /api/cards/12")
+    assert app.marks("GET /api/cards/13") == ()
+
+
+def test_a_number_is_marked_after_a_create_that_the_application_may_have_taken():
+    cards = [card | {"number": card["id"] + 100} for card in CARDS]
+    new = NEW | {"number": 117}
+    app = Played(
+        line("GET /api/cards", cards), line("POST /api/cards", new, 201, SENT), line("GET /api/cards/17", new)
+    )
+    assert app.marks("POST /api/cards", SENT) == ()
+    with pytest.raises(NotFound):
+        app.answer("POST /rpc/cards.copy", {"id": 11})
+    assert "card after a change that was not learned" in app.marks("POST /api/cards", SENT)

@@ -60,8 +60,8 @@ def test_an_unknown_tool_gets_the_nearest_name(environment):
         (e.apply("slug", e.apply("trim", NAME)), "the slug of the sent name trimmed"),
         (e.apply("not", e.apply("blank", NAME)), "the sent name has a value"),
         (
-            e.apply("not", e.apply("all", e.apply("absent", NAME), e.apply("is_negative", NAME))),
-            "name is sent or the sent name is not negative",
+            e.apply("not", e.apply("all", e.apply("absent", NAME), e.apply("blank", NAME))),
+            "name is sent or the sent name has a value",
         ),
         (
             e.Choice(e.apply("absent", NAME), (("true", e.Const("")),), NAME),

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rea_env import lexicon
+from rea_env.jsonvalue import Json
 from rea_env.learn.explain.atoms import Atom, atoms
-from rea_env.learn.explain.cases import Case, Explain, Search, is_constant
-from rea_env.learn.values import is_moment, is_opaque
-from rea_env.model.expressions import Choice, Expr, Guess
+from rea_env.learn.explain.cases import Case, Explain, Search, holds_entities, is_constant, is_word
+from rea_env.learn.values import is_moment, is_opaque, is_telling
+from rea_env.model.expressions import Choice, Expr, Guess, Read, generates, walk
 from rea_env.runtime.store import key_text
 
 _MOST_BRANCHES = 4
@@ -65,8 +66,18 @@ def _branches(groups: Groups, search: Search, explain: Explain) -> list[tuple[st
     for text, group in sorted(groups.items(), key=lambda pair: -len(pair[1])):
         if (branch := explain(group, search)) is None:
             return []
-        branches.append((text, branch))
+        # What one entity alone holds, such as a list of its own children, says nothing of the next.
+        is_one_cases = len(group) == 1 and _is_content(group[0].value) and not _has_a_source(branch)
+        branches.append((text, Guess(branch, search.name) if is_one_cases else branch))
     return branches
+
+
+def _is_content(value: Json) -> bool:
+    return holds_entities(value) or (is_telling(value) and not is_word(value))
+
+
+def _has_a_source(value: Expr) -> bool:
+    return generates(value) or any(isinstance(node, Read) for node in walk(value))
 
 
 def _is_flag(atom: Atom) -> bool:

@@ -27,6 +27,7 @@ from rea_env.model.expressions import THIS, Const, Expr, Rows, generates, walk
 from rea_env.model.types import DOCUMENT, OWNER, VIEWS, Derived, slot_name
 from rea_env.runtime.plans.functions import is_blank
 from rea_env.runtime.plans.generate import token
+from rea_env.runtime.plans.interpreter import Interpreter
 
 # This many entities must agree on a value before it is taken for every entity's.
 _UNANIMOUS = 4
@@ -141,10 +142,12 @@ def _fill(stage: Stage, kind: Kind, slot: Path, unseen: list[Instance]) -> Itera
     rule, certain = _filler(kind, slot, cases, known)
     kinds, is_like_the_seen = stage.types[kind.name].fields[slot].kinds, _likeness(stage, kind, slot)
     for instance in unseen:
-        context = stage.after(instance.first_seen)
+        # A context of its own, which notes the guesses of this one value.
+        context = Interpreter(stage.model, stage.after(instance.first_seen).store)
         entity = stage.entity(instance, context)
         value = entity and Case(context, {"this": entity}).evaluate(rule)
         sure = certain and (value is not ABSENT or isinstance(rule, Const)) and is_like_the_seen(instance)
+        sure = sure and not context.approximate
         if not sure and slot[2:] == (DOCUMENT,):
             # A whole answer is not guessed: its tool replays instead.
             continue

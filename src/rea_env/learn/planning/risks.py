@@ -5,17 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from rea_env import lexicon
-from rea_env.learn.planning.addresses import refers
 from rea_env.learn.planning.draft import Setter
 from rea_env.learn.planning.refusals.lending import Lender
 from rea_env.learn.planning.refusals.suspects import BROKEN_RULE, Suspect, Trial, are_words, present, unless
 from rea_env.learn.planning.refusals.values import CHANCE_FORMS, values_of
 from rea_env.learn.planning.refusals.verdicts import Findings
-from rea_env.learn.values import is_scalar
-from rea_env.model.expressions import ALWAYS, THIS, Const, Expr, Read, Rows, apply
+from rea_env.learn.values import AMOUNT, is_scalar
+from rea_env.model.expressions import ALWAYS, Const, Expr, Read, apply, generates
 from rea_env.model.plans import Risk
 from rea_env.model.types import slot_name
-from rea_env.runtime.plans.functions import distinct, is_blank
+from rea_env.runtime.plans.functions import distinct, is_blank, number
 from rea_env.runtime.plans.predicates import FORMS, has_form
 
 #: Few applications limit a name to fewer characters.
@@ -29,7 +28,6 @@ def risks_of(findings: Findings, unconvicted: Sequence[Suspect], lender: Lender)
         *_about_others(unconvicted),
         *_about_state(trial, lender),
         *_about_inner_members(trial),
-        *(_about_referrers(trial) if lender.has_seen("referred") else ()),
     ]
     for setter in trial.draft.setters:
         name = lexicon.last_name(setter.member)
@@ -65,17 +63,6 @@ def _about_state(trial: Trial, lender: Lender) -> Iterator[Risk]:
         yield Risk(unless("is_one_of", held, distinct(trial.accepted(held))), f"this {slot_name(slot)}")
 
 
-def _about_referrers(trial: Trial) -> Iterator[Risk]:
-    """A delete of an entity that another refers to, in an application that has refused such a delete."""
-    own = trial.draft.kind
-    for holder in trial.stage.types.values() if trial.draft.plan.kind == "delete" else ():
-        for link in holder.links.values():
-            is_unknown = not (link.on_delete_observed or link.many or link.slot in holder.derived)
-            if link.target == own.name and is_unknown:
-                in_use = apply("has_other", Rows(holder.name, refers(link, THIS)), THIS)
-                yield Risk(in_use, f"{holder.noun} of a deleted {own.noun}")
-
-
 def _about_inner_members(trial: Trial) -> Iterator[Risk]:
     """An object whose members are read one by one, with another in it. Nothing would store that one.
 
@@ -96,7 +83,8 @@ def _about_inner_members(trial: Trial) -> Iterator[Risk]:
 def _odd_values(trial: Trial, setter: Setter) -> Iterator[Expr]:
     """The conditions under which a member is unlike all that its field was seen to hold."""
     kind, sent = trial.draft.kind, Read("input", setter.member)
-    if setter.presumed or setter.slot in kind.links or setter.value != sent:
+    is_stored = setter.value == sent or getattr(setter.value, "arguments", ())[:1] == (sent,)
+    if setter.presumed or setter.slot in kind.links or not is_stored or generates(setter.value):
         return
     if trial.keeps_unknown and setter.slot not in kind.key:
         return
@@ -108,8 +96,9 @@ def _odd_values(trial: Trial, setter: Setter) -> Iterator[Expr]:
         yield apply("all", present(sent), apply("blank", sent))
     if are_words(trial.stage.types[kind.name].fields[setter.slot].values):
         yield unless("is_one_of", sent, distinct(good))
-    if all(type(value) is not str and value >= 0 for value in good):
-        yield apply("is_negative", sent) if 0 in good else apply("reaches", Const(0), sent)
+    amounts = [number(value) for value in good if type(value) is not str or AMOUNT.fullmatch(value)]
+    if len(amounts) == len(good) and min(amounts) >= 0:
+        yield apply("exceeds" if 0 in amounts else "reaches", Const(0), sent)
     if lexicon.key_rank(setter.slot[-1]) is not None and all(type(value) is str for value in good):
         yield apply("exceeds", apply("length", sent), Const(max(_LONG_NAME, *map(len, good))))
     forms = (

@@ -17,6 +17,7 @@ from rea_env.learn.planning.setters import stored_slots
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act, Subject
 from rea_env.learn.planning.types import nestings_of
+from rea_env.learn.planning.updates import TOUCHED
 from rea_env.learn.values import is_moment, is_telling, spread
 from rea_env.lexicon import vocabulary
 from rea_env.model.expressions import (
@@ -42,6 +43,7 @@ _PLACES_IN_A_ROW = frozenset({"position", "pos", "rank", "order", "index", "sequ
 
 def unwatched_changes(stage: Stage, plan: Plan, subject: Subject) -> Iterator[Doubt]:
     yield from _namesakes(stage, plan, subject)
+    yield from _stamps(stage, plan, subject)
     yield from _counts(stage, subject)
     yield from _positions(stage, subject)
     yield from _quotations(stage, plan, subject)
@@ -69,6 +71,16 @@ def _namesakes(stage: Stage, plan: Plan, subject: Subject) -> Iterator[Doubt]:
             if is_named and not _was_watched(stage, sending, THIS, slot):
                 unsent = apply("absent", Read("input", (name,)))
                 yield Doubt(subject.kind.name, slot, Choice(unsent, (("true", NOTHING),), THIS))
+
+
+def _stamps(stage: Stage, plan: Plan, subject: Subject) -> Iterator[Doubt]:
+    """An update may renew its entity's time of last change."""
+    acts = subject.does("update")
+    assigned = {assignment.slot for effect in plan.effects for assignment in effect.assignments}
+    for slot in subject.kind.own_slots() if acts and not subject.only_finds else ():
+        is_stamp = TOUCHED.search(str(slot[-1])) and is_moment(dig(acts[0].this.row, slot))
+        if is_stamp and slot not in assigned and not _was_watched(stage, acts, THIS, slot):
+            yield Doubt(subject.kind.name, slot, THIS)
 
 
 def _counts(stage: Stage, subject: Subject) -> Iterator[Doubt]:

@@ -49,7 +49,7 @@ from rea_env.model.plans import Assignment
 from rea_env.model.types import OWNER, VIEWS, slot_name
 from rea_env.runtime.plans.functions import is_blank
 
-_TOUCHED = re.compile(r"updat|modif|chang|edit", re.I)
+TOUCHED = re.compile(r"updat|modif|chang|edit", re.I)
 #: The seconds by which a time of last change may miss its write, since it is often rounded.
 _STAMP_SLACK = 2
 
@@ -221,7 +221,7 @@ def _reachable(assignments: list[Assignment]) -> list[Assignment]:
 
 def _stamp(slot: Path, acts: list[Act], cases: list[Case], moved: bool) -> Expr | None:
     """A time of last change. Two writes within one second leave it as it was, which is no counterexample."""
-    spellings, named = [], _TOUCHED.search(str(slot[-1])) is not None
+    spellings, named = [], TOUCHED.search(str(slot[-1])) is not None
     for act, case in zip(acts, cases, strict=True):
         clock = read_clock(case.value)
         if clock and act.call.happened_at(clock[0], _STAMP_SLACK if named or changed(act, slot) else 1):

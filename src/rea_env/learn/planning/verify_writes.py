@@ -64,7 +64,9 @@ def verdict_on(
 
 def _doubt(stage: Stage, subject: Subject, acts: list[Act], instance: Instance, slot: Path | None) -> Doubt:
     """About the entity that lies as this one did to the call, or else about all of its type."""
-    return Doubt(instance.kind.name, slot, way_to(stage, subject, acts, instance))
+    # No way leads to an entity that the plan does not make.
+    is_unmade = slot is None and instance.born is acts[0].call
+    return Doubt(instance.kind.name, slot, None if is_unmade else way_to(stage, subject, acts, instance))
 
 
 def doubts_of_unplanned(stage: Stage, calls: list[Call]) -> tuple[Doubt, ...]:

@@ -122,7 +122,11 @@ class WritePool:
             return True
         fields_set = [other.slot for other in self._setters if other.member == setter.member]
         sending = (act for act in self.acts if act.how == "update" and act.sends(setter.member))
-        return len(fields_set) == 1 or any(changed(act, setter.slot) for act in sending)
+        others = [
+            other.member for other in self._setters if other.slot == setter.slot and other is not setter
+        ]
+        alone = (act for act in sending if not any(map(act.sends, others)))
+        return len(fields_set) == 1 or any(changed(act, setter.slot) for act in alone)
 
 
 def _has_gaps(setter: Setter) -> bool:

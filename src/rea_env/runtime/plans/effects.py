@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, put, same
-from rea_env.model.expressions import THIS, Const, generates
+from rea_env.model.expressions import THIS, Const, Expr, Sequence, generates, walk
 from rea_env.model.plans import Assignment, Doubt, Effect
 from rea_env.model.types import DOCUMENT, GUESSED, OWNER, VIEWS, EntityType, Link, Row, slot_name
 from rea_env.runtime.plans.context import Context, Entity, Variables, not_learned
-from rea_env.runtime.plans.doubts import Kept, keep, settle
+from rea_env.runtime.plans.doubts import Kept, keep, mark, settle
 from rea_env.runtime.store import key_text
 
 # A generated id that is taken is drawn again this often before the write is given up.
@@ -73,6 +73,8 @@ def _assign(
             continue
         slot, expression = assignment.slot, assignment.value
         value = expression.value if type(expression) is Const else context.evaluate(expression, variables)
+        if context.store.doubts and slot not in entity_type.key:
+            _doubt_numbering(context, expression)
         if pinned and slot in pinned and generates(expression):
             value = pinned[slot]
         if type(value) not in _SCALARS and value is not ABSENT:
@@ -95,6 +97,12 @@ def _assign(
             _trust(entity, assignment)
     context.approximate = noted
     return is_free
+
+
+def _doubt_numbering(context: Context, value: Expr) -> None:
+    """The next number is another if the application holds an entity more or less than the state does."""
+    counted = {node.type for node in walk(value) if type(node) is Sequence}
+    mark(context, lambda doubt: doubt.slot is None and doubt.type in counted)
 
 
 def _redraw(entity: Entity, key: Assignment, variables: Variables) -> bool:

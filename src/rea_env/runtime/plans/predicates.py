@@ -53,11 +53,6 @@ def has_other(entities: Json, own: Json) -> bool:
     return found.count(own) < len(found)
 
 
-@function("{0} is negative", "{0} is not negative")
-def is_negative(value: Json) -> bool:
-    return kind_of(value) == "number" and value < 0
-
-
 @function("{0} does not exist", "{0} exists")
 def absent(value: Json) -> bool:
     return value is ABSENT

@@ -62,7 +62,7 @@ class Lender:
             offers = _worded_for(trial, offers) or self._offers("malformed", trial)
         if (
             topic.reason == "dangling"
-            and not self.has_seen("dangling")
+            and all(reason != "dangling" for reason, _ in self._verdicts)
             and not draft.plan.each
             and _is_by_key(trial, topic)
         ):
@@ -77,9 +77,6 @@ class Lender:
         sure = sure and topic.reason != "state"
         when = suspect.by_analogy or suspect.guard.when
         return replace(suspect.guard, when=when, reply=_adapted(best, trial, suspect, sure))
-
-    def has_seen(self, reason: Reason) -> bool:
-        return any(seen == reason for seen, _ in self._verdicts)
 
     def states_that_stop(self, type_name: str) -> list[Path]:
         """The fields of a type for whose value some tool was refused."""

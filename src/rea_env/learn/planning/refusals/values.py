@@ -103,7 +103,7 @@ def _rules(spot: _Spot) -> Iterator[tuple[Expr, Mention, bool]]:
             yield unless("has_form", place, form), needs, form == "word"
             break
     if exceeds(0, value) and not any(exceeds(0, each) for each in good):
-        yield apply("is_negative", place), Mention.NONE, False
+        yield apply("exceeds", Const(0), place), Mention.NONE, False
     if is_choice and usual:
         yield unless("is_one_of", place, list(dict.fromkeys([*usual, *good]))), Mention.CLEAR, True
 
