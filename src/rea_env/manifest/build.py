@@ -42,7 +42,7 @@ def _templated(
         if name in rules:
             rule(routes)
     if "value-flow" in rules:
-        value_flow([route for route in routes if route.origin == origin], containers="containers" in rules)
+        value_flow([route for route in routes if route.origin == origin], rules)
     groups = defaultdict(list)
     for route in routes:
         groups[route.origin, route.template(), route.method].append(route)
@@ -167,10 +167,11 @@ def build_manifest(capture: Capture, options: ManifestOptions = ALL_RULES) -> Ma
     calls = {exchange.ordinal: exchange for exchange in plain.exchanges}
     cited = [calls[ordinal] for tool in tools for ordinal in tool.record_ordinals]
     require_answers(plain, origins[0], cited)
-    if any(parameter.rule == "containers" for tool in tools for parameter in tool.params) or (
+    parameters = (parameter for tool in tools for parameter in tool.params)
+    if any(each.rule == "containers" or each.suffix == ".json" for each in parameters) or (
         conventions.active and any(_calls_another_tool(e, calls.get(e.ordinal, e)) for e in capture.exchanges)
     ):
-        rules = tuple(rule for rule in options.template_rules if rule != "containers")
+        rules = tuple(rule for rule in options.template_rules if rule not in ("containers", "json-links"))
         former, _ = _surface(capture, origins[:1], replace(options, template_rules=rules), Conventions())
         tools = with_former_names(tools, former)
     manifest = Manifest(

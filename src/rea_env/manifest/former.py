@@ -1,4 +1,4 @@
-"""The names that calls have without the `conventions` and `containers` rules, which callers may still use."""
+"""The names that calls have without `conventions`, `containers` and `json-links`, which still work."""
 
 from __future__ import annotations
 

@@ -14,6 +14,7 @@ RULE_NAMES = (
     "prefix-variance",
     "value-flow",
     "containers",
+    "json-links",
     "operations",
 )
 

@@ -98,7 +98,8 @@ def _is_map(holder: dict[str, Json]) -> bool:
 class Sightings:
     """One pass over every body, noting only the texts that some path holds."""
 
-    def __init__(self, texts: Iterable[str], exchanges: Iterable[Exchange]) -> None:
+    def __init__(self, texts: Iterable[str], exchanges: Iterable[Exchange], *, json_links: bool) -> None:
+        self._link_suffix = ".json" if json_links else ""
         self._wanted = {spelling for text in texts for spelling in self._spellings(text)}
         self._found: dict[str, dict[Sighting, None]] = defaultdict(dict)
         self._shown: dict[str, Shown] = {}
@@ -148,7 +149,7 @@ class Sightings:
             self._own_identities.add(text)
 
     def _note_address(self, address: str) -> None:
-        *_, parent, last = "", "", *address.rstrip("/").rsplit("/", 2)
+        *_, parent, last = "", "", *address.rstrip("/").removesuffix(self._link_suffix).rsplit("/", 2)
         if last in self._wanted:
             self._note(last, "", parent, main=False)
 

@@ -65,7 +65,7 @@ class Tool:
     record_ordinals: tuple[int, ...]
     operation: Operation | None = None
     wire: Wire = PLAIN
-    #: The names that its calls have without the `conventions` and `containers` rules, which still work.
+    #: The names that its calls have without `conventions`, `containers` and `json-links`, which still work.
     formerly: tuple[str, ...] = ()
     #: For such a name that had fewer parameters: each one's fixed value, or in braces its argument's name.
     former_paths: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from itertools import islice
 
 from rea_env.jsonvalue import Path
@@ -274,15 +274,17 @@ class _Fork:
         return clean(field if "_" in field or field == stem else f"{stem}_{field}")
 
 
-def value_flow(routes: list[Route], *, containers: bool) -> None:
-    """Apply the rule to the routes of one origin, with the `containers` rule or without it."""
+def value_flow(routes: list[Route], rules: Collection[str]) -> None:
+    """Apply the rule to the routes of one origin, with those of its refinements that are among `rules`."""
     segments = {segment for route in routes for segment in route.segments if segment}
     texts = segments | {split_affixes(segment).core for segment in segments}
     exchanges = sorted((e for route in routes for e in route.exchanges), key=lambda e: e.ordinal)
-    sightings = Sightings((text for text in texts if format_rule(text) is None), exchanges)
+    sightings = Sightings(
+        (text for text in texts if format_rule(text) is None), exchanges, json_links="json-links" in rules
+    )
     forks: list[tuple[list[Route], tuple[str | None, ...]]] = [(routes, ())]
     while forks:
         group, above = forks.pop()
         reaching = [route for route in group if len(route.segments) > len(above)]
         if reaching and len(above) < COMPARED_SEGMENTS:
-            forks.extend(_Fork(reaching, above, sightings, containers).settle())
+            forks.extend(_Fork(reaching, above, sightings, "containers" in rules).settle())

@@ -100,6 +100,8 @@ class Binder:
             for name in (key, *islice(_aliases("query", key, 0), 3))
         }
         self._path_count = len(tool.params)
+        # Before the `json-links` rule, `7.json` could be the value.
+        self._formatted = [each.name for each in tool.params if each.suffix == ".json"]
         self._takes_body = envelope is not None or any(a.place == "body" for a in arguments)
         self._keys = {
             place: {a.key for a in arguments if a.place == place} for place in ("query", "variable")
@@ -142,6 +144,8 @@ class Binder:
                 variables[argument.key] = _variable(argument.shape, value)
         if len(path) < self._path_count:
             raise self._missing_argument(path)
+        for key in self._formatted:
+            path[key] = path[key].removesuffix(".json") or path[key]
         if path:
             sent["path"] = path
         if self._envelope is None:
