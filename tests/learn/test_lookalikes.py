@@ -1,6 +1,6 @@
 """What only seems to be one type, one envelope or one field's source."""
 
-from tests.learn.transcripts import Played, line
+from tests.learn.transcripts import Played, at, line
 
 STAMP = {"author": "Odo Quill", "editor": "Odo Quill", "age": "3 months ago"}
 CHARTS = [{"id": n, "caption": caption, **STAMP} for n, caption in enumerate(["Loaves", "Cakes", "Buns"], 1)]
@@ -144,3 +144,15 @@ def test_one_answer_without_its_envelope_does_not_spoil_a_list():
     )
     assert app("GET /api/charts?caption=Buns") == page(CHARTS[2:])
     assert app.answer("GET /api/charts?shape=array").body == CHARTS
+
+
+def test_a_log_is_not_what_it_is_about_though_their_numbers_run_alike():
+    charts = [chart | {"width": 40 + chart["id"], "made": at(-chart["id"])} for chart in CHARTS]
+    events = [
+        {"id": each["id"], "chart_id": each["id"], "caption": each["caption"], "made": each["made"]}
+        for each in charts
+    ]
+    app = Played(
+        line("GET /api/charts", charts), line("GET /api/events", events), line("GET /api/charts/1", charts[0])
+    )
+    assert set(app.model.types) == {"/api/charts", "/api/events"}

@@ -55,8 +55,10 @@ def _groups(locations: list[Location]) -> list[list[Location]]:
     def by_entities(left: Location, right: Location) -> bool:
         if not tags[left] | tags[right] <= samples[left].members & samples[right].members:
             return False
+        if _belongs_to(left, right) or _belongs_to(right, left):
+            return False
         if _holds_only_numbers(left) or _holds_only_numbers(right):
-            return len({without_trailing_parameters(route_of(each.tool))[-1:] for each in (left, right)}) == 1
+            return _collection(left) == _collection(right)
         return samples[left].shares_entities(samples[right]) or samples[right].shares_entities(samples[left])
 
     def is_read(location: Location) -> bool:
@@ -91,6 +93,22 @@ def _type_tags(location: Location, nouns: set[str]) -> set[str]:
     tags = [name for name in location.richest if lexicon.says(name, vocabulary.TYPES)]
     named = {name: {lexicon.stem(str(value.get(name))) for _, value in location.objects} for name in tags}
     return {name for name in tags if len(named[name] & nouns) > 1}
+
+
+def _belongs_to(child: Location, parent: Location) -> bool:
+    """`/events` with an `article_id` shows no articles, even if each has its article's number and title."""
+    own, other = (lexicon.stem(_collection(each)) for each in (child, parent))
+    references = (
+        name for name in child.richest.keys() - parent.richest.keys() if name.lower().endswith("id")
+    )
+    is_listed = child.role == "list" and not (child.tool.operation or parent.tool.operation)
+    return (
+        is_listed and own != other != "" and "id" in child.richest and other in map(lexicon.stem, references)
+    )
+
+
+def _collection(location: Location) -> str:
+    return "".join(without_trailing_parameters(route_of(location.tool))[-1:])
 
 
 def _holds_only_numbers(location: Location) -> bool:
