@@ -84,6 +84,9 @@ def fitted(member: Member, seen: Seen, query: Query, tolerance: int) -> tuple[in
     omits_zero = False
     for call, page, value in seen:
         expected = measure(query, member, page, call.example.sent)
+        if expected is None and member.form == "cursor" and QUANTITIES[member.quantity](page):
+            # A place that no cursor can name, such as the end, does not explain why there is none.
+            return None
         if expected is None:
             empty.append(value)
         elif value is ABSENT and not expected:

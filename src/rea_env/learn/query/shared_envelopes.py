@@ -34,12 +34,16 @@ def can_link(own: Query, sibling: Query) -> bool:
     return not is_blind or all(_relinked(member, own, sibling) for member in sibling.members)
 
 
-def _informed(member: Member, other: Member) -> Member:
-    """A member, with what the sibling's member in the same place settles about it."""
+def _informed(member: Member, other: Member, went_further: bool) -> Member:
+    """A member, with what the sibling's member in the same place settles about it.
+
+    A first page cannot tell its number from its offset, so there a sibling that `went_further` decides.
+    """
     if member.aggregate or other.aggregate or "frame" in (member.form, other.form):
         return member
     is_settled = other.quantity in member.rivals and member.quantity not in other.rivals and not other.link
-    if member.blind or is_settled:
+    is_untried = went_further and member.quantity in ("start", "first") and not (member.link or other.link)
+    if member.blind or is_settled or is_untried:
         member = replace(other, path=member.path)
     elif other.quantity == member.quantity and member.otherwise == (None,):
         member = replace(member, otherwise=other.otherwise, omits_zero=other.omits_zero)
@@ -73,13 +77,14 @@ def shared_members(own: Query, sibling: Query, controls: Mapping[Steps, Role]) -
     # What lies in a frame means nothing without it, and a frame must not keep the sibling's URL.
     frames = [member for member in sibling.members if member.form == "frame"]
     inner = {key: frame for frame in frames for key, each in theirs.items() if each.path[:-1] == frame.path}
+    positions = {each for each in sibling.syntax.controls.items() if each[1] in ("page", "offset", "cursor")}
+    went_further = bool(positions) and positions.isdisjoint(own.syntax.controls.items())
     members = []
     for member in own.members:
         other = theirs.pop(key := _beside(member, own), None)
-        members.append(_informed(member, other) if other and key not in inner else member)
+        members.append(_informed(member, other, went_further) if other and key not in inner else member)
     if own.list_path[:-1] != sibling.list_path[:-1] or bool(own.list_path) != bool(sibling.list_path):
         return tuple(members)
-    positions = {each for each in sibling.syntax.controls.items() if each[1] in ("page", "offset", "cursor")}
     # A list that was seen to have other pages would have shown its links.
     pages_alike = not own.seen_cut and not positions.isdisjoint(controls.items())
     taken: list[Member] = []
