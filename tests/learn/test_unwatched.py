@@ -137,3 +137,20 @@ def test_a_number_is_marked_after_a_create_that_the_application_may_have_taken()
     with pytest.raises(NotFound):
         app.answer("POST /rpc/cards.copy", {"id": 11})
     assert "card after a change that was not learned" in app.marks("POST /api/cards", SENT)
+
+
+def test_a_name_that_a_doubtful_entity_holds_is_refused_with_a_mark():
+    taken = {"error": "This name is already taken"}
+    new = {"id": 4, "name": "Maps"}
+    app = Played(
+        *LIBRARY,
+        line("POST /api/shelves", new, 201, {"name": "Maps"}),
+        line("GET /api/shelves/4", new),
+        line("POST /api/shelves", taken, 409, {"name": "Poetry"}),
+    )
+    assert app.marks("POST /api/shelves", {"name": "Travel"}) == ()
+    with pytest.raises(NotFound):
+        app.answer("DELETE /api/shelves/2")
+    answer = app.answer("POST /api/shelves", {"name": "Travel"})
+    assert (answer.status, answer.approximate) == (409, ("shelf after a change that was not learned",))
+    assert app.marks("POST /api/shelves", {"name": "Poetry"}) == ()

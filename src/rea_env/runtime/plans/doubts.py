@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from rea_env.errors import ReaError
 from rea_env.jsonvalue import Json, Path
-from rea_env.model.expressions import THIS
+from rea_env.model.expressions import THIS, Expr
 from rea_env.model.plans import Doubt, Plan
 from rea_env.model.types import slot_name
 from rea_env.runtime.plans.context import Context, Entity, Lookup, Variables
@@ -83,6 +83,21 @@ def mark(context: Context, concerns: Callable[[Kept], object]) -> None:
         context.approximate[name] = None
 
 
+def mark_tested(context: Context, condition: Expr, variables: Variables) -> None:
+    """For what a condition rests on: the entities that the call names, and those that it looks up."""
+    context.lookups = lookups = []
+    try:
+        context.evaluate(condition, variables)
+    finally:
+        context.lookups = None
+    tested, named = [(), *context.reads(condition, "this")], serials_in(variables)
+    mark(context, lambda doubt: doubt.slot in tested and doubt.serial in named)
+    for type_name, index, bucket in lookups:
+        found = context.store.find(type_name, index, bucket)
+        held = {Kept(type_name, serial, slot) for serial in found for slot in (None, (), *index)}
+        mark(context, held.__contains__)
+
+
 def mark_shown(entity: Entity, shown: Shown, shows: Callable[[Path], bool]) -> None:
     """For an entity in an answer, with the others that it copies or counts."""
     context = entity.context
@@ -117,6 +132,10 @@ def _may_count(context: Context, doubt: Kept, lookup: Lookup) -> bool:
     row = context.store.get(type_name, doubt.serial)
     others = ((path, text) for path, text in zip(index, bucket, strict=True) if path != doubt.slot)
     return row is not None and all(text in map(key_text, values_at(row, path)) for path, text in others)
+
+
+def serials_in(variables: Variables) -> list[int]:
+    return [entity.serial for entity in entities_in(list(variables.values()))]
 
 
 def entities_in(value: object) -> list[Entity]:

@@ -108,7 +108,7 @@ def _admit(context: Context, plan: Plan, variables: Variables) -> bool:
     for name, expression in plan.address:
         variables[name] = context.evaluate(expression, variables)
     if context.store.doubts:
-        named = _named(variables)
+        named = doubts.serials_in(variables)
         doubts.mark(context, lambda doubt: doubt.slot is None and doubt.serial in named)
     for guard in context.met(plan.guards, variables):
         if guard.reply is None and plan.each is not None and guard.subject == "this":
@@ -116,10 +116,6 @@ def _admit(context: Context, plan: Plan, variables: Variables) -> bool:
             return False
         raise _Refused(_refusal(context, plan, guard, variables))
     return True
-
-
-def _named(variables: Variables) -> list[int]:
-    return [entity.serial for entity in doubts.entities_in(list(variables.values()))]
 
 
 def _admit_parents(context: Context, plan: Plan, variables: Variables) -> None:
@@ -153,9 +149,8 @@ def _refusal(context: Context, plan: Plan, guard: Guard, variables: Variables) -
         raise not_learned(f"how the application answers when {guard.subject!r} is {guard.kind}")
     if guard.kind in ("missing", "dangling"):
         doubts.mark(context, lambda doubt: doubt == (guard.type, None, None))
-    else:
-        tested = [(), *context.reads(guard.when, "this")]
-        doubts.mark(context, lambda doubt: doubt.slot in tested and doubt.serial in _named(variables))
+    elif context.store.doubts:
+        doubts.mark_tested(context, guard.when, variables)
     view = "missing" if guard.kind == "missing" else "refused"
     return Outcome(guard.reply, view, body, (), None, None, tuple(context.approximate))
 
