@@ -394,3 +394,26 @@ def test_a_complaint_that_no_rule_explains_is_left_out_of_the_refusal_for_anothe
         line("POST /rooms", both, 400, {"code": "new"}),
     )
     assert app("POST /rooms", {"code": "att"}) == {"name": both["name"]}
+
+
+def test_a_summary_of_several_errors_gives_way_to_the_one_that_is_left():
+    def required(*names):
+        errors = {name: [f"The {name.replace('_', ' ')} field is required."] for name in names}
+        more = f" (and {len(names) - 1} more error)" * (len(names) > 1)
+        return {"message": errors[names[0]][0] + more, "errors": errors}
+
+    walks = [
+        {"id": n, "title": f"Walk {word}", "start_town": f"{word}ham"} for n, word in enumerate("ABC", 1)
+    ]
+    sent, guide = {"title": "Ridge", "start_town": "Thorpe"}, {"last_name": "Quill"}
+    app = Played(
+        line("GET /api/walks", walks),
+        line("GET /api/guides", [{"id": 7, "last_name": "Orrery"}, {"id": 8, "last_name": "Finch"}]),
+        line("POST /api/walks", {"id": 4, **sent}, 201, sent),
+        line("GET /api/walks/4", {"id": 4, **sent}),
+        line("POST /api/walks", required("title", "start_town"), 422, {}),
+        line("POST /api/guides", {"id": 9, **guide}, 201, guide),
+        line("GET /api/guides/9", {"id": 9, **guide}),
+    )
+    assert refused(app, "POST /api/walks", {"title": "Vale"}) == (422, required("start_town"))
+    assert refused(app, "POST /api/guides", {}) == (422, required("last_name"))

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from rea_env import lexicon
 from rea_env.jsonvalue import Path, dig, kind_of
 from rea_env.learn.planning.refusals.complaints import Mention
 from rea_env.learn.planning.refusals.rewording import (
@@ -173,6 +174,8 @@ def _cost(offer: Verdict, trial: Trial, suspect: Suspect) -> Cost:
     differences = (
         offer.topic != topic,
         offer.suspect.expected != suspect.expected,
+        # Only a name of several words shows whether messages say `last_name` or `last name`.
+        len(lexicon.words(offer.suspect.word)) == 1 < len(lexicon.words(suspect.word)),
         topic is None or offer.topic.type != topic.type,
         lender.plan.writes != trial.draft.plan.writes,
         offer.trial is not trial,

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from rea_env import lexicon
-from rea_env.jsonvalue import Json, dig
+from rea_env.jsonvalue import Json, dig, leaves
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.planning.refusals.complaints import headings
 from rea_env.manifest.tools import Tool
@@ -27,7 +27,8 @@ def narrowed(body: Expr, own: str, others: Sequence[str]) -> Expr:
 
     def prune(value: Json) -> Json:
         if type(value) is dict:
-            return {name: prune(each) for name, each in value.items() if not is_anothers(name, each)}
+            kept = {name: prune(each) for name, each in value.items() if not is_anothers(name, each)}
+            return _summed_up(kept, _filed(value))
         if type(value) is list:
             return [prune(each) for at, each in enumerate(value) if not is_anothers(at, each)]
         return value
@@ -43,6 +44,19 @@ def narrowed(body: Expr, own: str, others: Sequence[str]) -> Expr:
 
     result: Expr = rewrite(body, change)
     return result
+
+
+def _filed(refusal: Json) -> list[str]:
+    return [text for path, text in leaves(refusal) if len(path) > 1 and type(text) is str and " " in text]
+
+
+def _summed_up(refusal: Json, messages: list[str]) -> Json:
+    """A text that led with one of the `messages`, as "No title (and 2 more)" does, is the first one left."""
+    left = _filed(refusal)
+    return {
+        name: left[0] if left and type(text) is str and text.startswith(tuple(messages)) else text
+        for name, text in refusal.items()
+    }
 
 
 def spellings_of(old: str, new: str) -> dict[str, str]:
