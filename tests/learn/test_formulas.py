@@ -71,3 +71,22 @@ def test_amounts_that_are_stored_with_two_decimals_are_written_and_multiplied_so
         line("GET /api/lines", [*rows, row(5, 9.25, 6)]),
     )
     assert app("POST /api/lines", {"price": 4.8, "count": 3}) == row(5, 4.8, 3)
+
+
+def test_of_two_fields_that_give_each_other_the_one_that_moved_is_computed():
+    def bin(number, size, used):
+        return {
+            "id": number,
+            "name": f"Bin {'ABCDEFGH'[number - 1]}",
+            "size": size,
+            "used": used,
+            "free": size - used,
+        }
+
+    bins = [bin(number, 10 + size, used) for number, (size, used) in enumerate(AMOUNTS, 1)]
+    app = Played(
+        line("GET /api/bins", bins),
+        line("PATCH /api/bins/1", bin(1, 13, 8), sent={"used": 8}),
+        line("GET /api/bins/1", bin(1, 13, 8)),
+    )
+    assert app("PATCH /api/bins/2", {"used": 1}) == bin(2, 19, 1)

@@ -100,7 +100,8 @@ def with_formulas(stage: Stage) -> Stage:
     counted = {(rows.type, path) for rows in counts if isinstance(rows, Rows) for path, _ in rows.where}
     for name, kind in stage.history.kinds.items():
         derived, readable = dict(types[name].derived), set(kind.own_slots())
-        for slot in kind.own_slots():
+        # Of a capacity and the room that is left, the one that was seen to move follows from the other.
+        for slot in sorted(kind.own_slots(), key=lambda slot: not _has_moved(kind, slot)):
             is_stored = (name, slot) in counted or lexicon.plain(slot[-1]) in sent
             if is_stored or slot in derived or slot in kind.key or slot in kind.links:
                 continue
@@ -111,6 +112,10 @@ def with_formulas(stage: Stage) -> Stage:
                 readable.remove(slot)
         types[name] = replace(types[name], derived=derived)
     return stage if types == stage.types else replace(stage, types=types)
+
+
+def _has_moved(kind: Kind, slot: Path) -> bool:
+    return any(len(instance.versions(slot)) > 1 for instance in kind.instances)
 
 
 def _sent_names(stage: Stage) -> set[str]:
