@@ -82,3 +82,21 @@ def test_a_fault_withholds_its_tool_and_is_logged_with_its_traceback(monkeypatch
     assert "patch_cards_by_id" in caplog.text
     assert "Traceback" in caplog.text
     assert "ZeroDivisionError" in caplog.text
+
+
+def test_another_tools_answer_confirms_an_update():
+    owned = CARDS[0] | {"colour": "#123456"}
+    painting = line("POST /api/cards/11/paint", owned, sent={"colour": "#123456"})
+    assert Played(*BOARD[:4], painting).withheld() == {"post_cards_paint_by_id": "unconfirmed"}
+    app = Played(*BOARD[:4], painting, line("POST /api/cards/11/start", owned | {"status": "doing"}))
+    assert app("POST /api/cards/13/paint", {"colour": "#654321"}) == CARDS[2] | {"colour": "#654321"}
+
+
+def test_an_entity_that_was_missing_before_any_write_is_not_there_at_the_start():
+    app = Played(
+        line("GET /api/pets/9", {"error": "No such pet"}, 404),
+        line("POST /api/orders", {"id": 70, "quantity": 2}, sent={"quantity": 2}),
+        line("GET /api/pets/9", {"id": 9, "name": "Rex", "status": "available"}),
+        require_state=False,
+    )
+    assert app.answer("GET /api/pets/9").status == 404

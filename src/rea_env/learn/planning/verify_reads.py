@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from http import HTTPStatus
 
 from rea_env import lexicon
 from rea_env.errors import ReaError
@@ -33,7 +35,7 @@ def verify_read(stage: Stage, plan: Plan, calls: list[Call]) -> Plan | Withheld:
         fields = _misread(stage, plan, call)
         (differing if fields is None else agreeing).append(call.ordinal)
         approximate.update(dict.fromkeys(fields or ()))
-        if call.failed:
+        if call.failed and not _finds_too_early(stage, plan, call):
             continue
         line = call_text(plan, call.sent)
         sound[line] = sound.get(line, False) or fields is not None
@@ -50,6 +52,15 @@ def verify_read(stage: Stage, plan: Plan, calls: list[Call]) -> Plan | Withheld:
     unreproduced = frozenset(line for line, reproduced in initial.items() if not reproduced)
     plan = declining(plan, _always_misread(calls, set(differing)), unreproduced)
     return replace(plan, approximate=tuple(approximate), evidence=tuple(agreeing))
+
+
+def _finds_too_early(stage: Stage, plan: Plan, call: Call) -> bool:
+    """Whether the plan starts with an entity that the application did not have before the first write."""
+    if call.epoch or call.exchange.status != HTTPStatus.NOT_FOUND or plan.kind != "item":
+        return False
+    with suppress(ReaError):
+        return run_plan(stage.model, plan, call.sent, stage.before(call).store.fork()).view == "item"
+    return False
 
 
 def _always_misread(calls: list[Call], differing: set[int]) -> dict[Path, tuple[Json, ...]]:

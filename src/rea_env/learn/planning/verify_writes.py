@@ -112,9 +112,17 @@ def survivals(stage: Stage, calls: list[Call]) -> list[Call]:
 def _later_reads(stage: Stage, act: Act) -> list[Call]:
     if act.how == "delete":
         return [read] if (read := act.instance.missed_in(act.call)) else []
-    return _showing(stage, act.instance, act.call)
+    # An update's answer may only echo its call, but another tool's answer shows what was kept.
+    later = _calls_that_show(stage, act.instance, act.call) if act.how == "update" else []
+    return _showing(stage, act.instance, act.call) or [
+        call for call in later if call.tool is not act.call.tool
+    ]
 
 
 def _showing(stage: Stage, instance: Instance, write: Call) -> list[Call]:
+    return [call for call in _calls_that_show(stage, instance, write) if call.asks]
+
+
+def _calls_that_show(stage: Stage, instance: Instance, write: Call) -> list[Call]:
     later = {position for slot in instance.seen for position, _ in instance.seen_from(slot, write)}
-    return [call for position in sorted(later) if (call := stage.history.calls[position]).asks]
+    return [stage.history.calls[position] for position in sorted(later)]
