@@ -85,7 +85,8 @@ def mark(context: Context, concerns: Callable[[Kept], object]) -> None:
 
 def mark_tested(context: Context, condition: Expr, variables: Variables) -> None:
     """For what a condition rests on: the entities that the call names, and those that it looks up."""
-    context.lookups = lookups = []
+    lookups: list[Lookup] = []
+    context.lookups = lookups
     try:
         context.evaluate(condition, variables)
     finally:
