@@ -128,7 +128,11 @@ def without_trailing_parameters(route: tuple[str, ...]) -> tuple[str, ...]:
 
 def verbs_of(tool: Tool) -> frozenset[str]:
     """The words with which a tool says what it does."""
-    said = tool.operation.name if tool.operation else (route_of(tool) or ("",))[-1]
+    route = route_of(tool)
+    # In `POST /lease/delete/7` the verb comes before the id.
+    last = (without_trailing_parameters(route) if tool.method == "POST" else route)[-1:]
+    is_verb = last == route[-1:] or not (vocabulary.UPDATING | vocabulary.DELETING).isdisjoint(last)
+    said = tool.operation.name if tool.operation else "".join(last) * is_verb
     return frozenset(lexicon.words(said))
 
 

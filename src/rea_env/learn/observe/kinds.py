@@ -40,7 +40,7 @@ def cluster(locations: list[Location], calls: list[Call]) -> tuple[list[Kind], l
         group = with_ids_as_copies([in_usual_form(location, forms) for location in group])
         group = [with_switches(location, forms) for location in group]
         kind = Kind(group, key=choose_key(group, prefixes), forms=forms)
-        if kind.key and not _is_one_changing_answer(kind) and not _is_document(kind):
+        if kind.key and not _is_one_changing_answer(kind) and not (_is_document(kind) or _is_a_part(kind)):
             kinds.append(kind)
     return kinds, unmatched
 
@@ -165,6 +165,18 @@ def _is_document(kind: Kind) -> bool:
         unasked
         and len({(route_of(location.tool), location.tool.operation) for location in kind.locations}) == 1
     )
+
+
+def _is_a_part(kind: Kind) -> bool:
+    """Whether its only key is that of the entity above it, as with `/apps/7/stats` and `{"app_id": 7}`."""
+    location, *others = kind.locations
+    route, name = route_of(location.tool), lexicon.last_name(kind.key[0])
+    if others or location.role != "item" or route[-2:-1] != ("{}",) or route[-1] == "{}":
+        return False
+    repeats = all(
+        key_text(dig(value, kind.key[0])) == call.path_values[-1] for call, value in location.objects
+    )
+    return repeats and lexicon.refers_to(name, "".join(route[-3:-2]))
 
 
 def _on_one_route(left: Location, right: Location, one: Sample, other: Sample) -> bool:

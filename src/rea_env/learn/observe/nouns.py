@@ -10,7 +10,7 @@ from rea_env.learn.observe.calls import route_of, without_trailing_parameters
 from rea_env.learn.observe.records import Location
 from rea_env.learn.observe.scopes import Scope
 from rea_env.learn.values import texts_in
-from rea_env.lexicon.vocabulary import LISTINGS, NOT_NOUNS
+from rea_env.lexicon.vocabulary import LISTINGS, NOT_NOUNS, READING
 from rea_env.manifest.segments import is_version
 from rea_env.model.types import OWNER
 
@@ -79,6 +79,9 @@ def _noun(location: Location, singular: Callable[[str], str]) -> str:
     # `/room/page` and `/room/simple-list` list rooms.
     if location.role == "list" and not location.tool.operation and _nouns_in(names[:-1]):
         names = names[:-1] if set(lexicon.words(names[-1])) <= LISTINGS | NOT_NOUNS else names
+    # `/lease/view/7` shows a lease.
+    if location.role == "item" and names[-1:] == ["{}"] and _nouns_in(names[:-2]) and names[-2] in READING:
+        names = names[:-2]
     parts = _nouns_in(names)
     return " ".join([*parts[:-1], singular(parts[-1])]) if parts else "item"
 

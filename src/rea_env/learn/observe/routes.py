@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from http import HTTPStatus
+from typing import TypeVar
 
 from rea_env import lexicon
-from rea_env.jsonvalue import Path, dig
-from rea_env.learn.observe.calls import Call, route_of
+from rea_env.jsonvalue import Json, Path, dig
+from rea_env.learn.observe.calls import Call, route_of, without_trailing_parameters
 from rea_env.learn.observe.locations import around, scalar_paths
 from rea_env.learn.observe.records import Instance, Kind, Location
 from rea_env.learn.values import is_telling
+from rea_env.lexicon.vocabulary import READING
+from rea_env.manifest.semantics import asks
 from rea_env.manifest.tools import Tool
 from rea_env.runtime.store import key_text
 
+T = TypeVar("T")
 #: For each value that names an entity, the fields that it may equal. One field must fit every call,
 #: unless the application takes either, as with an id or a slug.
 Matches = tuple[tuple[Path, ...], ...]
@@ -31,8 +35,10 @@ class Route:
     segments: tuple[str, ...]
     kind: Kind
     matches: Matches
-    #: What the field holds around the last value, when it is a link or a resource name.
-    affixes: tuple[str, str] = ("", "")
+    #: What the field holds around and between the last values, when it is a link or a resource name.
+    affixes: tuple[str, ...] = ("", "")
+    #: Whether a verb stands between the noun and the value, as in `/lease/end/7`.
+    by_verb: bool = False
     #: The last values of the calls that it answered with 404.
     refused: tuple[str, ...] = ()
 
@@ -42,12 +48,23 @@ class Route:
         end = sum("{}" in segment for segment in self.segments)
         return range(end - len(self.matches), end)
 
+    def spelled(self, values: Sequence[T]) -> list[str | T]:
+        """The parts of the last field, out of a call's path values: `["shelves/", 2, "/books/", 7, ""]`."""
+        used = values[self.own.stop - len(self.affixes) + 1 : self.own.stop]
+        parts: list[str | T] = [self.affixes[0]]
+        for value, after in zip(used, self.affixes[1:], strict=True):
+            parts += [value, after]
+        return parts
+
+    def last_text(self, call: Call) -> str:
+        return "".join(self.spelled(call.path_values))
+
     def instance(self, call: Call) -> Instance | None:
         """The entity that a call names by this prefix, as far as the capture has ever shown it."""
         values = call.path_values
-        *texts, last = (values[position] for position in self.own)
-        found = named(self.kind, self.matches, [*texts, last.join(self.affixes)])
-        outer = values[: self.own.start]
+        texts = [values[position] for position in self.own[:-1]]
+        found = named(self.kind, self.matches, [*texts, self.last_text(call)])
+        outer = values[: min(self.own.start, self.own.stop - len(self.affixes) + 1)]
         if outer:
             inside = [
                 instance
@@ -173,12 +190,11 @@ class Routes:
             matches.insert(0, paths)
         if matches:
             self._routes.setdefault(segments, Route(segments, kind, tuple(matches)))
-        elif trailing and len(kind.key) == 1:
-            found = {
-                around(dig(value, kind.key[0]), call.path_values[-1]) for call, value in location.objects
-            }
+            return
+        for path in (*kind.key, *kind.own_slots()) if trailing else ():
+            found = {_between(dig(value, path), call.path_values) for call, value in location.objects}
             if len(found) == 1 and (affixes := found.pop()):
-                self._routes.setdefault(segments, Route(segments, kind, (kind.key,), affixes))
+                self._routes.setdefault(segments, Route(segments, kind, ((path,),), affixes))
 
     def _add_implied_route(self, kinds: list[Kind], prefix: tuple[str, ...], users: list[Call]) -> None:
         """A prefix that no item read has: it is the item route of a list, or is named after a kind."""
@@ -198,6 +214,8 @@ class Routes:
                 location.tool for location in kind.reads("list") if len(location.tool.params) == position
             )
             listed = any(route_of(tool)[: len(prefix) - 1] == prefix[:-1] for tool in lists)
+            by_verb = not listed and _is_read_by_a_verb(kind, prefix[:-2])
+            listed |= by_verb
             named_after = lexicon.refers_to(literal, kind.noun)
             echoed = any(kind is not echoes[name] and lexicon.refers_to(name, kind.noun) for name in echoes)
             if kind.is_document or not (echoed or listed or named_after):
@@ -207,17 +225,40 @@ class Routes:
                 sounds = lexicon.key_rank(path[-1]) is not None
                 identifies = is_key or ((sounds or listed) and kind.is_unique(path))
                 if identifies and 2 * len(texts & kind.holders(path).keys()) > len(texts):
-                    candidates.append(
-                        ((echoed, listed, named_after, is_key, sounds), Route(prefix, kind, ((path,),)))
-                    )
+                    route = Route(prefix, kind, ((path,),), by_verb=by_verb)
+                    candidates.append(((echoed, listed, named_after, is_key, sounds), route))
         if candidates:
             _, self._routes[prefix] = max(candidates, key=lambda candidate: candidate[0])
+
+
+def _between(name: Json, values: Sequence[str]) -> tuple[str, ...]:
+    """`("shelves/", "/books/", "")` of `shelves/2/books/7` and the values 2 and 7, which it must end with."""
+    ends: tuple[str, ...] | None = around(name, values[-1])
+    if not ends:
+        return ()
+    for value in values[-2::-1]:
+        before, found, after = ends[0].rpartition(f"/{value}/")
+        if not found:
+            break
+        ends = (f"{before}/", f"/{after}", *ends[1:])
+    return ends
+
+
+def _is_read_by_a_verb(kind: Kind, noun: tuple[str, ...]) -> bool:
+    """Whether a route such as `/lease/view/7` or `/lease/list` shows the kind, for the `noun` `/lease`."""
+    routes = (
+        without_trailing_parameters(route_of(each.tool)) for each in kind.reads("item") + kind.reads("list")
+    )
+    is_named = lexicon.refers_to("".join(noun[-1:]), kind.noun)
+    return is_named and any(
+        each[:-1] == noun and (asks(each[-1]) or each[-1] in READING) for each in routes if each
+    )
 
 
 def _with_other_name(route: Route, users: list[Call]) -> Route:
     """`/users/7` may be read by id, while `/users/ann/tasks` names the same user by login."""
     kind, (*outer, paths) = route.kind, route.matches
-    texts = {call.path_values[route.own[-1]].join(route.affixes) for call in users}
+    texts = set(map(route.last_text, users))
     unknown = texts.difference(*map(kind.holders, paths))
     if not unknown or any(route.affixes) or not all(map(is_telling, unknown)):
         return route

@@ -84,7 +84,7 @@ def find_unseen(kinds: list[Kind], routes: Routes, calls: list[Call]) -> dict[Ro
         mentioned.setdefault((link.target, link.keys), set()).update(texts)
     asked: dict[Route, set[str]] = {route: set() for route in routes}
     for call, route in ((each, one) for each in calls for one in routes.chain(each.tool)):
-        asked[route].add(call.path_values[route.own[-1]].join(route.affixes))
+        asked[route].add(route.last_text(call))
     found = {}
     for route in (route for route in routes if len(route.matches) == 1 and not route.kind.scoped_by):
         paths, kind = route.matches[0], route.kind

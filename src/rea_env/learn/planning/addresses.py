@@ -99,8 +99,9 @@ def path_address(stage: Stage, tool: Tool, own: Route | None) -> Address:
         keys: tuple[Expr, ...] = values
         if any(route.affixes):
             # The path holds only part of the key, as `7` does of `issues/7`.
-            before, after = map(Const, route.affixes)
-            keys = (*values[:-1], apply("concat", before, values[-1], after))
+            parts = route.spelled([Read("sent", ("path", each.name)) for each in tool.params])
+            name = apply("concat", *(Const(part) if isinstance(part, str) else part for part in parts))
+            keys = (*values[:-1], name)
         entity = _under_parents(stage, route, keys, partition(route.kind, tool), bindings)
         entity = first(entity, *_if_missing(stage, route, keys[-1], values[-1]))
         bindings.append(
