@@ -441,3 +441,26 @@ def test_an_object_that_a_put_leaves_out_goes_whole():
     assert (app("GET /api/branch"), app.marks("GET /api/branch")) == (full, ())
     app("PUT /api/branch", bare | {"days": 7})
     assert app("GET /api/branch") == bare | {"days": 7}
+
+
+def test_a_mask_names_the_members_that_an_update_takes():
+    stocked = HERBS[0] | {"stock": 7}
+    app = Played(
+        line("GET /api/herbs", HERBS),
+        line("PATCH /api/herbs/1?updateMask=stock", stocked, sent={"stock": 7, "name": "Ignored"}),
+        line("GET /api/herbs/1", stocked),
+    )
+    sent = {"stock": 9, "name": "Sorrel"}
+    assert app("PATCH /api/herbs/2?updateMask=stock", sent) == HERBS[1] | {"stock": 9}
+    assert app("PATCH /api/herbs/3?updateMask=name", sent) == HERBS[2] | {"name": "Sorrel"}
+
+
+def test_text_that_one_update_set_unasked_is_not_given_to_every_entity():
+    herbs = [herb | {"code": herb["name"][::-1][:2].upper()} for herb in HERBS]
+    renamed = herbs[0] | {"name": "Thyme", "code": "EM"}
+    app = Played(
+        line("GET /api/herbs", herbs),
+        line("PATCH /api/herbs/1", renamed, sent={"name": "Thyme"}),
+        line("GET /api/herbs/1", renamed),
+    )
+    assert "code" in app.marks("PATCH /api/herbs/2", {"name": "Sorrel"})

@@ -201,6 +201,7 @@ def _subjects(stage: Stage, calls: list[Call], reads: Mapping[str, Draft]) -> It
         else:
             sent = find_input(kind, calls)
             address, source = _bind_input(sent, address)
+            source = _within_mask(tool, source)
         if not address.each and not address.find("this"):
             address = replace(address, each=_list_of_names(creates))
         general = bool(creates) or _sets_any_field(tool, route, address)
@@ -220,6 +221,13 @@ def _bind_input(sent: Input, address: Address) -> tuple[Address, Expr]:
     return address, Read("sent", sent.path)
 
 
+def _within_mask(tool: Tool, sent: Expr) -> Expr:
+    """With `?update_mask=title`, the other members that are sent do nothing."""
+    for name in (each for each in tool.query_parameter_names if "mask" in lexicon.words(each)):
+        return apply("masked", sent, Read("sent", ("query", name)))
+    return sent
+
+
 def _list_of_names(creates: _Deeds) -> Expr | None:
     """The sent list of plain values, if a create makes one entity for each."""
     call, deed = max(creates.items(), key=lambda pair: len(pair[1].instances))
@@ -236,7 +244,7 @@ def _sets_any_field(tool: Tool, route: Route | None, address: Address) -> bool:
     """True for `PATCH /issues/{id}` and `updateIssue`, false for an action like `PUT /issues/{id}/lock`."""
     if deletes(tool):
         return False
-    if route is not None:
+    if route is not None and not route.by_verb:
         return route.segments == route_of(tool) or route_of(tool)[-1] in ("update", "edit")
     in_bulk = isinstance(address.each, Read | Rows)
     return not vocabulary.UPDATING.isdisjoint(verbs_of(tool)) or (updates(tool) and not in_bulk)

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rea_env import lexicon
-from rea_env.jsonvalue import Path
+from rea_env.jsonvalue import Json, Path
 from rea_env.learn.explain.cases import Case, is_word
 from rea_env.learn.explain.rivals import contested
 from rea_env.learn.explain.search import explain
@@ -135,7 +135,7 @@ class UpdateAssigner(Assigner):
         if (guessed and (general or not is_word(moved_cases[0].value))) or _is_one_entitys(value, moved):
             # For a hash or a rendering, the entity's own stale value is nearer than another entity's.
             value = Guess(Read("this", slot), name)
-        elif general and len(moved) == 1 and _is_a_bare_number(value, name):
+        elif general and len(moved) == 1 and _is_bare(value, name, self._type.fields[slot].values):
             value = Guess(value, name)
         elif not still:
             value = contested(value, moved_cases, search)
@@ -203,10 +203,11 @@ def _is_one_entitys(value: Expr, acts: list[Act]) -> bool:
     return is_telling(value.value) and not is_word(value.value)
 
 
-def _is_a_bare_number(value: Expr, name: str) -> bool:
-    """Whether a number is said to take one value or step whatever is sent, and is no version."""
+def _is_bare(value: Expr, name: str, statuses: Sequence[Json]) -> bool:
+    """Whether a field is said to take one value or step whatever is sent, and is no status or version."""
     is_step = isinstance(value, Apply) and value.function == "add" and not reads_the_call(value)
-    is_fixed = isinstance(value, Const) and type(value.value) in (int, float)
+    held = value.value if isinstance(value, Const) else None
+    is_fixed = type(held) in (int, float) or (type(held) is str and held not in ("", *statuses))
     return is_fixed or (is_step and not lexicon.is_counter(name))
 
 

@@ -79,6 +79,7 @@ class _Writer:
             when = is_new if subject.when == ALWAYS else apply("all", subject.when, is_new)
             branches[0] = replace(branches[0], when=when)
         understood = subject.address.places() | carriers(tool) | _read_by([*own, *others], "sent")
+        understood |= {place for place in reads(subject.input, "sent") if place != subject.input_path}
         used = {path[:1] for path in _read_by([*own, *others], "input")}
         fixed = fixed_places(subject.calls, understood, ("path",)) | _switches(subject, used, understood)
         takes_any_query = subject.input_path == ("query",) or isinstance(subject.address.each, Select)

@@ -308,6 +308,15 @@ def pick(members: Json, wanted: Json) -> Json:
     return {name: members[name] for name in wanted if name in members}
 
 
+@function("the members of {0} that {1} names, or all without it")
+def masked(members: Json, mask: Json) -> Json:
+    """One that the mask names and that is not sent is cleared."""
+    if mask is ABSENT or type(members) is not dict:
+        return members
+    names = ",".join(map(text_of, listed(mask))).split(",")
+    return {name: members.get(name) for name in names}
+
+
 @function("{0}, less {1}")
 def omit(members: Json, names: tuple[str, ...]) -> Json:
     return {name: members[name] for name in members if name not in names} if type(members) is dict else ABSENT
