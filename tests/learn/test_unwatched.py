@@ -2,7 +2,7 @@
 
 import pytest
 
-from rea_env.errors import NotFound
+from rea_env.errors import NotFound, NotLearned
 from tests.learn.test_marks import BOARD, CARDS, NEW, SENT
 from tests.learn.transcripts import Played, line
 
@@ -154,3 +154,13 @@ def test_a_name_that_a_doubtful_entity_holds_is_refused_with_a_mark():
     answer = app.answer("POST /api/shelves", {"name": "Travel"})
     assert (answer.status, answer.approximate) == (409, ("shelf after a change that was not learned",))
     assert app.marks("POST /api/shelves", {"name": "Poetry"}) == ()
+
+
+def test_a_delete_is_marked_after_an_unlearned_write_that_may_refer_to_its_entity():
+    app = Played(*LIBRARY, *deleting("/api/shelves/3"), line("POST /api/books", {"id": 25}, 201, {"shelf_id": 1}),
+        line("GET /api/shelves", SHELVES[:2]), line("POST /api/books/import", {"ok": True}, sent={"file": "a"}),
+        line("GET /api/books", [*BOOKS, {"id": 25, "title": "", "shelf_id": 1, "rank": 4}]),
+    )  # fmt: skip
+    with pytest.raises(NotLearned):
+        app.answer("POST /api/books", {"shelf_id": 3, "colour": "red"})
+    assert "book after a change that was not learned" in app.marks("DELETE /api/shelves/3")

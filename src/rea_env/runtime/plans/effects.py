@@ -124,6 +124,10 @@ def _trust(entity: Entity, assignment: Assignment) -> None:
 
 
 def delete(context: Context, entity: Entity) -> None:
+    if context.store.doubts:
+        # An entity that only the application holds may refer to this one.
+        holders = {holder.name for holder, _ in context.model.links_to.get(entity.type.name, ())}
+        mark(context, lambda doubt: doubt.type in holders and doubt == (doubt.type, None, None))
     pending = [entity]
     while pending:
         gone = pending.pop()
