@@ -157,10 +157,14 @@ def test_a_name_that_a_doubtful_entity_holds_is_refused_with_a_mark():
 
 
 def test_a_delete_is_marked_after_an_unlearned_write_that_may_refer_to_its_entity():
-    app = Played(*LIBRARY, *deleting("/api/shelves/3"), line("POST /api/books", {"id": 25}, 201, {"shelf_id": 1}),
-        line("GET /api/shelves", SHELVES[:2]), line("POST /api/books/import", {"ok": True}, sent={"file": "a"}),
+    app = Played(
+        *LIBRARY,
+        *deleting("/api/shelves/3"),
+        line("POST /api/books", {"id": 25}, 201, {"shelf_id": 1}),
+        line("GET /api/shelves", SHELVES[:2]),
+        line("POST /api/books/import", {"ok": True}, sent={"file": "a"}),
         line("GET /api/books", [*BOOKS, {"id": 25, "title": "", "shelf_id": 1, "rank": 4}]),
-    )  # fmt: skip
+    )
     with pytest.raises(NotLearned):
         app.answer("POST /api/books", {"shelf_id": 3, "colour": "red"})
     assert "book after a change that was not learned" in app.marks("DELETE /api/shelves/3")

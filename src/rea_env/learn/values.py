@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 _TOKEN = re.compile(r"(?:[A-Za-z]{1,8}[_-])?[\w-]{8,}={0,2}", re.A)
+_SHORT_GROUP = re.compile(r"^[0-9]{2}(?=-)|(?<=-)[0-9]{2}$")
 _PREFIX = re.compile(r"[A-Za-z]{1,8}_(?:[a-z]{1,8}_)?|W/|[a-z]{2,12}-")
 _CLASS_CHANGE = re.compile(r"(?<=\d)[A-Za-z]|(?<=[A-Za-z])\d|(?<=[a-z])[A-Z]")
 NUMBERS = frozenset({int, float, Decimal})
@@ -99,8 +100,11 @@ def token_pattern(samples: Sequence[str]) -> str:
     alphabet = next((name for name, letters in TOKEN_ALPHABETS.items() if used <= set(letters)), _ANY)
     body = sample[len(prefix) :]
 
+    # A group as short as the `00` of a trace id is a version or a flag.
+    flags = {at for match in _SHORT_GROUP.finditer(body) for at in range(*match.span())}
+
     def stays(position: int) -> bool:
         everywhere = all(other[len(prefix) + position :][:1] == body[position] for other in samples)
-        return not body[position].isalnum() and everywhere
+        return everywhere and (position in flags or not body[position].isalnum())
 
     return prefix + "".join(body[i] if stays(i) else alphabet for i in range(len(body)))

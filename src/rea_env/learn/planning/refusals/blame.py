@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from http import HTTPStatus
+from typing import NamedTuple
 
 from rea_env import lexicon
 from rea_env.learn.explain.cases import Case
 from rea_env.learn.planning.refusals.complaints import Complaint, Mention
 from rea_env.learn.planning.refusals.suspects import Suspect, Trial
 from rea_env.learn.ranking import Alternative, Cost, ranked
+from rea_env.model.expressions import Expr
 from rea_env.model.plans import GuardKind
 
 _BLAME_ORDER: tuple[GuardKind, ...] = (
@@ -29,9 +31,14 @@ _CUES = {
 }
 
 
-def culprits(
-    trial: Trial, suspects: list[Suspect], cases: list[Case], complaint: Complaint
-) -> list[tuple[int, Case]]:
+class Culprit(NamedTuple):
+    position: int
+    case: Case
+    #: The conditions of the suspects that fit the refusal as well.
+    rivals: tuple[Expr, ...] = ()
+
+
+def culprits(trial: Trial, suspects: list[Suspect], cases: list[Case], complaint: Complaint) -> list[Culprit]:
     """The likeliest reason for a refusal; or, when it names several missing members, each of them."""
     possible = []
     for position, suspect in enumerate(suspects):
@@ -43,20 +50,24 @@ def culprits(
         mention, cued = _mention(suspect, case, complaint), _is_cued(suspect, complaint)
         # That an entity is in use is often said without saying by what.
         backing = mention + (cued and _reason(suspect) == "referred")
-        if backing >= suspect.needs and cued >= suspect.needs_cue:
+        # "Already exists" is not said of a member that merely happens to be left out.
+        is_about_another = not (mention or cued) and _reason(suspect) == "required" and _cues_any(complaint)
+        if backing >= suspect.needs and cued >= suspect.needs_cue and not is_about_another:
             cost = _cost(trial, suspect, mention + cued)
-            possible.append(Alternative((position, mention, case), cost))
+            possible.append(Alternative((position, mention, case, mention + cued), cost))
     sound = [each.value for each in ranked(possible) if not each.cost.mistakes]
     if not sound:
         return []
-    best, clearest, case = sound[0]
+    best, clearest, case, strongest = sound[0]
     if clearest and _reason(suspects[best]) == "required":
-        omitted: dict[str, tuple[int, Case]] = {}
-        for position, mention, each in sound:
+        omitted: dict[str, Culprit] = {}
+        for position, mention, each, _ in sound:
             if _reason(suspects[position]) == "required" and mention >= clearest:
-                omitted.setdefault(suspects[position].word, (position, each))
+                omitted.setdefault(suspects[position].word, Culprit(position, each))
         return list(omitted.values())
-    return [(best, case)]
+    guards = [suspects[position].guard for position, *_, backing in sound if backing == strongest]
+    rivals = [each.when for each in guards[1:] if each.kind == guards[0].kind == "duplicate"]
+    return [Culprit(best, case, tuple(rivals))]
 
 
 def _mention(suspect: Suspect, case: Case, complaint: Complaint) -> Mention:
@@ -76,6 +87,10 @@ def _is_cued(suspect: Suspect, complaint: Complaint) -> bool:
     if complaint.status == HTTPStatus.CONFLICT and reason in ("duplicate", "referred", "state"):
         return True
     return reason in _CUES and complaint.says(_CUES[reason])
+
+
+def _cues_any(complaint: Complaint) -> bool:
+    return complaint.status == HTTPStatus.CONFLICT or any(map(complaint.says, _CUES.values()))
 
 
 def _cost(trial: Trial, suspect: Suspect, backing: int) -> Cost:

@@ -73,9 +73,7 @@ class Lender:
         if not offers:
             return None
         best = ranked(Alternative(offer, _cost(offer, trial, suspect)) for offer in offers)[0].value
-        alike = best.trial.draft.plan.writes == draft.plan.writes
-        sure = best.topic == topic and (alike or (topic.reason == "missing" and not _protocol(trial)))
-        sure = sure and topic.reason != "state"
+        sure = _is_sure(best, offers, trial, suspect)
         when = suspect.by_analogy or suspect.guard.when
         return replace(suspect.guard, when=when, reply=_adapted(best, trial, suspect, sure))
 
@@ -86,6 +84,25 @@ class Lender:
 
     def _offers(self, reason: Reason, trial: Trial) -> list[Verdict]:
         return self._verdicts.get((reason, _protocol(trial)), [])
+
+
+def _is_sure(best: Verdict, offers: list[Verdict], trial: Trial, suspect: Suspect) -> bool:
+    """Whether a lent reply is more than a guess."""
+    topic = suspect.topic
+    alike = best.trial.draft.plan.writes == trial.draft.plan.writes
+    if topic is None or topic.reason != "missing":
+        return alike and best.topic == topic and topic.reason != "state"
+    # Under a parent that is missing, the application may as well say that the child is.
+    is_a_parent = suspect.guard.subject != "this" and trial.draft.address.find("this")
+    if is_a_parent and any(offer.reply.body != best.reply.body for offer in offers):
+        return False
+    # Two types whose refusals differ only in their names show the pattern for a third.
+    replies = [_adapted(offer, trial, suspect, True) for offer in offers]
+    is_pattern = len({offer.topic.type for offer in offers if offer.topic.reason == "missing"}) > 1 and all(
+        (each.status, each.body) == (replies[0].status, replies[0].body) for each in replies
+    )
+    is_addressed = suspect.guard.kind == "missing"
+    return (best.topic == topic or (is_pattern and is_addressed)) and (alike or not _protocol(trial))
 
 
 def _is_by_key(trial: Trial, topic: Topic) -> bool:

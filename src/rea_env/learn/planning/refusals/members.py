@@ -10,7 +10,16 @@ from rea_env.jsonvalue import ABSENT, Json, Path, kind_of
 from rea_env.learn.planning.addresses import Where, refers
 from rea_env.learn.planning.draft import Draft, Setter
 from rea_env.learn.planning.refusals.complaints import Mention
-from rea_env.learn.planning.refusals.suspects import Reason, Suspect, Topic, Trial, given, present, unless
+from rea_env.learn.planning.refusals.suspects import (
+    STATUS_NAMES,
+    Reason,
+    Suspect,
+    Topic,
+    Trial,
+    given,
+    present,
+    unless,
+)
 from rea_env.learn.planning.refusals.values import values_of
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.types import nestings_of
@@ -176,10 +185,18 @@ def _about_pairs(trial: Trial, setters: list[Setter]) -> Iterator[Suspect]:
             or any(generates(values[slot]) for slot in pair)
         ):
             continue
-        holders = Rows(kind.name, tuple((slot, values[slot]) for slot in pair))
-        taken = apply("all", *(given(values[slot]) for slot in pair), apply("has_other", holders, THIS))
         name = lexicon.last_name(max(reversed(pair), key=lambda slot: slot not in plain))
-        yield Suspect(Guard("duplicate", name, taken, None), word=name, needs_cue=True)
+        for among in [(), *_in_each_status(trial)]:
+            holders = Rows(kind.name, (*((slot, values[slot]) for slot in pair), *among))
+            taken = apply("all", *(given(values[slot]) for slot in pair), apply("has_other", holders, THIS))
+            yield Suspect(Guard("duplicate", name, taken, None), word=name, needs_cue=True)
+
+
+def _in_each_status(trial: Trial) -> Iterator[Where]:
+    """A booking that was cancelled may no longer hold its place."""
+    for slot, field in trial.stage.types[trial.draft.kind.name].fields.items():
+        if lexicon.says(slot[-1], STATUS_NAMES):
+            yield from (((slot, Const(status)),) for status in field.values)
 
 
 def _uniqueness_scope(stage: Stage, draft: Draft, slot: Path) -> Where | None:

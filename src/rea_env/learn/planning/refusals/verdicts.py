@@ -15,7 +15,7 @@ from rea_env.jsonvalue import ABSENT, Path, leaves
 from rea_env.learn.explain.cases import Case
 from rea_env.learn.observe.calls import Call, carriers
 from rea_env.learn.planning.draft import Draft
-from rea_env.learn.planning.refusals.blame import culprits
+from rea_env.learn.planning.refusals.blame import Culprit, culprits
 from rea_env.learn.planning.refusals.complaints import Complaint, headings
 from rea_env.learn.planning.refusals.entities import about_entities
 from rea_env.learn.planning.refusals.members import about_members
@@ -24,7 +24,7 @@ from rea_env.learn.planning.refusals.suspects import Suspect, Topic, Trial
 from rea_env.learn.planning.refusals.values import about_values
 from rea_env.learn.planning.refusals.wording import reply_to
 from rea_env.learn.planning.stage import Stage
-from rea_env.model.expressions import Const, Read, apply
+from rea_env.model.expressions import Choice, Const, Expr, Guess, Read, apply
 from rea_env.model.plans import Guard, Reply
 
 
@@ -67,6 +67,7 @@ def find_refusals(stage: Stage, draft: Draft, calls: list[Call]) -> Findings:
     trial = Trial(stage, draft, passed, failed)
     suspects = [*about_entities(trial), *about_members(trial), *about_values(trial)]
     convictions: dict[int, _Conviction] = {}
+    rivals: dict[int, list[Expr]] = {}
     unexplained = []
     for call, (cases, complaint) in refused.items():
         blamed = culprits(trial, suspects, cases, complaint)
@@ -74,14 +75,15 @@ def find_refusals(stage: Stage, draft: Draft, calls: list[Call]) -> Findings:
             unexplained.append(complaint)
             # The same call may have been accepted at another time, when the state was ready for it.
             if not trial.clears((repeated := _as_recorded(call)).guard.when):
-                blamed = [(len(suspects), cases[0])]
+                blamed = [Culprit(len(suspects), cases[0])]
                 suspects.append(repeated)
-        words = list(dict.fromkeys(suspects[position].word for position, _ in blamed))
+        words = list(dict.fromkeys(suspects[each.position].word for each in blamed))
         if len(words) > 1:
-            together = apply("all", *(suspects[position].guard.when for position, _ in blamed))
-            convictions[len(suspects)] = _Conviction((blamed[0][1],), complaint, [])
+            together = apply("all", *(suspects[each.position].guard.when for each in blamed))
+            convictions[len(suspects)] = _Conviction((blamed[0].case,), complaint, [])
             suspects.append(Suspect(Guard("required", " and ".join(words), together, None), joint=True))
-        for position, case in blamed:
+        for position, case, tied in blamed:
+            rivals[position] = [each for each in rivals.get(position, tied) if each in tied]
             own, filed = suspects[position].word, _filed_under(call)
             others = [word for word in dict.fromkeys(words + filed if own in filed else words) if word != own]
             known = convictions.get(position)
@@ -93,11 +95,19 @@ def find_refusals(stage: Stage, draft: Draft, calls: list[Call]) -> Findings:
     verdicts = []
     for position, conviction in convictions.items():
         reply, alone = _reply(stage, suspects[position], conviction)
-        suspect = replace(suspects[position], guard=replace(suspects[position].guard, reply=reply))
-        suspects[position] = suspect
+        guard = _contested(replace(suspects[position].guard, reply=reply), rivals.get(position, []))
+        suspect = suspects[position] = replace(suspects[position], guard=guard)
         if suspect.topic:
             verdicts.append(Verdict(trial, suspect, reply, suspect.topic, conviction.complaint, alone))
     return Findings(trial, tuple(suspects), tuple(verdicts), tuple(unexplained))
+
+
+def _contested(guard: Guard, rivals: list[Expr]) -> Guard:
+    """That a name was taken in its own folder does not show that it is in another, so that is marked."""
+    if not rivals:
+        return guard
+    doubt = Guess(guard.value, f"whether {guard.subject} may repeat here")
+    return replace(guard, value=Choice(apply("all", *rivals), (("true", guard.value),), doubt))
 
 
 def _filed_under(call: Call) -> list[str]:

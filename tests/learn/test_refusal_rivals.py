@@ -1,0 +1,58 @@
+"""A refusal is sure only as far as its recordings rule out other reasons and other wordings."""
+
+from tests.learn.transcripts import Played, line
+
+APPS = [{"id": n, "name": name} for n, name in enumerate(["Shop", "Driver"], 1)]
+KEYS = [
+    {"id": 20 + n, "app_id": 1 + n % 2, "name": name, "status": status}
+    for n, (name, status) in enumerate([("cart", "live"), ("van", "live"), ("pay", "old"), ("map", "old")])
+]
+NEW = {"id": 24, "app_id": 1, "name": "help", "status": "live"}
+TAKEN = {"message": "already exists"}
+CATALOG = (
+    line("GET /api/apps", APPS),
+    line("GET /api/apps/1", APPS[0]),
+    line("GET /api/keys", KEYS),
+    line("POST /api/keys", NEW, 201, {"app_id": 1, "name": "help"}),
+    line("GET /api/keys/24", NEW),
+)
+
+
+def test_a_name_that_is_taken_under_another_parent_or_status_is_marked():
+    app = Played(*CATALOG, line("POST /api/keys", TAKEN, 409, {"app_id": 1, "name": "cart"}))
+    sent = [{"app_id": 2, "name": "van"}, {"app_id": 1, "name": "van"}, {"app_id": 1, "name": "pay"}]
+    answers = [app.answer("POST /api/keys", each) for each in sent]
+    assert {each.status for each in answers} == {409}
+    assert [each.approximate for each in answers] == [(), *[("whether name may repeat here",)] * 2]
+
+
+def test_a_conflict_is_not_laid_to_a_member_that_was_left_out():
+    app = Played(*CATALOG, line("POST /api/keys?slug=cart", TAKEN, 409, {"name": "other"}))
+    assert [each.kind for each in app.model.plans["post_keys"].guards if each.reply] == ["invalid"]
+
+
+def missing(noun, trace):
+    return {"error": f"No {noun} here", "trace": f"00-{trace * 16}-00"}
+
+
+def test_two_types_show_how_a_third_is_not_found():
+    tags = [{"id": 31, "label": "Urgent"}, {"id": 32, "label": "Later"}]
+    known = (*CATALOG[:3], line("GET /api/keys/20", KEYS[0]), line("GET /api/tags", tags))
+    known += (line("GET /api/tags/31", tags[0]), line("GET /api/apps/9", missing("app", "3fa7"), 404))
+    assert Played(*known).marks("GET /api/tags/77") == ("refusal",)
+    answer = Played(*known, line("GET /api/keys/99", missing("key", "b41c"), 404)).answer("GET /api/tags/77")
+    assert (answer.body["error"], answer.approximate) == ("No tag here", ())
+    assert answer.body["trace"].split("-")[::2] == ["00", "00"]
+
+
+def test_a_missing_parent_is_marked_where_the_child_has_its_own_wording():
+    under = [line(f"GET /api/apps/{app['id']}/keys", KEYS[app["id"] - 1 :: 2]) for app in APPS]
+    app = Played(
+        *CATALOG[:2],
+        *under,
+        line("GET /api/apps/1/keys/20", KEYS[0]),
+        line("GET /api/apps/9", {"error": "No app here"}, 404),
+        line("GET /api/apps/1/keys/99", {"error": "No key here"}, 404),
+    )
+    assert app.marks("GET /api/apps/8/keys") == ()
+    assert "refusal" in app.marks("GET /api/apps/8/keys/20")
