@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rea_env.handlers.app import App
     from rea_env.handlers.call import Call
     from rea_env.handlers.listing import Listing
+    from rea_env.handlers.members import Invalid
     from rea_env.handlers.replies import Refuse, Reply
     from rea_env.handlers.table import Table
 
@@ -24,6 +25,7 @@ __all__ = [
     "Call",
     "Environment",
     "Episode",
+    "Invalid",
     "Listing",
     "ReaError",
     "Refuse",
@@ -37,6 +39,7 @@ _HOMES = {
     "Call": "handlers.call",
     "Listing": "handlers.listing",
     "ReaError": "errors",
+    "Invalid": "handlers.members",
     "Refuse": "handlers.replies",
     "Reply": "handlers.replies",
     "Table": "handlers.table",

@@ -102,3 +102,24 @@ def test_a_set_is_a_choice_without_a_default(tmp_path):
         episode.request("POST", "/a", json=GOOD | more).body for more in ({}, {"size": "m"}, {"size": "l"})
     ]
     assert [body["size"] for body in bodies] == ["missing", "choice", "l"]
+
+
+def test_a_rule_may_word_its_own_problem(tmp_path):
+    code = """
+    from rea_env import Invalid
+    def short(text):
+        if len(text) > 3:
+            raise Invalid(["At most 3 characters."])
+        return text
+    @app.post("/a")
+    def write(call): return call.take(code=short, name=str)
+    @app.invalid
+    def invalid(call, problems):
+        if "name" in problems:
+            raise Refuse(400, problems)
+    """
+    episode = from_nothing(tmp_path, code).episode()
+    refusal = episode.request("POST", "/a", json={"code": "long"}).body
+    assert refusal == {"code": ["At most 3 characters."], "name": "missing"}
+    with pytest.raises(NotLearned, match='"code" is invalid'):
+        episode.request("POST", "/a", json={"code": "long", "name": "A"})

@@ -199,8 +199,9 @@ class Call:
         if (refuse := self._endpoint.around.invalid) is not None:
             refuse(self, dict(problems))
         name, problem = next(iter(problems.items()))
+        said = _PROBLEMS.get(str(problem), "is invalid")
         raise NotLearned(
-            f"The member {quoted(name)} {_PROBLEMS[problem]}, and how the application answers is not known",
+            f"The member {quoted(name)} {said}, and how the application answers is not known",
             "Correct it.",
             {"reason": "invalid-member"},
         )
