@@ -121,12 +121,25 @@ def _score(call: Call, instance: Instance, answer: set[str], lifetimes: Lifetime
     circumstances = (
         (_SIGN, lifetimes.was_absent(instance)),
         (_SIGN, any(map(call.happened_at, instance.stamps))),
+        (_SIGN + _HINT, _joins(call, instance)),
         (_HINT, creating),
         (_HINT, concerned),
     )
     # Of two equal writes, the one nearer to the first sighting wins.
     nearness = 1 / (2 + len(lifetimes.writes_between(call.index, instance.first_seen)))
     return score + sum(weight for weight, holds in circumstances if holds) + nearness
+
+
+def _joins(call: Call, instance: Instance) -> bool:
+    """Whether `POST /teams/5/members {"user_id": 3}` is followed by a row of that list with just that."""
+    sent, first = call.sent.get("body"), instance.sightings[0]
+    if call.tool.method != "POST" or not call.path_values or type(sent) is not dict or not sent:
+        return False
+    is_listed_there = (route_of(first.call.tool), first.call.path_values) == (
+        route_of(call.tool),
+        call.path_values,
+    )
+    return is_listed_there and all(first.values.get((name,)) == value for name, value in sent.items())
 
 
 def _may_create(call: Call, instance: Instance, creating: bool, repeated: int, lifetimes: Lifetimes) -> bool:

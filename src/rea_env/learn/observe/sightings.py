@@ -240,6 +240,11 @@ def _repeats_keys(location: Location) -> bool:
         key = identity_of(location.kind, value)
         earlier, twin = first.get((key, START)) or first.setdefault((key, call.branch), (call, value))
         if earlier.path_values != call.path_values:
+            # A membership shows one user under two teams at once, each time with that team's id.
+            parents = call.path_values[-1], earlier.path_values[-1]
+            names_it = any((key_text(value[name]), key_text(twin.get(name))) == parents for name in value)
+            if names_it and parents[0] != parents[1] and call.epoch == earlier.epoch:
+                return True
             telling = [name for name in value if is_telling(value[name]) and name in twin]
             if 2 * sum(value[name] != twin[name] for name in telling) > len(telling):
                 return True
