@@ -1,5 +1,7 @@
 """A refusal is sure only as far as its recordings rule out other reasons and other wordings."""
 
+from rea_env.learn.planning.refusals.rewording import reworded
+from rea_env.model.expressions import Const, Object, Read
 from tests.learn.transcripts import Played, line
 
 APPS = [{"id": n, "name": name} for n, name in enumerate(["Shop", "Driver"], 1)]
@@ -56,3 +58,14 @@ def test_a_missing_parent_is_marked_where_the_child_has_its_own_wording():
     )
     assert app.marks("GET /api/apps/8/keys") == ()
     assert "refusal" in app.marks("GET /api/apps/8/keys/20")
+
+
+def test_a_lent_refusal_takes_the_borrowers_plural():
+    gone = {"message": 'apps.farm.io "9" not found'}
+    app = Played(*CATALOG[:3], line("GET /api/apps/9", gone, 404), line("GET /api/apps/1/keys/20", KEYS[0]))
+    assert app.answer("GET /api/apps/1/keys/77").body == {"message": 'keys.farm.io "77" not found'}
+
+
+def test_a_name_under_data_is_reworded_beside_parts_that_vary():
+    body = Object((("data", Const({"storyUpdate": None})), ("trace", Read("value"))))
+    assert reworded(body, {"storyUpdate": "noteCreate"}).members[0] == ("data", Const({"noteCreate": None}))

@@ -172,3 +172,15 @@ def test_a_negative_amount_in_text_is_marked():
     )
     assert app.marks("POST /api/cards", sent) == ()
     assert "whether price may have this value" in app.marks("POST /api/cards", sent | {"price": "-3.00"})
+
+
+def test_a_code_that_another_entity_has_is_marked():
+    cards = [card | {"serial": f"E-{card['id']}00"} for card in CARDS]
+    sent = SENT | {"serial": "W-9001"}
+    app = Played(
+        line("GET /api/cards", cards),
+        line("POST /api/cards", NEW | sent, 201, sent),
+        line("GET /api/cards/17", NEW | sent),
+    )
+    assert app.marks("POST /api/cards", sent) == ()
+    assert "whether serial may repeat" in app.marks("POST /api/cards", sent | {"serial": "E-1100"})

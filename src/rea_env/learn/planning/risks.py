@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from rea_env import lexicon
+from rea_env.jsonvalue import Path
 from rea_env.learn.planning.draft import Setter
 from rea_env.learn.planning.refusals.lending import Lender
 from rea_env.learn.planning.refusals.suspects import BROKEN_RULE, Suspect, Trial, are_words, present, unless
@@ -19,13 +21,14 @@ from rea_env.runtime.plans.predicates import FORMS, has_form
 
 #: Few applications limit a name to fewer characters.
 _LONG_NAME = 64
+_CODE = re.compile(r"[A-Z]+[-/]?[0-9][A-Z0-9/-]*")
 
 
 def risks_of(findings: Findings, unconvicted: Sequence[Suspect], lender: Lender) -> tuple[Risk, ...]:
     """`unconvicted` are the suspects that became no guard."""
     trial = findings.trial
     risks = [
-        *_about_others(unconvicted),
+        *_about_others(trial, unconvicted),
         *_about_state(trial, lender),
         *_about_inner_members(trial),
     ]
@@ -41,14 +44,21 @@ def risks_of(findings: Findings, unconvicted: Sequence[Suspect], lender: Lender)
     return untried
 
 
-def _about_others(suspects: Sequence[Suspect]) -> Iterator[Risk]:
+def _about_others(trial: Trial, suspects: Sequence[Suspect]) -> Iterator[Risk]:
     """A name that another entity has, or a reference to none."""
     for suspect in suspects:
         guard = suspect.guard
-        if guard.kind == "duplicate" and suspect.topic and lexicon.key_rank(guard.subject) is not None:
+        if guard.kind == "duplicate" and suspect.topic and _identifies(trial, suspect.topic.fields[0]):
             yield Risk(guard.when, f"whether {guard.subject} may repeat")
         elif guard.kind == "dangling":
             yield Risk(guard.when, f"whether {guard.subject} may name nothing")
+
+
+def _identifies(trial: Trial, slot: Path) -> bool:
+    """Whether a field sounds like a key, or holds codes such as `E-4100`."""
+    held = values_of(trial.draft.kind, slot)
+    is_code = all(type(each) is str and _CODE.fullmatch(each) for each in held)
+    return lexicon.key_rank(slot[-1]) is not None or (bool(held) and is_code)
 
 
 def _about_state(trial: Trial, lender: Lender) -> Iterator[Risk]:

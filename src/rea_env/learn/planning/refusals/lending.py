@@ -206,7 +206,8 @@ def _adapted(offer: Verdict, trial: Trial, suspect: Suspect, sure: bool) -> Repl
     lent, types, body = offer.suspect, trial.stage.types, offer.reply.body
     swaps: dict[str, str] = {}
     if suspect.topic and suspect.topic.type != offer.topic.type:
-        swaps |= spellings_of(types[offer.topic.type].noun, types[suspect.topic.type].noun)
+        nouns = types[offer.topic.type].noun, types[suspect.topic.type].noun
+        swaps |= spellings_of(*map(lexicon.plural, nouns)) | spellings_of(*nouns)
     swaps |= spellings_of(lent.word, suspect.word)
     if offer.topic.reason.endswith("type"):
         swaps |= type_words(lent.expected, suspect.expected)

@@ -112,10 +112,10 @@ def reworded(body: Expr, swaps: Mapping[str, str]) -> Expr:
             return [swap(each) for each in value]
         return pattern.sub(lambda match: swaps[match[0]], value) if type(value) is str else value
 
-    def change(node: Expr) -> Expr:
+    def change(node: Expr, under: str = "") -> Expr:
         if isinstance(node, Object):
             return Object(
-                tuple((heading(name, _holds_more(each)), change(each)) for name, each in node.members)
+                tuple((heading(name, _holds_more(each)), change(each, name)) for name, each in node.members)
             )
         if isinstance(node, Array):
             return Array(tuple(map(change, node.items)))
@@ -123,7 +123,7 @@ def reworded(body: Expr, swaps: Mapping[str, str]) -> Expr:
             return apply("concat", *map(change, node.arguments))
         if isinstance(node, Guess):
             return Guess(change(node.value), node.name)
-        return Const(swap(node.value)) if isinstance(node, Const) else node
+        return Const(swap(node.value, under)) if isinstance(node, Const) else node
 
     return change(body)
 
