@@ -168,3 +168,49 @@ def test_a_delete_is_marked_after_an_unlearned_write_that_may_refer_to_its_entit
     with pytest.raises(NotLearned):
         app.answer("POST /api/books", {"shelf_id": 3, "colour": "red"})
     assert "book after a change that was not learned" in app.marks("DELETE /api/shelves/3")
+
+
+def test_what_a_put_leaves_out_is_marked_until_one_was_seen_to_keep_it():
+    def put(card, sent):
+        path = f"/api/cards/{card['id']}"
+        return line(f"PUT {path}", card | sent, sent=sent), line(f"GET {path}", card | sent)
+
+    whole, sizeless = put(CARDS[0], SENT), {name: SENT[name] for name in SENT if name != "size"}
+    assert Played(*BOARD[:4], *whole).marks("PUT /api/cards/13", SENT) == ()
+    assert Played(*BOARD[:4], *whole).marks("PUT /api/cards/13", sizeless) == ("size",)
+    assert Played(*BOARD[:4], *whole, *put(CARDS[1], sizeless)).marks("PUT /api/cards/13", sizeless) == ()
+
+
+def test_what_a_create_moved_in_the_parent_is_marked_after_a_delete_that_nobody_watched():
+    shelves = [shelf | {"latest": "Old"} for shelf in SHELVES]
+    new = {"id": 25, "title": "Haiku", "shelf_id": 1, "rank": 4}
+    app = Played(
+        line("GET /api/shelves", shelves),
+        line("GET /api/shelves/1", shelves[0]),
+        *LIBRARY[3:],
+        line("POST /api/books", new, 201, {"title": "Haiku", "shelf_id": 1}),
+        line("GET /api/books/25", new),
+        line("GET /api/shelves/1", shelves[0] | {"latest": "Haiku"}),
+        *deleting("/api/books/24"),
+    )
+    app("DELETE /api/books/23")
+    assert (app.marks("GET /api/shelves/1"), app.marks("GET /api/shelves/2")) == (("latest",), ())
+
+
+def test_a_list_that_went_astray_after_a_write_is_sure_before_any():
+    app = Played(*BOARD, line("GET /api/cards", [NEW]))
+    assert app.marks("GET /api/cards") == ()
+    app("POST /api/cards", SENT)
+    assert "members after a write" in app.marks("GET /api/cards")
+
+
+def test_a_count_that_one_action_set_is_not_set_so_for_all():
+    cards = [card | {"vote_count": card["id"] - 10} for card in CARDS]
+    app = Played(
+        line("GET /api/cards", cards),
+        line("GET /api/cards/11", cards[0]),
+        line("POST /api/cards/11/votes", {"ok": True}, sent={"weight": "double"}),
+        line("GET /api/cards/11", cards[0] | {"vote_count": 9}),
+    )
+    app("POST /api/cards/12/votes", {"weight": "double"})
+    assert app.marks("GET /api/cards/12") == ("vote_count",)

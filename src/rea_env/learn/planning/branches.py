@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from rea_env.jsonvalue import Json, Path
-from rea_env.model.expressions import Const, Expr, Read, apply
+from rea_env.model.expressions import Choice, Const, Expr, Guess, Read, Ticket, apply
 from rea_env.model.plans import Branch, Decline, Effect, Kind, Plan, Reply, View
 from rea_env.runtime.display import quoted
 from rea_env.runtime.plans.admission import carrying_places
@@ -43,6 +43,24 @@ def declines(fixed: Fixed) -> tuple[Decline, ...]:
         )
         for place, values in fixed.items()
     )
+
+
+def guessed_after_a_write(value: Expr, name: str) -> Expr:
+    """A value that is sure until the episode's first write."""
+    return Choice(Ticket(0), (("0", value),), Guess(value, name))
+
+
+def with_members_in_doubt(plan: Plan) -> Plan:
+    """A list that was reproduced at first, and no longer after some write."""
+    branches = (
+        replace(
+            each, view=replace(view, entities=guessed_after_a_write(view.entities, "members after a write"))
+        )
+        if isinstance(each, Branch) and (view := each.view)
+        else each
+        for each in plan.branches
+    )
+    return replace(plan, branches=tuple(branches))
 
 
 def declining(plan: Plan, fixed: Fixed, calls: Collection[str] = ()) -> Plan:

@@ -12,7 +12,7 @@ from rea_env.learn.observe.calls import Call, carriers, sampled
 from rea_env.learn.observe.records import Kind, Location, Switch
 from rea_env.learn.observe.routes import item_places
 from rea_env.learn.planning.addresses import Address, Binding, in_scope, lookup, path_address
-from rea_env.learn.planning.branches import read_plan
+from rea_env.learn.planning.branches import guessed_after_a_write, read_plan
 from rea_env.learn.planning.draft import Draft
 from rea_env.learn.planning.replies import reply_of
 from rea_env.learn.planning.shapes import entity_shape
@@ -20,13 +20,10 @@ from rea_env.learn.planning.stage import Stage
 from rea_env.learn.query import learn_selection
 from rea_env.model.expressions import (
     THIS,
-    Choice,
     Const,
     Expr,
-    Guess,
     Read,
     Rows,
-    Ticket,
     Unknown,
     apply,
     first,
@@ -103,7 +100,7 @@ def _doubted_after_writes(stage: Stage, location: Location) -> Expr:
     )
     if any(call.epoch for call in location.calls) or {int, float, list}.isdisjoint(map(type, values)):
         return THIS
-    return Choice(Ticket(0), (("0", THIS),), Guess(THIS, "what writes change here"))
+    return guessed_after_a_write(THIS, "what writes change here")
 
 
 def whole_address(stage: Stage, location: Location) -> Address:

@@ -57,6 +57,16 @@ class Stage:
         return find_tickets(self.history.lifetimes.writes)
 
     @cached_property
+    def moved_with(self) -> Mapping[str, set[tuple[str, Path]]]:
+        """By type, the fields of any type that changed when an entity of it was made or deleted."""
+        moved: dict[str, set[tuple[str, Path]]] = {}
+        for call, instances in (*self.history.born.items(), *self.history.died.items()):
+            fields = {(change.instance.kind.name, change.slot) for change in self.changes(call)}
+            for name in {instance.kind.name for instance in instances}:
+                moved.setdefault(name, set()).update(fields)
+        return moved
+
+    @cached_property
     def model(self) -> Model:
         """The types and the starting rows, without plans."""
         rows = {

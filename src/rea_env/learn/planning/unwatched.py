@@ -13,6 +13,7 @@ from rea_env.jsonvalue import Json, Path, dig
 from rea_env.learn.observe.records import Kind
 from rea_env.learn.planning.addresses import refers
 from rea_env.learn.planning.populations import sounds_like_a_count
+from rea_env.learn.planning.refusals.suspects import given
 from rea_env.learn.planning.setters import stored_slots
 from rea_env.learn.planning.stage import Stage
 from rea_env.learn.planning.subjects import Act, Subject
@@ -44,7 +45,9 @@ _PLACES_IN_A_ROW = frozenset({"position", "pos", "rank", "order", "index", "sequ
 def unwatched_changes(stage: Stage, plan: Plan, subject: Subject) -> Iterator[Doubt]:
     yield from _namesakes(stage, plan, subject)
     yield from _stamps(stage, plan, subject)
-    yield from _counts(stage, subject)
+    yield from _left_out(stage, plan, subject)
+    yield from _counts(stage, plan, subject)
+    yield from _mirrors(stage, plan)
     yield from _positions(stage, subject)
     yield from _quotations(stage, plan, subject)
 
@@ -83,18 +86,54 @@ def _stamps(stage: Stage, plan: Plan, subject: Subject) -> Iterator[Doubt]:
             yield Doubt(subject.kind.name, slot, THIS)
 
 
-def _counts(stage: Stage, subject: Subject) -> Iterator[Doubt]:
-    """Stored numbers, in the entities that the written one refers to, that sound as if they counted it."""
+def _left_out(stage: Stage, plan: Plan, subject: Subject) -> Iterator[Doubt]:
+    """A PUT may reset what it leaves out, unless one was seen to keep such a field."""
+    acts = subject.does("update") if subject.general and subject.tool.method == "PUT" else []
+    own = (effect for effect in plan.effects if effect.kind == "update" and effect.target == THIS)
+    members = {each.slot: each.given for effect in own for each in effect.assignments if each.given}
+    for slot, member in members.items():
+        omitting = [act for act in acts if not act.sends(member) and dig(act.old.row, slot)]
+        if _was_watched(stage, omitting, THIS, slot):
+            return
+    for slot, member in members.items():
+        if any(act.sends(member) for act in acts) and slot not in subject.kind.key:
+            is_lost = apply("all", apply("absent", Read("input", member)), given(Read("old", slot)))
+            yield Doubt(subject.kind.name, slot, Choice(is_lost, (("true", THIS),), NOTHING))
+
+
+def _counts(stage: Stage, plan: Plan, subject: Subject) -> Iterator[Doubt]:
+    """Stored fields, in the entities that the written one refers to, that may sum up its type.
+
+    They sound as if they counted it, or another write of the type was seen to move them.
+    """
     written = stage.types[subject.kind.name]
+    assigned = {(effect.type, each.slot) for effect in plan.effects for each in effect.assignments}
+    moved = stage.moved_with.get(written.name, set()) - assigned
     for link in written.links.values():
         target, reached = stage.types[link.target], Follow(THIS, link.slot)
         for slot in sorted(target.fields.keys() - {*target.derived, *target.links, *target.key}, key=str):
             name = str(slot[-1])
-            if target.fields[slot].kinds != ("number",) or lexicon.names_a_reference(name):
-                continue
-            counts = name in vocabulary.TOTALS or sounds_like_a_count(name, written.noun)
-            if counts and not _was_watched(stage, subject.acts, reached, slot):
+            counts = target.fields[slot].kinds == ("number",) and not lexicon.names_a_reference(name)
+            counts = counts and (name in vocabulary.TOTALS or sounds_like_a_count(name, written.noun))
+            is_suspect = counts or (target is not written and (target.name, slot) in moved)
+            if is_suspect and not _was_watched(stage, subject.acts, reached, slot):
                 yield Doubt(target.name, slot, reached)
+
+
+def _mirrors(stage: Stage, plan: Plan) -> Iterator[Doubt]:
+    """A user's groups and a group's users are one relation, though the state holds a list for each."""
+    assigned = dict.fromkeys(
+        (effect.type, each.slot) for effect in plan.effects for each in effect.assignments
+    )
+    for name, slot in assigned:
+        link = stage.types[name].links.get(slot)
+        if link is None or not link.many:
+            continue
+        target = stage.types[link.target]
+        for back in target.links.values():
+            is_stored = back.slot not in target.derived and (target.name, back.slot) not in assigned
+            if is_stored and back.many and back.target == name:
+                yield Doubt(target.name, back.slot)
 
 
 def _positions(stage: Stage, subject: Subject) -> Iterator[Doubt]:

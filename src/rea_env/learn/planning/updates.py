@@ -131,11 +131,16 @@ class UpdateAssigner(Assigner):
                 return Assignment(slot, name_guesses(value, name), self._sources(value))
         moved_cases = [case for act, case in zip(acts, cases, strict=True) if act in moved]
         value = name_guesses(explain(moved_cases, replace(search, may_guess=True)) or NOTHING, name)
+        is_a_count = lexicon.is_counter(name) and value != Const(0)
         guessed = isinstance(value, Guess) or (guesses(value) and not reads_the_call(value))
         if (guessed and (general or not is_word(moved_cases[0].value))) or _is_one_entitys(value, moved):
             # For a hash or a rendering, the entity's own stale value is nearer than another entity's.
             value = Guess(Read("this", slot), name)
-        elif general and len(moved) == 1 and _is_bare(value, name, self._type.fields[slot].values):
+        elif (
+            (general or is_a_count)
+            and len(moved) == 1
+            and _is_bare(value, name, self._type.fields[slot].values)
+        ):
             value = Guess(value, name)
         elif not still:
             value = contested(value, moved_cases, search)

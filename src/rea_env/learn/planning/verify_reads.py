@@ -11,7 +11,7 @@ from rea_env import lexicon
 from rea_env.errors import ReaError
 from rea_env.jsonvalue import ABSENT, Json, Path, same
 from rea_env.learn.observe.calls import Call
-from rea_env.learn.planning.branches import declining
+from rea_env.learn.planning.branches import declining, with_members_in_doubt
 from rea_env.learn.planning.stage import Stage
 from rea_env.model.expressions import generates, guesses
 from rea_env.model.plans import Plan, Withheld
@@ -31,6 +31,7 @@ def verify_read(stage: Stage, plan: Plan, calls: list[Call]) -> Plan | Withheld:
     sound: dict[str, bool] = {}
     agreeing: list[int] = []
     differing: list[int] = []
+    drifts = False
     for call in calls:
         fields = _misread(stage, plan, call)
         (differing if fields is None else agreeing).append(call.ordinal)
@@ -43,7 +44,7 @@ def verify_read(stage: Stage, plan: Plan, calls: list[Call]) -> Plan | Withheld:
             initial.setdefault(line, fields == [])
             sound[line] = sound[line] and initial[line]
         elif fields is None and initial.get(line, True) and plan.kind == "list":
-            approximate["members after a write"] = None
+            drifts = True
     sound_lines = [line for line, is_sound in sound.items() if is_sound]
     if not sound_lines or len(sound_lines) < len(sound) / 2:
         return Withheld(
@@ -51,6 +52,7 @@ def verify_read(stage: Stage, plan: Plan, calls: list[Call]) -> Plan | Withheld:
         )
     unreproduced = frozenset(line for line, reproduced in initial.items() if not reproduced)
     plan = declining(plan, _always_misread(calls, set(differing)), unreproduced)
+    plan = with_members_in_doubt(plan) if drifts else plan
     return replace(plan, approximate=tuple(approximate), evidence=tuple(agreeing))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rea_env.model.expressions import WHOLE, Choice, Expr, Guess, Rows
+from rea_env.model.expressions import WHOLE, Choice, Expr, Follow, Guess, Rows, walk
 from rea_env.model.plans import Plan, View
 from rea_env.model.types import SERIAL
 from rea_env.runtime.plans import doubts
@@ -27,6 +27,11 @@ class Candidates(NamedTuple):
 
 def candidates(context: Context, plan: Plan, view: View, variables: Variables) -> Candidates:
     among = _chosen(context, view.entities, variables)
+    if context.store.doubts:
+        # The parent holds the list of its members.
+        held = {node.slot for node in walk(among) if type(node) is Follow}
+        named = [None, *doubts.serials_in(variables)]
+        doubts.mark(context, lambda doubt: doubt.slot in held and doubt.serial in named)
     if type(among) is Rows and among.take == "all" and view.row == WHOLE:
         index = tuple([path for path, _ in among.where])
         wanted = buckets([context.evaluate(value, variables) for _, value in among.where])
