@@ -80,7 +80,7 @@ class EpisodeTable(Table):
         """The rows in which such a field may not be as in the base."""
         return ()
 
-    def recall(self, key: Hashable, work: Callable[[], T], is_anonymous: Callable[[T], bool]) -> T:
+    def recall(self, key: Hashable, work: Callable[[], T], size_of: Callable[[T], int]) -> T:
         base = self._base
         if not 0 < len(base.rows) < _LONG:
             return work()
@@ -88,8 +88,8 @@ class EpisodeTable(Table):
         if known and self._is_as_in_base(known[1]):
             return known[0]
         outcome = work()
-        if self._is_as_in_base(self._read) and is_anonymous(outcome):
-            size = 16 * len(base.rows) + len(ascii(self._read))
+        if self._is_as_in_base(self._read):
+            size = 16 * len(base.rows) + len(ascii(self._read)) + size_of(outcome)
             base.shared.put((base, key), (outcome, set(self._read)), size)
         return outcome
 

@@ -162,7 +162,6 @@ def select(
         shown = (page.matched, page.listed, page.start, page.size, page.total)
         return query, *shown, page.fields, page.keys, tuple(dict.fromkeys(doubts))
 
-    # An outcome keeps its query alive, so that the id is never reused. One with doubts, which may quote the
-    # call, is not kept.
+    # An outcome keeps its query alive, so that the id is never reused. Its doubts may quote the call's names.
     digest = blake2b(ascii((id(query), scope, request.tree)).encode(), digest_size=16).digest()
-    return Page(table, request, *table.recall(digest, outcome, lambda found: not found[-1])[1:])
+    return Page(table, request, *table.recall(digest, outcome, lambda found: len(ascii(found[-1])))[1:])

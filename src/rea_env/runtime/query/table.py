@@ -59,8 +59,8 @@ class Table:
             cells = map(add, cells, other)
         return cells
 
-    def recall(self, key: Hashable, work: Callable[[], T], is_anonymous: Callable[[T], bool]) -> T:
-        """What `work` gives on these rows. It may be kept for others if it holds no caller's text."""
+    def recall(self, key: Hashable, work: Callable[[], T], size_of: Callable[[T], int]) -> T:
+        """What `work` gives on these rows. It may be kept for others, and `size_of` counts its text."""
         return work()
 
     def find(self, test: Test, rivals: Sequence[Test], keys: Sequence[SortKey], order: Order) -> Found:
