@@ -600,3 +600,9 @@ def test_a_list_in_brackets_after_a_prefix(several):
     query = Application().learn(Ask(""), *asks)
     assert listed_ids(query, f"title=oneof:{several}") == [2, 12]
     assert listed_ids(query, "title=contains:[Road]") == []
+
+
+def test_a_prefix_in_capitals():
+    asks = [Ask("title=CONTAINS:harbour", equal("id", 1, 4)), Ask("title=IS:Bell Tower", equal("id", 9))]
+    query = Application().learn(Ask(""), *asks)
+    assert listed_ids(query, "title=CONTAINS:bell") == [9]

@@ -22,7 +22,10 @@ FIELD_MEMBERS = ("field", "fieldname", "col", "column", "property", "attribute",
 
 # Each spelling with what it may mean, likeliest first.
 _SPELLINGS: list[tuple[str, tuple[Operator, ...]]] = [
-    ("= == === : eq equal equals equalto exact is in any anyof oneof isin inq ov overlap overlaps", ("eq",)),
+    (
+        "= == === : eq equal equals equalto exact is in any anyof isanyof oneof isin inq ov overlap overlaps",
+        ("eq",),
+    ),
     ("has hassome hasany containsany some member arraycontains", ("eq", "contains")),
     ("iexact eqi eql ieq", ("ieq",)),
     ("> gt greaterthan greater above newerthan strictlyafter", ("gt",)),

@@ -12,7 +12,7 @@ from rea_env.runtime.query.dialects.reader import Parts, Reader
 from rea_env.runtime.query.operators import operator_meanings
 
 _PREFIX = re.compile(
-    r"(not\.|\$not:)?(?:\$?([a-z]{2,10})(?:[.:]|(?<=^[gl][te])(?=\d))|(!~|!=|><|[<>]=?|[~!^]))(.+)", re.S
+    r"(not\.|\$not:)?(?:\$?([A-Za-z_]{2,12})(?:[.:]|(?<=^[gl][te])(?=\d))|(!~|!=|><|[<>]=?|[~!^]))(.+)", re.S
 )
 
 
