@@ -417,3 +417,15 @@ def test_a_summary_of_several_errors_gives_way_to_the_one_that_is_left():
     )
     assert refused(app, "POST /api/walks", {"title": "Vale"}) == (422, required("start_town"))
     assert refused(app, "POST /api/guides", {}) == (422, required("last_name"))
+
+
+@pytest.mark.parametrize("member", ["message", "messages", "msg"])
+def test_an_error_under_a_successful_status(member):
+    trees, gone = (
+        [{"id": 1, "name": "Ash"}, {"id": 2, "name": "Elm"}],
+        {"status": "error", member: "Not found"},
+    )
+    app = Played(
+        line("GET /api/trees", trees), line("GET /api/trees/1", trees[0]), line("GET /api/trees/9", gone)
+    )
+    assert (refused(app, "GET /api/trees/8"), app.marks("GET /api/trees/2")) == ((200, gone), ())

@@ -37,7 +37,7 @@ def reports_failure(body: Json, tool: Tool) -> bool:
         return False
     if any(body.get(name) is False for name in ("ok", "success")):
         return True
-    if "message" in body and body.get("status") in ("error", "fail"):
+    if body.keys() & {"message", "messages", "msg"} and body.get("status") in ("error", "fail"):
         return True
     # GraphQL puts a mutation's refusal in its payload, and null where a field failed.
     if type(data := body.get("data")) is dict:
