@@ -46,3 +46,35 @@ def test_a_relation_that_is_listed_from_both_ends_is_marked_at_the_end_that_was_
     app("PUT /api/users/4/teams/11")
     assert app("GET /api/users/4/teams") == TEAMS[:1]
     assert app.marks("GET /api/teams/11/users")
+
+
+def test_what_a_copy_says_of_the_relation_stays_with_its_holder():
+    def joined(user, *roles):
+        return USERS[user] | {"teams": [TEAMS[team] | {"role": role} for team, role in roles]}
+
+    people = [
+        joined(0, (0, "lead"), (1, "guest")),
+        joined(1, (0, "guest")),
+        joined(2, (1, "lead")),
+        joined(3),
+    ]
+    renamed = TEAMS[2] | {"title": "Billing"}
+    app = Played(
+        line("GET /api/users", people),
+        line("GET /api/users/1", people[0]),
+        *OFFICE[2:],
+        line("PATCH /api/teams/13", renamed, sent={"title": "Billing"}),
+        line("GET /api/teams/13", renamed),
+    )
+    assert (app("GET /api/users/2"), app.marks("GET /api/users/2")) == (people[1], ())
+    app("PATCH /api/teams/11", {"title": "Core"})
+    assert app("GET /api/users/2")["teams"] == [{"id": 11, "title": "Core", "role": "guest"}]
+
+
+def test_a_list_under_two_unrelated_entities_is_not_the_inner_ones_alone():
+    notes = [{"id": 71, "text": "Leads on Mondays"}, {"id": 72, "text": "Away in June"}]
+    app = Played(
+        *OFFICE, line("GET /api/teams/11/users/1/notes", notes), line("GET /api/teams/11/users/2/notes", [])
+    )
+    assert app("GET /api/teams/11/users/1/notes") == notes
+    assert app.answer("GET /api/teams/12/users/1/notes").source != "state"

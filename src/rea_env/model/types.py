@@ -42,7 +42,7 @@ class Link:
     #: Where the field's value (or each element) holds the target's `keys`.
     inner: tuple[Path, ...]
     keys: tuple[Path, ...]
-    #: The field's value for a target, which it reads as `this`.
+    #: The field's value for a target, which it reads as `this`. A copy that is there already is `held`.
     shape: Expr
     many: bool = False
     embedded: bool = False

@@ -160,7 +160,7 @@ def _add_scopes(kinds: list[Kind], routes: Routes) -> dict[Location, Scope]:
     for kind in kinds:
         parents = nested_reads(kind, kinds, routes)
         for location in parents:
-            scope, values = find_scope(location, parents, by_name)
+            scope, values = find_scope(location, parents, by_name, routes)
             if scope:
                 scopes[location] = scope
                 holder, link = kind if scope.held_by == "child" else scope.parent.kind, scope.links[0]

@@ -32,10 +32,24 @@ def partition_of(kind: Kind, call: Call, prefix: tuple[str, ...] = ()) -> str:
     return str(path_of(*call.path_values[: partition_length(prefix or kind.partition, call.tool)]))
 
 
+def is_under_a_pair(location: Location, routes: Routes) -> bool:
+    """In `/flags/{}/zones/{}/rules`, where zones belong to no flag, the rules are of neither alone."""
+    above = [route.kind for route in routes.chain(location.tool) if route.kind is not location.kind]
+    if len(above) < 2 or any(link.target == above[-1].name for link in location.kind.links.values()):
+        return False
+    outer, inner = above[-2:]
+    owners = {inner.name, *(link.target for link in inner.links.values())}
+    return outer.name not in owners and any(not each.tool.params for each in inner.reads("list"))
+
+
 def _unnamed_prefix(location: Location, routes: Routes) -> tuple[str, ...]:
-    """A route up to its last parameter that names no entity."""
+    """A route up to its last parameter that names no entity, or only one of a pair."""
     segments = route_of(location.tool)
-    named = {position for route in routes.chain(location.tool) for position in route.own}
+    chain = routes.chain(location.tool)
+    chain = (
+        [each for each in chain if each.kind is location.kind] if is_under_a_pair(location, routes) else chain
+    )
+    named = {position for route in chain for position in route.own}
     ends = [end for end, segment in enumerate(segments, 1) if "{}" in segment]
     last = max((end for position, end in enumerate(ends) if position not in named), default=0)
     return segments[:last] if location.role == "list" or last < len(segments) else ()

@@ -15,6 +15,7 @@ from rea_env.frozen import frozen
 from rea_env.jsonvalue import ABSENT, Path, dig, put
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.links import link_by_value
+from rea_env.learn.observe.partitions import is_under_a_pair
 from rea_env.learn.observe.records import Instance, Kind, Location, Presumed, view_slot
 from rea_env.learn.observe.routes import Route, Routes, likeliest
 from rea_env.learn.values import is_opaque
@@ -55,7 +56,7 @@ def nested_reads(kind: Kind, kinds: list[Kind], routes: Routes) -> dict[Location
 
 
 def find_scope(
-    location: Location, parents: Mapping[Location, Parent], kinds: dict[str, Kind]
+    location: Location, parents: Mapping[Location, Parent], kinds: dict[str, Kind], routes: Routes
 ) -> tuple[Scope | None, list[Presumed]]:
     """A nested read's scope, whose first link may be new, and the values of that link if it is hidden."""
     kind, parent = location.kind, parents[location]
@@ -64,6 +65,8 @@ def find_scope(
     for shown in (pairs, _pairs(location, parent)):
         if scope := _shown_relation(kind, parent, shown, kinds):
             return scope, list(_implied_references(scope, shown))
+    if is_under_a_pair(location, routes):
+        return None, []
     exclusive = len(dict(pairs)) == len(pairs) and parent.kind is not kind
     listed_elsewhere = any(other not in parents and not other.tool.operation for other in kind.reads("list"))
     if exclusive and (OWNER,) not in kind.links and not listed_elsewhere:

@@ -11,12 +11,12 @@ from rea_env.jsonvalue import ABSENT, Json, Path, kind_of
 from rea_env.learn.observe.calls import Call
 from rea_env.learn.observe.history import History
 from rea_env.learn.observe.nouns import home_among
-from rea_env.learn.observe.records import Kind, Location
+from rea_env.learn.observe.records import Kind, Location, identity_of
 from rea_env.learn.observe.routes import Route
 from rea_env.learn.observe.scopes import Scope
 from rea_env.learn.values import is_moment, is_opaque, is_scalar
 from rea_env.manifest.routing import target_of
-from rea_env.model.expressions import THIS, Expr, Follow, Object, Read, first, get, rewrite
+from rea_env.model.expressions import THIS, Expr, Follow, Guess, Object, Read, first, get, rewrite
 from rea_env.model.types import OWNER, VIEWS, Document, EntityType, Field, Home, Link
 from rea_env.runtime.plans.functions import at, sort
 
@@ -35,7 +35,7 @@ _PAIRS_FOR_NAME_ORDER = 4
 def describe_kind(kind: Kind, history: History) -> EntityType:
     versions = {slot: kind.versions(slot) for slot in kind.slots}
     links = {
-        slot: replace(link, shape=copy_shape(richest_copy(kind, slot))) if link.embedded else link
+        slot: replace(link, shape=_stored_shape(kind, slot)) if link.embedded else link
         for slot, link in kind.links.items()
     }
     location = home_among(kind.locations)
@@ -117,6 +117,31 @@ def richest_copy(kind: Kind, slot: Path) -> Location:
         (location.embedded[slot] for location in kind.locations if slot in location.embedded),
         key=lambda location: len(location.slots),
     )
+
+
+def _stored_shape(kind: Kind, slot: Path) -> Expr:
+    """A copy follows its entity, apart from the members that tell of the relation, such as a `role` in it."""
+    shape, kept = copy_shape(richest_copy(kind, slot)), _relation_members(kind, slot)
+    if not kept or not isinstance(shape, Object):
+        return shape
+    members = (
+        (name, first(Read("held", (name,)), Guess(value, name)) if name in kept else value)
+        for name, value in shape.members
+    )
+    return Object(tuple(members))
+
+
+def _relation_members(kind: Kind, slot: Path) -> set[str]:
+    """Those in which two copies of one entity differ, in one answer or where its own reads lack them."""
+    target, found = kind.embeds[slot], set[str]()
+    own = {each[0] for location in target.locations if location.role != "embedded" for each in location.slots}
+    firsts: dict[object, tuple[Call, Json]] = {}
+    for copies in (location.embedded[slot] for location in kind.locations if slot in location.embedded):
+        for call, copy in copies.objects:
+            earlier, twin = firsts.setdefault((call.moment, identity_of(target, copy)), (call, copy))
+            differing = (name for name in copy.keys() & twin.keys() if copy[name] != twin[name])
+            found.update(name for name in differing if earlier is call or (own and name not in own))
+    return found
 
 
 def copy_shape(location: Location) -> Expr:

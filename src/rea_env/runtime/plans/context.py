@@ -131,7 +131,9 @@ class Entity:
             order = self.type.orders.get(link.slot)
             return copies if order is None else sort(copies, order)
         target = self.context.resolve(link, held)
-        return self.context.evaluate(link.shape, {"this": target}) if type(target) is Entity else held
+        if type(target) is not Entity:
+            return held
+        return self.context.evaluate(link.shape, {"this": target, "held": held})
 
 
 class Context(ABC):
