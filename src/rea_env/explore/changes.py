@@ -20,8 +20,17 @@ def timeless(value: Json) -> dict[Path, Json]:
     return {place: "time" if _is_time(leaf) else leaf for place, leaf in leaves(value)}
 
 
+def _as_sets(value: Json) -> Json:
+    """With lists of texts sorted. An application may show a set in another order after each restart."""
+    if type(value) is dict:
+        return {name: _as_sets(member) for name, member in value.items()}
+    if type(value) is not list:
+        return value
+    return sorted(value) if all(type(each) is str for each in value) else list(map(_as_sets, value))
+
+
 def changed_places(before: Json, after: Json) -> list[Path]:
-    if before == after:
+    if before == after or _as_sets(before) == _as_sets(after):
         return []
     earlier, later = timeless(before), timeless(after)
     return [one for one in {**earlier, **later} if not same(earlier.get(one, ABSENT), later.get(one, ABSENT))]
