@@ -77,3 +77,8 @@ def test_a_stored_manifest_keeps_those_names():
     next(tool for tool in result["tools"] if PIN in tool.get("formerly", ()))["former_paths"][PIN].pop()
     with pytest.raises(InvalidRequest, match="one value for each parameter"):
         read_manifest(result, recorded)
+
+
+def test_a_name_that_the_explorer_made_up_is_a_value_though_it_was_forbidden():
+    lines = [*sheets("/sheets", "films", FILMS), line("GET /sheets/no-such-anchor/rows", {"code": 403}, 403)]
+    assert templates(lines) == {"/sheets/{sheet_name}", "/sheets/{sheet_name}/rows"}

@@ -196,6 +196,9 @@ class _Fork:
             return True
         if not self._parent:
             return False
+        # The explorer asks for such names, which some applications forbid rather than call missing.
+        if branch.text.startswith("no-such-") and not branch.succeeded:
+            return True
         if branch.only_missing and (any(map(is_plural, self._owners)) or has_digit(branch.text)):
             return True
         return listing is not None or branch.came_and_went
