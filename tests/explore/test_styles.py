@@ -263,3 +263,26 @@ def test_it_pays_all_that_is_left_and_names_a_row_in_each_state(site):
     site.live("explore", writes=True)
     paid = bodies(site, "/pay")
     assert "61.37" in [one.get("sum") for one in paid] and 19 in [one.get("till") for one in paid]
+
+
+def test_a_store_without_a_schema_is_sent_a_member_that_no_row_has(site):
+    serve(site, lambda path, sent: {"id": 9, **sent} if sent else [{"id": 1, "name": "Cog"}])
+    site.recorded(["GET /api/parts", ("POST /api/parts", {"name": "Pin"})]).live("explore", writes=True)
+    sent = (one["request"].get("postData", {}).get("text", "") for new in site.added() for one in new)
+    assert any('"remark"' in text for text in sent)
+
+
+def test_a_filter_of_one_collection_is_not_varied_on_an_unlike_one(site):
+    crew = [{"id": 50 + n, "person": name, "shift": name[0]} for n, name in enumerate(["Ada", "Abe", "Bo"])]
+    sheets = {"1": [{"id": n, **row} for n, row in enumerate(PARTS, 11)], "2": crew}
+
+    def answer(path, asked):
+        if path == "/api/sheets":
+            return [{"id": 1}, {"id": 2}]
+        rows = sheets.get(path.removeprefix("/api/sheets/").removesuffix("/rows"))
+        return rows and [row for row in rows if asked.get("kind", row.get("kind")) == row.get("kind")]
+
+    serve(site, answer)
+    site.recorded(["GET /api/sheets", "GET /api/sheets/1/rows"]).live("explore")
+    filtered = {call.partition("?")[0] for call in site.calls() if "kind=" in call}
+    assert filtered == {"GET /api/sheets/1/rows"}

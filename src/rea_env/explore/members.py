@@ -46,6 +46,8 @@ class MemberFinder:
                 for place, known in other.members.items():
                     if not is_id(last_name(place)) and last_name(place) not in map(last_name, keys):
                         found.setdefault((*within, place[-1]), known[0])
+        # A store without a schema keeps a member that no row has.
+        found.setdefault((*within, "remark"), "Some text")
         # A description of the API names every member, so there is no need to guess.
         for thing in () if route.hints else self._session.things.of(route.noun):
             for name, value in self._sendable(route, thing):

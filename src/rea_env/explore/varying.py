@@ -31,13 +31,16 @@ class Varier:
         self._reader = reader
         self._spellings = Spellings()
         self._done: set[Route] = set()
+        #: Each route's parameters before any was guessed.
+        self._recorded: dict[Route, set[Path]] = {}
 
     def vary(self) -> None:
         """Each parameter alone, and then a few together. A second call takes up the routes cut short."""
 
         def vary(route: Route) -> None:
+            recorded = self._recorded.setdefault(route, set(route.members))
             for sent in self._fullest(route):
-                self._vary(route, sent)
+                self._vary(route, sent, recorded)
             self._done.add(route)
 
         def turn(route: Route) -> tuple[bool, int]:
@@ -70,7 +73,7 @@ class Varier:
                 seen |= fields
         return chosen[:3]
 
-    def _vary(self, route: Route, plain: Sent) -> None:
+    def _vary(self, route: Route, plain: Sent, recorded: set[Path]) -> None:
         session = self._session
         rows = route.things(self._reader.read(route, plain), nested=False)
         is_list = len(rows) > 1 or (len(rows) == 1 and not session.addresses.names_a_row(route))
@@ -82,9 +85,13 @@ class Varier:
             name for name in (rows[0].fields if rows else ()) if session.things.of(lexicon.noun_of(name))
         ]
         columns = Columns(list(map(session.things.latest, rows)), session.random, children)
-        keys = session.addresses.keys(route)
+        # A filter that was found on another collection of this route is about that one's fields.
+        passed_over = {
+            *session.addresses.keys(route),
+            *(one for one in route.members.keys() - recorded if not role_of(one)),
+        }
         for place, known in list(route.members.items()):
-            if place not in keys and role_of(place) != "cursor":
+            if place not in passed_over and role_of(place) != "cursor":
                 others = session.other_values(route, place, known[0], columns)
                 self._try(route, plain, place, [*known[:3], *route.hints.get(place, ()), *others])
         described = list(route.hints)
@@ -102,7 +109,9 @@ class Varier:
             ):
                 self._guess_scopes(route, plain)
         self._try_hints(route, plain, columns, [place for place in route.hints if place not in described])
-        places = [place for place in route.members if place not in keys and role_of(place) in _COMBINED]
+        places = [
+            place for place in route.members if place not in passed_over and role_of(place) in _COMBINED
+        ]
         for _ in range(min(len(places) - 1, 5)):
             sent = plain
             for place in session.random.sample(places, 2):
