@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from rea_env.capture.exchange import Exchange
-from rea_env.jsonvalue import ABSENT, Json, kind_of
+from rea_env.jsonvalue import ABSENT, Json, kind_of, text_of
 from rea_env.lexicon import plural
 from rea_env.limits import LIMITS
 from rea_env.manifest.segments import split_path
 from rea_env.manifest.semantics import SAFE_METHODS
 from rea_env.manifest.tools import Tool
+from rea_env.model.expressions import Const, generates, guesses, reads
 from rea_env.model.model import Model
-from rea_env.model.plans import Plan
+from rea_env.model.plans import Branch, Plan
+from rea_env.model.types import VIEWS, slot_name
 from rea_env.runtime.display import quoted, sample, shown
 from rea_env.runtime.offers import Offer
 
@@ -23,6 +25,7 @@ WARNING = (
 )
 
 
+_MOST_CHANGES = 3
 _SUMMARIES = {
     "item": "Get one {noun}.",
     "list": "List {nouns}.",
@@ -39,7 +42,30 @@ def summarize(model: Model, plan: Plan) -> str:
     summary = _SUMMARIES[plan.kind]
     if plan.each is not None:
         summary = summary.replace("one {noun}", "{nouns}").replace("a new {noun}", "{nouns}")
-    return summary.format(noun=noun, nouns=plural(noun))
+    summary = summary.format(noun=noun, nouns=plural(noun))
+    if plan.kind == "update" and (changes := _changes(plan.served[-1])):
+        summary = f"{summary[:-1]}: {changes}."
+    flags = (
+        place[-1] for each in plan.served[:-1] if each.kind == "delete" for place in reads(each.when, "sent")
+    )
+    return summary + "".join(f" With {quoted(str(flag))}, delete it." for flag in flags)
+
+
+def _changes(branch: Branch) -> str:
+    """What an action does, which tells `close` from `reopen`. Nothing for an update of many fields."""
+    values = {
+        slot_name(each.slot): each.value
+        for effect in branch.effects[:1]
+        for each in effect.assignments
+        if not (generates(each.value) or guesses(each.value) or each.after or each.slot[0] == VIEWS)
+    }
+    clauses = (
+        f"set {quoted(name)} to {quoted(text_of(value.value))}"
+        if isinstance(value, Const) and type(value.value) in (str, bool)
+        else f"change {quoted(name)}"
+        for name, value in values.items()
+    )
+    return ", ".join(clauses) if len(values) <= _MOST_CHANGES else ""
 
 
 def describe(offer: Offer, evidence_id: str | None) -> str:
