@@ -212,3 +212,14 @@ def test_numbers_and_entries_read_as_english():
 )
 def test_what_no_prompt_quotes(value):
     assert not wording.is_sayable(value)
+
+
+def test_what_tells_namesakes_apart_stands_in_brackets():
+    rooms = [
+        {"id": n, "name": name, "wing": wing}
+        for n, (name, wing) in enumerate([("Annex", "north"), ("Annex", "south"), ("Hall", "north")], 1)
+    ]
+    app = Played(line("GET /api/rooms", rooms), line("GET /api/rooms/1", rooms[0]))
+    survey = Survey(app.environment.world)
+    reference = Namer(survey, Dice("1")).among_namesakes(survey.kinds["/api/rooms"].under(None)[0])
+    assert reference.text == 'the room "Annex" (the one with the wing "north")'

@@ -85,7 +85,9 @@ class Namer:
             [each for each in conditions if each.path[-1] in _STATES] or conditions[:1]
         )
         selection = replace(self.selection(entity, 0), conditions=(condition,), members=(entity,))
-        text = "the " + selection.phrase(several=False).replace(kind.noun, f"{kind.noun} {say(label)}", 1)
+        # Without the brackets, `set the parent to "A" with the slug "a"` would seem to set a slug too.
+        before, _, after = selection.phrase(several=False).partition(kind.noun)
+        text = f"the {before}{kind.noun} {say(label)}" + f" (the one{after})" * bool(after)
         return Reference(entity, text, ((kind.label.path, label),), selection.mentions, selection)
 
     def by_description(self, entity: Entity) -> Reference:
