@@ -69,3 +69,18 @@ def test_a_lent_refusal_takes_the_borrowers_plural():
 def test_a_name_under_data_is_reworded_beside_parts_that_vary():
     body = Object((("data", Const({"storyUpdate": None})), ("trace", Read("value"))))
     assert reworded(body, {"storyUpdate": "noteCreate"}).members[0] == ("data", Const({"noteCreate": None}))
+
+
+def test_a_pair_is_sought_among_the_members_that_the_refused_call_sent():
+    extra = {f"note{n}": f"Text {n}" for n in range(9)}
+    keys = [{name: f"{key['name']} {name}" for name in extra} | key for key in KEYS]
+    app = Played(
+        *CATALOG[:2],
+        line("GET /api/keys", keys),
+        line("POST /api/keys", extra | NEW, 201, extra | {"app_id": 1, "name": "help"}),
+        line("GET /api/keys/24", extra | NEW),
+        line("POST /api/keys", TAKEN, 409, {"app_id": 1, "name": "cart"}),
+    )
+    assert "whether name may repeat here" in app.marks(
+        "POST /api/keys", extra | {"app_id": 2, "name": "cart"}
+    )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from rea_env import lexicon
-from rea_env.jsonvalue import ABSENT, Json, Path, kind_of
+from rea_env.jsonvalue import ABSENT, Json, Path, dig, kind_of
 from rea_env.learn.planning.addresses import Where, refers
 from rea_env.learn.planning.draft import Draft, Setter
 from rea_env.learn.planning.refusals.complaints import Mention
@@ -56,7 +56,8 @@ def about_members(trial: Trial) -> Iterator[Suspect]:
         if setter.slot in own:
             yield from _about_duplicate(trial, setter)
     if trial.creates and trial.failed:
-        yield from _about_pairs(trial, [each for each in setters if each.slot in own and not each.presumed])
+        refused = (each for each in setters if any(dig(sent, each.member) is not ABSENT for sent in inputs))
+        yield from _about_pairs(trial, [each for each in refused if each.slot in own and not each.presumed])
     yield from _about_strangers(trial, {str(member[0]) for member in [*top, *known] if member})
 
 
