@@ -464,3 +464,14 @@ def test_text_that_one_update_set_unasked_is_not_given_to_every_entity():
         line("GET /api/herbs/1", renamed),
     )
     assert "code" in app.marks("PATCH /api/herbs/2", {"name": "Sorrel"})
+
+
+def test_an_object_that_is_built_with_one_entitys_text_is_marked():
+    herbs = [herb | {"beds": [{"place": f"By the {herb['name']} wall", "rows": 2}]} for herb in HERBS]
+    wider = herbs[0] | {"beds": [herbs[0]["beds"][0] | {"rows": 17}]}
+    app = Played(
+        line("GET /api/herbs", herbs),
+        line("PATCH /api/herbs/1", wider, sent={"beds": [{"rows": 17}]}),
+        line("GET /api/herbs/1", wider),
+    )
+    assert "beds" in app.marks("PATCH /api/herbs/2", {"beds": [{"rows": 23}]})

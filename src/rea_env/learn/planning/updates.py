@@ -27,7 +27,7 @@ from rea_env.learn.planning.draft import Setter
 from rea_env.learn.planning.sequences import renumbers
 from rea_env.learn.planning.setters import changed, clearest, distinguishing, name_guesses, previous
 from rea_env.learn.planning.subjects import Act
-from rea_env.learn.values import is_telling
+from rea_env.learn.values import is_telling, texts_in
 from rea_env.model import expressions
 from rea_env.model.clocks import read_clock
 from rea_env.model.expressions import (
@@ -38,6 +38,7 @@ from rea_env.model.expressions import (
     Const,
     Expr,
     Guess,
+    Object,
     Read,
     Rivalled,
     generates,
@@ -73,7 +74,7 @@ class UpdateAssigner(Assigner):
             # A later assignment wins, so the best setter goes last.
             for setter in reversed(setters):
                 assignments.append(Assignment(slot, self._set_by(setter, acts), given=setter.member))
-        return _reachable(assignments)
+        return _reachable([_doubted_if_one_entitys(each, acts) for each in assignments])
 
     def _set_by(self, setter: Setter, acts: list[Act]) -> Expr:
         """A member that only ever repeated its field's value may be one that the application ignores."""
@@ -206,6 +207,24 @@ def _is_one_entitys(value: Expr, acts: list[Act]) -> bool:
     if not isinstance(value, Const) or len({act.instance for act in acts}) > 1:
         return False
     return is_telling(value.value) and not is_word(value.value)
+
+
+def _doubted_if_one_entitys(assignment: Assignment, acts: list[Act]) -> Assignment:
+    """An object that is built around the sent values may still hold the recorded entity's other members."""
+    value, nodes = assignment.value, list(walk(assignment.value))
+    members = [member for node in nodes if isinstance(node, Object) for _, member in node.members]
+    fixed = [
+        node.value
+        for node in nodes
+        if isinstance(node, Const) and (node in members or type(node.value) is dict)
+    ]
+    texts = {text for text in texts_in(fixed) if " " in text}
+    own = texts & {text for act in acts for text in act.instance.contents}
+    if isinstance(value, Guess) or all(
+        own <= each.contents for act in acts[:1] for each in act.instance.kind.instances
+    ):
+        return assignment
+    return replace(assignment, value=Guess(value, slot_name(assignment.slot)))
 
 
 def _is_bare(value: Expr, name: str, statuses: Sequence[Json]) -> bool:
