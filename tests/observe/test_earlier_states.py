@@ -33,3 +33,13 @@ def test_two_types_that_are_now_one_join_their_fields():
 def test_a_type_that_shares_only_its_ids_is_not_taken_for_another():
     with pytest.raises(InvalidRequest, match="entities/0/collection"):
         Played(*LINES, state=saved("id", ("/pens", {"id": 1, "ink": "blue"})))
+
+
+def test_an_entity_that_is_now_a_part_of_its_parent_becomes_that():
+    lines = [*LINES, line("GET /books/1/stats", {"book_id": 1, "loans": 7})]
+    state = saved("id", *(("/books", book) for book in BOOKS))
+    state["rea_state"]["origin"] = Played(*lines).episode.state()["rea_state"]["origin"] | {"learner": 1}
+    stats = {"book_id": 1, "loans": 12}
+    part = {"type": "/books/{numeric}/stats", "collection": "/books/1/stats", "id": "1", "fields": stats}
+    state["rea_state"]["entities"].append(part)
+    assert Played(*lines, state=state)("GET /books/1/stats") == stats

@@ -27,7 +27,7 @@ from rea_env.model.model import LEARNER, Model
 from rea_env.model.types import DOCUMENT, VIEWS, EntityType
 from rea_env.runtime.plans.rows import PARAMETER, Described
 from rea_env.runtime.state.marks import Mark, is_pointer
-from rea_env.runtime.state.refiling import homes_of, merged
+from rea_env.runtime.state.refiling import homes_of, is_a_part, merged, with_parts
 from rea_env.runtime.state.snapshot import Derivation, Key, Snapshot, key_of, may_be_unportable, unportable
 
 _ROOT = ("rea_state",)
@@ -162,9 +162,16 @@ class _Reader:
         lists = {"entities": "array", "documents": "array"}
         _members(state, _ROOT, lists, ("version", "state_evidence_id", "origin", "types", "approximate"))
         self._check_provenance(state)
-        listed = self._screened(state["entities"])
-        entities = [self._entity(one, (*_ROOT, "entities", n)) for n, one in enumerate(listed)]
+        model, entities, parts = self._derivation.model, [], []
+        for n, one in enumerate(self._screened(state["entities"])):
+            where = (*_ROOT, "entities", n)
+            if self._inherited and is_a_part(one, model):
+                _members(one, where, _ENTITY, ("view_fields", "record_ordinals"))
+                parts.append(one | {"fields": self._values(one["fields"], (*where, "fields"))})
+            else:
+                entities.append(self._entity(one, where))
         entities = merged(entities) if self._homes else entities
+        entities = with_parts(entities, parts, model) if parts else entities
         return [*entities, *self._of_new_tables(state, entities)] + [
             self._held(one, (*_ROOT, "documents", n))
             for n, one in enumerate(self._screened(state["documents"]))

@@ -10,6 +10,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from rea_env.jsonvalue import ABSENT, Json, dig
+from rea_env.model.model import Model
+from rea_env.model.plans import Plan
+from rea_env.model.types import DOCUMENT
 from rea_env.runtime.plans.rows import Described
 from rea_env.runtime.state.snapshot import Key, key_of
 
@@ -27,6 +30,26 @@ def homes_of(collection: str, entries: Sequence[Json], observed: Sequence[Descri
     # Equal ids alone are chance.
     likest = [each for each, count in agreement.most_common(1) if count > len(saved)]
     return {one.id: one.collection for one in observed if one.type in likest}
+
+
+def is_a_part(entry: Json, model: Model) -> bool:
+    """Whether an entity, such as one of `/apps/{id}/stats`, is now a view of the entity above it."""
+    name = dig(entry, ["type"])
+    return type(name) is str and name not in model.types and _reader_of(name, model) is not None
+
+
+def _reader_of(template: str, model: Model) -> Plan | None:
+    plans = (plan for plan in model.plans.values() if plan.kind == "item" and not template.endswith("}"))
+    return next((plan for plan in plans if plan.seed == f"GET {template}"), None)
+
+
+def with_parts(entities: Iterable[Described], parts: Iterable[Json], model: Model) -> list[Described]:
+    """Each with the parts that had its id as views."""
+    views: dict[tuple[str, str], dict[str, Json]] = {}
+    for part in parts:
+        if plan := _reader_of(part["type"], model):
+            views.setdefault((plan.type, part["id"]), {})[plan.tool] = {DOCUMENT: part["fields"]}
+    return [replace(e, view_fields={**e.view_fields, **views.get((e.type, e.id), {})}) for e in entities]
 
 
 def merged(entities: Iterable[Described]) -> list[Described]:
