@@ -87,3 +87,16 @@ def test_the_applications_refusal_is_an_answer_and_the_copys_is_not(command):
 def test_bad_input_names_its_cause(here, command, words, cause):
     status, message = command("send", str(lending(here)), *words)
     assert (status, cause in message) == (1, True)
+
+
+def test_a_helpers_guess_names_the_handler_too(here, command):
+    code = """
+        app = App(learned=False)
+        def doubt(call): call.guess("from memory")
+        @app.get("/due")
+        def due(call):
+            return [doubt(call), 31]
+    """
+    write_folder(here, code, recording=None)
+    traced = command("send", ".", "GET", "/due")[1].splitlines()[1]
+    assert traced == f"  {line_of('memory')} from {line_of('31')} guesses: from memory"

@@ -39,9 +39,10 @@ class Source:
         return next((place(path, line) for path, line in reversed(frames) if path in self.trees), None)
 
     def running(self) -> str | None:
-        """The innermost line of the folder's own code that is being run."""
+        """The innermost line of the folder's own code that is being run, and the handler's, if another."""
         frames = ((frame.f_code.co_filename, line) for frame, line in traceback.walk_stack(None))
-        return next((place(path, line) for path, line in frames if path in self.trees), None)
+        own = [place(path, line) for path, line in frames if path in self.trees]
+        return " from ".join(dict.fromkeys(own[:1] + own[-1:])) or None
 
     def definition(self, path: str, name: str) -> str:
         """Where a module first binds a name."""
