@@ -13,9 +13,10 @@ from rea_env.manifest.tools import Tool
 def with_former_names(tools: list[Tool], former: list[Tool]) -> list[Tool]:
     """Each name that is gone goes to the tool that has its first record."""
     owners = {ordinal: tool.name for tool in tools for ordinal in tool.record_ordinals}
+    kept = set(owners.values())
     gone = defaultdict(list)
     for tool in former:
-        if tool.name not in owners.values():
+        if tool.name not in kept:
             gone[next(filter(None, map(owners.get, tool.record_ordinals)), None)].append(tool)
     return [
         replace(
