@@ -12,6 +12,7 @@ from rea_env.explore.addresses import Address
 from rea_env.explore.inputs import choices_in
 from rea_env.explore.route import Route, accepted
 from rea_env.explore.session import Session
+from rea_env.explore.spellings import has_camel_case
 from rea_env.explore.surroundings import Surroundings
 from rea_env.explore.things import Thing, is_scalar
 from rea_env.explore.writing import Writer
@@ -63,7 +64,7 @@ class MemberFinder:
 
     def _sendable(self, route: Route, thing: Thing) -> Iterator[tuple[str, Json]]:
         """A row's fields, without the ids, links and times that applications make themselves."""
-        is_camel_case = any(re.search("[a-z][A-Z]", name) for name in thing.fields)
+        is_camel_case = has_camel_case(thing.fields)
         for name, value in thing.fields.items():
             plain = list(value.values()) if type(value) is dict else value if type(value) is list else [value]
             if type(value) is dict and is_scalar(value.get("id")):

@@ -9,6 +9,7 @@ from rea_env.explore.route import accepted
 from rea_env.jsonvalue import leaves
 
 _WORD = r"""['"`]?[A-Za-z][\w.-]*['"`]?"""
+_BARE_WORD = re.compile(r"\w(?:[\w.-]*\w)?")
 #: "Allowed sorts are `name, age`", "must be one of: [a, b]", "Input should be 'a', 'b' or 'c'".
 _OFFER = re.compile(
     r"\b(?:one of(?: the following values)?|should be|expected"
@@ -24,9 +25,9 @@ def _text_of(refusal: Exchange) -> str:
 
 def offered(exchange: Exchange) -> list[str]:
     match = None if accepted(exchange) else _OFFER.search(_text_of(exchange))
-    words = re.findall(r"\w(?:[\w.-]*\w)?", match[1]) if match else []
+    words = _BARE_WORD.findall(match[1]) if match else []
     return [word for word in words if word != "or"][:16]
 
 
 def mentions(refusal: Exchange, word: str) -> bool:
-    return word in re.findall(r"\w(?:[\w.-]*\w)?", _text_of(refusal))
+    return word in _BARE_WORD.findall(_text_of(refusal))

@@ -10,7 +10,7 @@ from random import Random
 
 from rea_env.explore import values
 from rea_env.explore.inputs import choices_in
-from rea_env.explore.spellings import camel_case, role_of
+from rea_env.explore.spellings import camel_case, has_camel_case, role_of
 from rea_env.explore.things import Thing, is_key, is_scalar
 from rea_env.jsonvalue import Json, Path, text_of
 from rea_env.lexicon import is_id, last_name, noun_of, plain, split_words
@@ -49,7 +49,7 @@ class Columns:
 
     @property
     def are_camel_case(self) -> bool:
-        return any(re.search("[a-z][A-Z]", name) for name in self.scalars)
+        return has_camel_case(self.scalars)
 
     def filters(self, base: Path) -> list[tuple[list[str], list[Json]]]:
         """The likeliest filters, each with the names that it may have and some values.

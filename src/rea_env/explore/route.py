@@ -14,7 +14,7 @@ from rea_env.capture.exchange import Exchange
 from rea_env.capture.multipart import Upload
 from rea_env.explore.things import Thing, things_in
 from rea_env.jsonvalue import ABSENT, Json, Path, dig, dumps, leaves, text_of
-from rea_env.learn.observe.outcomes import reports_failure
+from rea_env.learn.observe.outcomes import DONE_CODES, reports_failure
 from rea_env.lexicon import is_plural, noun_of, split_words
 from rea_env.lexicon.vocabulary import CREATING, DELETING, UPDATING
 from rea_env.manifest.operations import request_of
@@ -28,6 +28,7 @@ Kind: TypeAlias = Literal["read", "create", "update", "action", "delete"]
 Shape: TypeAlias = tuple[str | None, ...]
 
 VERBS: dict[Kind, frozenset[str]] = {"delete": DELETING, "create": CREATING - {"send"}, "update": UPDATING}
+ALL_VERBS = frozenset[str]().union(*VERBS.values())
 #: Request headers that belong to one connection, one cache or one browser.
 _UNSENT = (
     *("host", "connection", "content-", "accept-encoding", "transfer-", "user-agent", "sec-", ":"),
@@ -51,7 +52,7 @@ def key_of(request: Exchange) -> str:
 def _is_off_code(answer: Json) -> bool:
     """As in `{"code": 40401, "data": null, "msg": "No such room"}`."""
     code, says_why = dig(answer, ["code"]), dig(answer, ["msg"]) or dig(answer, ["message"])
-    is_odd = type(code) is int and code not in (0, 1, 1000, 10000, 20000, *range(200, 300))
+    is_odd = type(code) is int and code not in (*DONE_CODES, *range(200, 300))
     return bool(is_odd and says_why and len(answer) <= 5 and not (answer.get("data") or answer.get("id")))
 
 
@@ -161,17 +162,16 @@ class Route:
     @cached_property
     def noun(self) -> str:
         """What the route is about: `contract` for `POST /contracts/{id}/confirm`."""
-        verbs = {verb for words in VERBS.values() for verb in words}
         if self.tool.operation is not None:
-            return noun_of("_".join(word for word in self.ending if word not in verbs and not asks(word)))
+            return noun_of("_".join(word for word in self.ending if word not in ALL_VERBS and not asks(word)))
         shape = list(self.shape)
         while shape and shape[-1] is None:
             shape.pop()
         if None in shape and self.kind == "action":
             shape = shape[: len(shape) - 1 - shape[::-1].index(None)]
         start = len(shape) - shape[::-1].index(None) if None in shape else 0
-        names = [name for name in shape[start:] if name and not asks(name) and name not in verbs]
-        plurals = [name for name in names[-2:] if is_plural(name) and verbs.isdisjoint(split_words(name))]
+        names = [name for name in shape[start:] if name and not asks(name) and name not in ALL_VERBS]
+        plurals = [name for name in names[-2:] if is_plural(name) and ALL_VERBS.isdisjoint(split_words(name))]
         return noun_of((plurals or names or [""])[-1])
 
     def covers(self, other: Route) -> bool:

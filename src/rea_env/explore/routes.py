@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from rea_env.capture.exchange import Capture, Exchange
 from rea_env.conventions.request import request_in
-from rea_env.explore.route import VERBS, Route, Shape, accepted
+from rea_env.explore.route import ALL_VERBS, Route, Shape, accepted
 from rea_env.explore.things import Things
 from rea_env.lexicon import is_plural, noun_of, split_words
 from rea_env.manifest.operations import request_of
@@ -18,8 +18,8 @@ from rea_env.manifest.segments import is_api_base, is_reserved, split_path
 from rea_env.manifest.semantics import asks
 from rea_env.manifest.tools import Manifest, PathParameter, Sent, Tool
 
-_ROUTE_WORDS = frozenset().union(
-    *VERBS.values(), split_words("all bulk batch many me my self current default read order reorder import")
+_ROUTE_WORDS = ALL_VERBS.union(
+    split_words("all bulk batch many me my self current default read order reorder import")
 )
 
 
@@ -108,8 +108,7 @@ class Routes:
 
 def _adopt_nouns(routes: list[Route]) -> None:
     """Beside `student/create`, `student/check-in` is about a student too. So is `coursePublish` a course."""
-    verbs = frozenset().union(*VERBS.values())
-    named = [route for route in routes if any(word in verbs or asks(word) for word in route.ending)]
+    named = [route for route in routes if any(word in ALL_VERBS or asks(word) for word in route.ending)]
     nouns = {route.noun for route in named if route.tool.operation or len(route.ending) == 1}
     nouns |= {route.noun for route in routes if route.tool.operation and route.kind == "read"}
     for route in routes:

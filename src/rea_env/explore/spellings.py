@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from rea_env.jsonvalue import Json, Path
 from rea_env.lexicon import last_name, plain, split_words
@@ -79,6 +79,10 @@ def within(base: Path, holder: str, name: str) -> Path:
 
 def _constant(name: str) -> str:
     return "_".join(split_words(name)).upper()
+
+
+def has_camel_case(names: Iterable[str]) -> bool:
+    return any(re.search("[a-z][A-Z]", name) for name in names)
 
 
 def camel_case(name: str) -> str:

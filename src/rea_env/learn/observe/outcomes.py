@@ -26,7 +26,7 @@ _RESULT_VALUES = 3
 # A POST that repeats with one answer, and sends no more than this, is a poll.
 _POLL_ARGUMENTS = 2
 # The codes by which applications say that all went well.
-_DONE = (0, 1, 200, 1000, 10000, 20000)
+DONE_CODES = (0, 1, 200, 1000, 10000, 20000)
 _CODE = re.compile(r"-?[0-9]{1,9}")
 _NOT_DONE = re.compile(r"NOT_[A-Z]+ED|NOT_FOUND|FAILED|FAILURE|ERROR")
 
@@ -156,7 +156,7 @@ def off_code(calls: list[Call]) -> Iterator[Call]:
     bodies = {call: call.body for call in calls if not call.failed and type(call.body) is dict}
     codes = Counter(pair for body in bodies.values() for pair in _codes(body))
     for (name, usual), count in codes.most_common(1):
-        for call, body in bodies.items() if 2 * count > len(bodies) and usual in _DONE else ():
+        for call, body in bodies.items() if 2 * count > len(bodies) and usual in DONE_CODES else ():
             code = dict(_codes(body)).get(name, usual)
             has_content = any(
                 body[each] for each in body if each in vocabulary.CONTENT or lexicon.is_id(each)
